@@ -1,0 +1,166 @@
+#include "argument.h"
+
+#include "buffer.h"
+#include "evaluate.h"
+#include "host.h"
+#include "value.h"
+
+enum { LARGEST_VECTOR = 128 };
+
+void kernel_refuse(lua_State *L, const Kernel *kernel, int place, const char *problem) {
+  const Parameter *parameter = &kernel->parameters[place];
+  fail(L, "kernel '%s', argument %d (%s %s%s): %s", kernel->name, place + 1, parameter->type,
+       parameter->passing == BY_VALUE ? "" : "*", parameter->name, problem);
+}
+
+void parameter_clear(Parameter *parameter) {
+  parameter->is_set = parameter->sets_queue = parameter->is_array = false;
+  array_drop(&parameter->memory);
+  storage_release(parameter->stand_in);
+  parameter->stand_in = NULL;
+}
+
+static const char *set_bytes(lua_State *L, Kernel *kernel, int place, size_t size,
+                             const void *bytes) {
+  cl_int status = cl.SetKernelArg(kernel->handle, (cl_uint)place, size, bytes);
+  if (status == CL_SUCCESS) return NULL;
+  return lua_pushfstring(L, "the driver refused a value of %I bytes (%s)", (lua_Integer)size,
+                         status_name(status) ? status_name(status) : "unknown status");
+}
+
+static const char *set_value(lua_State *L, Kernel *kernel, int place, int index) {
+  const Parameter *parameter = &kernel->parameters[place];
+  /* A struct may have been registered since the kernel was made. */
+  const DType *dtype =
+      parameter->dtype ? parameter->dtype : dtype_find(state_of(L), parameter->type);
+  Host *typed = lua_isuserdata(L, index) ? host_test(L, index) : NULL;
+  if (typed && typed->count == 1) {
+    if (dtype && dtype != typed->dtype)
+      return lua_pushfstring(L, "got a value of type %s", typed->dtype->name);
+    host_wait(L, typed, READ);
+    return set_bytes(L, kernel, place, typed->dtype->size, typed->data);
+  }
+  if (!dtype)
+    return lua_pushfstring(L,
+                           "the driver does not say what this typedef is, so pass "
+                           "cl.dtype(name):value(v) in place of %s",
+                           describe(L, index));
+  uint64_t small[LARGEST_VECTOR / sizeof(uint64_t)];
+  void *bytes = dtype->size <= sizeof small ? small : lua_newuserdatauv(L, dtype->size, 0);
+  const char *problem = value_try_store(L, index, dtype, EXACT, bytes);
+  return problem ? problem : set_bytes(L, kernel, place, dtype->size, bytes);
+}
+
+static const char *check_pointee(lua_State *L, const DType *pointee, const Layout *layout) {
+  const DType *dtype = layout->dtype == &dtype_bool ? &dtype_uint8 : layout->dtype;
+  if (!pointee || pointee == dtype || pointee == layout->dtype || pointee == dtype->element)
+    return NULL;
+  if (pointee->element != dtype)
+    return lua_pushfstring(L, "expected an array of %s, got one of %s; convert it with :astype",
+                           pointee->name, layout->dtype->name);
+  const Shape *shape = &layout->shape;
+  if (pointee->count == 3 && shape->ndim > 1 && shape->extent[shape->ndim - 1] == 3)
+    return lua_pushfstring(L, "a %s takes the room of 4 values, but the array has rows of 3; use "
+                              "dtype '%s', or vload3", pointee->name, pointee->name);
+  return NULL;
+}
+
+static const char *set_pointer(lua_State *L, Kernel *kernel, int place, int index) {
+  Parameter *parameter = &kernel->parameters[place];
+  if (lua_isnil(L, index)) return NULL;
+  Array *array = array_test(L, index);
+  Buffer *buffer = array ? NULL : buffer_test(L, index);
+  if (!array && !buffer)
+    return lua_pushfstring(L, "expected an array, a buffer or nil, got %s", describe(L, index));
+  Array *memory = array ? array : &buffer->bytes;
+  if (memory->queue->context != kernel->home.queue->context)
+    return "it belongs to another context than the kernel; move it with :to(queue)";
+  if (array) {
+    const char *problem = check_pointee(L, parameter->dtype, &array->layout);
+    if (problem) return problem;
+    if (array->read_only && !parameter->is_const)
+      return "a broadcast view is read-only; declare the pointer const, or pass a :copy()";
+    array_store(L, array);
+  }
+  parameter_clear(parameter);
+  array_share(&parameter->memory, memory, &memory->layout);
+  parameter->is_array = array != NULL;
+  parameter->sets_queue = array || buffer->chosen;
+  return NULL;
+}
+
+static const Kind local_memory_kind = {.name = "local_memory", .size = sizeof(size_t)};
+
+static const char *set_local(lua_State *L, Kernel *kernel, int place, int index) {
+  const size_t *size = object_test(L, index, &local_memory_kind);
+  if (!size) return lua_pushfstring(L, "expected cl.local_memory(bytes), got %s", describe(L, index));
+  kernel->parameters[place].local_size = *size;
+  return set_bytes(L, kernel, place, *size, NULL);
+}
+
+static void set_argument(lua_State *L, Kernel *kernel, int place, int index) {
+  Parameter *parameter = &kernel->parameters[place];
+  parameter_clear(parameter);
+  int top = lua_gettop(L);
+  const char *problem = NULL;
+  if (object_is_released(L, index))
+    problem = lua_pushfstring(L, "got %s that was released", describe(L, index));
+  else if (parameter->passing == BY_VALUE)
+    problem = set_value(L, kernel, place, index);
+  else if (parameter->passing == GLOBAL_POINTER)
+    problem = set_pointer(L, kernel, place, index);
+  else
+    problem = set_local(L, kernel, place, index);
+  if (problem) kernel_refuse(L, kernel, place, problem);
+  parameter->is_set = true;
+  lua_settop(L, top);
+}
+
+void kernel_set_arguments(lua_State *L, Kernel *kernel, int first) {
+  int given = lua_gettop(L) - first + 1;
+  if (given != kernel->count) {
+    luaL_Buffer names;
+    luaL_buffinit(L, &names);
+    for (int place = 0; place < kernel->count; place++) {
+      if (place > 0) luaL_addstring(&names, ", ");
+      luaL_addstring(&names, kernel->parameters[place].name);
+    }
+    luaL_pushresult(&names);
+    fail(L, "kernel '%s' takes %d argument%s (%s)%s, got %d", kernel->name, kernel->count,
+         kernel->count == 1 ? "" : "s", lua_tostring(L, -1), first > 2 ? " after the range" : "",
+         given < 0 ? 0 : given);
+  }
+  for (int place = 0; place < kernel->count; place++) set_argument(L, kernel, place, first + place);
+}
+
+int l_kernel_set_args(lua_State *L) {
+  kernel_set_arguments(L, kernel_check(L, 1), 2);
+  lua_settop(L, 1);
+  return 1;
+}
+
+int l_kernel_set_arg(lua_State *L) {
+  Kernel *kernel = kernel_check(L, 1);
+  lua_Integer place = check_integer(L, 2, "the argument's place");
+  if (place < 1 || place > kernel->count)
+    fail(L, "kernel '%s' has no argument %lld: it has %d, counted from 1", kernel->name, place,
+         kernel->count);
+  lua_settop(L, 3);
+  set_argument(L, kernel, (int)place - 1, 3);
+  lua_settop(L, 1);
+  return 1;
+}
+
+static int l_local_memory(lua_State *L) {
+  size_t size = check_size(L, 1, "the size of local memory");
+  if (size == 0 || size > UINT32_MAX)
+    fail(L, "local memory takes from 1 byte to the device's local_mem_size, got %zu", size);
+  *(size_t *)object_new(L, &local_memory_kind) = size;
+  return 1;
+}
+
+void argument_open(lua_State *L) {
+  lua_pushcfunction(L, l_local_memory);
+  lua_setfield(L, -2, "local_memory");
+  object_register(L, &local_memory_kind);
+}

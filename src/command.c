@@ -1,0 +1,207 @@
+#include "command.h"
+
+#include <stdlib.h>
+
+/* A queue runs at most two checkpoints ahead of its device. Each command loads it by 1, and
+   by 1 more for each LOAD_BYTES of host memory that it holds. */
+enum { CHECKPOINT_LOAD = 2048, LOAD_BYTES = 64 * 1024 };
+
+static void wait_for(Command *command, Fence *fence) {
+  Queue *queue = command->queue;
+  if (!fence || fence->done || command->status != CL_SUCCESS) return;
+  if (fence->queue == queue && queue->in_order) return;
+  if (fence->context != queue->context->handle) {
+    /* Host memory can link two contexts, but a wait list cannot. */
+    command->status = queue_wait_for(fence);
+    return;
+  }
+  if (fence->queue && fence->queue != queue)
+    command->status = fence->event ? cl.Flush(fence->queue->handle) : queue_seal(fence->queue);
+  if (command->status != CL_SUCCESS) return;
+  for (cl_uint i = 0; i < command->wait_count; i++)
+    if (command->waits[i] == fence->event) return;
+  cl_event *waits = realloc(command->waits, (command->wait_count + 1) * sizeof(cl_event));
+  if (!waits) {
+    command->status = CL_OUT_OF_HOST_MEMORY;
+    return;
+  }
+  waits[command->wait_count++] = fence->event;
+  command->waits = waits;
+  if (fence_gate(fence)) command->gate = fence_gate(fence);
+}
+
+static Use *use_at(Command *command, size_t index) {
+  return index < INLINE_USES ? &command->uses[index] : &command->more_uses[index - INLINE_USES];
+}
+
+/* Drops the reads that are over, or that a new one on this queue will cover, and makes room for
+   that one now: after the enqueue nothing may fail. */
+static bool reserve_reader(History *history, const Queue *queue) {
+  for (int i = 0; i < history->reader_count; i++)
+    if (queue->in_order && history->readers[i]->queue == queue) return true;
+  int kept = 0;
+  for (int i = 0; i < history->reader_count; i++) {
+    Fence *reader = history->readers[i];
+    if (reader->done)
+      fence_release(reader);
+    else
+      history->readers[kept++] = reader;
+  }
+  history->reader_count = kept;
+  if (kept < history->reader_capacity) return true;
+  Fence **readers = realloc(history->readers, (2 * (size_t)kept + 1) * sizeof(Fence *));
+  if (!readers) return false;
+  history->readers = readers;
+  history->reader_capacity = 2 * kept + 1;
+  return true;
+}
+
+static void add_use(Command *command, History *history, Access access) {
+  if (command->use_count >= INLINE_USES) {
+    Use *more = realloc(command->more_uses, (command->use_count - INLINE_USES + 1) * sizeof *more);
+    if (!more) {
+      command->status = CL_OUT_OF_HOST_MEMORY;
+      return;
+    }
+    command->more_uses = more;
+  }
+  *use_at(command, command->use_count++) = (Use){history, access};
+  wait_for(command, history->writer);
+  if (access == WRITE)
+    for (int i = 0; i < history->reader_count; i++) wait_for(command, history->readers[i]);
+  else if (!reserve_reader(history, command->queue))
+    command->status = CL_OUT_OF_HOST_MEMORY;
+}
+
+void command_use(Command *command, Block *block, Access access) {
+  add_use(command, &block->history, access);
+}
+
+void command_begin(Command *command, Queue *queue, const char *name, const Request *request) {
+  command->queue = queue;
+  command->name = name;
+  command->request = request ? *request : (Request){0};
+  command->status = CL_SUCCESS;
+  command->fence = NULL;
+  command->gate = queue->in_order ? fence_gate(queue->gate) : NULL;
+  command->event = NULL;
+  command->waits = NULL;
+  command->wait_count = 0;
+  command->use_count = 0;
+  command->more_uses = NULL;
+  for (size_t i = 0; i < command->request.after_count; i++) {
+    Fence *fence = command->request.after[i];
+    /* Drivers hang or abort when asked to wait for an event that has already failed. */
+    if (fence->failure != CL_SUCCESS)
+      command->status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    wait_for(command, fence);
+  }
+  if (request && request->host.history) add_use(command, request->host.history, request->host.access);
+}
+
+cl_int command_ready(Command *command) {
+  Queue *queue = command->queue;
+  const Request *request = &command->request;
+  if (command->status != CL_SUCCESS) return command->status;
+  if (request->blocking && command->gate) return STATUS_DEADLOCK;
+  /* Whoever waits for the earlier commands must not come to wait for what this one waits for. */
+  if (command->wait_count > 0 && queue->open) {
+    cl_int status = queue_seal(queue);
+    if (status != CL_SUCCESS) return status;
+  }
+  command->wants_event = request->event || request->hold.release || !queue->in_order;
+  command->fence =
+      queue->open ? fence_retain(queue->open) : fence_new(queue->state, queue->context->handle);
+  return command->fence ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+static void record_use(const Use *use, Fence *fence) {
+  History *history = use->history;
+  if (use->access == WRITE) {
+    fence_assign(&history->writer, fence);
+    while (history->reader_count > 0) fence_release(history->readers[--history->reader_count]);
+    return;
+  }
+  for (int i = 0; i < history->reader_count; i++) {
+    Fence *reader = history->readers[i];
+    if (reader == fence || (reader->queue == fence->queue && fence->queue->in_order)) {
+      fence_assign(&history->readers[i], fence);
+      return;
+    }
+  }
+  history->readers[history->reader_count++] = fence_retain(fence);
+}
+
+static void limit_run_ahead(Queue *queue) {
+  queue->load = 0;
+  queue_seal(queue);
+  /* With a user event outstanding, the work may depend on what the script has yet to do. */
+  if (queue->checkpoint && !queue->state->user_events) queue_wait_for(queue->checkpoint);
+  fence_assign(&queue->checkpoint, queue->last);
+  queue_retire(queue, false);
+}
+
+static void record(Command *command) {
+  Queue *queue = command->queue;
+  Fence *fence = command->fence;
+  const Request *request = &command->request;
+  fence->queue = queue;
+  if (!request->blocking || command->wants_event) fence_set_name(fence, command->name);
+  if (command->gate) {
+    fence_assign(&fence->gate, command->gate);
+    fence_assign(&queue->gate, command->gate);
+  }
+  for (size_t i = 0; i < command->use_count; i++) record_use(use_at(command, i), fence);
+  if (command->wants_event) {
+    fence_set_event(fence, command->event);
+    fence->hold = request->hold;
+    queue_track(queue, fence);
+  }
+  fence_assign(&queue->open, command->wants_event ? NULL : fence);
+  if (request->event) {
+    *request->event = fence_retain(fence);
+    fence->owners++;
+  }
+  queue->load += 1 + request->held_bytes / LOAD_BYTES;
+  if (request->blocking)
+    queue_retire(queue, queue->in_order);
+  else if (queue->load >= CHECKPOINT_LOAD)
+    limit_run_ahead(queue);
+}
+
+cl_int command_end(Command *command, cl_int status) {
+  if (status == CL_SUCCESS) record(command);
+  fence_release(command->fence);
+  free(command->waits);
+  free(command->more_uses);
+  return status;
+}
+
+static cl_int enqueue_old_marker(Command *command, bool is_barrier) {
+  cl_command_queue queue = command->queue->handle;
+  cl_int status = CL_SUCCESS;
+  if (!cl.EnqueueWaitForEvents || !cl.EnqueueBarrier || !cl.EnqueueMarker)
+    return CL_INVALID_OPERATION;
+  if (command->wait_count > 0)
+    status = cl.EnqueueWaitForEvents(queue, command->wait_count, command->waits);
+  else if (is_barrier)
+    status = cl.EnqueueBarrier(queue);
+  if (status != CL_SUCCESS || !command->wants_event) return status;
+  return cl.EnqueueMarker(queue, &command->event);
+}
+
+cl_int command_marker(Queue *queue, bool is_barrier, Block *block, const Request *request) {
+  Command command;
+  command_begin(&command, queue, is_barrier ? "barrier" : "marker", request);
+  if (block) command_use(&command, block, READ);
+  cl_int status = command_ready(&command);
+  if (status != CL_SUCCESS) return command_end(&command, status);
+  if (!OFFERS(queue->context->version, 120, EnqueueMarkerWithWaitList) ||
+      !cl.EnqueueBarrierWithWaitList)
+    status = enqueue_old_marker(&command, is_barrier);
+  else if (is_barrier)
+    status = cl.EnqueueBarrierWithWaitList(queue->handle, COMMAND_EVENTS(command));
+  else
+    status = cl.EnqueueMarkerWithWaitList(queue->handle, COMMAND_EVENTS(command));
+  return command_end(&command, status);
+}

@@ -1,0 +1,63 @@
+/* Every enqueue goes through a Command, which orders it after the earlier uses of its blocks:
+
+     Command command;
+     command_begin(&command, queue, "name", request);
+     command_use(&command, block, WRITE);
+     status = command_ready(&command);
+     if (status == CL_SUCCESS) status = cl.Enqueue...(..., COMMAND_EVENTS(command));
+     return command_end(&command, status);
+
+   No Lua call may come between begin and end. */
+#ifndef LUNACL_COMMAND_H
+#define LUNACL_COMMAND_H
+
+#include "queue.h"
+
+typedef enum { READ, WRITE } Access;
+
+typedef struct {
+  History *history;
+  Access access;
+} Use;
+
+/* What a caller may ask of a command. */
+typedef struct {
+  Fence *const *after;
+  size_t after_count;
+  bool blocking;
+  Fence **event; /* where to put a counted fence of this command's own */
+  Hold hold;     /* released when the work ends; if the command fails, it is not taken */
+  size_t held_bytes;
+  Use host; /* of the host memory that takes part */
+} Request;
+
+enum { INLINE_USES = 48 };
+
+typedef struct {
+  Queue *queue;
+  const char *name;
+  Request request;
+  cl_int status;
+  Fence *fence, *gate;
+  cl_event event;
+  bool wants_event;
+  cl_event *waits;
+  cl_uint wait_count;
+  size_t use_count;
+  Use uses[INLINE_USES], *more_uses;
+} Command;
+
+#define COMMAND_EVENTS(command)                                                                    \
+  (command).wait_count, (command).waits, (command).wants_event ? &(command).event : NULL
+
+/* `request` may be NULL. */
+void command_begin(Command *command, Queue *queue, const char *name, const Request *request);
+void command_use(Command *command, Block *block, Access access);
+cl_int command_ready(Command *command);
+cl_int command_end(Command *command, cl_int status);
+
+/* A command that does nothing but wait: for `request->after`, or else for the whole queue.
+   A barrier also holds back the commands that follow it. */
+cl_int command_marker(Queue *queue, bool is_barrier, Block *block, const Request *request);
+
+#endif

@@ -1,0 +1,134 @@
+#include "device.h"
+
+#include <CL/cl_ext.h>
+
+#include "device_info.h"
+
+static void *handle_of(void *self) {
+  return *(void **)self;
+}
+
+static void push_handle(lua_State *L, void *self) {
+  lua_pushlightuserdata(L, handle_of(self));
+}
+
+static cl_int query_platform(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
+  return cl.GetPlatformInfo(handle_of(self), name, size, value, needed);
+}
+
+static const Field platform_fields[] = {{"handle", push_handle}, {NULL, NULL}};
+
+static const Kind platform_kind = {.name = "platform",
+                                   .size = sizeof(cl_platform_id),
+                                   .identity = handle_of,
+                                   .fields = platform_fields,
+                                   .info = {{query_platform, platform_info}}};
+
+static void platform_push(lua_State *L, cl_platform_id platform) {
+  *(cl_platform_id *)object_new(L, &platform_kind) = platform;
+}
+
+static cl_device_id parent_of(cl_device_id device) {
+  cl_device_id parent = NULL;
+  if (OFFERS(device_platform_version(device), 120, RetainDevice) && cl.ReleaseDevice)
+    cl.GetDeviceInfo(device, CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent, NULL);
+  return parent;
+}
+
+void device_retain(cl_device_id device) {
+  if (parent_of(device)) cl.RetainDevice(device);
+}
+
+void device_release(cl_device_id device) {
+  if (parent_of(device)) cl.ReleaseDevice(device);
+}
+
+static void drop_device(void *self) {
+  if (handle_of(self)) device_release(handle_of(self));
+}
+
+static cl_int query_device(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
+  return cl.GetDeviceInfo(handle_of(self), name, size, value, needed);
+}
+
+static void push_device_platform(lua_State *L, void *self) {
+  cl_platform_id platform = NULL;
+  check_status(L, query_device(self, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL),
+               "find the device's platform");
+  platform_push(L, platform);
+}
+
+static void push_parent_device(lua_State *L, void *self) {
+  cl_device_id parent = parent_of(handle_of(self));
+  if (parent)
+    device_push(L, parent);
+  else
+    lua_pushnil(L);
+}
+
+static const Field device_fields[] = {{"handle", push_handle},
+                                      {"platform", push_device_platform},
+                                      {"parent_device", push_parent_device},
+                                      {NULL, NULL}};
+
+static const Kind device_kind = {.name = "device",
+                                 .size = sizeof(cl_device_id),
+                                 .drop = drop_device,
+                                 .identity = handle_of,
+                                 .fields = device_fields,
+                                 .info = {{query_device, device_info}}};
+
+void device_push(lua_State *L, cl_device_id device) {
+  *(cl_device_id *)object_new(L, &device_kind) = device;
+  device_retain(device);
+}
+
+cl_device_id device_check(lua_State *L, int index) {
+  return handle_of(object_check(L, index, &device_kind));
+}
+
+static int l_platforms(lua_State *L) {
+  char reason[1024];
+  state_of(L);
+  if (!loader_open(reason, sizeof reason)) fail(L, "%s", reason);
+  cl_uint count = 0;
+  process_save_signals();
+  cl_int status = cl.GetPlatformIDs(0, NULL, &count);
+  process_restore_signals();
+  if (status == CL_PLATFORM_NOT_FOUND_KHR) count = 0, status = CL_SUCCESS;
+  check_status(L, status, "list the OpenCL platforms");
+  cl_platform_id *platforms = lua_newuserdatauv(L, count * sizeof(cl_platform_id), 0);
+  if (count) check_status(L, cl.GetPlatformIDs(count, platforms, NULL), "list the platforms");
+  lua_newtable(L);
+  for (cl_uint i = 0; i < count; i++) {
+    platform_push(L, platforms[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  return 1;
+}
+
+/* A platform that cannot list its devices has none: it must not hide the other platforms'. */
+static int l_devices(lua_State *L) {
+  cl_platform_id platform = handle_of(object_check(L, 1, &platform_kind));
+  cl_uint count = 0;
+  process_save_signals();
+  if (cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS) count = 0;
+  process_restore_signals();
+  cl_device_id *devices = lua_newuserdatauv(L, count * sizeof(cl_device_id), 0);
+  if (count && cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices, NULL) != CL_SUCCESS)
+    count = 0;
+  lua_newtable(L);
+  for (cl_uint i = 0; i < count; i++) {
+    device_push(L, devices[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  return 1;
+}
+
+void device_open(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"platforms", l_platforms}, {"devices", l_devices}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  object_register(L, &platform_kind);
+  object_register(L, &device_kind);
+}

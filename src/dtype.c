@@ -1,0 +1,222 @@
+#include "dtype.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LARGEST_STRUCT = 1 << 20, DEEPEST_STRUCT = 16 };
+
+#define SCALAR(name_, ctype_, category_, size_)                                                    \
+  { .name = #name_, .ctype = #ctype_, .category = (category_), .size = (size_), .alignment = (size_), .needs_float64 = (category_) == FLOATING && (size_) == 8 }
+
+const DType dtype_bool = SCALAR(bool, uchar, BOOLEAN, 1);
+const DType dtype_int8 = SCALAR(int8, char, SIGNED, 1);
+static const DType dtype_int16 = SCALAR(int16, short, SIGNED, 2);
+const DType dtype_int32 = SCALAR(int32, int, SIGNED, 4);
+const DType dtype_int64 = SCALAR(int64, long, SIGNED, 8);
+const DType dtype_uint8 = SCALAR(uint8, uchar, UNSIGNED, 1);
+static const DType dtype_uint16 = SCALAR(uint16, ushort, UNSIGNED, 2);
+static const DType dtype_uint32 = SCALAR(uint32, uint, UNSIGNED, 4);
+static const DType dtype_uint64 = SCALAR(uint64, ulong, UNSIGNED, 8);
+const DType dtype_float32 = SCALAR(float32, float, FLOATING, 4);
+static const DType dtype_float64 = SCALAR(float64, double, FLOATING, 8);
+
+/* bool is last, so that "uchar" finds uint8. */
+static const DType *const scalars[] = {
+    &dtype_float32, &dtype_float64, &dtype_int8,   &dtype_int16,  &dtype_int32, &dtype_int64,
+    &dtype_uint8,   &dtype_uint16,  &dtype_uint32, &dtype_uint64, &dtype_bool};
+
+static const size_t lane_counts[] = {2, 3, 4, 8, 16};
+
+static DType *add_composite(State *state, const DType *model) {
+  DType *dtype = malloc(sizeof *dtype);
+  if (!dtype) return NULL;
+  *dtype = *model;
+  dtype->next = state->composite_types;
+  return state->composite_types = dtype;
+}
+
+static const DType *find_scalar(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(scalars); i++)
+    if (strcmp(name, scalars[i]->name) == 0 || strcmp(name, scalars[i]->ctype) == 0)
+      return scalars[i];
+  return NULL;
+}
+
+/* int8, int16 and float16 are scalars here, so the OpenCL vectors of those names, like any other,
+   can also be spelled "int32x8". */
+static const DType *find_vector(State *state, const char *name) {
+  for (size_t i = 0; i + 1 < COUNT_OF(scalars); i++)
+    for (size_t j = 0; j < COUNT_OF(lane_counts); j++) {
+      size_t lanes = lane_counts[j], size = scalars[i]->size * (lanes == 3 ? 4 : lanes);
+      DType vector = {
+          .category = VECTOR, .size = size, .alignment = size, .element = scalars[i], .count = lanes, .needs_float64 = scalars[i]->needs_float64};
+      snprintf(vector.ctype, sizeof vector.ctype, "%.8s%zu", scalars[i]->ctype, lanes);
+      snprintf(vector.name, sizeof vector.name, "%.8sx%zu", scalars[i]->name, lanes);
+      bool is_taken = find_scalar(vector.ctype) || strcmp(vector.ctype, "float16") == 0;
+      if (strcmp(name, vector.name) != 0 && (is_taken || strcmp(name, vector.ctype) != 0)) continue;
+      if (!is_taken) memcpy(vector.name, vector.ctype, sizeof vector.name);
+      for (DType *known = state->composite_types; known; known = known->next)
+        if (strcmp(known->name, vector.name) == 0) return known;
+      return add_composite(state, &vector);
+    }
+  return NULL;
+}
+
+const DType *dtype_find(State *state, const char *name) {
+  const DType *scalar = find_scalar(name);
+  if (scalar) return scalar;
+  for (DType *known = state->composite_types; known; known = known->next)
+    if (strcmp(known->name, name) == 0) return known;
+  return find_vector(state, name);
+}
+
+static void push_names(lua_State *L) {
+  lua_Integer count = 0;
+  lua_newtable(L);
+  for (size_t i = 0; i < 2 * COUNT_OF(scalars); i++) {
+    const DType *scalar = scalars[i % COUNT_OF(scalars)];
+    lua_pushstring(L, i < COUNT_OF(scalars) ? scalar->name : scalar->ctype);
+    lua_rawseti(L, -2, ++count);
+  }
+  for (DType *known = state_of(L)->composite_types; known; known = known->next) {
+    lua_pushstring(L, known->name);
+    lua_rawseti(L, -2, ++count);
+  }
+}
+
+const DType *dtype_check(lua_State *L, int index) {
+  if (lua_type(L, index) != LUA_TSTRING)
+    fail(L, "a dtype is a name such as 'float32', got %s", describe(L, index));
+  const char *name = lua_tostring(L, index);
+  const DType *dtype = strlen(name) == lua_rawlen(L, index) ? dtype_find(state_of(L), name) : NULL;
+  if (dtype) return dtype;
+  const char *quoted = describe(L, index);
+  push_names(L);
+  fail(L, "unknown dtype %s%s", quoted, suggest(L, name, -1));
+}
+
+const DType *dtype_promote(const DType *a, const DType *b) {
+  if (a->category > b->category) return dtype_promote(b, a);
+  if (a->category == b->category) return a->size > b->size ? a : b;
+  if (a->category == BOOLEAN || b->category == FLOATING || b->size > a->size) return b;
+  switch (a->size) {
+  case 1: return &dtype_int16;
+  case 2: return &dtype_int32;
+  case 4: return &dtype_int64;
+  default: return NULL;
+  }
+}
+
+void dtypes_free(State *state) {
+  while (state->composite_types) {
+    DType *dtype = state->composite_types;
+    state->composite_types = dtype->next;
+    free(dtype->members);
+    free(dtype);
+  }
+}
+
+static void set_string(lua_State *L, const char *key, const char *value) {
+  lua_pushstring(L, value);
+  lua_setfield(L, -2, key);
+}
+
+static void set_size(lua_State *L, const char *key, size_t value) {
+  lua_pushinteger(L, (lua_Integer)value);
+  lua_setfield(L, -2, key);
+}
+
+static int l_dtype(lua_State *L) {
+  static const char *const categories[] = {"bool",  "unsigned", "signed",
+                                           "float", "vector",   "struct"};
+  const DType *dtype = dtype_check(L, 1);
+  lua_newtable(L);
+  set_string(L, "name", dtype->name);
+  set_string(L, "ctype", dtype->ctype);
+  set_string(L, "category", categories[dtype->category]);
+  set_size(L, "size", dtype->size);
+  if (dtype->category == VECTOR) {
+    set_string(L, "element", dtype->element->name);
+    set_size(L, "lanes", dtype->count);
+  } else if (dtype->category == STRUCTURE) {
+    lua_newtable(L);
+    for (size_t i = 0; i < dtype->count; i++) {
+      lua_newtable(L);
+      set_string(L, "name", dtype->members[i].name);
+      set_string(L, "dtype", dtype->members[i].dtype->name);
+      set_size(L, "offset", dtype->members[i].offset);
+      set_size(L, "count", dtype->members[i].count);
+      lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    lua_setfield(L, -2, "members");
+  }
+  return 1;
+}
+
+static int l_is_dtype(lua_State *L) {
+  lua_pushboolean(L, dtype_find(state_of(L), luaL_checkstring(L, 1)) != NULL);
+  return 1;
+}
+
+static void copy_name(lua_State *L, int index, char *name) {
+  size_t length;
+  const char *text = luaL_checklstring(L, index, &length);
+  if (length >= TYPE_NAME_CAPACITY)
+    fail(L, "the name '%.20s...' is longer than %d letters", text, TYPE_NAME_CAPACITY - 1);
+  memcpy(name, text, length + 1);
+}
+
+static size_t round_up(size_t size, size_t alignment) {
+  return (size + alignment - 1) / alignment * alignment;
+}
+
+static int nesting(const DType *dtype) {
+  int deepest = 0;
+  for (size_t i = 0; dtype->category == STRUCTURE && i < dtype->count; i++) {
+    int depth = 1 + nesting(dtype->members[i].dtype);
+    if (depth > deepest) deepest = depth;
+  }
+  return deepest;
+}
+
+/* (name, {{name, dtype, count}...}). OpenCL C fixes the layout: every type is aligned to its
+   size, a three-lane vector counting as four. */
+static int l_define_struct(lua_State *L) {
+  DType model = {.category = STRUCTURE, .alignment = 1, .count = lua_rawlen(L, 2)};
+  luaL_argcheck(L, model.count > 0, 2, "no members");
+  copy_name(L, 1, model.name);
+  copy_name(L, 1, model.ctype);
+  model.members = lua_newuserdatauv(L, model.count * sizeof(Member), 0);
+  for (size_t i = 0; i < model.count; i++) {
+    Member *member = &model.members[i];
+    lua_rawgeti(L, 2, (lua_Integer)i + 1);
+    for (int part = 1; part <= 3; part++) lua_geti(L, -part, part);
+    copy_name(L, -3, member->name);
+    member->dtype = dtype_check(L, -2);
+    member->count = check_size(L, -1, "a member's length");
+    member->offset = round_up(model.size, member->dtype->alignment);
+    model.size = member->offset + member->dtype->size * (member->count ? member->count : 1);
+    if (member->count > LARGEST_STRUCT || model.size > LARGEST_STRUCT)
+      fail(L, "struct '%s' is larger than %d bytes", model.name, LARGEST_STRUCT);
+    if (member->dtype->alignment > model.alignment) model.alignment = member->dtype->alignment;
+    model.needs_float64 |= member->dtype->needs_float64;
+    lua_pop(L, 4);
+  }
+  if (nesting(&model) > DEEPEST_STRUCT)
+    fail(L, "struct '%s' nests more than %d deep", model.name, DEEPEST_STRUCT);
+  model.size = round_up(model.size, model.alignment);
+  Member *members = malloc(model.count * sizeof(Member));
+  if (members) model.members = memcpy(members, model.members, model.count * sizeof(Member));
+  if (members && add_composite(state_of(L), &model)) return 0;
+  free(members);
+  fail(L, "not enough memory");
+}
+
+void dtype_open(lua_State *L) {
+  static const luaL_Reg functions[] = {{"dtype", l_dtype},
+                                       {"is_dtype", l_is_dtype},
+                                       {"define_struct", l_define_struct},
+                                       {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+}

@@ -1,0 +1,50 @@
+/* Element types. Scalars are static; vectors and structs belong to the Lua state. */
+#ifndef LUNACL_DTYPE_H
+#define LUNACL_DTYPE_H
+
+#include "state.h"
+
+/* Scalars come first, in the order of promotion. */
+typedef enum { BOOLEAN, UNSIGNED, SIGNED, FLOATING, VECTOR, STRUCTURE } Category;
+
+enum { TYPE_NAME_CAPACITY = 64 };
+
+typedef struct {
+  char name[TYPE_NAME_CAPACITY];
+  const DType *dtype;
+  size_t offset;
+  size_t count; /* 0 unless the member is an array */
+} Member;
+
+struct DType {
+  char name[TYPE_NAME_CAPACITY], ctype[TYPE_NAME_CAPACITY];
+  Category category;
+  size_t size, alignment;
+  bool needs_float64;
+  const DType *element; /* of a vector */
+  size_t count;         /* a vector's lanes, a struct's members */
+  Member *members;
+  DType *next;
+};
+
+extern const DType dtype_bool, dtype_int8, dtype_int32, dtype_int64, dtype_uint8, dtype_float32;
+
+static inline bool dtype_is_scalar(const DType *dtype) {
+  return dtype->category < VECTOR;
+}
+
+static inline bool dtype_is_integer(const DType *dtype) {
+  return dtype->category == SIGNED || dtype->category == UNSIGNED;
+}
+
+/* By its own name or OpenCL's; NULL if there is none. */
+const DType *dtype_find(State *state, const char *name);
+const DType *dtype_check(lua_State *L, int index);
+
+/* The type of arithmetic between two scalar types; NULL for uint64 with a signed type. */
+const DType *dtype_promote(const DType *a, const DType *b);
+
+void dtypes_free(State *state);
+void dtype_open(lua_State *L);
+
+#endif

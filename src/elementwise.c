@@ -1,0 +1,291 @@
+#include "elementwise.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "convert.h"
+#include "evaluate.h"
+#include "value.h"
+
+/* One operation being applied. Operand i is at stack index i + 1. */
+typedef struct {
+  const Operation *operation;
+  Queue *queue;
+  Shape shape;
+  const DType *dtype;
+  Array *arrays[MAX_OPERANDS]; /* NULL for a Lua scalar */
+  const DType *types[MAX_OPERANDS];
+  uint64_t scalars[MAX_OPERANDS];
+} Call;
+
+static const struct {
+  const char *metamethod, *operation, *symbol;
+} operators[] = {{"__add", "add", "+"},   {"__sub", "sub", "-"},    {"__mul", "mul", "*"},
+                 {"__div", "div", "/"},   {"__idiv", "idiv", "//"}, {"__mod", "mod", "%"},
+                 {"__pow", "pow", "^"},   {"__band", "band", "&"},  {"__bor", "bor", "|"},
+                 {"__bxor", "bxor", "~"}, {"__shl", "shl", "<<"},   {"__shr", "shr", ">>"},
+                 {"__unm", "neg", "-"},   {"__bnot", "bnot", "~"}};
+
+/* What the user wrote for the operation. */
+static const char *spelling(const Operation *operation) {
+  for (size_t i = 0; i < COUNT_OF(operators); i++)
+    if (strcmp(operators[i].operation, operation->name) == 0) return operators[i].symbol;
+  return operation->name;
+}
+
+static bool is_named(const Call *call, const char *name) {
+  return strcmp(call->operation->name, name) == 0;
+}
+
+static Array *push_result(lua_State *L, Call *call) {
+  Array *pending[MAX_OPERANDS];
+  int arity = call->operation->arity, count = 0;
+  bool is_shared = false;
+  for (int i = 0; i < arity; i++) {
+    if (!call->arrays[i]) continue;
+    pending[count++] = call->arrays[i];
+    is_shared |= call->arrays[i]->storage && storage_is_shared(call->arrays[i]->storage);
+  }
+  evaluate_cut(L, pending, count, (GraphSize){.operations = 1, .scalars = arity - count},
+               call->shape.ndim);
+  Array *result = array_new(L, call->queue, call->dtype, &call->shape);
+  Node *operands[MAX_OPERANDS];
+  for (int i = 0; i < arity; i++)
+    operands[i] = call->arrays[i] ? array_node(call->arrays[i])
+                                  : node_scalar(call->types[i], &(Shape){0}, call->scalars[i]);
+  array_set_node(L, result,
+                 node_operation(call->operation, call->dtype, &call->shape, operands, call->types));
+  /* A host may change that memory at any time, and nobody would tell us. */
+  if (is_shared) array_store(L, result);
+  return result;
+}
+
+Array *elementwise_push(lua_State *L, const Operation *operation, const DType *dtype,
+                        Array *const *arrays, const DType *const *operand_types) {
+  Call call = {operation, arrays[0]->queue, arrays[0]->layout.shape, dtype, {0}, {0}, {0}};
+  for (int i = 0; i < operation->arity; i++) {
+    call.arrays[i] = arrays[i];
+    call.types[i] = operand_types[i];
+  }
+  return push_result(L, &call);
+}
+
+static void read_operands(lua_State *L, Call *call) {
+  int arity = call->operation->arity;
+  for (int i = 0; i < arity; i++) {
+    call->arrays[i] = array_test(L, i + 1);
+    if (call->arrays[i] && !call->queue) call->queue = call->arrays[i]->queue;
+  }
+  if (call->operation->rule == RULE_SELECT && lua_isboolean(L, 1))
+    fail(L, "the mask is the Lua value %s: == compares identity, so use :eq", describe(L, 1));
+  if (!call->queue)
+    fail(L, "'%s' needs an array, got %s", spelling(call->operation), describe(L, 1));
+  for (int i = 0; i < arity; i++) {
+    int type = lua_type(L, i + 1);
+    if (type == LUA_TNUMBER || type == LUA_TBOOLEAN) continue;
+    if (type == LUA_TTABLE) {
+      call->arrays[i] = array_from_value(L, i + 1, call->queue, NULL);
+      lua_replace(L, i + 1);
+    }
+    const Array *array = call->arrays[i];
+    if (!array)
+      fail(L, "operand %d of '%s' must be an array or a number, got %s", i + 1,
+           spelling(call->operation), describe(L, i + 1));
+    array_check_context(L, array, call->queue);
+    if (!dtype_is_scalar(array->layout.dtype))
+      fail(L, "'%s' does not work on %s; take a :field, or use cl.elementwise",
+           spelling(call->operation), array->layout.dtype->name);
+    if (!shape_broadcast(&call->shape, &array->layout.shape))
+      fail(L, "cannot broadcast shapes %s and %s for '%s'", shape_describe(L, &call->shape),
+           shape_describe(L, &array->layout.shape), spelling(call->operation));
+  }
+}
+
+/* A Lua scalar takes the arrays' type unless it is of a higher kind. */
+static const DType *promote(lua_State *L, const Call *call, int first, int end) {
+  const DType *common = &dtype_bool;
+  for (int i = first; i < end; i++) {
+    if (!call->arrays[i]) continue;
+    const DType *next = call->arrays[i]->layout.dtype, *both = dtype_promote(common, next);
+    if (!both)
+      fail(L, "no type holds both %s and %s; convert one with :astype", common->name, next->name);
+    common = both;
+  }
+  for (int i = first; i < end; i++) {
+    if (lua_type(L, i + 1) != LUA_TNUMBER || common->category == FLOATING) continue;
+    if (!lua_isinteger(L, i + 1))
+      common = &dtype_float32;
+    else if (common->category == BOOLEAN)
+      common = &dtype_int64;
+  }
+  return common;
+}
+
+static void choose_types(lua_State *L, Call *call) {
+  Rule rule = call->operation->rule;
+  int arity = call->operation->arity;
+  const DType *type = rule == RULE_LOGICAL
+                          ? &dtype_bool
+                          : promote(L, call, rule == RULE_SELECT, rule == RULE_SCALE ? 1 : arity);
+  if (type->category == FLOATING && (rule == RULE_BITS || rule == RULE_SHIFT))
+    fail(L, "'%s' needs integers, got %s", spelling(call->operation), type->name);
+  if (type->category == BOOLEAN && rule == RULE_NUMERIC)
+    fail(L, "'%s' does not work on bool; use ~, or convert with :astype", spelling(call->operation));
+  if (type->category == BOOLEAN && (rule == RULE_COUNTING || rule == RULE_SHIFT)) type = &dtype_int8;
+  if (type->category != FLOATING &&
+      (rule == RULE_FLOAT || rule == RULE_SCALE || rule == RULE_EXPONENT))
+    type = &dtype_float32;
+  for (int i = 0; i < arity; i++) call->types[i] = type;
+  if (rule == RULE_SELECT) call->types[0] = &dtype_bool;
+  if (rule == RULE_SCALE) call->types[1] = &dtype_int32;
+  call->dtype = rule == RULE_COMPARE ? &dtype_bool : rule == RULE_EXPONENT ? &dtype_int32 : type;
+}
+
+static void convert_scalars(lua_State *L, Call *call) {
+  for (int i = 0; i < call->operation->arity; i++) {
+    if (call->arrays[i]) continue;
+    /* Storing wraps a negative number into uint64, which is right only for a bit pattern. */
+    if (call->types[i]->category == UNSIGNED && call->operation->rule != RULE_BITS &&
+        lua_tonumber(L, i + 1) < 0)
+      fail(L, "%s does not fit in %s", describe(L, i + 1), call->types[i]->name);
+    Conversion conversion = lua_isboolean(L, i + 1) ? CAST : EXACT;
+    const char *problem = value_try_store(L, i + 1, call->types[i], conversion, &call->scalars[i]);
+    if (problem) fail(L, "%s", problem);
+  }
+}
+
+static void simplify_power(lua_State *L, Call *call) {
+  if (lua_tonumber(L, 2) == 2) call->operation = &operation_square;
+  if (lua_tonumber(L, 2) == 0.5) call->operation = operation_named("sqrt");
+}
+
+/* A count need not fit the type: it may be negative, or wider than any element. */
+static void normalise_shift(lua_State *L, Call *call) {
+  int is_whole = 0;
+  lua_Integer count = lua_tointegerx(L, 2, &is_whole);
+  if (!is_whole) return;
+  if (count < 0) call->operation = operation_named(is_named(call, "shl") ? "shr" : "shl");
+  lua_pushinteger(L, count <= -64 || count >= 64 ? 64 : count < 0 ? -count : count);
+  lua_replace(L, 2);
+}
+
+typedef enum { BELOW = -1, SAME = 0, ABOVE = 1, UNORDERED = 2 } Side;
+
+static Side compare_top_with(lua_State *L, int index) {
+  if (lua_compare(L, -1, index, LUA_OPEQ)) return SAME;
+  if (lua_compare(L, -1, index, LUA_OPLT)) return BELOW;
+  return lua_compare(L, index, -1, LUA_OPLT) ? ABOVE : UNORDERED;
+}
+
+/* Pushes a value of the type such that no other lies between it and the number. */
+static void push_neighbour(lua_State *L, int index, const DType *dtype) {
+  uint64_t bytes = 0;
+  if (dtype->category == FLOATING) {
+    value_store(L, index, dtype, &bytes);
+    value_push(L, dtype, &bytes);
+    return;
+  }
+  double number = lua_tonumber(L, index);
+  lua_Integer least = least_integer(dtype), greatest = greatest_integer(dtype);
+  if (lua_isinteger(L, index)) {
+    lua_Integer value = lua_tointeger(L, index);
+    lua_pushinteger(L, value < least ? least : value > greatest ? greatest : value);
+  } else if (!(number > (double)least)) {
+    lua_pushinteger(L, least);
+  } else if (number < (double)greatest) {
+    lua_pushinteger(L, (lua_Integer)number);
+  } else if (dtype->category == UNSIGNED && dtype->size == 8) {
+    lua_pushnumber(L, number < 0x1p64 ? number : 0x1p64); /* saturates when it is stored */
+  } else {
+    lua_pushinteger(L, greatest);
+  }
+}
+
+static int push_constant_mask(lua_State *L, const Call *call, bool value) {
+  uint64_t bytes = 0;
+  memcpy(&bytes, &(uint8_t){value}, 1);
+  Array *mask = array_new(L, call->queue, &dtype_bool, &call->shape);
+  array_set_node(L, mask, node_scalar(&dtype_bool, &call->shape, bytes));
+  return 1;
+}
+
+/* Comparing with a Lua number is mathematical, though done in the array's own type. A float meets
+   a float array as that array would hold it, so that 0.1 equals 0.1. */
+static int compare_with_number(lua_State *L, Call *call, int number) {
+  const DType *dtype = call->arrays[2 - number]->layout.dtype;
+  if (dtype->category == BOOLEAN) dtype = &dtype_uint8;
+  push_neighbour(L, number, dtype);
+  Side side = compare_top_with(L, number);
+  bool is_float = !lua_isinteger(L, number);
+  if (dtype->category == FLOATING && is_float && !isinf(lua_tonumber(L, -1))) side = SAME;
+  if (dtype->category == UNSIGNED && lua_tonumber(L, number) >= 0x1p64) side = BELOW;
+  if (side != SAME) {
+    bool is_order = !is_named(call, "eq") && !is_named(call, "ne");
+    if (!is_order || side == UNORDERED) return push_constant_mask(L, call, is_named(call, "ne"));
+    bool is_less = call->operation->name[0] == 'l', array_is_lower = is_less == (number == 2);
+    bool admits_neighbour = array_is_lower == (side == BELOW);
+    call->operation = operation_named(is_less ? (admits_neighbour ? "le" : "lt")
+                                              : (admits_neighbour ? "ge" : "gt"));
+  }
+  value_store(L, -1, dtype, &call->scalars[number - 1]);
+  call->types[0] = call->types[1] = dtype;
+  call->dtype = &dtype_bool;
+  push_result(L, call);
+  return 1;
+}
+
+static int apply(lua_State *L) {
+  Call call = {.operation = lua_touserdata(L, lua_upvalueindex(1))};
+  int arity = call.operation->arity;
+  Rule rule = call.operation->rule;
+  /* Lua hands a unary operator its operand twice. */
+  if (lua_gettop(L) != arity && !lua_toboolean(L, lua_upvalueindex(2)))
+    fail(L, "'%s' takes %d operand%s, got %d", call.operation->name, arity, arity > 1 ? "s" : "",
+         lua_gettop(L));
+  lua_settop(L, arity);
+  read_operands(L, &call);
+  bool has_number = arity == 2 && lua_type(L, 2) == LUA_TNUMBER;
+  if (rule == RULE_COMPARE && (has_number || lua_type(L, 1) == LUA_TNUMBER))
+    return compare_with_number(L, &call, has_number ? 2 : 1);
+  if (has_number && rule == RULE_SHIFT) normalise_shift(L, &call);
+  choose_types(L, &call);
+  if (has_number && is_named(&call, "pow")) simplify_power(L, &call);
+  convert_scalars(L, &call);
+  push_result(L, &call);
+  return 1;
+}
+
+static void push_function(lua_State *L, const Operation *operation, bool is_operator) {
+  lua_pushlightuserdata(L, (void *)operation);
+  lua_pushboolean(L, is_operator);
+  lua_pushcclosure(L, apply, 2);
+}
+
+/* (array, dtype) */
+static int l_cast(lua_State *L) {
+  Array *array = array_check(L, 1);
+  const DType *from = array->layout.dtype, *to = dtype_check(L, 2);
+  if (from != to && !(dtype_is_scalar(from) && dtype_is_scalar(to)))
+    fail(L, "cannot convert %s to %s", from->name, to->name);
+  elementwise_push(L, &operation_cast, to, &array, &to);
+  return 1;
+}
+
+void elementwise_open(lua_State *L) {
+  lua_pushcfunction(L, l_cast);
+  lua_setfield(L, -2, "cast");
+  lua_newtable(L);
+  for (const Operation *operation = operations; operation->name; operation++) {
+    /* Those with an operator go by that alone, but for OpenCL's own `pow`. */
+    if (spelling(operation) != operation->name && strcmp(operation->name, "pow") != 0) continue;
+    push_function(L, operation, false);
+    lua_setfield(L, -2, operation->name);
+  }
+  lua_setfield(L, -2, "operations");
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &array_kind);
+  for (size_t i = 0; i < COUNT_OF(operators); i++) {
+    push_function(L, operation_named(operators[i].operation), true);
+    lua_setfield(L, -2, operators[i].metamethod);
+  }
+  lua_pop(L, 1);
+}

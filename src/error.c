@@ -1,0 +1,207 @@
+#include "error.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_WORD = 63, LONGEST_QUOTE = 40 };
+
+static const char library_prefix_key = 0;
+
+/* clang-format off */
+#define STATUSES(X) \
+  X(DEVICE_NOT_FOUND) X(DEVICE_NOT_AVAILABLE) X(COMPILER_NOT_AVAILABLE) \
+  X(MEM_OBJECT_ALLOCATION_FAILURE) X(OUT_OF_RESOURCES) X(OUT_OF_HOST_MEMORY) \
+  X(PROFILING_INFO_NOT_AVAILABLE) X(MEM_COPY_OVERLAP) X(IMAGE_FORMAT_MISMATCH) \
+  X(IMAGE_FORMAT_NOT_SUPPORTED) X(BUILD_PROGRAM_FAILURE) X(MAP_FAILURE) \
+  X(MISALIGNED_SUB_BUFFER_OFFSET) X(EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) \
+  X(COMPILE_PROGRAM_FAILURE) X(LINKER_NOT_AVAILABLE) X(LINK_PROGRAM_FAILURE) \
+  X(DEVICE_PARTITION_FAILED) X(KERNEL_ARG_INFO_NOT_AVAILABLE) X(INVALID_VALUE) \
+  X(INVALID_DEVICE_TYPE) X(INVALID_PLATFORM) X(INVALID_DEVICE) X(INVALID_CONTEXT) \
+  X(INVALID_QUEUE_PROPERTIES) X(INVALID_COMMAND_QUEUE) X(INVALID_HOST_PTR) X(INVALID_MEM_OBJECT) \
+  X(INVALID_IMAGE_FORMAT_DESCRIPTOR) X(INVALID_IMAGE_SIZE) X(INVALID_SAMPLER) X(INVALID_BINARY) \
+  X(INVALID_BUILD_OPTIONS) X(INVALID_PROGRAM) X(INVALID_PROGRAM_EXECUTABLE) \
+  X(INVALID_KERNEL_NAME) X(INVALID_KERNEL_DEFINITION) X(INVALID_KERNEL) X(INVALID_ARG_INDEX) \
+  X(INVALID_ARG_VALUE) X(INVALID_ARG_SIZE) X(INVALID_KERNEL_ARGS) X(INVALID_WORK_DIMENSION) \
+  X(INVALID_WORK_GROUP_SIZE) X(INVALID_WORK_ITEM_SIZE) X(INVALID_GLOBAL_OFFSET) \
+  X(INVALID_EVENT_WAIT_LIST) X(INVALID_EVENT) X(INVALID_OPERATION) X(INVALID_GL_OBJECT) \
+  X(INVALID_BUFFER_SIZE) X(INVALID_MIP_LEVEL) X(INVALID_GLOBAL_WORK_SIZE) X(INVALID_PROPERTY) \
+  X(INVALID_IMAGE_DESCRIPTOR) X(INVALID_COMPILER_OPTIONS) X(INVALID_LINKER_OPTIONS) \
+  X(INVALID_DEVICE_PARTITION_COUNT) X(INVALID_PIPE_SIZE) X(INVALID_DEVICE_QUEUE) \
+  X(INVALID_SPEC_ID) X(MAX_SIZE_RESTRICTION_EXCEEDED)
+/* clang-format on */
+
+const char *status_name(cl_int status) {
+  switch (status) {
+#define STATUS_CASE(name)                                                                          \
+  case CL_##name: return "CL_" #name;
+    STATUSES(STATUS_CASE)
+#undef STATUS_CASE
+  default: return NULL;
+  }
+}
+
+bool status_is_out_of_memory(cl_int status) {
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+         status == CL_OUT_OF_HOST_MEMORY;
+}
+
+static void push_caller_position(lua_State *L) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &library_prefix_key);
+  size_t length = 0;
+  const char *prefix = lua_tolstring(L, -1, &length);
+  lua_pop(L, 1); /* the registry keeps the string alive */
+  lua_Debug frame;
+  for (int level = 1; lua_getstack(L, level, &frame); level++) {
+    lua_getinfo(L, "Sl", &frame);
+    if (frame.currentline > 0 && !(prefix && strncmp(frame.source, prefix, length) == 0)) {
+      lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+      return;
+    }
+  }
+  lua_pushliteral(L, "");
+}
+
+_Noreturn static void raise_top(lua_State *L) {
+  push_caller_position(L);
+  lua_insert(L, -2);
+  lua_concat(L, 2);
+  lua_error(L);
+  abort();
+}
+
+void fail(lua_State *L, const char *format, ...) {
+  char message[2048];
+  va_list values;
+  va_start(values, format);
+  vsnprintf(message, sizeof message, format, values); /* NOLINT(clang-analyzer-valist.*) */
+  va_end(values);
+  luaL_checkstack(L, 3, NULL);
+  lua_pushstring(L, message);
+  raise_top(L);
+}
+
+void check_status(lua_State *L, cl_int status, const char *action) {
+  if (status == CL_SUCCESS) return;
+  if (status == STATUS_DEADLOCK)
+    fail(L, "cannot %s: it would wait for ever on a user event; call :complete() on that first",
+         action);
+  const char *name = status_name(status);
+  if (!name) fail(L, "cannot %s (OpenCL status %d)", action, status);
+  fail(L, "cannot %s%s (%s)", action, status_is_out_of_memory(status) ? ": out of resources" : "",
+       name);
+}
+
+const char *describe(lua_State *L, int index) {
+  luaL_checkstack(L, 3, NULL);
+  switch (lua_type(L, index)) {
+  case LUA_TNONE:
+  case LUA_TNIL: return lua_pushliteral(L, "nil");
+  case LUA_TBOOLEAN:
+  case LUA_TNUMBER: return luaL_tolstring(L, index, NULL);
+  case LUA_TSTRING:
+    if (lua_rawlen(L, index) > LONGEST_QUOTE) return lua_pushliteral(L, "a long string");
+    return lua_pushfstring(L, "'%s'", lua_tostring(L, index));
+  default: break;
+  }
+  const char *name = luaL_typename(L, index);
+  if (luaL_getmetafield(L, index, "__name") != LUA_TNIL) {
+    if (lua_type(L, -1) == LUA_TSTRING) name = lua_tostring(L, -1);
+    lua_pop(L, 1); /* the metatable keeps the string alive */
+  }
+  if (strncmp(name, "lunacl.", strlen("lunacl.")) == 0) name += strlen("lunacl.");
+  return lua_pushfstring(L, "%s %s", strchr("aeio", name[0]) ? "an" : "a", name);
+}
+
+static int least(int a, int b) {
+  return a < b ? a : b;
+}
+
+/* Edits that turn one word into the other, in any letter case; a swap counts as one. */
+static int edit_distance(const char *a, size_t m, const char *b, size_t n) {
+  unsigned char cost[LONGEST_WORD + 1][LONGEST_WORD + 1];
+  for (size_t i = 0; i <= m; i++)
+    for (size_t j = 0; j <= n; j++) {
+      int best = (int)(i + j);
+      if (i > 0 && j > 0) {
+        bool differ = tolower((unsigned char)a[i - 1]) != tolower((unsigned char)b[j - 1]);
+        best = least(cost[i - 1][j - 1] + differ, least(cost[i - 1][j], cost[i][j - 1]) + 1);
+      }
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        best = least(best, cost[i - 2][j - 2] + 1);
+      cost[i][j] = (unsigned char)best;
+    }
+  return cost[m][n];
+}
+
+const char *suggest(lua_State *L, const char *word, int names_index) {
+  names_index = lua_absindex(L, names_index);
+  size_t length = strnlen(word, LONGEST_WORD);
+  const char *nearest = NULL;
+  int nearest_distance = 0;
+  for (lua_Integer i = 1; lua_rawgeti(L, names_index, i) == LUA_TSTRING; i++) {
+    const char *name = lua_tostring(L, -1);
+    size_t name_length = strnlen(name, LONGEST_WORD);
+    int distance = edit_distance(word, length, name, name_length);
+    bool is_near = 2 * (size_t)distance <= (length > name_length ? length : name_length);
+    if (is_near && (!nearest || distance < nearest_distance)) {
+      nearest = name;
+      nearest_distance = distance;
+    }
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 1);
+  return nearest ? lua_pushfstring(L, " (did you mean '%s'?)", nearest) : lua_pushliteral(L, "");
+}
+
+lua_Integer check_integer(lua_State *L, int index, const char *what) {
+  int is_whole = 0;
+  lua_Integer value = lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &is_whole) : 0;
+  if (!is_whole) fail(L, "%s must be an integer, got %s", what, describe(L, index));
+  return value;
+}
+
+size_t check_size(lua_State *L, int index, const char *what) {
+  lua_Integer value = check_integer(L, index, what);
+  if (value < 0) fail(L, "%s cannot be negative, got %lld", what, value);
+  return (size_t)value;
+}
+
+static int l_raise(lua_State *L) {
+  luaL_checkstring(L, 1);
+  lua_settop(L, 1);
+  raise_top(L);
+}
+
+static int l_describe(lua_State *L) {
+  describe(L, 1);
+  return 1;
+}
+
+static int l_suggest(lua_State *L) {
+  luaL_checktype(L, 2, LUA_TTABLE);
+  suggest(L, luaL_checkstring(L, 1), 2);
+  return 1;
+}
+
+/* The caller's folder holds the library's Lua files, whose lines errors skip. */
+static int l_mark_library(lua_State *L) {
+  lua_Debug frame;
+  if (!lua_getstack(L, 1, &frame) || !lua_getinfo(L, "S", &frame)) return 0;
+  const char *slash = strrchr(frame.source, '/');
+  if (!slash) return 0;
+  lua_pushlstring(L, frame.source, (size_t)(slash - frame.source) + 1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &library_prefix_key);
+  return 0;
+}
+
+void error_open(lua_State *L) {
+  static const luaL_Reg functions[] = {{"raise", l_raise},
+                                       {"describe", l_describe},
+                                       {"suggest", l_suggest},
+                                       {"mark_library", l_mark_library},
+                                       {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+}

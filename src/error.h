@@ -1,0 +1,31 @@
+/* Errors for people: placed at the caller's line, with the bad value and a suggestion. */
+#ifndef LUNACL_ERROR_H
+#define LUNACL_ERROR_H
+
+#include <lauxlib.h>
+
+#include "loader.h"
+
+/* Not an OpenCL status: a wait that only a user event of this same Lua state could end. */
+enum { STATUS_DEADLOCK = -9000 };
+
+const char *status_name(cl_int status);
+bool status_is_out_of_memory(cl_int status);
+
+/* Raises at the innermost line that is not lunacl's own. */
+_Noreturn void fail(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Raises "cannot <action>: <reason> (CL_...)" unless the status is success. */
+void check_status(lua_State *L, cl_int status, const char *action);
+
+/* These push a string and return it. `suggest` takes a list of names, and gives
+   " (did you mean 'x'?)" or nothing. */
+const char *describe(lua_State *L, int index);
+const char *suggest(lua_State *L, const char *word, int names_index);
+
+lua_Integer check_integer(lua_State *L, int index, const char *what);
+size_t check_size(lua_State *L, int index, const char *what);
+
+void error_open(lua_State *L);
+
+#endif

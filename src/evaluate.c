@@ -1,0 +1,234 @@
+#include "evaluate.h"
+
+#include <string.h>
+
+#include "memory.h"
+#include "routine.h"
+#include "transfer.h"
+
+/* Up to this size the driver's own copy and fill are as fast as a kernel, and need no build. */
+enum { LARGEST_PLAIN_TRANSFER = 256 * 1024 };
+
+static const char hook_key = 0;
+
+void array_store(lua_State *L, Array *array) {
+  if (array->node && array->node->kind != NODE_LEAF) {
+    Array *result = array_copy(L, array);
+    /* A finalizer may have stored it meanwhile. */
+    if (array->node && array->node->kind != NODE_LEAF)
+      node_become_leaf(array->node, result->storage->block);
+    array_discard(L);
+  }
+  if (!array->node) return;
+  array->storage = storage_of_block(array->node->snapshot.block);
+  if (!array->storage) fail(L, "not enough memory");
+  node_release(array->node);
+  array->node = NULL;
+}
+
+void evaluate_cut(lua_State *L, Array *const *arrays, int count, GraphSize more, int ndim) {
+  for (;;) {
+    Node *roots[MAX_PLAN_ARRAYS];
+    State *state = count > 0 ? arrays[0]->queue->state : state_of(L);
+    for (int i = 0; i < count; i++) roots[i] = arrays[i]->node;
+    GraphSize size = graph_size(state, roots, count);
+    size.operations += more.operations;
+    size.scalars += more.scalars;
+    if (graph_fits(size, ndim)) return;
+    Array *largest = NULL;
+    int most = 0;
+    for (int i = 0; i < count; i++) {
+      int operations = graph_size(state, &roots[i], 1).operations;
+      if (operations <= most) continue;
+      most = operations;
+      largest = arrays[i];
+    }
+    if (!largest) return;
+    array_store(L, largest);
+  }
+}
+
+/* The topmost operation that an earlier launch computed too, or a costly one that would be
+   computed again for each copy of a broadcast. Nothing below a consumed node counts as shared:
+   its parts were consumed only along with it. */
+static Node *find_worth_storing(Node *node, int64_t size, uint64_t visit, bool under_consumed) {
+  if (node->kind != NODE_OPERATION || node->visit == visit) return NULL;
+  node->visit = visit;
+  if (node->consumed && !under_consumed) return node;
+  if (node->operation->is_costly && shape_size(&node->layout.shape) < size) return node;
+  for (int i = 0; i < node->operation->arity; i++) {
+    Node *found = find_worth_storing(node->operands[i], size, visit, under_consumed);
+    if (found) return found;
+  }
+  return NULL;
+}
+
+/* `is_storing` says that the launch at hand is the one that stores this very array. */
+static void store_shared_parts(lua_State *L, const Array *array, int64_t size, bool is_storing) {
+  Array *part = NULL;
+  while (array->node) {
+    Node *node = find_worth_storing(array->node, size, ++array->queue->state->graph_visit,
+                                    is_storing && array->node->consumed);
+    if (!node) break;
+    if (!part) {
+      /* Allocating can change the graph, so look again afterwards. */
+      part = object_new(L, &array_kind);
+      continue;
+    }
+    *part = (Array){.queue = queue_retain(array->queue),
+                    .layout = node->layout,
+                    .node = node_retain(node)};
+    array_store(L, part);
+    array_drop(part);
+  }
+  if (part) array_discard(L);
+}
+
+void evaluate_settle(lua_State *L, const PlanRequest *request) {
+  Array *inputs[MAX_PLAN_ARRAYS];
+  int count = 0;
+  for (int i = 0; i < request->count; i++)
+    if (request->roles[i] != ROLE_INPUT) array_store(L, request->arrays[i]);
+  for (int i = 0; i < request->count; i++) {
+    if (request->roles[i] != ROLE_INPUT) continue;
+    inputs[count++] = request->arrays[i];
+    store_shared_parts(L, request->arrays[i], shape_size(&request->shape), false);
+  }
+  if (count > 1) evaluate_cut(L, inputs, count, (GraphSize){0}, request->shape.ndim);
+}
+
+/* Pushes the signature and its routine, or nil. The plan is dropped before this can raise. */
+static void push_routine(lua_State *L, const PlanRequest *request, Plan *plan) {
+  cl_int status = plan_build(plan, request);
+  plan_drop(plan);
+  check_status(L, status, "plan the expression");
+  lua_pushlstring(L, plan->signature, plan->signature_length);
+  context_push_target(L, request->queue->context, request->queue->device);
+  lua_pushvalue(L, -2);
+  lua_rawget(L, -2);
+  lua_remove(L, -2);
+}
+
+/* The one place where the core calls up: (queue, signature, refused routine) gives a routine. */
+static void ask_for_routine(lua_State *L, Queue *queue) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &hook_key);
+  queue_push(L, queue);
+  lua_pushvalue(L, -4);
+  lua_pushvalue(L, -4);
+  lua_call(L, 3, 1);
+  lua_replace(L, -2);
+}
+
+/* A plan holds counted references and Lua calls may raise, so no plan lives across one. False if
+   a finalizer changed the expression since the routine was chosen. */
+static bool run_once(lua_State *L, const PlanRequest *request, Plan *plan, cl_int *status) {
+  const Routine *routine = routine_check(L, -1);
+  size_t length;
+  const char *signature = lua_tolstring(L, -2, &length);
+  *status = plan_build(plan, request);
+  bool is_same = *status != CL_SUCCESS || (plan->signature_length == length &&
+                                           memcmp(plan->signature, signature, length) == 0);
+  size_t groups = ((size_t)shape_size(&request->shape) + routine->tile - 1) / routine->tile;
+  if (*status == CL_SUCCESS && is_same) *status = routine_run(routine, groups, plan, NULL, 0);
+  plan_drop(plan);
+  return is_same;
+}
+
+static void run_assignment(lua_State *L, const PlanRequest *request) {
+  Plan plan;
+  cl_int status = CL_SUCCESS;
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  for (bool has_recovered = false;; lua_pop(L, 2)) {
+    push_routine(L, request, &plan);
+    if (lua_isnil(L, -1)) ask_for_routine(L, request->queue);
+    if (!run_once(L, request, &plan, &status)) continue;
+    if (!has_recovered && memory_recover(L, status))
+      has_recovered = true;
+    else if (routine_was_refused(routine_check(L, -1), status))
+      ask_for_routine(L, request->queue);
+    else
+      break;
+  }
+  lua_pop(L, 2);
+  check_status(L, status, "evaluate the expression");
+}
+
+static cl_int transfer_plainly(Array *destination, const Array *source) {
+  const Layout *layout = &destination->layout;
+  Queue *queue = destination->queue;
+  Node *node = array_node(source);
+  if (!node) return CL_OUT_OF_HOST_MEMORY;
+  Block *former = destination->storage->block;
+  former->refs++;
+  size_t offset = (size_t)layout->offset, size = layout_bytes(layout);
+  cl_int status = storage_detach(destination->storage, queue, layout_span(layout), true);
+  Block *block = destination->storage->block;
+  if (status == CL_SUCCESS && node->kind == NODE_SCALAR)
+    status = transfer_fill(queue, block, offset, size, &node->scalar, layout->dtype->size, NULL);
+  else if (status == CL_SUCCESS)
+    status = transfer_copy(queue, block, offset, node->snapshot.block,
+                           (size_t)node->layout.offset - node->snapshot.shift, size, NULL);
+  if (status != CL_SUCCESS) destination->storage->block = former;
+  block_release(status == CL_SUCCESS ? former : block);
+  node_release(node);
+  return status;
+}
+
+static bool is_plain_transfer(const Array *destination, const Array *source) {
+  const Layout *to = &destination->layout, *from = &source->layout;
+  if (from->dtype != to->dtype || layout_bytes(to) > LARGEST_PLAIN_TRANSFER ||
+      !layout_is_contiguous(to))
+    return false;
+  if (source->node && source->node->kind == NODE_SCALAR)
+    return transfer_can_fill(destination->queue, (size_t)to->offset, to->dtype->size);
+  return (!source->node || source->node->kind == NODE_LEAF) && layout_is_contiguous(from) &&
+         layout_bytes(from) == layout_bytes(to);
+}
+
+static void assign(lua_State *L, Array *destination, Array *source, bool is_storing) {
+  const Layout *layout = &destination->layout;
+  if (shape_size(&layout->shape) == 0) return;
+  store_shared_parts(L, source, shape_size(&layout->shape), is_storing);
+  if (destination->storage->block->snapshots)
+    memory_make_room(L, destination->queue, destination->storage->block->size);
+  if (is_plain_transfer(destination, source)) {
+    cl_int status;
+    WITH_RECOVERY(L, status, transfer_plainly(destination, source));
+    check_status(L, status, "write to the array");
+    return;
+  }
+  run_assignment(L, &(PlanRequest){.queue = destination->queue,
+                                   .shape = layout->shape,
+                                   .count = 2,
+                                   .arrays = {destination, source},
+                                   .roles = {ROLE_OUTPUT, ROLE_INPUT}});
+}
+
+void array_assign(lua_State *L, Array *destination, Array *source) {
+  const Layout *to = &destination->layout, *from = &source->layout;
+  array_check_writable(L, destination);
+  array_check_context(L, source, destination->queue);
+  if (!shape_fits(&from->shape, &to->shape))
+    fail(L, "cannot assign shape %s to shape %s", shape_describe(L, &from->shape),
+         shape_describe(L, &to->shape));
+  if (from->dtype != to->dtype && !(dtype_is_scalar(from->dtype) && dtype_is_scalar(to->dtype)))
+    fail(L, "cannot convert %s to %s", from->dtype->name, to->dtype->name);
+  assign(L, destination, source, false);
+}
+
+Array *array_copy(lua_State *L, Array *source) {
+  Array *copy = array_create(L, source->queue, source->layout.dtype, &source->layout.shape);
+  assign(L, copy, source, true);
+  return copy;
+}
+
+static int l_set_hook(lua_State *L) {
+  lua_settop(L, 1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &hook_key);
+  return 0;
+}
+
+void evaluate_open(lua_State *L) {
+  lua_pushcfunction(L, l_set_hook);
+  lua_setfield(L, -2, "set_hook");
+}

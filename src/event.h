@@ -1,0 +1,18 @@
+/* Events: fences as Lua sees them. */
+#ifndef LUNACL_EVENT_H
+#define LUNACL_EVENT_H
+
+#include "command.h"
+
+/* Pushes an empty event, for `Request.event` to fill. */
+Fence **event_new(lua_State *L);
+
+/* Reads nil, an event or a list of events into the request. May push what keeps them alive. */
+void event_read_waits(lua_State *L, int index, const Queue *queue, Request *request);
+
+/* Waits, and raises if the work failed. */
+void event_wait(lua_State *L, Fence *fence);
+
+void event_open(lua_State *L);
+
+#endif

@@ -1,0 +1,95 @@
+#include "fence.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Fence *fence_new(State *state, cl_context context) {
+  Fence *fence = malloc(sizeof *fence);
+  if (fence) *fence = (Fence){.refs = 1, .state = state, .context = context};
+  return fence;
+}
+
+Fence *fence_retain(Fence *fence) {
+  if (fence) fence->refs++;
+  return fence;
+}
+
+static void release_event(Fence *fence) {
+  if (!fence->event) return;
+  cl.ReleaseEvent(fence->event);
+  fence->event = NULL;
+  fence->state->stats.objects--;
+}
+
+void fence_release(Fence *fence) {
+  if (!fence) return;
+  if (--fence->refs > 0) {
+    if (fence->done && fence->owners == 0) release_event(fence);
+    return;
+  }
+  release_event(fence);
+  fence_release(fence->gate);
+  free(fence);
+}
+
+void history_clear(History *history) {
+  fence_release(history->writer);
+  for (int i = 0; i < history->reader_count; i++) fence_release(history->readers[i]);
+  free(history->readers);
+  *history = (History){0};
+}
+
+void fence_assign(Fence **slot, Fence *fence) {
+  Fence *former = *slot;
+  if (former == fence) return;
+  *slot = fence_retain(fence);
+  fence_release(former);
+}
+
+void fence_set_event(Fence *fence, cl_event event) {
+  fence->event = event;
+  fence->state->stats.objects++;
+}
+
+void fence_set_name(Fence *fence, const char *name) {
+  size_t length = strnlen(name, sizeof fence->name - 1);
+  memcpy(fence->name, name, length);
+  fence->name[length] = '\0';
+}
+
+void fence_mark_done(Fence *fence, cl_int failure) {
+  fence->done = true;
+  fence->failure = failure;
+  fence->queue = NULL;
+  fence_assign(&fence->gate, NULL);
+}
+
+bool fence_poll(Fence *fence) {
+  if (fence->done || !fence->event) return fence->done;
+  cl_int progress = CL_QUEUED;
+  cl_int status = cl.GetEventInfo(fence->event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress,
+                                  &progress, NULL);
+  if (status == CL_SUCCESS && progress <= CL_COMPLETE) fence_mark_done(fence, progress);
+  return fence->done;
+}
+
+Fence *fence_gate(Fence *fence) {
+  Fence *gate = fence && !fence->is_user ? fence->gate : fence;
+  return gate && !gate->done && !gate->exposed ? gate : NULL;
+}
+
+cl_int fence_end_user_event(Fence *fence, cl_int status) {
+  /* Someone who was given the handle may have ended it already. */
+  if (!fence_poll(fence)) {
+    cl_int outcome = cl.SetUserEventStatus(fence->event, status);
+    if (outcome != CL_SUCCESS) return outcome;
+    fence_mark_done(fence, status);
+  }
+  Fence **link = &fence->state->user_events;
+  while (*link && *link != fence) link = &(*link)->next;
+  if (*link) {
+    *link = fence->next;
+    fence_release(fence);
+  }
+  return CL_SUCCESS;
+}

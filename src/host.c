@@ -1,0 +1,169 @@
+#include "host.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "event.h"
+#include "memory.h"
+#include "nested.h"
+#include "value.h"
+
+static const Kind host_kind;
+
+static void host_release(void *data) {
+  Host *host = data;
+  if (!host || --host->refs > 0) return;
+  if (host->owner.release) host->owner.release(host->owner.data);
+  count_live_bytes(host->state, 0, host->counted);
+  history_clear(&host->history);
+  free(host);
+}
+
+static Host *host_of(void *self) {
+  return *(Host **)self;
+}
+
+static void drop(void *self) {
+  host_release(host_of(self));
+}
+
+Host *host_new(lua_State *L, const DType *dtype, size_t count) {
+  shape_check_size(L, &(Shape){1, {(int64_t)count}}, dtype);
+  size_t size = count * dtype->size;
+  memory_make_room(L, NULL, size);
+  Host **self = object_new(L, &host_kind), *host = malloc(sizeof *host);
+  if (!host) fail(L, "not enough memory");
+  *host = (Host){.refs = 1, .state = state_of(L), .dtype = dtype, .count = count};
+  *self = host;
+  host->data = calloc(size + 1, 1);
+  if (!host->data && memory_recover(L, CL_OUT_OF_HOST_MEMORY)) host->data = calloc(size + 1, 1);
+  if (!host->data) fail(L, "cannot allocate %zu bytes of host memory", size);
+  host->owner = (Hold){free, host->data};
+  host->counted = size;
+  count_live_bytes(host->state, size, 0);
+  return host;
+}
+
+Host *host_test(lua_State *L, int index) {
+  void *self = object_test(L, index, &host_kind);
+  return self ? host_of(self) : NULL;
+}
+
+Host *host_check(lua_State *L, int index) {
+  return host_of(object_check(L, index, &host_kind));
+}
+
+void host_wait(lua_State *L, Host *host, Access access) {
+  History *history = &host->history;
+  if (history->writer && !history->writer->done) event_wait(L, history->writer);
+  for (int i = 0; access == WRITE && i < history->reader_count; i++)
+    if (!history->readers[i]->done) event_wait(L, history->readers[i]);
+}
+
+void host_lend(Host *host, Access access, Request *request) {
+  request->host = (Use){&host->history, access};
+  if (request->blocking) return;
+  host->refs++;
+  request->hold = (Hold){host_release, host};
+  request->held_bytes = host->refs == 2 ? host->counted : 0;
+}
+
+cl_int host_lent(Host *host, const Request *request, cl_int status) {
+  if (status != CL_SUCCESS && request->hold.release) host_release(host);
+  return status;
+}
+
+static char *element_at(lua_State *L, Host *host, int index) {
+  lua_Integer place = check_integer(L, index, "an index"), count = (lua_Integer)host->count;
+  if (place == 0) fail(L, "index 0 is out of range: Lua counts from 1");
+  if (place > count || place < -count)
+    fail(L, "index %lld is out of range for host memory of %lld elements", place, count);
+  return host->data + (size_t)(place < 0 ? count + place : place - 1) * host->dtype->size;
+}
+
+static int l_get(lua_State *L) {
+  Host *host = host_check(L, 1);
+  if (lua_tointeger(L, 2) == (lua_Integer)host->count + 1) return 0;
+  const char *element = element_at(L, host, 2);
+  host_wait(L, host, READ);
+  value_push(L, host->dtype, element);
+  return 1;
+}
+
+static int l_set(lua_State *L) {
+  Host *host = host_check(L, 1);
+  char *element = element_at(L, host, 2);
+  /* A composite value may be refused halfway, so it is put together elsewhere. */
+  void *value = dtype_is_scalar(host->dtype) ? element : lua_newuserdatauv(L, host->dtype->size, 0);
+  host_wait(L, host, WRITE);
+  value_store(L, 3, host->dtype, value);
+  memmove(element, value, host->dtype->size);
+  return 0;
+}
+
+static int l_length(lua_State *L) {
+  lua_pushinteger(L, (lua_Integer)host_check(L, 1)->count);
+  return 1;
+}
+
+static int l_tobytes(lua_State *L) {
+  Host *host = host_check(L, 1);
+  host_wait(L, host, READ);
+  lua_pushlstring(L, host->data, host_bytes(host));
+  return 1;
+}
+
+static int l_totable(lua_State *L) {
+  Host *host = host_check(L, 1);
+  host_wait(L, host, READ);
+  Layout layout = layout_contiguous(host->dtype, &(Shape){1, {(int64_t)host->count}});
+  nested_push(L, &layout, host->data);
+  return 1;
+}
+
+static void push_pointer(lua_State *L, void *self) {
+  host_wait(L, host_of(self), WRITE);
+  lua_pushlightuserdata(L, host_of(self)->data);
+}
+
+static void push_dtype(lua_State *L, void *self) {
+  lua_pushstring(L, host_of(self)->dtype->name);
+}
+
+static const Field fields[] = {{"pointer", push_pointer}, {"dtype", push_dtype}, {NULL, NULL}};
+static const luaL_Reg methods[] = {{"tobytes", l_tobytes}, {"totable", l_totable}, {NULL, NULL}};
+static const luaL_Reg metamethods[] = {{"__newindex", l_set}, {"__len", l_length}, {NULL, NULL}};
+
+static const Kind host_kind = {.name = "host",
+                               .size = sizeof(Host *),
+                               .drop = drop,
+                               .fields = fields,
+                               .methods = methods,
+                               .metamethods = metamethods,
+                               .index = l_get};
+
+/* (dtype, count or list or string) */
+static int l_host(lua_State *L) {
+  const DType *dtype = dtype_check(L, 1);
+  if (lua_type(L, 2) == LUA_TSTRING) {
+    size_t size = lua_rawlen(L, 2);
+    if (size % dtype->size != 0)
+      fail(L, "%zu bytes are not a whole number of %s elements, which take %zu each", size,
+           dtype->name, dtype->size);
+    memcpy(host_new(L, dtype, size / dtype->size)->data, lua_tostring(L, 2), size);
+  } else if (lua_istable(L, 2)) {
+    Shape shape = nested_shape(L, 2, dtype);
+    nested_store(L, 2, dtype, &shape, host_new(L, dtype, (size_t)shape_size(&shape))->data);
+  } else if (lua_type(L, 2) == LUA_TNUMBER) {
+    host_new(L, dtype, check_size(L, 2, "a count"));
+  } else {
+    fail(L, "host memory is made from a count, a list or a string, got %s", describe(L, 2));
+  }
+  return 1;
+}
+
+void host_open(lua_State *L) {
+  lua_pushcfunction(L, l_host);
+  lua_setfield(L, -2, "host");
+  object_register(L, &host_kind);
+}

@@ -1,0 +1,37 @@
+/* Typed host memory. Touching it from Lua first waits for the transfers that use it. */
+#ifndef LUNACL_HOST_H
+#define LUNACL_HOST_H
+
+#include "storage.h"
+
+typedef struct {
+  int refs; /* the Lua object, and each transfer in flight */
+  State *state;
+  const DType *dtype;
+  size_t count;
+  char *data;
+  Hold owner;     /* frees the data */
+  size_t counted; /* bytes reported to the collector */
+  History history;
+} Host;
+
+static inline size_t host_bytes(const Host *host) {
+  return host->count * host->dtype->size;
+}
+
+/* Pushes a host full of zeros. */
+Host *host_new(lua_State *L, const DType *dtype, size_t count);
+
+Host *host_test(lua_State *L, int index);
+Host *host_check(lua_State *L, int index);
+
+/* Waits until the host may be read, or written. */
+void host_wait(lua_State *L, Host *host, Access access);
+
+/* Makes a command keep the host alive and ordered. Call `host_lent` with the command's status. */
+void host_lend(Host *host, Access access, Request *request);
+cl_int host_lent(Host *host, const Request *request, cl_int status);
+
+void host_open(lua_State *L);
+
+#endif

@@ -1,0 +1,109 @@
+#include "index.h"
+
+#include "convert.h"
+#include "evaluate.h"
+
+/* A position counted from 1, or from -1 at the end, as one counted from 0. May be out of range. */
+static int64_t read_position(lua_State *L, int index, int64_t extent) {
+  if (lua_isboolean(L, index))
+    fail(L, "cannot index with %s: == compares identity, so make a mask with :eq",
+         describe(L, index));
+  lua_Integer position = check_integer(L, index, "an index");
+  if (position == 0) fail(L, "index 0 is out of range: Lua counts from 1");
+  return position > 0 ? position - 1 : position + extent;
+}
+
+static void select_one(lua_State *L, int index, const Layout *parent, int axis, Layout *view) {
+  int64_t extent = parent->shape.extent[axis], position = read_position(L, index, extent);
+  if (position < 0 || position >= extent)
+    fail(L, "index %s is out of range for axis %d of length %lld", describe(L, index), axis + 1,
+         (long long)extent);
+  view->offset += position * parent->stride[axis];
+}
+
+static void keep_axis(Layout *view, int64_t extent, int64_t stride) {
+  view->shape.extent[view->shape.ndim] = extent;
+  view->stride[view->shape.ndim++] = stride;
+}
+
+static void check_plain_list(lua_State *L, int index, lua_Integer length, const char *what) {
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
+    if (!lua_isinteger(L, -2) || lua_tointeger(L, -2) < 1 || lua_tointeger(L, -2) > length)
+      fail(L, "%s, but this has an entry at %s", what, describe(L, -2));
+}
+
+static int64_t read_end(lua_State *L, int range, int place, int64_t extent, int64_t otherwise) {
+  int64_t end = lua_rawgeti(L, range, place) == LUA_TNIL ? otherwise : read_position(L, -1, extent);
+  lua_pop(L, 1);
+  return end;
+}
+
+static void select_range(lua_State *L, int range, const Layout *parent, int axis, Layout *view) {
+  check_plain_list(L, range, 3, "a range is {first, last [, step]}");
+  int64_t extent = parent->shape.extent[axis];
+  int64_t step = lua_rawgeti(L, range, 3) == LUA_TNIL ? 1 : check_integer(L, -1, "a step");
+  lua_pop(L, 1);
+  if (step == 0) fail(L, "a range's step cannot be 0");
+  int64_t low = read_end(L, range, step > 0 ? 1 : 2, extent, 0);
+  int64_t high = read_end(L, range, step > 0 ? 2 : 1, extent, extent - 1);
+  if (low < 0) low = 0;
+  if (high >= extent) high = extent - 1;
+  uint64_t stride = step > 0 ? (uint64_t)step : 0 - (uint64_t)step;
+  int64_t count = high < low ? 0 : (int64_t)((uint64_t)(high - low) / stride) + 1;
+  if (count > 0) view->offset += (step > 0 ? low : high) * parent->stride[axis];
+  keep_axis(view, count, count > 1 ? step * parent->stride[axis] : parent->stride[axis]);
+}
+
+/* The view that the key at index 2 picks. */
+static Layout select_view(lua_State *L, const Layout *parent) {
+  Layout view = {.dtype = parent->dtype, .offset = parent->offset};
+  bool is_list = lua_istable(L, 2);
+  if (!is_list && lua_type(L, 2) != LUA_TNUMBER && !lua_isboolean(L, 2))
+    fail(L, "cannot index an array with %s", describe(L, 2));
+  size_t count = is_list ? lua_rawlen(L, 2) : 1;
+  if (count > (size_t)parent->shape.ndim)
+    fail(L, "too many indices: %zu for shape %s%s", count, shape_describe(L, &parent->shape),
+         count == 2 ? "; a range is written a[{{first, last}}]" : "");
+  if (is_list) check_plain_list(L, 2, (lua_Integer)count, "an index list has an entry per axis");
+  for (int axis = 0; axis < parent->shape.ndim; axis++) {
+    if ((size_t)axis >= count) {
+      keep_axis(&view, parent->shape.extent[axis], parent->stride[axis]);
+    } else if (!is_list) {
+      select_one(L, 2, parent, axis, &view);
+    } else {
+      if (lua_rawgeti(L, 2, axis + 1) == LUA_TTABLE)
+        select_range(L, lua_gettop(L), parent, axis, &view);
+      else
+        select_one(L, -1, parent, axis, &view);
+      lua_pop(L, 1);
+    }
+  }
+  return view;
+}
+
+int l_array_get(lua_State *L) {
+  Array *array = array_check(L, 1);
+  const Shape *shape = &array->layout.shape;
+  /* One past the end is nil, so that ipairs stops there. */
+  if (shape->ndim > 0 && lua_tointeger(L, 2) == shape->extent[0] + 1) return 0;
+  Layout layout = select_view(L, &array->layout);
+  array_store(L, array);
+  if (layout.shape.ndim > 0) {
+    array_view(L, array, &layout);
+  } else {
+    Array element = *array;
+    element.layout = layout;
+    array_push_values(L, &element);
+  }
+  return 1;
+}
+
+int l_array_put(lua_State *L) {
+  Array *array = array_check(L, 1);
+  Layout layout = select_view(L, &array->layout);
+  array_store(L, array);
+  Array part = *array;
+  part.layout = layout;
+  array_set(L, &part, 3);
+  return 0;
+}

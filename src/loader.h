@@ -1,0 +1,57 @@
+/* The OpenCL loader, opened at run time. Its function table is shared by all Lua states. */
+#ifndef LUNACL_LOADER_H
+#define LUNACL_LOADER_H
+
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_1_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* clang-format off */
+#define REQUIRED_CALLS(X) \
+  X(GetPlatformIDs) X(GetPlatformInfo) X(GetDeviceIDs) X(GetDeviceInfo) \
+  X(CreateContext) X(RetainContext) X(ReleaseContext) X(GetContextInfo) \
+  X(CreateCommandQueue) X(RetainCommandQueue) X(ReleaseCommandQueue) X(GetCommandQueueInfo) \
+  X(Flush) X(Finish) \
+  X(CreateBuffer) X(RetainMemObject) X(ReleaseMemObject) X(GetMemObjectInfo) \
+  X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueCopyBuffer) \
+  X(EnqueueMapBuffer) X(EnqueueUnmapMemObject) \
+  X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(RetainProgram) \
+  X(ReleaseProgram) X(GetProgramInfo) X(GetProgramBuildInfo) \
+  X(CreateKernel) X(CreateKernelsInProgram) X(RetainKernel) X(ReleaseKernel) X(SetKernelArg) \
+  X(GetKernelInfo) X(GetKernelWorkGroupInfo) X(EnqueueNDRangeKernel) \
+  X(WaitForEvents) X(RetainEvent) X(ReleaseEvent) X(GetEventInfo) X(GetEventProfilingInfo)
+
+/* A loader or a platform may lack these: ask OFFERS before each use. */
+#define OPTIONAL_CALLS(X) \
+  X(EnqueueMarker) X(EnqueueBarrier) X(EnqueueWaitForEvents) \
+  X(CreateSubBuffer) X(CreateUserEvent) X(SetUserEventStatus) \
+  X(RetainDevice) X(ReleaseDevice) X(GetKernelArgInfo) X(EnqueueFillBuffer) \
+  X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList)
+/* clang-format on */
+
+typedef struct {
+#define DECLARE_CALL(name) __typeof__(&cl##name) name; /* NOLINT(bugprone-macro-parentheses) */
+  REQUIRED_CALLS(DECLARE_CALL)
+  OPTIONAL_CALLS(DECLARE_CALL)
+#undef DECLARE_CALL
+} Api;
+
+extern Api cl;
+
+/* A symbol in the loader proves nothing: an older platform's entry behind it may be null. */
+#define OFFERS(version, since, call) ((version) >= (since) && cl.call != NULL)
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Opens the loader unless it is open. On failure, says why in `reason`. */
+bool loader_open(char *reason, size_t capacity);
+
+/* The platform's OpenCL version, as 110, 120, 300... */
+int platform_version(cl_platform_id platform);
+int device_platform_version(cl_device_id device);
+
+#endif

@@ -1,0 +1,19 @@
+/* Nested Lua lists, to and from elements in memory. */
+#ifndef LUNACL_NESTED_H
+#define LUNACL_NESTED_H
+
+#include "layout.h"
+
+/* The shape, judged by the first entry at each depth. `dtype` may be NULL for plain numbers. */
+Shape nested_shape(lua_State *L, int index, const DType *dtype);
+
+/* float32 if any entry is a float, else int64, or bool if all are booleans. */
+const DType *nested_dtype(lua_State *L, int index, const Shape *shape);
+
+/* Raises, naming the place, at a ragged list or a bad entry. */
+void nested_store(lua_State *L, int index, const DType *dtype, const Shape *shape, char *bytes);
+
+/* `bytes` is what the layout's offset counts from. */
+void nested_push(lua_State *L, const Layout *layout, const char *bytes);
+
+#endif

@@ -1,0 +1,58 @@
+/* The graph of a pending expression. Nothing here calls Lua; NULL means out of memory. */
+#ifndef LUNACL_NODE_H
+#define LUNACL_NODE_H
+
+#include "operation.h"
+#include "storage.h"
+
+typedef enum {
+  NODE_LEAF,   /* elements of a block, as they were when the node was made */
+  NODE_SCALAR, /* one value everywhere */
+  NODE_INDEX,  /* each element's own position, by the layout's strides, with no memory behind */
+  NODE_OPERATION
+} NodeKind;
+
+typedef struct Node {
+  int refs;
+  NodeKind kind;
+  Layout layout;
+  bool consumed; /* some launch has computed it already */
+  uint64_t visit;
+  int slot; /* valid during that visit */
+  Snapshot snapshot;
+  uint64_t scalar;
+  const Operation *operation;
+  struct Node *operands[MAX_OPERANDS];
+  const DType *operand_types[MAX_OPERANDS]; /* what each is converted to first */
+} Node;
+
+/* What one kernel would have to hold. */
+typedef struct {
+  int operations, scalars, streams;
+} GraphSize;
+
+/* Past these an expression is cut. They keep a kernel's arguments within OpenCL's 1024 bytes,
+   and make a loop that feeds on its own result settle into a few kernels. */
+enum { MAX_OPERATIONS = 40, MAX_SCALARS = 32, MAX_BUFFERS = 16, MAX_STREAM_WORDS = 72 };
+
+Node *node_leaf(Block *block, const Layout *layout);
+Node *node_scalar(const DType *dtype, const Shape *shape, uint64_t bytes);
+Node *node_index(const Layout *layout);
+
+/* Takes over the operands, also on failure, when any of them may be NULL. */
+Node *node_operation(const Operation *operation, const DType *dtype, const Shape *shape,
+                     Node *const *operands, const DType *const *operand_types);
+
+Node *node_retain(Node *node);
+void node_release(Node *node);
+
+/* The node's values are now in the block, so whatever shares the node reads them from there. */
+void node_become_leaf(Node *node, Block *block);
+
+bool nodes_read_alike(const Node *a, const Node *b);
+
+/* A NULL root stands for a stored array: one more stream. */
+GraphSize graph_size(State *state, Node *const *roots, int count);
+bool graph_fits(GraphSize size, int ndim);
+
+#endif

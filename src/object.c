@@ -1,0 +1,251 @@
+#include "object.h"
+
+#include <string.h>
+
+typedef struct {
+  const Kind *kind;
+  State *state;
+  bool released, dropped;
+  union {
+    void *pointer;
+    int64_t integer;
+    double real;
+  } payload[];
+} Object;
+
+/* Marks the metatables of all kinds. */
+static const char object_key = 0;
+
+static Object *to_object(lua_State *L, int index) {
+  if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
+  bool is_ours = lua_rawgetp(L, -1, &object_key) != LUA_TNIL;
+  lua_pop(L, 2);
+  return is_ours ? lua_touserdata(L, index) : NULL;
+}
+
+static Object *check_any(lua_State *L, int index) {
+  Object *object = to_object(L, index);
+  if (!object)
+    fail(L, "expected a lunacl object, got %s; call methods with a colon", describe(L, index));
+  return object;
+}
+
+static void *live_payload(lua_State *L, Object *object) {
+  if (object->released) fail(L, "attempt to use a released %s", object->kind->name);
+  if (process_forked || object->state->closed) state_of(L);
+  return object->payload;
+}
+
+void *object_new(lua_State *L, const Kind *kind) {
+  State *state = state_of(L);
+  luaL_checkstack(L, LUA_MINSTACK, "too many lunacl objects at once");
+  Object *object = lua_newuserdatauv(L, sizeof *object + kind->size, 1);
+  memset(object, 0, sizeof *object + kind->size);
+  object->kind = kind;
+  object->state = state;
+  lua_rawgetp(L, LUA_REGISTRYINDEX, kind);
+  lua_setmetatable(L, -2);
+  return object->payload;
+}
+
+void *object_test(lua_State *L, int index, const Kind *kind) {
+  Object *object = to_object(L, index);
+  return object && object->kind == kind ? live_payload(L, object) : NULL;
+}
+
+void *object_check(lua_State *L, int index, const Kind *kind) {
+  void *self = object_test(L, index, kind);
+  if (!self)
+    fail(L, "expected %s %s, got %s", strchr("aeio", kind->name[0]) ? "an" : "a", kind->name,
+         describe(L, index));
+  return self;
+}
+
+bool object_is_released(lua_State *L, int index) {
+  const Object *object = to_object(L, index);
+  return object && object->released;
+}
+
+static void drop(Object *object) {
+  object->released = true;
+  if (object->dropped) return;
+  object->dropped = true;
+  if (object->kind->drop && !process_forked && !object->state->closed)
+    object->kind->drop(object->payload);
+}
+
+void object_release(lua_State *L, int index) {
+  Object *object = check_any(L, index);
+  object->released = true;
+  /* A user's finalizer may have interrupted C code that is working on this very object, so
+     there the payload stays until the collector takes it. lua_gc answers -1 in a finalizer. */
+  if (lua_gc(L, LUA_GCISRUNNING) >= 0) drop(object);
+}
+
+static int l_collect(lua_State *L) {
+  drop(check_any(L, 1));
+  return 0;
+}
+
+static int l_release(lua_State *L) {
+  object_release(L, 1);
+  return 0;
+}
+
+void object_push_attachments(lua_State *L, int index) {
+  index = lua_absindex(L, index);
+  if (lua_getiuservalue(L, index, 1) == LUA_TTABLE) return;
+  lua_pop(L, 1);
+  lua_newtable(L);
+  lua_pushvalue(L, -1);
+  lua_setiuservalue(L, index, 1);
+}
+
+static bool push_field(lua_State *L, const Kind *kind, void *self, const char *key) {
+  for (const Field *field = kind->fields; field && field->name; field++) {
+    if (strcmp(field->name, key) != 0) continue;
+    field->push(L, self);
+    return true;
+  }
+  for (const InfoTable *table = kind->info; table->query; table++)
+    for (const InfoField *field = table->fields; field->name; field++) {
+      if (!name_matches(field->name, key)) continue;
+      info_push(L, table->query, self, field);
+      return true;
+    }
+  return false;
+}
+
+/* A method wins, then a field, then whatever the Lua layer's fallback for the kind finds. */
+static int l_index(lua_State *L) {
+  Object *object = check_any(L, 1);
+  const Kind *kind = object->kind;
+  lua_settop(L, 2);
+  if (lua_type(L, 2) != LUA_TSTRING) return kind->index ? kind->index(L) : 0;
+  lua_pushvalue(L, 2);
+  if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
+  if (push_field(L, kind, live_payload(L, object), lua_tostring(L, 2))) return 1;
+  if (lua_getfield(L, lua_upvalueindex(2), kind->name) == LUA_TNIL) return 0;
+  lua_pushvalue(L, 1);
+  lua_pushvalue(L, 2);
+  lua_call(L, 2, 1);
+  return 1;
+}
+
+static int l_info(lua_State *L) {
+  Object *object = check_any(L, 1);
+  void *self = live_payload(L, object);
+  lua_newtable(L);
+  for (const InfoTable *table = object->kind->info; table->query; table++)
+    for (const InfoField *field = table->fields; field->name; field++) {
+      push_name(L, field->name);
+      info_push(L, table->query, self, field);
+      lua_rawset(L, -3);
+    }
+  for (const Field *field = object->kind->fields; field && field->name; field++) {
+    /* Reading a handle has consequences: its memory stops being pooled or fused. */
+    if (strcmp(field->name, "handle") == 0) continue;
+    field->push(L, self);
+    lua_setfield(L, -2, field->name);
+  }
+  return 1;
+}
+
+static int l_equal(lua_State *L) {
+  Object *a = to_object(L, 1), *b = to_object(L, 2);
+  lua_pushboolean(L, a && b && a->kind == b->kind && a->kind->identity && !a->released &&
+                         !b->released &&
+                         a->kind->identity(a->payload) == a->kind->identity(b->payload));
+  return 1;
+}
+
+/* The Lua layer's printer for the kind, or else the kind and an address. */
+static int l_tostring(lua_State *L) {
+  Object *object = check_any(L, 1);
+  if (object->released) {
+    lua_pushfstring(L, "released %s", object->kind->name);
+  } else if (lua_getfield(L, lua_upvalueindex(1), object->kind->name) != LUA_TNIL) {
+    lua_pushvalue(L, 1);
+    lua_call(L, 1, 1);
+  } else {
+    lua_pushfstring(L, "%s: %p", object->kind->name, (void *)object);
+  }
+  return 1;
+}
+
+static int l_refuse_assignment(lua_State *L) {
+  fail(L, "cannot set %s: the fields of %s are read-only", describe(L, 2), describe(L, 1));
+}
+
+void object_register(lua_State *L, const Kind *kind) {
+  static const luaL_Reg shared[] = {{"__gc", l_collect},
+                                    {"__close", l_release},
+                                    {"__eq", l_equal},
+                                    {"__newindex", l_refuse_assignment},
+                                    {NULL, NULL}};
+  int module = lua_gettop(L), metatable = module + 1, methods = module + 2;
+  lua_newtable(L);
+  luaL_setfuncs(L, shared, 0);
+  if (kind->metamethods) luaL_setfuncs(L, kind->metamethods, 0);
+  lua_pushboolean(L, true);
+  lua_rawsetp(L, metatable, &object_key);
+  lua_pushfstring(L, "lunacl.%s", kind->name);
+  lua_pushvalue(L, -1);
+  lua_setfield(L, metatable, "__name");
+  lua_setfield(L, metatable, "__metatable");
+
+  lua_newtable(L);
+  if (kind->methods) luaL_setfuncs(L, kind->methods, 0);
+  lua_pushcfunction(L, l_release);
+  lua_setfield(L, methods, "release");
+  if (kind->info[0].query) {
+    lua_pushcfunction(L, l_info);
+    lua_setfield(L, methods, "info");
+  }
+  lua_getfield(L, module, "methods");
+  lua_pushvalue(L, methods);
+  lua_setfield(L, -2, kind->name);
+  lua_pop(L, 1);
+
+  lua_getfield(L, module, "fallbacks");
+  lua_pushcclosure(L, l_index, 2);
+  lua_setfield(L, metatable, "__index");
+  lua_getfield(L, module, "printers");
+  lua_pushcclosure(L, l_tostring, 1);
+  lua_setfield(L, metatable, "__tostring");
+  lua_rawsetp(L, LUA_REGISTRYINDEX, kind);
+}
+
+/* The kind's name, or nil for any other value. */
+static int l_kind(lua_State *L) {
+  Object *object = to_object(L, 1);
+  if (object)
+    lua_pushstring(L, object->kind->name);
+  else
+    lua_pushnil(L);
+  return 1;
+}
+
+static int l_is_released(lua_State *L) {
+  lua_pushboolean(L, object_is_released(L, 1));
+  return 1;
+}
+
+static int l_attachments(lua_State *L) {
+  live_payload(L, check_any(L, 1));
+  object_push_attachments(L, 1);
+  return 1;
+}
+
+void object_open(lua_State *L) {
+  static const luaL_Reg functions[] = {{"kind", l_kind},
+                                       {"is_released", l_is_released},
+                                       {"attachments", l_attachments},
+                                       {NULL, NULL}};
+  static const char *const tables[] = {"methods", "fallbacks", "printers"};
+  luaL_setfuncs(L, functions, 0);
+  for (size_t i = 0; i < COUNT_OF(tables); i++) {
+    lua_newtable(L);
+    lua_setfield(L, -2, tables[i]);
+  }
+}

@@ -1,0 +1,108 @@
+#include "plan_object.h"
+
+#include "evaluate.h"
+#include "memory.h"
+#include "routine.h"
+
+enum { MAX_EXTRAS = 12 };
+
+static const Kind plan_kind = {.name = "plan", .size = sizeof(Plan), .drop = plan_drop};
+
+static void add_array(lua_State *L, PlanRequest *request, Role role) {
+  if (request->count == MAX_PLAN_ARRAYS)
+    fail(L, "a kernel takes at most %d inputs and outputs", MAX_PLAN_ARRAYS);
+  Array *array = array_check(L, -1);
+  const Shape *shape = &array->layout.shape;
+  array_check_context(L, array, request->queue);
+  if (role == ROLE_OUTPUT || role == ROLE_TARGET) array_check_writable(L, array);
+  bool fits = role == ROLE_INPUT    ? shape_fits(shape, &request->shape)
+              : role == ROLE_OUTPUT ? shape_equal(shape, &request->shape)
+                                    : layout_is_contiguous(&array->layout);
+  if (!fits)
+    fail(L, "an array of shape %s does not fit shape %s", shape_describe(L, shape),
+         shape_describe(L, &request->shape));
+  request->arrays[request->count] = array;
+  request->roles[request->count++] = role;
+}
+
+static void read_order(lua_State *L, int *order, int ndim) {
+  unsigned seen = 0;
+  for (int place = 0; place < ndim; place++) {
+    lua_geti(L, -1, place + 1);
+    lua_Integer axis = lua_tointeger(L, -1);
+    luaL_argcheck(L, axis >= 1 && axis <= ndim && !(seen & 1U << axis), 1, "bad order of axes");
+    seen |= 1U << axis;
+    order[place] = (int)axis - 1;
+    lua_pop(L, 1);
+  }
+}
+
+/* {queue, shape, order, row_length, in_place, inputs, outputs, tables, targets} gives the plan
+   and its signature. */
+static int l_plan(lua_State *L) {
+  static const char *const lists[] = {"inputs", "outputs", "tables", "targets"};
+  int order[MAX_AXES];
+  luaL_checktype(L, 1, LUA_TTABLE);
+  PlanRequest request = {0};
+  lua_getfield(L, 1, "queue");
+  request.queue = queue_check(L, -1);
+  lua_getfield(L, 1, "shape");
+  request.shape = shape_check(L, -1);
+  if (lua_getfield(L, 1, "order") != LUA_TNIL) {
+    read_order(L, order, request.shape.ndim);
+    request.order = order;
+  }
+  lua_getfield(L, 1, "row_length");
+  request.row_length = lua_tointeger(L, -1);
+  lua_getfield(L, 1, "in_place");
+  request.in_place = lua_toboolean(L, -1);
+  for (Role role = ROLE_INPUT; role <= ROLE_TARGET; role++) {
+    if (lua_getfield(L, 1, lists[role]) == LUA_TNIL) continue;
+    for (lua_Integer i = 1; lua_geti(L, -1, i) != LUA_TNIL; i++) {
+      add_array(L, &request, role);
+      lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+  }
+  evaluate_settle(L, &request);
+  Plan *plan = object_new(L, &plan_kind);
+  check_status(L, plan_build(plan, &request), "plan the expression");
+  lua_pushlstring(L, plan->signature, plan->signature_length);
+  return 2;
+}
+
+/* (routine, groups, plan, scratch arrays and integers...) gives false if the device refused a
+   group of that size. */
+static int l_run(lua_State *L) {
+  const Routine *routine = routine_check(L, 1);
+  size_t groups = check_size(L, 2, "groups");
+  Plan *plan = object_check(L, 3, &plan_kind);
+  Extra extras[MAX_EXTRAS] = {0};
+  int count = lua_gettop(L) - 3;
+  luaL_argcheck(L, count <= MAX_EXTRAS, MAX_EXTRAS + 4, "too many arguments");
+  for (int i = 0; i < count; i++) {
+    if (lua_isinteger(L, 4 + i)) {
+      extras[i].number = lua_tointeger(L, 4 + i);
+      continue;
+    }
+    const Array *scratch = array_check(L, 4 + i);
+    luaL_argcheck(L, scratch->storage && scratch->layout.offset == 0, 4 + i, "not scratch memory");
+    extras[i].storage = scratch->storage;
+  }
+  for (int i = 0; i < plan->stream_count; i++) {
+    const Storage *storage = plan->streams[i].storage;
+    if (storage && storage->block->snapshots) memory_make_room(L, plan->queue, storage->block->size);
+  }
+  cl_int status;
+  WITH_RECOVERY(L, status, routine_run(routine, groups, plan, extras, count));
+  if (status != CL_SUCCESS && !routine_was_refused(routine, status))
+    check_status(L, status, lua_pushfstring(L, "launch '%s'", routine->label));
+  lua_pushboolean(L, status == CL_SUCCESS);
+  return 1;
+}
+
+void plan_open(lua_State *L) {
+  static const luaL_Reg functions[] = {{"plan", l_plan}, {"run", l_run}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  object_register(L, &plan_kind);
+}

@@ -1,0 +1,141 @@
+#include "pool.h"
+
+#include <stdlib.h>
+
+enum { SMALLEST_BLOCK = 256, LONGEST_SEARCH = 8 };
+
+static size_t least_limit(const cl_device_id *devices, cl_uint count, cl_device_info name) {
+  cl_ulong least = SIZE_MAX / 4;
+  for (cl_uint i = 0; i < count; i++) {
+    cl_ulong limit = least;
+    cl.GetDeviceInfo(devices[i], name, sizeof limit, &limit, NULL);
+    if (limit < least) least = limit;
+  }
+  return (size_t)least;
+}
+
+void pool_init(Pool *pool, State *state, cl_context context, const cl_device_id *devices,
+               cl_uint count) {
+  cl_device_type type = 0;
+  cl.GetDeviceInfo(devices[0], CL_DEVICE_TYPE, sizeof type, &type, NULL);
+  pool->state = state;
+  pool->context = context;
+  /* With this flag a CPU driver reports exhaustion at creation. Without it PoCL aborts later. */
+  pool->flags = CL_MEM_READ_WRITE | (type == CL_DEVICE_TYPE_CPU ? CL_MEM_ALLOC_HOST_PTR : 0);
+  pool->largest = least_limit(devices, count, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
+  pool->total = least_limit(devices, count, CL_DEVICE_GLOBAL_MEM_SIZE);
+}
+
+void count_live_bytes(State *state, size_t gained, size_t lost) {
+  state->live_bytes += gained - lost;
+  if (state->survived_bytes > state->live_bytes) state->survived_bytes = state->live_bytes;
+}
+
+/* Sizes are rounded up by at most 3%, so that similar requests share a class. */
+static Block **size_class(Pool *pool, size_t size, size_t *capacity) {
+  if (size < SMALLEST_BLOCK) size = SMALLEST_BLOCK;
+  int doublings = 0;
+  while ((size - 1) >> doublings >= (size_t)2 * CLASSES_PER_DOUBLING) doublings++;
+  size_t steps = ((size - 1) >> doublings) + 1;
+  *capacity = steps << doublings < pool->largest ? steps << doublings : pool->largest;
+  return &pool->free[(size_t)doublings * CLASSES_PER_DOUBLING + steps - CLASSES_PER_DOUBLING - 1];
+}
+
+static bool is_behind(Fence *fence, const Queue *queue) {
+  return !fence || (queue && fence->queue == queue) || fence_poll(fence);
+}
+
+/* A block that another queue still uses would be safe too, but would tie the two queues. */
+static bool needs_no_wait(const History *history, const Queue *queue) {
+  for (int i = 0; i < history->reader_count; i++)
+    if (!is_behind(history->readers[i], queue)) return false;
+  return is_behind(history->writer, queue);
+}
+
+static Block **find_free(Pool *pool, size_t size, const Queue *queue) {
+  size_t capacity;
+  Block **first = size_class(pool, size, &capacity), **link = first;
+  for (int tried = 0; *link; link = &(*link)->next) {
+    if (needs_no_wait(&(*link)->history, queue)) return link;
+    if (++tried == LONGEST_SEARCH) return first; /* better tied than growing without end */
+  }
+  return NULL;
+}
+
+bool pool_has(Pool *pool, size_t size, const Queue *queue) {
+  return size <= pool->largest && find_free(pool, size, queue);
+}
+
+static Block *hand_out(Pool *pool, Block *block, size_t size) {
+  block->refs = 1;
+  block->size = size;
+  pool->live += size;
+  if (pool->live > pool->peak) pool->peak = pool->live;
+  count_live_bytes(pool->state, size, 0);
+  return block;
+}
+
+cl_int pool_adopt(Pool *pool, cl_mem mem, size_t size, Block **result) {
+  Block *block = calloc(1, sizeof *block);
+  if (!block) {
+    cl.ReleaseMemObject(mem);
+    return CL_OUT_OF_HOST_MEMORY;
+  }
+  block->mem = mem;
+  pool->state->stats.objects++;
+  *result = hand_out(pool, block, size);
+  return CL_SUCCESS;
+}
+
+cl_int pool_take(Pool *pool, size_t size, const Queue *queue, Block **result) {
+  if (size > pool->largest) return CL_INVALID_BUFFER_SIZE;
+  Block **link = find_free(pool, size, queue);
+  if (link) {
+    Block *block = *link;
+    *link = block->next;
+    pool->pooled -= block->capacity;
+    *result = hand_out(pool, block, size);
+    return CL_SUCCESS;
+  }
+  size_t capacity, held = pool->live + pool->pooled;
+  size_class(pool, size, &capacity);
+  size_t allowed = pool->peak < pool->total / 4 ? 2 * pool->peak : pool->total / 2;
+  if (held > allowed || held + capacity > pool->total) pool_trim(pool);
+  cl_int status = CL_SUCCESS;
+  cl_mem mem = cl.CreateBuffer(pool->context, pool->flags, capacity, NULL, &status);
+  if (status != CL_SUCCESS) return status;
+  pool->state->stats.allocations++;
+  status = pool_adopt(pool, mem, size, result);
+  if (status == CL_SUCCESS) (*result)->capacity = capacity;
+  return status;
+}
+
+static void destroy(Pool *pool, Block *block) {
+  cl.ReleaseMemObject(block->mem);
+  pool->state->stats.objects--;
+  history_clear(&block->history);
+  free(block);
+}
+
+void pool_give_back(Pool *pool, Block *block) {
+  pool->live -= block->size;
+  count_live_bytes(pool->state, 0, block->size);
+  if (block->exposed) {
+    destroy(pool, block);
+    return;
+  }
+  Block **first = size_class(pool, block->size, &block->capacity);
+  block->next = *first;
+  *first = block;
+  pool->pooled += block->capacity;
+}
+
+void pool_trim(Pool *pool) {
+  for (size_t i = 0; i < SIZE_CLASSES && pool->pooled > 0; i++)
+    while (pool->free[i]) {
+      Block *block = pool->free[i];
+      pool->free[i] = block->next;
+      pool->pooled -= block->capacity;
+      destroy(pool, block);
+    }
+}

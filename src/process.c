@@ -1,0 +1,95 @@
+#include "process.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+#ifdef __GLIBC__
+#include <sys/syscall.h>
+#endif
+
+enum { SIGNAL_COUNT = 32 };
+
+bool process_forked;
+
+static pthread_mutex_t signals_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct sigaction saved_signals[SIGNAL_COUNT];
+
+static pthread_mutex_t hooks_lock = PTHREAD_MUTEX_INITIALIZER;
+static ExitHook *hooks;
+
+static void note_fork(void) {
+  process_forked = true;
+}
+
+/* Other threads' states may be running, so only this thread's are touched. */
+static void run_exit_hooks(void) {
+  if (process_forked) return;
+  pthread_mutex_lock(&hooks_lock);
+  for (ExitHook *hook = hooks; hook; hook = hook->next)
+    if (hook->thread == (unsigned long)pthread_self()) hook->run(hook->data);
+  pthread_mutex_unlock(&hooks_lock);
+}
+
+#ifdef __GLIBC__
+/* NOLINTNEXTLINE(bugprone-reserved-identifier) */
+int __cxa_thread_atexit_impl(void (*run)(void *), void *data, void *module);
+
+static void run_exit_hooks_early(void *unused) {
+  (void)unused;
+  run_exit_hooks();
+}
+
+/* A driver that is still compiling crashes once its static objects are destroyed, and some of
+   those go before any atexit handler of ours. The main thread's own destructors run first. */
+static void watch_main_thread(void) {
+  static bool watching;
+  if (syscall(SYS_gettid) != getpid() || watching) return;
+  watching = true;
+  __cxa_thread_atexit_impl(run_exit_hooks_early, NULL, &hooks);
+}
+#else
+static void watch_main_thread(void) {}
+#endif
+
+void process_adopt(void) {
+  Dl_info module;
+  if (dladdr(&hooks, &module)) dlopen(module.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
+  pthread_atfork(NULL, NULL, note_fork);
+  atexit(run_exit_hooks);
+}
+
+void process_save_signals(void) {
+  pthread_mutex_lock(&signals_lock);
+  for (int number = 1; number < SIGNAL_COUNT; number++)
+    sigaction(number, NULL, &saved_signals[number]);
+}
+
+void process_restore_signals(void) {
+  for (int number = 1; number < SIGNAL_COUNT; number++) {
+    struct sigaction now;
+    /* CPU drivers need their SIGFPE handler to survive a kernel that divides by zero. */
+    if (number == SIGFPE || sigaction(number, NULL, &now) != 0) continue;
+    if (now.sa_handler != saved_signals[number].sa_handler)
+      sigaction(number, &saved_signals[number], NULL);
+  }
+  pthread_mutex_unlock(&signals_lock);
+}
+
+void process_add_exit_hook(ExitHook *hook) {
+  pthread_mutex_lock(&hooks_lock);
+  watch_main_thread();
+  hook->thread = (unsigned long)pthread_self();
+  hook->next = hooks;
+  hooks = hook;
+  pthread_mutex_unlock(&hooks_lock);
+}
+
+void process_remove_exit_hook(ExitHook *hook) {
+  pthread_mutex_lock(&hooks_lock);
+  ExitHook **link = &hooks;
+  while (*link && *link != hook) link = &(*link)->next;
+  if (*link) *link = hook->next;
+  pthread_mutex_unlock(&hooks_lock);
+}

@@ -1,0 +1,28 @@
+/* What it takes to be a good guest in a process: fork, exit, unloading and signals. */
+#ifndef LUNACL_PROCESS_H
+#define LUNACL_PROCESS_H
+
+#include <stdbool.h>
+
+/* True in the child of a fork made after the loader was opened. Drivers hang there. */
+extern bool process_forked;
+
+/* Call once, when the loader opens: pins this module in memory and starts watching for forks. */
+void process_adopt(void);
+
+/* Drivers replace the host's signal handlers while they set up. Bracket such calls with these. */
+void process_save_signals(void);
+void process_restore_signals(void);
+
+typedef struct ExitHook {
+  void (*run)(void *data);
+  void *data;
+  unsigned long thread;
+  struct ExitHook *next;
+} ExitHook;
+
+/* Runs the hook if the calling thread ends the process without closing its Lua state. */
+void process_add_exit_hook(ExitHook *hook);
+void process_remove_exit_hook(ExitHook *hook);
+
+#endif

@@ -1,0 +1,285 @@
+#include "queue.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "device.h"
+#include "device_info.h"
+
+Queue *home_queue(const Home *home) {
+  Queue *current = home->queue->state->current;
+  bool follows = !home->chosen && current && current->context == home->queue->context;
+  return follows ? current : home->queue;
+}
+
+Queue *queue_retain(Queue *queue) {
+  queue->refs++;
+  return queue;
+}
+
+void queue_track(Queue *queue, Fence *fence) {
+  *(queue->last ? &queue->last->next : &queue->first) = fence_retain(fence);
+  queue->last = fence;
+}
+
+cl_int queue_seal(Queue *queue) {
+  if (queue->open) {
+    cl_event event = NULL;
+    cl_int status = CL_INVALID_OPERATION;
+    if (OFFERS(queue->context->version, 120, EnqueueMarkerWithWaitList))
+      status = cl.EnqueueMarkerWithWaitList(queue->handle, 0, NULL, &event);
+    else if (cl.EnqueueMarker)
+      status = cl.EnqueueMarker(queue->handle, &event);
+    if (status != CL_SUCCESS) return status;
+    fence_set_event(queue->open, event);
+    queue_track(queue, queue->open);
+    fence_assign(&queue->open, NULL);
+  }
+  return cl.Flush(queue->handle);
+}
+
+static void note_failure(Queue *queue, cl_int status, const char *name) {
+  if (status == CL_SUCCESS || queue->failure != CL_SUCCESS) return;
+  queue->failure = status;
+  memcpy(queue->failed, name, sizeof queue->failed);
+}
+
+void queue_retire(Queue *queue, bool drained) {
+  if (drained && queue->open) {
+    fence_mark_done(queue->open, CL_SUCCESS);
+    fence_assign(&queue->open, NULL);
+  }
+  while (queue->first && (fence_poll(queue->first) || drained)) {
+    Fence *fence = queue->first;
+    queue->first = fence->next;
+    if (!queue->first) queue->last = NULL;
+    if (!fence->done) fence_mark_done(fence, CL_SUCCESS);
+    note_failure(queue, fence->failure, fence->name);
+    Hold hold = fence->hold;
+    fence_release(fence);
+    if (hold.release) hold.release(hold.data);
+  }
+  if (drained) queue->load = 0;
+}
+
+cl_int queue_wait_for(Fence *fence) {
+  if (fence->done) return CL_SUCCESS;
+  if (fence_gate(fence)) return STATUS_DEADLOCK;
+  cl_int status = fence->event ? CL_SUCCESS : queue_seal(fence->queue);
+  if (status == CL_SUCCESS) status = cl.WaitForEvents(1, &fence->event);
+  if (fence_poll(fence)) return CL_SUCCESS;
+  if (status == CL_SUCCESS) fence_mark_done(fence, CL_SUCCESS);
+  return status;
+}
+
+cl_int queue_finish(Queue *queue) {
+  if (fence_gate(queue->gate)) return STATUS_DEADLOCK;
+  cl_int status = cl.Finish(queue->handle);
+  Fence *latest = queue->open ? queue->open : queue->last;
+  if (latest) note_failure(queue, status, latest->name);
+  queue_retire(queue, status == CL_SUCCESS);
+  return status;
+}
+
+void queue_report_failure(lua_State *L, Queue *queue) {
+  cl_int failure = queue->failure;
+  queue->failure = CL_SUCCESS;
+  if (failure != CL_SUCCESS)
+    check_status(L, failure, lua_pushfstring(L, "complete the queued '%s'", queue->failed));
+}
+
+static void destroy(Queue *queue) {
+  Queue **link = &queue->state->queues;
+  while (*link != queue) link = &(*link)->next;
+  *link = queue->next;
+  fence_release(queue->gate);
+  fence_release(queue->checkpoint);
+  cl.ReleaseCommandQueue(queue->handle);
+  queue->state->stats.objects--;
+  context_release(queue->context);
+  free(queue);
+}
+
+void queues_sweep(State *state) {
+  for (Queue *queue = state->queues, *next; queue; queue = next) {
+    next = queue->next;
+    if (queue->refs > 0) continue;
+    queue_retire(queue, false);
+    if (!queue->first && !queue->open) destroy(queue);
+  }
+}
+
+void queue_release(Queue *queue) {
+  if (!queue || --queue->refs > 0) return;
+  if (queue->first || queue->open)
+    queue_seal(queue);
+  else
+    destroy(queue);
+}
+
+void queues_finish(State *state) {
+  for (Queue *queue = state->queues; queue; queue = queue->next) queue_finish(queue);
+  queues_sweep(state);
+}
+
+static Queue *queue_of(void *self) {
+  return *(Queue **)self;
+}
+
+static void drop(void *self) {
+  queue_release(queue_of(self));
+}
+
+static void *identity(void *self) {
+  return queue_of(self);
+}
+
+static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
+  return cl.GetCommandQueueInfo(queue_of(self)->handle, name, size, value, needed);
+}
+
+static void push_handle(lua_State *L, void *self) {
+  lua_pushlightuserdata(L, queue_of(self)->handle);
+}
+
+static void push_context(lua_State *L, void *self) {
+  context_push(L, queue_of(self)->context);
+}
+
+static void push_device(lua_State *L, void *self) {
+  device_push(L, queue_of(self)->device);
+}
+
+static int l_flush(lua_State *L) {
+  check_status(L, cl.Flush(queue_check(L, 1)->handle), "flush the queue");
+  return 0;
+}
+
+static const Field fields[] = {
+    {"handle", push_handle}, {"context", push_context}, {"device", push_device}, {NULL, NULL}};
+
+static const InfoField info[] = {INFO_NAMED(CL_QUEUE_, PROPERTIES, FLAGS, queue_property_names),
+                                 INFO(CL_QUEUE_, REFERENCE_COUNT, UINT),
+                                 {NULL, 0, 0, NULL}};
+
+static const luaL_Reg methods[] = {{"flush", l_flush}, {NULL, NULL}};
+
+static const Kind queue_kind = {.name = "queue",
+                                .size = sizeof(Queue *),
+                                .drop = drop,
+                                .identity = identity,
+                                .fields = fields,
+                                .info = {{query, info}},
+                                .methods = methods};
+
+void queue_push(lua_State *L, Queue *queue) {
+  *(Queue **)object_new(L, &queue_kind) = queue_retain(queue);
+}
+
+Queue *queue_check(lua_State *L, int index) {
+  return queue_of(object_check(L, index, &queue_kind));
+}
+
+/* Takes over one reference to the handle, also on failure. */
+static cl_int adopt(Context *context, cl_device_id device, cl_command_queue handle,
+                    cl_command_queue_properties properties, Queue **result) {
+  Queue *queue = malloc(sizeof *queue);
+  if (!queue) {
+    cl.ReleaseCommandQueue(handle);
+    return CL_OUT_OF_HOST_MEMORY;
+  }
+  cl_uint bits = 0;
+  cl.GetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof bits, &bits, NULL);
+  cl_uint double_width = 0;
+  cl.GetDeviceInfo(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, sizeof double_width, &double_width, NULL);
+  State *state = context->state;
+  *queue = (Queue){.refs = 1,
+                   .state = state,
+                   .context = context_retain(context),
+                   .handle = handle,
+                   .device = device,
+                   .in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+                   .has_float64 = double_width > 0,
+                   .alignment = bits >= 1024 ? bits / 8 : 128,
+                   .next = state->queues};
+  state->queues = *result = queue;
+  state->stats.objects++;
+  return CL_SUCCESS;
+}
+
+static int l_queue(lua_State *L) {
+  Context *context = context_check(L, 1);
+  cl_device_id device = device_check(L, 2);
+  cl_command_queue_properties properties =
+      (lua_toboolean(L, 3) ? CL_QUEUE_PROFILING_ENABLE : 0) |
+      (lua_toboolean(L, 4) ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+  Queue **self = object_new(L, &queue_kind);
+  queues_sweep(context->state);
+  cl_int status = CL_SUCCESS;
+  process_save_signals();
+  cl_command_queue handle = cl.CreateCommandQueue(context->handle, device, properties, &status);
+  process_restore_signals();
+  check_status(L, status, "create a queue");
+  check_status(L, adopt(context, device, handle, properties, self), "create a queue");
+  return 1;
+}
+
+static int l_finish(lua_State *L) {
+  Queue *queue = queue_check(L, 1);
+  cl_int status = queue_finish(queue);
+  queues_sweep(queue->state);
+  queue_report_failure(L, queue);
+  check_status(L, status, "finish the queue");
+  return 0;
+}
+
+/* Every queue of the state, those that only linger included. */
+static int l_queues(lua_State *L) {
+  State *state = state_of(L);
+  lua_newtable(L);
+  for (lua_Integer place = 1;; place++) {
+    /* Making the object can run finalizers that change the list, so walk it afresh. */
+    Queue **self = object_new(L, &queue_kind), *queue = state->queues;
+    for (lua_Integer i = 1; queue && i < place; i++) queue = queue->next;
+    if (!queue) break;
+    *self = queue_retain(queue);
+    lua_rawseti(L, -2, place);
+  }
+  lua_pop(L, 1);
+  return 1;
+}
+
+static int l_current(lua_State *L) {
+  Queue *current = state_of(L)->current;
+  if (current)
+    queue_push(L, current);
+  else
+    lua_pushnil(L);
+  return 1;
+}
+
+static int l_set_current(lua_State *L) {
+  State *state = state_of(L);
+  Queue *former = state->current;
+  state->current = lua_isnoneornil(L, 1) ? NULL : queue_retain(queue_check(L, 1));
+  queue_release(former);
+  return 0;
+}
+
+static int l_target(lua_State *L) {
+  Queue *queue = queue_check(L, 1);
+  context_push_target(L, queue->context, queue->device);
+  return 1;
+}
+
+void queue_open(lua_State *L) {
+  static const luaL_Reg functions[] = {{"queue", l_queue},
+                                       {"queues", l_queues},
+                                       {"finish", l_finish},
+                                       {"current", l_current},
+                                       {"set_current", l_set_current},
+                                       {"target", l_target},
+                                       {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  object_register(L, &queue_kind);
+}

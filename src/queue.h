@@ -1,0 +1,64 @@
+/* Command queues, and the work that each has in flight. */
+#ifndef LUNACL_QUEUE_H
+#define LUNACL_QUEUE_H
+
+#include "context.h"
+
+struct Queue {
+  int refs; /* at 0 it lingers until its work ends, so that a finalizer never blocks */
+  State *state;
+  Context *context;
+  cl_command_queue handle;
+  cl_device_id device;
+  bool in_order, has_float64;
+  size_t alignment;    /* of a sub-buffer's start */
+  Fence *open;         /* covers the commands since the last one with an event */
+  Fence *first, *last; /* those with events, oldest first */
+  Fence *gate;         /* a user event that holds up the queue */
+  Fence *checkpoint;
+  size_t load;    /* enqueued since the checkpoint */
+  cl_int failure; /* the first that no wait has reported yet */
+  char failed[NAME_CAPACITY];
+  Queue *next;
+};
+
+/* Where a buffer or a program works: on the queue it was given, else on the current queue if
+   that is of its context, else on the queue that was current when it was made. */
+typedef struct {
+  Queue *queue;
+  bool chosen;
+} Home;
+
+Queue *home_queue(const Home *home);
+
+Queue *queue_retain(Queue *queue);
+void queue_release(Queue *queue);
+
+void queue_push(lua_State *L, Queue *queue);
+Queue *queue_check(lua_State *L, int index);
+
+/* Adds a fence that has its event to the work in flight. */
+void queue_track(Queue *queue, Fence *fence);
+
+/* Gives the open fence an event, and starts the work that leads up to it. */
+cl_int queue_seal(Queue *queue);
+
+/* Lets go of the work that has ended. `drained` says that all of it has. */
+void queue_retire(Queue *queue, bool drained);
+
+/* Waits for the fence; the result says whether waiting worked, not whether the work did. */
+cl_int queue_wait_for(Fence *fence);
+cl_int queue_finish(Queue *queue);
+
+/* Raises the first failure in the queue's work that nobody has been told of. */
+void queue_report_failure(lua_State *L, Queue *queue);
+
+/* Frees the queues that nothing refers to and whose work has ended. */
+void queues_sweep(State *state);
+
+/* Finishes every queue that can finish. */
+void queues_finish(State *state);
+
+void queue_open(lua_State *L);
+
+#endif

@@ -1,0 +1,23 @@
+/* The range of a launch: a count, an array, or {nx, ny, nz, group =, offset =, queue =, wait =}. */
+#ifndef LUNACL_RANGE_H
+#define LUNACL_RANGE_H
+
+#include "array.h"
+
+enum { MAX_DIMENSIONS = 3 };
+
+typedef struct {
+  cl_uint dimensions;
+  size_t global[MAX_DIMENSIONS], group[MAX_DIMENSIONS], offset[MAX_DIMENSIONS];
+  bool has_group, has_offset, is_empty;
+  Queue *queue; /* NULL unless the range names one */
+  int waits;    /* the stack index of its events, or 0 */
+} Range;
+
+/* May push what keeps the range's parts alive. */
+Range range_check(lua_State *L, int index, const char *kernel);
+
+/* Pushes "{16, 16}". */
+const char *range_describe(lua_State *L, const size_t *sizes, cl_uint dimensions);
+
+#endif

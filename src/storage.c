@@ -1,0 +1,143 @@
+#include "storage.h"
+
+#include <stdlib.h>
+
+#include "memory.h"
+#include "transfer.h"
+
+/* A moved snapshot keeps its place modulo this, so kernels chosen for its alignment still fit. */
+enum { SNAPSHOT_ALIGNMENT = 256 };
+
+/* What looking at a snapshot, and what one more copy command, cost in bytes copied. */
+enum { VISIT_COST = 64, COMMAND_COST = 32 * 1024 };
+
+static cl_int block_new(Queue *queue, size_t size, Block **result) {
+  cl_int status = pool_take(&queue->context->pool, size, queue->in_order ? queue : NULL, result);
+  if (status == CL_SUCCESS) (*result)->context = context_retain(queue->context);
+  return status;
+}
+
+void block_release(Block *block) {
+  if (!block || --block->refs > 0) return;
+  Context *context = block->context;
+  pool_give_back(&context->pool, block);
+  context_release(context);
+}
+
+Storage *storage_of_block(Block *block) {
+  Storage *storage = malloc(sizeof *storage);
+  if (!storage) return NULL;
+  *storage = (Storage){.refs = 1, .block = block};
+  block->refs++;
+  return storage;
+}
+
+void storage_create(lua_State *L, Queue *queue, size_t size, Storage **slot) {
+  size_t largest = queue->context->pool.largest;
+  if (size > largest)
+    fail(L, "cannot allocate %zu bytes: the device's largest allocation is %zu bytes (%s)", size,
+         largest, status_name(CL_INVALID_BUFFER_SIZE));
+  memory_make_room(L, queue, size);
+  Block *block = NULL;
+  cl_int status;
+  WITH_RECOVERY(L, status, block_new(queue, size, &block));
+  if (status == CL_SUCCESS) {
+    *slot = storage_of_block(block);
+    block_release(block);
+    if (*slot) return;
+    status = CL_OUT_OF_HOST_MEMORY;
+  }
+  check_status(L, status, lua_pushfstring(L, "allocate %I bytes of memory", (lua_Integer)size));
+}
+
+Storage *storage_retain(Storage *storage) {
+  storage->refs++;
+  return storage;
+}
+
+void storage_release(Storage *storage) {
+  if (!storage || --storage->refs > 0) return;
+  block_release(storage->block);
+  free(storage);
+}
+
+bool storage_is_shared(const Storage *storage) {
+  return storage->maps > 0 || storage->block->exposed;
+}
+
+void snapshot_take(Snapshot *snapshot, Block *block, Span span) {
+  *snapshot = (Snapshot){block, span, 0, block->snapshots, &block->snapshots};
+  if (snapshot->next) snapshot->next->link = &snapshot->next;
+  block->snapshots = snapshot;
+  block->refs++;
+}
+
+void snapshot_release(Snapshot *snapshot) {
+  if (!snapshot->block) return;
+  *snapshot->link = snapshot->next;
+  if (snapshot->next) snapshot->next->link = snapshot->link;
+  block_release(snapshot->block);
+  snapshot->block = NULL;
+}
+
+static cl_int copy_of(Block *block, Queue *queue, Span span, Block **copy) {
+  cl_int status = block_new(queue, span.end - span.begin, copy);
+  if (status != CL_SUCCESS) return status;
+  status = transfer_copy(queue, *copy, 0, block, span.begin, span.end - span.begin, NULL);
+  if (status != CL_SUCCESS) block_release(*copy);
+  return status;
+}
+
+static cl_int move_snapshot(Snapshot *snapshot, Queue *queue) {
+  Span span = snapshot->span;
+  size_t shift = span.begin - span.begin % SNAPSHOT_ALIGNMENT;
+  Block *copy = NULL;
+  cl_int status = copy_of(snapshot->block, queue, (Span){shift, span.end}, &copy);
+  if (status != CL_SUCCESS) return status;
+  snapshot_release(snapshot);
+  snapshot_take(snapshot, copy, span);
+  snapshot->shift = shift;
+  block_release(copy);
+  return CL_SUCCESS;
+}
+
+/* Updating one row of a large matrix from another should copy that row, not the matrix. */
+static bool snapshots_move_cheaper(const Block *block, Span span) {
+  size_t cost = 0;
+  for (const Snapshot *snapshot = block->snapshots; snapshot; snapshot = snapshot->next) {
+    cost += VISIT_COST;
+    if (spans_overlap(snapshot->span, span))
+      cost += COMMAND_COST + snapshot->span.end - snapshot->span.begin;
+    if (cost > block->size) return false;
+  }
+  return true;
+}
+
+cl_int storage_detach(Storage *storage, Queue *queue, Span span, bool overwrites) {
+  Block *block = storage->block, *fresh = NULL;
+  if (!block->snapshots) return CL_SUCCESS;
+  bool keeps_nothing = overwrites && span.begin == 0 && span.end == block->size;
+  cl_int status = CL_SUCCESS;
+  if (storage_is_shared(storage) || (!keeps_nothing && snapshots_move_cheaper(block, span))) {
+    for (Snapshot *each = block->snapshots, *next; each && status == CL_SUCCESS; each = next) {
+      next = each->next;
+      if (spans_overlap(each->span, span)) status = move_snapshot(each, queue);
+    }
+    return status;
+  }
+  status = keeps_nothing ? block_new(queue, block->size, &fresh)
+                         : copy_of(block, queue, (Span){0, block->size}, &fresh);
+  if (status != CL_SUCCESS) return status;
+  storage->block = fresh;
+  block_release(block);
+  return CL_SUCCESS;
+}
+
+void storage_prepare_write(lua_State *L, Storage *storage, Queue *queue, Span span,
+                           bool overwrites) {
+  if (!storage->block->snapshots) return;
+  memory_make_room(L, queue, storage->block->size);
+  cl_int status;
+  WITH_RECOVERY(L, status, storage_detach(storage, queue, span, overwrites));
+  check_status(L, status, "keep the old values for the expressions that read them");
+}

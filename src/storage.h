@@ -1,0 +1,45 @@
+/* Views share a storage, and a storage points to a block. Pending expressions hold snapshots of
+   blocks instead, and a write first moves the storage or the snapshots out of each other's way. */
+#ifndef LUNACL_STORAGE_H
+#define LUNACL_STORAGE_H
+
+#include "command.h"
+#include "layout.h"
+
+typedef struct {
+  int refs;
+  Block *block;
+  int maps; /* host mappings now open */
+} Storage;
+
+struct Snapshot {
+  Block *block;
+  Span span;    /* as it was in the storage */
+  size_t shift; /* how far the bytes have moved toward the block's start since then */
+  Snapshot *next, **link;
+};
+
+void block_release(Block *block);
+
+/* Raises. The storage goes straight into `slot`, which an object on the stack should own. */
+void storage_create(lua_State *L, Queue *queue, size_t size, Storage **slot);
+
+/* A storage for an existing block; NULL when out of memory. */
+Storage *storage_of_block(Block *block);
+Storage *storage_retain(Storage *storage);
+void storage_release(Storage *storage);
+
+/* Whether a host could read or write it behind the library's back. */
+bool storage_is_shared(const Storage *storage);
+
+/* Call before writing within the span. `overwrites` promises that every byte of it is written. */
+cl_int storage_detach(Storage *storage, Queue *queue, Span span, bool overwrites);
+
+/* The same, making room first and raising on failure. */
+void storage_prepare_write(lua_State *L, Storage *storage, Queue *queue, Span span,
+                           bool overwrites);
+
+void snapshot_take(Snapshot *snapshot, Block *block, Span span);
+void snapshot_release(Snapshot *snapshot);
+
+#endif

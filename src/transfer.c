@@ -1,0 +1,69 @@
+#include "transfer.h"
+
+enum { LARGEST_PATTERN = 128 };
+
+static cl_int transfer_nothing(Queue *queue, const Request *request) {
+  if (!request || (!request->event && !request->hold.release)) return CL_SUCCESS;
+  Request passing = *request;
+  passing.blocking = false;
+  return command_marker(queue, false, NULL, &passing);
+}
+
+cl_int transfer_read(Queue *queue, Block *block, size_t offset, size_t size, void *data,
+                     const Request *request) {
+  if (size == 0) return transfer_nothing(queue, request);
+  Command command;
+  command_begin(&command, queue, "read", request);
+  command_use(&command, block, READ);
+  cl_int status = command_ready(&command);
+  if (status == CL_SUCCESS)
+    status = cl.EnqueueReadBuffer(queue->handle, block->mem, request->blocking, offset, size, data,
+                                  COMMAND_EVENTS(command));
+  return command_end(&command, status);
+}
+
+cl_int transfer_write(Queue *queue, Block *block, size_t offset, size_t size, const void *data,
+                      const Request *request) {
+  if (size == 0) return transfer_nothing(queue, request);
+  Command command;
+  command_begin(&command, queue, "write", request);
+  command_use(&command, block, WRITE);
+  cl_int status = command_ready(&command);
+  if (status == CL_SUCCESS)
+    status = cl.EnqueueWriteBuffer(queue->handle, block->mem, request->blocking, offset, size, data,
+                                   COMMAND_EVENTS(command));
+  return command_end(&command, status);
+}
+
+cl_int transfer_copy(Queue *queue, Block *to, size_t to_offset, Block *from, size_t from_offset,
+                     size_t size, const Request *request) {
+  if (size == 0) return transfer_nothing(queue, request);
+  Command command;
+  command_begin(&command, queue, "copy", request);
+  command_use(&command, from, READ);
+  command_use(&command, to, WRITE);
+  cl_int status = command_ready(&command);
+  if (status == CL_SUCCESS)
+    status = cl.EnqueueCopyBuffer(queue->handle, from->mem, to->mem, from_offset, to_offset, size,
+                                  COMMAND_EVENTS(command));
+  return command_end(&command, status);
+}
+
+bool transfer_can_fill(const Queue *queue, size_t offset, size_t pattern_size) {
+  bool is_power_of_two = pattern_size > 0 && (pattern_size & (pattern_size - 1)) == 0;
+  return OFFERS(queue->context->version, 120, EnqueueFillBuffer) && is_power_of_two &&
+         pattern_size <= LARGEST_PATTERN && offset % pattern_size == 0;
+}
+
+cl_int transfer_fill(Queue *queue, Block *block, size_t offset, size_t size, const void *pattern,
+                     size_t pattern_size, const Request *request) {
+  if (size == 0) return transfer_nothing(queue, request);
+  Command command;
+  command_begin(&command, queue, "fill", request);
+  command_use(&command, block, WRITE);
+  cl_int status = command_ready(&command);
+  if (status == CL_SUCCESS)
+    status = cl.EnqueueFillBuffer(queue->handle, block->mem, pattern, pattern_size, offset, size,
+                                  COMMAND_EVENTS(command));
+  return command_end(&command, status);
+}

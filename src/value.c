@@ -1,0 +1,184 @@
+#include "value.h"
+
+#include <math.h>
+#include <string.h>
+
+lua_Integer least_integer(const DType *dtype) {
+  return dtype->category == SIGNED ? -greatest_integer(dtype) - 1 : 0;
+}
+
+lua_Integer greatest_integer(const DType *dtype) {
+  if (dtype->category == BOOLEAN) return 1;
+  if (dtype->size == sizeof(lua_Integer)) return LUA_MAXINTEGER;
+  return ((lua_Integer)1 << (8 * dtype->size - (dtype->category == SIGNED))) - 1;
+}
+
+static bool is_uint64(const DType *dtype) {
+  return dtype->category == UNSIGNED && dtype->size == 8;
+}
+
+#define STORE(type, value) memcpy(bytes, &(type){(type)(value)}, sizeof(type))
+
+static void store_bits(const DType *dtype, uint64_t bits, void *bytes) {
+  switch (dtype->size) {
+  case 1: STORE(uint8_t, bits); break;
+  case 2: STORE(uint16_t, bits); break;
+  case 4: STORE(uint32_t, bits); break;
+  default: STORE(uint64_t, bits); break;
+  }
+}
+
+static uint64_t saturate(double number, const DType *dtype) {
+  if (isnan(number)) return 0;
+  if (number <= (double)least_integer(dtype)) return (uint64_t)least_integer(dtype);
+  if (is_uint64(dtype)) return number >= 0x1p64 ? UINT64_MAX : (uint64_t)number;
+  if (number >= (double)greatest_integer(dtype)) return (uint64_t)greatest_integer(dtype);
+  return (uint64_t)(int64_t)number;
+}
+
+static const char *mismatch(lua_State *L, int index, const char *expected, const DType *dtype) {
+  return lua_pushfstring(L, "expected %s for %s, got %s", expected, dtype->name,
+                         describe(L, index));
+}
+
+static const char *store_number(lua_State *L, int index, const DType *dtype, Conversion conversion,
+                                void *bytes) {
+  bool is_boolean = lua_isboolean(L, index) && (conversion == CAST || dtype == &dtype_bool);
+  if (!is_boolean && lua_type(L, index) != LUA_TNUMBER) return mismatch(L, index, "a number", dtype);
+  bool is_integer = is_boolean || lua_isinteger(L, index);
+  lua_Integer integer = is_boolean ? lua_toboolean(L, index) : lua_tointeger(L, index);
+  double number = is_integer ? (double)integer : lua_tonumber(L, index);
+  if (dtype->category == FLOATING) {
+    if (dtype->size == sizeof(double))
+      STORE(double, number);
+    else
+      STORE(float, is_integer ? (float)integer : (float)number);
+    return NULL;
+  }
+  if (dtype->category == BOOLEAN) {
+    STORE(uint8_t, number != 0);
+    return NULL;
+  }
+  bool fits = true;
+  if (is_integer) {
+    fits = is_uint64(dtype) ||
+           (integer >= least_integer(dtype) && integer <= greatest_integer(dtype));
+  } else if (conversion == EXACT) {
+    if (number != floor(number)) return mismatch(L, index, "a whole number", dtype);
+    double end = is_uint64(dtype) ? 0x1p64 : (double)greatest_integer(dtype) + 1;
+    fits = number >= (double)least_integer(dtype) && number < end;
+  }
+  if (!fits) return lua_pushfstring(L, "%s does not fit in %s", describe(L, index), dtype->name);
+  store_bits(dtype, is_integer ? (uint64_t)integer : saturate(number, dtype), bytes);
+  return NULL;
+}
+
+static const char *store_list(lua_State *L, int index, const DType *element, size_t count,
+                              Conversion conversion, char *bytes) {
+  if (!lua_istable(L, index))
+    return lua_pushfstring(L, "expected a list of %I values, got %s", (lua_Integer)count,
+                           describe(L, index));
+  if (lua_rawlen(L, index) != count)
+    return lua_pushfstring(L, "expected a list of %I values, got one of %I", (lua_Integer)count,
+                           (lua_Integer)lua_rawlen(L, index));
+  for (size_t i = 0; i < count; i++) {
+    lua_rawgeti(L, index, (lua_Integer)i + 1);
+    const char *problem = value_try_store(L, -1, element, conversion, bytes + i * element->size);
+    if (problem) return problem;
+    lua_pop(L, 1);
+  }
+  return NULL;
+}
+
+static const char *unknown_member(lua_State *L, const DType *dtype) {
+  const char *word = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
+  const char *quoted = describe(L, -2);
+  lua_newtable(L);
+  for (size_t i = 0; i < dtype->count; i++) {
+    lua_pushstring(L, dtype->members[i].name);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+  return lua_pushfstring(L, "%s has no field %s%s", dtype->name, quoted, suggest(L, word, -1));
+}
+
+/* Members that the table leaves out are zero. */
+static const char *store_struct(lua_State *L, int index, const DType *dtype, Conversion conversion,
+                                char *bytes) {
+  if (!lua_istable(L, index)) return mismatch(L, index, "a table of fields", dtype);
+  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+    const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
+    const Member *member = dtype->members, *end = member + dtype->count;
+    while (member < end && strcmp(member->name, key) != 0) member++;
+    if (member == end) return unknown_member(L, dtype);
+    char *place = bytes + member->offset;
+    const char *problem =
+        member->count ? store_list(L, lua_gettop(L), member->dtype, member->count, conversion, place)
+                      : value_try_store(L, -1, member->dtype, conversion, place);
+    if (problem) return lua_pushfstring(L, "field '%s': %s", member->name, problem);
+  }
+  return NULL;
+}
+
+const char *value_try_store(lua_State *L, int index, const DType *dtype, Conversion conversion,
+                            void *bytes) {
+  if (dtype_is_scalar(dtype)) return store_number(L, index, dtype, conversion, bytes);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  index = lua_absindex(L, index);
+  memset(bytes, 0, dtype->size);
+  if (dtype->category == STRUCTURE) return store_struct(L, index, dtype, conversion, bytes);
+  if (conversion == EXACT || lua_type(L, index) != LUA_TNUMBER)
+    return store_list(L, index, dtype->element, dtype->count, conversion, bytes);
+  const char *problem = NULL;
+  for (size_t lane = 0; lane < dtype->count && !problem; lane++)
+    problem = store_number(L, index, dtype->element, CAST, (char *)bytes + lane * dtype->element->size);
+  return problem;
+}
+
+void value_store(lua_State *L, int index, const DType *dtype, void *bytes) {
+  const char *problem = value_try_store(L, index, dtype, CAST, bytes);
+  if (problem) fail(L, "%s", problem);
+}
+
+#define LOAD(type) (*(type *)memcpy(&(type){0}, bytes, sizeof(type)))
+
+static lua_Integer load_integer(const DType *dtype, const void *bytes) {
+  bool is_signed = dtype->category == SIGNED;
+  switch (dtype->size) {
+  case 1: return is_signed ? (lua_Integer)LOAD(int8_t) : (lua_Integer)LOAD(uint8_t);
+  case 2: return is_signed ? (lua_Integer)LOAD(int16_t) : (lua_Integer)LOAD(uint16_t);
+  case 4: return is_signed ? (lua_Integer)LOAD(int32_t) : (lua_Integer)LOAD(uint32_t);
+  default: return LOAD(int64_t);
+  }
+}
+
+static void push_list(lua_State *L, const DType *element, size_t count, const char *bytes) {
+  luaL_checkstack(L, 3, NULL);
+  lua_createtable(L, (int)count, 0);
+  for (size_t i = 0; i < count; i++) {
+    value_push(L, element, bytes + i * element->size);
+    lua_rawseti(L, -2, (lua_Integer)i + 1);
+  }
+}
+
+static void push_struct(lua_State *L, const DType *dtype, const char *bytes) {
+  luaL_checkstack(L, 3, NULL);
+  lua_createtable(L, 0, (int)dtype->count);
+  for (const Member *member = dtype->members; member < dtype->members + dtype->count; member++) {
+    if (member->count)
+      push_list(L, member->dtype, member->count, bytes + member->offset);
+    else
+      value_push(L, member->dtype, bytes + member->offset);
+    lua_setfield(L, -2, member->name);
+  }
+}
+
+void value_push(lua_State *L, const DType *dtype, const void *bytes) {
+  switch (dtype->category) {
+  case BOOLEAN: lua_pushboolean(L, LOAD(uint8_t) != 0); break;
+  case UNSIGNED:
+  case SIGNED: lua_pushinteger(L, load_integer(dtype, bytes)); break;
+  case FLOATING: lua_pushnumber(L, dtype->size == sizeof(float) ? LOAD(float) : LOAD(double)); break;
+  case VECTOR: push_list(L, dtype->element, dtype->count, bytes); break;
+  case STRUCTURE: push_struct(L, dtype, bytes); break;
+  }
+}

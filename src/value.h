@@ -1,0 +1,24 @@
+/* One element, between Lua and its bytes. */
+#ifndef LUNACL_VALUE_H
+#define LUNACL_VALUE_H
+
+#include "dtype.h"
+
+typedef enum {
+  CAST, /* as in assignment: a float truncates and saturates, a boolean counts as 0 or 1 */
+  EXACT /* as for a kernel's argument: only a whole number is an integer */
+} Conversion;
+
+/* The range of an integer type, as far as Lua's integers go. */
+lua_Integer least_integer(const DType *dtype);
+lua_Integer greatest_integer(const DType *dtype);
+
+/* These give the reason, or NULL on success. The reason is pushed. An integer must fit, except
+   that uint64 takes any, since it is read back wrapped. */
+const char *value_try_store(lua_State *L, int index, const DType *dtype, Conversion conversion,
+                            void *bytes);
+
+void value_store(lua_State *L, int index, const DType *dtype, void *bytes);
+void value_push(lua_State *L, const DType *dtype, const void *bytes);
+
+#endif
