@@ -38,7 +38,7 @@ static bool is_named(const Call *call, const char *name) {
 }
 
 static Array *push_result(lua_State *L, Call *call) {
-  Array *pending[MAX_OPERANDS];
+  Array *pending[MAX_OPERANDS] = {0};
   int arity = call->operation->arity, count = 0;
   bool is_shared = false;
   for (int i = 0; i < arity; i++) {

@@ -38,9 +38,9 @@ void evaluate_cut(lua_State *L, Array *const *arrays, int count, GraphSize more,
     Array *largest = NULL;
     int most = 0;
     for (int i = 0; i < count; i++) {
-      int operations = graph_size(state, &roots[i], 1).operations;
-      if (operations <= most) continue;
-      most = operations;
+      int weight = graph_size(state, &roots[i], 1).operations;
+      if (weight <= most) continue;
+      most = weight;
       largest = arrays[i];
     }
     if (!largest) return;

@@ -294,6 +294,7 @@ static void bind_long(Binder *binder, cl_long value) {
 cl_int plan_bind(const Plan *plan, cl_kernel kernel, Command *command, cl_uint *next) {
   Binder binder = {.kernel = kernel};
   int ndim = plan->shape.ndim;
+  bind_long(&binder, shape_size(&plan->shape));
   for (int axis = 1; axis < ndim; axis++) bind_long(&binder, plan->shape.extent[axis]);
   for (const Stream *stream = plan->streams; stream < plan->streams + plan->stream_count; stream++) {
     int64_t offset = stream->offset;

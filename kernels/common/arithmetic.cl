@@ -1,0 +1,53 @@
+/* Lua's division, modulo and shifts, and exact integer powers, for each type that needs them.
+   T is the type and W the unsigned type in which it wraps. No input divides by zero or overflows
+   a division, since either can kill the process on a CPU. */
+
+#define IS_MINUS_ONE(b) ((b) < 0 && (b) == -1)
+#define SAFE_DIVISOR(b) ((b) == 0 || IS_MINUS_ONE(b) ? 1 : (b))
+
+#define INTEGER_FUNCTIONS(T, W) \
+  INLINE T truncated_modulo_##T(T a, T b) { \
+    return a % SAFE_DIVISOR(b); \
+  } \
+  INLINE T modulo_##T(T a, T b) { \
+    const T rest = truncated_modulo_##T(a, b); \
+    return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest; \
+  } \
+  INLINE T floor_divide_##T(T a, T b) { \
+    const T quotient = a / SAFE_DIVISOR(b) - (truncated_modulo_##T(a, b) != 0 && (a < 0) != (b < 0)); \
+    return b == 0 ? 0 : IS_MINUS_ONE(b) ? (T)(0 - (W)a) : quotient; \
+  } \
+  INLINE T power_##T(T base, T exponent) { \
+    if (exponent < 0) return base == 1 || IS_MINUS_ONE(base) ? (exponent & 1 ? base : 1) : 0; \
+    W result = 1; \
+    for (W factor = base, rest = exponent; rest; rest >>= 1, factor *= factor) \
+      if (rest & 1) result *= factor; \
+    return result; \
+  } \
+  INLINE T shift_up_##T(T a, W count) { \
+    return count >= 8 * sizeof(T) ? 0 : (W)a << count; \
+  } \
+  INLINE T shift_down_##T(T a, W count) { \
+    return count >= 8 * sizeof(T) ? (T)(a < 0 ? -1 : 0) : a >> count; \
+  } \
+  INLINE T shift_left_##T(T a, T count) { \
+    return count < 0 ? shift_down_##T(a, 0 - (W)count) : shift_up_##T(a, count); \
+  } \
+  INLINE T shift_right_##T(T a, T count) { \
+    return count < 0 ? shift_up_##T(a, 0 - (W)count) : shift_down_##T(a, count); \
+  }
+
+#define FLOAT_FUNCTIONS(T) \
+  INLINE T floor_divide_##T(T a, T b) { \
+    return floor(a / b); \
+  } \
+  INLINE T modulo_##T(T a, T b) { \
+    const T rest = fmod(a, b); \
+    return (rest < 0 && b > 0) || (rest > 0 && b < 0) ? rest + b : rest; \
+  }
+
+INLINE bool same_bytes(const void *a, const void *b, int size) {
+  bool same = true;
+  for (int k = 0; k < size; k++) same &= ((const uchar *)a)[k] == ((const uchar *)b)[k];
+  return same;
+}

@@ -1,0 +1,38 @@
+/* A place in the launch's shape, whose axes the core has merged where it could.
+
+   The generated loader defines, for one signature:
+     Streams, STREAM_PARAMETERS, STREAMS  the arrays and scalars; a kernel's first parameters
+     load(s, c, k), store(s, c, k, out)   the element k places on, within the cursor's run
+     load_pack(s, c, in), store_pack      PACK elements from a multiple of PACK, in one access
+   A pack never crosses a run or a row, but the last of all may be cut short. */
+
+typedef struct {
+  Index at[AXES];
+} Cursor;
+
+INLINE Cursor seek(const Streams *s, Index place) {
+  Cursor c;
+  UNROLL for (int axis = AXES - 1; axis > 0; axis--) {
+    const Index outer = sizeof(Index) == 4 ? (uint)place / (uint)s->extent[axis] : (ulong)place / (ulong)s->extent[axis];
+    c.at[axis] = place - outer * s->extent[axis];
+    place = outer;
+  }
+  c.at[0] = place;
+  return c;
+}
+
+/* How many of the next `count` elements lie along the last axis. */
+INLINE Index run_length(const Streams *s, Cursor c, Index count) {
+  return AXES == 1 ? count : LESSER(count, s->extent[AXES - 1] - c.at[AXES - 1]);
+}
+
+/* Moves on by at most the run's length, with no division. */
+INLINE void advance(const Streams *s, Cursor *c, Index count) {
+  c->at[AXES - 1] += count;
+  UNROLL for (int axis = AXES - 1; axis > 0; axis--) {
+    if (c->at[axis] == s->extent[axis]) {
+      c->at[axis] = 0;
+      c->at[axis - 1]++;
+    }
+  }
+}

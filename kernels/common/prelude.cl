@@ -1,0 +1,23 @@
+/* What every generated kernel may use. */
+
+#ifndef GROUP
+#define GROUP 1 /* work-items in a group: a power of two */
+#endif
+#ifndef PTX
+#define PTX 0 /* whether the compiler takes NVIDIA's inline assembly */
+#endif
+
+#define INLINE static inline __attribute__((always_inline))
+#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define UNROLL _Pragma("unroll")
+
+/* For loops that hold barriers in the portable form, which compile slowly when unrolled. */
+#if PTX
+#define UNROLL_ON_PTX UNROLL
+#else
+#define UNROLL_ON_PTX _Pragma("unroll 1")
+#endif
+
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define PIECES(count, size) (((count) + (size) - 1) / (size))

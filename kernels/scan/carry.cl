@@ -1,0 +1,53 @@
+/* The middle of a scan, which reduces, then scans: each partial becomes the fold of those before
+   it. No work-item waits for another, results repeat, and a scan may run in place.
+   Expects emit(s, in, item, before, is_exclusive, i, n) and result_of(item). */
+
+#include "reduce/job.cl"
+
+INLINE void deliver(const Streams *s, const Job *job, Index row, Index number, Item item) {
+  *partial_of(job, row, number) = item;
+}
+
+INLINE Item carry_into(const Streams *s, const Job *job, Index row, Index number) {
+  return number == 0 ? neutral(s) : *partial_of(job, row, number);
+}
+
+/* Given the last item of a chunk. */
+INLINE void deliver_total(const Job *job, Index row, Index end, Item item) {
+  if (job->has_total && end == job->length) job->results[row] = result_of(item);
+}
+
+INLINE void carry_through(const Streams *s, global Item *items, Index first, Index end, Item carry) {
+  for (; first < end; first += HANDFUL) {
+    Item some[HANDFUL], within = neutral(s);
+    UNROLL for (int k = 0; k < HANDFUL; k++) some[k] = items[LESSER(first + k, end - 1)];
+    UNROLL for (int k = 0; k < HANDFUL; k++) {
+      if (first + k < end) items[first + k] = combine(s, carry, within);
+      within = combine(s, within, some[k]);
+    }
+    carry = combine(s, carry, within);
+  }
+}
+
+KERNEL lunacl_join(JOB_PARAMETERS) {
+  const Streams s = STREAMS;
+  const Job job = JOB;
+  const Index first = get_global_id(0) * job.batch;
+  for (Index row = first; row < LESSER(first + job.batch, job.rows); row++)
+    carry_through(&s, partial_of(&job, row, 0), 0, job.chunks, neutral(&s));
+}
+
+#if GROUP > 1
+#include "common/warp.cl"
+
+KERNEL lunacl_join_by_group(JOB_PARAMETERS) {
+  local Item shared[GROUP];
+  const Streams s = STREAMS;
+  const Job job = JOB;
+  const Chunk share = share_of_partials(&job);
+  global Item *items = partial_of(&job, share.row, 0);
+  Item total;
+  const Item before = group_scan(&s, shared, fold_partials(&s, items, share.first, share.end), &total);
+  carry_through(&s, items, share.first, share.end, before);
+}
+#endif

@@ -1,0 +1,36 @@
+--- The built-in scans.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local folds = require "lunacl.array.folds"
+local options = require "lunacl.options"
+local scan = require("lunacl.generators.scan").scan
+
+local accumulate = {}
+
+---@alias lunacl.ScanOptions integer|{axis: integer?, exclusive: boolean?, dtype: string?, out: lunacl.Array?}
+
+local OPTIONS = { axis = "integer", exclusive = "boolean", dtype = "dtype", out = "array" }
+
+local scanner = folds.cached(function(fold, dtype)
+  return scan(options.merge(folds.fields(fold, dtype), { name = "cum" .. fold, commutative = true }))
+end)
+
+---@param fold string
+---@param widens boolean whether integers become 64-bit
+---@return fun(a: lunacl.Array, given?: lunacl.ScanOptions): lunacl.Array
+local function builtin(fold, widens)
+  return function(a, given)
+    folds.check_scalars("cum" .. fold, a)
+    local opts = options.read_with_axis("cum" .. fold, given, OPTIONS)
+    local dtype = opts.dtype or widens and dtypes.for_sums(a.dtype) or a.dtype
+    return (scanner(fold, dtype)(a.dtype == dtype and a or core.cast(a, dtype), opts))
+  end
+end
+
+accumulate.cumsum = builtin("sum", true)
+accumulate.cumprod = builtin("prod", true)
+accumulate.cummin = builtin("min", false)
+accumulate.cummax = builtin("max", false)
+
+return accumulate

@@ -1,0 +1,243 @@
+--- Makes arrays.
+
+local core = require "lunacl.core"
+local device = require "lunacl.device"
+local dtypes = require "lunacl.dtypes"
+local options = require "lunacl.options"
+local shapes = require "lunacl.shapes"
+
+local check, fail = options.check, options.fail
+local create = {}
+
+--- A dtype, or options that hold one.
+---@alias lunacl.Typed string|{dtype: string?, queue: lunacl.Queue?}
+
+---@alias lunacl.Shape integer|integer[]
+
+local TYPED = { dtype = "dtype", queue = "queue" }
+
+---@param caller string
+---@param given any
+---@return string? dtype
+---@return lunacl.Queue? queue
+local function typed(caller, given)
+  if given ~= nil and type(given) ~= "table" then return check(caller, "dtype", given, "dtype") end
+  local opts = options.read(caller, given, TYPED)
+  return opts.dtype, opts.queue
+end
+
+--- An array of a nested list, host memory or another array's values.
+---@param values any
+---@param given? lunacl.Typed
+---@return lunacl.Array
+function create.array(values, given)
+  local dtype, queue = typed("array", given)
+  local array
+  if core.kind(values) == "array" then
+    array = values
+    if queue and queue.context ~= array.queue.context then
+      array = core.fromhost(queue, core.tohost(array, true), array.shape)
+    end
+    return core.cast(queue and core.on_queue(array, queue) or array, dtype or array.dtype):copy()
+  end
+  queue = queue or device.current()
+  if core.kind(values) ~= "host" then return core.fromvalue(queue, values, dtype):eval() end
+  -- The upload is queued, so it reads a copy that the user cannot change meanwhile.
+  array = core.fromhost(queue, core.host(values.dtype, values:tobytes()), #values)
+  return dtype and core.cast(array, dtype) or array
+end
+
+--- An array whose values are unspecified.
+---@param shape lunacl.Shape
+---@param given? lunacl.Typed
+---@return lunacl.Array
+function create.empty(shape, given)
+  local dtype, queue = typed("empty", given)
+  return core.empty(queue or device.current(), shape, dtype or "float32")
+end
+
+---@param shape lunacl.Shape
+---@param value any a number, or a list or array that broadcasts
+---@param given? lunacl.Typed by default, the value's own type
+---@return lunacl.Array
+function create.full(shape, value, given)
+  local dtype, queue = typed("full", given)
+  check("full", "the value", value, "any")
+  if core.kind(value) ~= "array" then value = core.fromvalue(queue or device.current(), value, dtype) end
+  local array = core.empty(queue or value.queue, shape, dtype or value.dtype)
+  array:set(value)
+  return array
+end
+
+---@param shape lunacl.Shape
+---@param given? lunacl.Typed
+---@return lunacl.Array
+function create.zeros(shape, given)
+  local dtype, queue = typed("zeros", given)
+  local array = core.empty(queue or device.current(), shape, dtype or "float32")
+  local bytes = array.size * dtypes.facts(array.dtype).size
+  -- As words, so that every type shares two kernels.
+  local size = bytes % 4 == 0 and 4 or 1
+  local words <close> = core.view(array, bytes // size, { size }, 0, size == 4 and "uint32" or "uint8")
+  words:set(0)
+  return array
+end
+
+---@param shape lunacl.Shape
+---@param given? lunacl.Typed
+---@return lunacl.Array
+function create.ones(shape, given)
+  local dtype, queue = typed("ones", given)
+  return create.full(shape, 1, { dtype = dtype or "float32", queue = queue })
+end
+
+---@param name string
+---@return fun(a: lunacl.Array, given?: lunacl.Typed): lunacl.Array
+local function like(name)
+  return function(a, given)
+    check(name .. "_like", "the argument", a, "array")
+    local dtype, queue = typed(name .. "_like", given)
+    return create[name](a.shape, { dtype = dtype or a.dtype, queue = queue or a.queue })
+  end
+end
+
+create.empty_like, create.zeros_like, create.ones_like = like "empty", like "zeros", like "ones"
+
+--- The number of turns of Lua's `for`.
+---@param first number
+---@param last number
+---@param step number
+---@return number
+local function turns(first, last, step)
+  if step > 0 and first > last or step < 0 and first < last then return 0 end
+  if math.type(first) == "float" or math.type(step) == "float" then return (last - first) // step + 1 end
+  last = (step > 0 and math.floor or math.ceil)(last)
+  local distance = last - first
+  if math.type(last) == "float" or distance ~= 0 and (distance < 0) ~= (step < 0) then
+    return (last + 0.0 - first) // step + 1
+  end
+  return distance // step + 1
+end
+
+--- first + step * k, in the widest floats that the device has, rounded once.
+---@param queue lunacl.Queue
+---@param count integer
+---@param first number
+---@param step number
+---@return lunacl.Array
+local function float_steps(queue, count, first, step)
+  local widest = device.has(queue.device, "cl_khr_fp64") and "float64" or "float32"
+  return core.cast(core.positions(queue, count), widest) * (step + 0.0) + (first + 0.0)
+end
+
+--- The values of Lua's `for first, last, step`.
+---@param first number
+---@param last number
+---@param step? number|lunacl.Typed
+---@param given? lunacl.Typed
+---@return lunacl.Array
+function create.range(first, last, step, given)
+  if type(step) ~= "number" and given == nil then
+    step, given = nil, step
+  end
+  local dtype, queue = typed("range", given)
+  queue = queue or device.current()
+  check("range", "first", first, "finite")
+  check("range", "last", last, "finite")
+  step = check("range", "step", step == nil and 1 or step, "finite")
+  if step == 0 then fail "range: step is 0" end
+  local count = math.tointeger(turns(first, last, step))
+  if not count or count < 0 then fail("range: from %s to %s by %s is too many elements", first, last, step) end
+  if math.type(first) == "integer" and math.type(step) == "integer" then
+    return core.cast(core.positions(queue, count) * step + first, dtype or "int64"):eval()
+  end
+  return core.cast(float_steps(queue, count, first, step), dtype or "float32"):eval()
+end
+
+--- `count` evenly spaced values, with both ends exact.
+---@param first number
+---@param last number
+---@param count integer
+---@param given? lunacl.Typed
+---@return lunacl.Array
+function create.linspace(first, last, count, given)
+  local dtype, queue = typed("linspace", given)
+  check("linspace", "first", first, "finite")
+  check("linspace", "last", last, "finite")
+  count = check("linspace", "the count", count, "count")
+  local values = float_steps(queue or device.current(), count, first, (last + 0.0 - first) / math.max(count - 1, 1))
+  if dtype and dtypes.facts(dtype).is_integer then values = core.operations.floor(values) end
+  values = core.cast(values, dtype or "float32"):eval()
+  if count > 1 then values[count] = dtypes.facts(values.dtype).is_integer and last // 1 or last end
+  return values
+end
+
+--- For each axis, an array of every element's index along it.
+---@param shape lunacl.Shape
+---@param given? string|{dtype: string?, queue: lunacl.Queue?, origin: integer?}
+---@return lunacl.Array ...
+function create.indices(shape, given)
+  local opts = options.read("indices", type(given) == "string" and { dtype = given } or given,
+    options.merge(TYPED, { origin = "origin" }))
+  shape = core.check_shape(shape)
+  local queue, arrays = opts.queue or device.current(), {}
+  local dtype = opts.dtype or dtypes.for_indices(shapes.size(shape))
+  local everywhere = core.cast(core.positions(queue, shape), "bool")
+  for axis, extent in ipairs(shape) do
+    local own = { extent }
+    for inner = 2, #shape - axis + 1 do
+      own[inner] = 1
+    end
+    local along = core.cast(core.positions(queue, own) + (opts.origin or 1), dtype)
+    -- `where` broadcasts without storing anything.
+    arrays[axis] = #shape == 1 and along or core.operations.where(everywhere, along, along)
+  end
+  return table.unpack(arrays)
+end
+
+---@param caller string
+---@param bytes integer
+---@param dtype string
+---@param shape? lunacl.Shape
+---@param is_exact boolean whether the shape must use every byte
+---@return integer[]
+local function shape_of_bytes(caller, bytes, dtype, shape, is_exact)
+  local size = dtypes.facts(dtype).size
+  if shape == nil and bytes % size ~= 0 then
+    fail("%s: %d bytes are not a whole number of %s elements", caller, bytes, dtype)
+  end
+  shape = core.check_shape(shape or bytes // size)
+  local needed = shapes.size(shape) * (size + 0.0)
+  if needed > bytes or is_exact and needed < bytes then
+    fail("%s: shape %s of %s needs %.0f bytes, got %d", caller, shapes.describe(shape), dtype, needed, bytes)
+  end
+  return shape
+end
+
+---@param bytes string
+---@param given lunacl.Typed
+---@param shape? lunacl.Shape
+---@return lunacl.Array
+function create.frombytes(bytes, given, shape)
+  check("frombytes", "the data", bytes, "string")
+  local dtype, queue = typed("frombytes", given)
+  dtype = check("frombytes", "dtype", dtype, "dtype")
+  shape = shape_of_bytes("frombytes", #bytes, dtype, shape, true)
+  return core.fromhost(queue or device.current(), core.host(dtype, bytes), shape)
+end
+
+--- An array that shares a buffer's memory.
+---@param buffer lunacl.Buffer
+---@param given lunacl.Typed
+---@param shape? lunacl.Shape
+---@return lunacl.Array
+function create.frombuffer(buffer, given, shape)
+  check("frombuffer", "the first argument", buffer, "buffer")
+  local dtype, queue = typed("frombuffer", given)
+  dtype = check("frombuffer", "dtype", dtype, "dtype")
+  shape = shape_of_bytes("frombuffer", buffer.size, dtype, shape, false)
+  local array = core.view(core.buffer_bytes(buffer), shape, shapes.strides(shape, dtypes.facts(dtype).size), 0, dtype)
+  return queue and core.on_queue(array, queue) or array
+end
+
+return create

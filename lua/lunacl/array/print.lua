@@ -1,0 +1,116 @@
+--- An array as text: a header, then its values in aligned columns, with long axes shortened.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local shapes = require "lunacl.shapes"
+
+local printing = {}
+
+local MOST_SHOWN = 200 -- a larger array is shortened
+local EDGE = 3
+local LINE_WIDTH = 80
+local GAP = "..."
+
+--- The shortest text that reads back as the same value of its type.
+---@param value number
+---@param size integer
+---@return string
+local function format_float(value, size)
+  if value ~= value then return "nan" end
+  local text
+  for digits = size == 8 and 15 or 6, size == 8 and 17 or 9 do
+    text = ("%." .. digits .. "g"):format(value)
+    local back = tonumber(text)
+    if not back or back == value or size < 8 and string.unpack("f", string.pack("f", back)) == value then break end
+  end
+  return text:find "^-?%d+$" and text .. ".0" or text
+end
+
+---@param value any
+---@param name string
+---@return string
+local function format_element(value, name)
+  local facts = dtypes.facts(name)
+  if facts.is_float then return format_float(value, facts.size) end
+  if name == "uint64" and value < 0 then
+    local tens = (value >> 1) // 5
+    return ("%d%d"):format(tens, value - tens * 10)
+  end
+  if facts.is_scalar then return tostring(value) end
+  local function format_list(list, dtype)
+    local parts = {}
+    for place, entry in ipairs(list) do
+      parts[place] = format_element(entry, dtype)
+    end
+    return "{" .. table.concat(parts, ", ") .. "}"
+  end
+  local dtype, parts = core.dtype(name), {}
+  if facts.category ~= "struct" then return format_list(value, dtype.element) end
+  for place, member in ipairs(dtype.members) do
+    parts[place] = member.name .. " = " .. (member.count > 0 and format_list or format_element)(value[member.name], member.dtype)
+  end
+  return "{" .. table.concat(parts, ", ") .. "}"
+end
+
+--- Nested lists of the shown elements' texts, with GAP for what is left out.
+---@param a lunacl.Array
+---@param edge integer entries to show at each end of an axis
+---@return table
+local function shown(a, edge)
+  local count, cells = #a, {}
+  local is_cut = count > 2 * edge
+  for _, range in ipairs(is_cut and { { 1, edge }, { count - edge + 1, count } } or { { 1, count } }) do
+    if #cells > 0 then cells[#cells + 1] = GAP end
+    if a.ndim == 1 then
+      for _, value in ipairs(a[{ range }]:totable()) do
+        cells[#cells + 1] = format_element(value, a.dtype)
+      end
+    else
+      for place = range[1], range[2] do
+        cells[#cells + 1] = shown(a[place], edge)
+      end
+    end
+  end
+  return cells
+end
+
+---@param cells table|string
+---@return integer
+local function widest(cells)
+  if type(cells) == "string" then return cells == GAP and 0 or #cells end
+  local width = 0
+  for _, cell in ipairs(cells) do
+    width = math.max(width, widest(cell))
+  end
+  return width
+end
+
+---@param cells table
+---@param width integer
+---@param indent string
+---@return string
+local function render(cells, width, indent)
+  local is_leaf, text, column = type(cells[1]) == "string", "{", #indent
+  for place, cell in ipairs(cells) do
+    local part = type(cell) == "table" and render(cell, width, indent .. " ") or cell
+    if is_leaf and cell ~= GAP then part = (" "):rep(width - #part) .. part end
+    if place > 1 then
+      local breaks = not is_leaf or column + #part + 3 > LINE_WIDTH
+      text, column = text .. (breaks and ",\n" .. indent or ", "), breaks and #indent or column + 2
+    end
+    text, column = text .. part, column + #part
+  end
+  return text .. "}"
+end
+
+---@param a lunacl.Array
+---@return string
+function printing.tostring(a)
+  local header = ("array %s of %s"):format(shapes.describe(a.shape), a.dtype)
+  if a.size == 0 then return header .. ": empty" end
+  if a.ndim == 0 then return header .. ": " .. format_element(a:item(), a.dtype) end
+  local cells = shown(a, a.size <= MOST_SHOWN and MOST_SHOWN or a.ndim <= 3 and EDGE or 1)
+  return header .. ":\n" .. render(cells, a.ndim > 1 and widest(cells) or 0, " ")
+end
+
+return printing

@@ -1,0 +1,194 @@
+--- Runs the kernels of kernels/sort/: a stable sort of each row, with one payload or none.
+
+local accumulate = require "lunacl.array.accumulate"
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local routines = require "lunacl.fuse.routines"
+local shapes = require "lunacl.shapes"
+local tuning = require "lunacl.tuning"
+
+local pieces = shapes.pieces
+local radix = {}
+
+local DIGIT_BITS = 8
+local INFINITY_BITS = { float32 = "0x7f800000U", float64 = "0x7ff0000000000000UL" }
+
+--- Keys and the payload that moves with them.
+---@alias lunacl.Records {keys: lunacl.Array, payload: lunacl.Array?}
+
+---@class lunacl.SortRequest: lunacl.Records the last axis is sorted; the payload broadcasts
+---@field descending? boolean
+---@field bits? integer
+---@field drops_keys? boolean whether only the payload is wanted
+
+---@class lunacl.Sort: lunacl.SortRequest
+---@field queue lunacl.Queue
+---@field rows integer
+---@field length integer
+---@field flip integer
+---@field count_type string
+---@field settings lunacl.Settings
+
+--- Keys that a work-item holds. Narrow ones take a register each all the same.
+---@param signature lunacl.Signature
+---@param settings lunacl.Settings
+---@return integer
+local function items_of(signature, settings)
+  local bytes = 0
+  for _, input in ipairs(signature.inputs) do
+    bytes = bytes + math.max(dtypes.facts(input.dtype).size, 4)
+  end
+  return math.min(settings.tile_bytes // bytes, settings.most_items)
+end
+
+local GLUE = [[
+#define HAS_PAYLOAD %d
+typedef $K Key;
+typedef $P Payload;
+typedef %s Count;
+INLINE Key key_of(Inputs in) { return as_$K(in.in1); }
+INLINE Payload payload_of(Inputs in) { return %s; }
+]]
+
+---@param count_type string
+---@return lunacl.Recipe
+local function recipe_for(count_type)
+  return {
+    key = "sort " .. count_type,
+    name = "sort",
+    tile = function(signature, settings)
+      return settings.variant == "warp" and settings.group * items_of(signature, settings) or 1
+    end,
+    parts = function(signature, settings)
+      local key, payload = signature.inputs[1].dtype, signature.inputs[2] and signature.inputs[2].dtype
+      local glue = GLUE:format(payload and 1 or 0, dtypes.facts(count_type).ctype, payload and "as_$P(in.in2)" or "0")
+        :gsub("%$(%u)", { K = dtypes.unsigned_ctype(key), P = dtypes.unsigned_ctype(payload or "uint32") })
+      if INFINITY_BITS[key] then glue = ("%s#define INFINITY_BITS %s\n"):format(glue, INFINITY_BITS[key]) end
+      if settings.variant == "warp" then glue = ("%s#define ITEMS %d\n"):format(glue, items_of(signature, settings)) end
+      return { file = ("sort/%s.cl"):format(settings.variant), glue = glue }
+    end,
+  }
+end
+
+local RECIPES = { uint32 = recipe_for "uint32", uint64 = recipe_for "uint64" }
+
+local Scratch = {
+  __close = function(records)
+    for _, array in pairs(records) do
+      array:release()
+    end
+  end,
+}
+
+--- Room for records. Closing it hands the memory back at once.
+---@param sort lunacl.Sort
+---@param shape integer|integer[]
+---@return lunacl.Records
+local function allocate(sort, shape)
+  local payload = sort.payload and core.empty(sort.queue, shape, sort.payload.dtype)
+  return setmetatable({ keys = core.empty(sort.queue, shape, sort.keys.dtype), payload = payload }, Scratch)
+end
+
+--- Calls `steps` with a function that runs one of the kernels from `from` to `to`.
+---@param sort lunacl.Sort
+---@param from lunacl.Records
+---@param to lunacl.Records
+---@param chunk_for fun(kit: lunacl.Kit): integer
+---@param steps fun(run: (fun(name: string, groups: integer, ...): boolean), chunks: integer, kit: lunacl.Kit): boolean
+local function launch(sort, from, to, chunk_for, steps)
+  local plan <close>, signature = core.plan {
+    queue = sort.queue, shape = sort.keys.shape, row_length = sort.length, inputs = { from.keys, from.payload },
+  }
+  routines.launch(sort.queue, RECIPES[sort.count_type], signature, sort.settings, function(kit)
+    local chunk = chunk_for(kit)
+    local chunks = pieces(sort.length, chunk)
+    return steps(function(name, groups, ...)
+      return core.run(kit[name], groups, plan, sort.length, chunk, chunks, sort.flip, to.keys, to.payload or to.keys, ...)
+    end, chunks, kit)
+  end)
+end
+
+--- Turns counts into the places where their keys start.
+---@param counts lunacl.Array
+---@return true
+local function to_starts(counts)
+  accumulate.cumsum(counts, { exclusive = true, dtype = counts.dtype, out = counts })
+  return true
+end
+
+---@param sort lunacl.Sort
+---@param sorted lunacl.Records
+local function sort_on_cpu(sort, sorted)
+  local settings, rows, length = sort.settings, sort.rows, sort.length
+  local tasks = settings.units * 4
+  local chunk = math.max(pieces(rows * length, tasks), settings.split_from // 2)
+  launch(sort, sort, sorted, function() return chunk end, function(run, chunks)
+    if length < settings.split_from then
+      local batch = pieces(chunk, length)
+      local spare <close> = allocate(sort, pieces(rows, batch) * length)
+      return run("sort_rows", pieces(rows, batch), spare.keys, spare.payload or spare.keys, batch)
+    end
+    local buckets = rows << settings.split_bits
+    local batch = math.max(buckets // (tasks * 8), 1)
+    local bounds <close> = core.empty(sort.queue, 2 * rows * chunks, sort.keys.dtype)
+    local counts <close> = core.empty(sort.queue, buckets * chunks, sort.count_type)
+    local spare <close> = allocate(sort, rows * length)
+    return run("survey", rows * chunks, bounds)
+      and run("count", rows * chunks, bounds, counts)
+      and to_starts(counts)
+      and run("scatter", rows * chunks, bounds, counts)
+      and run("sort_buckets", pieces(buckets, batch), spare.keys, spare.payload or spare.keys, counts, batch)
+  end)
+end
+
+---@param sort lunacl.Sort
+---@param sorted lunacl.Records
+local function sort_on_gpu(sort, sorted)
+  local settings, rows, length = sort.settings, sort.rows, sort.length
+  local function chunk_for(kit)
+    local share = pieces(rows * length, settings.units * settings.groups_per_unit)
+    return pieces(share, kit.tile) * kit.tile
+  end
+  if length <= settings.short_row then
+    return launch(sort, sort, sorted, chunk_for, function(run, _, kit)
+      return run("sort_rows", pieces(rows * length, kit.settings.group))
+    end)
+  end
+  local passes = pieces(sort.bits or 8 * dtypes.facts(sort.keys.dtype).size, DIGIT_BITS)
+  local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
+  local from = sort --[[@as lunacl.Records]]
+  for pass = 1, passes do
+    local to, shift = (passes - pass) % 2 == 1 and spare or sorted, (pass - 1) * DIGIT_BITS
+    launch(sort, from, to, chunk_for, function(run, chunks)
+      local counts <close> = core.empty(sort.queue, rows * chunks << DIGIT_BITS, sort.count_type)
+      return run("count", rows * chunks, counts, shift)
+        and to_starts(counts)
+        and run("scatter", rows * chunks, counts, shift, sort.drops_keys and pass == passes and 0 or 1)
+    end)
+    from = to
+  end
+end
+
+--- Gives new contiguous arrays, sorted along the last axis.
+---@param request lunacl.SortRequest
+---@return lunacl.Array keys
+---@return lunacl.Array? payload
+function radix.sort(request)
+  local keys, sort = request.keys, request --[[@as lunacl.Sort]]
+  local facts = dtypes.facts(keys.dtype)
+  sort.queue, sort.length = keys.queue, keys.shape[keys.ndim]
+  local sorted = allocate(sort, keys.shape)
+  if keys.size > 0 then
+    sort.rows = keys.size // sort.length
+    sort.flip = (facts.category == "signed" and 1 << 8 * facts.size - 1 or 0) ~ (sort.descending and -1 or 0)
+    sort.count_type = keys.size < 1 << 31 and "uint32" or "uint64"
+    sort.settings = tuning.settings(sort.queue, "sort")
+    -- The kernels read the input more than once.
+    keys:eval()
+    local run = sort.settings.variant == "warp" and sort_on_gpu or sort_on_cpu
+    run(sort, sorted)
+  end
+  return sorted.keys, sorted.payload
+end
+
+return radix

@@ -1,0 +1,191 @@
+--- Other ways to look at an array's memory.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local options = require "lunacl.options"
+local shapes = require "lunacl.shapes"
+
+local check, fail = options.check, options.fail
+local views = {}
+
+---@param a lunacl.Array
+---@param shape integer[]
+---@param strides integer[]
+---@return lunacl.Array
+local function restride(a, shape, strides)
+  return core.view(a, shape, strides, a.offset, a.dtype)
+end
+
+--- The shape with its one -1 worked out.
+---@param a lunacl.Array
+---@param given lunacl.Shape
+---@return integer[]
+local function resolve_shape(a, given)
+  local shape, open = {}, nil
+  for axis, extent in ipairs(type(given) == "table" and given or { given }) do
+    if extent == -1 and open then fail "reshape: only one extent may be -1" end
+    open = extent == -1 and axis or open
+    shape[axis] = extent == -1 and 1 or extent
+  end
+  shape = core.check_shape(open and shape or given)
+  local known = shapes.size(shape)
+  local fits = known == a.size
+  if open then
+    fits = known > 0 and a.size % known == 0
+    shape[open] = fits and a.size // known or -1
+  end
+  if not fits then
+    fail("reshape: cannot make shape %s of %d elements (shape %s)", shapes.describe(shape), a.size, shapes.describe(a.shape))
+  end
+  return shape
+end
+
+--- Strides that give `shape` the elements of `a` in order, if there are any. A new axis must lie
+--- within a run of old axes that step evenly.
+---@param a lunacl.Array
+---@param shape integer[]
+---@return integer[]?
+local function strides_for(a, shape)
+  if a.contiguous or a.size == 0 then return shapes.strides(shape, dtypes.facts(a.dtype).size) end
+  local extents, steps, strides = a.shape, a.strides, {}
+  local old, left, step = #extents, 1, 0
+  for axis = #shape, 1, -1 do
+    while left % shape[axis] ~= 0 do
+      if extents[old] > 1 then
+        if left == 1 then step = steps[old] end
+        if steps[old] ~= step * left then return nil end
+        left = left * extents[old]
+      end
+      old = old - 1
+    end
+    strides[axis] = step
+    left, step = left // shape[axis], step * shape[axis]
+  end
+  return strides
+end
+
+--- A view with another shape, or a copy where no view can have it.
+---@param a lunacl.Array
+---@param given lunacl.Shape one extent may be -1
+---@param extra nil
+---@return lunacl.Array
+function views.reshape(a, given, extra)
+  check("reshape", "the first argument", a, "array")
+  if extra ~= nil then fail "reshape: the shape is one list, as in a:reshape { 2, 3 }" end
+  local shape = resolve_shape(a, given)
+  local strides = strides_for(a, shape)
+  return strides and restride(a, shape, strides) or views.reshape(a:copy(), shape)
+end
+
+---@param a lunacl.Array
+---@return lunacl.Array
+function views.flatten(a)
+  return views.reshape(a, check("flatten", "the argument", a, "array").size)
+end
+
+--- The axes reversed, or in the given order.
+---@param a lunacl.Array
+---@param axes? integer[]
+---@return lunacl.Array
+function views.transpose(a, axes)
+  local ndim = check("transpose", "the first argument", a, "array").ndim
+  if axes ~= nil then
+    if #check("transpose", "the axes", axes, "table") ~= ndim then
+      fail("transpose: the array has %d axes, got a list of %d", ndim, #axes)
+    end
+    shapes.axis_set("transpose", axes, ndim)
+  end
+  local extents, steps, shape, strides = a.shape, a.strides, {}, {}
+  for place = 1, ndim do
+    local axis = axes and shapes.axis("transpose", axes[place], ndim) or ndim + 1 - place
+    shape[place], strides[place] = extents[axis], steps[axis]
+  end
+  return restride(a, shape, strides)
+end
+
+local AXIS = { axis = "any" }
+
+--- Reversed along some axes, by default all.
+---@param a lunacl.Array
+---@param axis? integer|integer[]
+---@return lunacl.Array
+function views.flip(a, axis)
+  local shape = check("flip", "the first argument", a, "array").shape
+  local strides, offset = a.strides, a.offset
+  for flipped in pairs(shapes.axis_set("flip", options.read_with_axis("flip", axis, AXIS).axis, #shape)) do
+    if a.size > 0 then offset = offset + (shape[flipped] - 1) * strides[flipped] end
+    strides[flipped] = -strides[flipped]
+  end
+  return core.view(a, shape, strides, offset, a.dtype)
+end
+
+--- Less the given axes of extent 1, by default all of them.
+---@param a lunacl.Array
+---@param axis? integer|integer[]
+---@return lunacl.Array
+function views.squeeze(a, axis)
+  local extents = check("squeeze", "the first argument", a, "array").shape
+  axis = options.read_with_axis("squeeze", axis, AXIS).axis
+  local chosen, steps, shape, strides = shapes.axis_set("squeeze", axis, #extents), a.strides, {}, {}
+  for place, extent in ipairs(extents) do
+    if axis and chosen[place] and extent ~= 1 then fail("squeeze: axis %d has extent %d, not 1", place, extent) end
+    if not chosen[place] or extent ~= 1 then
+      shape[#shape + 1], strides[#strides + 1] = extent, steps[place]
+    end
+  end
+  return restride(a, shape, strides)
+end
+
+--- With a new axis of extent 1 at that place.
+---@param a lunacl.Array
+---@param axis integer
+---@return lunacl.Array
+function views.unsqueeze(a, axis)
+  local shape, strides = check("unsqueeze", "the first argument", a, "array").shape, a.strides
+  axis = shapes.axis("unsqueeze", options.read_with_axis("unsqueeze", axis, AXIS).axis, #shape + 1)
+  table.insert(strides, axis, axis > #shape and dtypes.facts(a.dtype).size or strides[axis] * shape[axis])
+  table.insert(shape, axis, 1)
+  return restride(a, shape, strides)
+end
+
+--- A read-only view that repeats the array.
+---@param a lunacl.Array
+---@param given lunacl.Shape
+---@return lunacl.Array
+function views.broadcast_to(a, given)
+  local extents, shape = check("broadcast_to", "the first argument", a, "array").shape, core.check_shape(given)
+  if not shapes.equal(core.broadcast(extents, shape) or extents, shape) then
+    fail("broadcast_to: shape %s does not broadcast to %s", shapes.describe(extents), shapes.describe(shape))
+  end
+  local steps, strides = a.strides, {}
+  for axis, extent in ipairs(shape) do
+    local own = axis - #shape + #extents
+    strides[axis] = extents[own] == extent and steps[own] or 0
+  end
+  return core.view(a, shape, strides, a.offset, a.dtype, true)
+end
+
+--- The same bytes as another type. One of another size changes the last axis.
+---@param a lunacl.Array
+---@param dtype string
+---@return lunacl.Array
+function views.view(a, dtype)
+  local shape, strides = check("view", "the first argument", a, "array").shape, a.strides
+  dtype = check("view", "dtype", dtype, "dtype")
+  local from, to, last = dtypes.facts(a.dtype).size, dtypes.facts(dtype).size, #shape
+  if from ~= to then
+    if last == 0 or shape[last] > 1 and strides[last] ~= from or shape[last] * from % to ~= 0 then
+      fail("view: to see %s as %s, the last axis must be contiguous and a multiple of %d bytes", a.dtype, dtype, to)
+    end
+    shape[last], strides[last] = shape[last] * from // to, to
+  end
+  local alignment = dtypes.alignment(dtype)
+  for axis = 0, last do
+    if (axis == 0 and a.offset or shape[axis] > 1 and strides[axis] or 0) % alignment ~= 0 then
+      fail("view: %s must be aligned to %d bytes, and this view is not; copy it first", dtype, alignment)
+    end
+  end
+  return core.view(a, shape, strides, a.offset, dtype)
+end
+
+return views

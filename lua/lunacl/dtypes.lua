@@ -1,0 +1,109 @@
+--- Facts about element types, and how OpenCL C spells them.
+
+local core = require "lunacl.core"
+
+local dtypes = {}
+
+local BY_CTYPE = {
+  char = "int8", uchar = "uint8", short = "int16", ushort = "uint16", int = "int32", uint = "uint32",
+  long = "int64", ulong = "uint64", float = "float32", double = "float64",
+}
+
+---@class lunacl.TypeFacts
+---@field name string
+---@field ctype string
+---@field size integer
+---@field category "bool"|"unsigned"|"signed"|"float"|"vector"|"struct"
+---@field is_scalar boolean
+---@field is_integer boolean signed or unsigned
+---@field is_float boolean
+
+---@type table<string, lunacl.TypeFacts>
+local known = {}
+
+---@param name string
+---@return lunacl.TypeFacts
+function dtypes.facts(name)
+  if not known[name] then
+    local dtype = core.dtype(name)
+    local category = dtype.category
+    known[name] = {
+      name = dtype.name,
+      ctype = dtype.ctype,
+      size = dtype.size,
+      category = category,
+      is_scalar = category ~= "vector" and category ~= "struct",
+      is_integer = category == "signed" or category == "unsigned",
+      is_float = category == "float",
+    }
+  end
+  return known[name]
+end
+
+--- What the device needs an element's address to be a multiple of.
+---@param name string
+---@return integer
+function dtypes.alignment(name)
+  local dtype, alignment = core.dtype(name), 1
+  if dtype.category ~= "struct" then return dtype.size end
+  for _, member in ipairs(dtype.members) do
+    alignment = math.max(alignment, dtypes.alignment(member.dtype))
+  end
+  return alignment
+end
+
+--- The dtype of a built-in OpenCL C type. In C, `int8` is a vector of eight.
+---@param ctype string
+---@return string?
+function dtypes.from_ctype(ctype)
+  local base, lanes = ctype:gsub("^unsigned%s+", "u"):match "^(%a+)(%d*)$"
+  local name = BY_CTYPE[base]
+  if not name or lanes == "" then return name end
+  name = name .. "x" .. lanes
+  return core.is_dtype(name) and core.dtype(name).name or nil
+end
+
+--- The type of indices into `count` elements.
+---@param count integer
+---@return string
+function dtypes.for_indices(count)
+  return count < 1 << 31 and "int32" or "int64"
+end
+
+--- The type in which sums and products are kept.
+---@param name string
+---@return string
+function dtypes.for_sums(name)
+  local category = dtypes.facts(name).category
+  if category == "unsigned" then return "uint64" end
+  return (category == "signed" or category == "bool") and "int64" or name
+end
+
+--- The type of a quotient.
+---@param name string
+---@return string
+function dtypes.for_fractions(name)
+  local facts = dtypes.facts(name)
+  return (facts.is_integer or name == "bool") and "float32" or name
+end
+
+--- The least and greatest values, in OpenCL C.
+---@param name string
+---@return string least
+---@return string greatest
+function dtypes.limits(name)
+  local facts = dtypes.facts(name)
+  if facts.is_float then return "-INFINITY", "INFINITY" end
+  if name == "bool" then return "0", "1" end
+  local macro = facts.ctype:upper():gsub("SHORT", "SHRT")
+  return facts.category == "signed" and macro .. "_MIN" or "0", macro .. "_MAX"
+end
+
+--- The unsigned type of the same width.
+---@param name string
+---@return string ctype
+function dtypes.unsigned_ctype(name)
+  return dtypes.facts("uint" .. 8 * dtypes.facts(name).size).ctype
+end
+
+return dtypes

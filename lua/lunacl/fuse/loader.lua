@@ -1,0 +1,249 @@
+--- The fused loader: OpenCL C that turns a signature's expressions, views and broadcasting into
+--- "the inputs at this place". Every primitive reads and writes its arrays through it.
+--- kernels/common/cursor.cl states what is defined here.
+
+local dtypes = require "lunacl.dtypes"
+local operations = require "lunacl.fuse.operations"
+
+local ctype = operations.ctype
+local loader = {}
+
+--- Whole accesses, by their size in bytes.
+local WORDS = { [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
+
+--- A list of lines that formats what it is given.
+---@return string[] lines
+---@return fun(format: string, ...: any) add
+local function writer()
+  local lines = {}
+  return lines, function(format, ...) lines[#lines + 1] = format:format(...) end
+end
+
+---@param stream lunacl.Stream
+---@return string
+local function qualifier(stream)
+  return (stream.role == "output" or stream.role == "target") and "global" or "global const"
+end
+
+--- The type of a pointer to a stream's elements.
+---@param stream lunacl.Stream
+---@return string
+function loader.pointer_type(stream)
+  return ("%s %s *"):format(qualifier(stream), ctype(stream.dtype))
+end
+
+---@param signature lunacl.Signature
+---@param stream lunacl.Stream
+---@return integer
+local function stride_count(signature, stream)
+  if stream.access == "w" then return 0 end
+  return signature.ndim - ((stream.access == "s" or stream.access == "b") and 0 or 1)
+end
+
+--- The kernel's first parameters, in the order in which the core binds them, and their struct.
+---@param signature lunacl.Signature
+---@return string
+local function declare_streams(signature)
+  local parameters, parameter = writer()
+  local members, member = writer()
+  local values, value = writer()
+  local extents = { "0" }
+  parameter "long size"
+  for axis = 2, signature.ndim do
+    parameter("long extent%d", axis)
+    extents[axis] = "extent" .. axis
+  end
+  member "Index size, extent[AXES];"
+  value("size, {%s}", table.concat(extents, ", "))
+  for id, stream in ipairs(signature.streams) do
+    if stream.role == "index" then
+      member("long data%d;", id)
+      value("offset%d", id)
+    else
+      local in_bytes = stream.access == "b" or stream.access == "w"
+      local given = in_bytes and qualifier(stream) .. " uchar *" or loader.pointer_type(stream)
+      local kept = stream.access == "w" and loader.pointer_type(stream) or given
+      -- What is read is a snapshot, so only two written streams can be one buffer.
+      parameter("%s%sdata%d", given, qualifier(stream) == "global" and "" or "restrict ", id)
+      member("%sdata%d;", kept, id)
+      value("(%s)(data%d + offset%d)", kept, id, id)
+    end
+    parameter("long offset%d", id)
+    for axis = 1, stride_count(signature, stream) do
+      parameter("long stride%d_%d", id, axis)
+      member("Index stride%d_%d;", id, axis)
+      value("stride%d_%d", id, axis)
+    end
+  end
+  for id, step in ipairs(signature.steps) do
+    if step.name == "scalar" then
+      parameter("%s scalar%d", ctype(step.dtype), id)
+      member("%s scalar%d;", ctype(step.dtype), id)
+      value("scalar%d", id)
+    end
+  end
+  return ("typedef struct {\n  %s\n} Streams;\n#define STREAM_PARAMETERS %s\n#define STREAMS {%s}"):format(
+    table.concat(members, "\n  "), table.concat(parameters, ", "), table.concat(values, ", "))
+end
+
+--- A stream's element `k` places after the cursor.
+---@param signature lunacl.Signature
+---@param stream lunacl.Stream
+---@param k string
+---@return string
+local function element(signature, stream, k)
+  local terms, term = writer()
+  for axis = 1, signature.ndim - 1 do
+    term("c.at[%d] * s->stride%d_%d", axis - 1, stream.id, axis)
+  end
+  if stride_count(signature, stream) == signature.ndim then
+    term("(c.at[AXES - 1] + %s) * s->stride%d_%d", k, stream.id, signature.ndim)
+  else
+    term(stream.access == "z" and "0" or "c.at[AXES - 1] + %s", k)
+  end
+  local address = ("s->data%d + (%s)"):format(stream.id, table.concat(terms, " + "))
+  if stream.role == "index" then return address end
+  return stream.access == "b" and ("*(%s)(%s)"):format(loader.pointer_type(stream), address) or ("*(%s)"):format(address)
+end
+
+--- The declaration of a stream's pack, and the place in memory that holds it.
+---@param signature lunacl.Signature
+---@param stream lunacl.Stream
+---@return string declaration
+---@return string memory
+local function pack_of(signature, stream)
+  local word = WORDS[dtypes.facts(stream.dtype).size * signature.pack]
+  return ("union { %s all; %s each[PACK]; } pack%d;"):format(word, ctype(stream.dtype), stream.id),
+    ("*(%s %s *)&%s"):format(qualifier(stream), word, element(signature, stream, "0"))
+end
+
+---@param name string
+---@param prefix string
+---@param items {dtype: string}[]
+---@return string
+local function declare_record(name, prefix, items)
+  local members = { #items == 0 and "char nothing;" or nil }
+  for place, item in ipairs(items) do
+    members[place] = ("%s %s%d;"):format(ctype(item.dtype), prefix, place)
+  end
+  return ("typedef struct { %s } %s;"):format(table.concat(members, " "), name)
+end
+
+--- The function from loaded elements to the inputs, with each step once.
+---@param signature lunacl.Signature
+---@return string
+local function define_evaluate(signature)
+  local lines, line = writer()
+  local parameters, functions = { "const Streams *s" }, {}
+  for id, step in ipairs(signature.steps) do
+    local expression, needed
+    if step.stream then
+      parameters[#parameters + 1] = ("%s loaded%d"):format(ctype(step.dtype), id)
+      expression = "loaded" .. id .. (step.dtype == "bool" and " != 0" or "")
+    elseif step.name == "scalar" then
+      expression = "s->scalar" .. id
+    else
+      local operands = {}
+      for place, operand in ipairs(step.operands) do
+        operands[place] = "v" .. operand.step.id
+        if operand.dtype ~= operand.step.dtype then
+          local converted = operations.convert(operands[place], operand.step.dtype, operand.dtype)
+          operands[place] = ("v%d_%d"):format(id, place)
+          line("  const %s %s = %s;", ctype(operand.dtype), operands[place], converted)
+        end
+      end
+      expression, needed = operations.apply(step.name, step.operands[1].dtype, operands)
+    end
+    if needed and not functions[needed] then
+      functions[needed], functions[#functions + 1] = true, needed .. "\n"
+    end
+    line("  const %s v%d = %s;", ctype(step.dtype), id, expression)
+  end
+  local results = { #signature.inputs == 0 and "0" or nil }
+  for place, step in ipairs(signature.inputs) do
+    results[place] = "v" .. step.id
+  end
+  return ("%sINLINE Inputs evaluate(%s) {\n%s\n  const Inputs in = {%s};\n  return in;\n}"):format(
+    table.concat(functions), table.concat(parameters, ", "), table.concat(lines, "\n"), table.concat(results, ", "))
+end
+
+---@param signature lunacl.Signature
+---@return string
+local function define_loads(signature)
+  local packs, pack = writer()
+  local single, packed = { "s" }, { "s" }
+  for _, step in ipairs(signature.steps) do
+    local stream = step.stream
+    if stream then
+      single[#single + 1] = element(signature, stream, "k")
+      packed[#packed + 1] = stream.access == "a" and ("pack%d.each[k]"):format(stream.id) or single[#single]
+      if stream.access == "a" then
+        local declaration, memory = pack_of(signature, stream)
+        pack("  %s\n  pack%d.all = %s;\n", declaration, stream.id, memory)
+      end
+    end
+  end
+  return ([[
+INLINE Inputs load(const Streams *s, Cursor c, Index k) {
+  return evaluate(%s);
+}
+INLINE void load_pack(const Streams *s, Cursor c, Inputs *in) {
+%s  UNROLL for (int k = 0; k < PACK; k++) in[k] = evaluate(%s);
+}]]):format(table.concat(single, ", "), table.concat(packs), table.concat(packed, ", "))
+end
+
+---@param signature lunacl.Signature
+---@param outputs lunacl.Stream[]
+---@return string
+local function define_stores(signature, outputs)
+  local singles, single = writer()
+  local packs, pack = writer()
+  for place, stream in ipairs(outputs) do
+    local destination = element(signature, stream, "k")
+    single("  %s = out.out%d;\n", destination, place)
+    if stream.access == "a" then
+      local declaration, memory = pack_of(signature, stream)
+      pack("  %s\n  UNROLL for (int k = 0; k < PACK; k++) pack%d.each[k] = out[k].out%d;\n  %s = pack%d.all;\n",
+        declaration, stream.id, place, memory, stream.id)
+    else
+      pack("  UNROLL for (int k = 0; k < PACK; k++) %s = out[k].out%d;\n", destination, place)
+    end
+  end
+  return ([[
+INLINE void store(const Streams *s, Cursor c, Index k, Outputs out) {
+%s}
+INLINE void store_pack(const Streams *s, Cursor c, const Outputs *out) {
+%s}]]):format(table.concat(singles), table.concat(packs))
+end
+
+---@param signature lunacl.Signature
+---@param role string
+---@return lunacl.Stream[]
+function loader.streams(signature, role)
+  local streams = {}
+  for _, stream in ipairs(signature.streams) do
+    if stream.role == role then streams[#streams + 1] = stream end
+  end
+  return streams
+end
+
+---@param signature lunacl.Signature
+---@param is_wide boolean whether to index with 64 bits
+---@return string
+function loader.source(signature, is_wide)
+  local outputs = loader.streams(signature, "output")
+  return table.concat({
+    ("#define AXES %d\n#define PACK %d"):format(signature.ndim, signature.pack),
+    ("typedef %s Index;"):format(is_wide and "long" or "int"),
+    declare_streams(signature),
+    declare_record("Inputs", "in", signature.inputs),
+    declare_record("Outputs", "out", outputs),
+    '#include "common/cursor.cl"',
+    '#include "common/arithmetic.cl"',
+    define_evaluate(signature),
+    define_loads(signature),
+    define_stores(signature, outputs),
+  }, "\n")
+end
+
+return loader

@@ -1,0 +1,123 @@
+--- Puts a generated program together: types, loader, glue and kernels, then the user's own code.
+--- The user's code comes last and the library steps aside, so that neither can disturb the other.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local loader = require "lunacl.fuse.loader"
+local options = require "lunacl.options"
+
+local source = {}
+
+--- A piece of the user's code; one with a `field` is quoted in compile errors.
+---@alias lunacl.Piece {text: string, field: string?}
+
+--- What a primitive adds to the loader.
+---@class lunacl.Parts
+---@field file string its kernels, under kernels/
+---@field glue? string the definitions that this file expects
+---@field dtypes? string[] types used beyond the signature's
+---@field user? lunacl.Piece[]
+
+--- Replaces each `#include` of a file under kernels/ with its text, the first time only.
+---@param text string
+---@param seen table<string, true>
+---@return string
+local function with_includes(text, seen)
+  return (text:gsub('#include "([%w_/]+%.cl)"', function(name)
+    if seen[name] then return "" end
+    seen[name] = true
+    return with_includes(core.kernel_source(name), seen)
+  end))
+end
+
+--- The typedefs of the structs among `names`, each after those of its members.
+---@param names string[]
+---@param declared table<string, true>
+---@return string
+local function declare_structs(names, declared)
+  local text = ""
+  for _, name in ipairs(names) do
+    if dtypes.facts(name).category == "struct" and not declared[name] then
+      declared[name] = true
+      for _, member in ipairs(core.dtype(name).members) do
+        text = text .. declare_structs({ member.dtype }, declared)
+      end
+      text = ("%s%s\ntypedef %s struct_%s;\n"):format(text, core.dtype(name).declaration, name, name)
+    end
+  end
+  return text
+end
+
+--- Renames the library's functions and types that have one of the user's names.
+---@param library string
+---@param taken table<string, true>
+---@return string
+local function step_aside(library, taken)
+  local renamed = {}
+  for _, pattern in ipairs { "\nINLINE [^(\n]-([%w_]+)%(", "\ntypedef [^\n]-([%w_]+);%f[\n]", "\n} ([%w_]+);" } do
+    for name in library:gmatch(pattern) do
+      renamed[name] = taken[name] and not name:find "^user_" and "lunacl_" .. name or nil
+    end
+  end
+  return next(renamed) and library:gsub("[%a_][%w_]*", renamed) or library
+end
+
+---@param settings lunacl.Settings
+---@return string
+local function define_settings(settings)
+  local lines = {}
+  for _, key in ipairs(options.sorted_keys(settings)) do
+    if math.type(settings[key]) == "integer" then
+      lines[#lines + 1] = ("#define %s %d\n"):format(key:upper(), settings[key])
+    end
+  end
+  return table.concat(lines)
+end
+
+---@param text string
+---@return integer
+local function count_lines(text)
+  return select(2, text:gsub("\n", ""))
+end
+
+---@param signature lunacl.Signature
+---@param settings lunacl.Settings
+---@param parts lunacl.Parts
+---@return string text
+---@return lunacl.Section[] sections
+function source.assemble(signature, settings, parts)
+  local types, taken = { table.unpack(parts.dtypes or {}) }, {}
+  for _, items in ipairs { signature.streams, signature.steps } do
+    for _, item in ipairs(items) do
+      types[#types + 1] = item.dtype
+    end
+  end
+  local structs = declare_structs(types, taken)
+  for _, piece in ipairs(parts.user or {}) do
+    for name in (piece.field and piece.text or ""):gmatch "[%a_][%w_]*" do
+      taken[name] = true
+    end
+  end
+
+  -- A CPU addresses with 64 bits anyway, and its loops vectorise better without the widening.
+  local is_wide = signature.is_wide or settings.variant == "serial"
+  local library = with_includes(('%s#include "common/prelude.cl"\n%s\n%s\n#include "%s"'):format(
+    define_settings(settings), loader.source(signature, is_wide), parts.glue or "", parts.file), {})
+  local text = with_includes('#include "common/extensions.cl"\n', {}) .. structs .. step_aside(library, taken)
+  if not parts.user then return text, {} end
+
+  for name in library:gmatch "#define ([%w_]+)" do
+    text = ("%s#undef %s\n"):format(text, name)
+  end
+  local sections = {}
+  for _, piece in ipairs(parts.user) do
+    local first = count_lines(text) + 1
+    text = text .. piece.text .. "\n"
+    if piece.field then
+      sections[#sections + 1] = { name = piece.field, first = first, last = count_lines(text) }
+    end
+  end
+  return text, sections
+end
+
+return source

@@ -1,0 +1,58 @@
+--- `cl.elementwise`: the user's statements, once for each element.
+
+local assign = require "lunacl.fuse.assign"
+local call = require "lunacl.generators.call"
+local core = require "lunacl.core"
+local definition = require "lunacl.generators.definition"
+local fragments = require "lunacl.generators.fragments"
+local routines = require "lunacl.fuse.routines"
+local shapes = require "lunacl.shapes"
+local tuning = require "lunacl.tuning"
+
+local elementwise = {}
+
+local FIELDS = { outputs = "text", body = "text" }
+local CALL_OPTIONS = { out = "any", shape = "any", queue = "queue" }
+
+local GLUE = [[
+INLINE Outputs transform(const Streams *s, Inputs in, Index i) {
+  const Index n = s->size;
+  %s
+  return out;
+}]]
+
+---@param defined lunacl.Definition
+---@param letters table<string, string>
+---@return table
+local function recipe_for(defined, letters)
+  return {
+    tile = assign.tile,
+    parts = function(signature, settings)
+      local code = fragments.new(defined, letters, signature)
+      local glue = GLUE:format(code:statements("body", defined.fields.body, {}))
+      return code:parts(("map/%s.cl"):format(settings.variant), glue, {})
+    end,
+  }
+end
+
+--- Makes a function that runs `body` for each element and returns the outputs.
+---@param given {inputs: string?, outputs: string, body: string, preamble: string?, name: string?, options: string?}
+---@return fun(...): lunacl.Array, ...
+function elementwise.elementwise(given)
+  local defined = definition.read("elementwise", given, FIELDS, { "outputs", "body" })
+  return function(...)
+    local bound = call.bind(defined, CALL_OPTIONS, ...)
+    call.bind_outputs(bound)
+    local size = shapes.size(bound.shape)
+    if size > 0 then
+      local recipe = definition.recipe(defined, call.variant(bound), function() return recipe_for(defined, bound.letters) end)
+      local plan <close>, signature = core.plan(bound)
+      routines.launch(bound.queue, recipe, signature, tuning.settings(bound.queue, "map"), function(kit)
+        return core.run(kit.map, shapes.pieces(size, kit.tile), plan)
+      end)
+    end
+    return table.unpack(call.results(bound))
+  end
+end
+
+return elementwise

@@ -1,0 +1,107 @@
+--- Runs the kernels of a reduction or scan: how the work is cut, and in what order they go.
+
+local core = require "lunacl.core"
+local routines = require "lunacl.fuse.routines"
+local shapes = require "lunacl.shapes"
+local tuning = require "lunacl.tuning"
+
+local pieces = shapes.pieces
+local fold = {}
+
+local FEW_PARTIALS = 32 -- a work-item joins this many faster than a group does
+local TASKS_PER_UNIT = 32 -- warps that keep one unit of a GPU busy
+
+--- The work as `rows` sequences of `length` elements; see kernels/reduce/job.cl.
+---@class lunacl.Job
+---@field rows integer
+---@field length integer
+---@field kept integer[] the shape of the rows
+---@field by_columns boolean whether neighbouring rows go together
+---@field settings lunacl.Settings
+---@field is_scan? boolean
+---@field is_exclusive? boolean
+---@field results? lunacl.Array one for each row
+---@field item_size integer
+
+--- Chooses the kernels for folding some axes, and orders the call's axes to suit them.
+---@param bound lunacl.Call
+---@param folded table<integer, true>
+---@param item_size integer
+---@return lunacl.Job
+function fold.job(bound, folded, item_size)
+  local along, across, kept, length, is_innermost = {}, {}, {}, 1, true
+  for axis, extent in ipairs(bound.shape) do
+    table.insert(folded[axis] and along or across, axis)
+    if folded[axis] then length = length * extent else kept[#kept + 1] = extent end
+    if extent > 1 then is_innermost = folded[axis] end
+  end
+  local rows, columns = shapes.size(kept), tuning.settings(bound.queue, "columns")
+  local by_columns = length > 1 and rows >= columns.from_rows and (not is_innermost or length <= columns.short_row)
+  local outer, inner = across, along
+  if by_columns then outer, inner = along, across end
+  bound.order = table.move(inner, 1, #inner, #outer + 1, outer)
+  bound.row_length = by_columns and rows or length
+  return {
+    rows = rows, length = length, kept = kept, by_columns = by_columns, item_size = item_size,
+    settings = by_columns and columns or tuning.settings(bound.queue, "fold"),
+  }
+end
+
+--- The name of a job's kernels, under kernels/reduce/ and kernels/scan/.
+---@param settings lunacl.Settings
+---@return string
+function fold.file(settings)
+  return settings.from_rows and "columns.cl" or settings.variant .. ".cl"
+end
+
+--- Elements in a chunk, rows in a batch, and the number of groups.
+---@param job lunacl.Job
+---@param kit lunacl.Kit
+---@return integer chunk
+---@return integer batch
+---@return integer groups
+local function cut(job, kit)
+  local settings, rows, length = kit.settings, job.rows, math.max(job.length, 1)
+  local chunk = settings.chunk
+  if job.by_columns then
+    local strips = pieces(rows, settings.strip or kit.signature.pack)
+    local wanted = settings.strip and settings.units or settings.units * TASKS_PER_UNIT * 32
+    chunk = math.max(math.min(chunk, length * strips // wanted), 32)
+    return chunk, 1, pieces(strips * pieces(length, chunk), settings.group)
+  end
+  if settings.variant == "serial" then
+    local batch = math.max(chunk // length, 1)
+    return chunk, batch, pieces(rows * pieces(length, chunk), batch)
+  end
+  local warp = settings.ptx == 1 and 32 or settings.group
+  local tile = warp * settings.packs * kit.signature.pack
+  chunk = tile * math.max(math.min(chunk, rows * length // (settings.units * TASKS_PER_UNIT)) // tile, 2)
+  return chunk, 1, pieces(rows * pieces(length, chunk) * warp, settings.group)
+end
+
+---@param bound lunacl.Call
+---@param job lunacl.Job
+---@param recipe lunacl.Recipe
+function fold.run(bound, job, recipe)
+  if job.rows == 0 then return end
+  local plan <close>, signature = core.plan(bound)
+  routines.launch(bound.queue, recipe, signature, job.settings, function(kit)
+    local chunk, batch, groups = cut(job, kit)
+    local chunks = math.max(pieces(job.length, chunk), 1)
+    local partials <close> = core.empty(bound.queue, chunks > 1 and job.rows * chunks * job.item_size or 1, "uint8")
+    local function run(routine, group_count, rows_each)
+      return core.run(routine, group_count, plan, job.rows, job.length, chunk, chunks, rows_each, partials,
+        job.results or partials, job.is_exclusive and 1 or 0, job.results and 1 or 0)
+    end
+    local function join()
+      if kit.join_by_group and chunks > FEW_PARTIALS then return run(kit.join_by_group, job.rows, 1) end
+      local rows_each = kit.settings.variant == "serial" and pieces(4096, chunks) or 1
+      return run(kit.join, pieces(job.rows, rows_each * kit.settings.group), rows_each)
+    end
+    if chunks > 1 and not (run(kit.fold, groups, batch) and join()) then return false end
+    if job.is_scan then return run(kit.scan, groups, batch) end
+    return chunks > 1 or run(kit.fold, groups, batch)
+  end)
+end
+
+return fold

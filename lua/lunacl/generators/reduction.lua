@@ -1,0 +1,99 @@
+--- `cl.reduction`: maps each element, folds along some axes, and finishes each result.
+
+local call = require "lunacl.generators.call"
+local core = require "lunacl.core"
+local definition = require "lunacl.generators.definition"
+local dtypes = require "lunacl.dtypes"
+local fold = require "lunacl.generators.fold"
+local fragments = require "lunacl.generators.fragments"
+local operations = require "lunacl.fuse.operations"
+local parameters = require "lunacl.generators.parameters"
+local shapes = require "lunacl.shapes"
+
+local variable = fragments.variable
+local reduction = {}
+
+local FIELDS = {
+  type = "text", result = "text", map = "text", combine = "text", neutral = "text", finish = "text", ordered = "boolean",
+}
+local CALL_OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "array", shape = "any", queue = "queue" }
+
+local GLUE = [[
+#define COMMUTES %d
+typedef %s Item;
+typedef %s Result;
+INLINE Item neutral(const Streams *s) { return %s; }
+INLINE Item combine(const Streams *s, Item a, Item b) { return %s; }
+INLINE Item map(const Streams *s, Inputs in, Index i, Index n) { return %s; }
+INLINE Result finish(const Streams *s, Item a, Index n) { return %s; }
+#include "reduce/finish.cl"]]
+
+---@param defined lunacl.Definition
+---@param letters table<string, string>
+---@param item string
+---@param result string
+---@return table
+local function recipe_for(defined, letters, item, result)
+  local fields = defined.fields
+  return {
+    local_bytes = dtypes.facts(item).size,
+    parts = function(signature, settings)
+      local code = fragments.new(defined, letters, signature)
+      local a = variable("a", item)
+      local glue = GLUE:format(
+        fields.ordered and 0 or 1,
+        operations.ctype(item),
+        operations.ctype(result),
+        code:expression("neutral", fields.neutral, item, {}),
+        code:expression("combine", fields.combine, item, { a, variable("b", item) }),
+        code:expression("map", definition.map(defined), item),
+        code:expression("finish", fields.finish or "a", result, { a, variable("n", "int64") })
+      )
+      return code:parts("reduce/" .. fold.file(settings), glue, { item, result })
+    end,
+  }
+end
+
+--- Makes a function that reduces its arguments, and takes the options of `sum`.
+---@param given lunacl.ReductionDefinition
+---@return fun(...): any
+function reduction.reduction(given)
+  local defined = definition.read("reduction", given, FIELDS, { "type", "combine", "neutral" })
+  definition.map(defined)
+  local item_type, result_type = {}, {}
+  item_type.dtype, item_type.letter = parameters.type("reduction: type", given.type)
+  if given.result then
+    result_type.dtype, result_type.letter = parameters.type("reduction: result", given.result)
+  end
+
+  return function(...)
+    local bound = call.bind(defined, CALL_OPTIONS, ...)
+    local opts = bound.opts
+    local item = not defined.fields.result and opts.dtype or call.dtype(bound, item_type)
+    local result = opts.dtype or defined.fields.result and call.dtype(bound, result_type) or item
+    local folded = shapes.axis_set(defined.name, opts.axis, #bound.shape)
+    local job = fold.job(bound, folded, dtypes.facts(item).size)
+    local shape = job.kept
+    if opts.keepdims then
+      shape = {}
+      for axis, extent in ipairs(bound.shape) do
+        shape[axis] = folded[axis] and 1 or extent
+      end
+    end
+    if opts.out then call.check_out(defined.name, opts.out, shape, result) end
+
+    job.results = core.empty(bound.queue, shape, result)
+    local variant = ("%s %s %s"):format(call.variant(bound), item, result)
+    fold.run(bound, job, definition.recipe(defined, variant, function()
+      return recipe_for(defined, bound.letters, item, result)
+    end))
+    if opts.axis == nil and not opts.keepdims and not opts.out then
+      local single <close> = job.results
+      return single:item()
+    end
+    if opts.out then opts.out:set(job.results) end
+    return opts.out or job.results
+  end
+end
+
+return reduction

@@ -1,0 +1,147 @@
+--- `cl.scan`: the running fold along an axis, returned or handed to the user's `store`.
+
+local call = require "lunacl.generators.call"
+local core = require "lunacl.core"
+local definition = require "lunacl.generators.definition"
+local dtypes = require "lunacl.dtypes"
+local fold = require "lunacl.generators.fold"
+local fragments = require "lunacl.generators.fragments"
+local operations = require "lunacl.fuse.operations"
+local options = require "lunacl.options"
+local parameters = require "lunacl.generators.parameters"
+local reduction = require "lunacl.generators.reduction"
+local shapes = require "lunacl.shapes"
+
+local variable = fragments.variable
+local scan = {}
+
+local FIELDS = {
+  type = "text", map = "text", combine = "text", neutral = "text", segment = "text", outputs = "text",
+  store = "text", total = "boolean", commutative = "boolean",
+}
+local CALL_OPTIONS = {
+  axis = "integer", exclusive = "boolean", total = "boolean", dtype = "dtype", out = "any", shape = "any", queue = "queue",
+}
+
+local GLUE = [[
+#define COMMUTES %d
+#define SEGMENTS %d
+typedef %s Result;
+INLINE Result neutral_value(const Streams *s) { return %s; }
+INLINE Result combine_values(const Streams *s, Result a, Result b) { return %s; }
+INLINE Result map_value(const Streams *s, Inputs in, Index i, Index n) { return %s; }
+INLINE bool is_head(const Streams *s, Inputs in, Index i, Index n) { return %s; }
+INLINE Outputs emit_values(const Streams *s, Inputs in, Result item, Result prev_item, bool is_exclusive, Index i, Index n) {
+  %s
+  return out;
+}
+#include "scan/items.cl"]]
+
+local PLAIN_STORE = "const Result chosen = is_exclusive ? prev_item : item; const Outputs out = {%s};"
+
+--- A bound on the size of the kernels' Item.
+---@param defined lunacl.Definition
+---@param dtype string
+---@return integer
+local function item_size(defined, dtype)
+  local size = dtypes.facts(dtype).size
+  return defined.fields.segment and 2 * size + 8 or size
+end
+
+---@param defined lunacl.Definition
+---@param letters table<string, string>
+---@param item string
+---@return table
+local function recipe_for(defined, letters, item)
+  local fields = defined.fields
+  return {
+    local_bytes = item_size(defined, item),
+    parts = function(signature, settings)
+      local code = fragments.new(defined, letters, signature)
+      local glue = GLUE:format(
+        fields.commutative and not fields.segment and 1 or 0,
+        fields.segment and 1 or 0,
+        operations.ctype(item),
+        code:expression("neutral", fields.neutral, item, {}),
+        code:expression("combine", fields.combine, item, { variable("a", item), variable("b", item) }),
+        code:expression("map", definition.map(defined), item),
+        fields.segment and code:expression("segment", fields.segment, "bool") or "false",
+        fields.store and code:statements("store", fields.store, { variable("item", item), variable("prev_item", item) })
+          or PLAIN_STORE:format(operations.convert("chosen", item, signature.streams[1].dtype))
+      )
+      return code:parts("scan/" .. fold.file(settings), glue, { item })
+    end,
+  }
+end
+
+--- Gives a scan with no `store` its one output, which is flat when there is no axis.
+---@param bound lunacl.Call
+---@param item string
+local function bind_plain_output(bound, item)
+  local name, out = bound.definition.name, bound.opts.out
+  local shape = bound.opts.axis and bound.shape or { shapes.size(bound.shape) }
+  if out ~= nil then
+    out = options.check(name, "out", type(out) == "table" and #out == 1 and out[1] or out, "array")
+    call.check_out(name, out, shapes.equal(out.shape, bound.shape) and bound.shape or shape, item)
+  end
+  local result = out or core.empty(bound.queue, shape, item)
+  local written = result
+  if not shapes.equal(result.shape, bound.shape) then
+    local strides = shapes.strides(bound.shape, result.strides[1])
+    written = core.view(result, bound.shape, strides, result.offset, result.dtype)
+  end
+  bound.results[1], bound.outputs[1], bound.in_place = result, written, true
+end
+
+--- The total of empty rows is the neutral element, which only the device can work out.
+---@param bound lunacl.Call
+---@param item string
+---@param ... any the call's arguments
+---@return any
+local function empty_total(bound, item, ...)
+  local fields = {}
+  for _, field in ipairs { "inputs", "type", "map", "combine", "neutral", "preamble", "name", "options" } do
+    fields[field] = bound.definition.fields[field]
+  end
+  local count = #bound.definition.inputs
+  local arguments = table.move({ ... }, 1, count, 1, {})
+  arguments[count + 1] = { axis = bound.opts.axis, dtype = item, shape = bound.shape, queue = bound.queue }
+  return reduction.reduction(fields)(table.unpack(arguments))
+end
+
+--- Makes a function that scans its arguments.
+---@param given lunacl.ScanDefinition
+---@return fun(...): any, ...
+function scan.scan(given)
+  local defined = definition.read("scan", given, FIELDS, { "type", "combine", "neutral" })
+  definition.map(defined)
+  if (given.store == nil) ~= (#defined.outputs == 0) then options.fail "scan: 'outputs' and 'store' go together" end
+  local item_type = {}
+  item_type.dtype, item_type.letter = parameters.type("scan: type", given.type)
+
+  return function(...)
+    local bound = call.bind(defined, CALL_OPTIONS, ...)
+    local opts = bound.opts
+    local item = opts.dtype or call.dtype(bound, item_type)
+    local job = fold.job(bound, shapes.axis_set(defined.name, opts.axis, #bound.shape), item_size(defined, item))
+    job.is_scan, job.is_exclusive = true, opts.exclusive
+    if defined.fields.store then call.bind_outputs(bound) else bind_plain_output(bound, item) end
+
+    local has_total, total = opts.total or opts.total == nil and defined.fields.total, nil
+    if job.length > 0 then
+      job.results = has_total and core.empty(bound.queue, job.kept, item) or nil
+      fold.run(bound, job, definition.recipe(defined, call.variant(bound) .. " " .. item, function()
+        return recipe_for(defined, bound.letters, item)
+      end))
+      total = job.results
+      if total and not opts.axis then total = total:item() end
+    elseif has_total then
+      total = empty_total(bound, item, ...)
+    end
+    local results = call.results(bound)
+    if has_total then results[#results + 1] = total end
+    return table.unpack(results)
+  end
+end
+
+return scan

@@ -1,0 +1,76 @@
+--- lunacl: OpenCL from Lua. This is the public table; the modules behind it load on first use.
+
+local core = require "lunacl.core"
+
+core.mark_library()
+
+--- A stand-in that loads its module when first called.
+---@param module string
+---@param name string
+---@return function
+local function lazy(module, name)
+  local loaded
+  return function(...)
+    loaded = loaded or require("lunacl." .. module)[name]
+    return loaded(...)
+  end
+end
+
+---@class lunacl
+local cl = { image = {} }
+
+local methods = core.methods
+
+--- Puts a module's functions into each of the tables.
+---@param module string
+---@param names string
+---@param ... table
+local function export(module, names, ...)
+  for name in names:gmatch "%S+" do
+    local stand_in = lazy(module, name)
+    for _, destination in ipairs { ... } do
+      destination[name] = stand_in
+    end
+  end
+end
+
+export("device", "available devices device context queue current use finish memory", cl)
+export("device", "has", methods.device)
+export("program", "program", cl)
+export("program.kernels", "kernel", methods.program)
+export("buffer", "host buffer", cl)
+export("buffer", "read write", methods.buffer)
+
+export("generators.elementwise", "elementwise", cl)
+export("generators.reduction", "reduction", cl)
+export("generators.scan", "scan", cl)
+
+export("array.create", "array empty zeros ones full range linspace indices frombytes frombuffer", cl)
+export("array.create", "empty_like zeros_like ones_like", cl, methods.array)
+export("array.views", "reshape flatten transpose flip squeeze unsqueeze broadcast_to view", cl, methods.array)
+export("array.convert", "astype to tohost clip", cl, methods.array)
+export("array.reduce", "sum prod min max mean", cl, methods.array)
+export("array.accumulate", "cumsum cumprod cummin cummax", cl, methods.array)
+export("array.sort", "sort argsort sort_by_key", cl, methods.array)
+
+export("image.files", "load save decode encode", cl.image)
+export("image.resize", "resize", cl.image)
+export("image.sample", "sample", cl.image)
+
+for name, operation in pairs(core.operations) do
+  cl[name], methods.array[name] = operation, operation
+end
+for name in ("eval copy set event totable tobytes item"):gmatch "%S+" do
+  cl[name] = methods.array[name]
+end
+for name in ("platforms dtype local_memory stats trim"):gmatch "%S+" do
+  cl[name] = core[name]
+end
+methods.queue.finish, methods.queue.marker, methods.queue.barrier = core.finish, core.marker, core.barrier
+methods.event.wait = core.wait
+
+core.fallbacks.program = methods.program.kernel
+core.printers.array = lazy("array.print", "tostring")
+core.set_hook(lazy("fuse.assign", "routine"))
+
+return cl

@@ -1,0 +1,73 @@
+--- Which kernels each device gets, and their sizes. A vendor's entry refines its kind's.
+
+local core = require "lunacl.core"
+local options = require "lunacl.options"
+
+local tuning = {}
+
+--- A primitive's settings. Integers reach its kernels as macros, in capitals.
+---@alias lunacl.Settings {variant: string, group: integer, [string]: any}
+
+---@alias lunacl.Profile table<string, lunacl.Settings>
+
+---@type lunacl.Profile
+local CPU = {
+  map = { variant = "serial", group = 1, chunk = 16384 },
+  fold = { variant = "serial", group = 1, chunk = 65536, block = 2048, lanes = 64 },
+  columns = { variant = "serial", group = 1, strip = 1024, chunk = 256, from_rows = 16, short_row = 0 },
+  sort = { variant = "serial", group = 1, split_from = 65536, split_bits = 10, cached_bytes = 1 << 18 },
+}
+
+---@type lunacl.Profile
+local GPU = {
+  map = { variant = "packed", group = 256, packs = 2 },
+  fold = { variant = "warp", group = 64, packs = 4, chunk = 8192 },
+  columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32 },
+  sort = { variant = "warp", group = 128, tile_bytes = 64, most_items = 8, groups_per_unit = 4, short_row = 256 },
+}
+
+---@type table<integer, table<string, table>> by PCI vendor
+local GPU_VENDORS = {
+  [0x10de] = {
+    fold = { ptx = 1, group = 256 },
+    columns = { ptx = 1, group = 256 },
+    sort = { ptx = 1, group = 256, tile_bytes = 96, most_items = 16 },
+  },
+}
+
+local KINDS = { cpu = CPU, gpu = GPU }
+
+---@type string?
+local forced
+
+--- Gives every device the kernels of a kind, "cpu" or "gpu"; nil undoes it. For specs.
+---@param kind? string
+function tuning.force(kind)
+  forced = kind
+  core.forget_targets()
+end
+
+---@param device lunacl.Device
+---@return lunacl.Profile
+local function profile_for(device)
+  local kind = forced or device.type == "cpu" and "cpu" or "gpu"
+  -- Only the vendor's own compiler takes its assembly.
+  local is_native = kind == "gpu" and device.type == "gpu" and device.platform.name:find "CUDA"
+  local vendor = is_native and GPU_VENDORS[device.vendor_id] or {}
+  local profile = {}
+  for primitive, settings in pairs(KINDS[kind]) do
+    profile[primitive] = options.merge(settings, vendor[primitive] or {}, { units = device.max_compute_units })
+  end
+  return profile
+end
+
+---@param queue lunacl.Queue
+---@param primitive string
+---@return lunacl.Settings
+function tuning.settings(queue, primitive)
+  local target = core.target(queue)
+  target.profile = target.profile or profile_for(queue.device)
+  return target.profile[primitive]
+end
+
+return tuning

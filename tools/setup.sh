@@ -1,0 +1,43 @@
+#!/bin/sh
+# Installs what lunacl needs to build, run and test on Debian or Ubuntu, and lists it elsewhere.
+set -eu
+
+if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+  cat <<'NEEDS'
+make setup installs packages only on Debian and Ubuntu. On this system, install:
+  to build   a C11 compiler, pkg-config, Lua 5.4 and its headers, the OpenCL headers,
+             libpng and libjpeg-turbo with their headers
+  to run     an OpenCL ICD loader, and a driver (PoCL runs on any CPU)
+  to test    busted for Lua 5.4, and Python 3 with NumPy, SciPy and Pillow
+If Lua 5.4 is not called lua5.4, pass LUA=... and LUA_CFLAGS=-I... to make.
+NEEDS
+  exit 0
+fi
+
+missing=
+need() {
+  for package; do
+    dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null | grep -qx installed ||
+      missing="$missing $package"
+  done
+}
+
+install_missing() {
+  [ -n "$missing" ] || return 0
+  as_root=
+  [ "$(id -u)" -eq 0 ] || as_root=sudo
+  echo "installing:$missing"
+  $as_root apt-get update -qq
+  # shellcheck disable=SC2086 # one word per package
+  $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $missing
+  missing=
+}
+
+need gcc libc6-dev pkg-config lua5.4 liblua5.4-dev opencl-c-headers ocl-icd-libopencl1 clinfo \
+  libpng-dev libjpeg-dev lua-busted python3-numpy python3-scipy python3-pil
+install_missing
+
+if ! clinfo --list 2>/dev/null | grep -q 'Device #'; then
+  need pocl-opencl-icd
+  install_missing
+fi
