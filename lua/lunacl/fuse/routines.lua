@@ -75,7 +75,7 @@ local function make_kit(queue, recipe, signature, settings, limit)
     is_generated = true,
   }
   local kit = { settings = settings, signature = signature, tile = recipe.tile and recipe.tile(signature, settings) or group }
-  for _, name in ipairs(program.kernel_names) do
+  for name in program.kernel_names:gmatch "[^;]+" do
     local entry = name:match "^lunacl_(.*)"
     if entry then
       local routine, largest = core.routine(program, name, recipe.name, group, kit.tile)

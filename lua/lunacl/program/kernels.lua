@@ -35,7 +35,11 @@ function kernels.kernel(program, name)
   if made[name] and not core.is_released(made[name]) then return made[name] end
   local kernel = core.kernel(program, name)
   if not kernel then
-    options.fail("the program has no kernel '%s'%s", name, options.hint(name, program.kernel_names))
+    local names = {}
+    for other in program.kernel_names:gmatch "[^;]+" do
+      names[#names + 1] = other
+    end
+    options.fail("the program has no kernel '%s'%s", name, options.hint(name, names))
   end
   declare(kernel)
   made[name] = kernel
