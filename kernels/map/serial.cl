@@ -1,13 +1,12 @@
-/* Elementwise work for CPUs: a work-item takes a chunk, in runs that the compiler vectorises.
+/* Elementwise work for CPUs: a work-item takes its share, in runs that the compiler vectorises.
    Expects transform(s, in, i), which gives the outputs of element i. */
-
-#ifndef CHUNK
-#define CHUNK 16384
-#endif
 
 KERNEL lunacl_map(STREAM_PARAMETERS) {
   const Streams s = STREAMS;
-  const Index first = get_group_id(0) * CHUNK, end = LESSER(first + CHUNK, s.size);
+  /* Chunks of whole cache lines, where there is enough work for that. */
+  const Index share = PIECES(s.size, get_num_groups(0));
+  const Index chunk = share > 1024 ? PIECES(share, 64) * 64 : share;
+  const Index first = get_group_id(0) * chunk, end = LESSER(first + chunk, s.size);
   Cursor c = seek(&s, first);
   for (Index i = first; i < end;) {
     const Index run = run_length(&s, c, end - i);

@@ -87,6 +87,13 @@ function dtypes.for_fractions(name)
   return (facts.is_integer or name == "bool") and "float32" or name
 end
 
+--- The most precise floats that a device has.
+---@param device lunacl.Device
+---@return string
+function dtypes.widest_float(device)
+  return device.extensions:find("cl_khr_fp64", 1, true) and "float64" or "float32"
+end
+
 --- The least and greatest values, in OpenCL C.
 ---@param name string
 ---@return string least

@@ -54,8 +54,9 @@ export("array.accumulate", "cumsum cumprod cummin cummax", cl, methods.array)
 export("array.sort", "sort argsort sort_by_key", cl, methods.array)
 
 export("image.files", "load save decode encode", cl.image)
+export("image.channels", "gray", cl.image)
 export("image.resize", "resize", cl.image)
-export("image.sample", "sample", cl.image)
+export("image.sample", "sample sample3d", cl.image)
 
 for name, operation in pairs(core.operations) do
   cl[name], methods.array[name] = operation, operation

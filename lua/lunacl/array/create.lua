@@ -126,8 +126,7 @@ end
 ---@param step number
 ---@return lunacl.Array
 local function float_steps(queue, count, first, step)
-  local widest = device.has(queue.device, "cl_khr_fp64") and "float64" or "float32"
-  return core.cast(core.positions(queue, count), widest) * (step + 0.0) + (first + 0.0)
+  return core.cast(core.positions(queue, count), dtypes.widest_float(queue.device)) * (step + 0.0) + (first + 0.0)
 end
 
 --- The values of Lua's `for first, last, step`.

@@ -30,6 +30,13 @@ local function with_includes(text, seen)
   end))
 end
 
+--- The text of a file under kernels/, with those that it includes.
+---@param name string
+---@return string
+function source.file(name)
+  return with_includes(core.kernel_source(name), {})
+end
+
 --- The typedefs of the structs among `names`, each after those of its members.
 ---@param names string[]
 ---@param declared table<string, true>
@@ -103,7 +110,7 @@ function source.assemble(signature, settings, parts)
   local is_wide = signature.is_wide or settings.variant == "serial"
   local library = with_includes(('%s#include "common/prelude.cl"\n%s\n%s\n#include "%s"'):format(
     define_settings(settings), loader.source(signature, is_wide), parts.glue or "", parts.file), {})
-  local text = with_includes('#include "common/extensions.cl"\n', {}) .. structs .. step_aside(library, taken)
+  local text = source.file "common/extensions.cl" .. structs .. step_aside(library, taken)
   if not parts.user then return text, {} end
 
   for name in library:gmatch "#define ([%w_]+)" do

@@ -48,7 +48,10 @@ function elementwise.elementwise(given)
       local recipe = definition.recipe(defined, call.variant(bound), function() return recipe_for(defined, bound.letters) end)
       local plan <close>, signature = core.plan(bound)
       routines.launch(bound.queue, recipe, signature, tuning.settings(bound.queue, "map"), function(kit)
-        return core.run(kit.map, shapes.pieces(size, kit.tile), plan)
+        local groups = shapes.pieces(size, kit.tile)
+        -- A body may be costly, so even a few elements are shared among a CPU's cores.
+        if kit.settings.variant == "serial" then groups = math.max(groups, math.min(size // 16, 8 * kit.settings.units)) end
+        return core.run(kit.map, groups, plan)
       end)
     end
     return table.unpack(call.results(bound))

@@ -1,0 +1,156 @@
+--- Pictures to and from PNG and JPEG.
+
+local channels = require "lunacl.image.channels"
+local core = require "lunacl.core"
+local create = require "lunacl.array.create"
+local dtypes = require "lunacl.dtypes"
+local exif = require "lunacl.image.exif"
+local options = require "lunacl.options"
+local picture = require "lunacl.image.picture"
+local views = require "lunacl.array.views"
+
+local check, fail = options.check, options.fail
+local files = {}
+
+local MAX_PIXELS = 1 << 30
+local MAX_FILE_BYTES = 1 << 33
+local DEFAULT_QUALITY = 90
+
+local READ_OPTIONS = { channels = "positive", max_pixels = "positive", queue = "queue" }
+local FORMATS = { png = "png", jpeg = "jpeg", jpg = "jpeg" }
+
+--- For EXIF orientations: whether rows and columns change places, then the axes to flip.
+local TURNS = {
+  [2] = { false, { 2 } }, [3] = { false, { 1, 2 } }, [4] = { false, { 1 } },
+  [5] = { true }, [6] = { true, { 2 } }, [7] = { true, { 1, 2 } }, [8] = { true, { 1 } },
+}
+
+---@return table
+local function codec()
+  local found, module = pcall(require, "lunacl.codec")
+  if not found then
+    fail("image files need the lunacl.codec module, built with libpng and libjpeg: %s", module:match "[^\n]*\n?[^\n]*")
+  end
+  return module
+end
+
+---@param a lunacl.Array
+---@param orientation integer
+---@return lunacl.Array
+local function upright(a, orientation)
+  local turn = TURNS[orientation]
+  if not turn then return a end
+  if turn[1] then a = views.transpose(a, { 2, 1, a.ndim == 3 and 3 or nil }) end
+  return (turn[2] and views.flip(a, turn[2]) or a):copy()
+end
+
+---@param caller string
+---@param given any
+---@return table
+local function read_options(caller, given)
+  local opts = options.read(caller, given, READ_OPTIONS)
+  if opts.channels and opts.channels > 4 then fail("%s: channels must be from 1 to 4, got %d", caller, opts.channels) end
+  return opts
+end
+
+---@param bytes string
+---@param opts table
+---@return lunacl.Array?
+---@return string? problem
+local function decode(bytes, opts)
+  local format = bytes:find "^\x89PNG" and "png" or bytes:find "^\xff\xd8\xff" and "jpeg"
+  if not format then return nil, #bytes == 0 and "it is empty" or "not a PNG or JPEG picture" end
+  local decoded, problem = codec().decode(format, bytes, true)
+  local most = opts.max_pixels or MAX_PIXELS
+  if decoded and decoded.width * decoded.height > most then
+    return nil, ("%d by %d pixels is more than the limit of %d (max_pixels raises it)"):format(decoded.width, decoded.height, most)
+  end
+  if decoded then decoded, problem = codec().decode(format, bytes) end
+  if not decoded then return nil, ("damaged %s: %s"):format(format:upper(), problem) end
+  local shape = { decoded.height, decoded.width, decoded.channels > 1 and decoded.channels or nil }
+  local a = create.frombytes(decoded.pixels, { dtype = "uint" .. 8 * decoded.sample_size, queue = opts.queue }, shape)
+  return channels.convert(upright(a, exif.orientation(decoded.exif)), opts.channels or decoded.channels)
+end
+
+--- The picture in a PNG or JPEG file's bytes, upright; or nil and the cause.
+---@param bytes string
+---@param given? lunacl.LoadOptions
+---@return lunacl.Array?
+---@return string? problem
+function files.decode(bytes, given)
+  return decode(check("decode", "the data", bytes, "string"), read_options("decode", given))
+end
+
+--- The picture in a PNG or JPEG file, upright; or nil and a message.
+---@param path string
+---@param given? lunacl.LoadOptions
+---@return lunacl.Array?
+---@return string? problem
+function files.load(path, given)
+  local opts = read_options("load", given)
+  local bytes, problem = core.read_file(check("load", "the path", path, "string"), MAX_FILE_BYTES)
+  if not bytes then return nil, problem end
+  local a, cause = decode(bytes, opts)
+  if not a then return nil, ("%s: %s"):format(path, cause) end
+  return a
+end
+
+--- The samples that a format can hold.
+---@param caller string
+---@param a lunacl.Array
+---@param format string
+---@return lunacl.Array
+local function samples_of(caller, a, format)
+  if a.dtype == "uint8" or a.dtype == "uint16" and format == "png" then return a end
+  if a.dtype == "uint16" then return picture.round_to(a / 257, "uint8") end
+  if dtypes.facts(a.dtype).is_integer then
+    fail("%s: a picture is uint8, uint16, bool, or floats from 0 to 1, got %s; convert it with :astype", caller, a.dtype)
+  end
+  return picture.round_to(a * 255.0, "uint8")
+end
+
+---@param caller string
+---@param a lunacl.Array
+---@param format string
+---@param given any
+---@return string?
+---@return string? problem
+local function encode(caller, a, format, given)
+  local sizes, count = picture.measure(caller, a)
+  local quality = options.read(caller, given, { quality = "positive" }).quality or DEFAULT_QUALITY
+  if quality > 100 then fail("%s: quality must be from 1 to 100, got %d", caller, quality) end
+  if count > 4 then fail("%s: a picture has 1 to 4 channels, got %d", caller, count) end
+  if format == "jpeg" and count % 2 == 0 then fail("%s: JPEG has no alpha channel; use PNG, or leave it out", caller) end
+  local samples = samples_of(caller, a, format)
+  return codec().encode(format, {
+    height = sizes[1], width = sizes[2], channels = count,
+    sample_size = dtypes.facts(samples.dtype).size, pixels = samples:tobytes(),
+  }, quality)
+end
+
+--- A file's bytes.
+---@param a lunacl.Array
+---@param format "png"|"jpeg"|"jpg"
+---@param given? {quality: integer?}
+---@return string
+function files.encode(a, format, given)
+  local name = check("encode", "format", check("encode", "the format", format, "string"):lower(), options.sorted_keys(FORMATS))
+  local bytes, problem = encode("encode", a, FORMATS[name], given)
+  return bytes or fail("encode: %s", problem)
+end
+
+--- Writes the format that the extension names. A failure leaves the old file whole.
+---@param path string
+---@param a lunacl.Array
+---@param given? {quality: integer?}
+---@return true?
+---@return string? problem
+function files.save(path, a, given)
+  local format = FORMATS[check("save", "the path", path, "string"):lower():match "%.(%a+)$"]
+  if not format then return nil, path .. ": the name must end in .png, .jpg or .jpeg" end
+  local bytes, problem = encode("save", a, format, given)
+  if not bytes then return nil, ("%s: %s"):format(path, problem) end
+  return core.write_file(path, bytes)
+end
+
+return files

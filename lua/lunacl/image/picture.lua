@@ -1,0 +1,178 @@
+--- What the image operations share: a picture's sizes, its options, and the types to work in.
+
+local core = require "lunacl.core"
+local create = require "lunacl.array.create"
+local dtypes = require "lunacl.dtypes"
+local folds = require "lunacl.array.folds"
+local operations = require "lunacl.fuse.operations"
+local options = require "lunacl.options"
+local shapes = require "lunacl.shapes"
+
+local fail = options.fail
+local picture = {}
+
+local LONGEST_SIDE = 1 << 29
+
+picture.METHODS = { "nearest", "linear", "cubic", "spline", "lanczos" }
+
+--- The options of every filter.
+picture.OPTIONS = {
+  border = { "clamp", "constant", "wrap", "reflect", "mirror" },
+  fill = "any",
+  dtype = "dtype",
+  alpha = "boolean",
+}
+
+--- A picture on its way through a filter.
+---@class lunacl.Picture
+---@field pixels lunacl.Array
+---@field sizes integer[] the axes before the channels
+---@field channels integer
+---@field has_channels boolean whether they have an axis
+---@field real string the type to compute in
+---@field result string the type to give
+---@field border string
+---@field fill number[] for each channel
+
+---@param caller string
+---@param what string
+---@param size number
+---@return integer
+function picture.check_side(caller, what, size)
+  if not (size >= 1 and size <= LONGEST_SIDE) then
+    fail("%s: the %s must be from 1 to %d pixels, got %s", caller, what, LONGEST_SIDE, size)
+  end
+  return math.tointeger(size) --[[@as integer]]
+end
+
+--- Checks an array's shape.
+---@param caller string
+---@param a any
+---@param axes? integer 2, or 3 for a volume
+---@return integer[] sizes
+---@return integer channels
+function picture.measure(caller, a, axes)
+  axes = axes or 2
+  local shape = folds.check_scalars(caller, a).shape
+  if #shape ~= axes and #shape ~= axes + 1 or a.size == 0 then
+    local sides = axes == 3 and "depth, height, width" or "height, width"
+    fail("%s: expected shape {%s} or {%s, channels} with no 0, got %s", caller, sides, sides, shapes.describe(shape))
+  end
+  for axis = 1, axes do
+    picture.check_side(caller, "side", shape[axis])
+  end
+  return table.move(shape, 1, axes, 1, {}), shape[axes + 1] or 1
+end
+
+--- Rounded and saturated, where the type is an integer.
+---@param values lunacl.Array
+---@param dtype string
+---@return lunacl.Array
+function picture.round_to(values, dtype)
+  if values.dtype == dtype or dtypes.facts(dtype).is_float then return core.cast(values, dtype) end
+  local saturating = dtypes.facts(values.dtype).is_float and values or core.cast(values, picture.real_for(values, dtype))
+  return core.cast(core.operations.round(saturating), dtype)
+end
+
+---@param caller string
+---@param opts table
+---@param channels integer
+---@return number[]
+local function fill_of(caller, opts, channels)
+  if opts.fill ~= nil and opts.border ~= "constant" then fail("%s: fill needs border = 'constant'", caller) end
+  if type(opts.fill) == "table" and #opts.fill ~= channels then
+    fail("%s: fill must have one value for each of the %d channels, got %d", caller, channels, #opts.fill)
+  end
+  local fill = {}
+  for channel = 1, channels do
+    fill[channel] = options.check(caller, "fill", type(opts.fill) == "table" and opts.fill[channel] or opts.fill or 0, "number")
+  end
+  return fill
+end
+
+--- The floats that hold every value of both types, as far as the device allows.
+---@param a lunacl.Array
+---@param result string
+---@return string
+function picture.real_for(a, result)
+  for _, name in ipairs { a.dtype, result } do
+    if name ~= "float32" and dtypes.facts(name).size >= 4 then return dtypes.widest_float(a.queue.device) end
+  end
+  return "float32"
+end
+
+--- Multiplies or divides all channels but the last by the last.
+---@param pixels lunacl.Array
+---@param real string
+---@param apply fun(values: lunacl.Array, alpha: lunacl.Array): lunacl.Array
+---@return lunacl.Array
+local function by_alpha(pixels, real, apply)
+  local shape, strides = pixels.shape, pixels.strides
+  local channels, step = shape[#shape], strides[#shape]
+  shape[#shape] = 1
+  local alpha = core.view(pixels, shape, strides, pixels.offset + (channels - 1) * step, pixels.dtype)
+  local is_alpha = core.operations.eq(core.positions(pixels.queue, channels), channels - 1)
+  return core.operations.where(is_alpha, core.cast(pixels, real), apply(core.cast(pixels, real), core.cast(alpha, real)))
+end
+
+--- Runs a filter on an array, minding the options that all share.
+---@param caller string
+---@param a lunacl.Array
+---@param opts table
+---@param filter fun(source: lunacl.Picture): lunacl.Array
+---@param axes? integer
+---@return lunacl.Array
+function picture.filter(caller, a, opts, filter, axes)
+  local sizes, channels = picture.measure(caller, a, axes)
+  local result = opts.dtype or a.dtype
+  if not dtypes.facts(result).is_scalar then fail("%s: dtype must be a type of number, got %s", caller, result) end
+  local source = {
+    pixels = a, sizes = sizes, channels = channels, has_channels = a.ndim > #sizes, result = result,
+    real = picture.real_for(a, result), border = opts.border or "clamp", fill = fill_of(caller, opts, channels),
+  }
+  if not opts.alpha then
+    -- Picking pixels needs no arithmetic, so any value passes unchanged.
+    if opts.method == "nearest" and result == a.dtype and opts.fill == nil then source.real = result end
+    return filter(source)
+  end
+  if channels < 2 then fail("%s: alpha = true needs two or more channels", caller) end
+  source.pixels, source.result = by_alpha(a, source.real, function(values, alpha) return values * alpha end), source.real
+  for channel = 1, channels - 1 do
+    source.fill[channel] = source.fill[channel] * source.fill[channels]
+  end
+  local straight = by_alpha(filter(source), source.real, function(values, alpha)
+    return core.operations.where(core.operations.gt(alpha, 0), values / alpha, 0)
+  end)
+  return picture.round_to(straight, result):eval()
+end
+
+--- Numbers in the type that a picture is computed in.
+---@param source lunacl.Picture
+---@param values number|table
+---@return lunacl.Array
+function picture.reals(source, values)
+  return create.array(values, { dtype = source.real, queue = source.pixels.queue })
+end
+
+--- The definitions that the files of kernels/image/ expect.
+---@param pixel string
+---@param real string
+---@param result string
+---@param border string
+---@return string
+function picture.preamble(pixel, real, result, border)
+  local rounds = dtypes.facts(real).is_float and not dtypes.facts(result).is_float
+  return ([[
+#define BORDER_%s
+typedef %s Pixel;
+typedef %s Real;
+typedef %s Result;
+static inline Result to_result(Real exact) {
+  const Real value = %s;
+  return %s;
+}
+]]):format(border:upper(), operations.ctype(pixel), operations.ctype(real), operations.ctype(result),
+    rounds and "rint(exact)" or "exact", operations.convert("value", real, result))
+end
+
+return picture

@@ -1,0 +1,102 @@
+/* lunacl.codec: pictures between files' bytes and raw samples, both as Lua strings. */
+
+#include <lauxlib.h>
+#include <lua.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "codec.h"
+
+static const char *const formats[] = {"png", "jpeg", NULL};
+
+static Picture *push_picture(lua_State *L) {
+  return memset(lua_newuserdatauv(L, sizeof(Picture), 0), 0, sizeof(Picture));
+}
+
+static int push_problem(lua_State *L, const Picture *picture) {
+  luaL_pushfail(L);
+  lua_pushstring(L, picture->problem);
+  return 2;
+}
+
+static void set_size(lua_State *L, const char *name, size_t size) {
+  lua_pushinteger(L, (lua_Integer)size);
+  lua_setfield(L, -2, name);
+}
+
+static size_t get_size(lua_State *L, int table, const char *name, lua_Integer most) {
+  lua_getfield(L, table, name);
+  lua_Integer size = lua_tointeger(L, -1);
+  luaL_argcheck(L, size >= 1 && size <= most, table, name);
+  lua_pop(L, 1);
+  return (size_t)size;
+}
+
+/* (format, bytes, header only) gives {width, height, channels, sample_size, pixels, exif}. */
+static int l_decode(lua_State *L) {
+  bool (*decode)(const unsigned char *, size_t, Picture *) =
+      luaL_checkoption(L, 1, NULL, formats) == 0 ? png_decode : jpeg_decode;
+  size_t size = 0;
+  const unsigned char *data = (const unsigned char *)luaL_checklstring(L, 2, &size);
+  bool wants_pixels = !lua_toboolean(L, 3);
+  Picture *picture = push_picture(L);
+  if (!decode(data, size, picture)) return push_problem(L, picture);
+  lua_newtable(L);
+  set_size(L, "width", picture->width);
+  set_size(L, "height", picture->height);
+  set_size(L, "channels", picture->channels);
+  set_size(L, "sample_size", picture->sample_size);
+  if (!wants_pixels) return 1;
+
+  if (picture->height > SIZE_MAX / 2 / picture_row_size(picture)) return luaL_error(L, "not enough memory");
+  size_t bytes = picture->height * picture_row_size(picture);
+  luaL_Buffer pixels;
+  picture->pixels = (unsigned char *)luaL_buffinitsize(L, &pixels, bytes);
+  if (!decode(data, size, picture)) return push_problem(L, picture);
+  luaL_pushresultsize(&pixels, bytes);
+  lua_setfield(L, -2, "pixels");
+  lua_pushlstring(L, (const char *)picture->exif, picture->exif_size);
+  lua_setfield(L, -2, "exif");
+  return 1;
+}
+
+static int push_bytes(lua_State *L) {
+  const Bytes *bytes = lua_touserdata(L, 1);
+  lua_pushlstring(L, (const char *)bytes->data, bytes->size);
+  return 1;
+}
+
+/* (format, a table like decode's, quality) gives the file's bytes. */
+static int l_encode(lua_State *L) {
+  bool is_png = luaL_checkoption(L, 1, NULL, formats) == 0;
+  luaL_checktype(L, 2, LUA_TTABLE);
+  int quality = (int)luaL_checkinteger(L, 3);
+  Picture *picture = push_picture(L);
+  picture->width = get_size(L, 2, "width", INT32_MAX);
+  picture->height = get_size(L, 2, "height", INT32_MAX);
+  picture->channels = get_size(L, 2, "channels", 4);
+  picture->sample_size = get_size(L, 2, "sample_size", 2);
+  size_t size = 0;
+  lua_getfield(L, 2, "pixels");
+  picture->pixels = (unsigned char *)lua_tolstring(L, -1, &size);
+  luaL_argcheck(L, size / picture_row_size(picture) == picture->height, 2, "pixels");
+
+  Bytes encoded = {0};
+  bool is_done = is_png ? png_encode(picture, &encoded) : jpeg_encode(picture, quality, &encoded);
+  /* Protected, so that the bytes are freed even if Lua has no room for them. */
+  lua_pushcfunction(L, push_bytes);
+  lua_pushlightuserdata(L, &encoded);
+  int status = is_done ? lua_pcall(L, 1, 1, 0) : LUA_OK;
+  free(encoded.data);
+  if (status != LUA_OK) return lua_error(L);
+  return is_done ? 1 : push_problem(L, picture);
+}
+
+__attribute__((visibility("default"))) int luaopen_lunacl_codec(lua_State *L);
+
+int luaopen_lunacl_codec(lua_State *L) {
+  static const luaL_Reg functions[] = {{"decode", l_decode}, {"encode", l_encode}, {NULL, NULL}};
+  luaL_newlib(L, functions);
+  return 1;
+}
