@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "object.h"
@@ -102,6 +103,14 @@ static int l_write_file(lua_State *L) {
 }
 
 /* An empty variable counts as unset. */
+/* Wall time, from an arbitrary start. */
+static int l_seconds(lua_State *L) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  lua_pushnumber(L, (double)now.tv_sec + 1e-9 * (double)now.tv_nsec);
+  return 1;
+}
+
 static int l_getenv(lua_State *L) {
   const char *value = getenv(luaL_checkstring(L, 1));
   lua_pushstring(L, value && *value ? value : NULL);
@@ -116,7 +125,7 @@ static int l_log(lua_State *L) {
 void system_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"read_file", l_read_file},
                                        {"write_file", l_write_file},
-                                       {"getenv", l_getenv},
+                                       {"getenv", l_getenv}, {"seconds", l_seconds},
                                        {"log", l_log},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);

@@ -16,7 +16,7 @@ local TRANSFER_OPTIONS = { offset = "count", size = "count", blocking = "boolean
 ---@return lunacl.Host
 function buffer.host(dtype, contents, given)
   options.read("host", given, {})
-  return core.host(dtype, contents)
+  return core.host(options.check("host", "dtype", dtype, "dtype"), contents)
 end
 
 ---@param caller string

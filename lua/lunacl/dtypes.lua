@@ -52,6 +52,29 @@ function dtypes.alignment(name)
   return alignment
 end
 
+--- The typedefs of the structs among `names`, each after those of its members. They are guarded,
+--- so that declarations which share a member's type can be joined.
+---@param names string[]
+---@param declared? table<string, true> the structs to leave out; these are added
+---@return string
+function dtypes.declare(names, declared)
+  local text = ""
+  declared = declared or {}
+  for _, name in ipairs(names) do
+    if dtypes.facts(name).category == "struct" and not declared[name] then
+      declared[name] = true
+      local members = ""
+      for _, member in ipairs(core.dtype(name).members) do
+        text = text .. dtypes.declare({ member.dtype }, declared)
+        local length = member.count > 0 and ("[%d]"):format(member.count) or ""
+        members = ("%s %s %s%s;"):format(members, dtypes.facts(member.dtype).ctype, member.name, length)
+      end
+      text = text .. ("#ifndef LUNACL_HAS_$\n#define LUNACL_HAS_$\ntypedef struct $ {%s } $;\n#endif\n"):gsub("%$", name):format(members)
+    end
+  end
+  return text
+end
+
 --- The dtype of a built-in OpenCL C type. In C, `int8` is a vector of eight.
 ---@param ctype string
 ---@return string?

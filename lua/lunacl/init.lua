@@ -41,6 +41,8 @@ export("program.kernels", "kernel", methods.program)
 export("buffer", "host buffer", cl)
 export("buffer", "read write", methods.buffer)
 
+export("types", "dtype struct", cl)
+export("types", "field", cl, methods.array)
 export("generators.elementwise", "elementwise", cl)
 export("generators.reduction", "reduction", cl)
 export("generators.scan", "scan", cl)
@@ -64,7 +66,7 @@ end
 for name in ("eval copy set event totable tobytes item"):gmatch "%S+" do
   cl[name] = methods.array[name]
 end
-for name in ("platforms dtype local_memory stats trim"):gmatch "%S+" do
+for name in ("platforms local_memory stats trim"):gmatch "%S+" do
   cl[name] = core[name]
 end
 methods.queue.finish, methods.queue.marker, methods.queue.barrier = core.finish, core.marker, core.barrier

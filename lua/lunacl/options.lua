@@ -63,7 +63,8 @@ local RULES = {
   dtype = {
     "an element type such as 'float32'",
     function(value)
-      return (type(value) == "string" or core.kind(value) == "dtype") and core.dtype(value).name or nil
+      if getmetatable(value) == "lunacl.dtype" then value = value.name end
+      return type(value) == "string" and core.dtype(value).name or nil
     end,
   },
 }

@@ -21,7 +21,8 @@ local TYPED = { dtype = "dtype", queue = "queue" }
 ---@return string? dtype
 ---@return lunacl.Queue? queue
 local function typed(caller, given)
-  if given ~= nil and type(given) ~= "table" then return check(caller, "dtype", given, "dtype") end
+  local is_options = given == nil or type(given) == "table" and getmetatable(given) ~= "lunacl.dtype"
+  if not is_options then return check(caller, "dtype", given, "dtype") end
   local opts = options.read(caller, given, TYPED)
   return opts.dtype, opts.queue
 end

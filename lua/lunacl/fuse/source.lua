@@ -37,24 +37,6 @@ function source.file(name)
   return with_includes(core.kernel_source(name), {})
 end
 
---- The typedefs of the structs among `names`, each after those of its members.
----@param names string[]
----@param declared table<string, true>
----@return string
-local function declare_structs(names, declared)
-  local text = ""
-  for _, name in ipairs(names) do
-    if dtypes.facts(name).category == "struct" and not declared[name] then
-      declared[name] = true
-      for _, member in ipairs(core.dtype(name).members) do
-        text = text .. declare_structs({ member.dtype }, declared)
-      end
-      text = ("%s%s\ntypedef %s struct_%s;\n"):format(text, core.dtype(name).declaration, name, name)
-    end
-  end
-  return text
-end
-
 --- Renames the library's functions and types that have one of the user's names.
 ---@param library string
 ---@param taken table<string, true>
@@ -99,7 +81,10 @@ function source.assemble(signature, settings, parts)
       types[#types + 1] = item.dtype
     end
   end
-  local structs = declare_structs(types, taken)
+  local structs = dtypes.declare(types, taken)
+  for _, name in ipairs(options.sorted_keys(taken)) do
+    structs = ("%stypedef %s struct_%s;\n"):format(structs, name, name)
+  end
   for _, piece in ipairs(parts.user or {}) do
     for name in (piece.field and piece.text or ""):gmatch "[%a_][%w_]*" do
       taken[name] = true

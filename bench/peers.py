@@ -1,0 +1,112 @@
+"""Times lunacl's peers for bench/run.lua: peers.py cpu|gpu DEVICE SIZE ROW..."""
+
+import statistics
+import sys
+import time
+import warnings
+
+LEAST_RUNS, MOST_RUNS, BUDGET = 7, 101, 1.0
+SMALL, SMALL_REPEATS = 256, 1000
+REPEATS = {"small": SMALL_REPEATS, "launch": SMALL_REPEATS}
+
+
+def median(work, sync, repeats):
+    def once():
+        start = time.perf_counter()
+        for _ in range(repeats):
+            work()
+        sync()
+        return (time.perf_counter() - start) / repeats
+
+    # Work that takes seconds varies little, and is run less often.
+    once()
+    least = 3 if once() > BUDGET / 2 else LEAST_RUNS
+    times, start = [], time.perf_counter()
+    while len(times) < least or (len(times) < MOST_RUNS and time.perf_counter() - start < BUDGET):
+        times.append(once())
+    return statistics.median(times)
+
+
+class Data:
+    def __init__(self, size):
+        import numpy as np
+
+        random = np.random.default_rng(1)
+        self.size, self.side = size, int(size**0.5)
+        self.x = random.random(size, dtype=np.float32)
+        self.y = random.random(size, dtype=np.float32)
+        self.words = random.integers(0, 2**32, size, dtype=np.uint32)
+        self.small_integers = (self.words >> 28).astype(np.int32)
+
+
+def array_rows(xp, data):
+    """The rows of NumPy, and of CuPy, which has the same interface."""
+    x, y, words, integers = map(xp.asarray, (data.x, data.y, data.words, data.small_integers))
+    return {
+        "copy": x.copy,
+        "expression": lambda: 2 * x + 3 * y - x * y,
+        "sum": x.sum,
+        "cumsum": lambda: xp.cumsum(integers, dtype=xp.int32),
+        "sort": lambda: xp.sort(words),
+    }
+
+
+def numpy_peer(data, _device):
+    import numpy as np
+
+    return f"NumPy {np.__version__}", array_rows(np, data), lambda: None
+
+
+def cupy_peer(data, _device):
+    import cupy
+
+    return f"CuPy {cupy.__version__}", array_rows(cupy, data), cupy.cuda.Device().synchronize
+
+
+def pyopencl_peer(data, device_name):
+    import numpy as np
+    import pyopencl as cl
+    import pyopencl.algorithm
+    import pyopencl.array as cla
+    import pyopencl.scan
+    import pyopencl.tools
+
+    devices = [d for p in cl.get_platforms() for d in p.get_devices() if d.name == device_name]
+    if not devices:
+        raise ImportError(f"PyOpenCL does not see '{device_name}'")
+    context = cl.Context(devices[:1])
+    queue = cl.CommandQueue(context)
+    pool = cl.tools.MemoryPool(cl.tools.ImmediateAllocator(queue))
+    x, y, words, integers = (
+        cla.to_device(queue, a, allocator=pool) for a in (data.x, data.y, data.words, data.small_integers)
+    )
+    scan = cl.scan.InclusiveScanKernel(context, np.int32, "a + b", neutral="0")
+    sort = cl.algorithm.RadixSort(context, "uint *keys", key_expr="keys[i]", sort_arg_names=["keys"])
+    rows = {
+        "copy": x.copy,
+        "expression": lambda: 2 * x + 3 * y - x * y,
+        "sum": lambda: cla.sum(x),
+        "cumsum": lambda: scan(integers, cla.empty_like(integers), allocator=pool),
+        "sort": lambda: sort(words, key_bits=32, allocator=pool),
+    }
+    return f"PyOpenCL {cl.VERSION_TEXT} on {devices[0].platform.version}", rows, queue.finish
+
+
+def main(kind, device, size, *names):
+    warnings.simplefilter("ignore")
+    data = None
+    for peer in (numpy_peer if kind == "cpu" else cupy_peer, pyopencl_peer):
+        try:
+            data = data or Data(int(size))
+            title, rows, sync = peer(data, device)
+        except ImportError as problem:
+            print(f"skipped a peer: {problem}")
+            continue
+        print(f"peer: {title}")
+        for name in filter(rows.__contains__, names):
+            print("time", name, title.split()[0], median(rows[name], sync, REPEATS.get(name, 1)), flush=True)
+        del rows
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,125 @@
+--- Element types as users see them: `cl.dtype`, `cl.struct` and views of fields.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local options = require "lunacl.options"
+local parameters = require "lunacl.generators.parameters"
+
+local check, fail = options.check, options.fail
+local types = {}
+
+---@class lunacl.DType
+---@field name string
+---@field size integer in bytes
+---@field ctype string its name in OpenCL C
+---@field declaration string the typedefs that your own source needs for it
+local DType = {}
+
+local metatable = {
+  __index = DType,
+  __metatable = "lunacl.dtype",
+  __tostring = function(self) return self.name end,
+}
+
+--- One value of this type, as a kernel's argument.
+---@param value any
+---@return lunacl.Host
+function DType:value(value)
+  return core.host(check("value", "the type", self, "dtype"), { check("value", "the value", value, "any") })
+end
+
+---@type table<string, lunacl.DType>
+local made = {}
+
+---@param name string|lunacl.DType
+---@return lunacl.DType
+function types.dtype(name)
+  local facts = dtypes.facts(check("dtype", "the argument", name, "dtype"))
+  made[facts.name] = made[facts.name] or setmetatable({
+    name = facts.name, size = facts.size, ctype = facts.ctype, declaration = dtypes.declare { facts.name },
+  }, metatable)
+  return made[facts.name]
+end
+
+--- The members of "int id; float x, y; float3 corners[4];", as the core takes them.
+---@param where string
+---@param text string
+---@return [string, string, integer][]
+local function parse_members(where, text)
+  local members, seen = {}, {}
+  for statement in text:gsub("//[^\n]*", " "):gsub("/%*.-%*/", " "):gmatch "%s*([^;]*)" do
+    local spelling, names = statement:match "^(unsigned%s+[%w_]+)%s+([%a_].*)"
+    if not spelling then spelling, names = statement:gsub("^struct%s+", ""):match "^([%w_]+)%s+(.*)" end
+    if not spelling and statement ~= "" then
+      fail("%s: expected a type and a name, as in 'float x;', got %s", where, core.describe(statement))
+    end
+    for entry in (names and names .. "," or ""):gmatch "([^,]*)," do
+      local name, rest = entry:match "^%s*([^%s%[]*)%s*(.*)"
+      local count = rest == "" and 0 or math.tointeger(tonumber(rest:match "^%[%s*([1-9]%d*)%s*%]%s*$" or ""))
+      if not count then fail("%s: expected a name such as 'x' or 'x[4]', got %s", where, core.describe(entry)) end
+      parameters.check_name(where, name)
+      if seen[name] then fail("%s: '%s' is declared twice", where, name) end
+      seen[name] = true
+      members[#members + 1] = { name, parameters.type(where, spelling) or core.dtype(spelling).name, count }
+    end
+  end
+  if #members == 0 then fail("%s: there are no members", where) end
+  return members
+end
+
+---@param name string
+---@param members [string, string, integer][]
+---@return boolean
+local function is_struct_of(name, members)
+  local known = core.dtype(name).members or {}
+  for place, member in ipairs(known) do
+    local other = members[place] or {}
+    if member.name ~= other[1] or member.dtype ~= other[2] or member.count ~= other[3] then return false end
+  end
+  return #known == #members
+end
+
+--- Registers a struct, with the device's layout. Registering the same one again is harmless.
+---@param name string
+---@param declaration string
+---@return lunacl.DType
+function types.struct(name, declaration)
+  parameters.check_name("struct", check("struct", "the name", name, "string"))
+  local members = parse_members(("struct '%s'"):format(name), check("struct", "the members", declaration, "string"))
+  if not core.is_dtype(name) then core.define_struct(name, members) end
+  if not is_struct_of(name, members) then fail("struct: '%s' is already another type", name) end
+  return types.dtype(name)
+end
+
+--- A vector's lanes, as members.
+---@param dtype table
+---@return table[]
+local function lanes_of(dtype)
+  local lanes, size = {}, dtypes.facts(dtype.element).size
+  for lane = 0, dtype.lanes - 1 do
+    for _, name in ipairs { ("s%x"):format(lane), lane < 4 and ("xyzw"):sub(lane + 1, lane + 1) or nil } do
+      lanes[#lanes + 1] = { name = name, dtype = dtype.element, offset = lane * size, count = 0 }
+    end
+  end
+  return lanes
+end
+
+--- A view of one member of each struct or vector. A member that is an array adds an axis.
+---@param a lunacl.Array
+---@param name string
+---@return lunacl.Array
+function types.field(a, name)
+  local dtype, names = core.dtype(check("field", "the first argument", a, "array").dtype), {}
+  check("field", "the name", name, "string")
+  for _, member in ipairs(dtype.members or dtype.lanes and lanes_of(dtype) or {}) do
+    if member.name == name then
+      local shape, strides = a.shape, a.strides
+      if member.count > 0 then shape[#shape + 1], strides[#strides + 1] = member.count, dtypes.facts(member.dtype).size end
+      return core.view(a, shape, strides, a.offset + (a.size > 0 and member.offset or 0), member.dtype)
+    end
+    names[#names + 1] = member.name
+  end
+  return fail("field: %s has no field '%s'%s", dtype.name, name, options.hint(name, names))
+end
+
+return types
