@@ -1,15 +1,18 @@
-# make [all]    build into build/
-# make setup    install what is missing (Debian and Ubuntu), or list what is needed
-# make demo     run examples/enhance.lua [IMAGE=in.jpg] [OUTPUT=out.png]
-# make test     run the specs [SPECS=spec/sort_spec.lua]
-# make bench    time lunacl beside its peers
-# make lint     check format, static analysis and types; `make format` rewrites
+# make [all]        build into build/
+# make setup        install what is missing (Debian and Ubuntu), or list what is needed
+# make demo         run examples/enhance.lua [IMAGE=in.jpg] [OUTPUT=out.png]
+# make test         run the specs [SPECS=spec/sort_spec.lua]
+# make test-races   run the kernels' specs under Oclgrind
+# make bench        time lunacl beside its peers
+# make lint         check format, static analysis and types; `make format` rewrites
 
 LUA ?= lua5.4
 BUILD ?= build
 CFLAGS ?= -O2 -g
 LIBFLAG ?= -shared
 OUTPUT ?= enhanced.png
+SPECS ?= $(shell ls -S spec/*_spec.lua)
+RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua
 
 # Expanded when used, so that `make setup demo` sees what setup installed.
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4 2>/dev/null)
@@ -28,7 +31,7 @@ C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] spec/*/*.c)
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
 
-.PHONY: all setup demo test bench lint format install-modules clean
+.PHONY: all setup demo test test-races bench lint format install-modules clean
 .DELETE_ON_ERROR:
 
 all: $(MODULES)
@@ -70,7 +73,10 @@ demo: all
 	@$(IN_TREE) $(LUA) examples/enhance.lua "$$DEMO_IMAGE" "$$DEMO_OUTPUT"
 
 test: all
-	@$(IN_TREE) busted --lua=$(LUA) $(SPECS)
+	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh $(SPECS)
+
+test-races: all
+	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
 
 bench: all
 	@$(IN_TREE) $(LUA) bench/run.lua $(ROWS)

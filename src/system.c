@@ -102,7 +102,6 @@ static int l_write_file(lua_State *L) {
   return 1;
 }
 
-/* An empty variable counts as unset. */
 /* Wall time, from an arbitrary start. */
 static int l_seconds(lua_State *L) {
   struct timespec now;
@@ -111,6 +110,7 @@ static int l_seconds(lua_State *L) {
   return 1;
 }
 
+/* An empty variable counts as unset. */
 static int l_getenv(lua_State *L) {
   const char *value = getenv(luaL_checkstring(L, 1));
   lua_pushstring(L, value && *value ? value : NULL);

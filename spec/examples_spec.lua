@@ -1,0 +1,32 @@
+local cl = require "lunacl"
+local support = require "support"
+
+describe("examples", function()
+  local path = support.scratch()
+
+  local function run(name, ...)
+    local command = { support.lua, "examples/" .. name .. ".lua" }
+    for _, argument in ipairs { ... } do
+      command[#command + 1] = support.quote(argument)
+    end
+    return support.shell(table.concat(command, " "))
+  end
+
+  it("enhance spreads a dull picture over all levels", function()
+    local output, status = run("enhance", "", path "out.png")
+    assert.equal(0, status, output)
+    assert.is_truthy(output:find(cl.current().device.name, 1, true))
+    local quarters, bytes = { 0, 0, 0, 0 }, cl.image.load(path "out.png", { channels = 1 }):tobytes()
+    for k = 1, #bytes do
+      local quarter = bytes:byte(k) // 64 + 1
+      quarters[quarter] = quarters[quarter] + 1 / #bytes
+    end
+    support.same({ 0.25, 0.25, 0.25, 0.25 }, quarters, 0.08)
+  end)
+
+  it("enhance says which file it cannot read", function()
+    local output, status = run("enhance", path "absent.jpg", path "out.png")
+    assert.matches("absent.jpg: No such file", output)
+    assert.equal(1, status)
+  end)
+end)

@@ -1,0 +1,61 @@
+local cl = require "lunacl"
+local support = require "support"
+
+local same, fails = support.same, support.fails
+
+-- Bilinear interpolation with a clamped border, in plain Lua.
+local function bilinear(rows, x, y)
+  local function at(column, row)
+    return rows[math.min(math.max(row, 1), #rows)][math.min(math.max(column, 1), #rows[1])]
+  end
+  local left, top = math.floor(x), math.floor(y)
+  local function across(row) return at(left, row) + (x - left) * (at(left + 1, row) - at(left, row)) end
+  return across(top) + (y - top) * (across(top + 1) - across(top))
+end
+
+local function random_rows(height, width)
+  return support.list(height, function() return support.integers(width, 0, 255) end)
+end
+
+support.each_variant("linear interpolation", function()
+  it("samples as plain Lua does, inside and out", function()
+    local rows = random_rows(47, 70)
+    local xs = support.list(3000, function() return math.random(-5 * 64, 75 * 64) / 64 end)
+    local ys = support.list(3000, function() return math.random(-5 * 64, 52 * 64) / 64 end)
+    same(support.list(#xs, function(k) return bilinear(rows, xs[k], ys[k]) end),
+      cl.image.sample(cl.array(rows, "uint8"), cl.array(xs), cl.array(ys), { dtype = "float32" }), 1e-5)
+  end)
+
+  it("resizes with pixel centres aligned", function()
+    local rows = random_rows(11, 45)
+    same(support.list(29, function(y)
+      return support.list(33, function(x) return bilinear(rows, (x - 0.5) * 45 / 33 + 0.5, (y - 0.5) * 11 / 29 + 0.5) end)
+    end), cl.image.resize(cl.array(rows, "float32"), { width = 33, height = 29, antialias = false }), 1e-4)
+  end)
+end)
+
+describe("resize and sample", function()
+  it("are not half a pixel off, nor coarse", function()
+    same({ { 0, 2.5, 7.5, 10 } }, cl.image.resize(cl.array { { 0.0, 10 } }, { width = 4, height = 1 }))
+    same({ 11 }, cl.image.sample(cl.array { { 0.0, 10, 20 } }, cl.array { 2.1 }, cl.array { 1.0 }), 1e-6)
+  end)
+
+  it("keep the ratio, the type and the channels", function()
+    local flat = cl.image.resize(cl.full({ 472, 709, 3 }, 200, "uint8"), { width = 100 })
+    same({ { 67, 100, 3 }, "uint8", ("\200"):rep(67 * 300) }, { flat.shape, flat.dtype, flat:tobytes() })
+  end)
+
+  it("read nothing out of bounds at wild coordinates", function()
+    local wild = cl.array { 1e30, -math.huge, 0 / 0 }
+    same({ 20, 0, 0 / 0 }, cl.image.sample(cl.array { { 0.0, 10, 20 } }, wild, cl.array { 1e9, -1e9, 1 }))
+  end)
+
+  it("refuse sizes and names that mean nothing", function()
+    local a = cl.empty { 4, 4 }
+    fails(function() cl.image.resize(a, { width = 0 }) end, "width")
+    fails(function() cl.image.resize(a, { 8, 8 }) end, "width")
+    fails(function() cl.image.resize(a, { width = 2, method = "bilinear" }) end, "'linear'")
+    fails(function() cl.image.resize(cl.empty(4), { width = 2 }) end, "{height, width}")
+    fails(function() cl.image.sample(a, cl.empty(2), cl.empty(3)) end, "{2}", "{3}")
+  end)
+end)

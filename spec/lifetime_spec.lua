@@ -1,0 +1,84 @@
+local cl = require "lunacl"
+local support = require "support"
+
+local same, fails = support.same, support.fails
+
+describe("objects", function()
+  local SOURCE = "kernel void f(global float *x) { x[0] = 5; }"
+
+  it("are an error to use once released, and safe to release again", function()
+    local program = cl.program(SOURCE)
+    for _, case in ipairs {
+      { cl.zeros(1), function(a) local _ = a + 1 end },
+      { cl.zeros(1), function(a) a:sum() end },
+      { cl.zeros(1), function(a) program.f(1, a) end },
+      { cl.buffer(4), function(buffer) buffer:read() end },
+      { cl.host("int", 1), function(host) local _ = host[1] end },
+      { cl.queue(), function(queue) cl.zeros(1, { queue = queue }) end },
+      { cl.context(), function(context) cl.queue(context) end },
+      { cl.current():marker(), function(event) event:wait() end },
+      { program.f, function(kernel) kernel(1, nil) end },
+      { program, function(released) released:kernel "f" end },
+    } do
+      case[1]:release()
+      case[1]:release()
+      fails(function() case[2](case[1]) end, "released")
+    end
+  end)
+
+  it("leave their views, expressions and kernels valid", function()
+    local view, sum, kernel
+    do
+      local a <close> = cl.array { 1.0, 2 }
+      local program <close> = cl.program(SOURCE)
+      view, sum, kernel = a[{ { 2, 2 } }], a + 1, program.f
+    end
+    kernel(1, view)
+    same({ 5 }, view)
+    same({ 2, 3 }, sum)
+  end)
+
+  it("are released by the collector", function()
+    local function settled()
+      cl.finish()
+      collectgarbage()
+      collectgarbage()
+      cl.trim()
+      return { cl.stats().objects, cl.memory().live }
+    end
+    local function work()
+      cl.program(SOURCE).f(1, cl.zeros(1000, { queue = cl.queue(cl.context()) }).size and cl.zeros(9))
+      cl.buffer(100)
+    end
+    work()
+    local before = settled()
+    work()
+    same(before, settled())
+  end)
+
+  it("reuse pooled memory", function()
+    cl.empty(100000):release()
+    local before = cl.stats().allocations
+    for _ = 1, 50 do
+      cl.empty(100000):release()
+    end
+    assert.equal(before, cl.stats().allocations)
+  end)
+
+  for _, mode in ipairs { "incremental", "generational" } do
+    it("keep device memory bounded with the collector " .. mode, function()
+      local output = support.script(([[
+        collectgarbage "%s"
+        for _ = 1, 1000 do cl.empty(1 << 24)[1] = 1 end
+        print(cl.memory().peak < 1 << 30)]]):format(mode))
+      assert.equal("true\n", output)
+    end)
+  end
+
+  it("let a process end with work in flight", function()
+    local launch = [[cl.program("kernel void f(global int *x) { *x = " .. %d .. "; }").f(1, cl.empty(1, "int")); ]]
+    for ending, status in pairs { ["return"] = 0, ["error 'stop'"] = 1, ["os.exit(3)"] = 3 } do
+      assert.equal(status, select(2, support.script(launch:format(os.time() + status) .. ending)))
+    end
+  end)
+end)

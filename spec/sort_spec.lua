@@ -1,0 +1,145 @@
+local cl = require "lunacl"
+local support = require "support"
+
+local same, fails = support.same, support.fails
+local it_if_large = support.it_if(not support.is_small, "a fast device")
+local LONG = support.is_small and 1100 or 70001
+
+local function is_less(a, b)
+  return a < b
+end
+
+-- The stable order, with NaNs last.
+local function order_of(keys, is_descending, less)
+  less = less or is_less
+  local order = support.list(#keys, function(k) return k end)
+  table.sort(order, function(j, k)
+    local a, b = keys[j], keys[k]
+    if a ~= a or b ~= b then return a == a or b ~= b and j < k end
+    if a == b then return j < k end
+    return less(a, b) ~= (is_descending or false)
+  end)
+  return order
+end
+
+local function taken(values, order)
+  return support.list(#order, function(k) return values[order[k]] end)
+end
+
+local function sorted_copy(values)
+  local copy = support.slice(values, 1, #values)
+  table.sort(copy)
+  return copy
+end
+
+local SPECIAL = { 0.0, -0.0, 0 / 0, -(0 / 0), math.huge, -math.huge, 1e-40, -1e-40 }
+
+local function random_float()
+  return SPECIAL[math.random(80)] or support.float32((math.random() - 0.5) * 2 ^ math.random(-20, 20))
+end
+
+local KEYS = {
+  { "int8", function() return math.random(-128, 127) end },
+  { "uint16", function() return math.random(0, 65535) end },
+  { "int32", function() return math.random(-1 << 31, (1 << 31) - 1) end },
+  { "int64", function() return math.random(0) >> math.random(0, 1) * math.random(60) end },
+  { "uint64", function() return math.random(0) end, math.ult },
+  { "float32", random_float },
+  { "float64", random_float },
+}
+
+support.each_variant("sorts", function()
+  it("take any length", function()
+    for _, length in ipairs(support.edge_lengths(1 << 16)) do
+      local values = support.integers(length, 0, 0xffffffff)
+      same(sorted_copy(values), cl.array(values, "uint32"):sort(), nil, "length " .. length)
+    end
+  end)
+
+  it_if_large("take millions", function()
+    local values = support.integers(2000003, 0, 0xffffffff)
+    same(sorted_copy(values), cl.array(values, "uint32"):sort())
+  end)
+
+  it("take constant, sorted, clustered and skewed keys", function()
+    for _, make in ipairs {
+      function() return 42 end,
+      function(k) return k end,
+      function(k) return k == 1 and 0xffffffff or math.random(0, 3) << 12 | math.random(0, 40) end,
+      function() return math.random(0, 0xffffffff) >> math.random(0, 31) end,
+    } do
+      local values = support.list(2 * LONG, make)
+      same(sorted_copy(values), cl.array(values, "uint32"):sort())
+    end
+  end)
+
+  for _, key in ipairs(KEYS) do
+    local dtype, make, less = table.unpack(key)
+    support.it_if(dtype ~= "float64" or support.has_float64, "float64")("order " .. dtype .. " stably both ways", function()
+      for _, length in ipairs { 100, LONG } do
+        local keys = cl.array(support.list(length, make), dtype)
+        local values, positions = keys:totable(), cl.array(support.list(length, function(k) return k end), "int32")
+        for _, is_descending in ipairs { false, true } do
+          local order = order_of(values, is_descending, less)
+          local sorted, moved = cl.sort_by_key(keys, positions, { descending = is_descending })
+          same(order, moved)
+          same(taken(values, order), sorted)
+        end
+      end
+    end)
+  end
+
+  it("read views, and leave them alone", function()
+    local values = support.integers(3 * LONG, 0, 0xffffffff)
+    local a = cl.array(values, "uint32")
+    for _, range in ipairs { { 2, LONG, 1 }, { 3 * LONG, 5, -3 } } do
+      same(sorted_copy(support.slice(values, table.unpack(range))), a[{ range }]:sort())
+    end
+    same(values, a)
+  end)
+
+  it("sort each row", function()
+    for _, shape in ipairs(support.is_small and { { 9, 8 }, { 2, 300 } } or { { 5000, 8 }, { 30, 1000 }, { 2, 70000 } }) do
+      local rows = support.list(shape[1], function() return support.integers(shape[2], 0, 5000) end)
+      same(support.list(#rows, function(y) return sorted_copy(rows[y]) end), cl.array(rows, "uint32"):sort { bits = 13 })
+    end
+  end)
+
+  it("give indices", function()
+    local values = support.list(LONG, random_float)
+    local keys = cl.array(values, "float32")
+    same(order_of(keys:totable()), keys:argsort())
+  end)
+end)
+
+describe("sorts", function()
+  it("put negative keys first, NaNs last, and ties in their order", function()
+    same({ -5, -1, 2, 3 }, cl.array({ 3, -1, 2, -5 }, "int32"):sort())
+    same({ 5, 7, 2, 4, 1, 3, 6 }, cl.array({ 0.77, 0, 0 / 0, 0.5, -math.huge, -(0 / 0), -2 }):argsort())
+    same({ 2, 4, 1, 3 }, cl.array({ 1.0, 2, 1, 2 }):argsort { descending = true })
+    same({ 1, 0 }, cl.array({ 2.0, 1 }):argsort { origin = 0 })
+  end)
+
+  it("keep the bits of zeros and NaNs", function()
+    local bytes = string.pack("I4I4I4I4", 0xffc00001, 0, 0x80000000, 0x7fc00002)
+    same({ 0, 0x80000000, 0xffc00001, 0x7fc00002 }, cl.frombytes(bytes, "float32"):sort():view "uint32")
+  end)
+
+  it("sort along the first axis", function()
+    local sorted = cl.array({ { 5, 1 }, { 2, 7 }, { 3, 0 } }):sort(1)
+    same({ { 2, 0 }, { 3, 1 }, { 5, 7 } }, sorted)
+    assert.is_true(sorted.contiguous)
+  end)
+
+  it("move several values of any shape", function()
+    local keys, rows, flags = cl.sort_by_key(cl.array { 3.0, 1, 2 }, cl.array { { 1, 2 }, { 3, 4 }, { 5, 6 } }, cl.array { true, false, true })
+    same({ { 1, 2, 3 }, { { 3, 4 }, { 5, 6 }, { 1, 2 } }, { false, true, true } }, { keys:totable(), rows:totable(), flags:totable() })
+  end)
+
+  it("refuse what they cannot mean", function()
+    fails(function() cl.sort_by_key(cl.empty(3), cl.empty(4)) end, "3 keys", "{4}")
+    fails(function() cl.empty(3):sort { bits = 8 } end, "unsigned")
+    fails(function() cl.empty(3, "float2"):sort() end, "numbers")
+    fails(function() cl.sort { 3, 1 } end, "must be an array")
+  end)
+end)

@@ -1,0 +1,165 @@
+-- What the specs share.
+
+local assert = require "luassert"
+local busted = require "busted"
+local cl = require "lunacl"
+local tuning = require "lunacl.tuning"
+
+local support = {}
+
+--- Simulators are too slow for long arrays.
+support.is_small = os.getenv "SPEC_SIZES" == "small"
+
+support.has_float64 = cl.current().device:has "cl_khr_fp64"
+
+--- Declares the specs once for the CPU's kernels and once for the GPU's, whatever the device.
+function support.each_variant(name, declare)
+  for _, kind in ipairs { "cpu", "gpu" } do
+    busted.describe(("%s, %s kernels"):format(name, kind), function()
+      busted.lazy_setup(function() tuning.force(kind) end)
+      busted.lazy_teardown(function() tuning.force(nil) end)
+      busted.before_each(function() math.randomseed(7) end)
+      declare(kind)
+    end)
+  end
+end
+
+--- `it`, or `pending` where something is lacking.
+function support.it_if(condition, lacking)
+  if condition then return busted.it end
+  return function(name) busted.pending(("%s (needs %s)"):format(name, lacking)) end
+end
+
+--- 0, 1, and each side of every power of two: all tiles and chunks are among them.
+function support.edge_lengths(most)
+  local lengths, edge = { 0, 1, 2, 3, 10, 1019, 1029 }, 4
+  while edge <= (support.is_small and 2048 or most) do
+    for length = edge - 1, edge + 1 do
+      lengths[#lengths + 1] = length
+    end
+    edge = edge * (support.is_small and 8 or 2)
+  end
+  return lengths
+end
+
+function support.list(count, make)
+  local values = {}
+  for k = 1, count do
+    values[k] = make(k)
+  end
+  return values
+end
+
+function support.integers(count, low, high)
+  return support.list(count, function() return math.random(low, high) end)
+end
+
+--- The entries from `first` to `last` by `step`.
+function support.slice(values, first, last, step)
+  local part = {}
+  for k = first, last, step or 1 do
+    part[#part + 1] = values[k]
+  end
+  return part
+end
+
+function support.float32(value)
+  return (string.unpack("f", string.pack("f", value)))
+end
+
+local function compare(expected, actual, tolerance, place)
+  if type(expected) == "table" and type(actual) == "table" then
+    if #expected ~= #actual then return ("%s: expected %d entries, got %d"):format(place, #expected, #actual) end
+    for key, value in pairs(expected) do
+      if value ~= actual[key] then
+        local problem = compare(value, actual[key], tolerance, ("%s[%s]"):format(place, key))
+        if problem then return problem end
+      end
+    end
+    return nil
+  end
+  if expected == actual or expected ~= expected and actual ~= actual then return nil end
+  local is_number = type(expected) == "number" and type(actual) == "number"
+  if is_number and tolerance and math.abs(expected - actual) <= tolerance * math.max(math.abs(expected), 1) then
+    return nil
+  end
+  return ("%s: expected %s, got %s"):format(place, expected, actual)
+end
+
+--- Compares nested lists or an array with them, and names only the first difference. NaN equals
+--- NaN. The tolerance is relative, and absolute below 1.
+function support.same(expected, actual, tolerance, label)
+  if type(actual) == "userdata" then actual = actual:totable() end
+  local problem = compare(expected, actual, tolerance, label or "value")
+  assert.is_true(problem == nil, problem)
+end
+
+--- Asserts an error at the spec's own line that holds each of the texts.
+function support.fails(work, ...)
+  local works, problem = pcall(function() return work(), nil end)
+  assert.is_false(works, "expected an error")
+  assert.is_truthy(problem:find "^[^:]*spec[^:]*%.lua:%d+: ", "not at the caller's line: " .. problem)
+  for _, text in ipairs { ... } do
+    assert.is_truthy(problem:find(text, 1, true), ("expected '%s' in: %s"):format(text, problem))
+  end
+end
+
+function support.quote(word)
+  return "'" .. word:gsub("'", "'\\''") .. "'"
+end
+
+--- A command's output, errors included, and its exit status; a signal gives 128 and more.
+function support.shell(command)
+  local pipe = assert(io.popen(command .. " 2>&1"))
+  local output = pipe:read "a"
+  local _, how, status = pipe:close()
+  return output, how == "signal" and 128 + status or status
+end
+
+support.lua = os.getenv "LUA" or "lua5.4"
+
+--- Runs Lua code in a new process, with `cl` loaded.
+function support.script(code, environment)
+  local words = { "env" }
+  for name, value in pairs(environment or {}) do
+    table.insert(words, value and #words + 1 or 2, value and support.quote(name .. "=" .. value) or "-u " .. name)
+  end
+  return support.shell(("%s timeout 120 %s -W -e %s"):format(table.concat(words, " "), support.lua,
+    support.quote('local cl = require "lunacl"; ' .. code)))
+end
+
+function support.read(path)
+  local file <close> = assert(io.open(path, "rb"))
+  return file:read "a"
+end
+
+function support.write(path, contents)
+  local file <close> = assert(io.open(path, "wb"))
+  assert(file:write(contents))
+  return path
+end
+
+function support.exists(path)
+  local file <close> = io.open(path)
+  return file ~= nil
+end
+
+--- A function that gives paths in a folder, which lasts as long as the `describe` block.
+function support.scratch()
+  local folder
+  busted.lazy_setup(function() folder = support.shell("mktemp -d"):match "[^\n]*" end)
+  busted.lazy_teardown(function() support.shell("rm -rf " .. support.quote(folder)) end)
+  return function(name) return folder .. "/" .. name end
+end
+
+--- The first Python that has NumPy, SciPy and Pillow, if any.
+function support.find_python()
+  for _, python in ipairs { os.getenv "PYTHON" or "python3", "/usr/bin/python3" } do
+    if select(2, support.shell(python .. " -c 'import numpy, scipy, PIL'")) == 0 then return python end
+  end
+end
+
+--- A folder with `pngsuite/` and `photos/`; specs that need it are pending without it.
+support.data = os.getenv "LUNACL_TEST_DATA"
+
+return support

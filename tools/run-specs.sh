@@ -1,0 +1,27 @@
+#!/bin/sh
+# Runs each spec file in a process of its own, one for each core, since compiling kernels takes
+# most of the time. Shows what failed, and ends with the totals.
+set -eu
+
+LUA=${LUA:-lua5.4}
+results=$(mktemp -d)
+trap 'rm -rf "$results"' EXIT
+export LUA results
+
+"$LUA" -e 'local cl = require "lunacl"; assert(cl.available()); print("device: " .. cl.current().device.name)'
+
+# shellcheck disable=SC2016 # the inner shell expands these
+printf '%s\n' "$@" | xargs -P "${JOBS:-$(nproc)}" -I{} sh -c '
+  log=$results/$(basename "$1").tap start=$(date +%s) status=0
+  busted --lua="$LUA" --output=TAP "$1" >"$log" 2>"$log.errors" || status=$?
+  if [ $status -ne 0 ] && ! grep -q "^not ok" "$log"; then echo "not ok - $1 ended with status $status" >>"$log"; fi
+  printf "%-34s %4d specs %4d s\n" "$1" "$(grep -c -E "^(not )?ok" "$log")" $(($(date +%s) - start))
+  if [ $status -ne 0 ]; then grep -v -E "^(ok|[0-9]+\.\.)" "$log"; tail -n 20 "$log.errors"; fi
+' sh {}
+
+count() { cat "$results"/*.tap | grep -c -E "$1" || true; }
+pending=$(count '^ok.*# SKIP')
+failed=$(count '^not ok')
+[ "$pending" -eq 0 ] || grep -h '^ok.*# SKIP' "$results"/*.tap | sed 's/^.*# SKIP/pending:/'
+echo "$(($(count '^ok') - pending)) passed, $failed failed"
+[ "$failed" -eq 0 ]
