@@ -47,7 +47,8 @@ describe("objects", function()
       return { cl.stats().objects, cl.memory().live }
     end
     local function work()
-      cl.program(SOURCE).f(1, cl.zeros(1000, { queue = cl.queue(cl.context()) }).size and cl.zeros(9))
+      cl.program(SOURCE).f(1, cl.zeros(9))
+      cl.zeros(1000, { queue = cl.queue(cl.context()) })
       cl.buffer(100)
     end
     work()

@@ -1,6 +1,7 @@
 /* The end of a reduction: each row's partials are folded in a fixed order, so results repeat.
    Expects finish(s, item, n), which gives the Result. */
 
+#include "common/warp.cl"
 #include "reduce/job.cl"
 
 INLINE void deliver(const Streams *s, const Job *job, Index row, Index number, Item item) {
@@ -19,8 +20,6 @@ KERNEL lunacl_join(JOB_PARAMETERS) {
 }
 
 #if GROUP > 1
-#include "common/warp.cl"
-
 KERNEL lunacl_join_by_group(JOB_PARAMETERS) {
   local Item shared[GROUP];
   const Streams s = STREAMS;

@@ -2,6 +2,7 @@
    it. No work-item waits for another, results repeat, and a scan may run in place.
    Expects emit(s, in, item, before, is_exclusive, i, n) and result_of(item). */
 
+#include "common/warp.cl"
 #include "reduce/job.cl"
 
 INLINE void deliver(const Streams *s, const Job *job, Index row, Index number, Item item) {
@@ -38,8 +39,6 @@ KERNEL lunacl_join(JOB_PARAMETERS) {
 }
 
 #if GROUP > 1
-#include "common/warp.cl"
-
 KERNEL lunacl_join_by_group(JOB_PARAMETERS) {
   local Item shared[GROUP];
   const Streams s = STREAMS;

@@ -117,6 +117,19 @@ function dtypes.widest_float(device)
   return device.extensions:find("cl_khr_fp64", 1, true) and "float64" or "float32"
 end
 
+--- Whether an integer type holds a number exactly. `uint64` takes any integer, as it reads wrapped.
+---@param name string
+---@param value number
+---@return boolean
+function dtypes.holds(name, value)
+  local facts = dtypes.facts(name)
+  if value % 1 ~= 0 then return false end
+  if facts.size == 8 and math.type(value) == "integer" then return true end
+  local span = 2 ^ (8 * facts.size)
+  local least = facts.category == "signed" and -span / 2 or 0
+  return value >= least and value < least + span
+end
+
 --- The least and greatest values, in OpenCL C.
 ---@param name string
 ---@return string least

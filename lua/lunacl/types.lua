@@ -25,7 +25,11 @@ local metatable = {
 ---@param value any
 ---@return lunacl.Host
 function DType:value(value)
-  return core.host(check("value", "the type", self, "dtype"), { check("value", "the value", value, "any") })
+  local name = check("value", "the type", self, "dtype")
+  if type(value) == "number" and dtypes.facts(name).is_integer and not dtypes.holds(name, value) then
+    fail("value: %s does not fit %s", value, name)
+  end
+  return core.host(name, { check("value", "the value", value, "any") })
 end
 
 ---@type table<string, lunacl.DType>

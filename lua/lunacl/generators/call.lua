@@ -97,7 +97,7 @@ local function converted(self, place, value)
     end
     local dtype = call.dtype(self, parameter)
     local facts = dtypes.facts(dtype)
-    if type(value) == "number" and facts.is_integer and not pcall(core.host, dtype, { value }) then
+    if type(value) == "number" and facts.is_integer and not dtypes.holds(dtype, value) then
       refuse("is %s, which does not fit %s", core.describe(value), dtype)
     end
     if type(value) ~= "table" or not facts.is_scalar then return core.fromvalue(self.queue, value, dtype) end

@@ -36,7 +36,7 @@ local function recipe_for(defined, letters)
 end
 
 --- Makes a function that runs `body` for each element and returns the outputs.
----@param given {inputs: string?, outputs: string, body: string, preamble: string?, name: string?, options: string?}
+---@param given lunacl.ElementwiseDefinition
 ---@return fun(...): lunacl.Array, ...
 function elementwise.elementwise(given)
   local defined = definition.read("elementwise", given, FIELDS, { "outputs", "body" })

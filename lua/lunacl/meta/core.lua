@@ -1,0 +1,66 @@
+---@meta lunacl.core
+--- The C core, as the Lua modules see it. It is internal. This file is never run.
+
+---@class lunacl.Core
+---@field methods table<string, table<string, function>> by kind of object
+---@field fallbacks table<string, fun(object: any, key: string): any> for other string keys
+---@field printers table<string, fun(object: any): string>
+---@field operations table<string, fun(...): lunacl.Array> the lazy elementwise functions
+---@field raise fun(message: string) at the first line outside the library
+---@field describe fun(value: any): string
+---@field suggest fun(word: string, names: string[]): string " (did you mean ...?)" or ""
+---@field mark_library fun()
+---@field kind fun(value: any): string?
+---@field is_released fun(object: any): boolean
+---@field attachments fun(object: any): table lives as long as the object
+---@field read_file fun(path: string, most: integer): string?, string?
+---@field write_file fun(path: string, bytes: string): true?, string? by rename
+---@field getenv fun(name: string): string?
+---@field seconds fun(): number
+---@field log fun(text: string)
+---@field kernel_source fun(name: string): string
+---@field platforms fun(): lunacl.Platform[]
+---@field devices fun(platform: lunacl.Platform): lunacl.Device[]
+---@field context fun(devices: lunacl.Device[]): lunacl.Context
+---@field default_context fun(device: lunacl.Device): lunacl.Context
+---@field queue fun(context: lunacl.Context, device: lunacl.Device, profiling: boolean, unordered: boolean): lunacl.Queue
+---@field queues fun(): lunacl.Queue[]
+---@field current fun(): lunacl.Queue?
+---@field set_current fun(queue: any)
+---@field finish fun(queue: lunacl.Queue)
+---@field wait fun(event: lunacl.Event)
+---@field marker fun(queue: lunacl.Queue, events?: lunacl.Event[]): lunacl.Event
+---@field barrier fun(queue: lunacl.Queue, events?: lunacl.Event[]): lunacl.Event
+---@field target fun(queue: lunacl.Queue): table one for each context and device; must not hold the context
+---@field forget_targets fun()
+---@field memory fun(queue: lunacl.Queue): table
+---@field dtype fun(name: string): table
+---@field is_dtype fun(name: string): boolean
+---@field define_struct fun(name: string, members: table[])
+---@field promote fun(a: string, b: string): string?
+---@field host fun(dtype: string, contents: any): lunacl.Host
+---@field buffer fun(queue: lunacl.Queue, is_chosen: boolean, size: integer, access: string): lunacl.Buffer
+---@field buffer_bytes fun(buffer: lunacl.Buffer): lunacl.Array
+---@field exchange fun(buffer: lunacl.Buffer, queue: lunacl.Queue, is_write: boolean, host: any, ...): lunacl.Event
+---@field empty fun(queue: lunacl.Queue, shape: lunacl.Shape, dtype: string): lunacl.Array
+---@field positions fun(queue: lunacl.Queue, shape: lunacl.Shape): lunacl.Array lazy, from 0
+---@field view fun(a: lunacl.Array, shape: any, strides: integer[], offset: integer, dtype: string, ...): lunacl.Array
+---@field on_queue fun(a: lunacl.Array, queue: lunacl.Queue): lunacl.Array
+---@field check_shape fun(shape: any): integer[]
+---@field broadcast fun(a: integer[], b: integer[]): integer[]?
+---@field cast fun(a: lunacl.Array, dtype: string): lunacl.Array lazy
+---@field fromvalue fun(queue: lunacl.Queue, value: any, dtype?: string): lunacl.Array
+---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
+---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
+---@field set_hook fun(build: function)
+---@field plan fun(request: table): userdata, string the plan and its signature
+---@field routine fun(program: lunacl.Program, name: string, label: string, ...: integer): lunacl.Routine, integer
+---@field run fun(routine: lunacl.Routine, groups: integer, plan: userdata, ...): boolean false if refused
+---@field program fun(queue: lunacl.Queue, is_chosen: boolean, source: string): lunacl.Program
+---@field build fun(program: lunacl.Program, flags: string, one_device: boolean): string? the failure
+---@field kernel fun(program: lunacl.Program, name: string): lunacl.Kernel?
+---@field parameter_info fun(kernel: lunacl.Kernel): table[]
+---@field declare fun(kernel: lunacl.Kernel, parameters: table[])
+local core = {}
+
+return core

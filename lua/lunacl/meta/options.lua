@@ -1,0 +1,54 @@
+---@meta _
+--- Types of the larger option tables. This file is never run.
+
+---@class lunacl.GeneratorDefinition
+---@field inputs? string declarations, as in "T x, float *table"
+---@field preamble? string OpenCL C that the fragments can use
+---@field name? string for errors and profiles
+---@field options? string|string[] build options
+
+---@class lunacl.ElementwiseDefinition: lunacl.GeneratorDefinition
+---@field outputs string
+---@field body string
+
+---@class lunacl.FoldDefinition: lunacl.GeneratorDefinition
+---@field type string
+---@field map? string by default, the only input
+---@field combine string joins `a`, the earlier, with `b`
+---@field neutral string
+
+---@class lunacl.ReductionDefinition: lunacl.FoldDefinition
+---@field finish? string sees `a` and `n`
+---@field result? string the type that `finish` gives, if not `type`
+---@field ordered? boolean whether `combine` does not commute
+
+---@class lunacl.ScanDefinition: lunacl.FoldDefinition
+---@field segment? string true where the scan starts again
+---@field outputs? string
+---@field store? string sees the inputs, `item` and `prev_item`
+---@field total? boolean
+---@field commutative? boolean lets the first pass fold in any order
+
+---@class lunacl.LoadOptions
+---@field channels? integer 1 to 4
+---@field max_pixels? integer by default 2^30
+---@field queue? lunacl.Queue
+
+---@class lunacl.FilterOptions
+---@field border? "clamp"|"constant"|"wrap"|"reflect"|"mirror"
+---@field fill? number|number[] for the constant border
+---@field dtype? string
+---@field alpha? boolean weights the channels by the last one
+
+---@alias lunacl.Method "nearest"|"linear"|"cubic"|"spline"|"lanczos"
+
+---@class lunacl.ResizeOptions: lunacl.FilterOptions
+---@field width? integer
+---@field height? integer
+---@field scale? number
+---@field method? lunacl.Method|"area"
+---@field antialias? boolean by default true
+
+---@class lunacl.SampleOptions: lunacl.FilterOptions
+---@field method? lunacl.Method
+---@field origin? 0|1

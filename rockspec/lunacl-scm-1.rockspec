@@ -1,0 +1,36 @@
+rockspec_format = "3.0"
+package = "lunacl"
+version = "scm-1"
+
+source = { url = "git+file://." }
+
+description = {
+  summary = "OpenCL from Lua: kernels, fused arrays, reductions, scans, sorts and images",
+  license = "MIT",
+  labels = { "opencl", "gpu", "array" },
+}
+
+supported_platforms = { "unix" }
+dependencies = { "lua >= 5.4, < 5.5" }
+
+external_dependencies = {
+  OPENCL = { header = "CL/cl.h" },
+  PNG = { header = "png.h", library = "png" },
+  JPEG = { header = "jpeglib.h", library = "jpeg" },
+}
+
+build = {
+  type = "make",
+  variables = {
+    LUA = "$(LUA)",
+    BUILD = "build/rock",
+    CFLAGS = "$(CFLAGS)",
+    LIBFLAG = "$(LIBFLAG)",
+    LUA_CFLAGS = "-I$(LUA_INCDIR) -I$(OPENCL_INCDIR)",
+    CODEC_CFLAGS = "-I$(PNG_INCDIR) -I$(JPEG_INCDIR)",
+    CODEC_LIBS = "-L$(PNG_LIBDIR) -L$(JPEG_LIBDIR) -lpng -ljpeg",
+  },
+  install_target = "install-modules",
+  install_variables = { LUADIR = "$(LUADIR)", LIBDIR = "$(LIBDIR)" },
+  copy_directories = { "docs", "examples" },
+}
