@@ -12,13 +12,9 @@ local scramble = cl.elementwise {
     word = (z ^ z >> 27) * 0x94d049bb133111ebUL >> 32;]],
 }
 
-local function words(size, seed)
-  return scramble(seed, { shape = size })
-end
+local function words(size, seed) return scramble(seed, { shape = size }) end
 
-local function floats(size, seed)
-  return ((words(size, seed) >> 8) * 2 ^ -24):eval()
-end
+local function floats(size, seed) return ((words(size, seed) >> 8) * 2 ^ -24):eval() end
 
 -- Whether `holds` is true at both ends and at places between.
 local function everywhere(size, holds)
@@ -28,9 +24,7 @@ local function everywhere(size, holds)
   return true
 end
 
-local function near(a, b)
-  return math.abs(a - b) <= 1e-5 * math.max(math.abs(b), 1)
-end
+local function near(a, b) return math.abs(a - b) <= 1e-5 * math.max(math.abs(b), 1) end
 
 -- On the host, so that no kernel checks itself.
 local function host_sum(a)

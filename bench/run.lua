@@ -12,9 +12,7 @@ local device = cl.current().device
 local is_cpu = device.type == "cpu"
 local size = is_cpu and 1 << 24 or 1 << 26
 
-local function quote(word)
-  return "'" .. word:gsub("'", "'\\''") .. "'"
-end
+local function quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
 
 local chosen, names = {}, {}
 for _, row in ipairs(rows) do
@@ -53,8 +51,17 @@ for _, row in ipairs(chosen) do
 end
 
 local times = {}
-peer_times(("%s %s %s %s %d %s"):format(quote(os.getenv "PYTHON" or "python3"), quote(folder .. "/peers.py"),
-  is_cpu and "cpu" or "gpu", quote(device.name), size, table.concat(names, " ")), times)
+peer_times(
+  ("%s %s %s %s %d %s"):format(
+    quote(os.getenv "PYTHON" or "python3"),
+    quote(folder .. "/peers.py"),
+    is_cpu and "cpu" or "gpu",
+    quote(device.name),
+    size,
+    table.concat(names, " ")
+  ),
+  times
+)
 if device.platform.name:find "CUDA" then
   peer_times(("sh %s %d %s"):format(quote(folder .. "/cub.sh"), size, table.concat(names, " ")), times)
 end

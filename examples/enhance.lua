@@ -50,7 +50,11 @@ local function stretch(picture)
 end
 
 local count_levels = cl.reduction {
-  inputs = "uchar pixel, int level", type = "int", map = "pixel == level", combine = "a + b", neutral = "0",
+  inputs = "uchar pixel, int level",
+  type = "int",
+  map = "pixel == level",
+  combine = "a + b",
+  neutral = "0",
 }
 
 -- The running sum of the histogram is the tone curve, which is then sampled as a one-row picture.

@@ -5,9 +5,15 @@ local same, fails = support.same, support.fails
 
 describe("making arrays", function()
   it("takes the type from the list", function()
-    same({ "int64", "float32", "bool" }, { cl.array({ 1, 2 }).dtype, cl.array({ 1, 2.5 }).dtype, cl.array({ true }).dtype })
+    same(
+      { "int64", "float32", "bool" },
+      { cl.array({ 1, 2 }).dtype, cl.array({ 1, 2.5 }).dtype, cl.array({ true }).dtype }
+    )
     local m = cl.array({ { 1, 2, 3 }, { 4, 5, 6 } }, "short")
-    same({ "int16", { 2, 3 }, { 6, 2 }, 6, 2, 2, true }, { m.dtype, m.shape, m.strides, m.size, m.ndim, #m, m.contiguous })
+    same(
+      { "int16", { 2, 3 }, { 6, 2 }, 6, 2, 2, true },
+      { m.dtype, m.shape, m.strides, m.size, m.ndim, #m, m.contiguous }
+    )
   end)
 
   it("fills", function()
@@ -149,7 +155,10 @@ end)
 
 describe("printing", function()
   it("shows the shape, type and values", function()
-    assert.equal("array {2, 2} of float32:\n{{ 0.1, -2.0},\n { inf,  nan}}", tostring(cl.array { { 0.1, -2 }, { math.huge, 0 / 0 } }))
+    assert.equal(
+      "array {2, 2} of float32:\n{{ 0.1, -2.0},\n { inf,  nan}}",
+      tostring(cl.array { { 0.1, -2 }, { math.huge, 0 / 0 } })
+    )
     assert.equal("array {1000} of int64:\n{1, 2, 3, ..., 998, 999, 1000}", tostring(cl.range(1, 1000)))
     assert.matches("18446744073709551615", tostring(cl.array({ -1 }):view "uint64"))
   end)

@@ -22,7 +22,8 @@ describe("elementwise", function()
 
   it("has whole arrays, several outputs, i and n, and an early return", function()
     local shuffle = cl.elementwise {
-      inputs = "const int *table", outputs = "int *backwards, long place, bool is_odd",
+      inputs = "const int *table",
+      outputs = "int *backwards, long place, bool is_odd",
       body = "backwards[n - 1 - i] = table[i]; place += i; if (i == 0) return; is_odd = table[i] & 3;",
     }
     local backwards, place, is_odd = cl.zeros(6, "int32"), cl.array { 10, 10, 10 }, cl.zeros(3, "bool")
@@ -35,7 +36,9 @@ describe("elementwise", function()
   it("leaves every name to the user", function()
     cl.struct("Cursor", "int GROUP; float load;")
     local clash = cl.elementwise {
-      inputs = "Cursor s, int in", outputs = "float out", options = "-D PACK=100",
+      inputs = "Cursor s, int in",
+      outputs = "float out",
+      options = "-D PACK=100",
       preamble = "#define AXES 10\ntypedef float Index;\nIndex store(Cursor c) { return c.GROUP + c.load; }",
       body = "out = store(s) + in + PACK + AXES",
     }
@@ -73,7 +76,12 @@ end)
 describe("reduction", function()
   it("maps, combines and finishes, with scalars in sight", function()
     local distance = cl.reduction {
-      inputs = "T x, T y, T p", type = "T", map = "pow(fabs(x - y), p)", combine = "a + b", neutral = "0", finish = "pow(a, 1 / p)",
+      inputs = "T x, T y, T p",
+      type = "T",
+      map = "pow(fabs(x - y), p)",
+      combine = "a + b",
+      neutral = "0",
+      finish = "pow(a, 1 / p)",
     }
     local p, q = cl.array { { 3.0, 4 }, { 5, 12 } }, cl.zeros { 2, 2 }
     same(math.sqrt(194), distance(p, q, 2), 1e-6)
@@ -83,7 +91,10 @@ describe("reduction", function()
   it("folds structs", function()
     cl.struct("Bounds", "float low, high;")
     local bounds = cl.reduction {
-      inputs = "float x", type = "Bounds", map = "{x, x}", neutral = "{INFINITY, -INFINITY}",
+      inputs = "float x",
+      type = "Bounds",
+      map = "{x, x}",
+      neutral = "{INFINITY, -INFINITY}",
       combine = "a.low = min(a.low, b.low); a.high = max(a.high, b.high); return a;",
     }
     same({ low = -2, high = 7 }, bounds(cl.array { 1.0, 7, -2 }))
@@ -98,7 +109,8 @@ end)
 describe("a device with small groups", function()
   for _, limit in ipairs { "1", "12" } do
     it("gets GPU kernels that fit in " .. limit, function()
-      local output, status = support.script([[
+      local output, status = support.script(
+        [[
         require("lunacl.tuning").force "gpu"
         local values, total = {}, 0
         for k = 1, 1000 do values[k] = k * 7919 % 1000 end
@@ -106,7 +118,9 @@ describe("a device with small groups", function()
         local sorted = a:sort { bits = 10 }:totable()
         for k = 1, 1000 do assert(sorted[k] == k - 1) end
         print(cl.ones(1000):sum())
-      ]], { POCL_MAX_WORK_GROUP_SIZE = limit })
+      ]],
+        { POCL_MAX_WORK_GROUP_SIZE = limit }
+      )
       same({ "1000.0\n", 0 }, { output, status })
     end)
   end

@@ -25,15 +25,24 @@ describe("image files", function()
     end
   end)
 
-  it("save floats from 0 to 1 as 8 bits", function()
-    same({ { 0, 0, 128, 255, 255, 0 } }, cl.image.decode(cl.image.encode(cl.array { { -1, 0, 0.501, 1, 9, 0 / 0 } }, "png")))
-  end)
+  it(
+    "save floats from 0 to 1 as 8 bits",
+    function()
+      same(
+        { { 0, 0, 128, 255, 255, 0 } },
+        cl.image.decode(cl.image.encode(cl.array { { -1, 0, 0.501, 1, 9, 0 / 0 } }, "png"))
+      )
+    end
+  )
 
   it("convert to the channels asked for", function()
     local colour = cl.image.encode(cl.array({ { { 200, 100, 50 } } }, "uint8"), "png")
     same({ { 124 } }, cl.image.decode(colour, { channels = 1 }))
     same({ { { 200, 100, 50, 255 } } }, cl.image.decode(colour, { channels = 4 }))
-    same({ { { 9, 9, 9 } } }, cl.image.decode(cl.image.encode(cl.array({ { { 9, 1 } } }, "uint8"), "png"), { channels = 3 }))
+    same(
+      { { { 9, 9, 9 } } },
+      cl.image.decode(cl.image.encode(cl.array({ { { 9, 1 } } }, "uint8"), "png"), { channels = 3 })
+    )
   end)
 
   it("give nil and the path for a file that is missing, unknown, cut short or too large", function()
@@ -66,14 +75,18 @@ describe("image files", function()
 
   -- Each line that the reference prints is a file and the file of its samples.
   local function check_against_reference(arguments, least, tolerance)
-    local listing, status = support.shell(("%s spec/support/pictures.py %s %s"):format(python, support.quote(path ""), arguments))
+    local listing, status =
+      support.shell(("%s spec/support/pictures.py %s %s"):format(python, support.quote(path ""), arguments))
     assert.equal(0, status, listing)
     local count = 0
     for file, samples, shape in listing:gmatch "([^\t\n]+)\t([^\t]+)\t([^\n]+)" do
       local a = assert(cl.image.load(file))
       assert.equal(shape, table.concat(a.shape, " "), file)
       if tolerance then
-        assert.is_true((a:astype "int16" - cl.frombytes(support.read(samples), "uint8", a.shape)):abs():max() <= tolerance, file)
+        assert.is_true(
+          (a:astype "int16" - cl.frombytes(support.read(samples), "uint8", a.shape)):abs():max() <= tolerance,
+          file
+        )
       else
         assert.is_true(a:tobytes() == support.read(samples), file)
       end
@@ -82,9 +95,10 @@ describe("image files", function()
     assert.is_true(count >= least)
   end
 
-  support.it_if(python, "Pillow")("read baseline, progressive, grey and CMYK JPEG as Pillow does", function()
-    check_against_reference("jpeg", 4, 2)
-  end)
+  support.it_if(python, "Pillow")(
+    "read baseline, progressive, grey and CMYK JPEG as Pillow does",
+    function() check_against_reference("jpeg", 4, 2) end
+  )
 
   it_with_data("read PngSuite to the right pixels", function()
     check_against_reference("png " .. support.quote(support.data .. "/pngsuite"), 100)
@@ -92,7 +106,8 @@ describe("image files", function()
     same({ { 0, 2304, 4608, 6912 }, 37857070 }, { deep[{ 1, { 1, 4 } }]:totable(), deep:sum() })
   end)
 
-  it_with_data("turn the eight orientations upright", function()
-    check_against_reference("photos " .. support.quote(support.data .. "/photos"), 8, 2)
-  end)
+  it_with_data(
+    "turn the eight orientations upright",
+    function() check_against_reference("photos " .. support.quote(support.data .. "/photos"), 8, 2) end
+  )
 end)

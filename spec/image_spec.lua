@@ -6,7 +6,8 @@ local same, fails = support.same, support.fails
 -- Bilinear interpolation with a clamped border, in plain Lua.
 local function bilinear(rows, x, y)
   local function at(column, row)
-    return rows[math.min(math.max(row, 1), #rows)][math.min(math.max(column, 1), #rows[1])]
+    local line = rows[math.min(math.max(row, 1), #rows)]
+    return line[math.min(math.max(column, 1), #rows[1])]
   end
   local left, top = math.floor(x), math.floor(y)
   local function across(row) return at(left, row) + (x - left) * (at(left + 1, row) - at(left, row)) end
@@ -22,15 +23,25 @@ support.each_variant("linear interpolation", function()
     local rows = random_rows(47, 70)
     local xs = support.list(3000, function() return math.random(-5 * 64, 75 * 64) / 64 end)
     local ys = support.list(3000, function() return math.random(-5 * 64, 52 * 64) / 64 end)
-    same(support.list(#xs, function(k) return bilinear(rows, xs[k], ys[k]) end),
-      cl.image.sample(cl.array(rows, "uint8"), cl.array(xs), cl.array(ys), { dtype = "float32" }), 1e-5)
+    same(
+      support.list(#xs, function(k) return bilinear(rows, xs[k], ys[k]) end),
+      cl.image.sample(cl.array(rows, "uint8"), cl.array(xs), cl.array(ys), { dtype = "float32" }),
+      1e-5
+    )
   end)
 
   it("resizes with pixel centres aligned", function()
     local rows = random_rows(11, 45)
-    same(support.list(29, function(y)
-      return support.list(33, function(x) return bilinear(rows, (x - 0.5) * 45 / 33 + 0.5, (y - 0.5) * 11 / 29 + 0.5) end)
-    end), cl.image.resize(cl.array(rows, "float32"), { width = 33, height = 29, antialias = false }), 1e-4)
+    same(
+      support.list(29, function(y)
+        return support.list(
+          33,
+          function(x) return bilinear(rows, (x - 0.5) * 45 / 33 + 0.5, (y - 0.5) * 11 / 29 + 0.5) end
+        )
+      end),
+      cl.image.resize(cl.array(rows, "float32"), { width = 33, height = 29, antialias = false }),
+      1e-4
+    )
   end)
 end)
 

@@ -74,8 +74,12 @@ describe("kernels", function()
   end)
 
   it("show the user's line when a build fails", function()
-    fails(function() cl.program("kernel void f() {\n  int x = oops;\n}", { name = "mine.cl" }) end,
-      "mine.cl:2:", "int x = oops;", "CL_BUILD_PROGRAM_FAILURE")
+    fails(
+      function() cl.program("kernel void f() {\n  int x = oops;\n}", { name = "mine.cl" }) end,
+      "mine.cl:2:",
+      "int x = oops;",
+      "CL_BUILD_PROGRAM_FAILURE"
+    )
   end)
 
   it("build with stray spaces in the options", function()

@@ -10,7 +10,11 @@ local function evaluate(expressions)
     inputs[k], outputs[k] = ("%s x%d"):format(expression.dtype, k), ("%s y%d"):format(expression.dtype, k)
     body[k] = ("y%d = x%d;"):format(k, k)
   end
-  local copy = cl.elementwise { inputs = table.concat(inputs, ","), outputs = table.concat(outputs, ","), body = table.concat(body) }
+  local copy = cl.elementwise {
+    inputs = table.concat(inputs, ","),
+    outputs = table.concat(outputs, ","),
+    body = table.concat(body),
+  }
   return { copy(table.unpack(expressions)) }
 end
 
@@ -24,8 +28,12 @@ local function check_pairs(dtype, values, cases, finish, tolerance)
     local actual = results[k]:totable()
     for pair = 1, #lefts do
       local expected = (case[3] or case[2])(lefts[pair], rights[pair])
-      same(type(expected) == "number" and finish(expected) or expected, actual[pair], tolerance,
-        ("%s of %s and %s"):format(case[1], lefts[pair], rights[pair]))
+      same(
+        type(expected) == "number" and finish(expected) or expected,
+        actual[pair],
+        tolerance,
+        ("%s of %s and %s"):format(case[1], lefts[pair], rights[pair])
+      )
     end
   end
 end
@@ -57,7 +65,11 @@ describe("integer operators", function()
         { "%", function(a, b) return a % b end, function(a, b) return b == 0 and 0 or a % b end },
         { "^", function(a, b) return a ^ b end, power },
         { ">>", function(a, b) return a >> b end, shift_right },
-        { "<<", function(a, b) return a << b end, function(a, b) return shift_right(a, b == math.mininteger and 64 or -b) end },
+        {
+          "<<",
+          function(a, b) return a << b end,
+          function(a, b) return shift_right(a, b == math.mininteger and 64 or -b) end,
+        },
         { "abs", function(a) return a:abs() end, function(a) return math.abs(a) end },
         { "minimum", cl.minimum, math.min },
         { "le", cl.le, function(a, b) return a <= b end },
@@ -89,7 +101,8 @@ describe("float operators", function()
 
   it("truncate and saturate in casts, and round ties to even", function()
     local a = cl.array { -1e30, -129.5, -2.5, -0.9, 0.5, 1.5, 255.9, 2 ^ 31, 1e30, 0 / 0 }
-    local results = evaluate { a:astype "uint8", a:astype "int32", a:astype "int64", a:astype "bool", a:clip(-9, 9):round() }
+    local results =
+      evaluate { a:astype "uint8", a:astype "int32", a:astype "int64", a:astype "bool", a:clip(-9, 9):round() }
     same({ 0, 0, 0, 0, 0, 1, 255, 255, 255, 0 }, results[1])
     same({ -1 << 31, -129, -2, 0, 0, 1, 255, (1 << 31) - 1, (1 << 31) - 1, 0 }, results[2])
     same({ math.mininteger, -129, -2, 0, 0, 1, 255, 1 << 31, math.maxinteger, 0 }, results[3])
@@ -103,8 +116,12 @@ describe("types of results", function()
 
   it("follow NumPy, but never make float64 unasked", function()
     for expected, result in pairs {
-      int16 = of "int8" + of "uint8", int64 = of "int32" * of "uint32", float32 = of "int64" + of "float32",
-      uint8 = of "uint8" + 1, bool = of "bool" & of "bool", int8 = of "bool" + of "int8",
+      int16 = of "int8" + of "uint8",
+      int64 = of "int32" * of "uint32",
+      float32 = of "int64" + of "float32",
+      uint8 = of "uint8" + 1,
+      bool = of "bool" & of "bool",
+      int8 = of "bool" + of "int8",
     } do
       assert.equal(expected, result.dtype)
     end
@@ -136,8 +153,12 @@ support.each_variant("expressions", function()
       same(support.list(length, function(k) return 3 * values[k] + 1 end), cl.array(values, "int32") * 3 + 1)
     end
     local row, column = support.integers(1000, 0, 99), support.integers(37, 0, 99)
-    same(support.list(37, function(y) return support.list(1000, function(x) return row[x] - column[y] end) end),
-      cl.array(row, "int16") - cl.array(column, "int16"):unsqueeze(2))
+    same(
+      support.list(37, function(y)
+        return support.list(1000, function(x) return row[x] - column[y] end)
+      end),
+      cl.array(row, "int16") - cl.array(column, "int16"):unsqueeze(2)
+    )
   end)
 
   it("have the same bits fused or step by step", function()

@@ -42,7 +42,8 @@ support.each_variant("reductions", function()
       for _, axes in ipairs { { 1 }, { 2 }, { 3 }, { 1, 3 } } do
         local expected = {}
         for flat, value in ipairs(values) do
-          local at, place = { (flat - 1) // (shape[2] * shape[3]), (flat - 1) // shape[3] % shape[2], (flat - 1) % shape[3] }, 0
+          local at, place =
+            { (flat - 1) // (shape[2] * shape[3]), (flat - 1) // shape[3] % shape[2], (flat - 1) % shape[3] }, 0
           for axis = 1, 3 do
             if axis ~= axes[1] and axis ~= axes[2] then place = place * shape[axis] + at[axis] end
           end
@@ -55,7 +56,10 @@ support.each_variant("reductions", function()
 
   it("keep the order of an ordered reduction", function()
     local compose = cl.reduction {
-      inputs = "uint2 f", type = "uint2", neutral = "(uint2)(1, 0)", ordered = true,
+      inputs = "uint2 f",
+      type = "uint2",
+      neutral = "(uint2)(1, 0)",
+      ordered = true,
       combine = "(uint2)(a.x * b.x, a.y * b.x + b.y)",
     }
     for _, length in ipairs { 0, 1, 77, support.is_small and 1500 or 300001 } do

@@ -51,20 +51,29 @@ support.each_variant("scans", function()
       local rows = support.list(shape[1], function() return support.integers(shape[2], -99, 99) end)
       local a, above = cl.array(rows, "int32"), {}
       same(support.list(#rows, function(y) return running_sum(rows[y]) end), a:cumsum { axis = 2, dtype = "int32" })
-      same(support.list(#rows, function(y)
-        above = support.list(shape[2], function(x) return (above[x] or 0) + rows[y][x] end)
-        return above
-      end), a:cumsum { axis = 1, dtype = "int32" })
+      same(
+        support.list(#rows, function(y)
+          above = support.list(shape[2], function(x) return (above[x] or 0) + rows[y][x] end)
+          return above
+        end),
+        a:cumsum { axis = 1, dtype = "int32" }
+      )
     end
   end)
 
   it("keep the order of operands, restart at segments, and give the total", function()
     local compose = cl.scan {
-      inputs = "uint2 f, bool head", type = "uint2", map = "f", segment = "head", neutral = "(uint2)(1, 0)",
+      inputs = "uint2 f, bool head",
+      type = "uint2",
+      map = "f",
+      segment = "head",
+      neutral = "(uint2)(1, 0)",
       combine = "(uint2)(a.x * b.x, a.y * b.x + b.y)",
     }
-    same({ { 2, 1 }, { 6, 3 }, { 6, 8 }, { 12, 18 } },
-      compose(cl.array({ { 2, 1 }, { 3, 0 }, { 1, 5 }, { 2, 2 } }, "uint2"), cl.zeros(4, "bool")))
+    same(
+      { { 2, 1 }, { 6, 3 }, { 6, 8 }, { 12, 18 } },
+      compose(cl.array({ { 2, 1 }, { 3, 0 }, { 1, 5 }, { 2, 2 } }, "uint2"), cl.zeros(4, "bool"))
+    )
     local maps = support.list(LONG, function() return { math.random(99) * 2 + 1, math.random(99) } end)
     local heads = support.list(LONG, function(k) return math.random(k < 500 and 9 or LONG // 2) == 1 end)
     local inclusive, exclusive = {}, {}
@@ -80,8 +89,14 @@ support.each_variant("scans", function()
 
   it("hand their items to a store", function()
     local keep_odd = cl.scan {
-      inputs = "int x", type = "int", map = "x & 1", combine = "a + b", neutral = "0",
-      outputs = "int *kept", store = "if (item != prev_item) kept[prev_item] = x;", total = true,
+      inputs = "int x",
+      type = "int",
+      map = "x & 1",
+      combine = "a + b",
+      neutral = "0",
+      outputs = "int *kept",
+      store = "if (item != prev_item) kept[prev_item] = x;",
+      total = true,
     }
     local values, odd = support.integers(LONG, 0, 99), {}
     for _, value in ipairs(values) do
@@ -99,13 +114,12 @@ support.each_variant("scans", function()
 end)
 
 describe("scans", function()
-  it("start at a view's offset", function()
-    same({ 5, 11, 18, 26, 35 }, cl.range(0, 9)[{ { 6, 10 } }]:cumsum())
-  end)
+  it("start at a view's offset", function() same({ 5, 11, 18, 26, 35 }, cl.range(0, 9)[{ { 6, 10 } }]:cumsum()) end)
 
-  it("flatten without an axis", function()
-    same({ 1, 4, 6, 10 }, cl.array({ { 1, 2 }, { 3, 4 } }):transpose():cumsum())
-  end)
+  it(
+    "flatten without an axis",
+    function() same({ 1, 4, 6, 10 }, cl.array({ { 1, 2 }, { 3, 4 } }):transpose():cumsum()) end
+  )
 
   it("give the neutral element as the total of nothing", function()
     local product = cl.scan { inputs = "long x", type = "long", combine = "a * b", neutral = "1" }
@@ -114,6 +128,9 @@ describe("scans", function()
   end)
 
   it("refuse a store with no outputs", function()
-    fails(function() cl.scan { inputs = "int x", type = "int", combine = "a + b", neutral = "0", store = ";" } end, "outputs")
+    fails(
+      function() cl.scan { inputs = "int x", type = "int", combine = "a + b", neutral = "0", store = ";" } end,
+      "outputs"
+    )
   end)
 end)

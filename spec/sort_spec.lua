@@ -5,9 +5,7 @@ local same, fails = support.same, support.fails
 local it_if_large = support.it_if(not support.is_small, "a fast device")
 local LONG = support.is_small and 1100 or 70001
 
-local function is_less(a, b)
-  return a < b
-end
+local function is_less(a, b) return a < b end
 
 -- The stable order, with NaNs last.
 local function order_of(keys, is_descending, less)
@@ -75,18 +73,21 @@ support.each_variant("sorts", function()
 
   for _, key in ipairs(KEYS) do
     local dtype, make, less = table.unpack(key)
-    support.it_if(dtype ~= "float64" or support.has_float64, "float64")("order " .. dtype .. " stably both ways", function()
-      for _, length in ipairs { 100, LONG } do
-        local keys = cl.array(support.list(length, make), dtype)
-        local values, positions = keys:totable(), cl.array(support.list(length, function(k) return k end), "int32")
-        for _, is_descending in ipairs { false, true } do
-          local order = order_of(values, is_descending, less)
-          local sorted, moved = cl.sort_by_key(keys, positions, { descending = is_descending })
-          same(order, moved)
-          same(taken(values, order), sorted)
+    support.it_if(dtype ~= "float64" or support.has_float64, "float64")(
+      "order " .. dtype .. " stably both ways",
+      function()
+        for _, length in ipairs { 100, LONG } do
+          local keys = cl.array(support.list(length, make), dtype)
+          local values, positions = keys:totable(), cl.array(support.list(length, function(k) return k end), "int32")
+          for _, is_descending in ipairs { false, true } do
+            local order = order_of(values, is_descending, less)
+            local sorted, moved = cl.sort_by_key(keys, positions, { descending = is_descending })
+            same(order, moved)
+            same(taken(values, order), sorted)
+          end
         end
       end
-    end)
+    )
   end
 
   it("read views, and leave them alone", function()
@@ -99,9 +100,13 @@ support.each_variant("sorts", function()
   end)
 
   it("sort each row", function()
-    for _, shape in ipairs(support.is_small and { { 9, 8 }, { 2, 300 } } or { { 5000, 8 }, { 30, 1000 }, { 2, 70000 } }) do
+    local shapes = support.is_small and { { 9, 8 }, { 2, 300 } } or { { 5000, 8 }, { 30, 1000 }, { 2, 70000 } }
+    for _, shape in ipairs(shapes) do
       local rows = support.list(shape[1], function() return support.integers(shape[2], 0, 5000) end)
-      same(support.list(#rows, function(y) return sorted_copy(rows[y]) end), cl.array(rows, "uint32"):sort { bits = 13 })
+      same(
+        support.list(#rows, function(y) return sorted_copy(rows[y]) end),
+        cl.array(rows, "uint32"):sort { bits = 13 }
+      )
     end
   end)
 
@@ -132,8 +137,12 @@ describe("sorts", function()
   end)
 
   it("move several values of any shape", function()
-    local keys, rows, flags = cl.sort_by_key(cl.array { 3.0, 1, 2 }, cl.array { { 1, 2 }, { 3, 4 }, { 5, 6 } }, cl.array { true, false, true })
-    same({ { 1, 2, 3 }, { { 3, 4 }, { 5, 6 }, { 1, 2 } }, { false, true, true } }, { keys:totable(), rows:totable(), flags:totable() })
+    local keys, rows, flags =
+      cl.sort_by_key(cl.array { 3.0, 1, 2 }, cl.array { { 1, 2 }, { 3, 4 }, { 5, 6 } }, cl.array { true, false, true })
+    same(
+      { { 1, 2, 3 }, { { 3, 4 }, { 5, 6 }, { 1, 2 } }, { false, true, true } },
+      { keys:totable(), rows:totable(), flags:totable() }
+    )
   end)
 
   it("refuse what they cannot mean", function()

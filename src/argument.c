@@ -60,8 +60,10 @@ static const char *check_pointee(lua_State *L, const DType *pointee, const Layou
                            pointee->name, layout->dtype->name);
   const Shape *shape = &layout->shape;
   if (pointee->count == 3 && shape->ndim > 1 && shape->extent[shape->ndim - 1] == 3)
-    return lua_pushfstring(L, "a %s takes the room of 4 values, but the array has rows of 3; use "
-                              "dtype '%s', or vload3", pointee->name, pointee->name);
+    return lua_pushfstring(L,
+                           "a %s takes the room of 4 values, but the array has rows of 3; use "
+                           "dtype '%s', or vload3",
+                           pointee->name, pointee->name);
   return NULL;
 }
 
@@ -93,7 +95,8 @@ static const Kind local_memory_kind = {.name = "local_memory", .size = sizeof(si
 
 static const char *set_local(lua_State *L, Kernel *kernel, int place, int index) {
   const size_t *size = object_test(L, index, &local_memory_kind);
-  if (!size) return lua_pushfstring(L, "expected cl.local_memory(bytes), got %s", describe(L, index));
+  if (!size)
+    return lua_pushfstring(L, "expected cl.local_memory(bytes), got %s", describe(L, index));
   kernel->parameters[place].local_size = *size;
   return set_bytes(L, kernel, place, *size, NULL);
 }

@@ -91,16 +91,20 @@ static int l_less_or_equal(lua_State *L) {
   fail(L, "Lua's <= and >= cannot compare arrays; write a:le(b) or a:ge(b)");
 }
 
-static const Field fields[] = {
-    {"shape", push_shape},   {"dtype", push_dtype},     {"size", push_size},
-    {"ndim", push_ndim},     {"queue", push_queue},     {"contiguous", push_contiguous},
-    {"offset", push_offset}, {"strides", push_strides}, {"buffer", push_buffer},
-    {NULL, NULL}};
+static const Field fields[] = {{"shape", push_shape},   {"dtype", push_dtype},
+                               {"size", push_size},     {"ndim", push_ndim},
+                               {"queue", push_queue},   {"contiguous", push_contiguous},
+                               {"offset", push_offset}, {"strides", push_strides},
+                               {"buffer", push_buffer}, {NULL, NULL}};
 
-static const luaL_Reg methods[] = {
-    {"eval", l_eval},       {"copy", l_copy},             {"set", l_set},
-    {"event", l_event},     {"totable", l_array_totable}, {"tobytes", l_array_tobytes},
-    {"item", l_array_item}, {NULL, NULL}};
+static const luaL_Reg methods[] = {{"eval", l_eval},
+                                   {"copy", l_copy},
+                                   {"set", l_set},
+                                   {"event", l_event},
+                                   {"totable", l_array_totable},
+                                   {"tobytes", l_array_tobytes},
+                                   {"item", l_array_item},
+                                   {NULL, NULL}};
 
 static const luaL_Reg metamethods[] = {{"__newindex", l_array_put},
                                        {"__len", l_length},
@@ -179,7 +183,9 @@ static int l_broadcast(lua_State *L) {
 /* (dtype, dtype) gives the type of their sum, or nothing. */
 static int l_promote(lua_State *L) {
   const DType *a = dtype_check(L, 1), *b = dtype_check(L, 2);
-  const DType *both = a == b ? a : dtype_is_scalar(a) && dtype_is_scalar(b) ? dtype_promote(a, b) : NULL;
+  const DType *both = a == b                                     ? a
+                      : dtype_is_scalar(a) && dtype_is_scalar(b) ? dtype_promote(a, b)
+                                                                 : NULL;
   if (!both) return 0;
   lua_pushstring(L, both->name);
   return 1;

@@ -7,8 +7,10 @@
 
 static const Kind buffer_kind;
 
-static const Constant accesses[] = {CONSTANT(CL_MEM_, READ_WRITE), CONSTANT(CL_MEM_, READ_ONLY),
-                                    CONSTANT(CL_MEM_, WRITE_ONLY), {NULL, 0}};
+static const Constant accesses[] = {CONSTANT(CL_MEM_, READ_WRITE),
+                                    CONSTANT(CL_MEM_, READ_ONLY),
+                                    CONSTANT(CL_MEM_, WRITE_ONLY),
+                                    {NULL, 0}};
 
 static Layout byte_range(size_t offset, size_t size) {
   return (Layout){&dtype_uint8, {1, {(int64_t)size}}, (int64_t)offset, {1}};

@@ -96,7 +96,8 @@ void command_begin(Command *command, Queue *queue, const char *name, const Reque
       command->status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     wait_for(command, fence);
   }
-  if (request && request->host.history) add_use(command, request->host.history, request->host.access);
+  if (request && request->host.history)
+    add_use(command, request->host.history, request->host.access);
 }
 
 cl_int command_ready(Command *command) {

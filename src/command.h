@@ -47,7 +47,7 @@ typedef struct {
   Use uses[INLINE_USES], *more_uses;
 } Command;
 
-#define COMMAND_EVENTS(command)                                                                    \
+#define COMMAND_EVENTS(command) \
   (command).wait_count, (command).waits, (command).wants_event ? &(command).event : NULL
 
 /* `request` may be NULL. */

@@ -79,7 +79,8 @@ Context *context_check(lua_State *L, int index) {
    for: PoCL reports a sub-device's parent in its place. */
 static cl_int adopt(State *state, cl_context handle, const cl_device_id *given, size_t size,
                     Context **result) {
-  cl_int status = given ? CL_SUCCESS : cl.GetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size);
+  cl_int status =
+      given ? CL_SUCCESS : cl.GetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size);
   size_t count = size / sizeof(cl_device_id);
   Context *context = calloc(1, sizeof *context);
   cl_device_id *devices = calloc(count + 1, sizeof(cl_device_id));

@@ -2,38 +2,78 @@
 
 #include <CL/cl_ext.h>
 
-static const Constant types[] = {CONSTANT(CL_DEVICE_TYPE_, GPU), CONSTANT(CL_DEVICE_TYPE_, ACCELERATOR), CONSTANT(CL_DEVICE_TYPE_, CPU), CONSTANT(CL_DEVICE_TYPE_, CUSTOM), {NULL, 0}};
+static const Constant types[] = {CONSTANT(CL_DEVICE_TYPE_, GPU),
+                                 CONSTANT(CL_DEVICE_TYPE_, ACCELERATOR),
+                                 CONSTANT(CL_DEVICE_TYPE_, CPU),
+                                 CONSTANT(CL_DEVICE_TYPE_, CUSTOM),
+                                 {NULL, 0}};
 
-static const Constant float_abilities[] = {CONSTANT(CL_FP_, DENORM), CONSTANT(CL_FP_, INF_NAN), CONSTANT(CL_FP_, ROUND_TO_NEAREST), CONSTANT(CL_FP_, ROUND_TO_ZERO), CONSTANT(CL_FP_, ROUND_TO_INF), CONSTANT(CL_FP_, FMA), CONSTANT(CL_FP_, SOFT_FLOAT), CONSTANT(CL_FP_, CORRECTLY_ROUNDED_DIVIDE_SQRT), {NULL, 0}};
+static const Constant float_abilities[] = {CONSTANT(CL_FP_, DENORM),
+                                           CONSTANT(CL_FP_, INF_NAN),
+                                           CONSTANT(CL_FP_, ROUND_TO_NEAREST),
+                                           CONSTANT(CL_FP_, ROUND_TO_ZERO),
+                                           CONSTANT(CL_FP_, ROUND_TO_INF),
+                                           CONSTANT(CL_FP_, FMA),
+                                           CONSTANT(CL_FP_, SOFT_FLOAT),
+                                           CONSTANT(CL_FP_, CORRECTLY_ROUNDED_DIVIDE_SQRT),
+                                           {NULL, 0}};
 
-static const Constant cache_types[] = {CONSTANT(CL_, NONE), CONSTANT(CL_, READ_ONLY_CACHE), CONSTANT(CL_, READ_WRITE_CACHE), {NULL, 0}};
+static const Constant cache_types[] = {CONSTANT(CL_, NONE),
+                                       CONSTANT(CL_, READ_ONLY_CACHE),
+                                       CONSTANT(CL_, READ_WRITE_CACHE),
+                                       {NULL, 0}};
 
-static const Constant local_memory_types[] = {CONSTANT(CL_, NONE), CONSTANT(CL_, LOCAL), CONSTANT(CL_, GLOBAL), {NULL, 0}};
+static const Constant local_memory_types[] = {
+    CONSTANT(CL_, NONE), CONSTANT(CL_, LOCAL), CONSTANT(CL_, GLOBAL), {NULL, 0}};
 
-static const Constant execution_abilities[] = {CONSTANT(CL_EXEC_, KERNEL), CONSTANT(CL_EXEC_, NATIVE_KERNEL), {NULL, 0}};
+static const Constant execution_abilities[] = {
+    CONSTANT(CL_EXEC_, KERNEL), CONSTANT(CL_EXEC_, NATIVE_KERNEL), {NULL, 0}};
 
-static const Constant partitions[] = {CONSTANT(CL_DEVICE_PARTITION_, EQUALLY), CONSTANT(CL_DEVICE_PARTITION_, BY_COUNTS), CONSTANT(CL_DEVICE_PARTITION_, BY_AFFINITY_DOMAIN), {NULL, 0}};
+static const Constant partitions[] = {CONSTANT(CL_DEVICE_PARTITION_, EQUALLY),
+                                      CONSTANT(CL_DEVICE_PARTITION_, BY_COUNTS),
+                                      CONSTANT(CL_DEVICE_PARTITION_, BY_AFFINITY_DOMAIN),
+                                      {NULL, 0}};
 
-static const Constant affinity_domains[] = {CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, NUMA), CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, L4_CACHE), CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, L3_CACHE), CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, L2_CACHE), CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, L1_CACHE), CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, NEXT_PARTITIONABLE), {NULL, 0}};
+static const Constant affinity_domains[] = {
+    CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, NUMA),
+    CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, L4_CACHE),
+    CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, L3_CACHE),
+    CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, L2_CACHE),
+    CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, L1_CACHE),
+    CONSTANT(CL_DEVICE_AFFINITY_DOMAIN_, NEXT_PARTITIONABLE),
+    {NULL, 0}};
 
-static const Constant svm_abilities[] = {CONSTANT(CL_DEVICE_SVM_, COARSE_GRAIN_BUFFER), CONSTANT(CL_DEVICE_SVM_, FINE_GRAIN_BUFFER), CONSTANT(CL_DEVICE_SVM_, FINE_GRAIN_SYSTEM), CONSTANT(CL_DEVICE_SVM_, ATOMICS), {NULL, 0}};
+static const Constant svm_abilities[] = {CONSTANT(CL_DEVICE_SVM_, COARSE_GRAIN_BUFFER),
+                                         CONSTANT(CL_DEVICE_SVM_, FINE_GRAIN_BUFFER),
+                                         CONSTANT(CL_DEVICE_SVM_, FINE_GRAIN_SYSTEM),
+                                         CONSTANT(CL_DEVICE_SVM_, ATOMICS),
+                                         {NULL, 0}};
 
-static const Constant atomic_abilities[] = {CONSTANT(CL_DEVICE_ATOMIC_, ORDER_RELAXED), CONSTANT(CL_DEVICE_ATOMIC_, ORDER_ACQ_REL), CONSTANT(CL_DEVICE_ATOMIC_, ORDER_SEQ_CST), CONSTANT(CL_DEVICE_ATOMIC_, SCOPE_WORK_ITEM), CONSTANT(CL_DEVICE_ATOMIC_, SCOPE_WORK_GROUP), CONSTANT(CL_DEVICE_ATOMIC_, SCOPE_DEVICE), CONSTANT(CL_DEVICE_ATOMIC_, SCOPE_ALL_DEVICES), {NULL, 0}};
+static const Constant atomic_abilities[] = {
+    CONSTANT(CL_DEVICE_ATOMIC_, ORDER_RELAXED),     CONSTANT(CL_DEVICE_ATOMIC_, ORDER_ACQ_REL),
+    CONSTANT(CL_DEVICE_ATOMIC_, ORDER_SEQ_CST),     CONSTANT(CL_DEVICE_ATOMIC_, SCOPE_WORK_ITEM),
+    CONSTANT(CL_DEVICE_ATOMIC_, SCOPE_WORK_GROUP),  CONSTANT(CL_DEVICE_ATOMIC_, SCOPE_DEVICE),
+    CONSTANT(CL_DEVICE_ATOMIC_, SCOPE_ALL_DEVICES), {NULL, 0}};
 
-static const Constant enqueue_abilities[] = {CONSTANT(CL_DEVICE_QUEUE_, SUPPORTED), CONSTANT(CL_DEVICE_QUEUE_, REPLACEABLE_DEFAULT), {NULL, 0}};
+static const Constant enqueue_abilities[] = {CONSTANT(CL_DEVICE_QUEUE_, SUPPORTED),
+                                             CONSTANT(CL_DEVICE_QUEUE_, REPLACEABLE_DEFAULT),
+                                             {NULL, 0}};
 
-const Constant queue_property_names[] = {CONSTANT(CL_QUEUE_, OUT_OF_ORDER_EXEC_MODE_ENABLE), CONSTANT(CL_QUEUE_, PROFILING_ENABLE), CONSTANT(CL_QUEUE_, ON_DEVICE), CONSTANT(CL_QUEUE_, ON_DEVICE_DEFAULT), {NULL, 0}};
+const Constant queue_property_names[] = {CONSTANT(CL_QUEUE_, OUT_OF_ORDER_EXEC_MODE_ENABLE),
+                                         CONSTANT(CL_QUEUE_, PROFILING_ENABLE),
+                                         CONSTANT(CL_QUEUE_, ON_DEVICE),
+                                         CONSTANT(CL_QUEUE_, ON_DEVICE_DEFAULT),
+                                         {NULL, 0}};
 
-const InfoField platform_info[] = {
-    INFO(CL_PLATFORM_, NAME, STRING),
-    INFO(CL_PLATFORM_, VENDOR, STRING),
-    INFO(CL_PLATFORM_, VERSION, STRING),
-    INFO(CL_PLATFORM_, PROFILE, STRING),
-    INFO(CL_PLATFORM_, EXTENSIONS, STRING),
-    INFO(CL_PLATFORM_, NUMERIC_VERSION, VERSION),
-    INFO(CL_PLATFORM_, EXTENSIONS_WITH_VERSION, VERSIONS),
-    INFO(CL_PLATFORM_, HOST_TIMER_RESOLUTION, ULONG),
-    {NULL, 0, 0, NULL}};
+const InfoField platform_info[] = {INFO(CL_PLATFORM_, NAME, STRING),
+                                   INFO(CL_PLATFORM_, VENDOR, STRING),
+                                   INFO(CL_PLATFORM_, VERSION, STRING),
+                                   INFO(CL_PLATFORM_, PROFILE, STRING),
+                                   INFO(CL_PLATFORM_, EXTENSIONS, STRING),
+                                   INFO(CL_PLATFORM_, NUMERIC_VERSION, VERSION),
+                                   INFO(CL_PLATFORM_, EXTENSIONS_WITH_VERSION, VERSIONS),
+                                   INFO(CL_PLATFORM_, HOST_TIMER_RESOLUTION, ULONG),
+                                   {NULL, 0, 0, NULL}};
 
 const InfoField device_info[] = {
     INFO(CL_DEVICE_, NAME, STRING),

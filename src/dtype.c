@@ -6,8 +6,11 @@
 
 enum { LARGEST_STRUCT = 1 << 20, DEEPEST_STRUCT = 16 };
 
-#define SCALAR(name_, ctype_, category_, size_)                                                    \
-  { .name = #name_, .ctype = #ctype_, .category = (category_), .size = (size_), .alignment = (size_), .needs_float64 = (category_) == FLOATING && (size_) == 8 }
+#define SCALAR(name_, ctype_, category_, size_) \
+  { \
+    .name = #name_, .ctype = #ctype_, .category = (category_), .size = (size_), \
+    .alignment = (size_), .needs_float64 = (category_) == FLOATING && (size_) == 8 \
+  }
 
 const DType dtype_bool = SCALAR(bool, uchar, BOOLEAN, 1);
 const DType dtype_int8 = SCALAR(int8, char, SIGNED, 1);
@@ -22,9 +25,9 @@ const DType dtype_float32 = SCALAR(float32, float, FLOATING, 4);
 static const DType dtype_float64 = SCALAR(float64, double, FLOATING, 8);
 
 /* bool is last, so that "uchar" finds uint8. */
-static const DType *const scalars[] = {
-    &dtype_float32, &dtype_float64, &dtype_int8,   &dtype_int16,  &dtype_int32, &dtype_int64,
-    &dtype_uint8,   &dtype_uint16,  &dtype_uint32, &dtype_uint64, &dtype_bool};
+static const DType *const scalars[] = {&dtype_float32, &dtype_float64, &dtype_int8,  &dtype_int16,
+                                       &dtype_int32,   &dtype_int64,   &dtype_uint8, &dtype_uint16,
+                                       &dtype_uint32,  &dtype_uint64,  &dtype_bool};
 
 static const size_t lane_counts[] = {2, 3, 4, 8, 16};
 
@@ -49,8 +52,12 @@ static const DType *find_vector(State *state, const char *name) {
   for (size_t i = 0; i + 1 < COUNT_OF(scalars); i++)
     for (size_t j = 0; j < COUNT_OF(lane_counts); j++) {
       size_t lanes = lane_counts[j], size = scalars[i]->size * (lanes == 3 ? 4 : lanes);
-      DType vector = {
-          .category = VECTOR, .size = size, .alignment = size, .element = scalars[i], .count = lanes, .needs_float64 = scalars[i]->needs_float64};
+      DType vector = {.category = VECTOR,
+                      .size = size,
+                      .alignment = size,
+                      .element = scalars[i],
+                      .count = lanes,
+                      .needs_float64 = scalars[i]->needs_float64};
       snprintf(vector.ctype, sizeof vector.ctype, "%.8s%zu", scalars[i]->ctype, lanes);
       snprintf(vector.name, sizeof vector.name, "%.8sx%zu", scalars[i]->name, lanes);
       bool is_taken = find_scalar(vector.ctype) || strcmp(vector.ctype, "float16") == 0;

@@ -130,8 +130,10 @@ static void choose_types(lua_State *L, Call *call) {
   if (type->category == FLOATING && (rule == RULE_BITS || rule == RULE_SHIFT))
     fail(L, "'%s' needs integers, got %s", spelling(call->operation), type->name);
   if (type->category == BOOLEAN && rule == RULE_NUMERIC)
-    fail(L, "'%s' does not work on bool; use ~, or convert with :astype", spelling(call->operation));
-  if (type->category == BOOLEAN && (rule == RULE_COUNTING || rule == RULE_SHIFT)) type = &dtype_int8;
+    fail(L, "'%s' does not work on bool; use ~, or convert with :astype",
+         spelling(call->operation));
+  if (type->category == BOOLEAN && (rule == RULE_COUNTING || rule == RULE_SHIFT))
+    type = &dtype_int8;
   if (type->category != FLOATING &&
       (rule == RULE_FLOAT || rule == RULE_SCALE || rule == RULE_EXPONENT))
     type = &dtype_float32;

@@ -35,7 +35,7 @@ static const char library_prefix_key = 0;
 
 const char *status_name(cl_int status) {
   switch (status) {
-#define STATUS_CASE(name)                                                                          \
+#define STATUS_CASE(name) \
   case CL_##name: return "CL_" #name;
     STATUSES(STATUS_CASE)
 #undef STATUS_CASE

@@ -75,9 +75,8 @@ static void store_shared_parts(lua_State *L, const Array *array, int64_t size, b
       part = object_new(L, &array_kind);
       continue;
     }
-    *part = (Array){.queue = queue_retain(array->queue),
-                    .layout = node->layout,
-                    .node = node_retain(node)};
+    *part = (Array){
+        .queue = queue_retain(array->queue), .layout = node->layout, .node = node_retain(node)};
     array_store(L, part);
     array_drop(part);
   }

@@ -33,11 +33,11 @@ typedef struct {
   const Constant *constants;
 } InfoField;
 
-#define CONSTANT(prefix, name)                                                                     \
+#define CONSTANT(prefix, name) \
   { #name, prefix##name }
-#define INFO(prefix, name, type)                                                                   \
+#define INFO(prefix, name, type) \
   { #name, prefix##name, INFO_##type, NULL }
-#define INFO_NAMED(prefix, name, type, constants)                                                  \
+#define INFO_NAMED(prefix, name, type, constants) \
   { #name, prefix##name, INFO_##type, constants }
 
 /* One clGet...Info call, on an object's payload. */

@@ -50,12 +50,10 @@ static void push_program(lua_State *L, void *self) {
 static const Field fields[] = {
     {"handle", push_handle}, {"context", push_context}, {"program", push_program}, {NULL, NULL}};
 
-static const InfoField info[] = {INFO(CL_KERNEL_, FUNCTION_NAME, STRING),
-                                 {"NAME", CL_KERNEL_FUNCTION_NAME, INFO_STRING, NULL},
-                                 INFO(CL_KERNEL_, NUM_ARGS, UINT),
-                                 INFO(CL_KERNEL_, ATTRIBUTES, STRING),
-                                 INFO(CL_KERNEL_, REFERENCE_COUNT, UINT),
-                                 {NULL, 0, 0, NULL}};
+static const InfoField info[] = {
+    INFO(CL_KERNEL_, FUNCTION_NAME, STRING), {"NAME", CL_KERNEL_FUNCTION_NAME, INFO_STRING, NULL},
+    INFO(CL_KERNEL_, NUM_ARGS, UINT),        INFO(CL_KERNEL_, ATTRIBUTES, STRING),
+    INFO(CL_KERNEL_, REFERENCE_COUNT, UINT), {NULL, 0, 0, NULL}};
 
 static const InfoField group_info[] = {INFO(CL_KERNEL_, WORK_GROUP_SIZE, SIZE),
                                        INFO(CL_KERNEL_, COMPILE_WORK_GROUP_SIZE, SIZES),
@@ -112,14 +110,16 @@ static cl_int query_parameter(void *self, cl_uint name, size_t size, void *value
 
 /* (kernel) gives what the driver says of each parameter; the tables are empty if it is silent. */
 static int l_parameter_info(lua_State *L) {
-  static const Constant spaces[] = {
-      CONSTANT(CL_KERNEL_ARG_ADDRESS_, GLOBAL), CONSTANT(CL_KERNEL_ARG_ADDRESS_, LOCAL),
-      CONSTANT(CL_KERNEL_ARG_ADDRESS_, CONSTANT), CONSTANT(CL_KERNEL_ARG_ADDRESS_, PRIVATE), {NULL, 0}};
+  static const Constant spaces[] = {CONSTANT(CL_KERNEL_ARG_ADDRESS_, GLOBAL),
+                                    CONSTANT(CL_KERNEL_ARG_ADDRESS_, LOCAL),
+                                    CONSTANT(CL_KERNEL_ARG_ADDRESS_, CONSTANT),
+                                    CONSTANT(CL_KERNEL_ARG_ADDRESS_, PRIVATE),
+                                    {NULL, 0}};
   static const Constant constness[] = {CONSTANT(CL_KERNEL_ARG_TYPE_, CONST), {NULL, 0}};
-  static const InfoField questions[] = {INFO(CL_KERNEL_ARG_, NAME, STRING),
-                                        INFO(CL_KERNEL_ARG_, TYPE_NAME, STRING),
-                                        INFO_NAMED(CL_KERNEL_ARG_, ADDRESS_QUALIFIER, ENUM, spaces),
-                                        INFO_NAMED(CL_KERNEL_ARG_, TYPE_QUALIFIER, FLAG, constness)};
+  static const InfoField questions[] = {
+      INFO(CL_KERNEL_ARG_, NAME, STRING), INFO(CL_KERNEL_ARG_, TYPE_NAME, STRING),
+      INFO_NAMED(CL_KERNEL_ARG_, ADDRESS_QUALIFIER, ENUM, spaces),
+      INFO_NAMED(CL_KERNEL_ARG_, TYPE_QUALIFIER, FLAG, constness)};
   Kernel *kernel = kernel_check(L, 1);
   cl_uint count = 0;
   check_status(L, query(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),

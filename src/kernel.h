@@ -14,8 +14,8 @@ typedef struct {
   bool is_const;
 
   bool is_set;
-  Array memory;      /* of a pointer; it has no storage for nil */
-  bool sets_queue;   /* an array, or a buffer that was given its queue */
+  Array memory;    /* of a pointer; it has no storage for nil */
+  bool sets_queue; /* an array, or a buffer that was given its queue */
   bool is_array;
   size_t local_size;
   Storage *stand_in; /* during a launch: a contiguous copy of a view that cannot be passed */

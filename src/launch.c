@@ -17,7 +17,8 @@ static Queue *choose_queue(lua_State *L, const Kernel *kernel, const Range *rang
     fail(L, "kernel '%s' belongs to another context than that queue", kernel->name);
   if (range->queue) return range->queue;
   Queue *queue = NULL;
-  for (const Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count; each++) {
+  for (const Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count;
+       each++) {
     if (each->is_array) return each->memory.queue;
     if (each->sets_queue && !queue) queue = each->memory.queue;
   }
@@ -58,7 +59,8 @@ static bool needs_stand_in(const Array *view, const Queue *queue) {
 }
 
 static bool overlaps_another_write(const Kernel *kernel, const Parameter *parameter) {
-  for (const Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count; each++)
+  for (const Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count;
+       each++)
     if (each != parameter && writes_memory(each) &&
         each->memory.storage == parameter->memory.storage &&
         spans_overlap(layout_span(&each->memory.layout), layout_span(&parameter->memory.layout)))
@@ -130,9 +132,9 @@ static cl_int enqueue(Kernel *kernel, Queue *queue, const Range *range, const Re
       status = bind_memory(kernel, (cl_uint)place, &command);
   if (status == CL_SUCCESS) status = command_ready(&command);
   if (status == CL_SUCCESS)
-    status = cl.EnqueueNDRangeKernel(queue->handle, kernel->handle, range->dimensions,
-                                     range->has_offset ? range->offset : NULL, range->global,
-                                     range->has_group ? range->group : NULL, COMMAND_EVENTS(command));
+    status = cl.EnqueueNDRangeKernel(
+        queue->handle, kernel->handle, range->dimensions, range->has_offset ? range->offset : NULL,
+        range->global, range->has_group ? range->group : NULL, COMMAND_EVENTS(command));
   for (Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count; each++) {
     if (each->sub_buffer) cl.ReleaseMemObject(each->sub_buffer);
     each->sub_buffer = NULL;
@@ -145,14 +147,15 @@ _Noreturn static void explain_group(lua_State *L, const Kernel *kernel, const Qu
   size_t required[MAX_DIMENSIONS] = {0}, extents[MAX_AXES] = {0}, largest = 0;
   cl.GetKernelWorkGroupInfo(kernel->handle, queue->device, CL_KERNEL_COMPILE_WORK_GROUP_SIZE,
                             sizeof required, required, NULL);
-  cl.GetKernelWorkGroupInfo(kernel->handle, queue->device, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest,
-                            &largest, NULL);
+  cl.GetKernelWorkGroupInfo(kernel->handle, queue->device, CL_KERNEL_WORK_GROUP_SIZE,
+                            sizeof largest, &largest, NULL);
   cl.GetDeviceInfo(queue->device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);
   const char *limit =
-      required[0] ? lua_pushfstring(L, "it requires group %s",
-                                    range_describe(L, required, range->dimensions))
-                  : lua_pushfstring(L, "it runs at most %I work-items in a group, within %s",
-                                    (lua_Integer)largest, range_describe(L, extents, MAX_DIMENSIONS));
+      required[0]
+          ? lua_pushfstring(L, "it requires group %s",
+                            range_describe(L, required, range->dimensions))
+          : lua_pushfstring(L, "it runs at most %I work-items in a group, within %s",
+                            (lua_Integer)largest, range_describe(L, extents, MAX_DIMENSIONS));
   fail(L, "cannot launch kernel '%s' on range %s with group %s: %s (%s)", kernel->name,
        range_describe(L, range->global, range->dimensions),
        range->has_group ? range_describe(L, range->group, range->dimensions) : "unset", limit,
@@ -175,7 +178,8 @@ static int launch(lua_State *L, Kernel *kernel, const Range *range) {
     if (needs_stand_in(&each->memory, queue)) make_stand_in(L, kernel, each, queue);
   for (Parameter *each = kernel->parameters; each < end; each++)
     if (writes_memory(each) && !each->stand_in)
-      storage_prepare_write(L, each->memory.storage, queue, layout_span(&each->memory.layout), false);
+      storage_prepare_write(L, each->memory.storage, queue, layout_span(&each->memory.layout),
+                            false);
   cl_int status;
   WITH_RECOVERY(L, status, enqueue(kernel, queue, range, &request));
   for (Parameter *each = kernel->parameters; each < end; each++) {

@@ -12,10 +12,10 @@ void memory_make_room(lua_State *L, Queue *queue, size_t size);
 bool memory_recover(lua_State *L, cl_int status);
 
 /* Evaluates a call that gives a status, and once more if memory could be recovered. */
-#define WITH_RECOVERY(L, status, call)                                                             \
-  do {                                                                                             \
-    (status) = (call);                                                                             \
-    if (memory_recover((L), (status))) (status) = (call);                                          \
+#define WITH_RECOVERY(L, status, call) \
+  do { \
+    (status) = (call); \
+    if (memory_recover((L), (status))) (status) = (call); \
   } while (0)
 
 void memory_open(lua_State *L);

@@ -21,7 +21,9 @@
 /* Work left running would crash a driver that is being torn down. */
 static void drain(void *data) {
   State *state = data;
-  while (state->user_events && fence_end_user_event(state->user_events, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) == CL_SUCCESS) {
+  while (state->user_events &&
+         fence_end_user_event(state->user_events, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) ==
+             CL_SUCCESS) {
   }
   queues_finish(state);
 }
@@ -51,10 +53,10 @@ static int l_kernel_source(lua_State *L) {
 __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
   static const char module_key = 0;
   static void (*const parts[])(lua_State *) = {
-      error_open,   object_open,  system_open,      dtype_open,    device_open,  context_open,
-      queue_open,   event_open,   memory_open,      host_open,     array_open,   buffer_open,
-      convert_open, program_open, routine_open,     evaluate_open, plan_open,    elementwise_open,
-      kernel_open,  argument_open};
+      error_open,    object_open, system_open,      dtype_open,   device_open,
+      context_open,  queue_open,  event_open,       memory_open,  host_open,
+      array_open,    buffer_open, convert_open,     program_open, routine_open,
+      evaluate_open, plan_open,   elementwise_open, kernel_open,  argument_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
-#define CHEAP(name, arity, rule) {#name, arity, RULE_##rule, false}
-#define COSTLY(name, arity, rule) {#name, arity, RULE_##rule, true}
+#define CHEAP(name, arity, rule) \
+  { #name, arity, RULE_##rule, false }
+#define COSTLY(name, arity, rule) \
+  { #name, arity, RULE_##rule, true }
 
 const Operation operation_cast = CHEAP(cast, 1, ANY);
 const Operation operation_merge = CHEAP(merge, 3, ANY);

@@ -53,8 +53,8 @@ static Stream *add_stream(Builder *builder, Role role, const Layout *layout) {
                      .unit = (int64_t)layout->dtype->size,
                      .offset = layout->offset};
   for (int place = 0; place < request->shape.ndim && !is_whole(stream); place++) {
-    int axis = (request->order ? request->order[place] : place) + layout->shape.ndim -
-               request->shape.ndim;
+    int axis =
+        (request->order ? request->order[place] : place) + layout->shape.ndim - request->shape.ndim;
     if (axis >= 0 && layout->shape.extent[axis] > 1) stream->stride[place] = layout->stride[axis];
   }
   return stream;
@@ -296,7 +296,8 @@ cl_int plan_bind(const Plan *plan, cl_kernel kernel, Command *command, cl_uint *
   int ndim = plan->shape.ndim;
   bind_long(&binder, shape_size(&plan->shape));
   for (int axis = 1; axis < ndim; axis++) bind_long(&binder, plan->shape.extent[axis]);
-  for (const Stream *stream = plan->streams; stream < plan->streams + plan->stream_count; stream++) {
+  for (const Stream *stream = plan->streams; stream < plan->streams + plan->stream_count;
+       stream++) {
     int64_t offset = stream->offset;
     if (!is_index(stream)) {
       Block *block = stream->node ? stream->node->snapshot.block : stream->storage->block;

@@ -91,7 +91,8 @@ static int l_run(lua_State *L) {
   }
   for (int i = 0; i < plan->stream_count; i++) {
     const Storage *storage = plan->streams[i].storage;
-    if (storage && storage->block->snapshots) memory_make_room(L, plan->queue, storage->block->size);
+    if (storage && storage->block->snapshots)
+      memory_make_room(L, plan->queue, storage->block->size);
   }
   cl_int status;
   WITH_RECOVERY(L, status, routine_run(routine, groups, plan, extras, count));

@@ -34,12 +34,10 @@ static void push_context(lua_State *L, void *self) {
 
 static const Field fields[] = {{"handle", push_handle}, {"context", push_context}, {NULL, NULL}};
 
-static const InfoField info[] = {INFO(CL_PROGRAM_, SOURCE, STRING),
-                                 INFO(CL_PROGRAM_, KERNEL_NAMES, STRING),
-                                 INFO(CL_PROGRAM_, NUM_KERNELS, SIZE),
-                                 INFO(CL_PROGRAM_, NUM_DEVICES, UINT),
-                                 INFO(CL_PROGRAM_, REFERENCE_COUNT, UINT),
-                                 {NULL, 0, 0, NULL}};
+static const InfoField info[] = {
+    INFO(CL_PROGRAM_, SOURCE, STRING),        INFO(CL_PROGRAM_, KERNEL_NAMES, STRING),
+    INFO(CL_PROGRAM_, NUM_KERNELS, SIZE),     INFO(CL_PROGRAM_, NUM_DEVICES, UINT),
+    INFO(CL_PROGRAM_, REFERENCE_COUNT, UINT), {NULL, 0, 0, NULL}};
 
 static const InfoField build_info[] = {INFO(CL_PROGRAM_BUILD_, LOG, STRING),
                                        INFO(CL_PROGRAM_, BUILD_OPTIONS, STRING),

@@ -191,7 +191,8 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
   cl_uint bits = 0;
   cl.GetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof bits, &bits, NULL);
   cl_uint double_width = 0;
-  cl.GetDeviceInfo(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, sizeof double_width, &double_width, NULL);
+  cl.GetDeviceInfo(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, sizeof double_width,
+                   &double_width, NULL);
   State *state = context->state;
   *queue = (Queue){.refs = 1,
                    .state = state,

@@ -17,7 +17,8 @@ static cl_uint read_sizes(lua_State *L, int index, const char *what, size_t *siz
     return 1;
   }
   size_t count = lua_rawlen(L, index);
-  if (count < 1 || count > MAX_DIMENSIONS) fail(L, "%s has 1 to 3 dimensions, got %zu", what, count);
+  if (count < 1 || count > MAX_DIMENSIONS)
+    fail(L, "%s has 1 to 3 dimensions, got %zu", what, count);
   for (size_t i = 0; i < count; i++) {
     lua_rawgeti(L, index, (lua_Integer)i + 1);
     sizes[i] = check_size(L, -1, what);
@@ -65,7 +66,8 @@ static void read_table(lua_State *L, int index, Range *range) {
     } else if (strcmp(key, "wait") == 0) {
       range->waits = wait_slot;
       lua_copy(L, -1, wait_slot);
-    } else if (!lua_isinteger(L, -2) || (lua_Unsigned)lua_tointeger(L, -2) - 1 >= range->dimensions) {
+    } else if (!lua_isinteger(L, -2) ||
+               (lua_Unsigned)lua_tointeger(L, -2) - 1 >= range->dimensions) {
       refuse_key(L, key);
     }
   }
@@ -77,7 +79,8 @@ static void read_array(lua_State *L, const Array *array, Range *range) {
     fail(L, "a range has at most 3 dimensions, got an array of shape %s", shape_describe(L, shape));
   range->dimensions = shape->ndim > 0 ? (cl_uint)shape->ndim : 1;
   range->global[0] = 1;
-  for (int i = 0; i < shape->ndim; i++) range->global[i] = (size_t)shape->extent[shape->ndim - 1 - i];
+  for (int i = 0; i < shape->ndim; i++)
+    range->global[i] = (size_t)shape->extent[shape->ndim - 1 - i];
 }
 
 Range range_check(lua_State *L, int index, const char *kernel) {

@@ -32,7 +32,8 @@ static cl_int enqueue(const Routine *routine, size_t groups, Plan *plan, const E
   for (const Extra *extra = extras; extra < extras + extra_count && status == CL_SUCCESS; extra++) {
     if (extra->storage) {
       command_use(&command, extra->storage->block, WRITE);
-      status = cl.SetKernelArg(routine->handle, next++, sizeof(cl_mem), &extra->storage->block->mem);
+      status =
+          cl.SetKernelArg(routine->handle, next++, sizeof(cl_mem), &extra->storage->block->mem);
     } else {
       status = cl.SetKernelArg(routine->handle, next++, sizeof extra->number, &extra->number);
     }
@@ -56,8 +57,9 @@ cl_int routine_run(const Routine *routine, size_t groups, Plan *plan, const Extr
 }
 
 bool routine_was_refused(const Routine *routine, cl_int status) {
-  return routine->group > 1 && (status == CL_INVALID_WORK_GROUP_SIZE ||
-                                status == CL_INVALID_WORK_ITEM_SIZE || status == CL_OUT_OF_RESOURCES);
+  return routine->group > 1 &&
+         (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE ||
+          status == CL_OUT_OF_RESOURCES);
 }
 
 /* (program, kernel's name, label, group, tile) gives the routine and its own largest group. */

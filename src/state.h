@@ -18,7 +18,7 @@ typedef struct State {
   lua_State *keeper; /* an idle thread, for dropping registry references where no L is at hand */
   Context *contexts;
   Queue *queues, *current;
-  Fence *user_events;    /* those not yet completed or failed */
+  Fence *user_events; /* those not yet completed or failed */
   DType *composite_types;
   size_t live_bytes;     /* in blocks and host memory */
   size_t survived_bytes; /* the least live since the last full collection */

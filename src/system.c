@@ -125,7 +125,8 @@ static int l_log(lua_State *L) {
 void system_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"read_file", l_read_file},
                                        {"write_file", l_write_file},
-                                       {"getenv", l_getenv}, {"seconds", l_seconds},
+                                       {"getenv", l_getenv},
+                                       {"seconds", l_seconds},
                                        {"log", l_log},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);

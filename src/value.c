@@ -44,7 +44,8 @@ static const char *mismatch(lua_State *L, int index, const char *expected, const
 static const char *store_number(lua_State *L, int index, const DType *dtype, Conversion conversion,
                                 void *bytes) {
   bool is_boolean = lua_isboolean(L, index) && (conversion == CAST || dtype == &dtype_bool);
-  if (!is_boolean && lua_type(L, index) != LUA_TNUMBER) return mismatch(L, index, "a number", dtype);
+  if (!is_boolean && lua_type(L, index) != LUA_TNUMBER)
+    return mismatch(L, index, "a number", dtype);
   bool is_integer = is_boolean || lua_isinteger(L, index);
   lua_Integer integer = is_boolean ? lua_toboolean(L, index) : lua_tointeger(L, index);
   double number = is_integer ? (double)integer : lua_tonumber(L, index);
@@ -61,8 +62,8 @@ static const char *store_number(lua_State *L, int index, const DType *dtype, Con
   }
   bool fits = true;
   if (is_integer) {
-    fits = is_uint64(dtype) ||
-           (integer >= least_integer(dtype) && integer <= greatest_integer(dtype));
+    fits =
+        is_uint64(dtype) || (integer >= least_integer(dtype) && integer <= greatest_integer(dtype));
   } else if (conversion == EXACT) {
     if (number != floor(number)) return mismatch(L, index, "a whole number", dtype);
     double end = is_uint64(dtype) ? 0x1p64 : (double)greatest_integer(dtype) + 1;
@@ -111,9 +112,9 @@ static const char *store_struct(lua_State *L, int index, const DType *dtype, Con
     while (member < end && strcmp(member->name, key) != 0) member++;
     if (member == end) return unknown_member(L, dtype);
     char *place = bytes + member->offset;
-    const char *problem =
-        member->count ? store_list(L, lua_gettop(L), member->dtype, member->count, conversion, place)
-                      : value_try_store(L, -1, member->dtype, conversion, place);
+    const char *problem = member->count ? store_list(L, lua_gettop(L), member->dtype, member->count,
+                                                     conversion, place)
+                                        : value_try_store(L, -1, member->dtype, conversion, place);
     if (problem) return lua_pushfstring(L, "field '%s': %s", member->name, problem);
   }
   return NULL;
@@ -130,7 +131,8 @@ const char *value_try_store(lua_State *L, int index, const DType *dtype, Convers
     return store_list(L, index, dtype->element, dtype->count, conversion, bytes);
   const char *problem = NULL;
   for (size_t lane = 0; lane < dtype->count && !problem; lane++)
-    problem = store_number(L, index, dtype->element, CAST, (char *)bytes + lane * dtype->element->size);
+    problem =
+        store_number(L, index, dtype->element, CAST, (char *)bytes + lane * dtype->element->size);
   return problem;
 }
 
@@ -177,7 +179,9 @@ void value_push(lua_State *L, const DType *dtype, const void *bytes) {
   case BOOLEAN: lua_pushboolean(L, LOAD(uint8_t) != 0); break;
   case UNSIGNED:
   case SIGNED: lua_pushinteger(L, load_integer(dtype, bytes)); break;
-  case FLOATING: lua_pushnumber(L, dtype->size == sizeof(float) ? LOAD(float) : LOAD(double)); break;
+  case FLOATING:
+    lua_pushnumber(L, dtype->size == sizeof(float) ? LOAD(float) : LOAD(double));
+    break;
   case VECTOR: push_list(L, dtype->element, dtype->count, bytes); break;
   case STRUCTURE: push_struct(L, dtype, bytes); break;
   }

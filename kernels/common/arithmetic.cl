@@ -14,7 +14,8 @@
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest; \
   } \
   INLINE T floor_divide_##T(T a, T b) { \
-    const T quotient = a / SAFE_DIVISOR(b) - (truncated_modulo_##T(a, b) != 0 && (a < 0) != (b < 0)); \
+    const T quotient = \
+        a / SAFE_DIVISOR(b) - (truncated_modulo_##T(a, b) != 0 && (a < 0) != (b < 0)); \
     return b == 0 ? 0 : IS_MINUS_ONE(b) ? (T)(0 - (W)a) : quotient; \
   } \
   INLINE T power_##T(T base, T exponent) { \

@@ -12,8 +12,9 @@ typedef struct {
 
 INLINE Cursor seek(const Streams *s, Index place) {
   Cursor c;
-  UNROLL for (int axis = AXES - 1; axis > 0; axis--) {
-    const Index outer = sizeof(Index) == 4 ? (uint)place / (uint)s->extent[axis] : (ulong)place / (ulong)s->extent[axis];
+  FOR_UNROLLED (int axis = AXES - 1; axis > 0; axis--) {
+    const Index outer = sizeof(Index) == 4 ? (uint)place / (uint)s->extent[axis]
+                                           : (ulong)place / (ulong)s->extent[axis];
     c.at[axis] = place - outer * s->extent[axis];
     place = outer;
   }
@@ -29,7 +30,7 @@ INLINE Index run_length(const Streams *s, Cursor c, Index count) {
 /* Moves on by at most the run's length, with no division. */
 INLINE void advance(const Streams *s, Cursor *c, Index count) {
   c->at[AXES - 1] += count;
-  UNROLL for (int axis = AXES - 1; axis > 0; axis--) {
+  FOR_UNROLLED (int axis = AXES - 1; axis > 0; axis--) {
     if (c->at[axis] == s->extent[axis]) {
       c->at[axis] = 0;
       c->at[axis - 1]++;

@@ -9,15 +9,15 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
-#define UNROLL _Pragma("unroll")
+#define FOR_UNROLLED(...) _Pragma("unroll") for (__VA_ARGS__)
 
 /* For loops that hold barriers in the portable form, which compile slowly when unrolled. */
 #if PTX
-#define UNROLL_ON_PTX UNROLL
+#define FOR_UNROLLED_ON_PTX FOR_UNROLLED
 #else
-#define UNROLL_ON_PTX _Pragma("unroll 1")
+#define FOR_UNROLLED_ON_PTX(...) _Pragma("unroll 1") for (__VA_ARGS__)
 #endif
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
-#define PIECES(count, size) (((count) + (size) - 1) / (size))
+#define PIECES(count, size) (((count) + (size)-1) / (size))

@@ -17,9 +17,12 @@
 #define ITEM_WORDS PIECES(sizeof(Item), 4)
 #define DEFINE_SHUFFLE(name, instruction) \
   INLINE Item name(Item item, int lane) { \
-    union { Item whole; uint words[ITEM_WORDS]; } parts; \
+    union { \
+      Item whole; \
+      uint words[ITEM_WORDS]; \
+    } parts; \
     parts.whole = item; \
-    UNROLL for (int w = 0; w < ITEM_WORDS; w++) \
+    FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++) \
       asm volatile(instruction : "+r"(parts.words[w]) : "r"(lane)); \
     return parts.whole; \
   }
@@ -30,7 +33,7 @@ DEFINE_SHUFFLE(shuffle_from, "shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;")
 
 /* Gives the fold of the lanes before this one, and in `total` that of all. */
 INLINE Item warp_scan(const Streams *s, local Item *shared, Item item, Item *total) {
-  UNROLL for (int distance = 1; distance < WARP; distance *= 2) {
+  FOR_UNROLLED (int distance = 1; distance < WARP; distance *= 2) {
     const Item earlier = shuffle_up(item, distance);
     if (LANE >= distance) item = combine(s, earlier, item);
   }
@@ -41,7 +44,7 @@ INLINE Item warp_scan(const Streams *s, local Item *shared, Item item, Item *tot
 
 /* Only the first lane's result is the fold. */
 INLINE Item warp_fold(const Streams *s, local Item *shared, Item item) {
-  UNROLL for (int distance = 1; distance < WARP; distance *= 2)
+  FOR_UNROLLED (int distance = 1; distance < WARP; distance *= 2)
     item = combine(s, item, shuffle_down(item, distance));
   return item;
 }
@@ -54,7 +57,7 @@ INLINE Item group_scan(const Streams *s, local Item *shared, Item item, Item *to
   if (LANE == 0) shared[warp] = own;
   barrier(CLK_LOCAL_MEM_FENCE);
   *total = neutral(s);
-  UNROLL for (int other = 0; other < GROUP / WARP; other++) {
+  FOR_UNROLLED (int other = 0; other < GROUP / WARP; other++) {
     if (other == warp) before = *total;
     *total = combine(s, *total, shared[other]);
   }
@@ -66,7 +69,7 @@ INLINE Item group_scan(const Streams *s, local Item *shared, Item item, Item *to
 INLINE Item group_scan(const Streams *s, local Item *shared, Item item, Item *total) {
   shared[LANE] = item;
   barrier(CLK_LOCAL_MEM_FENCE);
-  UNROLL_ON_PTX for (int distance = 1; distance < GROUP; distance *= 2) {
+  FOR_UNROLLED_ON_PTX (int distance = 1; distance < GROUP; distance *= 2) {
     if (LANE >= distance) item = combine(s, shared[LANE - distance], item);
     barrier(CLK_LOCAL_MEM_FENCE);
     shared[LANE] = item;

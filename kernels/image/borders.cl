@@ -25,7 +25,8 @@ INLINE int pixel_at(int place, int size) {
 #if defined BORDER_CONSTANT
   return OUTSIDE;
 #else
-  const long period = period_of(size), rest = place % period, phase = rest < 0 ? rest + period : rest;
+  const long period = period_of(size), rest = place % period,
+             phase = rest < 0 ? rest + period : rest;
   return phase < size ? phase : period - phase - (period == 2L * size);
 #endif
 #endif

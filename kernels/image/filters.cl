@@ -19,7 +19,7 @@ INLINE Real weight_at(Real distance) {
 #elif defined METHOD_LANCZOS
   const Real d = fabs(distance), pi_squared = (Real)9.869604401089358;
   return d < (Real)1e-6 ? 1 : d < 3 ? 3 * sinpi(d) * sinpi(d / 3) / (pi_squared * d * d) : 0;
-#elif defined METHOD_SPLINE /* for pixels that are already B-spline coefficients */
+#elif defined METHOD_SPLINE   /* for pixels that are already B-spline coefficients */
   return b_spline(distance);
 #elif defined METHOD_CARDINAL /* the B-spline and its prefilter in one, up to a factor */
   const Real pole = sqrt((Real)3) - 2;

@@ -1,27 +1,30 @@
 /* One pass of a separable filter, over an array seen as [outer][size][inner]. A call makes LANES
-   neighbours along the inner axis, which vectorises. Expects Pixel, Result, Real, to_result and LANES. */
+   neighbours along the inner axis, which vectorises. Expects Pixel, Result, Real, to_result and
+   LANES. */
 
 #include "image/borders.cl"
 
 /* `line` and `result` point at the first of the LANES; `fills` has one value for each channel. */
-INLINE void filter_line(global const Pixel *line, int size, long inner, int first, global const Real *weights, int taps,
-                        global const Real *fills, int channel, int channels, global Result *result, int skipped) {
+INLINE void filter_line(global const Pixel *line, int size, long inner, int first,
+                        global const Real *weights, int taps, global const Real *fills, int channel,
+                        int channels, global Result *result, int skipped) {
   Real totals[LANES];
-  UNROLL for (int l = 0; l < LANES; l++) totals[l] = 0;
+  FOR_UNROLLED (int l = 0; l < LANES; l++) totals[l] = 0;
   for (int t = 0; t < taps; t++) {
     const int pixel = pixel_at(first + t, size);
     const Real weight = weights[t];
     if (is_outside(pixel)) {
-      UNROLL for (int l = 0; l < LANES; l++) totals[l] += weight * fills[(channel + l) % channels];
+      FOR_UNROLLED (int l = 0; l < LANES; l++)
+        totals[l] += weight * fills[(channel + l) % channels];
     } else {
       global const Pixel *source = line + pixel * inner;
-      UNROLL for (int l = 0; l < LANES; l++) totals[l] += weight * source[l];
+      FOR_UNROLLED (int l = 0; l < LANES; l++) totals[l] += weight * source[l];
     }
   }
   Result results[LANES];
-  UNROLL for (int l = 0; l < LANES; l++) results[l] = to_result(totals[l]);
+  FOR_UNROLLED (int l = 0; l < LANES; l++) results[l] = to_result(totals[l]);
   if (skipped == 0) {
-    UNROLL for (int l = 0; l < LANES; l++) result[l] = results[l];
+    FOR_UNROLLED (int l = 0; l < LANES; l++) result[l] = results[l];
   } else {
     for (int l = skipped; l < LANES; l++) result[l] = results[l];
   }

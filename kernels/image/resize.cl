@@ -5,7 +5,8 @@
 
 /* Fills `taps` weights that add up to 1, and gives the first source pixel. `widening` stretches
    the filter. */
-INLINE int resize_weights(long pixel, long from, long to, Real widening, int taps, global Real *weights) {
+INLINE int resize_weights(long pixel, long from, long to, Real widening, int taps,
+                          global Real *weights) {
 #if defined METHOD_NEAREST
   weights[0] = 1;
   return (2 * pixel + 1) * from / (2 * to);

@@ -1,5 +1,6 @@
 /* The value between pixels, for every method and border, in two or three dimensions.
-   Expects Pixel, Real, Coordinate, Offset, NO_VALUE, TAPS, IS_VOLUME, and CHANNELS (those made at once). */
+   Expects Pixel, Real, Coordinate, Offset, NO_VALUE, TAPS, IS_VOLUME, and CHANNELS (those made at
+   once). */
 
 #include "image/borders.cl"
 #include "image/filters.cl"
@@ -41,13 +42,15 @@ INLINE Taps taps_at(Position position, int size) {
   taps.weight[0] = 1;
 #else
   Real total = 0;
-  UNROLL for (int t = 0; t < TAPS; t++) {
+  FOR_UNROLLED (int t = 0; t < TAPS; t++) {
     const int step = t + 1 - TAPS / 2;
     taps.pixel[t] = pixel_at(position.cell + step, size);
-    total += taps.weight[t] = TAPS == 2 ? (t ? (Real)position.fraction : 1 - (Real)position.fraction) : weight_at((Real)position.fraction - step);
+    total += taps.weight[t] = TAPS == 2
+                                  ? (t ? (Real)position.fraction : 1 - (Real)position.fraction)
+                                  : weight_at((Real)position.fraction - step);
   }
 #if defined METHOD_LANCZOS /* the others add up to 1 by themselves */
-  UNROLL for (int t = 0; t < TAPS; t++) taps.weight[t] /= total;
+  FOR_UNROLLED (int t = 0; t < TAPS; t++) taps.weight[t] /= total;
 #endif
 #endif
   return taps;
@@ -61,17 +64,20 @@ typedef struct {
 
 INLINE void sample_at(Volume v, Position x, Position y, Position z, Real *values) {
   const Taps across = taps_at(x, v.width), down = taps_at(y, v.height), deep = taps_at(z, v.depth);
-  UNROLL for (int c = 0; c < CHANNELS; c++) values[c] = 0;
+  FOR_UNROLLED (int c = 0; c < CHANNELS; c++) values[c] = 0;
   for (int k = 0; k < (IS_VOLUME ? TAPS : 1); k++) {
-    UNROLL for (int j = 0; j < TAPS; j++) {
+    FOR_UNROLLED (int j = 0; j < TAPS; j++) {
       const int slice = IS_VOLUME ? deep.pixel[k] : 0;
       const Offset row = ((Offset)slice * v.height + down.pixel[j]) * v.width;
       const Real weight = IS_VOLUME ? deep.weight[k] * down.weight[j] : down.weight[j];
-      UNROLL for (int c = 0; c < CHANNELS; c++) {
+      FOR_UNROLLED (int c = 0; c < CHANNELS; c++) {
         Real along = 0;
-        UNROLL for (int t = 0; t < TAPS; t++) {
-          const bool is_filled = is_outside(slice) | is_outside(down.pixel[j]) | is_outside(across.pixel[t]);
-          along += across.weight[t] * (is_filled ? v.fill[c] : (Real)v.pixels[(row + across.pixel[t]) * v.channels + c]);
+        FOR_UNROLLED (int t = 0; t < TAPS; t++) {
+          const bool is_filled =
+              is_outside(slice) | is_outside(down.pixel[j]) | is_outside(across.pixel[t]);
+          along +=
+              across.weight[t] *
+              (is_filled ? v.fill[c] : (Real)v.pixels[(row + across.pixel[t]) * v.channels + c]);
         }
         values[c] += weight * along;
       }
@@ -79,5 +85,7 @@ INLINE void sample_at(Volume v, Position x, Position y, Position z, Real *values
   }
   /* A coordinate that is no number gives none, unless the border has a value for it. */
   const Coordinate lost = x.fraction + y.fraction + z.fraction;
-  if (lost != lost) UNROLL for (int c = 0; c < CHANNELS; c++) values[c] = is_outside(OUTSIDE) ? v.fill[c] : NO_VALUE;
+  if (lost != lost)
+    FOR_UNROLLED (int c = 0; c < CHANNELS; c++)
+      values[c] = is_outside(OUTSIDE) ? v.fill[c] : NO_VALUE;
 }

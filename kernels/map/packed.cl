@@ -21,13 +21,14 @@ KERNEL lunacl_map(STREAM_PARAMETERS) {
   const Index first = tile + get_local_id(0) * PACK;
   Cursor c[PACKS];
   Inputs in[PACKS][PACK];
-  UNROLL for (int p = 0; p < PACKS; p++) {
+  FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     c[p] = seek(&s, first + p * GROUP * PACK);
     load_pack(&s, c[p], in[p]);
   }
-  UNROLL for (int p = 0; p < PACKS; p++) {
+  FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     Outputs out[PACK];
-    UNROLL for (int k = 0; k < PACK; k++) out[k] = transform(&s, in[p][k], first + p * GROUP * PACK + k);
+    FOR_UNROLLED (int k = 0; k < PACK; k++)
+      out[k] = transform(&s, in[p][k], first + p * GROUP * PACK + k);
     store_pack(&s, c[p], out);
   }
 }

@@ -7,7 +7,7 @@
 #define EACH_ROW(k, width) for (Index k = 0; k < (width); k++)
 #else
 #define WIDTH PACK
-#define EACH_ROW(k, width) UNROLL for (int k = 0; k < PACK; k++)
+#define EACH_ROW(k, width) FOR_UNROLLED (int k = 0; k < PACK; k++)
 #endif
 
 /* Its `row` is the strip's first. Past the last task, it is empty. */
@@ -16,19 +16,21 @@ INLINE Chunk strip_of_task(const Job *job) {
   return chunk_at(job, task % strips * WIDTH, task / strips);
 }
 
-INLINE void fold_step(const Streams *s, const Job *job, Index row, Index width, Index i, Item *totals) {
+INLINE void fold_step(const Streams *s, const Job *job, Index row, Index width, Index i,
+                      Item *totals) {
   Cursor c = seek(s, i * job->rows + row);
 #ifdef STRIP
   for (Item *next = totals; next < totals + width;) {
     const Index run = run_length(s, c, totals + width - next);
-    for (Index k = 0; k < run; k++) next[k] = combine(s, next[k], map(s, load(s, c, k), i, job->length));
+    for (Index k = 0; k < run; k++)
+      next[k] = combine(s, next[k], map(s, load(s, c, k), i, job->length));
     advance(s, &c, run);
     next += run;
   }
 #else
   Inputs in[PACK];
   load_pack(s, c, in);
-  EACH_ROW(k, width) totals[k] = combine(s, totals[k], map(s, in[k], i, job->length));
+  EACH_ROW (k, width) totals[k] = combine(s, totals[k], map(s, in[k], i, job->length));
 #endif
 }
 
@@ -39,10 +41,10 @@ KERNEL lunacl_fold(JOB_PARAMETERS) {
   if (part.number >= job.chunks) return;
   const Index width = LESSER(WIDTH, job.rows - part.row);
   Item totals[WIDTH];
-  EACH_ROW(k, width) totals[k] = neutral(&s);
+  EACH_ROW (k, width) totals[k] = neutral(&s);
 #ifndef STRIP
 #pragma unroll 4
 #endif
   for (Index i = part.first; i < part.end; i++) fold_step(&s, &job, part.row, width, i, totals);
-  EACH_ROW(k, width) deliver(&s, &job, part.row + k, part.number, totals[k]);
+  EACH_ROW (k, width) deliver(&s, &job, part.row + k, part.number, totals[k]);
 }

@@ -16,7 +16,8 @@ KERNEL lunacl_join(JOB_PARAMETERS) {
   const Job job = JOB;
   const Index first = get_global_id(0) * job.batch;
   for (Index row = first; row < LESSER(first + job.batch, job.rows); row++)
-    results[row] = finish(&s, fold_partials(&s, partial_of(&job, row, 0), 0, job.chunks), job.length);
+    results[row] =
+        finish(&s, fold_partials(&s, partial_of(&job, row, 0), 0, job.chunks), job.length);
 }
 
 #if GROUP > 1
@@ -26,7 +27,8 @@ KERNEL lunacl_join_by_group(JOB_PARAMETERS) {
   const Job job = JOB;
   const Chunk share = share_of_partials(&job);
   Item total;
-  group_scan(&s, shared, fold_partials(&s, partial_of(&job, share.row, 0), share.first, share.end), &total);
+  group_scan(&s, shared, fold_partials(&s, partial_of(&job, share.row, 0), share.first, share.end),
+             &total);
   if (get_local_id(0) == 0) results[share.row] = finish(&s, total, job.length);
 }
 #endif

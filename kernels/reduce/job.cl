@@ -14,7 +14,8 @@ typedef struct {
 #define JOB_PARAMETERS \
   STREAM_PARAMETERS, long rows, long length, long chunk, long chunks, long batch, \
       global Item *partials, global Result *results, long is_exclusive, long has_total
-#define JOB {rows, length, chunk, chunks, batch, partials, results, is_exclusive != 0, has_total != 0}
+#define JOB \
+  { rows, length, chunk, chunks, batch, partials, results, is_exclusive != 0, has_total != 0 }
 
 /* One chunk: the elements from `first` to before `end` of a row. */
 typedef struct {
@@ -67,8 +68,8 @@ INLINE Item fold_partials(const Streams *s, global const Item *items, Index firs
   cascade_start(&cascade);
   for (; first < end; first += HANDFUL) {
     Item some[HANDFUL];
-    UNROLL for (int k = 0; k < HANDFUL; k++) some[k] = items[LESSER(first + k, end - 1)];
-    UNROLL for (int k = 1; k < HANDFUL; k++)
+    FOR_UNROLLED (int k = 0; k < HANDFUL; k++) some[k] = items[LESSER(first + k, end - 1)];
+    FOR_UNROLLED (int k = 1; k < HANDFUL; k++)
       if (first + k < end) some[0] = combine(s, some[0], some[k]);
     cascade_add(s, &cascade, some[0]);
   }

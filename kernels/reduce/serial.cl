@@ -18,7 +18,7 @@ INLINE Item fold_run(const Streams *s, Cursor c, Index i, Index run, Index n) {
     for (k = LANES; k + LANES <= run; k += LANES)
       for (int l = 0; l < LANES; l++)
         lanes[l] = combine(s, lanes[l], map(s, load(s, c, k + l), i + k + l, n));
-    UNROLL for (int width = LANES / 2; width > 0; width /= 2)
+    FOR_UNROLLED (int width = LANES / 2; width > 0; width /= 2)
       for (int l = 0; l < width; l++) lanes[l] = combine(s, lanes[l], lanes[l + width]);
     total = lanes[0];
   } else {

@@ -16,25 +16,29 @@ INLINE Index pack_start(Index tile, int p) {
 }
 
 /* Leaves the inputs past the chunk's end unset. */
-INLINE void load_tile(const Streams *s, const Job *job, Chunk part, Index tile, Inputs in[PACKS][PACK]) {
+INLINE void load_tile(const Streams *s, const Job *job, Chunk part, Index tile,
+                      Inputs in[PACKS][PACK]) {
   const Index row_start = part.row * job->length;
   if (tile + TILE <= part.end) {
-    UNROLL for (int p = 0; p < PACKS; p++) load_pack(s, seek(s, row_start + pack_start(tile, p)), in[p]);
+    FOR_UNROLLED (int p = 0; p < PACKS; p++)
+      load_pack(s, seek(s, row_start + pack_start(tile, p)), in[p]);
     return;
   }
-  UNROLL for (int p = 0; p < PACKS; p++) {
+  FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     const Index i = pack_start(tile, p);
     const Cursor c = seek(s, row_start + i);
-    UNROLL for (int k = 0; k < PACK; k++)
+    FOR_UNROLLED (int k = 0; k < PACK; k++)
       if (i + k < part.end) in[p][k] = load(s, c, k);
   }
 }
 
 /* The running fold of one pack; elements past the end change nothing. */
-INLINE void scan_pack(const Streams *s, const Job *job, const Inputs *in, Index i, Index end, Item *items) {
+INLINE void scan_pack(const Streams *s, const Job *job, const Inputs *in, Index i, Index end,
+                      Item *items) {
   items[0] = i < end ? map(s, in[0], i, job->length) : neutral(s);
-  UNROLL for (int k = 1; k < PACK; k++)
-    items[k] = i + k < end ? combine(s, items[k - 1], map(s, in[k], i + k, job->length)) : items[k - 1];
+  FOR_UNROLLED (int k = 1; k < PACK; k++)
+    items[k] =
+        i + k < end ? combine(s, items[k - 1], map(s, in[k], i + k, job->length)) : items[k - 1];
 }
 
 KERNEL lunacl_fold(JOB_PARAMETERS) {
@@ -49,10 +53,11 @@ KERNEL lunacl_fold(JOB_PARAMETERS) {
     Inputs in[PACKS][PACK];
     load_tile(&s, &job, part, tile, in);
     Item subtotal = neutral(&s);
-    UNROLL_ON_PTX for (int p = 0; p < PACKS; p++) {
+    FOR_UNROLLED_ON_PTX (int p = 0; p < PACKS; p++) {
       Item items[PACK];
       scan_pack(&s, &job, in[p], pack_start(tile, p), part.end, items);
-      subtotal = combine(&s, subtotal, COMMUTES ? items[PACK - 1] : warp_fold(&s, shared, items[PACK - 1]));
+      subtotal = combine(&s, subtotal,
+                         COMMUTES ? items[PACK - 1] : warp_fold(&s, shared, items[PACK - 1]));
     }
     total = combine(&s, total, subtotal);
   }

@@ -18,11 +18,12 @@ INLINE void deliver_total(const Job *job, Index row, Index end, Item item) {
   if (job->has_total && end == job->length) job->results[row] = result_of(item);
 }
 
-INLINE void carry_through(const Streams *s, global Item *items, Index first, Index end, Item carry) {
+INLINE void carry_through(const Streams *s, global Item *items, Index first, Index end,
+                          Item carry) {
   for (; first < end; first += HANDFUL) {
     Item some[HANDFUL], within = neutral(s);
-    UNROLL for (int k = 0; k < HANDFUL; k++) some[k] = items[LESSER(first + k, end - 1)];
-    UNROLL for (int k = 0; k < HANDFUL; k++) {
+    FOR_UNROLLED (int k = 0; k < HANDFUL; k++) some[k] = items[LESSER(first + k, end - 1)];
+    FOR_UNROLLED (int k = 0; k < HANDFUL; k++) {
       if (first + k < end) items[first + k] = combine(s, carry, within);
       within = combine(s, within, some[k]);
     }
@@ -46,7 +47,8 @@ KERNEL lunacl_join_by_group(JOB_PARAMETERS) {
   const Chunk share = share_of_partials(&job);
   global Item *items = partial_of(&job, share.row, 0);
   Item total;
-  const Item before = group_scan(&s, shared, fold_partials(&s, items, share.first, share.end), &total);
+  const Item before =
+      group_scan(&s, shared, fold_partials(&s, items, share.first, share.end), &total);
   carry_through(&s, items, share.first, share.end, before);
 }
 #endif

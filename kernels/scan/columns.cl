@@ -1,9 +1,10 @@
 /* Scans rows that lie side by side in memory, in the strips of reduce/columns.cl. */
 
-#include "scan/carry.cl"
 #include "reduce/columns.cl"
+#include "scan/carry.cl"
 
-INLINE Outputs scan_one(const Streams *s, const Job *job, Inputs in, Index i, Item start, Item *done) {
+INLINE Outputs scan_one(const Streams *s, const Job *job, Inputs in, Index i, Item start,
+                        Item *done) {
   const Item before = combine(s, start, *done);
   *done = combine(s, *done, map(s, in, i, job->length));
   return emit(s, in, combine(s, start, *done), before, job->is_exclusive, i, job->length);
@@ -16,7 +17,7 @@ KERNEL lunacl_scan(JOB_PARAMETERS) {
   if (part.number >= job.chunks) return;
   const Index width = LESSER(WIDTH, job.rows - part.row);
   Item starts[WIDTH], done[WIDTH];
-  EACH_ROW(k, width) {
+  EACH_ROW (k, width) {
     starts[k] = carry_into(&s, &job, part.row + k, part.number);
     done[k] = neutral(&s);
   }
@@ -34,9 +35,9 @@ KERNEL lunacl_scan(JOB_PARAMETERS) {
     Inputs in[PACK];
     Outputs out[PACK];
     load_pack(&s, c, in);
-    EACH_ROW(k, width) out[k] = scan_one(&s, &job, in[k], i, starts[k], &done[k]);
+    EACH_ROW (k, width) out[k] = scan_one(&s, &job, in[k], i, starts[k], &done[k]);
     store_pack(&s, c, out);
 #endif
   }
-  EACH_ROW(k, width) deliver_total(&job, part.row + k, part.end, combine(&s, starts[k], done[k]));
+  EACH_ROW (k, width) deliver_total(&job, part.row + k, part.end, combine(&s, starts[k], done[k]));
 }

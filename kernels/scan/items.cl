@@ -50,7 +50,8 @@ INLINE Item map(const Streams *s, Inputs in, Index i, Index n) {
   return item_of(map_value(s, in, i, n), is_head(s, in, i, n));
 }
 
-INLINE Outputs emit(const Streams *s, Inputs in, Item item, Item before, bool is_exclusive, Index i, Index n) {
+INLINE Outputs emit(const Streams *s, Inputs in, Item item, Item before, bool is_exclusive, Index i,
+                    Index n) {
   const Result previous = is_head(s, in, i, n) ? neutral_value(s) : result_of(before);
   return emit_values(s, in, result_of(item), previous, is_exclusive, i, n);
 }

@@ -1,14 +1,16 @@
-/* Scans rows on a GPU. A warp takes one chunk: each lane scans a pack, and the warp their totals. */
+/* Scans rows on a GPU. A warp takes one chunk: each lane scans a pack, and the warp their totals.
+ */
 
-#include "scan/carry.cl"
 #include "reduce/warp.cl"
+#include "scan/carry.cl"
 
-INLINE void emit_pack(const Streams *s, const Job *job, Chunk part, Index i, const Inputs *in, const Item *items, Item carry) {
+INLINE void emit_pack(const Streams *s, const Job *job, Chunk part, Index i, const Inputs *in,
+                      const Item *items, Item carry) {
   const Cursor c = seek(s, part.row * job->length + i);
   const bool is_whole = i + PACK <= part.end;
   Outputs out[PACK];
   Item item = carry;
-  UNROLL for (int k = 0; k < PACK; k++) {
+  FOR_UNROLLED (int k = 0; k < PACK; k++) {
     if (i + k < part.end) {
       const Item before = item;
       item = combine(s, carry, items[k]);
@@ -32,7 +34,7 @@ KERNEL lunacl_scan(JOB_PARAMETERS) {
   for (Index tile = part.first; tile < part.end; tile += TILE) {
     Inputs in[PACKS][PACK];
     load_tile(&s, &job, part, tile, in);
-    UNROLL_ON_PTX for (int p = 0; p < PACKS; p++) {
+    FOR_UNROLLED_ON_PTX (int p = 0; p < PACKS; p++) {
       const Index i = pack_start(tile, p);
       Item items[PACK], total;
       scan_pack(&s, &job, in[p], i, part.end, items);

@@ -53,7 +53,8 @@ INLINE void counts_to_starts(Count *counts, uint digits) {
   }
 }
 
-INLINE void distribute(Records from, Records to, Index count, Count *starts, Key flip, Key low, int shift, uint mask) {
+INLINE void distribute(Records from, Records to, Index count, Count *starts, Key flip, Key low,
+                       int shift, uint mask) {
 #pragma unroll 4
   for (Index k = 0; k < count; k++) {
     const Key key = from.keys[k];
@@ -63,7 +64,8 @@ INLINE void distribute(Records from, Records to, Index count, Count *starts, Key
   }
 }
 
-INLINE void sort_by_one_digit(Records r, Records spare, Index count, Key flip, Key low, int shift, int bits) {
+INLINE void sort_by_one_digit(Records r, Records spare, Index count, Key flip, Key low, int shift,
+                              int bits) {
   Count starts[1 << MOST_DIGIT_BITS];
   const uint mask = (1 << bits) - 1;
   for (uint digit = 0; digit <= mask; digit++) starts[digit] = 0;
@@ -74,7 +76,8 @@ INLINE void sort_by_one_digit(Records r, Records spare, Index count, Key flip, K
   for (Index k = 0; HAS_PAYLOAD && k < count; k++) r.payloads[k] = spare.payloads[k];
 }
 
-INLINE void sort_by_two_digits(Records r, Records spare, Index count, Key flip, Key low, int shift, int bits) {
+INLINE void sort_by_two_digits(Records r, Records spare, Index count, Key flip, Key low, int shift,
+                               int bits) {
   Count minor[1 << MOST_DIGIT_BITS], major[1 << MOST_DIGIT_BITS];
   const uint mask = (1 << bits) - 1;
   for (uint digit = 0; digit <= mask; digit++) minor[digit] = major[digit] = 0;
@@ -149,7 +152,8 @@ INLINE void sort_range(Records r, Records spare, Index count, Key flip) {
   int depth = 0;
   for (Index first = 0, end = count; first >= 0;) {
     Ties ties = {first, end, 0, 0};
-    ties.shift = sort_by_leading_bits(records_at(r.keys, r.payloads, first), spare, end - first, flip, &ties.low);
+    ties.shift = sort_by_leading_bits(records_at(r.keys, r.payloads, first), spare, end - first,
+                                      flip, &ties.low);
     if (ties.shift > 0) pending[depth++] = ties;
     first = -1;
     while (depth > 0 && (first = next_tied_run(r.keys, flip, &pending[depth - 1])) < 0) depth--;

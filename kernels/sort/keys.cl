@@ -6,7 +6,7 @@
 
 #define KEY_BITS (8 * (int)sizeof(Key))
 #define SIGN_BIT ((Key)((Key)1 << (KEY_BITS - 1)))
-#define ALL_BITS ((Key)~(Key)0)
+#define ALL_BITS ((Key) ~(Key)0)
 
 #define SORT_PARAMETERS \
   STREAM_PARAMETERS, long length, long chunk, long chunks, long flip, global Key *restrict keys, \

@@ -47,23 +47,27 @@ INLINE int split_of(global const Key *bounds, Index row, Index chunks, Key *low)
   return GREATER(bit_width(most - least) - SPLIT_BITS, 0);
 }
 
-KERNEL lunacl_count(SORT_PARAMETERS, global const Key *restrict bounds, global Count *restrict counts) {
+KERNEL lunacl_count(SORT_PARAMETERS, global const Key *restrict bounds,
+                    global Count *restrict counts) {
   const Streams s = STREAMS;
   const Chunk part = chunk_of_group(length, chunk, chunks);
   Key low;
   const int shift = split_of(bounds, part.row, chunks, &low);
   Count own[BUCKETS] = {0};
   EACH_RECORD(part, own[leading_bits(key_of(in), flip, low, shift)]++;)
-  for (int bucket = 0; bucket < BUCKETS; bucket++) counts[count_index(part, chunks, BUCKETS, bucket)] = own[bucket];
+  for (int bucket = 0; bucket < BUCKETS; bucket++)
+    counts[count_index(part, chunks, BUCKETS, bucket)] = own[bucket];
 }
 
-KERNEL lunacl_scatter(SORT_PARAMETERS, global const Key *restrict bounds, global const Count *restrict starts) {
+KERNEL lunacl_scatter(SORT_PARAMETERS, global const Key *restrict bounds,
+                      global const Count *restrict starts) {
   const Streams s = STREAMS;
   const Chunk part = chunk_of_group(length, chunk, chunks);
   Key low;
   const int shift = split_of(bounds, part.row, chunks, &low);
   Count next[BUCKETS];
-  for (int bucket = 0; bucket < BUCKETS; bucket++) next[bucket] = starts[count_index(part, chunks, BUCKETS, bucket)];
+  for (int bucket = 0; bucket < BUCKETS; bucket++)
+    next[bucket] = starts[count_index(part, chunks, BUCKETS, bucket)];
   EACH_RECORD(part, {
     const Count to = next[leading_bits(key_of(in), flip, low, shift)]++;
     keys[to] = key_of(in);
@@ -72,7 +76,8 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Key *restrict bounds, global
 }
 
 /* A work-item sorts `batch` buckets with one stretch of spare memory, which so stays in cache. */
-KERNEL lunacl_sort_buckets(SORT_PARAMETERS, SPARE_PARAMETERS, global const Count *restrict starts, long batch) {
+KERNEL lunacl_sort_buckets(SORT_PARAMETERS, SPARE_PARAMETERS, global const Count *restrict starts,
+                           long batch) {
   const Index first = get_group_id(0) * batch, buckets = size / length * BUCKETS;
   const Records spare = records_at(spare_keys, spare_payloads, starts[first * chunks]);
   for (Index bucket = first; bucket < LESSER(first + batch, buckets); bucket++) {

@@ -39,10 +39,12 @@ INLINE void sync_team(void) {
 /* One bit for each lane of the team that has this digit. */
 INLINE uint peers_of(local uint *shared, uint digit) {
   uint peers = ~0U;
-  UNROLL for (uint bit = 1; bit < DIGITS; bit *= 2) {
+  FOR_UNROLLED (uint bit = 1; bit < DIGITS; bit *= 2) {
     uint alike;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; @!p not.b32 %0, %0; }"
-                 : "=r"(alike) : "r"(digit & bit));
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; "
+                 "@!p not.b32 %0, %0; }"
+                 : "=r"(alike)
+                 : "r"(digit & bit));
     peers &= alike;
   }
   return peers;
@@ -60,7 +62,8 @@ INLINE uint peers_of(local uint *shared, uint digit) {
   sync_team();
   local const uint *team = shared + get_local_id(0) / TEAM * TEAM;
   uint peers = 0;
-  for (int lane = 0; lane < LESSER(TEAM, GROUP); lane++) peers |= (uint)(team[lane] == digit) << lane;
+  for (int lane = 0; lane < LESSER(TEAM, GROUP); lane++)
+    peers |= (uint)(team[lane] == digit) << lane;
   return peers;
 }
 
@@ -76,21 +79,25 @@ KERNEL lunacl_count(SORT_PARAMETERS, global Count *restrict counts, long shift) 
   Index next = part.first;
   for (; next + STEP <= part.end; next += STEP) {
     Inputs in[PACKS][PACK];
-    UNROLL for (int p = 0; p < PACKS; p++) load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
-    UNROLL for (int k = 0; k < PACKS * PACK; k++) atomic_inc(&own[digit_of(key_of(in[k / PACK][k % PACK]), flip, shift)]);
+    FOR_UNROLLED (int p = 0; p < PACKS; p++)
+      load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
+    FOR_UNROLLED (int k = 0; k < PACKS * PACK; k++)
+      atomic_inc(&own[digit_of(key_of(in[k / PACK][k % PACK]), flip, shift)]);
   }
   for (next += get_local_id(0); next < part.end; next += GROUP)
     atomic_inc(&own[digit_of(key_of(load(&s, seek(&s, next), 0)), flip, shift)]);
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int digit = get_local_id(0); digit < DIGITS; digit += GROUP) counts[count_index(part, chunks, DIGITS, digit)] = own[digit];
+  for (int digit = get_local_id(0); digit < DIGITS; digit += GROUP)
+    counts[count_index(part, chunks, DIGITS, digit)] = own[digit];
 }
 
 /* Gives each key its place among the team's keys of its digit, and leaves their counts. */
-INLINE void rank_in_team(local uint *shared, local uint *counters, const Key *own, Key flip, int shift, uint *ranks) {
+INLINE void rank_in_team(local uint *shared, local uint *counters, const Key *own, Key flip,
+                         int shift, uint *ranks) {
   const uint lane = get_local_id(0) % TEAM, earlier = (1U << lane) - 1;
-  UNROLL for (int k = 0; k < DIGITS; k += LESSER(TEAM, GROUP)) counters[k + lane] = 0;
+  FOR_UNROLLED (int k = 0; k < DIGITS; k += LESSER(TEAM, GROUP)) counters[k + lane] = 0;
   sync_team();
-  UNROLL_ON_PTX for (int k = 0; k < ITEMS; k++) {
+  FOR_UNROLLED_ON_PTX (int k = 0; k < ITEMS; k++) {
     const uint digit = digit_of(own[k], flip, shift), peers = peers_of(shared, digit);
     ranks[k] = counters[digit] + popcount(peers & earlier);
     sync_team();
@@ -101,18 +108,20 @@ INLINE void rank_in_team(local uint *shared, local uint *counters, const Key *ow
 
 /* Turns each team's counts into places in the tile, and `next` into what these are offset by in
    the result. A work-item looks after OWN_DIGITS digits. */
-INLINE void place_digits(const Streams *s, local uint *shared, local uint (*counters)[DIGITS], local Count *offsets, Count *next) {
+INLINE void place_digits(const Streams *s, local uint *shared, local uint (*counters)[DIGITS],
+                         local Count *offsets, Count *next) {
   const int first = get_local_id(0) * OWN_DIGITS;
   uint counts[OWN_DIGITS][TEAMS], sum = 0, total;
   if (first < DIGITS) {
-    UNROLL for (int d = 0; d < OWN_DIGITS; d++)
-      UNROLL for (int team = 0; team < TEAMS; team++) sum += counts[d][team] = counters[team][first + d];
+    FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
+      FOR_UNROLLED (int team = 0; team < TEAMS; team++)
+        sum += counts[d][team] = counters[team][first + d];
   }
   uint place = group_scan(s, shared, sum, &total);
   if (first < DIGITS) {
-    UNROLL for (int d = 0; d < OWN_DIGITS; d++) {
+    FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
       const Count offset = offsets[first + d] = next[d] - place;
-      UNROLL for (int team = 0; team < TEAMS; team++) {
+      FOR_UNROLLED (int team = 0; team < TEAMS; team++) {
         counters[team][first + d] = place;
         place += counts[d][team];
       }
@@ -121,7 +130,8 @@ INLINE void place_digits(const Streams *s, local uint *shared, local uint (*coun
   }
 }
 
-KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, long shift, long keeps_keys) {
+KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, long shift,
+                      long keeps_keys) {
   local uint shared[GROUP], counters[TEAMS][DIGITS];
   local Count offsets[DIGITS];
   local Key tile_keys[TILE];
@@ -130,7 +140,7 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, long
   const Chunk part = chunk_of_group(length, chunk, chunks);
   const int id = get_local_id(0), team = id / TEAM, stride = LESSER(TEAM, GROUP);
   Count next[OWN_DIGITS];
-  UNROLL for (int d = 0; d < OWN_DIGITS; d++)
+  FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
     next[d] = starts[count_index(part, chunks, DIGITS, (id * OWN_DIGITS + d) % DIGITS)];
 
   for (Index tile = part.first; tile < part.end; tile += TILE) {
@@ -139,7 +149,7 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, long
     Key own[ITEMS];
     Payload carried[ITEMS];
     uint ranks[ITEMS];
-    UNROLL for (int k = 0; k < ITEMS; k++) {
+    FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
       own[k] = last_key(flip);
       carried[k] = 0;
       if (first + k * stride < count) {
@@ -152,13 +162,13 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, long
     barrier(CLK_LOCAL_MEM_FENCE);
     place_digits(&s, shared, counters, offsets, next);
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int k = 0; k < ITEMS; k++) {
+    FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
       const uint place = ranks[k] + counters[team][digit_of(own[k], flip, shift)];
       tile_keys[place] = own[k];
       if (HAS_PAYLOAD) tile_payloads[place] = carried[k];
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (int k = 0; k < ITEMS; k++) {
+    FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
       const int place = k * GROUP + id;
       const Key key = tile_keys[place];
       const Count to = offsets[digit_of(key, flip, shift)] + place;

@@ -57,8 +57,16 @@ function buffer.write(self, data, given)
   options.check("write", "the buffer", self, "buffer")
   local opts = options.read("write", given, TRANSFER_OPTIONS)
   local host = as_host("write", data)
-  return core.exchange(self, opts.queue or self.queue, true, host, opts.offset or 0, opts.size or bytes_of(host),
-    opts.blocking ~= false, opts.wait)
+  return core.exchange(
+    self,
+    opts.queue or self.queue,
+    true,
+    host,
+    opts.offset or 0,
+    opts.size or bytes_of(host),
+    opts.blocking ~= false,
+    opts.wait
+  )
 end
 
 --- Reads into host memory and gives the event, or with no host gives a string.

@@ -70,8 +70,13 @@ local function fail_to_match(selector, origin)
     end
   end
   local is_word = type(selector) == "string" and not RANK[selector:lower()]
-  fail("no OpenCL device matches %s%s%s; the devices are:%s", core.describe(selector), origin,
-    is_word and core.suggest(tostring(selector):lower(), words) or "", table.concat(lines))
+  fail(
+    "no OpenCL device matches %s%s%s; the devices are:%s",
+    core.describe(selector),
+    origin,
+    is_word and core.suggest(tostring(selector):lower(), words) or "",
+    table.concat(lines)
+  )
 end
 
 ---@param chosen lunacl.Device

@@ -5,8 +5,16 @@ local core = require "lunacl.core"
 local dtypes = {}
 
 local BY_CTYPE = {
-  char = "int8", uchar = "uint8", short = "int16", ushort = "uint16", int = "int32", uint = "uint32",
-  long = "int64", ulong = "uint64", float = "float32", double = "float64",
+  char = "int8",
+  uchar = "uint8",
+  short = "int16",
+  ushort = "uint16",
+  int = "int32",
+  uint = "uint32",
+  long = "int64",
+  ulong = "uint64",
+  float = "float32",
+  double = "float64",
 }
 
 ---@class lunacl.TypeFacts
@@ -69,7 +77,10 @@ function dtypes.declare(names, declared)
         local length = member.count > 0 and ("[%d]"):format(member.count) or ""
         members = ("%s %s %s%s;"):format(members, dtypes.facts(member.dtype).ctype, member.name, length)
       end
-      text = text .. ("#ifndef LUNACL_HAS_$\n#define LUNACL_HAS_$\ntypedef struct $ {%s } $;\n#endif\n"):gsub("%$", name):format(members)
+      text = text
+        .. ("#ifndef LUNACL_HAS_$\n#define LUNACL_HAS_$\ntypedef struct $ {%s } $;\n#endif\n")
+          :gsub("%$", name)
+          :format(members)
     end
   end
   return text

@@ -10,8 +10,9 @@ local options = {}
 --- Raises a formatted message at the user's line.
 ---@param format string
 ---@param ... any
+---@return any never
 function options.fail(format, ...)
-  core.raise(format:format(...))
+  return core.raise(format:format(...))
 end
 
 local fail = options.fail
@@ -42,7 +43,12 @@ end
 --- Each rule says what it wants, and gives the value in its normal form or nil.
 ---@type table<string, [string, fun(value: any): any]>
 local RULES = {
-  any = { "given", function(value) return value end },
+  any = {
+    "given",
+    function(value)
+      return value
+    end,
+  },
   boolean = { "true or false", of_type "boolean" },
   number = { "a number", of_type "number" },
   string = { "a string", of_type "string" },
@@ -51,14 +57,23 @@ local RULES = {
   integer = { "an integer", whole },
   count = { "an integer of 0 or more", whole_from(0) },
   positive = { "an integer of 1 or more", whole_from(1) },
-  origin = { "0 or 1", function(value) return (value == 0 or value == 1) and whole(value) or nil end },
+  origin = {
+    "0 or 1",
+    function(value)
+      return (value == 0 or value == 1) and whole(value) or nil
+    end,
+  },
   finite = {
     "a finite number",
-    function(value) return type(value) == "number" and value - value == 0 and value or nil end,
+    function(value)
+      return type(value) == "number" and value - value == 0 and value or nil
+    end,
   },
   text = {
     "a string with no zero byte",
-    function(value) return type(value) == "string" and not value:find("\0", 1, true) and value or nil end,
+    function(value)
+      return type(value) == "string" and not value:find("\0", 1, true) and value or nil
+    end,
   },
   dtype = {
     "an element type such as 'float32'",
@@ -104,7 +119,8 @@ function options.check(caller, what, value, rule)
     end
     fail("%s: unknown %s %s%s", caller, what, core.describe(value), options.hint(value, rule))
   end
-  local known, wanted = RULES[rule], nil
+  local known = RULES[rule]
+  local wanted
   if known then
     local normal = known[2](value)
     if normal ~= nil then return normal end
@@ -126,9 +142,7 @@ end
 function options.read(caller, given, rules)
   local read = {}
   if given == nil then return read end
-  if type(given) ~= "table" then
-    fail("%s: options must be a table, got %s", caller, core.describe(given))
-  end
+  if type(given) ~= "table" then fail("%s: options must be a table, got %s", caller, core.describe(given)) end
   for key, value in pairs(given) do
     if not rules[key] then
       local hint = options.hint(key, options.sorted_keys(rules))
@@ -145,9 +159,7 @@ end
 ---@param rules table<string, lunacl.Rule>
 ---@return table
 function options.read_with_axis(caller, given, rules)
-  if type(given) == "number" or type(given) == "table" and given[1] ~= nil then
-    given = { axis = given }
-  end
+  if type(given) == "number" or type(given) == "table" and given[1] ~= nil then given = { axis = given } end
   return options.read(caller, given, rules)
 end
 

@@ -51,8 +51,14 @@ end
 function shapes.axis(caller, given, ndim)
   local axis = options.check(caller, "axis", given, "integer")
   if axis == 0 or axis > ndim or axis < -ndim then
-    options.fail("%s: axis %d is out of range for an array of %d %s%s", caller, axis, ndim,
-      ndim == 1 and "axis" or "axes", axis == 0 and " (axes count from 1)" or "")
+    options.fail(
+      "%s: axis %d is out of range for an array of %d %s%s",
+      caller,
+      axis,
+      ndim,
+      ndim == 1 and "axis" or "axes",
+      axis == 0 and " (axes count from 1)" or ""
+    )
   end
   return axis < 0 and ndim + 1 + axis or axis
 end

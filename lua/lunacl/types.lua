@@ -18,7 +18,9 @@ local DType = {}
 local metatable = {
   __index = DType,
   __metatable = "lunacl.dtype",
-  __tostring = function(self) return self.name end,
+  __tostring = function(self)
+    return self.name
+  end,
 }
 
 --- One value of this type, as a kernel's argument.
@@ -39,9 +41,13 @@ local made = {}
 ---@return lunacl.DType
 function types.dtype(name)
   local facts = dtypes.facts(check("dtype", "the argument", name, "dtype"))
-  made[facts.name] = made[facts.name] or setmetatable({
-    name = facts.name, size = facts.size, ctype = facts.ctype, declaration = dtypes.declare { facts.name },
-  }, metatable)
+  made[facts.name] = made[facts.name]
+    or setmetatable({
+      name = facts.name,
+      size = facts.size,
+      ctype = facts.ctype,
+      declaration = dtypes.declare { facts.name },
+    }, metatable)
   return made[facts.name]
 end
 
@@ -53,7 +59,9 @@ local function parse_members(where, text)
   local members, seen = {}, {}
   for statement in text:gsub("//[^\n]*", " "):gsub("/%*.-%*/", " "):gmatch "%s*([^;]*)" do
     local spelling, names = statement:match "^(unsigned%s+[%w_]+)%s+([%a_].*)"
-    if not spelling then spelling, names = statement:gsub("^struct%s+", ""):match "^([%w_]+)%s+(.*)" end
+    if not spelling then
+      spelling, names = statement:gsub("^struct%s+", ""):match "^([%w_]+)%s+(.*)"
+    end
     if not spelling and statement ~= "" then
       fail("%s: expected a type and a name, as in 'float x;', got %s", where, core.describe(statement))
     end
@@ -118,7 +126,9 @@ function types.field(a, name)
   for _, member in ipairs(dtype.members or dtype.lanes and lanes_of(dtype) or {}) do
     if member.name == name then
       local shape, strides = a.shape, a.strides
-      if member.count > 0 then shape[#shape + 1], strides[#strides + 1] = member.count, dtypes.facts(member.dtype).size end
+      if member.count > 0 then
+        shape[#shape + 1], strides[#strides + 1] = member.count, dtypes.facts(member.dtype).size
+      end
       return core.view(a, shape, strides, a.offset + (a.size > 0 and member.offset or 0), member.dtype)
     end
     names[#names + 1] = member.name

@@ -63,9 +63,7 @@ function support.slice(values, first, last, step)
   return part
 end
 
-function support.float32(value)
-  return (string.unpack("f", string.pack("f", value)))
-end
+function support.float32(value) return (string.unpack("f", string.pack("f", value))) end
 
 local function compare(expected, actual, tolerance, place)
   if type(expected) == "table" and type(actual) == "table" then
@@ -104,9 +102,7 @@ function support.fails(work, ...)
   end
 end
 
-function support.quote(word)
-  return "'" .. word:gsub("'", "'\\''") .. "'"
-end
+function support.quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
 
 --- A command's output, errors included, and its exit status; a signal gives 128 and more.
 function support.shell(command)
@@ -124,8 +120,13 @@ function support.script(code, environment)
   for name, value in pairs(environment or {}) do
     table.insert(words, value and #words + 1 or 2, value and support.quote(name .. "=" .. value) or "-u " .. name)
   end
-  return support.shell(("%s timeout 120 %s -W -e %s"):format(table.concat(words, " "), support.lua,
-    support.quote('local cl = require "lunacl"; ' .. code)))
+  return support.shell(
+    ("%s timeout 120 %s -W -e %s"):format(
+      table.concat(words, " "),
+      support.lua,
+      support.quote('local cl = require "lunacl"; ' .. code)
+    )
+  )
 end
 
 function support.read(path)

@@ -34,12 +34,14 @@ static void on_message(j_common_ptr common, int level) {
   int code = common->err->msg_code;
   if (level >= 0) return;
   if (code == JWRN_JPEG_EOF) give_up(common, "the file is cut short");
-  if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC) on_error(common);
+  if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC)
+    on_error(common);
 }
 
 /* Each scan costs a pass over the picture, however few bytes it has. */
 static void limit_scans(j_common_ptr common) {
-  if (((j_decompress_ptr)common)->input_scan_number > MOST_SCANS) give_up(common, "it has too many scans");
+  if (((j_decompress_ptr)common)->input_scan_number > MOST_SCANS)
+    give_up(common, "it has too many scans");
 }
 
 static struct jpeg_error_mgr *errors_of(Job *job) {
@@ -59,11 +61,13 @@ static void keep_exif(j_decompress_ptr jpeg, Picture *picture) {
 }
 
 /* Adobe's files hold the inks inverted. */
-static void inks_to_rgb(const unsigned char *inks, unsigned char *rgb, size_t width, bool is_inverted) {
+static void inks_to_rgb(const unsigned char *inks, unsigned char *rgb, size_t width,
+                        bool is_inverted) {
   unsigned flip = is_inverted ? 0 : 255;
   for (size_t x = 0; x < width; x++)
     for (size_t c = 0; c < 3; c++)
-      rgb[3 * x + c] = (unsigned char)(((inks[4 * x + c] ^ flip) * (inks[4 * x + 3] ^ flip) + 127) / 255);
+      rgb[3 * x + c] =
+          (unsigned char)(((inks[4 * x + c] ^ flip) * (inks[4 * x + 3] ^ flip) + 127) / 255);
 }
 
 static void read_picture(j_decompress_ptr jpeg, Picture *picture) {
@@ -79,7 +83,8 @@ static void read_picture(j_decompress_ptr jpeg, Picture *picture) {
 
   keep_exif(jpeg, picture);
   jpeg_start_decompress(jpeg);
-  JSAMPARRAY inks = jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, 4 * jpeg->image_width, 1);
+  JSAMPARRAY inks =
+      jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, 4 * jpeg->image_width, 1);
   while (jpeg->output_scanline < jpeg->output_height) {
     JSAMPROW row = picture->pixels + jpeg->output_scanline * picture_row_size(picture);
     jpeg_read_scanlines(jpeg, has_inks ? inks : &row, 1);
@@ -123,7 +128,8 @@ static void close_output(j_compress_ptr jpeg) {
   ((Job *)jpeg->client_data)->encoded->size += OUTPUT_STEP - jpeg->dest->free_in_buffer;
 }
 
-static bool attempt_write(Job *job, j_compress_ptr jpeg, struct jpeg_destination_mgr *output, int quality) {
+static bool attempt_write(Job *job, j_compress_ptr jpeg, struct jpeg_destination_mgr *output,
+                          int quality) {
   const Picture *picture = job->picture;
   if (setjmp(job->escape)) return false;
   jpeg_create_compress(jpeg);
@@ -134,7 +140,8 @@ static bool attempt_write(Job *job, j_compress_ptr jpeg, struct jpeg_destination
   jpeg->in_color_space = picture->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
   jpeg_set_defaults(jpeg);
   jpeg_set_quality(jpeg, quality, TRUE);
-  if (quality >= FULL_CHROMA_QUALITY) jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
+  if (quality >= FULL_CHROMA_QUALITY)
+    jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
   jpeg_start_compress(jpeg, TRUE);
   while (jpeg->next_scanline < jpeg->image_height) {
     JSAMPROW row = picture->pixels + jpeg->next_scanline * picture_row_size(picture);

@@ -49,7 +49,8 @@ static int l_decode(lua_State *L) {
   set_size(L, "sample_size", picture->sample_size);
   if (!wants_pixels) return 1;
 
-  if (picture->height > SIZE_MAX / 2 / picture_row_size(picture)) return luaL_error(L, "not enough memory");
+  if (picture->height > SIZE_MAX / 2 / picture_row_size(picture))
+    return luaL_error(L, "not enough memory");
   size_t bytes = picture->height * picture_row_size(picture);
   luaL_Buffer pixels;
   picture->pixels = (unsigned char *)luaL_buffinitsize(L, &pixels, bytes);

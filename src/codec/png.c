@@ -57,7 +57,8 @@ static void read_picture(png_structp png, png_infop info, Picture *picture) {
   size_t row_size = picture_row_size(picture);
   if (png_get_rowbytes(png, info) != row_size) png_error(png, "its header contradicts itself");
   for (int pass = 0; pass < passes; pass++)
-    for (size_t y = 0; y < picture->height; y++) png_read_row(png, picture->pixels + y * row_size, NULL);
+    for (size_t y = 0; y < picture->height; y++)
+      png_read_row(png, picture->pixels + y * row_size, NULL);
   png_read_end(png, info);
 #ifdef PNG_eXIf_SUPPORTED
   png_bytep exif = NULL;
@@ -80,8 +81,8 @@ static void write_picture(png_structp png, png_infop info, Picture *picture) {
   png_write_end(png, info);
 }
 
-static bool attempt(void (*work)(png_structp, png_infop, Picture *), png_structp png, png_infop info,
-                    Picture *picture) {
+static bool attempt(void (*work)(png_structp, png_infop, Picture *), png_structp png,
+                    png_infop info, Picture *picture) {
   if (!info) return picture_fail(picture, "not enough memory");
   if (setjmp(png_jmpbuf(png))) return false;
   work(png, info, picture);

@@ -20,7 +20,10 @@ end
 ---@param queue lunacl.Queue
 ---@return lunacl.Array
 function convert.to(a, queue)
-  return create.array(check("to", "the first argument", a, "array"), { queue = check("to", "the destination", queue, "queue") })
+  return create.array(
+    check("to", "the first argument", a, "array"),
+    { queue = check("to", "the destination", queue, "queue") }
+  )
 end
 
 --- The values in host memory. Without blocking, also the event after which they are there.

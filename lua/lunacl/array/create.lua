@@ -177,8 +177,11 @@ end
 ---@param given? string|{dtype: string?, queue: lunacl.Queue?, origin: integer?}
 ---@return lunacl.Array ...
 function create.indices(shape, given)
-  local opts = options.read("indices", type(given) == "string" and { dtype = given } or given,
-    options.merge(TYPED, { origin = "origin" }))
+  local opts = options.read(
+    "indices",
+    type(given) == "string" and { dtype = given } or given,
+    options.merge(TYPED, { origin = "origin" })
+  )
   shape = core.check_shape(shape)
   local queue, arrays = opts.queue or device.current(), {}
   local dtype = opts.dtype or dtypes.for_indices(shapes.size(shape))

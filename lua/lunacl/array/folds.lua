@@ -9,10 +9,30 @@ local folds = {}
 --- Each fold's elementwise operation, and its neutral element given the type's limits.
 ---@type table<string, {operation: string, neutral: fun(least: string, greatest: string): string}>
 local FOLDS = {
-  sum = { operation = "add", neutral = function() return "0" end },
-  prod = { operation = "mul", neutral = function() return "1" end },
-  min = { operation = "minimum", neutral = function(_, greatest) return greatest end },
-  max = { operation = "maximum", neutral = function(least) return least end },
+  sum = {
+    operation = "add",
+    neutral = function()
+      return "0"
+    end,
+  },
+  prod = {
+    operation = "mul",
+    neutral = function()
+      return "1"
+    end,
+  },
+  min = {
+    operation = "minimum",
+    neutral = function(_, greatest)
+      return greatest
+    end,
+  },
+  max = {
+    operation = "maximum",
+    neutral = function(least)
+      return least
+    end,
+  },
 }
 
 --- The fields of a generator that folds one array of `dtype`.

@@ -47,7 +47,9 @@ local function format_element(value, name)
   local dtype, parts = core.dtype(name), {}
   if facts.category ~= "struct" then return format_list(value, dtype.element) end
   for place, member in ipairs(dtype.members) do
-    parts[place] = member.name .. " = " .. (member.count > 0 and format_list or format_element)(value[member.name], member.dtype)
+    parts[place] = member.name
+      .. " = "
+      .. (member.count > 0 and format_list or format_element)(value[member.name], member.dtype)
   end
   return "{" .. table.concat(parts, ", ") .. "}"
 end

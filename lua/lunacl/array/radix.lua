@@ -14,7 +14,9 @@ local DIGIT_BITS = 8
 local INFINITY_BITS = { float32 = "0x7f800000U", float64 = "0x7ff0000000000000UL" }
 
 --- Keys and the payload that moves with them.
----@alias lunacl.Records {keys: lunacl.Array, payload: lunacl.Array?}
+---@class lunacl.Records
+---@field keys lunacl.Array
+---@field payload? lunacl.Array
 
 ---@class lunacl.SortRequest: lunacl.Records the last axis is sorted; the payload broadcasts
 ---@field descending? boolean
@@ -97,13 +99,27 @@ end
 ---@param steps fun(run: (fun(name: string, groups: integer, ...): boolean), chunks: integer, kit: lunacl.Kit): boolean
 local function launch(sort, from, to, chunk_for, steps)
   local plan <close>, signature = core.plan {
-    queue = sort.queue, shape = sort.keys.shape, row_length = sort.length, inputs = { from.keys, from.payload },
+    queue = sort.queue,
+    shape = sort.keys.shape,
+    row_length = sort.length,
+    inputs = { from.keys, from.payload },
   }
   routines.launch(sort.queue, RECIPES[sort.count_type], signature, sort.settings, function(kit)
     local chunk = chunk_for(kit)
     local chunks = pieces(sort.length, chunk)
     return steps(function(name, groups, ...)
-      return core.run(kit[name], groups, plan, sort.length, chunk, chunks, sort.flip, to.keys, to.payload or to.keys, ...)
+      return core.run(
+        kit[name],
+        groups,
+        plan,
+        sort.length,
+        chunk,
+        chunks,
+        sort.flip,
+        to.keys,
+        to.payload or to.keys,
+        ...
+      )
     end, chunks, kit)
   end)
 end
@@ -122,7 +138,9 @@ local function sort_on_cpu(sort, sorted)
   local settings, rows, length = sort.settings, sort.rows, sort.length
   local tasks = settings.units * 4
   local chunk = math.max(pieces(rows * length, tasks), settings.split_from // 2)
-  launch(sort, sort, sorted, function() return chunk end, function(run, chunks)
+  launch(sort, sort, sorted, function()
+    return chunk
+  end, function(run, chunks)
     if length < settings.split_from then
       local batch = pieces(chunk, length)
       local spare <close> = allocate(sort, pieces(rows, batch) * length)
@@ -154,7 +172,7 @@ local function sort_on_gpu(sort, sorted)
       return run("sort_rows", pieces(rows * length, kit.settings.group))
     end)
   end
-  local passes = pieces(sort.bits or 8 * dtypes.facts(sort.keys.dtype).size, DIGIT_BITS)
+  local passes = pieces(sort.bits or (8 * dtypes.facts(sort.keys.dtype).size), DIGIT_BITS)
   local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
   local from = sort --[[@as lunacl.Records]]
   for pass = 1, passes do

@@ -9,8 +9,14 @@ local shapes = require "lunacl.shapes"
 
 local reduce = {}
 
+---@class lunacl.ReduceTable
+---@field axis? integer|integer[]
+---@field keepdims? boolean
+---@field dtype? string
+---@field out? lunacl.Array
+
 --- An axis, a list of axes, or options.
----@alias lunacl.ReduceOptions integer|integer[]|{axis: integer|integer[]?, keepdims: boolean?, dtype: string?, out: lunacl.Array?}
+---@alias lunacl.ReduceOptions integer|integer[]|lunacl.ReduceTable
 
 local OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "array" }
 

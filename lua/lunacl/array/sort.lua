@@ -25,7 +25,9 @@ local ARGSORT_OPTIONS = options.merge(SORT_OPTIONS, { origin = "origin" })
 local function request_for(caller, keys, opts)
   local facts = dtypes.facts(keys.dtype)
   if keys.ndim == 0 then fail("%s: the array has no axis to sort", caller) end
-  if opts.bits and facts.category ~= "unsigned" then fail("%s: bits needs unsigned keys, got %s", caller, facts.name) end
+  if opts.bits and facts.category ~= "unsigned" then
+    fail("%s: bits needs unsigned keys, got %s", caller, facts.name)
+  end
   if opts.bits and opts.bits > 8 * facts.size then fail("%s: %s has no %d bits", caller, facts.name, opts.bits) end
   return { keys = keys, descending = opts.descending, bits = opts.bits }
 end
@@ -77,7 +79,9 @@ end
 function sort.argsort(a, given)
   folds.check_scalars("argsort", a)
   local opts = options.read_with_axis("argsort", given, ARGSORT_OPTIONS)
-  return along_axis("argsort", a, opts, function(request) return sorted_indices(request, opts.origin or 1) end)
+  return along_axis("argsort", a, opts, function(request)
+    return sorted_indices(request, opts.origin or 1)
+  end)
 end
 
 local gather_rows = elementwise {

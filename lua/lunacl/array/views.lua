@@ -35,7 +35,12 @@ local function resolve_shape(a, given)
     shape[open] = fits and a.size // known or -1
   end
   if not fits then
-    fail("reshape: cannot make shape %s of %d elements (shape %s)", shapes.describe(shape), a.size, shapes.describe(a.shape))
+    fail(
+      "reshape: cannot make shape %s of %d elements (shape %s)",
+      shapes.describe(shape),
+      a.size,
+      shapes.describe(a.shape)
+    )
   end
   return shape
 end

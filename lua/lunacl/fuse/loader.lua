@@ -16,7 +16,9 @@ local WORDS = { [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
 ---@return fun(format: string, ...: any) add
 local function writer()
   local lines = {}
-  return lines, function(format, ...) lines[#lines + 1] = format:format(...) end
+  return lines, function(format, ...)
+    lines[#lines + 1] = format:format(...)
+  end
 end
 
 ---@param stream lunacl.Stream
@@ -83,7 +85,10 @@ local function declare_streams(signature)
     end
   end
   return ("typedef struct {\n  %s\n} Streams;\n#define STREAM_PARAMETERS %s\n#define STREAMS {%s}"):format(
-    table.concat(members, "\n  "), table.concat(parameters, ", "), table.concat(values, ", "))
+    table.concat(members, "\n  "),
+    table.concat(parameters, ", "),
+    table.concat(values, ", ")
+  )
 end
 
 --- A stream's element `k` places after the cursor.
@@ -103,7 +108,8 @@ local function element(signature, stream, k)
   end
   local address = ("s->data%d + (%s)"):format(stream.id, table.concat(terms, " + "))
   if stream.role == "index" then return address end
-  return stream.access == "b" and ("*(%s)(%s)"):format(loader.pointer_type(stream), address) or ("*(%s)"):format(address)
+  return stream.access == "b" and ("*(%s)(%s)"):format(loader.pointer_type(stream), address)
+    or ("*(%s)"):format(address)
 end
 
 --- The declaration of a stream's pack, and the place in memory that holds it.
@@ -164,7 +170,11 @@ local function define_evaluate(signature)
     results[place] = "v" .. step.id
   end
   return ("%sINLINE Inputs evaluate(%s) {\n%s\n  const Inputs in = {%s};\n  return in;\n}"):format(
-    table.concat(functions), table.concat(parameters, ", "), table.concat(lines, "\n"), table.concat(results, ", "))
+    table.concat(functions),
+    table.concat(parameters, ", "),
+    table.concat(lines, "\n"),
+    table.concat(results, ", ")
+  )
 end
 
 ---@param signature lunacl.Signature
@@ -188,7 +198,7 @@ INLINE Inputs load(const Streams *s, Cursor c, Index k) {
   return evaluate(%s);
 }
 INLINE void load_pack(const Streams *s, Cursor c, Inputs *in) {
-%s  UNROLL for (int k = 0; k < PACK; k++) in[k] = evaluate(%s);
+%s  FOR_UNROLLED (int k = 0; k < PACK; k++) in[k] = evaluate(%s);
 }]]):format(table.concat(single, ", "), table.concat(packs), table.concat(packed, ", "))
 end
 
@@ -203,10 +213,16 @@ local function define_stores(signature, outputs)
     single("  %s = out.out%d;\n", destination, place)
     if stream.access == "a" then
       local declaration, memory = pack_of(signature, stream)
-      pack("  %s\n  UNROLL for (int k = 0; k < PACK; k++) pack%d.each[k] = out[k].out%d;\n  %s = pack%d.all;\n",
-        declaration, stream.id, place, memory, stream.id)
+      pack(
+        "  %s\n  FOR_UNROLLED (int k = 0; k < PACK; k++) pack%d.each[k] = out[k].out%d;\n  %s = pack%d.all;\n",
+        declaration,
+        stream.id,
+        place,
+        memory,
+        stream.id
+      )
     else
-      pack("  UNROLL for (int k = 0; k < PACK; k++) %s = out[k].out%d;\n", destination, place)
+      pack("  FOR_UNROLLED (int k = 0; k < PACK; k++) %s = out[k].out%d;\n", destination, place)
     end
   end
   return ([[

@@ -8,8 +8,16 @@ local operations = {}
 --- type in which it wraps, and $B its width in bits. An operation with no template is the
 --- built-in function of its name. `name_$T` is a function of kernels/common/arithmetic.cl.
 local ANY = {
-  eq = "$1 == $2", ne = "$1 != $2", lt = "$1 < $2", le = "$1 <= $2", gt = "$1 > $2", ge = "$1 >= $2",
-  logical_and = "$1 & $2", logical_or = "$1 | $2", logical_xor = "$1 ^ $2", logical_not = "!$1",
+  eq = "$1 == $2",
+  ne = "$1 != $2",
+  lt = "$1 < $2",
+  le = "$1 <= $2",
+  gt = "$1 > $2",
+  ge = "$1 >= $2",
+  logical_and = "$1 & $2",
+  logical_or = "$1 | $2",
+  logical_xor = "$1 ^ $2",
+  logical_not = "!$1",
   where = "$1 ? $2 : $3",
   cast = "$1",
   idiv = "floor_divide_$T($1, $2)",
@@ -17,7 +25,12 @@ local ANY = {
 }
 
 local FLOAT = {
-  add = "$1 + $2", sub = "$1 - $2", mul = "$1 * $2", div = "$1 / $2", neg = "-$1", square = "$1 * $1",
+  add = "$1 + $2",
+  sub = "$1 - $2",
+  mul = "$1 * $2",
+  div = "$1 / $2",
+  neg = "-$1",
+  square = "$1 * $1",
   abs = "fabs($1)",
   round = "rint($1)",
   sign = "$1 > 0 ? ($T)1 : $1 < 0 ? ($T)-1 : $1 == 0 ? ($T)0 : $1",
@@ -30,15 +43,30 @@ local FLOAT = {
 }
 
 local INTEGER = {
-  add = "($W)$1 + ($W)$2", sub = "($W)$1 - ($W)$2", mul = "($W)$1 * ($W)$2", neg = "-($W)$1",
+  add = "($W)$1 + ($W)$2",
+  sub = "($W)$1 - ($W)$2",
+  mul = "($W)$1 * ($W)$2",
+  neg = "-($W)$1",
   square = "($W)$1 * ($W)$1",
   abs = "$1 < 0 ? -($W)$1 : ($W)$1",
   sign = "($1 > 0) - ($1 < 0)",
-  floor = "$1", ceil = "$1", trunc = "$1", round = "$1", rint = "$1",
-  minimum = "$1 < $2 ? $1 : $2", maximum = "$1 > $2 ? $1 : $2",
-  fmin = "$1 < $2 ? $1 : $2", fmax = "$1 > $2 ? $1 : $2",
-  band = "$1 & $2", bor = "$1 | $2", bxor = "$1 ^ $2", bnot = "~$1",
-  isnan = "0", isinf = "0", isfinite = "1", signbit = "$1 < 0",
+  floor = "$1",
+  ceil = "$1",
+  trunc = "$1",
+  round = "$1",
+  rint = "$1",
+  minimum = "$1 < $2 ? $1 : $2",
+  maximum = "$1 > $2 ? $1 : $2",
+  fmin = "$1 < $2 ? $1 : $2",
+  fmax = "$1 > $2 ? $1 : $2",
+  band = "$1 & $2",
+  bor = "$1 | $2",
+  bxor = "$1 ^ $2",
+  bnot = "~$1",
+  isnan = "0",
+  isinf = "0",
+  isfinite = "1",
+  signbit = "$1 < 0",
   fmod = "truncated_modulo_$T($1, $2)",
   pow = "power_$T($1, $2)",
   shl = "shift_left_$T($1, $2)",
@@ -68,7 +96,10 @@ function operations.convert(value, from, to)
   -- Drivers disagree on what convert_int_sat makes of NaN and of the limits.
   local least, greatest = dtypes.limits(to)
   local fields = {
-    X = value, T = result.ctype, L = least, G = greatest,
+    X = value,
+    T = result.ctype,
+    L = least,
+    G = greatest,
     E = ("0x1p%df"):format(8 * result.size - (result.category == "signed" and 1 or 0)),
   }
   return (("($T)($X >= $E ? $G : $X > $L ? ($T)$X : $X == $X ? $L : 0)"):gsub("%$(%u)", fields))
@@ -84,7 +115,12 @@ function operations.apply(name, dtype, operands)
   local facts = dtypes.facts(dtype)
   if name == "merge" then
     return ("same_bytes(&%s, &%s, sizeof %s) ? %s : %s"):format(
-      operands[1], operands[2], operands[1], operands[3], operands[1])
+      operands[1],
+      operands[2],
+      operands[1],
+      operands[3],
+      operands[1]
+    )
   end
   local template = dtype == "bool" and BOOL[name] or (facts.is_float and FLOAT or INTEGER)[name] or ANY[name]
   if not template then return ("%s(%s)"):format(name, table.concat(operands, ", ")) end
@@ -92,7 +128,9 @@ function operations.apply(name, dtype, operands)
   if facts.is_scalar then
     fields.U, fields.W = dtypes.unsigned_ctype(dtype), facts.size == 8 and "ulong" or "uint"
   end
-  local expression = template:gsub("%$(%w)", function(key) return fields[tonumber(key) or key] end)
+  local expression = template:gsub("%$(%w)", function(key)
+    return fields[tonumber(key) or key]
+  end)
   if not template:find "_%$T" then return expression end
   if facts.is_float then return expression, ("FLOAT_FUNCTIONS(%s)"):format(facts.ctype) end
   return expression, ("INTEGER_FUNCTIONS(%s, %s)"):format(facts.ctype, fields.W)

@@ -32,10 +32,10 @@ local MOST_KITS = 1024
 ---@return string[]
 local function flags_for(device, recipe)
   local flags = { "-w", table.unpack(recipe.flags or {}) }
+  -- Oclgrind cannot run the 128-bit integers that its own optimiser makes of some packs.
+  if device.platform.name == "Oclgrind" then flags[#flags + 1] = "-cl-opt-disable" end
   for _, ability in ipairs(device.single_fp_config) do
-    if ability == "correctly_rounded_divide_sqrt" then
-      flags[#flags + 1] = "-cl-fp32-correctly-rounded-divide-sqrt"
-    end
+    if ability == "correctly_rounded_divide_sqrt" then flags[#flags + 1] = "-cl-fp32-correctly-rounded-divide-sqrt" end
   end
   return flags
 end
@@ -59,13 +59,17 @@ end
 ---@return lunacl.Kit
 local function make_kit(queue, recipe, signature, settings, limit)
   local device = queue.device
-  local group = power_of_two(math.min(limit, device.max_work_group_size, device.max_work_item_sizes[1],
-    device.local_mem_size // 2 // (recipe.local_bytes or 1)))
+  local group = power_of_two(
+    math.min(
+      limit,
+      device.max_work_group_size,
+      device.max_work_item_sizes[1],
+      device.local_mem_size // 2 // (recipe.local_bytes or 1)
+    )
+  )
   settings = options.merge(settings, { group = group, ptx = group >= 32 and settings.ptx or 0 })
   local text, sections = source.assemble(signature, settings, recipe.parts(signature, settings))
-  if (core.getenv "LUNACL_DEBUG" or ""):find "source" then
-    core.log(("// %s\n%s\n"):format(recipe.name, text))
-  end
+  if (core.getenv "LUNACL_DEBUG" or ""):find "source" then core.log(("// %s\n%s\n"):format(recipe.name, text)) end
   local program <close> = build.program {
     queue = queue,
     source = text,
@@ -74,7 +78,8 @@ local function make_kit(queue, recipe, signature, settings, limit)
     sections = sections,
     is_generated = true,
   }
-  local kit = { settings = settings, signature = signature, tile = recipe.tile and recipe.tile(signature, settings) or group }
+  local kit =
+    { settings = settings, signature = signature, tile = recipe.tile and recipe.tile(signature, settings) or group }
   for name in program.kernel_names:gmatch "[^;]+" do
     local entry = name:match "^lunacl_(.*)"
     if entry then

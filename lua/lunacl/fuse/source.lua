@@ -23,11 +23,13 @@ local source = {}
 ---@param seen table<string, true>
 ---@return string
 local function with_includes(text, seen)
-  return (text:gsub('#include "([%w_/]+%.cl)"', function(name)
-    if seen[name] then return "" end
-    seen[name] = true
-    return with_includes(core.kernel_source(name), seen)
-  end))
+  return (
+    text:gsub('#include "([%w_/]+%.cl)"', function(name)
+      if seen[name] then return "" end
+      seen[name] = true
+      return with_includes(core.kernel_source(name), seen)
+    end)
+  )
 end
 
 --- The text of a file under kernels/, with those that it includes.
@@ -93,8 +95,15 @@ function source.assemble(signature, settings, parts)
 
   -- A CPU addresses with 64 bits anyway, and its loops vectorise better without the widening.
   local is_wide = signature.is_wide or settings.variant == "serial"
-  local library = with_includes(('%s#include "common/prelude.cl"\n%s\n%s\n#include "%s"'):format(
-    define_settings(settings), loader.source(signature, is_wide), parts.glue or "", parts.file), {})
+  local library = with_includes(
+    ('%s#include "common/prelude.cl"\n%s\n%s\n#include "%s"'):format(
+      define_settings(settings),
+      loader.source(signature, is_wide),
+      parts.glue or "",
+      parts.file
+    ),
+    {}
+  )
   local text = source.file "common/extensions.cl" .. structs .. step_aside(library, taken)
   if not parts.user then return text, {} end
 
@@ -105,9 +114,7 @@ function source.assemble(signature, settings, parts)
   for _, piece in ipairs(parts.user) do
     local first = count_lines(text) + 1
     text = text .. piece.text .. "\n"
-    if piece.field then
-      sections[#sections + 1] = { name = piece.field, first = first, last = count_lines(text) }
-    end
+    if piece.field then sections[#sections + 1] = { name = piece.field, first = first, last = count_lines(text) } end
   end
   return text, sections
 end

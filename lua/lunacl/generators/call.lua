@@ -38,8 +38,14 @@ local function check_count(definition, arguments)
   local wanted, last = #definition.inputs, arguments[arguments.n]
   local has_options = arguments.n == wanted + 1 and (last == nil or type(last) == "table" or type(last) == "number")
   if arguments.n ~= wanted and not has_options then
-    fail("%s takes %d argument%s (%s), got %d", definition.name, wanted, wanted == 1 and "" or "s",
-      definition.fields.inputs or "none", arguments.n)
+    fail(
+      "%s takes %d argument%s (%s), got %d",
+      definition.name,
+      wanted,
+      wanted == 1 and "" or "s",
+      definition.fields.inputs or "none",
+      arguments.n
+    )
   end
 end
 
@@ -63,7 +69,9 @@ local function bind_letters(self, arguments)
     end
     self.letters = options.merge(self.letters, found)
   end
-  local function array_type(value) return is_array(value) and value.dtype end
+  local function array_type(value)
+    return is_array(value) and value.dtype
+  end
   gather(definition.inputs, arguments, array_type)
   gather(definition.outputs, self.out, array_type)
   gather(definition.inputs, arguments, function(value)
@@ -106,8 +114,12 @@ local function converted(self, place, value)
   local from, to = dtypes.facts(value.dtype), dtypes.facts(call.dtype(self, parameter))
   if from == to then return value end
   if not (from.is_scalar and to.is_scalar) or from.is_float and to.is_integer then
-    refuse("is an array of %s, but is declared as %s%s", from.name, to.name,
-      from.is_scalar and to.is_scalar and "; convert it with :astype" or "")
+    refuse(
+      "is an array of %s, but is declared as %s%s",
+      from.name,
+      to.name,
+      from.is_scalar and to.is_scalar and "; convert it with :astype" or ""
+    )
   end
   return core.cast(value, to.name)
 end
@@ -142,8 +154,14 @@ local function out_arrays(definition, given)
   if given == nil or #definition.outputs == 0 then return {} end
   local out = type(given) == "table" and given or { given }
   if #out ~= #definition.outputs then
-    fail("%s: out must have %d array%s (%s), got %d", definition.name, #definition.outputs,
-      #definition.outputs == 1 and "" or "s", definition.fields.outputs, #out)
+    fail(
+      "%s: out must have %d array%s (%s), got %d",
+      definition.name,
+      #definition.outputs,
+      #definition.outputs == 1 and "" or "s",
+      definition.fields.outputs,
+      #out
+    )
   end
   for _, array in ipairs(out) do
     options.check(definition.name, "out", array, "array")
@@ -162,8 +180,15 @@ function call.bind(definition, rules, ...)
   local read = rules.axis and options.read_with_axis or options.read
   local opts = read(definition.name, arguments[#definition.inputs + 1], rules)
   local self = {
-    definition = definition, opts = opts, letters = {}, out = out_arrays(definition, opts.out),
-    inputs = {}, outputs = {}, tables = {}, targets = {}, results = {},
+    definition = definition,
+    opts = opts,
+    letters = {},
+    out = out_arrays(definition, opts.out),
+    inputs = {},
+    outputs = {},
+    tables = {},
+    targets = {},
+    results = {},
   }
   for place = #definition.inputs, 1, -1 do
     if is_array(arguments[place]) then self.queue = arguments[place].queue end

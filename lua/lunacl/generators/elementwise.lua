@@ -37,7 +37,7 @@ end
 
 --- Makes a function that runs `body` for each element and returns the outputs.
 ---@param given lunacl.ElementwiseDefinition
----@return fun(...): lunacl.Array, ...
+---@return fun(...): any ...
 function elementwise.elementwise(given)
   local defined = definition.read("elementwise", given, FIELDS, { "outputs", "body" })
   return function(...)
@@ -45,12 +45,16 @@ function elementwise.elementwise(given)
     call.bind_outputs(bound)
     local size = shapes.size(bound.shape)
     if size > 0 then
-      local recipe = definition.recipe(defined, call.variant(bound), function() return recipe_for(defined, bound.letters) end)
+      local recipe = definition.recipe(defined, call.variant(bound), function()
+        return recipe_for(defined, bound.letters)
+      end)
       local plan <close>, signature = core.plan(bound)
       routines.launch(bound.queue, recipe, signature, tuning.settings(bound.queue, "map"), function(kit)
         local groups = shapes.pieces(size, kit.tile)
         -- A body may be costly, so even a few elements are shared among a CPU's cores.
-        if kit.settings.variant == "serial" then groups = math.max(groups, math.min(size // 16, 8 * kit.settings.units)) end
+        if kit.settings.variant == "serial" then
+          groups = math.max(groups, math.min(size // 16, 8 * kit.settings.units))
+        end
         return core.run(kit.map, groups, plan)
       end)
     end

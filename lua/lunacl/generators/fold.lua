@@ -32,17 +32,27 @@ function fold.job(bound, folded, item_size)
   local along, across, kept, length, is_innermost = {}, {}, {}, 1, true
   for axis, extent in ipairs(bound.shape) do
     table.insert(folded[axis] and along or across, axis)
-    if folded[axis] then length = length * extent else kept[#kept + 1] = extent end
+    if folded[axis] then
+      length = length * extent
+    else
+      kept[#kept + 1] = extent
+    end
     if extent > 1 then is_innermost = folded[axis] end
   end
   local rows, columns = shapes.size(kept), tuning.settings(bound.queue, "columns")
   local by_columns = length > 1 and rows >= columns.from_rows and (not is_innermost or length <= columns.short_row)
   local outer, inner = across, along
-  if by_columns then outer, inner = along, across end
+  if by_columns then
+    outer, inner = along, across
+  end
   bound.order = table.move(inner, 1, #inner, #outer + 1, outer)
   bound.row_length = by_columns and rows or length
   return {
-    rows = rows, length = length, kept = kept, by_columns = by_columns, item_size = item_size,
+    rows = rows,
+    length = length,
+    kept = kept,
+    by_columns = by_columns,
+    item_size = item_size,
     settings = by_columns and columns or tuning.settings(bound.queue, "fold"),
   }
 end
@@ -90,8 +100,20 @@ function fold.run(bound, job, recipe)
     local chunks = math.max(pieces(job.length, chunk), 1)
     local partials <close> = core.empty(bound.queue, chunks > 1 and job.rows * chunks * job.item_size or 1, "uint8")
     local function run(routine, group_count, rows_each)
-      return core.run(routine, group_count, plan, job.rows, job.length, chunk, chunks, rows_each, partials,
-        job.results or partials, job.is_exclusive and 1 or 0, job.results and 1 or 0)
+      return core.run(
+        routine,
+        group_count,
+        plan,
+        job.rows,
+        job.length,
+        chunk,
+        chunks,
+        rows_each,
+        partials,
+        job.results or partials,
+        job.is_exclusive and 1 or 0,
+        job.results and 1 or 0
+      )
     end
     local function join()
       if kit.join_by_group and chunks > FEW_PARTIALS then return run(kit.join_by_group, job.rows, 1) end

@@ -12,9 +12,9 @@ local ctype = operations.ctype
 ---@class lunacl.Fragments
 ---@field pieces lunacl.Piece[] the user's part of the source
 ---@field prototypes string[]
----@field private uniform lunacl.Variable[] the same for every element
----@field private varying lunacl.Variable[]
----@field private written lunacl.Variable[] `value` is what each starts as
+---@field package uniform lunacl.Variable[] the same for every element
+---@field package varying lunacl.Variable[]
+---@field package written lunacl.Variable[] `value` is what each starts as
 local Fragments = {}
 Fragments.__index = Fragments
 
@@ -54,7 +54,10 @@ function fragments.new(definition, letters, signature)
       local step = signature.inputs[input]
       local is_uniform = step.name == "scalar"
       local value = is_uniform and "s->scalar" .. step.id or "in.in" .. input
-      table.insert(is_uniform and self.uniform or self.varying, { name = parameter.name, type = ctype(step.dtype), value = value })
+      table.insert(
+        is_uniform and self.uniform or self.varying,
+        { name = parameter.name, type = ctype(step.dtype), value = value }
+      )
     end
   end
   local outputs = loader.streams(signature, "output")
@@ -64,7 +67,10 @@ function fragments.new(definition, letters, signature)
     else
       input = input + 1
       local dtype = outputs[#self.written + 1].dtype
-      table.insert(self.written, { name = parameter.name, type = dtype, value = signature.inputs[input] and "in.in" .. input })
+      table.insert(
+        self.written,
+        { name = parameter.name, type = dtype, value = signature.inputs[input] and "in.in" .. input }
+      )
     end
   end
   return self
@@ -98,7 +104,12 @@ function Fragments:open(field, result, lists)
     end
   end
   local function head(list)
-    return ("%s %s lunacl_user_%s(%s)"):format(FUNCTION, result, field, #list > 0 and table.concat(list, ", ") or "void")
+    return ("%s %s lunacl_user_%s(%s)"):format(
+      FUNCTION,
+      result,
+      field,
+      #list > 0 and table.concat(list, ", ") or "void"
+    )
   end
   table.insert(self.prototypes, head(types) .. ";\n")
   table.insert(self.pieces, { text = head(declarations) .. " {" })
@@ -142,7 +153,10 @@ function Fragments:statements(field, text, extras)
   -- An early `return` still has to hand over the outputs.
   table.insert(self.pieces, { text = ("{ %s\n#define return goto lunacl_done\ndo {"):format(table.concat(before)) })
   table.insert(self.pieces, { text = text, field = field })
-  table.insert(self.pieces, { text = ("; } while (0);\n#undef return\nlunacl_done:; %s}}"):format(table.concat(after)) })
+  table.insert(
+    self.pieces,
+    { text = ("; } while (0);\n#undef return\nlunacl_done:; %s}}"):format(table.concat(after)) }
+  )
   return ("Outputs out = {0}; %s%s;"):format(table.concat(starts), invocation)
 end
 

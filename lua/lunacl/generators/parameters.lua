@@ -15,10 +15,12 @@ local parameters = {}
 local IGNORED = { const = true, global = true, __global = true, restrict = true }
 
 local RESERVED = {}
-for word in ([[auto break case const constant continue default do else enum extern for global goto half if
+for word in
+  ([[auto break case const constant continue default do else enum extern for global goto half if
   inline kernel local private register restrict return signed sizeof static struct switch typedef union
   unsigned void volatile while true false bool char uchar short ushort int uint long ulong float
-  double]]):gmatch "%S+" do
+  double]]):gmatch "%S+"
+do
   RESERVED[word] = true
 end
 
@@ -54,8 +56,11 @@ local function parse_one(where, entry)
     if not IGNORED[word] then words[#words + 1] = word end
   end
   if #words < 2 or stars > 1 or entry:find "%*%s*$" or entry:find "[^%w_%s*]" then
-    options.fail("%s: expected a type and a name, as in 'float x' or 'float *table', got %s", where,
-      core.describe(entry:match "^%s*(.*%S)" or ""))
+    options.fail(
+      "%s: expected a type and a name, as in 'float x' or 'float *table', got %s",
+      where,
+      core.describe(entry:match "^%s*(.*%S)" or "")
+    )
   end
   local name = table.remove(words)
   parameters.check_name(where, name)

@@ -14,9 +14,16 @@ local variable = fragments.variable
 local reduction = {}
 
 local FIELDS = {
-  type = "text", result = "text", map = "text", combine = "text", neutral = "text", finish = "text", ordered = "boolean",
+  type = "text",
+  result = "text",
+  map = "text",
+  combine = "text",
+  neutral = "text",
+  finish = "text",
+  ordered = "boolean",
 }
-local CALL_OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "array", shape = "any", queue = "queue" }
+local CALL_OPTIONS =
+  { axis = "any", keepdims = "boolean", dtype = "dtype", out = "array", shape = "any", queue = "queue" }
 
 local GLUE = [[
 #define COMMUTES %d
@@ -84,15 +91,18 @@ function reduction.reduction(given)
 
     job.results = core.empty(bound.queue, shape, result)
     local variant = ("%s %s %s"):format(call.variant(bound), item, result)
-    fold.run(bound, job, definition.recipe(defined, variant, function()
-      return recipe_for(defined, bound.letters, item, result)
-    end))
-    if opts.axis == nil and not opts.keepdims and not opts.out then
-      local single <close> = job.results
-      return single:item()
-    end
-    if opts.out then opts.out:set(job.results) end
-    return opts.out or job.results
+    fold.run(
+      bound,
+      job,
+      definition.recipe(defined, variant, function()
+        return recipe_for(defined, bound.letters, item, result)
+      end)
+    )
+    if not opts.out and (opts.axis ~= nil or opts.keepdims) then return job.results end
+    local results <close> = job.results --[[@as lunacl.Array]]
+    if not opts.out then return results:item() end
+    opts.out:set(results)
+    return opts.out
   end
 end
 

@@ -16,11 +16,24 @@ local variable = fragments.variable
 local scan = {}
 
 local FIELDS = {
-  type = "text", map = "text", combine = "text", neutral = "text", segment = "text", outputs = "text",
-  store = "text", total = "boolean", commutative = "boolean",
+  type = "text",
+  map = "text",
+  combine = "text",
+  neutral = "text",
+  segment = "text",
+  outputs = "text",
+  store = "text",
+  total = "boolean",
+  commutative = "boolean",
 }
 local CALL_OPTIONS = {
-  axis = "integer", exclusive = "boolean", total = "boolean", dtype = "dtype", out = "any", shape = "any", queue = "queue",
+  axis = "integer",
+  exclusive = "boolean",
+  total = "boolean",
+  dtype = "dtype",
+  out = "any",
+  shape = "any",
+  queue = "queue",
 }
 
 local GLUE = [[
@@ -31,7 +44,8 @@ INLINE Result neutral_value(const Streams *s) { return %s; }
 INLINE Result combine_values(const Streams *s, Result a, Result b) { return %s; }
 INLINE Result map_value(const Streams *s, Inputs in, Index i, Index n) { return %s; }
 INLINE bool is_head(const Streams *s, Inputs in, Index i, Index n) { return %s; }
-INLINE Outputs emit_values(const Streams *s, Inputs in, Result item, Result prev_item, bool is_exclusive, Index i, Index n) {
+INLINE Outputs emit_values(const Streams *s, Inputs in, Result item, Result prev_item,
+                           bool is_exclusive, Index i, Index n) {
   %s
   return out;
 }
@@ -125,14 +139,22 @@ function scan.scan(given)
     local item = opts.dtype or call.dtype(bound, item_type)
     local job = fold.job(bound, shapes.axis_set(defined.name, opts.axis, #bound.shape), item_size(defined, item))
     job.is_scan, job.is_exclusive = true, opts.exclusive
-    if defined.fields.store then call.bind_outputs(bound) else bind_plain_output(bound, item) end
+    if defined.fields.store then
+      call.bind_outputs(bound)
+    else
+      bind_plain_output(bound, item)
+    end
 
     local has_total, total = opts.total or opts.total == nil and defined.fields.total, nil
     if job.length > 0 then
       job.results = has_total and core.empty(bound.queue, job.kept, item) or nil
-      fold.run(bound, job, definition.recipe(defined, call.variant(bound) .. " " .. item, function()
-        return recipe_for(defined, bound.letters, item)
-      end))
+      fold.run(
+        bound,
+        job,
+        definition.recipe(defined, call.variant(bound) .. " " .. item, function()
+          return recipe_for(defined, bound.letters, item)
+        end)
+      )
       total = job.results
       if total and not opts.axis then total = total:item() end
     elseif has_total then

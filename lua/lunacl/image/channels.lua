@@ -25,11 +25,10 @@ function channels.gray(a, given)
   local dtype = options.read("gray", given, { dtype = "dtype" }).dtype or a.dtype
   if count > 4 then options.fail("gray: expected 1 to 4 channels, got %d", count) end
   if count < 3 then return picture.round_to(plane(a, 1), dtype) end
-  local real, luma = picture.real_for(a, dtype), 0
-  for channel, weight in ipairs(LUMA) do
-    luma = luma + core.cast(plane(a, channel), real) * weight
+  local function share(channel)
+    return core.cast(plane(a, channel), picture.real_for(a, dtype)) * LUMA[channel]
   end
-  return picture.round_to(luma, dtype)
+  return picture.round_to(share(1) + share(2) + share(3), dtype)
 end
 
 --- A picture of unsigned integers with 1 to 4 channels. Added alpha is opaque.

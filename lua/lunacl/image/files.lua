@@ -21,8 +21,13 @@ local FORMATS = { png = "png", jpeg = "jpeg", jpg = "jpeg" }
 
 --- For EXIF orientations: whether rows and columns change places, then the axes to flip.
 local TURNS = {
-  [2] = { false, { 2 } }, [3] = { false, { 1, 2 } }, [4] = { false, { 1 } },
-  [5] = { true }, [6] = { true, { 2 } }, [7] = { true, { 1, 2 } }, [8] = { true, { 1 } },
+  [2] = { false, { 2 } },
+  [3] = { false, { 1, 2 } },
+  [4] = { false, { 1 } },
+  [5] = { true },
+  [6] = { true, { 2 } },
+  [7] = { true, { 1, 2 } },
+  [8] = { true, { 1 } },
 }
 
 ---@return table
@@ -49,7 +54,9 @@ end
 ---@return table
 local function read_options(caller, given)
   local opts = options.read(caller, given, READ_OPTIONS)
-  if opts.channels and opts.channels > 4 then fail("%s: channels must be from 1 to 4, got %d", caller, opts.channels) end
+  if opts.channels and opts.channels > 4 then
+    fail("%s: channels must be from 1 to 4, got %d", caller, opts.channels)
+  end
   return opts
 end
 
@@ -63,9 +70,16 @@ local function decode(bytes, opts)
   local decoded, problem = codec().decode(format, bytes, true)
   local most = opts.max_pixels or MAX_PIXELS
   if decoded and decoded.width * decoded.height > most then
-    return nil, ("%d by %d pixels is more than the limit of %d (max_pixels raises it)"):format(decoded.width, decoded.height, most)
+    return nil,
+      ("%d by %d pixels is more than the limit of %d (max_pixels raises it)"):format(
+        decoded.width,
+        decoded.height,
+        most
+      )
   end
-  if decoded then decoded, problem = codec().decode(format, bytes) end
+  if decoded then
+    decoded, problem = codec().decode(format, bytes)
+  end
   if not decoded then return nil, ("damaged %s: %s"):format(format:upper(), problem) end
   local shape = { decoded.height, decoded.width, decoded.channels > 1 and decoded.channels or nil }
   local a = create.frombytes(decoded.pixels, { dtype = "uint" .. 8 * decoded.sample_size, queue = opts.queue }, shape)
@@ -104,7 +118,11 @@ local function samples_of(caller, a, format)
   if a.dtype == "uint8" or a.dtype == "uint16" and format == "png" then return a end
   if a.dtype == "uint16" then return picture.round_to(a / 257, "uint8") end
   if dtypes.facts(a.dtype).is_integer then
-    fail("%s: a picture is uint8, uint16, bool, or floats from 0 to 1, got %s; convert it with :astype", caller, a.dtype)
+    fail(
+      "%s: a picture is uint8, uint16, bool, or floats from 0 to 1, got %s; convert it with :astype",
+      caller,
+      a.dtype
+    )
   end
   return picture.round_to(a * 255.0, "uint8")
 end
@@ -120,11 +138,16 @@ local function encode(caller, a, format, given)
   local quality = options.read(caller, given, { quality = "positive" }).quality or DEFAULT_QUALITY
   if quality > 100 then fail("%s: quality must be from 1 to 100, got %d", caller, quality) end
   if count > 4 then fail("%s: a picture has 1 to 4 channels, got %d", caller, count) end
-  if format == "jpeg" and count % 2 == 0 then fail("%s: JPEG has no alpha channel; use PNG, or leave it out", caller) end
+  if format == "jpeg" and count % 2 == 0 then
+    fail("%s: JPEG has no alpha channel; use PNG, or leave it out", caller)
+  end
   local samples = samples_of(caller, a, format)
   return codec().encode(format, {
-    height = sizes[1], width = sizes[2], channels = count,
-    sample_size = dtypes.facts(samples.dtype).size, pixels = samples:tobytes(),
+    height = sizes[1],
+    width = sizes[2],
+    channels = count,
+    sample_size = dtypes.facts(samples.dtype).size,
+    pixels = samples:tobytes(),
   }, quality)
 end
 
@@ -134,7 +157,8 @@ end
 ---@param given? {quality: integer?}
 ---@return string
 function files.encode(a, format, given)
-  local name = check("encode", "format", check("encode", "the format", format, "string"):lower(), options.sorted_keys(FORMATS))
+  local name =
+    check("encode", "format", check("encode", "the format", format, "string"):lower(), options.sorted_keys(FORMATS))
   local bytes, problem = encode("encode", a, FORMATS[name], given)
   return bytes or fail("encode: %s", problem)
 end

@@ -70,7 +70,8 @@ end
 ---@return lunacl.Array
 function picture.round_to(values, dtype)
   if values.dtype == dtype or dtypes.facts(dtype).is_float then return core.cast(values, dtype) end
-  local saturating = dtypes.facts(values.dtype).is_float and values or core.cast(values, picture.real_for(values, dtype))
+  local saturating = dtypes.facts(values.dtype).is_float and values
+    or core.cast(values, picture.real_for(values, dtype))
   return core.cast(core.operations.round(saturating), dtype)
 end
 
@@ -85,7 +86,8 @@ local function fill_of(caller, opts, channels)
   end
   local fill = {}
   for channel = 1, channels do
-    fill[channel] = options.check(caller, "fill", type(opts.fill) == "table" and opts.fill[channel] or opts.fill or 0, "number")
+    fill[channel] =
+      options.check(caller, "fill", type(opts.fill) == "table" and opts.fill[channel] or opts.fill or 0, "number")
   end
   return fill
 end
@@ -112,7 +114,11 @@ local function by_alpha(pixels, real, apply)
   shape[#shape] = 1
   local alpha = core.view(pixels, shape, strides, pixels.offset + (channels - 1) * step, pixels.dtype)
   local is_alpha = core.operations.eq(core.positions(pixels.queue, channels), channels - 1)
-  return core.operations.where(is_alpha, core.cast(pixels, real), apply(core.cast(pixels, real), core.cast(alpha, real)))
+  return core.operations.where(
+    is_alpha,
+    core.cast(pixels, real),
+    apply(core.cast(pixels, real), core.cast(alpha, real))
+  )
 end
 
 --- Runs a filter on an array, minding the options that all share.
@@ -127,8 +133,14 @@ function picture.filter(caller, a, opts, filter, axes)
   local result = opts.dtype or a.dtype
   if not dtypes.facts(result).is_scalar then fail("%s: dtype must be a type of number, got %s", caller, result) end
   local source = {
-    pixels = a, sizes = sizes, channels = channels, has_channels = a.ndim > #sizes, result = result,
-    real = picture.real_for(a, result), border = opts.border or "clamp", fill = fill_of(caller, opts, channels),
+    pixels = a,
+    sizes = sizes,
+    channels = channels,
+    has_channels = a.ndim > #sizes,
+    result = result,
+    real = picture.real_for(a, result),
+    border = opts.border or "clamp",
+    fill = fill_of(caller, opts, channels),
   }
   if not opts.alpha then
     -- Picking pixels needs no arithmetic, so any value passes unchanged.
@@ -136,7 +148,10 @@ function picture.filter(caller, a, opts, filter, axes)
     return filter(source)
   end
   if channels < 2 then fail("%s: alpha = true needs two or more channels", caller) end
-  source.pixels, source.result = by_alpha(a, source.real, function(values, alpha) return values * alpha end), source.real
+  source.pixels, source.result =
+    by_alpha(a, source.real, function(values, alpha)
+      return values * alpha
+    end), source.real
   for channel = 1, channels - 1 do
     source.fill[channel] = source.fill[channel] * source.fill[channels]
   end
@@ -171,8 +186,14 @@ static inline Result to_result(Real exact) {
   const Real value = %s;
   return %s;
 }
-]]):format(border:upper(), operations.ctype(pixel), operations.ctype(real), operations.ctype(result),
-    rounds and "rint(exact)" or "exact", operations.convert("value", real, result))
+]]):format(
+    border:upper(),
+    operations.ctype(pixel),
+    operations.ctype(real),
+    operations.ctype(result),
+    rounds and "rint(exact)" or "exact",
+    operations.convert("value", real, result)
+  )
 end
 
 return picture

@@ -12,7 +12,10 @@ local source_file = require("lunacl.fuse.source").file
 local resize = {}
 
 local OPTIONS = options.merge(picture.OPTIONS, {
-  width = "positive", height = "positive", scale = "finite", antialias = "boolean",
+  width = "positive",
+  height = "positive",
+  scale = "finite",
+  antialias = "boolean",
   method = { "area", table.unpack(picture.METHODS) },
 })
 
@@ -25,7 +28,10 @@ local weigher = folds.cached(function(method, real)
     inputs = ("long from, long to, %s widening, int taps"):format(real),
     outputs = ("int first, %s *weights"):format(real),
     preamble = ("#define METHOD_%s\ntypedef %s Real;\n%s"):format(
-      method == "spline" and "CARDINAL" or method:upper(), operations.ctype(real), source_file "image/resize.cl"),
+      method == "spline" and "CARDINAL" or method:upper(),
+      operations.ctype(real),
+      source_file "image/resize.cl"
+    ),
     body = "first = resize_weights(i, from, to, widening, taps, weights + i * taps);",
   }
 end)
@@ -38,7 +44,8 @@ end)
 local function pass_for(source, axis, to, opts)
   local queue, from, method = source.pixels.queue, source.sizes[axis], opts.method or "linear"
   local widening = RADII[method] and opts.antialias ~= false and math.max(from / to, 1) or 1
-  local taps = method == "nearest" and 1 or 2 * math.ceil(method == "area" and (from / to + 1) / 2 or RADII[method] * widening)
+  local taps = method == "nearest" and 1
+    or 2 * math.ceil(method == "area" and (from / to + 1) / 2 or RADII[method] * widening)
   local firsts, weights = weigher(method, source.real)(from, to, widening, taps, {
     out = { core.empty(queue, to, "int32"), core.empty(queue, to * taps, source.real) },
   })
@@ -54,7 +61,9 @@ local function target_sizes(sizes, opts)
   end
   if opts.scale and opts.scale <= 0 then options.fail("resize: scale must be above 0, got %s", opts.scale) end
   local function side(name, axis, other)
-    local exact = opts[name] or opts.scale and sizes[axis] * (opts.scale + 0.0) or sizes[axis] * (other + 0.0) / sizes[3 - axis]
+    local exact = opts[name]
+      or opts.scale and sizes[axis] * (opts.scale + 0.0)
+      or sizes[axis] * (other + 0.0) / sizes[3 - axis]
     return picture.check_side("resize", name, math.max((exact + 0.5) // 1, 1))
   end
   return { side("height", 1, opts.width), side("width", 2, opts.height) }

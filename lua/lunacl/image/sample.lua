@@ -44,24 +44,34 @@ Real values[CHANNELS];
 sample_at(volume, x, y, z, values);
 %s]]
 
-local kernel_for = folds.cached(function(pixel, real, result, border, method, is_volume, count, stride, offset, coordinate, inputs, code)
-  local outputs, stores = {}, {}
-  for channel = 1, tonumber(count) do
-    outputs[channel] = ("%s value%d"):format(result, channel)
-    stores[channel] = ("value%d = to_result(values[%d]);"):format(channel, channel - 1)
+local kernel_for = folds.cached(
+  function(pixel, real, result, border, method, is_volume, count, stride, offset, coordinate, inputs, code)
+    local outputs, stores = {}, {}
+    for channel = 1, tonumber(count) do
+      outputs[channel] = ("%s value%d"):format(result, channel)
+      stores[channel] = ("value%d = to_result(values[%d]);"):format(channel, channel - 1)
+    end
+    return elementwise {
+      name = "image sample",
+      inputs = (
+        pixel
+        .. " *pixels, int width, int height, int depth, int channels, int channel, R fill1, R fill2, R fill3, R fill4, "
+        .. inputs
+      ):gsub("%f[%w]%u%f[%W]", { R = real, C = coordinate }),
+      outputs = table.concat(outputs, ", "),
+      preamble = picture.preamble(pixel, real, result, border) .. PREAMBLE:format(
+        method:upper(),
+        TAPS[method],
+        is_volume,
+        count,
+        dtypes.facts(real).is_float and "NAN" or "0",
+        operations.ctype(coordinate),
+        offset
+      ) .. source_file "image/sample.cl",
+      body = BODY:format(stride, code, table.concat(stores, " ")),
+    }
   end
-  return elementwise {
-    name = "image sample",
-    inputs = (pixel .. " *pixels, int width, int height, int depth, int channels, int channel, R fill1, R fill2, R fill3, R fill4, "
-      .. inputs):gsub("%f[%w]%u%f[%W]", { R = real, C = coordinate }),
-    outputs = table.concat(outputs, ", "),
-    preamble = picture.preamble(pixel, real, result, border)
-      .. PREAMBLE:format(method:upper(), TAPS[method], is_volume, count, dtypes.facts(real).is_float and "NAN" or "0",
-        operations.ctype(coordinate), offset)
-      .. source_file "image/sample.cl",
-    body = BODY:format(stride, code, table.concat(stores, " ")),
-  }
-end)
+)
 
 --- Samples a picture at the places that a locator finds.
 ---@param source lunacl.Picture
@@ -70,7 +80,9 @@ end)
 ---@return lunacl.Array
 function sample.run(source, method, locator)
   local margin = 0
-  if method == "spline" then source, margin = separable.spline_coefficients(source) end
+  if method == "spline" then
+    source, margin = separable.spline_coefficients(source)
+  end
   local pixels, sizes, channels, fill = source.pixels, source.sizes, source.channels, source.fill
   if not pixels.contiguous then pixels = pixels:copy() end
   local shape = { table.unpack(locator.shape) }
@@ -81,15 +93,37 @@ function sample.run(source, method, locator)
   for first = 0, channels - 1, CHANNELS_AT_ONCE do
     local planes = {}
     for channel = first, math.min(first + CHANNELS_AT_ONCE, channels) - 1 do
-      planes[#planes + 1] = core.view(result, locator.shape, result.strides, channel * dtypes.facts(source.result).size, source.result)
+      planes[#planes + 1] =
+        core.view(result, locator.shape, result.strides, channel * dtypes.facts(source.result).size, source.result)
     end
+    ---@type any[]
     local arguments = {
-      pixels, sizes[#sizes], sizes[#sizes - 1], sizes[#sizes - 2] or 1, channels, first,
-      fill[first + 1], fill[first + 2] or 0, fill[first + 3] or 0, fill[first + 4] or 0, table.unpack(locator.arguments(margin)),
+      pixels,
+      sizes[#sizes],
+      sizes[#sizes - 1],
+      sizes[#sizes - 2] or 1,
+      channels,
+      first,
+      fill[first + 1],
+      fill[first + 2] or 0,
+      fill[first + 3] or 0,
+      fill[first + 4] or 0,
+      table.unpack(locator.arguments(margin)),
     }
     arguments[#arguments + 1] = { out = planes }
-    kernel_for(pixels.dtype, source.real, source.result, source.border, method, #sizes == 3 and "1" or "0", tostring(#planes),
-      #planes == channels and "CHANNELS" or "channels", pixels.size < 1 << 30 and "int" or "long", locator.dtype, locator.inputs, locator.code
+    kernel_for(
+      pixels.dtype,
+      source.real,
+      source.result,
+      source.border,
+      method,
+      #sizes == 3 and "1" or "0",
+      tostring(#planes),
+      #planes == channels and "CHANNELS" or "channels",
+      pixels.size < 1 << 30 and "int" or "long",
+      locator.dtype,
+      locator.inputs,
+      locator.code
     )(table.unpack(arguments))
   end
   return result
@@ -102,7 +136,8 @@ local AT_POINTS = {
   },
   [3] = {
     inputs = "C across, C down, C deep, int origin",
-    code = "x = position_of(across, origin, width); y = position_of(down, origin, height); z = position_of(deep, origin, depth);",
+    code = "x = position_of(across, origin, width); y = position_of(down, origin, height);"
+      .. "z = position_of(deep, origin, depth);",
   },
 }
 

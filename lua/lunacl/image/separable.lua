@@ -22,10 +22,16 @@ local separable = {}
 local kernel_for = folds.cached(function(pixel, real, result, border, lanes)
   return elementwise {
     name = "image pass",
-    inputs = ("%s *pixels, %s *weights, %s *fills, int *firsts, long line, long j, long block, int size, long count,"
-      .. " long inner, int taps, long step, int channels"):format(pixel, real, real),
+    inputs = (
+      "%s *pixels, %s *weights, %s *fills, int *firsts, long line, long j, long block, int size, long count,"
+      .. " long inner, int taps, long step, int channels"
+    ):format(pixel, real, real),
     outputs = result .. " *filtered",
-    preamble = ("%s#define LANES %s\n%s"):format(picture.preamble(pixel, real, result, border), lanes, source_file "image/pass.cl"),
+    preamble = ("%s#define LANES %s\n%s"):format(
+      picture.preamble(pixel, real, result, border),
+      lanes,
+      source_file "image/pass.cl"
+    ),
     -- The last block steps back to stay within the line.
     body = [[
       const long start = LESSER(block * LANES, inner - LANES);
@@ -43,12 +49,28 @@ local function run_pass(source, pixels, pass, result)
   local queue, shape, count = pixels.queue, pixels.shape, #pass.firsts
   local size, outer = shape[pass.axis], shapes.size { table.unpack(shape, 1, pass.axis - 1) }
   local inner, lanes = pixels.size // (outer * size), tuning.settings(queue, "image").lanes
-  if inner <= 4 then lanes = inner elseif inner < lanes then lanes = 1 end
+  if inner <= 4 then
+    lanes = inner
+  elseif inner < lanes then
+    lanes = 1
+  end
   shape[pass.axis] = count
   return kernel_for(pixels.dtype, source.real, result, source.border, tostring(lanes))(
-    pixels, pass.weights, picture.reals(source, source.fill), pass.firsts,
-    core.positions(queue, { outer, 1, 1 }), core.positions(queue, { count, 1 }), core.positions(queue, shapes.pieces(inner, lanes)),
-    size, count, inner, pass.taps, pass.step, source.channels, { out = core.empty(queue, shape, result) })
+    pixels,
+    pass.weights,
+    picture.reals(source, source.fill),
+    pass.firsts,
+    core.positions(queue, { outer, 1, 1 }),
+    core.positions(queue, { count, 1 }),
+    core.positions(queue, shapes.pieces(inner, lanes)),
+    size,
+    count,
+    inner,
+    pass.taps,
+    pass.step,
+    source.channels,
+    { out = core.empty(queue, shape, result) }
+  )
 end
 
 --- Rounds once, after the last pass.

@@ -2,11 +2,11 @@
 --- The C core, as the Lua modules see it. It is internal. This file is never run.
 
 ---@class lunacl.Core
----@field methods table<string, table<string, function>> by kind of object
+---@field methods table<string, table> by kind of object
 ---@field fallbacks table<string, fun(object: any, key: string): any> for other string keys
 ---@field printers table<string, fun(object: any): string>
 ---@field operations table<string, fun(...): lunacl.Array> the lazy elementwise functions
----@field raise fun(message: string) at the first line outside the library
+---@field raise fun(message: string): any at the first line outside the library
 ---@field describe fun(value: any): string
 ---@field suggest fun(word: string, names: string[]): string " (did you mean ...?)" or ""
 ---@field mark_library fun()
@@ -23,7 +23,7 @@
 ---@field devices fun(platform: lunacl.Platform): lunacl.Device[]
 ---@field context fun(devices: lunacl.Device[]): lunacl.Context
 ---@field default_context fun(device: lunacl.Device): lunacl.Context
----@field queue fun(context: lunacl.Context, device: lunacl.Device, profiling: boolean, unordered: boolean): lunacl.Queue
+---@field queue fun(context: lunacl.Context, device: lunacl.Device, ...: boolean): lunacl.Queue
 ---@field queues fun(): lunacl.Queue[]
 ---@field current fun(): lunacl.Queue?
 ---@field set_current fun(queue: any)
@@ -53,9 +53,9 @@
 ---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
 ---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
 ---@field set_hook fun(build: function)
----@field plan fun(request: table): userdata, string the plan and its signature
+---@field plan fun(request: table): lunacl.Object, string the plan and its signature
 ---@field routine fun(program: lunacl.Program, name: string, label: string, ...: integer): lunacl.Routine, integer
----@field run fun(routine: lunacl.Routine, groups: integer, plan: userdata, ...): boolean false if refused
+---@field run fun(routine: lunacl.Routine, groups: integer, plan: lunacl.Object, ...): boolean false if refused
 ---@field program fun(queue: lunacl.Queue, is_chosen: boolean, source: string): lunacl.Program
 ---@field build fun(program: lunacl.Program, flags: string, one_device: boolean): string? the failure
 ---@field kernel fun(program: lunacl.Program, name: string): lunacl.Kernel?

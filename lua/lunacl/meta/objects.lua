@@ -45,8 +45,6 @@
 ---@field [integer] any
 ---@operator len: integer
 
----@alias lunacl.TransferOptions {offset: integer?, size: integer?, blocking: boolean?, wait: lunacl.Event[]?, queue: lunacl.Queue?}
-
 ---@class lunacl.Buffer: lunacl.Object
 ---@field size integer in bytes
 ---@field queue lunacl.Queue

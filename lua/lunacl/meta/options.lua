@@ -1,6 +1,13 @@
 ---@meta _
 --- Types of the larger option tables. This file is never run.
 
+---@class lunacl.TransferOptions
+---@field offset? integer in bytes
+---@field size? integer in bytes
+---@field blocking? boolean by default true
+---@field wait? lunacl.Event[]
+---@field queue? lunacl.Queue
+
 ---@class lunacl.GeneratorDefinition
 ---@field inputs? string declarations, as in "T x, float *table"
 ---@field preamble? string OpenCL C that the fragments can use

@@ -70,7 +70,13 @@ function log.explain(text, source, sections)
       local at = shown == line and column or #quoted + 1
       local indent = quoted:sub(1, at - 1):gsub("[\x80-\xbf]", ""):gsub("[^\t]", " ")
       explained[#explained + 1] = ("%s:%d:%d: %s\n  %s\n  %s^"):format(
-        section.name, shown - section.first + 1, at, message, quoted, indent)
+        section.name,
+        shown - section.first + 1,
+        at,
+        message,
+        quoted,
+        indent
+      )
     elseif not (quoted and (entry == quoted or entry:find "^[%s~^]*$")) and entry ~= "" then
       quoted = nil
       explained[#explained + 1] = entry
