@@ -32,5 +32,6 @@ build = {
   },
   install_target = "install-modules",
   install_variables = { LUADIR = "$(LUADIR)", LIBDIR = "$(LIBDIR)" },
+  install = { bin = { lunacl = "bin/lunacl" } },
   copy_directories = { "docs", "examples" },
 }

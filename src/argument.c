@@ -1,20 +1,29 @@
 #include "argument.h"
 
+#include <string.h>
+
 #include "buffer.h"
 #include "evaluate.h"
 #include "host.h"
+#include "image.h"
+#include "sampler.h"
 #include "value.h"
 
 enum { LARGEST_VECTOR = 128 };
 
 void kernel_refuse(lua_State *L, const Kernel *kernel, int place, const char *problem) {
   const Parameter *parameter = &kernel->parameters[place];
+  if (parameter->declared == UNDECLARED) fail(L, "kernel '%s', argument %d: %s", kernel->name, place + 1, problem);
+  bool is_pointer = parameter->passing == GLOBAL_POINTER || parameter->passing == LOCAL_POINTER;
   fail(L, "kernel '%s', argument %d (%s %s%s): %s", kernel->name, place + 1, parameter->type,
-       parameter->passing == BY_VALUE ? "" : "*", parameter->name, problem);
+       is_pointer ? "*" : "", parameter->name, problem);
 }
 
 void parameter_clear(Parameter *parameter) {
   parameter->is_set = parameter->sets_queue = parameter->is_array = false;
+  parameter->local_size = 0;
+  if (parameter->sampler) cl.ReleaseSampler(parameter->sampler);
+  parameter->sampler = NULL;
   array_drop(&parameter->memory);
   storage_release(parameter->stand_in);
   parameter->stand_in = NULL;
@@ -42,7 +51,7 @@ static const char *set_value(lua_State *L, Kernel *kernel, int place, int index)
   }
   if (!dtype)
     return lua_pushfstring(L,
-                           "the driver does not say what this typedef is, so pass "
+                           "the driver does not say what this type is, so pass "
                            "cl.dtype(name):value(v) in place of %s",
                            describe(L, index));
   uint64_t small[LARGEST_VECTOR / sizeof(uint64_t)];
@@ -101,19 +110,48 @@ static const char *set_local(lua_State *L, Kernel *kernel, int place, int index)
   return set_bytes(L, kernel, place, *size, NULL);
 }
 
+static const char *set_image(lua_State *L, Kernel *kernel, int place, int index) {
+  Parameter *parameter = &kernel->parameters[place];
+  const Image *image = image_test(L, index);
+  if (!image) return lua_pushfstring(L, "expected an image from cl.image.from_array or cl.image.new, got %s", describe(L, index));
+  const Buffer *memory = &image->memory;
+  if (memory->bytes.queue->context != kernel->home.queue->context) return "it belongs to another context than the kernel";
+  if (parameter->declared == IMAGE) {
+    if (strcmp(parameter->type, image->kernel_type) != 0) return lua_pushfstring(L, "got an %s", image->kernel_type);
+    if (memory->access == (parameter->is_const ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY))
+      return parameter->is_const ? "the kernel reads it, but it is write_only" : "the kernel writes it, but it is read_only";
+  }
+  array_share(&parameter->memory, &memory->bytes, &memory->bytes.layout);
+  parameter->sets_queue = memory->chosen;
+  parameter->has_integers = image->has_integers;
+  return NULL;
+}
+
+static const char *set_sampler(lua_State *L, Kernel *kernel, int place, int index) {
+  const Sampler *sampler = sampler_test(L, index);
+  if (!sampler) return lua_pushfstring(L, "expected cl.sampler{...}, got %s", describe(L, index));
+  if (sampler->context != kernel->home.queue->context) return "it belongs to another context than the kernel";
+  check_status(L, cl.RetainSampler(sampler->handle), "use the sampler");
+  kernel->parameters[place].sampler = sampler->handle;
+  kernel->parameters[place].is_linear = sampler->is_linear;
+  return set_bytes(L, kernel, place, sizeof(cl_sampler), &sampler->handle);
+}
+
+static Passing passing_of(lua_State *L, int index) {
+  if (lua_isnil(L, index) || array_test(L, index) || buffer_test(L, index)) return GLOBAL_POINTER;
+  if (object_test(L, index, &local_memory_kind)) return LOCAL_POINTER;
+  return image_test(L, index) ? IMAGE : sampler_test(L, index) ? SAMPLER : BY_VALUE;
+}
+
 static void set_argument(lua_State *L, Kernel *kernel, int place, int index) {
+  static const char *(*const setters[])(lua_State *, Kernel *, int, int) = {set_value, set_pointer, set_local, set_image, set_sampler};
   Parameter *parameter = &kernel->parameters[place];
   parameter_clear(parameter);
   int top = lua_gettop(L);
-  const char *problem = NULL;
   if (object_is_released(L, index))
-    problem = lua_pushfstring(L, "got %s that was released", describe(L, index));
-  else if (parameter->passing == BY_VALUE)
-    problem = set_value(L, kernel, place, index);
-  else if (parameter->passing == GLOBAL_POINTER)
-    problem = set_pointer(L, kernel, place, index);
-  else
-    problem = set_local(L, kernel, place, index);
+    kernel_refuse(L, kernel, place, lua_pushfstring(L, "got %s that was released", describe(L, index)));
+  if (parameter->declared == UNDECLARED) parameter->passing = passing_of(L, index);
+  const char *problem = setters[parameter->passing](L, kernel, place, index);
   if (problem) kernel_refuse(L, kernel, place, problem);
   parameter->is_set = true;
   lua_settop(L, top);

@@ -1,32 +1,46 @@
 #include "buffer.h"
 
-#include "event.h"
-#include "host.h"
 #include "memory.h"
-#include "transfer.h"
 
 static const Kind buffer_kind;
 
-static const Constant accesses[] = {CONSTANT(CL_MEM_, READ_WRITE),
-                                    CONSTANT(CL_MEM_, READ_ONLY),
-                                    CONSTANT(CL_MEM_, WRITE_ONLY),
-                                    {NULL, 0}};
+static const Constant accesses[] = {CONSTANT(CL_MEM_, READ_WRITE), CONSTANT(CL_MEM_, READ_ONLY),
+                                    CONSTANT(CL_MEM_, WRITE_ONLY), {NULL, 0}};
+
+cl_mem_flags access_check(lua_State *L, int index) {
+  const Constant *access = accesses;
+  while (access[1].name && !name_matches(access->name, luaL_checkstring(L, index))) access++;
+  return (cl_mem_flags)access->value;
+}
 
 static Layout byte_range(size_t offset, size_t size) {
   return (Layout){&dtype_uint8, {1, {(int64_t)size}}, (int64_t)offset, {1}};
 }
 
-static size_t size_of(const Buffer *buffer) {
-  return (size_t)buffer->bytes.layout.shape.extent[0];
+void buffer_fill_in(Buffer *buffer, Queue *queue, size_t size, cl_mem_flags access) {
+  buffer->bytes.queue = queue_retain(queue);
+  buffer->bytes.layout = byte_range(0, size);
+  access &= CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY;
+  buffer->access = access ? access : CL_MEM_READ_WRITE;
 }
 
 Buffer *buffer_push(lua_State *L, const Array *array) {
   Buffer *buffer = object_new(L, &buffer_kind);
-  Layout whole = byte_range(0, array->storage->block->size);
-  array_share(&buffer->bytes, array, &whole);
-  buffer->bytes.read_only = false;
+  buffer_fill_in(buffer, array->queue, array->storage->block->size, 0);
+  buffer->bytes.storage = storage_retain(array->storage);
   buffer->chosen = true;
-  buffer->access = CL_MEM_READ_WRITE;
+  return buffer;
+}
+
+Buffer *buffer_push_handle(lua_State *L, Queue *queue, cl_mem mem) {
+  Buffer *buffer = object_new(L, &buffer_kind);
+  cl_mem_object_type type = 0;
+  cl_mem_flags flags = 0;
+  check_status(L, cl.GetMemObjectInfo(mem, CL_MEM_TYPE, sizeof type, &type, NULL), "use the buffer");
+  if (type != CL_MEM_OBJECT_BUFFER) fail(L, "that handle is an image's, not a buffer's");
+  cl.GetMemObjectInfo(mem, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+  check_status(L, storage_adopt(queue->context, mem, &buffer->bytes.storage), "use the buffer");
+  buffer_fill_in(buffer, queue, buffer_block(buffer)->size, flags);
   return buffer;
 }
 
@@ -38,54 +52,154 @@ Buffer *buffer_check(lua_State *L, int index) {
   return object_check(L, index, &buffer_kind);
 }
 
-static void *identity(void *self) {
-  return ((Buffer *)self)->bytes.storage;
+cl_mem buffer_expose(lua_State *L, Buffer *buffer) {
+  Storage *storage = buffer->bytes.storage;
+  Queue *queue = buffer->bytes.queue;
+  storage_prepare_write(L, storage, queue, (Span){0, storage->block->size}, false);
+  storage_expose(storage);
+  cl_buffer_region region = {(size_t)buffer->bytes.layout.offset, buffer_size(buffer)};
+  if (region.size == storage->block->size) return storage->block->mem;
+  if (buffer->part) return buffer->part;
+  if (region.origin % queue->alignment != 0)
+    fail(L, "a sub-buffer has a handle only if it starts at a multiple of %zu bytes, not at %zu (%s)",
+         queue->alignment, region.origin, status_name(CL_MISALIGNED_SUB_BUFFER_OFFSET));
+  REQUIRE(L, queue->context->version, 110, CreateSubBuffer);
+  cl_int status = CL_SUCCESS;
+  buffer->part = cl.CreateSubBuffer(storage->block->mem, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+  check_status(L, status, "create a sub-buffer");
+  return buffer->part;
+}
+
+static void drop(void *self) {
+  Buffer *buffer = self;
+  if (buffer->part) cl.ReleaseMemObject(buffer->part);
+  array_drop(&buffer->bytes);
+}
+
+static int l_equal(lua_State *L) {
+  bool is_live = !object_is_released(L, 1) && !object_is_released(L, 2);
+  const Buffer *a = is_live ? buffer_test(L, 1) : NULL, *b = is_live ? buffer_test(L, 2) : NULL;
+  lua_pushboolean(L, a && b && a->bytes.storage == b->bytes.storage && layout_equal(&a->bytes.layout, &b->bytes.layout));
+  return 1;
 }
 
 static void push_size(lua_State *L, void *self) {
-  lua_pushinteger(L, (lua_Integer)size_of(self));
+  lua_pushinteger(L, (lua_Integer)buffer_size(self));
 }
 
-static void push_access(lua_State *L, void *self) {
+static void push_offset(lua_State *L, void *self) {
+  lua_pushinteger(L, ((Buffer *)self)->bytes.layout.offset);
+}
+
+static void push_handle(lua_State *L, void *self) {
+  lua_pushlightuserdata(L, buffer_expose(L, self));
+}
+
+static void push_pointer(lua_State *L, void *self) {
+  char *shared = buffer_block(self)->svm;
+  if (shared)
+    lua_pushlightuserdata(L, shared + ((Buffer *)self)->bytes.layout.offset);
+  else
+    lua_pushnil(L);
+}
+
+static void push_parent(lua_State *L, void *self) {
+  if (buffer_size(self) < buffer_block(self)->size)
+    buffer_push(L, &((Buffer *)self)->bytes);
+  else
+    lua_pushnil(L);
+}
+
+void buffer_push_access(lua_State *L, void *self) {
   push_constant(L, accesses, (cl_long)((Buffer *)self)->access);
 }
 
-static void push_context(lua_State *L, void *self) {
+void buffer_push_context(lua_State *L, void *self) {
   context_push(L, ((Buffer *)self)->bytes.queue->context);
 }
 
-static Queue *queue_of(const Buffer *buffer) {
-  return home_queue(&(Home){buffer->bytes.queue, buffer->chosen});
+void buffer_push_queue(lua_State *L, void *self) {
+  const Buffer *buffer = self;
+  queue_push(L, home_queue(&(Home){buffer->bytes.queue, buffer->chosen}));
 }
 
-static void push_queue(lua_State *L, void *self) {
-  queue_push(L, queue_of(self));
+cl_int buffer_query(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
+  return cl.GetMemObjectInfo(buffer_block(self)->mem, name, size, value, needed);
 }
 
-static const Field fields[] = {{"size", push_size},
-                               {"access", push_access},
-                               {"context", push_context},
-                               {"queue", push_queue},
-                               {NULL, NULL}};
+static const Field fields[] = {{"size", push_size}, {"offset", push_offset}, {"handle", push_handle},
+  {"pointer", push_pointer}, {"associated_memobject", push_parent}, {"access", buffer_push_access},
+  {"context", buffer_push_context}, {"queue", buffer_push_queue}, {NULL, NULL}};
+
+#define MEMORY_TYPE(name) CONSTANT(CL_MEM_OBJECT_, name)
+static const Constant types[] = {MEMORY_TYPE(BUFFER), MEMORY_TYPE(IMAGE1D), MEMORY_TYPE(IMAGE1D_ARRAY),
+  MEMORY_TYPE(IMAGE1D_BUFFER), MEMORY_TYPE(IMAGE2D), MEMORY_TYPE(IMAGE2D_ARRAY), MEMORY_TYPE(IMAGE3D), {NULL, 0}};
+
+#define FLAG(name) CONSTANT(CL_MEM_, name)
+static const Constant flags[] = {FLAG(READ_WRITE), FLAG(WRITE_ONLY), FLAG(READ_ONLY), FLAG(USE_HOST_PTR),
+  FLAG(ALLOC_HOST_PTR), FLAG(COPY_HOST_PTR), FLAG(HOST_WRITE_ONLY), FLAG(HOST_READ_ONLY), FLAG(HOST_NO_ACCESS), {NULL, 0}};
+
+const InfoField memory_info[] = {INFO_NAMED(CL_MEM_, TYPE, ENUM, types), INFO_NAMED(CL_MEM_, FLAGS, FLAGS, flags),
+  INFO(CL_MEM_, MAP_COUNT, UINT), INFO(CL_MEM_, REFERENCE_COUNT, UINT), INFO(CL_MEM_, USES_SVM_POINTER, BOOL), {NULL, 0, 0, NULL}};
+
+static const luaL_Reg metamethods[] = {{"__eq", l_equal}, {NULL, NULL}};
 
 static const Kind buffer_kind = {.name = "buffer",
                                  .size = sizeof(Buffer),
-                                 .drop = array_drop,
-                                 .identity = identity,
-                                 .fields = fields};
+                                 .drop = drop,
+                                 .fields = fields,
+                                 .info = {{buffer_query, memory_info}},
+                                 .metamethods = metamethods};
 
 /* (queue, chosen, size, access) */
 static int l_buffer(lua_State *L) {
   Queue *queue = queue_check(L, 1);
   size_t size = check_size(L, 3, "a buffer's size");
-  const Constant *access = accesses;
-  while (access[1].name && !name_matches(access->name, luaL_checkstring(L, 4))) access++;
+  cl_mem_flags access = access_check(L, 4);
   Buffer *buffer = object_new(L, &buffer_kind);
-  buffer->bytes.queue = queue_retain(queue);
-  buffer->bytes.layout = byte_range(0, size);
+  buffer_fill_in(buffer, queue, size, access);
   buffer->chosen = lua_toboolean(L, 2);
-  buffer->access = (cl_mem_flags)access->value;
   storage_create(L, queue, size, &buffer->bytes.storage);
+  return 1;
+}
+
+/* (queue, chosen, size, is fine-grained) gives a buffer over shared virtual memory. */
+static int l_svm(lua_State *L) {
+  Queue *queue = queue_check(L, 1);
+  size_t size = check_size(L, 3, "a buffer's size");
+  cl_context context = queue->context->handle;
+  REQUIRE(L, queue->context->version, 200, SVMAlloc);
+  REQUIRE(L, queue->context->version, 200, SVMFree);
+  REQUIRE(L, queue->context->version, 200, SetKernelArgSVMPointer);
+  cl_svm_mem_flags grain = lua_toboolean(L, 4) ? CL_MEM_SVM_FINE_GRAIN_BUFFER : 0;
+  memory_make_room(L, NULL, size);
+  Buffer *buffer = object_new(L, &buffer_kind);
+  buffer_fill_in(buffer, queue, size, 0);
+  buffer->chosen = lua_toboolean(L, 2);
+  void *shared = size <= queue->context->pool.largest ? cl.SVMAlloc(context, CL_MEM_READ_WRITE | grain, size, 0) : NULL;
+  if (!shared) fail(L, "cannot allocate %zu bytes of shared virtual memory", size);
+  cl_int status = CL_SUCCESS;
+  cl_mem mem = cl.CreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, shared, &status);
+  if (status == CL_SUCCESS) {
+    queue->state->stats.allocations++;
+    status = storage_adopt(queue->context, mem, &buffer->bytes.storage);
+    cl.ReleaseMemObject(mem);
+  }
+  if (status != CL_SUCCESS) cl.SVMFree(context, shared);
+  check_status(L, status, "use shared virtual memory");
+  buffer_block(buffer)->svm = shared;
+  return 1;
+}
+
+/* (buffer, offset, size) */
+static int l_sub_buffer(lua_State *L) {
+  const Buffer *parent = buffer_check(L, 1);
+  size_t offset = check_size(L, 2, "offset"), size = check_size(L, 3, "size");
+  luaL_argcheck(L, offset <= buffer_size(parent) && size <= buffer_size(parent) - offset, 3, "outside");
+  Buffer *buffer = buffer_push(L, &parent->bytes);
+  buffer->bytes.layout = byte_range((size_t)parent->bytes.layout.offset + offset, size);
+  buffer->chosen = parent->chosen;
+  buffer->access = parent->access;
   return 1;
 }
 
@@ -96,49 +210,9 @@ static int l_buffer_bytes(lua_State *L) {
   return 1;
 }
 
-static cl_int exchange(Buffer *buffer, Queue *queue, Span span, Host *host, Access access,
-                       Request request) {
-  Block *block = buffer->bytes.storage->block;
-  size_t size = span.end - span.begin;
-  host_lend(host, access == READ ? WRITE : READ, &request);
-  return host_lent(host, &request,
-                   access == READ
-                       ? transfer_read(queue, block, span.begin, size, host->data, &request)
-                       : transfer_write(queue, block, span.begin, size, host->data, &request));
-}
-
-/* (buffer, queue, is_write, host, offset, size, blocking, wait) gives an event. */
-static int l_exchange(lua_State *L) {
-  Buffer *buffer = buffer_check(L, 1);
-  Queue *queue = queue_check(L, 2);
-  Access access = lua_toboolean(L, 3) ? WRITE : READ;
-  Host *host = host_check(L, 4);
-  size_t offset = check_size(L, 5, "offset"), size = check_size(L, 6, "size");
-  array_check_context(L, &buffer->bytes, queue);
-  if (offset > size_of(buffer) || size > size_of(buffer) - offset)
-    fail(L, "%zu bytes at offset %zu do not fit in a buffer of %zu bytes", size, offset,
-         size_of(buffer));
-  if (size > host_bytes(host))
-    fail(L, "cannot transfer %zu bytes: the host side has only %zu", size, host_bytes(host));
-  Request request = {.blocking = lua_toboolean(L, 7)};
-  lua_settop(L, 8);
-  event_read_waits(L, 8, queue, &request);
-  request.event = event_new(L);
-  offset += (size_t)buffer->bytes.layout.offset;
-  Span span = {offset, offset + size};
-  if (access == WRITE) storage_prepare_write(L, buffer->bytes.storage, queue, span, false);
-  cl_int status;
-  WITH_RECOVERY(L, status, exchange(buffer, queue, span, host, access, request));
-  if (request.blocking) queue_report_failure(L, queue);
-  check_status(L, status, access == READ ? "read the buffer" : "write the buffer");
-  return 1;
-}
-
 void buffer_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"buffer", l_buffer},
-                                       {"buffer_bytes", l_buffer_bytes},
-                                       {"exchange", l_exchange},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"buffer", l_buffer}, {"svm", l_svm}, {"sub_buffer", l_sub_buffer},
+                                       {"buffer_bytes", l_buffer_bytes}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &buffer_kind);
 }

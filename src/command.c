@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "recording.h"
+
 /* A queue runs at most two checkpoints ahead of its device. Each command loads it by 1, and
    by 1 more for each LOAD_BYTES of host memory that it holds. */
 enum { CHECKPOINT_LOAD = 2048, LOAD_BYTES = 64 * 1024 };
@@ -81,7 +83,7 @@ void command_begin(Command *command, Queue *queue, const char *name, const Reque
   command->queue = queue;
   command->name = name;
   command->request = request ? *request : (Request){0};
-  command->status = CL_SUCCESS;
+  command->status = queue->state->recording ? recording_prepare(queue) : CL_SUCCESS;
   command->fence = NULL;
   command->gate = queue->in_order ? fence_gate(queue->gate) : NULL;
   command->event = NULL;
@@ -110,7 +112,7 @@ cl_int command_ready(Command *command) {
     cl_int status = queue_seal(queue);
     if (status != CL_SUCCESS) return status;
   }
-  command->wants_event = request->event || request->hold.release || !queue->in_order;
+  command->wants_event = request->event || request->hold.release || !queue->in_order || queue->state->recording;
   command->fence =
       queue->open ? fence_retain(queue->open) : fence_new(queue->state, queue->context->handle);
   return command->fence ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
@@ -157,6 +159,7 @@ static void record(Command *command) {
     fence_set_event(fence, command->event);
     fence->hold = request->hold;
     queue_track(queue, fence);
+    if (queue->state->recording) recording_add(queue, command->name, command->event);
   }
   fence_assign(&queue->open, command->wants_event ? NULL : fence);
   if (request->event) {

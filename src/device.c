@@ -125,9 +125,43 @@ static int l_devices(lua_State *L) {
   return 1;
 }
 
+/* (device, is it by counts, a list of counts) */
+static int l_partition(lua_State *L) {
+  cl_device_id device = device_check(L, 1);
+  REQUIRE(L, device_platform_version(device), 120, CreateSubDevices);
+  size_t length = lua_rawlen(L, 3);
+  cl_device_partition_property *request = lua_newuserdatauv(L, (length + 3) * sizeof *request, 0);
+  request[0] = lua_toboolean(L, 2) ? CL_DEVICE_PARTITION_BY_COUNTS : CL_DEVICE_PARTITION_EQUALLY;
+  for (size_t i = 1; i <= length + 2; i++) {
+    lua_rawgeti(L, 3, (lua_Integer)i);
+    request[i] = (cl_device_partition_property)lua_tointeger(L, -1);
+    lua_pop(L, 1);
+  }
+  cl_uint count = 0;
+  check_status(L, cl.CreateSubDevices(device, request, 0, NULL, &count), "partition the device");
+  cl_device_id *parts = lua_newuserdatauv(L, count * sizeof(cl_device_id), 0);
+  lua_newtable(L);
+  for (cl_uint i = 0; i < count; i++) {
+    object_new(L, &device_kind);
+    lua_rawseti(L, -2, i + 1);
+  }
+  check_status(L, cl.CreateSubDevices(device, request, count, parts, NULL), "partition the device");
+  for (cl_uint i = 0; i < count; i++) {
+    lua_rawgeti(L, -1, i + 1);
+    *(cl_device_id *)object_check(L, -1, &device_kind) = parts[i];
+    lua_pop(L, 1);
+  }
+  return 1;
+}
+
+static int l_version(lua_State *L) {
+  lua_pushinteger(L, device_platform_version(device_check(L, 1)));
+  return 1;
+}
+
 void device_open(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"platforms", l_platforms}, {"devices", l_devices}, {NULL, NULL}};
+      {"platforms", l_platforms}, {"devices", l_devices}, {"partition", l_partition}, {"platform_version", l_version}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &platform_kind);
   object_register(L, &device_kind);

@@ -197,6 +197,13 @@ static int l_mark_library(lua_State *L) {
   return 0;
 }
 
+void require_call(lua_State *L, int version, int since, bool is_loaded, const char *name) {
+  if (version < since)
+    fail(L, "this needs OpenCL %d.%d (%s), but the platform has %d.%d", since / 100, since / 10 % 10, name, version / 100, version / 10 % 10);
+  if (!is_loaded)
+    fail(L, "the OpenCL loader lacks %s: install a newer one (Debian and Ubuntu: ocl-icd-libopencl1)", name);
+}
+
 void error_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"raise", l_raise},
                                        {"describe", l_describe},

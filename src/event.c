@@ -1,6 +1,6 @@
 #include "event.h"
 
-/* What a user event is failed with, unless the script gives a status. */
+/* What a user event is failed with. */
 enum { USER_FAILURE = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST };
 
 static const Kind event_kind;
@@ -82,6 +82,92 @@ static int l_done(lua_State *L) {
   return 1;
 }
 
+static void own(Fence **self, Fence *fence) {
+  *self = fence_retain(fence);
+  fence->owners++;
+}
+
+/* Gives a new event an empty fence. */
+static Fence *own_new(lua_State *L, Fence **self, cl_context context, const char *name) {
+  Fence *fence = *self = fence_new(state_of(L), context);
+  if (!fence) fail(L, "not enough memory");
+  fence->owners++;
+  fence_set_name(fence, name);
+  return fence;
+}
+
+void event_push_handle(lua_State *L, cl_event handle) {
+  Fence **self = event_new(L);
+  for (Fence *known = state_of(L)->user_events; known; known = known->next) {
+    if (known->event != handle) continue;
+    own(self, known);
+    return;
+  }
+  cl_context context = NULL;
+  cl_command_queue queue = NULL;
+  check_status(L, cl.GetEventInfo(handle, CL_EVENT_CONTEXT, sizeof context, &context, NULL), "use the event");
+  Fence *fence = own_new(L, self, context, "event");
+  check_status(L, cl.RetainEvent(handle), "use the event");
+  fence_set_event(fence, handle);
+  fence->exposed = true;
+  /* Another queue may wait only for work that has been submitted. */
+  cl.GetEventInfo(handle, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL);
+  if (queue && !fence_poll(fence)) cl.Flush(queue);
+}
+
+cl_event event_expose(lua_State *L, int index) {
+  Fence *fence = event_check(L, index);
+  fence->exposed = true;
+  return fence->event;
+}
+
+/* (event) gives another object for it, with a life of its own. */
+static int l_share_event(lua_State *L) {
+  Fence *fence = event_check(L, 1);
+  own(event_new(L), fence);
+  return 1;
+}
+
+static int l_user_event(lua_State *L) {
+  Context *context = context_check(L, 1);
+  REQUIRE(L, context->version, 110, CreateUserEvent);
+  Fence *fence = own_new(L, event_new(L), context->handle, "user event");
+  cl_int status = CL_SUCCESS;
+  cl_event event = cl.CreateUserEvent(context->handle, &status);
+  check_status(L, status, "create a user event");
+  fence_set_event(fence, event);
+  fence->is_user = true;
+  fence->next = context->state->user_events;
+  context->state->user_events = fence_retain(fence);
+  return 1;
+}
+
+/* (event, has it failed) */
+static int l_end_user_event(lua_State *L) {
+  Fence *fence = event_check(L, 1);
+  cl_command_type type = 0;
+  cl.GetEventInfo(fence->event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+  if (type != CL_COMMAND_USER) fail(L, "only a user event can be completed or failed");
+  bool has_ended = fence_poll(fence);
+  check_status(L, fence_end_user_event(fence, lua_toboolean(L, 2) ? USER_FAILURE : CL_COMPLETE), "end the user event");
+  if (has_ended) fail(L, "the user event has already ended");
+  return 0;
+}
+
+/* (event) gives the nanoseconds when it was queued, submitted, started and ended. */
+static int l_event_times(lua_State *L) {
+  Fence *fence = event_check(L, 1);
+  for (cl_uint stage = CL_PROFILING_COMMAND_QUEUED; stage <= CL_PROFILING_COMMAND_END; stage++) {
+    cl_ulong time = 0;
+    cl_int status = cl.GetEventProfilingInfo(fence->event, stage, sizeof time, &time, NULL);
+    if (status == CL_PROFILING_INFO_NOT_AVAILABLE)
+      fail(L, "'%s' has no times: they need a queue made with { profiling = true } (%s)", fence->name, status_name(status));
+    check_status(L, status, "read the event's times");
+    lua_pushinteger(L, (lua_Integer)time);
+  }
+  return 4;
+}
+
 static int l_marker(lua_State *L) {
   Queue *queue = queue_check(L, 1);
   Request request = {0};
@@ -102,8 +188,20 @@ static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *
 }
 
 static void push_handle(lua_State *L, void *self) {
-  fence_of(self)->exposed = true;
-  lua_pushlightuserdata(L, identity(self));
+  (void)self;
+  lua_pushlightuserdata(L, event_expose(L, 1));
+}
+
+/* Nil once the queue is gone. */
+static void push_queue(lua_State *L, void *self) {
+  cl_command_queue handle = NULL;
+  query(self, CL_EVENT_COMMAND_QUEUE, sizeof handle, &handle, NULL);
+  Queue *queue = fence_of(self)->state->queues;
+  while (queue && (queue->refs == 0 || (queue->handle != handle && queue->own_handle != handle))) queue = queue->next;
+  if (queue)
+    queue_push_handle(L, handle);
+  else
+    lua_pushnil(L);
 }
 
 static void push_context(lua_State *L, void *self) {
@@ -139,7 +237,7 @@ static const Constant commands[] = {
 /* clang-format on */
 
 static const Field fields[] = {{"handle", push_handle},
-                               {"context", push_context},
+                               {"context", push_context}, {"command_queue", push_queue}, {"queue", push_queue},
                                {"status", push_status},
                                {"command_execution_status", push_status},
                                {NULL, NULL}};
@@ -159,8 +257,9 @@ static const Kind event_kind = {.name = "event",
                                 .methods = methods};
 
 void event_open(lua_State *L) {
-  lua_pushcfunction(L, l_wait);
-  lua_setfield(L, -2, "wait");
+  static const luaL_Reg functions[] = {{"wait", l_wait}, {"share_event", l_share_event}, {"user_event", l_user_event},
+    {"end_user_event", l_end_user_event}, {"event_times", l_event_times}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
   for (int is_barrier = 0; is_barrier <= 1; is_barrier++) {
     lua_pushboolean(L, is_barrier);
     lua_pushcclosure(L, l_marker, 1);

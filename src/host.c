@@ -27,18 +27,28 @@ static void drop(void *self) {
   host_release(host_of(self));
 }
 
+Host *host_new_empty(lua_State *L, const DType *dtype) {
+  State *state = state_of(L);
+  Host **self = object_new(L, &host_kind), *host = malloc(sizeof *host);
+  if (!host) fail(L, "not enough memory");
+  *host = (Host){.refs = 1, .state = state, .dtype = dtype};
+  return *self = host;
+}
+
+void host_check_writable(lua_State *L, const Host *host) {
+  if (host->is_read_only) fail(L, "this memory was mapped as read_only");
+}
+
 Host *host_new(lua_State *L, const DType *dtype, size_t count) {
   shape_check_size(L, &(Shape){1, {(int64_t)count}}, dtype);
   size_t size = count * dtype->size;
   memory_make_room(L, NULL, size);
-  Host **self = object_new(L, &host_kind), *host = malloc(sizeof *host);
-  if (!host) fail(L, "not enough memory");
-  *host = (Host){.refs = 1, .state = state_of(L), .dtype = dtype, .count = count};
-  *self = host;
+  Host *host = host_new_empty(L, dtype);
   host->data = calloc(size + 1, 1);
   if (!host->data && memory_recover(L, CL_OUT_OF_HOST_MEMORY)) host->data = calloc(size + 1, 1);
   if (!host->data) fail(L, "cannot allocate %zu bytes of host memory", size);
   host->owner = (Hold){free, host->data};
+  host->count = count;
   host->counted = size;
   count_live_bytes(host->state, size, 0);
   return host;
@@ -62,6 +72,7 @@ void host_wait(lua_State *L, Host *host, Access access) {
 
 void host_lend(Host *host, Access access, Request *request) {
   request->host = (Use){&host->history, access};
+  request->blocking |= host->is_mapped;
   if (request->blocking) return;
   host->refs++;
   request->hold = (Hold){host_release, host};
@@ -93,6 +104,7 @@ static int l_get(lua_State *L) {
 static int l_set(lua_State *L) {
   Host *host = host_check(L, 1);
   char *element = element_at(L, host, 2);
+  host_check_writable(L, host);
   /* A composite value may be refused halfway, so it is put together elsewhere. */
   void *value = dtype_is_scalar(host->dtype) ? element : lua_newuserdatauv(L, host->dtype->size, 0);
   host_wait(L, host, WRITE);

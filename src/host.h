@@ -12,6 +12,8 @@ typedef struct {
   char *data;
   Hold owner;     /* frees the data */
   size_t counted; /* bytes reported to the collector */
+  bool is_mapped; /* freeing it takes a command, so no transfer may be left to do that */
+  bool is_read_only;
   History history;
 } Host;
 
@@ -21,6 +23,11 @@ static inline size_t host_bytes(const Host *host) {
 
 /* Pushes a host full of zeros. */
 Host *host_new(lua_State *L, const DType *dtype, size_t count);
+
+/* Pushes a host with no elements, for the caller to give data and an owner. */
+Host *host_new_empty(lua_State *L, const DType *dtype);
+
+void host_check_writable(lua_State *L, const Host *host);
 
 Host *host_test(lua_State *L, int index);
 Host *host_check(lua_State *L, int index);

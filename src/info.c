@@ -1,6 +1,7 @@
 #include "info.h"
 
 #include <string.h>
+#include <strings.h>
 
 /* Not tolower: a Turkish locale would change the names. */
 static char lower(char letter) {
@@ -17,6 +18,13 @@ void push_name(lua_State *L, const char *token) {
   luaL_buffinit(L, &name);
   for (; *token; token++) luaL_addchar(&name, lower(*token));
   luaL_pushresult(&name);
+}
+
+cl_long constant_check(lua_State *L, int index, const Constant *constants) {
+  const char *name = luaL_checkstring(L, index);
+  while (constants->name && strcasecmp(constants->name, name) != 0) constants++;
+  luaL_argcheck(L, constants->name, index, "unknown name");
+  return constants->value;
 }
 
 void push_constant(lua_State *L, const Constant *constants, cl_long value) {

@@ -53,6 +53,9 @@ bool name_matches(const char *token, const char *key);
 void push_name(lua_State *L, const char *token);
 void push_constant(lua_State *L, const Constant *constants, cl_long value);
 
+/* The value for a name that the Lua layer has checked. */
+cl_long constant_check(lua_State *L, int index, const Constant *constants);
+
 /* Pushes the field's value, or nil where this driver does not know it. */
 void info_push(lua_State *L, InfoQuery query, void *self, const InfoField *field);
 

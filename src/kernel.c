@@ -82,6 +82,19 @@ Kernel *kernel_check(lua_State *L, int index) {
   return object_check(L, index, &kernel_kind);
 }
 
+static void adopt(Kernel *kernel, cl_kernel handle, const Home *home) {
+  kernel->handle = handle;
+  kernel->home = (Home){queue_retain(home->queue), home->chosen};
+  home->queue->state->stats.objects++;
+}
+
+void kernel_push_handle(lua_State *L, cl_kernel handle, const Home *home) {
+  Kernel *kernel = object_new(L, &kernel_kind);
+  check_status(L, cl.RetainKernel(handle), "use the kernel");
+  adopt(kernel, handle, home);
+  if (query(kernel, CL_KERNEL_FUNCTION_NAME, sizeof kernel->name, kernel->name, NULL) != CL_SUCCESS) kernel->name[0] = '\0';
+}
+
 /* (program, name) gives a kernel that still needs `declare`, or nothing if there is none. */
 static int l_kernel(lua_State *L) {
   Program *program = program_check(L, 1);
@@ -91,9 +104,7 @@ static int l_kernel(lua_State *L) {
   cl_kernel handle = cl.CreateKernel(program->handle, name, &status);
   if (status == CL_INVALID_KERNEL_NAME) return 0;
   check_status(L, status, "create the kernel");
-  kernel->handle = handle;
-  kernel->home = (Home){queue_retain(program->home.queue), program->home.chosen};
-  kernel->home.queue->state->stats.objects++;
+  adopt(kernel, handle, &program->home);
   snprintf(kernel->name, sizeof kernel->name, "%s", name);
   return 1;
 }
@@ -116,7 +127,9 @@ static int l_parameter_info(lua_State *L) {
                                     CONSTANT(CL_KERNEL_ARG_ADDRESS_, PRIVATE),
                                     {NULL, 0}};
   static const Constant constness[] = {CONSTANT(CL_KERNEL_ARG_TYPE_, CONST), {NULL, 0}};
+  static const Constant accesses[] = {CONSTANT(CL_KERNEL_ARG_ACCESS_, READ_ONLY), CONSTANT(CL_KERNEL_ARG_ACCESS_, WRITE_ONLY), CONSTANT(CL_KERNEL_ARG_ACCESS_, READ_WRITE), CONSTANT(CL_KERNEL_ARG_ACCESS_, NONE), {NULL, 0}};
   static const InfoField questions[] = {
+      INFO_NAMED(CL_KERNEL_ARG_, ACCESS_QUALIFIER, ENUM, accesses),
       INFO(CL_KERNEL_ARG_, NAME, STRING), INFO(CL_KERNEL_ARG_, TYPE_NAME, STRING),
       INFO_NAMED(CL_KERNEL_ARG_, ADDRESS_QUALIFIER, ENUM, spaces),
       INFO_NAMED(CL_KERNEL_ARG_, TYPE_QUALIFIER, FLAG, constness)};
@@ -146,7 +159,7 @@ static void read_text(lua_State *L, const char *key, char *text, size_t capacity
 
 /* (kernel, {{name, type, dtype, passing, is_const}...}) */
 static int l_declare(lua_State *L) {
-  static const char *const passings[] = {"value", "global", "local", NULL};
+  static const char *const passings[] = {"value", "global", "local", "image", "sampler", "undeclared", NULL};
   Kernel *kernel = kernel_check(L, 1);
   luaL_argcheck(L, !kernel->parameters, 1, "declared already");
   size_t count = lua_rawlen(L, 2);
@@ -160,7 +173,7 @@ static int l_declare(lua_State *L) {
     read_text(L, "type", parameter->type, sizeof parameter->type);
     if (lua_getfield(L, -1, "dtype") != LUA_TNIL) parameter->dtype = dtype_check(L, -1);
     lua_getfield(L, -2, "passing");
-    parameter->passing = (Passing)luaL_checkoption(L, -1, NULL, passings);
+    parameter->declared = parameter->passing = (Passing)luaL_checkoption(L, -1, NULL, passings);
     lua_getfield(L, -3, "is_const");
     parameter->is_const = lua_toboolean(L, -1);
     lua_pop(L, 4);

@@ -4,13 +4,13 @@
 
 #include "array.h"
 
-typedef enum { BY_VALUE, GLOBAL_POINTER, LOCAL_POINTER } Passing;
+typedef enum { BY_VALUE, GLOBAL_POINTER, LOCAL_POINTER, IMAGE, SAMPLER, UNDECLARED } Passing;
 
 typedef struct {
   char name[NAME_CAPACITY];
   char type[TYPE_NAME_CAPACITY]; /* as declared, less any star */
   const DType *dtype;            /* NULL for void or a typedef */
-  Passing passing;
+  Passing declared, passing; /* an undeclared parameter takes its argument's */
   bool is_const;
 
   bool is_set;
@@ -18,6 +18,8 @@ typedef struct {
   bool sets_queue; /* an array, or a buffer that was given its queue */
   bool is_array;
   size_t local_size;
+  cl_sampler sampler;
+  bool is_linear, has_integers; /* of a sampler, and of an image */
   Storage *stand_in; /* during a launch: a contiguous copy of a view that cannot be passed */
   cl_mem sub_buffer; /* during a launch */
 } Parameter;
@@ -31,6 +33,9 @@ typedef struct {
 } Kernel;
 
 Kernel *kernel_check(lua_State *L, int index);
+
+/* Pushes a kernel for a handle, which is retained. The Lua layer declares its parameters. */
+void kernel_push_handle(lua_State *L, cl_kernel handle, const Home *home);
 
 void kernel_open(lua_State *L);
 

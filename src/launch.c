@@ -39,6 +39,20 @@ static void check_local_memory(lua_State *L, const Kernel *kernel, const Queue *
          status_name(CL_OUT_OF_RESOURCES));
 }
 
+/* OpenCL leaves a linear read of integers undefined; drivers give a ghosted picture. */
+static void check_filters(lua_State *L, const Kernel *kernel) {
+  int image = -1, sampler = -1;
+  for (int place = 0; place < kernel->count; place++) {
+    const Parameter *each = &kernel->parameters[place];
+    bool is_read = each->passing == IMAGE && each->is_const;
+    if ((is_read && !each->has_integers) || (each->passing == SAMPLER && !each->is_linear)) return;
+    if (is_read) image = place;
+    if (each->passing == SAMPLER) sampler = place;
+  }
+  if (image >= 0 && sampler >= 0)
+    kernel_refuse(L, kernel, image, "a linear sampler cannot read integer pixels; make the image with normalized = true, or of floats");
+}
+
 static void check_arguments(lua_State *L, const Kernel *kernel, const Queue *queue) {
   cl_ulong local_size = 0;
   for (int place = 0; place < kernel->count; place++) {
@@ -46,6 +60,7 @@ static void check_arguments(lua_State *L, const Kernel *kernel, const Queue *que
     local_size += kernel->parameters[place].local_size;
   }
   if (local_size > 0) check_local_memory(L, kernel, queue, local_size);
+  check_filters(L, kernel);
 }
 
 /* A kernel sees plain memory from its first byte: a block, or a sub-buffer of it. */
@@ -53,7 +68,7 @@ static bool needs_stand_in(const Array *view, const Queue *queue) {
   const Layout *layout = &view->layout;
   if (!view->storage || shape_size(&layout->shape) == 0) return false;
   if (!layout_is_contiguous(layout)) return true;
-  return layout->offset > 0 &&
+  return layout->offset > 0 && !view->storage->block->svm &&
          ((size_t)layout->offset % queue->alignment != 0 || view->storage->block->exposed ||
           !OFFERS(queue->context->version, 110, CreateSubBuffer));
 }
@@ -112,6 +127,7 @@ static cl_int bind_memory(Kernel *kernel, cl_uint place, Command *command) {
   if (!view->storage) return cl.SetKernelArg(kernel->handle, place, sizeof(cl_mem), NULL);
   Block *block = (parameter->stand_in ? parameter->stand_in : view->storage)->block;
   command_use(command, block, parameter->is_const ? READ : WRITE);
+  if (block->svm) return cl.SetKernelArgSVMPointer(kernel->handle, place, (char *)block->svm + view->layout.offset);
   cl_mem mem = block->mem;
   if (!parameter->stand_in && view->layout.offset > 0 && layout_bytes(&view->layout) > 0) {
     cl_int status = CL_SUCCESS;
@@ -128,7 +144,7 @@ static cl_int enqueue(Kernel *kernel, Queue *queue, const Range *range, const Re
   cl_int status = CL_SUCCESS;
   command_begin(&command, queue, kernel->name, request);
   for (int place = 0; place < kernel->count && status == CL_SUCCESS; place++)
-    if (kernel->parameters[place].passing == GLOBAL_POINTER)
+    if (kernel->parameters[place].passing == GLOBAL_POINTER || kernel->parameters[place].passing == IMAGE)
       status = bind_memory(kernel, (cl_uint)place, &command);
   if (status == CL_SUCCESS) status = command_ready(&command);
   if (status == CL_SUCCESS)

@@ -30,7 +30,14 @@
   X(EnqueueMarker) X(EnqueueBarrier) X(EnqueueWaitForEvents) \
   X(CreateSubBuffer) X(CreateUserEvent) X(SetUserEventStatus) \
   X(RetainDevice) X(ReleaseDevice) X(GetKernelArgInfo) X(EnqueueFillBuffer) \
-  X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList)
+  X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) \
+  X(EnqueueReadBufferRect) X(EnqueueWriteBufferRect) X(EnqueueCopyBufferRect) \
+  X(EnqueueMigrateMemObjects) X(CreateSubDevices) \
+  X(CompileProgram) X(LinkProgram) X(CreateProgramWithIL) \
+  X(SVMAlloc) X(SVMFree) X(SetKernelArgSVMPointer) \
+  X(CreateImage) X(CreateImage2D) X(CreateImage3D) X(GetImageInfo) X(GetSupportedImageFormats) \
+  X(EnqueueCopyImageToBuffer) X(EnqueueCopyBufferToImage) X(EnqueueFillImage) X(EnqueueMapImage) \
+  X(CreateSampler) X(RetainSampler) X(ReleaseSampler) X(GetSamplerInfo)
 /* clang-format on */
 
 typedef struct {

@@ -72,7 +72,6 @@ static int l_stats(lua_State *L) {
   queues_sweep(state);
   lua_createtable(L, 0, 5);
   set_count(L, "launches", state->stats.launches);
-  set_count(L, "builds", state->stats.builds);
   set_count(L, "allocations", state->stats.allocations);
   set_count(L, "objects", state->stats.objects);
   return 1;

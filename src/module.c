@@ -12,6 +12,15 @@
 #include "evaluate.h"
 #include "event.h"
 #include "host.h"
+#include "buffer_command.h"
+#include "compile.h"
+#include "file.h"
+#include "image.h"
+#include "image_command.h"
+#include "mapping.h"
+#include "recording.h"
+#include "sampler.h"
+#include "wrap.h"
 #include "memory.h"
 #include "plan_object.h"
 #include "program.h"
@@ -25,6 +34,7 @@ static void drain(void *data) {
          fence_end_user_event(state->user_events, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) ==
              CL_SUCCESS) {
   }
+  recording_end(state);
   queues_finish(state);
 }
 
@@ -56,7 +66,7 @@ __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
       error_open,    object_open, system_open,      dtype_open,   device_open,
       context_open,  queue_open,  event_open,       memory_open,  host_open,
       array_open,    buffer_open, convert_open,     program_open, routine_open,
-      evaluate_open, plan_open,   elementwise_open, kernel_open,  argument_open};
+      evaluate_open, plan_open,   elementwise_open, kernel_open,  argument_open, buffer_command_open, mapping_open, image_open, image_command_open, sampler_open, compile_open, recording_open, wrap_open, file_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

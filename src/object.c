@@ -101,10 +101,34 @@ void object_push_attachments(lua_State *L, int index) {
   lua_setiuservalue(L, index, 1);
 }
 
+/* Pushes the weak table from handles to the objects that gave them. */
+static void push_givers(lua_State *L) {
+  if (luaL_getsubtable(L, LUA_REGISTRYINDEX, "lunacl.handles")) return;
+  lua_pushliteral(L, "v");
+  lua_setfield(L, -2, "__mode");
+  lua_pushvalue(L, -1);
+  lua_setmetatable(L, -2);
+}
+
+const char *object_kind_of_handle(lua_State *L, void *handle) {
+  push_givers(L);
+  bool is_live = lua_rawgetp(L, -1, handle) != LUA_TNIL && !object_is_released(L, -1);
+  const char *name = is_live ? check_any(L, lua_gettop(L))->kind->name : NULL;
+  lua_pop(L, 2);
+  return name;
+}
+
+/* The object is at index 1. */
 static bool push_field(lua_State *L, const Kind *kind, void *self, const char *key) {
   for (const Field *field = kind->fields; field && field->name; field++) {
     if (strcmp(field->name, key) != 0) continue;
     field->push(L, self);
+    if (lua_islightuserdata(L, -1) && strcmp(key, "handle") == 0) {
+      push_givers(L);
+      lua_pushvalue(L, 1);
+      lua_rawsetp(L, -2, lua_touserdata(L, -3));
+      lua_pop(L, 1);
+    }
     return true;
   }
   for (const InfoTable *table = kind->info; table->query; table++)

@@ -7,7 +7,7 @@
 
 typedef struct {
   const char *name;
-  void (*push)(lua_State *L, void *self);
+  void (*push)(lua_State *L, void *self); /* the object is at index 1 */
 } Field;
 
 typedef struct {
@@ -31,6 +31,9 @@ void *object_check(lua_State *L, int index, const Kind *kind);
 
 bool object_is_released(lua_State *L, int index);
 void object_release(lua_State *L, int index);
+
+/* The kind of the live object whose `.handle` gave this, if there is one. */
+const char *object_kind_of_handle(lua_State *L, void *handle);
 
 /* Every object has a Lua table for what the Lua layer keeps with it. Pushes that. */
 void object_push_attachments(lua_State *L, int index);

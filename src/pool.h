@@ -24,6 +24,7 @@ struct Block {
   cl_mem mem;
   size_t size, capacity;
   bool exposed; /* others have the handle, so it is never recycled */
+  void *svm;    /* the shared virtual memory under `mem`, if any */
   History history;
   Snapshot *snapshots;
   Block *next;

@@ -1,5 +1,7 @@
 #include "program.h"
 
+#include <string.h>
+
 #include "device.h"
 
 static void drop(void *self) {
@@ -32,16 +34,74 @@ static void push_context(lua_State *L, void *self) {
   context_push(L, ((Program *)self)->home.queue->context);
 }
 
-static const Field fields[] = {{"handle", push_handle}, {"context", push_context}, {NULL, NULL}};
+/* What the Lua layer noted wins: a cached program has no source or log of its own. */
+static void push_noted(lua_State *L, void *self, InfoQuery ask, const char *key, cl_uint parameter) {
+  object_push_attachments(L, 1);
+  if (lua_getfield(L, -1, key) == LUA_TNIL) {
+    lua_pop(L, 1);
+    info_push(L, ask, self, &(InfoField){key, parameter, INFO_STRING, NULL});
+  }
+  lua_remove(L, -2);
+}
 
-static const InfoField info[] = {
-    INFO(CL_PROGRAM_, SOURCE, STRING),        INFO(CL_PROGRAM_, KERNEL_NAMES, STRING),
-    INFO(CL_PROGRAM_, NUM_KERNELS, SIZE),     INFO(CL_PROGRAM_, NUM_DEVICES, UINT),
-    INFO(CL_PROGRAM_, REFERENCE_COUNT, UINT), {NULL, 0, 0, NULL}};
+static void push_source(lua_State *L, void *self) {
+  push_noted(L, self, query, "source", CL_PROGRAM_SOURCE);
+}
 
-static const InfoField build_info[] = {INFO(CL_PROGRAM_BUILD_, LOG, STRING),
-                                       INFO(CL_PROGRAM_, BUILD_OPTIONS, STRING),
-                                       {NULL, 0, 0, NULL}};
+static void push_log(lua_State *L, void *self) {
+  push_noted(L, self, query_build, "log", CL_PROGRAM_BUILD_LOG);
+}
+
+static void push_queue(lua_State *L, void *self) {
+  queue_push(L, home_queue(&((Program *)self)->home));
+}
+
+static void push_devices(lua_State *L, void *self) {
+  const Context *context = ((Program *)self)->home.queue->context;
+  lua_newtable(L);
+  for (cl_uint i = 0; i < context->device_count; i++) {
+    device_push(L, context->devices[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+}
+
+/* OpenCL 1.1 has no query for the names. */
+static void push_kernel_names(lua_State *L, void *self) {
+  enum { NAME_ROOM = 1024 };
+  if (((Program *)self)->home.queue->context->version >= 120) {
+    info_push(L, query, self, &(InfoField)INFO(CL_PROGRAM_, KERNEL_NAMES, STRING));
+    return;
+  }
+  cl_uint count = 0;
+  cl.CreateKernelsInProgram(identity(self), 0, NULL, &count);
+  cl_kernel *kernels = lua_newuserdatauv(L, count * (sizeof(cl_kernel) + NAME_ROOM), 0);
+  char *names = (char *)(kernels + count), *end = names;
+  if (count > 0 && cl.CreateKernelsInProgram(identity(self), count, kernels, NULL) != CL_SUCCESS) count = 0;
+  for (cl_uint i = 0; i < count; i++) {
+    if (cl.GetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, NAME_ROOM, end, NULL) == CL_SUCCESS) {
+      end += strlen(end);
+      *end++ = ';';
+    }
+    cl.ReleaseKernel(kernels[i]);
+  }
+  lua_pushlstring(L, names, (size_t)(end - names) - (end > names));
+  lua_remove(L, -2);
+}
+
+static const Field fields[] = {{"handle", push_handle}, {"context", push_context}, {"devices", push_devices}, {"queue", push_queue},
+  {"source", push_source}, {"log", push_log}, {"kernel_names", push_kernel_names}, {NULL, NULL}};
+
+static const InfoField info[] = {INFO(CL_PROGRAM_, NUM_KERNELS, SIZE), INFO(CL_PROGRAM_, NUM_DEVICES, UINT),
+    INFO(CL_PROGRAM_, BINARY_SIZES, SIZES), INFO(CL_PROGRAM_, REFERENCE_COUNT, UINT), {NULL, 0, 0, NULL}};
+
+static const Constant build_stages[] = {CONSTANT(CL_BUILD_, SUCCESS), CONSTANT(CL_BUILD_, NONE), CONSTANT(CL_BUILD_, ERROR),
+  CONSTANT(CL_BUILD_, IN_PROGRESS), {NULL, 0}};
+
+static const Constant binary_types[] = {CONSTANT(CL_PROGRAM_BINARY_TYPE_, NONE), CONSTANT(CL_PROGRAM_BINARY_TYPE_, COMPILED_OBJECT),
+  CONSTANT(CL_PROGRAM_BINARY_TYPE_, LIBRARY), CONSTANT(CL_PROGRAM_BINARY_TYPE_, EXECUTABLE), {NULL, 0}};
+
+static const InfoField build_info[] = {INFO(CL_PROGRAM_, BUILD_LOG, STRING), INFO(CL_PROGRAM_, BUILD_OPTIONS, STRING),
+  INFO_NAMED(CL_PROGRAM_, BUILD_STATUS, ENUM, build_stages), INFO_NAMED(CL_PROGRAM_, BINARY_TYPE, ENUM, binary_types), {NULL, 0, 0, NULL}};
 
 static const Kind program_kind = {.name = "program",
                                   .size = sizeof(Program),
@@ -54,50 +114,21 @@ Program *program_check(lua_State *L, int index) {
   return object_check(L, index, &program_kind);
 }
 
-static void adopt(Program *program, cl_program handle, const Home *home) {
+Program *program_new(lua_State *L) {
+  return object_new(L, &program_kind);
+}
+
+void program_adopt(Program *program, cl_program handle, const Home *home) {
   *program = (Program){handle, {queue_retain(home->queue), home->chosen}};
   home->queue->state->stats.objects++;
 }
 
 void program_push(lua_State *L, cl_program handle, const Home *home) {
-  Program *program = object_new(L, &program_kind);
+  Program *program = program_new(L);
   check_status(L, cl.RetainProgram(handle), "use the program");
-  adopt(program, handle, home);
-}
-
-/* (queue, chosen, source) */
-static int l_program(lua_State *L) {
-  Home home = {queue_check(L, 1), lua_toboolean(L, 2)};
-  size_t length;
-  const char *source = luaL_checklstring(L, 3, &length);
-  Program *program = object_new(L, &program_kind);
-  cl_int status = CL_SUCCESS;
-  cl_program handle =
-      cl.CreateProgramWithSource(home.queue->context->handle, 1, &source, &length, &status);
-  check_status(L, status, "create a program");
-  adopt(program, handle, &home);
-  return 1;
-}
-
-/* (program, options, only for its queue's device) gives nothing, or the failure's name. */
-static int l_build(lua_State *L) {
-  Program *program = program_check(L, 1);
-  const char *options = luaL_checkstring(L, 2);
-  Queue *queue = program->home.queue;
-  bool one_device = lua_toboolean(L, 3);
-  process_save_signals();
-  cl_int status = cl.BuildProgram(program->handle, one_device, one_device ? &queue->device : NULL,
-                                  options, NULL, NULL);
-  process_restore_signals();
-  queue->state->stats.builds++;
-  if (status == CL_SUCCESS) return 0;
-  if (!status_name(status)) check_status(L, status, "build the program");
-  lua_pushstring(L, status_name(status));
-  return 1;
+  program_adopt(program, handle, home);
 }
 
 void program_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"program", l_program}, {"build", l_build}, {NULL, NULL}};
-  luaL_setfuncs(L, functions, 0);
   object_register(L, &program_kind);
 }

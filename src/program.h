@@ -11,6 +11,10 @@ typedef struct {
 
 Program *program_check(lua_State *L, int index);
 
+/* Pushes an empty program, which then takes over one reference to a handle. */
+Program *program_new(lua_State *L);
+void program_adopt(Program *program, cl_program handle, const Home *home);
+
 /* Pushes another object for the handle. */
 void program_push(lua_State *L, cl_program handle, const Home *home);
 

@@ -94,7 +94,8 @@ static void destroy(Queue *queue) {
   *link = queue->next;
   fence_release(queue->gate);
   fence_release(queue->checkpoint);
-  cl.ReleaseCommandQueue(queue->handle);
+  if (queue->handle != queue->own_handle) cl.ReleaseCommandQueue(queue->handle);
+  cl.ReleaseCommandQueue(queue->own_handle);
   queue->state->stats.objects--;
   context_release(queue->context);
   free(queue);
@@ -135,11 +136,11 @@ static void *identity(void *self) {
 }
 
 static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
-  return cl.GetCommandQueueInfo(queue_of(self)->handle, name, size, value, needed);
+  return cl.GetCommandQueueInfo(queue_of(self)->own_handle, name, size, value, needed);
 }
 
 static void push_handle(lua_State *L, void *self) {
-  lua_pushlightuserdata(L, queue_of(self)->handle);
+  lua_pushlightuserdata(L, queue_of(self)->own_handle);
 }
 
 static void push_context(lua_State *L, void *self) {
@@ -172,8 +173,8 @@ static const Kind queue_kind = {.name = "queue",
                                 .info = {{query, info}},
                                 .methods = methods};
 
-void queue_push(lua_State *L, Queue *queue) {
-  *(Queue **)object_new(L, &queue_kind) = queue_retain(queue);
+Queue *queue_push(lua_State *L, Queue *queue) {
+  return *(Queue **)object_new(L, &queue_kind) = queue_retain(queue);
 }
 
 Queue *queue_check(lua_State *L, int index) {
@@ -198,6 +199,7 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
                    .state = state,
                    .context = context_retain(context),
                    .handle = handle,
+                   .own_handle = handle,
                    .device = device,
                    .in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
                    .has_float64 = double_width > 0,
@@ -208,12 +210,7 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
   return CL_SUCCESS;
 }
 
-static int l_queue(lua_State *L) {
-  Context *context = context_check(L, 1);
-  cl_device_id device = device_check(L, 2);
-  cl_command_queue_properties properties =
-      (lua_toboolean(L, 3) ? CL_QUEUE_PROFILING_ENABLE : 0) |
-      (lua_toboolean(L, 4) ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0);
+Queue *queue_push_new(lua_State *L, Context *context, cl_device_id device, cl_command_queue_properties properties) {
   Queue **self = object_new(L, &queue_kind);
   queues_sweep(context->state);
   cl_int status = CL_SUCCESS;
@@ -222,6 +219,36 @@ static int l_queue(lua_State *L) {
   process_restore_signals();
   check_status(L, status, "create a queue");
   check_status(L, adopt(context, device, handle, properties, self), "create a queue");
+  return *self;
+}
+
+Queue *queue_push_handle(lua_State *L, cl_command_queue handle) {
+  Queue **self = object_new(L, &queue_kind);
+  for (Queue *known = state_of(L)->queues; known; known = known->next)
+    if (known->handle == handle || known->own_handle == handle) return *self = queue_retain(known);
+  cl_context owner = NULL;
+  cl_device_id device = NULL;
+  cl_command_queue_properties properties = 0;
+  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof owner, &owner, NULL), "use the queue");
+  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL), "use the queue");
+  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL), "use the queue");
+  Context *context = context_push_handle(L, owner);
+  check_status(L, cl.RetainCommandQueue(handle), "use the queue");
+  check_status(L, adopt(context, device, handle, properties, self), "use the queue");
+  object_release(L, lua_gettop(L));
+  lua_pop(L, 1);
+  return *self;
+}
+
+/* (context, device, profiling, out of order) */
+static int l_queue(lua_State *L) {
+  Context *context = context_check(L, 1);
+  cl_device_id device = device_check(L, 2);
+  cl_uint place = 0;
+  while (place < context->device_count && context->devices[place] != device) place++;
+  if (place == context->device_count) fail(L, "queue: that device is not one of the context's");
+  queue_push_new(L, context, device, (lua_toboolean(L, 3) ? CL_QUEUE_PROFILING_ENABLE : 0) |
+      (lua_toboolean(L, 4) ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0));
   return 1;
 }
 

@@ -8,7 +8,8 @@ struct Queue {
   int refs; /* at 0 it lingers until its work ends, so that a finalizer never blocks */
   State *state;
   Context *context;
-  cl_command_queue handle;
+  cl_command_queue handle;     /* where commands go: see recording.h */
+  cl_command_queue own_handle;
   cl_device_id device;
   bool in_order, has_float64;
   size_t alignment;    /* of a sub-buffer's start */
@@ -34,7 +35,12 @@ Queue *home_queue(const Home *home);
 Queue *queue_retain(Queue *queue);
 void queue_release(Queue *queue);
 
-void queue_push(lua_State *L, Queue *queue);
+Queue *queue_push(lua_State *L, Queue *queue);
+Queue *queue_push_new(lua_State *L, Context *context, cl_device_id device, cl_command_queue_properties properties);
+
+/* Pushes the object for a handle, which is retained if this state did not know it. */
+Queue *queue_push_handle(lua_State *L, cl_command_queue handle);
+
 Queue *queue_check(lua_State *L, int index);
 
 /* Adds a fence that has its event to the work in flight. */

@@ -10,15 +10,19 @@ typedef struct Queue Queue;
 typedef struct Fence Fence;
 typedef struct Block Block;
 typedef struct DType DType;
+typedef struct Storage Storage;
+typedef struct Recording Recording;
 
 typedef struct State {
   struct {
-    lua_Integer launches, builds, allocations, objects;
+    lua_Integer launches, allocations, objects;
   } stats;
   lua_State *keeper; /* an idle thread, for dropping registry references where no L is at hand */
   Context *contexts;
   Queue *queues, *current;
   Fence *user_events; /* those not yet completed or failed */
+  Storage *exposed;   /* those whose handle others have */
+  Recording *recording;
   DType *composite_types;
   size_t live_bytes;     /* in blocks and host memory */
   size_t survived_bytes; /* the least live since the last full collection */

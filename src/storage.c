@@ -17,10 +17,19 @@ static cl_int block_new(Queue *queue, size_t size, Block **result) {
   return status;
 }
 
+static bool wait_for_uses(const History *history) {
+  bool has_ended = !history->writer || queue_wait_for(history->writer) == CL_SUCCESS;
+  for (int i = 0; i < history->reader_count; i++) has_ended &= queue_wait_for(history->readers[i]) == CL_SUCCESS;
+  return has_ended;
+}
+
 void block_release(Block *block) {
   if (!block || --block->refs > 0) return;
   Context *context = block->context;
+  /* Queued work keeps a cl_mem alive, but not a bare pointer. What cannot end, leaks. */
+  void *svm = block->svm && wait_for_uses(&block->history) ? block->svm : NULL;
   pool_give_back(&context->pool, block);
+  if (svm) cl.SVMFree(context->handle, svm);
   context_release(context);
 }
 
@@ -57,8 +66,39 @@ Storage *storage_retain(Storage *storage) {
 
 void storage_release(Storage *storage) {
   if (!storage || --storage->refs > 0) return;
+  if (storage->link) *storage->link = storage->next;
+  if (storage->next) storage->next->link = storage->link;
   block_release(storage->block);
   free(storage);
+}
+
+void storage_expose(Storage *storage) {
+  if (storage->link) return;
+  storage->block->exposed = true;
+  storage->link = &storage->block->context->state->exposed;
+  storage->next = *storage->link;
+  if (storage->next) storage->next->link = &storage->next;
+  *storage->link = storage;
+}
+
+cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot) {
+  for (Storage *known = context->state->exposed; known; known = known->next) {
+    if (known->block->mem != mem) continue;
+    *slot = storage_retain(known);
+    return CL_SUCCESS;
+  }
+  size_t size = 0;
+  Block *block = NULL;
+  cl_int status = cl.GetMemObjectInfo(mem, CL_MEM_SIZE, sizeof size, &size, NULL);
+  if (status == CL_SUCCESS) status = cl.RetainMemObject(mem);
+  if (status == CL_SUCCESS) status = pool_adopt(&context->pool, mem, size, &block);
+  if (status != CL_SUCCESS) return status;
+  block->context = context_retain(context);
+  block->exposed = true;
+  *slot = storage_of_block(block);
+  block_release(block);
+  if (*slot) storage_expose(*slot);
+  return *slot ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
 bool storage_is_shared(const Storage *storage) {

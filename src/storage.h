@@ -6,11 +6,12 @@
 #include "command.h"
 #include "layout.h"
 
-typedef struct {
+struct Storage {
   int refs;
   Block *block;
   int maps; /* host mappings now open */
-} Storage;
+  Storage *next, **link; /* among the state's exposed ones */
+};
 
 struct Snapshot {
   Block *block;
@@ -28,6 +29,12 @@ void storage_create(lua_State *L, Queue *queue, size_t size, Storage **slot);
 Storage *storage_of_block(Block *block);
 Storage *storage_retain(Storage *storage);
 void storage_release(Storage *storage);
+
+/* A counted storage for memory made elsewhere, which is retained. One handle has one storage. */
+cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot);
+
+/* Notes that others have the handle. Detach the snapshots first. */
+void storage_expose(Storage *storage);
 
 /* Whether a host could read or write it behind the library's back. */
 bool storage_is_shared(const Storage *storage);

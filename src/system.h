@@ -1,4 +1,4 @@
-/* Files and the environment, for Lua states that have no `io` and no `os`. */
+/* The clock, the environment and the error stream, for states that have no `io` or `os`. */
 #ifndef LUNACL_SYSTEM_H
 #define LUNACL_SYSTEM_H
 

@@ -10,3 +10,4 @@ eval "$(luarocks --lua-version 5.4 --tree "$tree" path)"
 cd "$tree"
 "${LUA:-lua5.4}" lib/luarocks/rocks-5.4/lunacl/scm-1/examples/enhance.lua
 test -s enhanced.png
+bin/lunacl doctor

@@ -1,96 +1,86 @@
---- Host memory and device buffers.
+--- Makes host memory and device buffers.
 
 local core = require "lunacl.core"
 local device = require "lunacl.device"
+local dtypes = require "lunacl.dtypes"
 local options = require "lunacl.options"
+local transfer = require "lunacl.transfer"
 
+local check, fail = options.check, options.fail
 local buffer = {}
 
-local BUFFER_OPTIONS = { access = { "read_write", "read_only", "write_only" }, queue = "queue" }
-local TRANSFER_OPTIONS = { offset = "count", size = "count", blocking = "boolean", wait = "any", queue = "queue" }
-
---- Typed host memory.
+--- Typed host memory. Pinned memory moves faster to and from a GPU.
 ---@param dtype string
 ---@param contents integer|table|string a count, a list or bytes
----@param given? table
+---@param given? {pinned: boolean?, queue: lunacl.Queue?}
 ---@return lunacl.Host
 function buffer.host(dtype, contents, given)
-  options.read("host", given, {})
-  return core.host(options.check("host", "dtype", dtype, "dtype"), contents)
-end
-
----@param caller string
----@param data any
----@return lunacl.Host
-local function as_host(caller, data)
-  if type(data) == "string" then return core.host("uint8", data) end
-  if core.kind(data) ~= "host" then
-    options.fail("%s: the data must be a string or host memory, got %s", caller, core.describe(data))
-  end
-  return data
-end
-
----@param host lunacl.Host
----@return integer
-local function bytes_of(host)
-  return #host * core.dtype(host.dtype).size
+  local opts = options.read("host", given, { pinned = "boolean", queue = "queue" })
+  dtype = check("host", "dtype", dtype, "dtype")
+  if not opts.pinned then return core.host(dtype, contents) end
+  local values <close> = type(contents) ~= "number" and core.host(dtype, contents) or nil
+  local count = values and #values or check("host", "the count", contents, "count")
+  return count == 0 and core.host(dtype, 0) or core.pinned(opts.queue or device.current(), dtype, count, values)
 end
 
 --- A device buffer of a size in bytes, or holding a copy of some data.
 ---@param contents integer|string|lunacl.Host
----@param given? {access: string?, queue: lunacl.Queue?}
+---@param given? {access: lunacl.AccessMode?, queue: lunacl.Queue?}
 ---@return lunacl.Buffer
 function buffer.buffer(contents, given)
-  local opts = options.read("buffer", given, BUFFER_OPTIONS)
-  local host = type(contents) ~= "number" and as_host("buffer", contents)
-  local size = host and bytes_of(host) or options.check("buffer", "the size", contents, "count")
+  local opts = options.read("buffer", given, { access = transfer.ACCESSES, queue = "queue" })
+  local host = type(contents) ~= "number" and transfer.as_host("buffer", contents)
+  local size = host and transfer.bytes_of(host) or check("buffer", "the size", contents, "count")
   local made = core.buffer(opts.queue or device.current(), opts.queue ~= nil, size, opts.access or "read_write")
-  if host then buffer.write(made, host) end
+  if host then transfer.write(made, host):release() end
   return made
 end
 
----@param self lunacl.Buffer
----@param data string|lunacl.Host
----@param given? lunacl.TransferOptions
----@return lunacl.Event
-function buffer.write(self, data, given)
-  options.check("write", "the buffer", self, "buffer")
-  local opts = options.read("write", given, TRANSFER_OPTIONS)
-  local host = as_host("write", data)
-  return core.exchange(
-    self,
-    opts.queue or self.queue,
-    true,
-    host,
-    opts.offset or 0,
-    opts.size or bytes_of(host),
-    opts.blocking ~= false,
-    opts.wait
-  )
+--- A buffer in shared virtual memory: `.pointer` is its address on the host and in kernels.
+---@param size integer
+---@param given? {fine: boolean?, queue: lunacl.Queue?}
+---@return lunacl.Buffer
+function buffer.svm(size, given)
+  local opts = options.read("svm", given, { fine = "boolean", queue = "queue" })
+  size = check("svm", "the size", size, "positive")
+  local queue, wanted = opts.queue or device.current(), opts.fine and "fine_grain_buffer" or "coarse_grain_buffer"
+  if not table.concat(queue.device.svm_capabilities or {}, " "):find(wanted) then
+    fail("svm: '%s' has no %sshared virtual memory, which needs OpenCL 2.0 and a device with it", queue.device.name,
+      opts.fine and "fine-grained " or "")
+  end
+  return core.svm(queue, opts.queue ~= nil, size, opts.fine)
 end
 
---- Reads into host memory and gives the event, or with no host gives a string.
+--- A buffer that shares some of this one's bytes, at any offset.
 ---@param self lunacl.Buffer
----@param host? lunacl.Host|lunacl.TransferOptions
----@param given? lunacl.TransferOptions
----@return lunacl.Event|string
-function buffer.read(self, host, given)
-  options.check("read", "the buffer", self, "buffer")
-  if type(host) == "table" and given == nil then
-    host, given = nil, host
-  end
-  local opts = options.read("read", given, TRANSFER_OPTIONS)
-  local queue, offset = opts.queue or self.queue, opts.offset or 0
-  local rest = math.max(self.size - offset, 0)
-  if host ~= nil then
-    local size = opts.size or math.min(rest, bytes_of(options.check("read", "the destination", host, "host")))
-    return core.exchange(self, queue, false, host, offset, size, opts.blocking ~= false, opts.wait)
-  end
-  if opts.blocking == false then options.fail "read: blocking = false needs host memory to read into" end
-  local size = opts.size or rest
-  local staging <close> = core.host("uint8", math.min(size, rest))
-  core.exchange(self, queue, false, staging, offset, size, true, opts.wait):release()
-  return staging:tobytes()
+---@param offset integer
+---@param size? integer by default, the rest
+---@return lunacl.Buffer
+function buffer.sub(self, offset, size)
+  return transfer.part("sub", self, check("sub", "the offset", offset, "count"), size ~= nil and check("sub", "the size", size, "count") or nil)
+end
+
+local MAP_OPTIONS = { offset = "count", size = "count", dtype = "dtype", access = transfer.ACCESSES, wait = "any", queue = "queue" }
+
+--- The bytes as host memory, until that is released.
+---@param self lunacl.Buffer
+---@param given? lunacl.MapOptions
+---@return lunacl.Host
+function buffer.map(self, given)
+  local opts = options.read("map", given, MAP_OPTIONS)
+  local part <close>, dtype = transfer.part("map", self, opts.offset, opts.size), opts.dtype or "uint8"
+  if part.size % dtypes.facts(dtype).size ~= 0 then fail("map: %d bytes are not a whole number of %s elements", part.size, dtype) end
+  return core.map_buffer(opts.queue or self.queue, opts.wait, part, dtype, opts.access ~= "read_only")
+end
+
+--- Moves the bytes to a queue's device ahead of their use.
+---@param self lunacl.Buffer
+---@param queue? lunacl.Queue
+---@param given? {wait: lunacl.Event[]?}
+---@return lunacl.Event
+function buffer.migrate(self, queue, given)
+  check("migrate", "the buffer", self, "buffer")
+  return core.migrate(queue == nil and self.queue or queue, options.read("migrate", given, { wait = "any" }).wait, self)
 end
 
 return buffer

@@ -12,13 +12,6 @@ local RANK = { gpu = 1, accelerator = 2, cpu = 3 }
 local NO_DRIVER = "no OpenCL device found: install a driver for your GPU, or PoCL for the CPU"
   .. " (Debian and Ubuntu: pocl-opencl-icd)"
 
---- The message of an error, less the position that it starts with.
----@param message any
----@return string
-local function reason_of(message)
-  return (tostring(message):gsub("^.-:%d+: ", "", 1))
-end
-
 ---@return lunacl.Device[]
 local function all_devices()
   local all = {}
@@ -58,6 +51,7 @@ end
 
 ---@param selector lunacl.Selector?
 ---@param origin string where the selector came from
+---@return any never
 local function fail_to_match(selector, origin)
   local all = all_devices()
   if #all == 0 then fail(NO_DRIVER) end
@@ -70,7 +64,7 @@ local function fail_to_match(selector, origin)
     end
   end
   local is_word = type(selector) == "string" and not RANK[selector:lower()]
-  fail(
+  return fail(
     "no OpenCL device matches %s%s%s; the devices are:%s",
     core.describe(selector),
     origin,
@@ -103,7 +97,7 @@ local function best_queue(selector)
       if (RANK[candidate.type] or 4) == rank then
         local works, result = pcall(plain_queue, candidate)
         if works then return result end
-        failures[#failures + 1] = ("\n  %s: %s"):format(candidate.name, reason_of(result))
+        failures[#failures + 1] = ("\n  %s: %s"):format(candidate.name, options.reason(result))
       end
     end
   end
@@ -135,7 +129,7 @@ end
 function device.available()
   local works, problem = pcall(device.current)
   if works then return true end
-  return false, reason_of(problem)
+  return false, options.reason(problem)
 end
 
 --- A new context.
@@ -159,7 +153,8 @@ function device.queue(where, given)
   local context, chosen
   if core.kind(where) == "context" then
     context = where --[[@as lunacl.Context]]
-    chosen = opts.device and device.devices(opts.device)[1] or context.devices[1]
+    chosen = context.devices[1]
+    if opts.device ~= nil then chosen = device.devices(opts.device)[1] or fail_to_match(opts.device, "") end
   else
     if where ~= nil and opts.device ~= nil then fail "queue: the device is given twice" end
     chosen = device.device(opts.device or where)
@@ -182,11 +177,25 @@ function device.use(where)
   return setmetatable({}, { __name = "lunacl.use", __close = restore, __index = { release = restore } })
 end
 
---- Waits for the work of every queue.
-function device.finish()
-  for _, queue in ipairs(core.queues()) do
-    core.finish(queue)
+--- Sub-devices of `equally` compute units each, or one for each of `counts`.
+---@param self lunacl.Device
+---@param given {equally: integer?, counts: integer[]?}
+---@return lunacl.Device[]
+function device.partition(self, given)
+  options.check("partition", "the device", self, "device")
+  local opts = options.read("partition", given, { equally = "positive", counts = "table" })
+  if (opts.equally == nil) == (opts.counts == nil) then fail "partition: give either equally or counts" end
+  local counts, total = opts.counts or { opts.equally }, 0
+  for place = 1, math.max(#counts, 1) do
+    total = total + options.check("partition", "each count", counts[place], "positive") + 0.0
   end
+  if total > self.max_compute_units then
+    fail("partition: '%s' has %d compute units, not %.0f", self.name, self.max_compute_units, total)
+  end
+  if not table.concat(self.partition_properties or {}, " "):find(opts.counts and "by_counts" or "equally") then
+    fail("partition: '%s' cannot be partitioned so, which needs OpenCL 1.2 and a device that offers it", self.name)
+  end
+  return core.partition(self, opts.counts ~= nil, counts)
 end
 
 --- Device bytes: `live`, `pooled` and `peak`.

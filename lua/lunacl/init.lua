@@ -34,12 +34,25 @@ local function export(module, names, ...)
   end
 end
 
-export("device", "available devices device context queue current use finish memory", cl)
-export("device", "has", methods.device)
-export("program", "program", cl)
+export("device", "available devices device context queue current use memory", cl)
+export("device", "has partition", methods.device)
+export("stats", "stats", cl)
+export("profile", "profile", cl)
+export("wrap", "wrap", cl)
+export("events", "poll user_event", cl)
+export("events", "finish", cl, methods.queue)
+export("events", "wait", cl, methods.event)
+export("events", "on_complete await complete fail times seconds", methods.event)
+export("program", "program load_program program_from_binary program_from_il compile link", cl)
+export("program", "binaries", methods.program)
 export("program.kernels", "kernel", methods.program)
-export("buffer", "host buffer", cl)
-export("buffer", "read write", methods.buffer)
+export("program.cache", "clear_cache", cl)
+export("buffer", "host buffer svm", cl)
+export("buffer", "sub map migrate", methods.buffer)
+export("transfer", "read write copy fill", methods.buffer)
+export("image.objects", "sampler", cl)
+export("image.objects", "new from_array formats", cl.image)
+export("image.objects", "read write copy fill map to_array", methods.image)
 
 export("types", "dtype struct", cl)
 export("types", "field", cl, methods.array)
@@ -66,11 +79,10 @@ end
 for name in ("eval copy set event totable tobytes item"):gmatch "%S+" do
   cl[name] = methods.array[name]
 end
-for name in ("platforms local_memory stats trim"):gmatch "%S+" do
+for name in ("platforms local_memory trim"):gmatch "%S+" do
   cl[name] = core[name]
 end
-methods.queue.finish, methods.queue.marker, methods.queue.barrier = core.finish, core.marker, core.barrier
-methods.event.wait = core.wait
+methods.queue.marker, methods.queue.barrier = core.marker, core.barrier
 
 core.fallbacks.program = methods.program.kernel
 core.printers.array = lazy("array.print", "tostring")

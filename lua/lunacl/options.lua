@@ -17,6 +17,13 @@ end
 
 local fail = options.fail
 
+--- The message of an error, less the position that it starts with.
+---@param message any
+---@return string
+function options.reason(message)
+  return (tostring(message):gsub("^[^\n]-:%d+: ", "", 1))
+end
+
 ---@param value any
 ---@return integer?
 local function whole(value)

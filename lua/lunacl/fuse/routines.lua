@@ -15,7 +15,7 @@ local MOST_KITS = 1024
 ---@class lunacl.Recipe
 ---@field key string the same only for recipes that give the same source
 ---@field name string what errors and profiles call it
----@field flags? string[]
+---@field flags? lunacl.Flags
 ---@field parts fun(signature: lunacl.Signature, settings: lunacl.Settings): lunacl.Parts
 ---@field tile? fun(signature: lunacl.Signature, settings: lunacl.Settings): integer elements per group
 ---@field local_bytes? integer local memory per work-item
@@ -29,15 +29,18 @@ local MOST_KITS = 1024
 
 ---@param device lunacl.Device
 ---@param recipe lunacl.Recipe
----@return string[]
+---@return lunacl.Flags
 local function flags_for(device, recipe)
-  local flags = { "-w", table.unpack(recipe.flags or {}) }
-  -- Oclgrind cannot run the 128-bit integers that its own optimiser makes of some packs.
-  if device.platform.name == "Oclgrind" then flags[#flags + 1] = "-cl-opt-disable" end
-  for _, ability in ipairs(device.single_fp_config) do
-    if ability == "correctly_rounded_divide_sqrt" then flags[#flags + 1] = "-cl-fp32-correctly-rounded-divide-sqrt" end
+  local flags = recipe.flags or { words = {}, folders = {}, macros = "" }
+  local words = { "-w", table.unpack(flags.words) }
+  if device.platform.name == "Oclgrind" then
+    -- It cannot run the 128-bit integers of its own optimiser, nor the notes left by its inliner.
+    words[#words + 1] = "-cl-opt-disable -Dalways_inline=noinline"
   end
-  return flags
+  if table.concat(device.single_fp_config):find "correctly_rounded" and core.platform_version(device) >= 120 then
+    words[#words + 1] = "-cl-fp32-correctly-rounded-divide-sqrt"
+  end
+  return options.merge(flags, { words = words })
 end
 
 --- The greatest power of two that is at most `limit`.
@@ -68,14 +71,11 @@ local function make_kit(queue, recipe, signature, settings, limit)
     )
   )
   settings = options.merge(settings, { group = group, ptx = group >= 32 and settings.ptx or 0 })
-  local text, sections = source.assemble(signature, settings, recipe.parts(signature, settings))
-  if (core.getenv "LUNACL_DEBUG" or ""):find "source" then core.log(("// %s\n%s\n"):format(recipe.name, text)) end
   local program <close> = build.program {
     queue = queue,
-    source = text,
+    pieces = source.assemble(signature, settings, recipe.parts(signature, settings)),
     name = ("'%s'"):format(recipe.name),
     flags = flags_for(device, recipe),
-    sections = sections,
     is_generated = true,
   }
   local kit =

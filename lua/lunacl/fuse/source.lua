@@ -8,9 +8,6 @@ local options = require "lunacl.options"
 
 local source = {}
 
---- A piece of the user's code; one with a `field` is quoted in compile errors.
----@alias lunacl.Piece {text: string, field: string?}
-
 --- What a primitive adds to the loader.
 ---@class lunacl.Parts
 ---@field file string its kernels, under kernels/
@@ -65,17 +62,10 @@ local function define_settings(settings)
   return table.concat(lines)
 end
 
----@param text string
----@return integer
-local function count_lines(text)
-  return select(2, text:gsub("\n", ""))
-end
-
 ---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@param parts lunacl.Parts
----@return string text
----@return lunacl.Section[] sections
+---@return lunacl.Piece[]
 function source.assemble(signature, settings, parts)
   local types, taken = { table.unpack(parts.dtypes or {}) }, {}
   for _, items in ipairs { signature.streams, signature.steps } do
@@ -88,7 +78,7 @@ function source.assemble(signature, settings, parts)
     structs = ("%stypedef %s struct_%s;\n"):format(structs, name, name)
   end
   for _, piece in ipairs(parts.user or {}) do
-    for name in (piece.field and piece.text or ""):gmatch "[%a_][%w_]*" do
+    for name in (piece.name and piece.text or ""):gmatch "[%a_][%w_]*" do
       taken[name] = true
     end
   end
@@ -105,18 +95,10 @@ function source.assemble(signature, settings, parts)
     {}
   )
   local text = source.file "common/extensions.cl" .. structs .. step_aside(library, taken)
-  if not parts.user then return text, {} end
-
-  for name in library:gmatch "#define ([%w_]+)" do
+  for name in (parts.user and library or ""):gmatch "#define ([%w_]+)" do
     text = ("%s#undef %s\n"):format(text, name)
   end
-  local sections = {}
-  for _, piece in ipairs(parts.user) do
-    local first = count_lines(text) + 1
-    text = text .. piece.text .. "\n"
-    if piece.field then sections[#sections + 1] = { name = piece.field, first = first, last = count_lines(text) } end
-  end
-  return text, sections
+  return { { text = text }, table.unpack(parts.user or {}) }
 end
 
 return source

@@ -1,6 +1,6 @@
 --- What a user says when making a generator, checked and parsed.
 
-local build = require "lunacl.program.build"
+local flags = require "lunacl.program.flags"
 local options = require "lunacl.options"
 local parameters = require "lunacl.generators.parameters"
 
@@ -11,30 +11,11 @@ local definition = {}
 ---@field fields table<string, any> as given
 ---@field inputs lunacl.Parameter[]
 ---@field outputs lunacl.Parameter[]
----@field flags string[] build options
----@field macros string the -D options as directives, so that they reach only the user's code
+---@field flags lunacl.Flags
 ---@field key string
 ---@field recipes table<string, lunacl.Recipe>
 
 local COMMON = { inputs = "text", preamble = "text", name = "text", options = "any" }
-
----@param flags string[]
----@return string[] others
----@return string macros
-local function split_macros(flags)
-  local others, macros, is_macro = {}, {}, false
-  for _, flag in ipairs(flags) do
-    local macro = is_macro and flag or flag:match "^%-D(.+)"
-    is_macro = flag == "-D"
-    if macro then
-      local name, value = macro:match "^([^=]*)=(.*)"
-      macros[#macros + 1] = ("#define %s %s\n"):format(name or macro, value or 1)
-    elseif not is_macro then
-      others[#others + 1] = flag
-    end
-  end
-  return others, table.concat(macros)
-end
 
 ---@param kind string
 ---@param given any
@@ -46,14 +27,15 @@ function definition.read(kind, given, rules, required)
   for _, field in ipairs(required) do
     if not (fields[field] or ""):find "%S" then options.fail("%s: the field '%s' is missing", kind, field) end
   end
-  local flags = build.flags(kind, fields.options)
-  fields.options = table.concat(flags, " ")
+  local read_flags = flags.read(kind, fields)
+  fields.options = table.concat(read_flags.words, " ") .. read_flags.macros .. table.concat(read_flags.folders, "\0")
   local key = { kind }
   for _, field in ipairs(options.sorted_keys(fields)) do
     key[#key + 1] = field .. "=" .. tostring(fields[field])
   end
   local seen = {}
-  local read = {
+  return {
+    flags = read_flags,
     name = fields.name or kind,
     fields = fields,
     inputs = parameters.parse(kind .. ": inputs", fields.inputs, seen),
@@ -61,8 +43,6 @@ function definition.read(kind, given, rules, required)
     key = table.concat(key, "\0"),
     recipes = {},
   }
-  read.flags, read.macros = split_macros(flags)
-  return read
 end
 
 --- The `map` of a reduction or scan, which defaults to the only input.

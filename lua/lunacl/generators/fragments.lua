@@ -3,6 +3,7 @@
 local loader = require "lunacl.fuse.loader"
 local operations = require "lunacl.fuse.operations"
 local options = require "lunacl.options"
+local without_comments = require("lunacl.program.text").without_comments
 
 local ctype = operations.ctype
 
@@ -38,8 +39,8 @@ function fragments.new(definition, letters, signature)
   for _, letter in ipairs(options.sorted_keys(letters)) do
     table.insert(self.pieces, { text = ("typedef %s %s;"):format(ctype(letters[letter]), letter) })
   end
-  table.insert(self.pieces, { text = definition.macros, field = "options" })
-  table.insert(self.pieces, { text = definition.fields.preamble or "", field = "preamble" })
+  table.insert(self.pieces, { text = definition.flags.macros, name = "options" })
+  table.insert(self.pieces, { text = definition.fields.preamble or "", name = "preamble" })
 
   local function add_whole(list, name, streams)
     local stream = table.remove(streams, 1)
@@ -128,9 +129,9 @@ local POSITION = { fragments.variable("i", "int64"), fragments.variable("n", "in
 function Fragments:expression(field, text, dtype, extras)
   local lists = extras and { extras, self.uniform } or { self.varying, self.uniform, POSITION }
   local invocation = self:open(field, ctype(dtype), lists)
-  local has_return = text:gsub("//[^\n]*", ""):gsub("/%*.-%*/", ""):find "%f[%w_]return%f[^%w_]"
+  local has_return = without_comments(text):find "%f[%w_]return%f[^%w_]"
   if not has_return then table.insert(self.pieces, { text = ("const %s lunacl_value ="):format(held_as(dtype)) }) end
-  table.insert(self.pieces, { text = text, field = field })
+  table.insert(self.pieces, { text = text, name = field })
   table.insert(self.pieces, { text = has_return and ";}" or "; return lunacl_value; }" })
   return invocation
 end
@@ -152,7 +153,7 @@ function Fragments:statements(field, text, extras)
   local invocation = self:open(field, "void", { extras, pointers, self.varying, self.uniform, POSITION })
   -- An early `return` still has to hand over the outputs.
   table.insert(self.pieces, { text = ("{ %s\n#define return goto lunacl_done\ndo {"):format(table.concat(before)) })
-  table.insert(self.pieces, { text = text, field = field })
+  table.insert(self.pieces, { text = text, name = field })
   table.insert(
     self.pieces,
     { text = ("; } while (0);\n#undef return\nlunacl_done:; %s}}"):format(table.concat(after)) }

@@ -1,4 +1,4 @@
---- Parses C-style declarations: a generator's "T x, float *table" and a struct's "int id; float p[3];".
+--- Parses C-style declarations: "T x, float *table".
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
@@ -43,7 +43,7 @@ function parameters.type(where, spelling)
   if core.is_dtype(name) then return dtypes.facts(name).name end
   if name:find "^%u$" then return nil, name end
   local _, problem = pcall(core.dtype, spelling)
-  return options.fail("%s: %s", where, (tostring(problem):gsub("^.-:%d+: ", "", 1)))
+  return options.fail("%s: %s", where, options.reason(problem))
 end
 
 ---@param where string

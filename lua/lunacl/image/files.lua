@@ -1,8 +1,8 @@
 --- Pictures to and from PNG and JPEG.
 
 local channels = require "lunacl.image.channels"
-local core = require "lunacl.core"
 local create = require "lunacl.array.create"
+local disk = require "lunacl.files"
 local dtypes = require "lunacl.dtypes"
 local exif = require "lunacl.image.exif"
 local options = require "lunacl.options"
@@ -102,7 +102,7 @@ end
 ---@return string? problem
 function files.load(path, given)
   local opts = read_options("load", given)
-  local bytes, problem = core.read_file(check("load", "the path", path, "string"), MAX_FILE_BYTES)
+  local bytes, problem = disk.read(check("load", "the path", path, "string"), MAX_FILE_BYTES)
   if not bytes then return nil, problem end
   local a, cause = decode(bytes, opts)
   if not a then return nil, ("%s: %s"):format(path, cause) end
@@ -174,7 +174,7 @@ function files.save(path, a, given)
   if not format then return nil, path .. ": the name must end in .png, .jpg or .jpeg" end
   local bytes, problem = encode("save", a, format, given)
   if not bytes then return nil, ("%s: %s"):format(path, problem) end
-  return core.write_file(path, bytes)
+  return disk.write(path, bytes)
 end
 
 return files

@@ -7,6 +7,7 @@ local log = {}
 ---@field name string
 ---@field first integer its first line in the source
 ---@field last integer
+---@field line integer what its first line is numbered, where it came from
 
 --- What drivers call the text that they were given.
 local SOURCE_NAMES = { "^<%a+>$", "^%d+$", "^input%.cl$", "tempfile_[^/]*%.cl$", "/OCL[^/]*%.cl$" }
@@ -55,11 +56,11 @@ end
 
 --- The log with each place given in the user's terms, and followed by that line's text.
 ---@param text string the driver's log
----@param source string
----@param sections lunacl.Section[]
+---@param source {text: string, sections: lunacl.Section[]}
 ---@return string
-function log.explain(text, source, sections)
-  local source_lines, explained = lines_of(source), {}
+function log.explain(text, source)
+  if not text:find "%S" then return "" end
+  local source_lines, sections, explained = lines_of(source.text), source.sections, {}
   local quoted -- drivers that quote the line themselves would show it twice
   for _, entry in ipairs(lines_of(text)) do
     local file, line, column, message = parse(entry)
@@ -71,7 +72,7 @@ function log.explain(text, source, sections)
       local indent = quoted:sub(1, at - 1):gsub("[\x80-\xbf]", ""):gsub("[^\t]", " ")
       explained[#explained + 1] = ("%s:%d:%d: %s\n  %s\n  %s^"):format(
         section.name,
-        shown - section.first + 1,
+        shown - section.first + section.line,
         at,
         message,
         quoted,

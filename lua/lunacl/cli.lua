@@ -1,0 +1,169 @@
+--- The `lunacl` command.
+
+local cache = require "lunacl.program.cache"
+local cl = require "lunacl"
+local core = require "lunacl.core"
+local files = require "lunacl.files"
+local options = require "lunacl.options"
+
+local cli = {}
+
+local USAGE = [[
+usage: lunacl info            list the platforms, devices, limits and image formats
+       lunacl doctor          find out why OpenCL does not work, and what to install
+       lunacl cache [clear]   show or empty the kernel cache
+
+The exit status is 0 on success, 1 on failure and 2 for a wrong command line.
+]]
+
+local LIMITS = {
+  "type", "version", "opencl_c_version", "driver_version", "max_compute_units", "max_clock_frequency", "global_mem_size",
+  "max_mem_alloc_size", "local_mem_size", "max_work_group_size", "max_work_item_sizes", "image_support",
+  "image2d_max_width", "image2d_max_height", "svm_capabilities", "il_version", "extensions",
+}
+
+--- By PCI vendor: what gives a GPU OpenCL.
+local GPUS = {
+  ["0x10de"] = "an NVIDIA GPU: install its driver's OpenCL part (Debian: nvidia-opencl-icd)",
+  ["0x1002"] = "an AMD GPU: install ROCm's OpenCL, or Mesa's (Debian: mesa-opencl-icd)",
+  ["0x8086"] = "an Intel GPU: install Intel's compute runtime (Debian: intel-opencl-icd)",
+}
+
+---@param format string
+---@param ... any
+local function say(format, ...)
+  print(format:format(...))
+end
+
+---@param bytes integer
+---@return string
+local function size_of(bytes)
+  return bytes < 1 << 20 and ("%.1f KiB"):format(bytes / 2 ^ 10) or ("%.1f MiB"):format(bytes / 2 ^ 20)
+end
+
+---@param device lunacl.Device
+local function show_formats(device)
+  local types = {}
+  for _, format in ipairs(cl.image.formats { queue = cl.queue(device) }) do
+    types[tostring(format.order)] = (types[tostring(format.order)] or "") .. " " .. format.type
+  end
+  for _, order in ipairs(options.sorted_keys(types)) do
+    say("    %-22s%s", "image order " .. order, types[order])
+  end
+end
+
+---@return boolean
+local function info()
+  local devices = cl.devices()
+  for _, platform in ipairs(cl.platforms()) do
+    say("%s (%s)", platform.name, platform.version)
+    for place, device in ipairs(devices) do
+      if device.platform == platform then
+        say("  device %d: %s", place, device.name)
+        for _, key in ipairs(LIMITS) do
+          local value = device[key]
+          if type(value) == "table" then value = table.concat(value, " ") end
+          if value ~= nil and value ~= "" then
+            say("    %-22s %s", key, key:find "mem_.*size$" and size_of(value) or tostring(value):gsub("%s+", " "))
+          end
+        end
+        local works, problem = pcall(show_formats, device)
+        if not works then say("    does not work: %s", options.reason(problem)) end
+      end
+    end
+  end
+  if #devices == 0 then options.fail "no OpenCL device found; `lunacl doctor` says why" end
+  return true
+end
+
+local function show_drivers()
+  local folder = core.getenv "OCL_ICD_VENDORS" or "/etc/OpenCL/vendors"
+  local count = 0
+  for _, name in ipairs(core.list_folder(folder)) do
+    local library = name:find "%.icd$" and files.read(folder .. "/" .. name, 4096)
+    if library then
+      count = count + 1
+      say("      %s/%s names %s", folder, name, library:match "[^\n]*")
+    end
+  end
+  say(count == 0 and "      no driver is registered in %s" or "      no driver in %s gave a device: is each library installed?", folder)
+end
+
+local function show_gpus()
+  local seen = {}
+  for _, card in ipairs(core.list_folder "/sys/class/drm") do
+    local advice = GPUS[(files.read("/sys/class/drm/" .. card .. "/device/vendor", 1 << 16) or ""):match "%S*"]
+    if advice and not seen[advice] then
+      seen[advice] = true
+      say("note  this machine has %s", advice)
+    end
+  end
+end
+
+---@param device lunacl.Device
+local function try_kernel(device)
+  local _ <close> = cl.use(device)
+  local out = cl.array({ 20 }, "int32")
+  cl.program("kernel void probe(global int *x) { *x = 2 * *x + 2; }").probe(1, out)
+  if out[1] ~= 42 then options.fail("a kernel gave %d in place of 42", out[1]) end
+end
+
+--- Tries each step from the loader to a kernel.
+---@return boolean
+local function doctor()
+  local is_loaded, devices = pcall(cl.devices)
+  say(is_loaded and "ok    the OpenCL loader opens" or "FAIL  %s", is_loaded or options.reason(devices))
+  if not is_loaded then return false end
+  local working = {}
+  for place, device in ipairs(devices) do
+    local works, problem = pcall(try_kernel, device)
+    say("%s  device %d, %s: %s", works and "ok  " or "FAIL", place, device.name, works and "runs a kernel" or options.reason(problem))
+    working[device] = works
+  end
+  local is_available, reason = cl.available()
+  local default = is_available and cl.current().device
+  say(default and "ok    the default device is %s" or "FAIL  %s", default and default.name or reason)
+  if #devices == 0 then show_drivers() end
+  if #cl.devices "gpu" == 0 then show_gpus() end
+  say(cache.prepare() and "ok    kernels are cached in %s" or "note  kernels are not cached, so each run builds them", cache.folder())
+  if not pcall(require, "lunacl.codec") then say "note  image files are off: lunacl.codec needs libpng and libjpeg" end
+  for device, works in pairs(working) do
+    if device == default then return works end
+  end
+  return false
+end
+
+---@return boolean
+local function show_cache()
+  local entries, bytes = cache.entries()
+  say(cache.folder() and "%s: %d entries, %s" or "the kernel cache is off", cache.folder(), #entries, size_of(bytes))
+  return true
+end
+
+---@return boolean
+local function clear_cache()
+  local is_cleared, problem = cache.clear_cache()
+  return is_cleared and show_cache() or options.fail("%s", problem)
+end
+
+local COMMANDS = { info = info, doctor = doctor, cache = show_cache, ["cache clear"] = clear_cache }
+
+---@param arguments string[]
+---@return integer status
+function cli.main(arguments)
+  local line = table.concat(arguments, " ")
+  if line == "help" or (" " .. line .. " "):find " %-%-help " or (" " .. line .. " "):find " %-h " then
+    io.write(USAGE)
+    return 0
+  end
+  if not COMMANDS[line] then
+    local hint = core.suggest(line, options.sorted_keys(COMMANDS))
+    io.stderr:write(line == "" and "" or ("lunacl: unknown command '%s'%s\n"):format(line, hint), USAGE)
+    return 2
+  end
+  local has_run, result = pcall(COMMANDS[line])
+  if not has_run then io.stderr:write("lunacl: ", options.reason(result), "\n") end
+  return has_run and result and 0 or 1
+end
+
+return cli

@@ -1,0 +1,117 @@
+--- `cl.profile`: where the device's time goes.
+
+local core = require "lunacl.core"
+local events = require "lunacl.events"
+local files = require "lunacl.files"
+local options = require "lunacl.options"
+
+local profile = {}
+
+---@alias lunacl.ProfileRow {name: string, calls: integer, seconds: number}
+---@alias lunacl.Timing {name: string, queue: integer, start: integer, stop: integer}
+
+local Report = { __name = "lunacl.profile" }
+
+---@param rows lunacl.ProfileRow[]
+---@return string
+function Report.__tostring(rows)
+  local total, lines = 0, { "          ms   share    calls  name" }
+  for _, row in ipairs(rows) do
+    total = total + row.seconds
+  end
+  for _, row in ipairs(rows) do
+    lines[#lines + 1] = ("%12.3f  %5.1f%%  %7d  %s"):format(row.seconds * 1e3, total > 0 and 100 * row.seconds / total or 0, row.calls, row.name)
+  end
+  return table.concat(lines, "\n")
+end
+
+---@return lunacl.Timing[]
+local function read_timings()
+  local timings, queues, count = {}, {}, 0
+  for place = 1, math.maxinteger do
+    local name, queue, start, stop = core.recorded(place)
+    if not name then break end
+    if not queues[queue] then count, queues[queue] = count + 1, count + 1 end
+    if start then timings[#timings + 1] = { name = name, queue = queues[queue], start = start, stop = math.max(start, stop) } end
+  end
+  return timings
+end
+
+---@param timings lunacl.Timing[]
+---@return lunacl.ProfileRow[]
+local function summarise(timings)
+  local rows, by_name = {}, {}
+  for _, timing in ipairs(timings) do
+    if not by_name[timing.name] then
+      by_name[timing.name] = { name = timing.name, calls = 0, seconds = 0.0 }
+      rows[#rows + 1] = by_name[timing.name]
+    end
+    local row = by_name[timing.name]
+    row.calls, row.seconds = row.calls + 1, row.seconds + (timing.stop - timing.start) / 1e9
+  end
+  table.sort(rows, function(a, b) return a.seconds > b.seconds end)
+  return setmetatable(rows, Report)
+end
+
+---@param text string
+---@return string
+local function json_string(text)
+  local unsafe = utf8.len(text) and '[\0-\31"\\]' or '[\0-\31"\\\128-\255]'
+  return '"' .. text:gsub(unsafe, function(char) return ("\\u%04x"):format(char:byte()) end) .. '"'
+end
+
+--- The Trace Event format, with a thread for each queue.
+---@param timings lunacl.Timing[]
+---@return string
+local function trace_of(timings)
+  local zero, lines = math.maxinteger, {}
+  for _, timing in ipairs(timings) do
+    zero = math.min(zero, timing.start)
+  end
+  local function microseconds(nanoseconds) return ("%d.%03d"):format(nanoseconds // 1000, nanoseconds % 1000) end
+  for place, timing in ipairs(timings) do
+    lines[place] = ('{"name":%s,"ph":"X","pid":1,"tid":%d,"ts":%s,"dur":%s}'):format(
+      json_string(timing.name), timing.queue, microseconds(timing.start - zero), microseconds(timing.stop - timing.start))
+  end
+  return '{"traceEvents":[\n' .. table.concat(lines, ",\n") .. "\n]}\n"
+end
+
+local is_recording = false
+
+local Recording = {
+  __close = function()
+    is_recording = false
+    core.record(false)
+  end,
+}
+
+---@param work function
+---@return lunacl.Timing[]
+local function record(work)
+  if is_recording then options.fail "profile: a profile is already being taken" end
+  local _ <close> = setmetatable({}, Recording)
+  core.record(true)
+  is_recording = true
+  work()
+  events.finish()
+  return read_timings()
+end
+
+--- Runs `work`, and gives the device's time by command, longest first. Gives nil and a message if
+--- the trace cannot be written.
+---@param work function
+---@param given? {trace: string?}
+---@return lunacl.ProfileRow[]?
+---@return string? problem
+function profile.profile(work, given)
+  options.check("profile", "the first argument", work, "function")
+  local path = options.read("profile", given, { trace = "text" }).trace
+  local timings = record(work)
+  if path then
+    local is_written, problem = files.write(path, trace_of(timings))
+    if not is_written then return nil, problem end
+  end
+  return summarise(timings)
+end
+
+return profile

@@ -1,0 +1,20 @@
+--- `cl.stats`: the core's counts, and those of the builds.
+
+local core = require "lunacl.core"
+local options = require "lunacl.options"
+
+local stats = {}
+
+local counts = { builds = 0, cache_hits = 0 }
+
+---@param name "builds"|"cache_hits"
+function stats.count(name)
+  counts[name] = counts[name] + 1
+end
+
+---@return {launches: integer, builds: integer, cache_hits: integer, allocations: integer, objects: integer}
+function stats.stats()
+  return options.merge(core.stats(), counts)
+end
+
+return stats

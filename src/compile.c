@@ -1,0 +1,128 @@
+#include "compile.h"
+
+#include "program.h"
+
+static Home home_check(lua_State *L) {
+  return (Home){queue_check(L, 1), lua_toboolean(L, 2)};
+}
+
+static int push_outcome(lua_State *L, cl_int status) {
+  if (!status_name(status)) check_status(L, status, "build the program");
+  lua_pushstring(L, status == CL_SUCCESS ? NULL : status_name(status));
+  return 1;
+}
+
+/* (queue, chosen, text, is it SPIR-V) */
+static int l_program(lua_State *L) {
+  Home home = home_check(L);
+  Context *context = home.queue->context;
+  size_t length = 0;
+  const char *text = luaL_checklstring(L, 3, &length);
+  bool is_il = lua_toboolean(L, 4);
+  if (is_il) REQUIRE(L, context->version, 210, CreateProgramWithIL);
+  Program *program = program_new(L);
+  cl_int status = CL_SUCCESS;
+  cl_program handle = is_il ? cl.CreateProgramWithIL(context->handle, text, length, &status)
+                            : cl.CreateProgramWithSource(context->handle, 1, &text, &length, &status);
+  check_status(L, status, "create a program");
+  program_adopt(program, handle, &home);
+  return 1;
+}
+
+/* (queue, chosen, binaries), with one for each of the context's devices, or one for the queue's. */
+static int l_program_of_binaries(lua_State *L) {
+  Home home = home_check(L);
+  Context *context = home.queue->context;
+  luaL_checktype(L, 3, LUA_TTABLE);
+  cl_uint count = (cl_uint)lua_rawlen(L, 3);
+  luaL_argcheck(L, count == 1 || count == context->device_count, 3, "not one for each device");
+  size_t *sizes = lua_newuserdatauv(L, count * sizeof *sizes, 0);
+  const unsigned char **binaries = lua_newuserdatauv(L, count * sizeof *binaries, 0);
+  for (cl_uint i = 0; i < count; i++) {
+    luaL_argcheck(L, lua_rawgeti(L, 3, i + 1) == LUA_TSTRING, 3, "not strings");
+    binaries[i] = (const unsigned char *)lua_tolstring(L, -1, &sizes[i]);
+    lua_pop(L, 1);
+  }
+  Program *program = program_new(L);
+  cl_int status = CL_SUCCESS;
+  cl_program handle = cl.CreateProgramWithBinary(context->handle, count, count == 1 ? &home.queue->device : context->devices,
+                                                 sizes, binaries, NULL, &status);
+  check_status(L, status, "load the binary");
+  program_adopt(program, handle, &home);
+  return 1;
+}
+
+/* (program, options, only for its queue's device) */
+static int l_build(lua_State *L) {
+  Program *program = program_check(L, 1);
+  const char *options = luaL_checkstring(L, 2);
+  const cl_device_id *only = lua_toboolean(L, 3) ? &program->home.queue->device : NULL;
+  process_save_signals();
+  cl_int status = cl.BuildProgram(program->handle, only != NULL, only, options, NULL, NULL);
+  process_restore_signals();
+  return push_outcome(L, status);
+}
+
+/* (program, options) */
+static int l_compile(lua_State *L) {
+  Program *program = program_check(L, 1);
+  const char *options = luaL_checkstring(L, 2);
+  REQUIRE(L, program->home.queue->context->version, 120, CompileProgram);
+  process_save_signals();
+  cl_int status = cl.CompileProgram(program->handle, 0, NULL, options, 0, NULL, NULL, NULL, NULL);
+  process_restore_signals();
+  return push_outcome(L, status);
+}
+
+/* (programs, options) gives the outcome, and the program if the driver made one. */
+static int l_link(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  const char *options = luaL_checkstring(L, 2);
+  cl_uint count = (cl_uint)lua_rawlen(L, 1);
+  cl_program *parts = lua_newuserdatauv(L, count * sizeof(cl_program), 0);
+  lua_rawgeti(L, 1, 1);
+  Home home = program_check(L, -1)->home;
+  for (cl_uint i = 0; i < count; i++) {
+    lua_rawgeti(L, 1, i + 1);
+    const Program *part = program_check(L, -1);
+    if (part->home.queue->context != home.queue->context) fail(L, "link: the programs belong to different contexts");
+    parts[i] = part->handle;
+    lua_pop(L, 1);
+  }
+  REQUIRE(L, home.queue->context->version, 120, LinkProgram);
+  Program *program = program_new(L);
+  cl_int status = CL_SUCCESS;
+  process_save_signals();
+  cl_program handle = cl.LinkProgram(home.queue->context->handle, 0, NULL, options, count, parts, NULL, NULL, &status);
+  process_restore_signals();
+  if (handle) program_adopt(program, handle, &home);
+  push_outcome(L, status);
+  lua_pushvalue(L, -2);
+  return handle ? 2 : (lua_pop(L, 1), 1);
+}
+
+/* (program) gives a string for each of its devices; empty where it was not built. */
+static int l_binaries(lua_State *L) {
+  cl_program program = program_check(L, 1)->handle;
+  cl_uint count = 0;
+  check_status(L, cl.GetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL), "fetch the binaries");
+  size_t *sizes = lua_newuserdatauv(L, count * sizeof *sizes, 0), total = 0;
+  char **binaries = lua_newuserdatauv(L, count * sizeof *binaries, 0);
+  check_status(L, cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL), "fetch the binaries");
+  for (cl_uint i = 0; i < count; i++) total += sizes[i];
+  char *next = lua_newuserdatauv(L, total + 1, 0);
+  for (cl_uint i = 0; i < count; next += sizes[i++]) binaries[i] = next;
+  check_status(L, cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries, NULL), "fetch the binaries");
+  lua_newtable(L);
+  for (cl_uint i = 0; i < count; i++) {
+    lua_pushlstring(L, binaries[i], sizes[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  return 1;
+}
+
+void compile_open(lua_State *L) {
+  static const luaL_Reg functions[] = {{"program", l_program}, {"program_of_binaries", l_program_of_binaries}, {"build", l_build},
+    {"compile", l_compile}, {"link", l_link}, {"binaries", l_binaries}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+}

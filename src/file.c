@@ -1,0 +1,177 @@
+#include "file.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "host.h"
+
+/* One that is written lies beside its target until `commit` renames it, so that a failure leaves
+   the old one whole. */
+typedef struct {
+  FILE *stream;
+  DIR *folder;
+  char path[PATH_MAX], target[PATH_MAX], temporary[PATH_MAX + 64];
+} File;
+
+static void drop(void *self) {
+  File *file = self;
+  if (file->stream) (void)fclose(file->stream);
+  if (file->folder) closedir(file->folder);
+  if (file->temporary[0]) unlink(file->temporary);
+}
+
+static const Kind file_kind;
+
+static File *file_check(lua_State *L) {
+  File *file = object_check(L, 1, &file_kind);
+  luaL_argcheck(L, file->stream, 1, "closed");
+  return file;
+}
+
+static const char *check_path(lua_State *L, int index) {
+  if (lua_type(L, index) != LUA_TSTRING)
+    fail(L, "a path must be a string, got %s", describe(L, index));
+  const char *path = lua_tostring(L, index);
+  if (strlen(path) != lua_rawlen(L, index)) fail(L, "a path cannot contain a zero byte");
+  return path;
+}
+
+static FILE *open_beside(File *file, mode_t mode, bool is_exact) {
+  const char *slash = strrchr(file->target, '/');
+  int descriptor = -1, folder_length = slash ? (int)(slash - file->target) + 1 : 0;
+  for (int attempt = 0; descriptor < 0 && (attempt == 0 || errno == EEXIST); attempt++) {
+    snprintf(file->temporary, sizeof file->temporary, "%.*s.lunacl-%ld-%d", folder_length, file->target,
+             (long)getpid(), attempt);
+    descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  }
+  if (descriptor < 0) {
+    file->temporary[0] = '\0';
+    return NULL;
+  }
+  if (is_exact) fchmod(descriptor, mode);
+  FILE *stream = fdopen(descriptor, "wb");
+  if (!stream) close(descriptor);
+  return stream;
+}
+
+/* Follows links, keeps the old file's permissions, and writes straight into a pipe or device. */
+static FILE *open_replacement(File *file) {
+  struct stat old;
+  if (stat(file->path, &old) != 0) return open_beside(file, 0666, false);
+  if (!S_ISREG(old.st_mode)) return fopen(file->path, "wbe");
+  if (access(file->path, W_OK) != 0 || !realpath(file->path, file->target)) return NULL;
+  return open_beside(file, old.st_mode & 0777, true);
+}
+
+/* (path, "read" or "write" or "private") */
+static int l_open_file(lua_State *L) {
+  static const char *const modes[] = {"read", "write", "private", NULL};
+  const char *path = check_path(L, 1);
+  int mode = luaL_checkoption(L, 2, NULL, modes);
+  File *file = object_new(L, &file_kind);
+  errno = ENAMETOOLONG;
+  if (strlen(path) >= PATH_MAX) return luaL_fileresult(L, 0, path);
+  memcpy(file->target, memcpy(file->path, path, strlen(path)), strlen(path));
+  file->stream = mode == 0 ? fopen(path, "rbe") : mode == 1 ? open_replacement(file) : open_beside(file, 0600, true);
+  return file->stream ? 1 : luaL_fileresult(L, 0, path);
+}
+
+/* (file, count) gives up to that many bytes; (file, host, count) fills it and gives their number. */
+static int l_read(lua_State *L) {
+  File *file = file_check(L);
+  Host *host = host_test(L, 2);
+  size_t count = check_size(L, host ? 3 : 2, "a count");
+  luaL_Buffer text;
+  if (host) {
+    luaL_argcheck(L, count <= host_bytes(host), 3, "beyond the host memory");
+    host_wait(L, host, WRITE);
+  }
+  count = fread(host ? host->data : luaL_buffinitsize(L, &text, count), 1, count, file->stream);
+  if (ferror(file->stream)) return luaL_fileresult(L, 0, file->path);
+  if (host)
+    lua_pushinteger(L, (lua_Integer)count);
+  else
+    luaL_pushresultsize(&text, count);
+  return 1;
+}
+
+/* (file, string or host) */
+static int l_write(lua_State *L) {
+  File *file = file_check(L);
+  Host *host = host_test(L, 2);
+  size_t size = host ? host_bytes(host) : 0;
+  if (host) host_wait(L, host, READ);
+  const char *data = host ? host->data : luaL_checklstring(L, 2, &size);
+  return luaL_fileresult(L, fwrite(data, 1, size, file->stream) == size, file->path);
+}
+
+static int l_commit(lua_State *L) {
+  File *file = file_check(L);
+  bool is_done = fclose(file->stream) == 0;
+  file->stream = NULL;
+  if (is_done && file->temporary[0]) is_done = rename(file->temporary, file->target) == 0;
+  if (is_done) file->temporary[0] = '\0';
+  return luaL_fileresult(L, is_done, file->path);
+}
+
+static const luaL_Reg methods[] = {{"read", l_read}, {"write", l_write}, {"commit", l_commit}, {NULL, NULL}};
+
+static const Kind file_kind = {.name = "file", .size = sizeof(File), .drop = drop, .methods = methods};
+
+/* (path) gives {size, time, is_private} for a regular file, and else nothing. */
+static int l_file_info(lua_State *L) {
+  struct stat status;
+  if (stat(check_path(L, 1), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
+  lua_newtable(L);
+  lua_pushinteger(L, status.st_size);
+  lua_setfield(L, -2, "size");
+  lua_pushinteger(L, status.st_mtime);
+  lua_setfield(L, -2, "time");
+  lua_pushboolean(L, status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)));
+  lua_setfield(L, -2, "is_private");
+  return 1;
+}
+
+/* (path) gives the names in it; none if it cannot be read. */
+static int l_list_folder(lua_State *L) {
+  const char *path = check_path(L, 1);
+  File *file = object_new(L, &file_kind);
+  lua_toclose(L, -1);
+  file->folder = opendir(path);
+  lua_newtable(L);
+  for (const struct dirent *entry; file->folder && (entry = readdir(file->folder));) {
+    lua_pushstring(L, entry->d_name);
+    lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
+  }
+  return 1;
+}
+
+static int l_make_folder(lua_State *L) {
+  const char *path = check_path(L, 1);
+  return luaL_fileresult(L, mkdir(path, 0700) == 0 || errno == EEXIST, path);
+}
+
+static int l_remove_file(lua_State *L) {
+  const char *path = check_path(L, 1);
+  return luaL_fileresult(L, unlink(path) == 0 || errno == ENOENT, path);
+}
+
+static int l_touch_file(lua_State *L) {
+  const char *path = check_path(L, 1);
+  return luaL_fileresult(L, utimensat(AT_FDCWD, path, NULL, 0) == 0, path);
+}
+
+void file_open(lua_State *L) {
+  static const luaL_Reg functions[] = {{"open_file", l_open_file}, {"file_info", l_file_info},
+    {"list_folder", l_list_folder}, {"make_folder", l_make_folder}, {"remove_file", l_remove_file},
+    {"touch_file", l_touch_file}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  object_register(L, &file_kind);
+}

@@ -1,0 +1,21 @@
+/* OpenCL image objects. The Lua layer checks sizes and formats, and moves pixels through buffers. */
+#ifndef LUNACL_IMAGE_H
+#define LUNACL_IMAGE_H
+
+#include "buffer.h"
+
+typedef struct {
+  Buffer memory; /* of no bytes: it gives the image a home and a place in the order of work */
+  const char *kernel_type; /* as a kernel declares it */
+  bool has_integers;       /* that are not normalised */
+} Image;
+
+/* Pushes an image for a handle, which is retained. */
+Image *image_push_handle(lua_State *L, Queue *queue, cl_mem mem);
+
+Image *image_test(lua_State *L, int index);
+Image *image_check(lua_State *L, int index);
+
+void image_open(lua_State *L);
+
+#endif

@@ -1,0 +1,91 @@
+#include "recording.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+  cl_event event;
+  const void *queue; /* only tells queues apart */
+  char name[NAME_CAPACITY];
+} Entry;
+
+struct Recording {
+  Entry *entries;
+  size_t count, capacity;
+};
+
+static cl_int use_twin(Queue *queue) {
+  cl_command_queue_properties properties = 0;
+  cl_int status = cl.GetCommandQueueInfo(queue->handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+  if (status != CL_SUCCESS || properties & CL_QUEUE_PROFILING_ENABLE) return status;
+  status = queue_finish(queue);
+  if (status != CL_SUCCESS) return status;
+  cl_command_queue twin = cl.CreateCommandQueue(queue->context->handle, queue->device, properties | CL_QUEUE_PROFILING_ENABLE, &status);
+  if (status == CL_SUCCESS) queue->handle = twin;
+  return status;
+}
+
+cl_int recording_prepare(Queue *queue) {
+  Recording *recording = queue->state->recording;
+  if (recording->count == recording->capacity) {
+    Entry *entries = realloc(recording->entries, (2 * recording->count + 16) * sizeof *entries);
+    if (!entries) return CL_OUT_OF_HOST_MEMORY;
+    recording->entries = entries;
+    recording->capacity = 2 * recording->count + 16;
+  }
+  return queue->handle == queue->own_handle ? use_twin(queue) : CL_SUCCESS;
+}
+
+void recording_add(Queue *queue, const char *name, cl_event event) {
+  Recording *recording = queue->state->recording;
+  if (cl.RetainEvent(event) != CL_SUCCESS) return;
+  Entry *entry = &recording->entries[recording->count++];
+  *entry = (Entry){.event = event, .queue = queue};
+  snprintf(entry->name, sizeof entry->name, "%s", name);
+}
+
+void recording_end(State *state) {
+  Recording *recording = state->recording;
+  if (!recording) return;
+  for (size_t i = 0; i < recording->count; i++) cl.ReleaseEvent(recording->entries[i].event);
+  free(recording->entries);
+  free(recording);
+  state->recording = NULL;
+  /* A queue that a user event holds up keeps its twin, and so its order. */
+  for (Queue *queue = state->queues; queue; queue = queue->next) {
+    if (queue->handle == queue->own_handle || queue_finish(queue) != CL_SUCCESS) continue;
+    cl.ReleaseCommandQueue(queue->handle);
+    queue->handle = queue->own_handle;
+  }
+}
+
+/* (true) starts and (false) ends a recording. */
+static int l_record(lua_State *L) {
+  State *state = state_of(L);
+  recording_end(state);
+  if (lua_toboolean(L, 1)) state->recording = calloc(1, sizeof(Recording));
+  if (lua_toboolean(L, 1) && !state->recording) fail(L, "not enough memory");
+  return 0;
+}
+
+/* (place) gives an entry's name and queue, then its start and end in nanoseconds if it has run. */
+static int l_recorded(lua_State *L) {
+  const Recording *recording = state_of(L)->recording;
+  size_t place = check_size(L, 1, "a place");
+  if (!recording || place == 0 || place > recording->count) return 0;
+  Entry entry = recording->entries[place - 1];
+  cl_ulong start = 0, end = 0;
+  lua_pushstring(L, entry.name);
+  lua_pushlightuserdata(L, (void *)entry.queue);
+  if (cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) != CL_SUCCESS ||
+      cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) != CL_SUCCESS)
+    return 2;
+  lua_pushinteger(L, (lua_Integer)start);
+  lua_pushinteger(L, (lua_Integer)end);
+  return 4;
+}
+
+void recording_open(lua_State *L) {
+  static const luaL_Reg functions[] = {{"record", l_record}, {"recorded", l_recorded}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+}

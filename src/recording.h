@@ -1,0 +1,16 @@
+/* Times every command, for cl.profile. Meanwhile each queue works through a profiling twin. */
+#ifndef LUNACL_RECORDING_H
+#define LUNACL_RECORDING_H
+
+#include "queue.h"
+
+/* Before a command is enqueued: moves the queue to its twin, and makes room for one more entry. */
+cl_int recording_prepare(Queue *queue);
+void recording_add(Queue *queue, const char *name, cl_event event);
+
+/* Drops the entries, and moves the queues back. */
+void recording_end(State *state);
+
+void recording_open(lua_State *L);
+
+#endif
