@@ -25,8 +25,9 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD $(CPPFLAG
 KERNELS := $(sort $(wildcard kernels/*/*.cl))
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c)) $(BUILD)/embedded.o
 CODEC_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/codec/*.c))
-MODULES := $(BUILD)/lunacl/core.so $(if $(CODEC_OBJECTS),$(BUILD)/lunacl/codec.so)
-C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] spec/*/*.c)
+MODULES := $(BUILD)/lunacl/core.so $(BUILD)/lunacl/codec.so
+SPEC_MODULES := $(patsubst %,$(BUILD)/spec/%.so,faulty bare process)
+C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c)
 
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
@@ -40,7 +41,7 @@ setup:
 	@sh tools/setup.sh
 
 # With -j, the build still waits for a setup named on the same command line.
-$(CORE_OBJECTS) $(CODEC_OBJECTS) $(BUILD)/embedded.c: | $(filter setup,$(MAKECMDGOALS))
+$(CORE_OBJECTS) $(CODEC_OBJECTS) $(SPEC_MODULES) $(BUILD)/embedded.c: | $(filter setup,$(MAKECMDGOALS))
 
 $(BUILD)/src/codec/%.o: src/codec/%.c
 	@mkdir -p $(@D)
@@ -65,6 +66,18 @@ $(BUILD)/lunacl/codec.so: $(CODEC_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(CODEC_LIBS)
 
+$(BUILD)/spec/%.so: spec/driver/%.c src/loader.h
+	@mkdir -p $(@D)
+	$(COMPILE) $(LIBFLAG) $< -o $@ -ldl
+
+$(BUILD)/spec/bare.so: spec/driver/faulty.c src/loader.h
+	@mkdir -p $(@D)
+	$(COMPILE) -DBARE $(LIBFLAG) $< -o $@ -ldl
+
+$(BUILD)/bench/launch: bench/launch.c
+	@mkdir -p $(@D)
+	$(COMPILE) $< -o $@ -l:libOpenCL.so.1
+
 # The paths travel in the environment, unexpanded, so that any file name stays a file name.
 unexport IMAGE OUTPUT
 demo: export DEMO_IMAGE := $(value IMAGE)
@@ -72,21 +85,21 @@ demo: export DEMO_OUTPUT := $(value OUTPUT)
 demo: all
 	@$(IN_TREE) $(LUA) examples/enhance.lua "$$DEMO_IMAGE" "$$DEMO_OUTPUT"
 
-test: all
+test: all $(SPEC_MODULES)
 	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh $(SPECS)
 
 test-races: all
 	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
 
-bench: all
-	@$(IN_TREE) $(LUA) bench/run.lua $(ROWS)
+bench: all $(BUILD)/bench/launch
+	@$(IN_TREE) LUA=$(LUA) $(LUA) bench/run.lua $(ROWS)
 
 lint:
 	clang-format --dry-run --Werror $(C_FILES) $(KERNELS)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | \
 		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) $(CODEC_CFLAGS)
 	stylua --check .
-	luacheck --quiet .
+	luacheck --quiet . bin/lunacl
 	lua-language-server --check=lua --checklevel=Warning --configpath="$(CURDIR)/.luarc.json" \
 		--logpath="$(abspath $(BUILD))/types"
 

@@ -1,6 +1,7 @@
 """Times lunacl's peers for bench/run.lua: peers.py cpu|gpu DEVICE SIZE ROW..."""
 
 import statistics
+import subprocess
 import sys
 import time
 import warnings
@@ -8,6 +9,14 @@ import warnings
 LEAST_RUNS, MOST_RUNS, BUDGET = 7, 101, 1.0
 SMALL, SMALL_REPEATS = 256, 1000
 REPEATS = {"small": SMALL_REPEATS, "launch": SMALL_REPEATS}
+
+FILL = "kernel void fill(float a, global float *x) { x[get_global_id(0)] = a; }"
+STARTUP = """
+import sys, numpy as np, pyopencl as cl, pyopencl.array as cla
+device = [d for p in cl.get_platforms() for d in p.get_devices() if d.name == sys.argv[1]][0]
+queue = cl.CommandQueue(cl.Context([device]))
+assert cla.sum(cla.to_device(queue, np.array([1, 2, 3], np.float32))).get() == 6
+"""
 
 
 def median(work, sync, repeats):
@@ -60,7 +69,9 @@ def numpy_peer(data, _device):
 def cupy_peer(data, _device):
     import cupy
 
-    return f"CuPy {cupy.__version__}", array_rows(cupy, data), cupy.cuda.Device().synchronize
+    t = cupy.asarray(data.x[:SMALL])
+    rows = array_rows(cupy, data) | {"small": lambda: t + t}
+    return f"CuPy {cupy.__version__}", rows, cupy.cuda.Device().synchronize
 
 
 def pyopencl_peer(data, device_name):
@@ -82,7 +93,14 @@ def pyopencl_peer(data, device_name):
     )
     scan = cl.scan.InclusiveScanKernel(context, np.int32, "a + b", neutral="0")
     sort = cl.algorithm.RadixSort(context, "uint *keys", key_expr="keys[i]", sort_arg_names=["keys"])
+    t = cla.to_device(queue, data.x[:SMALL], allocator=pool)
+    fill = cl.Program(context, FILL).build().fill
+    fill.set_scalar_arg_dtypes([np.float32, None])
+    small_buffer = t.data
     rows = {
+        "small": lambda: t + t,
+        "launch": lambda: fill(queue, (SMALL,), None, 2, small_buffer),
+        "startup": lambda: subprocess.run([sys.executable, "-W", "ignore", "-c", STARTUP, device_name], check=True),
         "copy": x.copy,
         "expression": lambda: 2 * x + 3 * y - x * y,
         "sum": lambda: cla.sum(x),

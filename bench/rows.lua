@@ -74,4 +74,22 @@ row("sort", "sort, uint32", 8, function(size)
   end
 end)
 
+local SMALL, SMALL_REPEATS = 256, 1000
+
+row("small", "`(t + t):eval()`, 256 floats", nil, function()
+  local t = floats(SMALL, 1)
+  return function() return (t + t):eval() end, function(r) return r[SMALL] == 2 * t[SMALL] end
+end, SMALL_REPEATS)
+
+row("launch", "raw kernel launch", nil, function()
+  local fill = cl.program("kernel void fill(float a, global float *x) { x[get_global_id(0)] = a; }").fill
+  local x = cl.zeros(SMALL)
+  return function() fill(SMALL, 2, x) end, function() return x[SMALL] == 2 end
+end, SMALL_REPEATS)
+
+row("startup", "a whole script that sums a small array", nil, function()
+  local command = (os.getenv "LUA" or "lua5.4") .. [[ -e 'assert(require("lunacl").array({ 1.0, 2, 3 }):sum() == 6)']]
+  return function() return os.execute(command) end, function(has_worked) return has_worked end
+end)
+
 return rows

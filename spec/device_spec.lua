@@ -42,6 +42,16 @@ describe("devices", function()
     same({ 3 }, cl.array({ 1 }, { queue = queue }) + cl.array { 2 })
   end)
 
+  local can_split = device.max_compute_units > 1 and table.concat(device.partition_properties or {}):find "equally"
+  support.it_if(can_split, "sub-devices")("split into sub-devices that share a context", function()
+    local parts = device:partition { equally = device.max_compute_units // 2 }
+    same({ device.max_compute_units // 2, true }, { parts[2].max_compute_units, parts[2].parent_device == device })
+    local context = cl.context { parts[1], parts[2] }
+    local first, second = cl.queue(context), cl.queue(context, { device = parts[2] })
+    same({ 3 }, cl.array({ 1 }, { queue = second }) + cl.array({ 2 }, { queue = first }))
+    fails(function() device:partition { counts = { 1, 1 << 20 } } end, "compute units")
+  end)
+
   it("point to :to when contexts are mixed", function()
     local queue = cl.queue(cl.context(device))
     local far = cl.array({ 1 }, { queue = queue })

@@ -12,6 +12,13 @@ describe("examples", function()
     return support.shell(table.concat(command, " "))
   end
 
+  for _, name in ipairs { "first_kernel", "transpose", "pipeline" } do
+    it(name .. " passes its own check", function()
+      local output, status = run(name)
+      assert.equal(0, status, output)
+    end)
+  end
+
   it("enhance spreads a dull picture over all levels", function()
     local output, status = run("enhance", "", path "out.png")
     assert.equal(0, status, output)

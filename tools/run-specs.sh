@@ -6,7 +6,8 @@ set -eu
 LUA=${LUA:-lua5.4}
 results=$(mktemp -d)
 trap 'rm -rf "$results"' EXIT
-export LUA results
+# Fetching binaries for the disk cache slows a first run, and the cache has specs of its own.
+export LUA results LUNACL_CACHE="${LUNACL_CACHE:-off}"
 
 "$LUA" -e 'local cl = require "lunacl"; assert(cl.available()); print("device: " .. cl.current().device.name)'
 

@@ -1,7 +1,7 @@
 /* Scans rows that lie side by side in memory, in the strips of reduce/columns.cl. */
 
-#include "reduce/columns.cl"
 #include "scan/carry.cl"
+#include "reduce/columns.cl"
 
 INLINE Outputs scan_one(const Streams *s, const Job *job, Inputs in, Index i, Item start,
                         Item *done) {

@@ -1,8 +1,8 @@
 /* Scans rows on a CPU. A work-item takes one chunk, or a batch of short rows. Each stretch is
    scanned from nothing and then joined to the carry, so small floats are not lost beside it. */
 
-#include "reduce/serial.cl"
 #include "scan/carry.cl"
+#include "reduce/serial.cl"
 
 #define STRETCH 256
 

@@ -1,8 +1,8 @@
 /* Scans rows on a GPU. A warp takes one chunk: each lane scans a pack, and the warp their totals.
  */
 
-#include "reduce/warp.cl"
 #include "scan/carry.cl"
+#include "reduce/warp.cl"
 
 INLINE void emit_pack(const Streams *s, const Job *job, Chunk part, Index i, const Inputs *in,
                       const Item *items, Item carry) {

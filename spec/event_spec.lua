@@ -1,0 +1,112 @@
+local cl = require "lunacl"
+local support = require "support"
+
+local same, fails = support.same, support.fails
+local device = cl.current().device
+local program = cl.program "kernel void step(global int *x) { *x = *x * 3 + 1; }"
+
+describe("events", function()
+  it("hold work back until a user event completes", function()
+    local x, gate = cl.array({ 1 }, "int32"), cl.user_event()
+    local event = program.step({ 1, wait = { gate } }, x)
+    assert.is_false(event:done())
+    fails(function() event:wait() end, "user event")
+    gate:complete()
+    cl.wait { event, gate }
+    same({ true, "complete", 4 }, { event:done(), event.status, x[1] })
+    fails(function() gate:complete() end, "already")
+    fails(function() event:complete() end, "only a user event")
+  end)
+
+  it("name the kernel whose work failed, once", function()
+    local output = support.script [[
+      local gate, x = cl.user_event(), cl.zeros(1, "int")
+      cl.program("kernel void doomed(global int *x) { *x = 1; }").doomed({ 1, wait = gate }, x)
+      gate:fail()
+      print(pcall(cl.finish))
+      cl.finish()
+      print(cl.array({ 7 })[1])]]
+    assert.matches("^false.*'doomed'.*\n7\n$", output)
+  end)
+
+  it("call back once, inside a later wait or poll", function()
+    local gate, seen = cl.user_event(), {}
+    local event = cl.current():marker { gate }
+    event:on_complete(function(done) seen[#seen + 1] = done.status end)
+    cl.poll()
+    gate:complete()
+    same({}, seen)
+    event:release()
+    cl.finish()
+    cl.poll()
+    same({ "complete" }, seen)
+  end)
+
+  it("keep the other callbacks when one raises", function()
+    local event, count = cl.current():marker(), 0
+    event:on_complete(function() error "mine" end):on_complete(function() count = count + 1 end)
+    fails(function() event:wait() end, "mine")
+    cl.poll()
+    assert.equal(1, count)
+  end)
+
+  it("yield in a coroutine, and wait outside one", function()
+    local gate = cl.user_event()
+    local task = coroutine.wrap(function()
+      gate:await()
+      return "done"
+    end)
+    assert.equal(gate, task())
+    gate:complete()
+    assert.equal("done", task())
+    assert.equal("true\n", (support.script "local e = cl.current():marker(); e:await(); print(e:done())"))
+  end)
+
+  it("have times on a profiling queue only", function()
+    local event = program.step(1, cl.zeros(1, { dtype = "int", queue = cl.queue(device, { profiling = true }) }))
+    local times = event:times()
+    assert.is_true(times.queued <= times.start and times.start <= times["end"])
+    assert.equal((times["end"] - times.start) / 1e9, event:seconds())
+    fails(function() cl.user_event():on_complete(3) end, "function")
+  end)
+
+  local is_offered = table.concat(device.queue_properties or {}):find "out_of_order"
+  support.it_if(is_offered, "out-of-order queues")("keep arrays in order across unordered queues", function()
+    local queues = { cl.queue(device, { out_of_order = true }), cl.queue(device) }
+    local x, expected = cl.array({ 0 }, { dtype = "int32", queue = queues[1] }), 0
+    for turn = 1, 19 do
+      program.step({ 1, queue = queues[turn % 3 // 2 + 1] }, x)
+      expected = expected * 3 + 1
+    end
+    assert.equal(expected, x[1])
+  end)
+end)
+
+describe("profiles", function()
+  local path = support.scratch()
+
+  it("count each command, and write a trace", function()
+    local x, queue = cl.zeros(1, "int"), cl.current()
+    local odd = cl.elementwise { name = 'a "b"\n\\', inputs = "int x", outputs = "int y", body = "y = x;" }
+    local rows = cl.profile(function()
+      program.step(1, x)
+      program.step(1, odd(x))
+    end, { trace = path "trace.json" })
+    local calls = {}
+    for _, row in ipairs(rows) do
+      calls[row.name] = row.calls
+      assert.is_true(row.seconds >= 0)
+    end
+    assert.same({ step = 2, ['a "b"\n\\'] = 1 }, calls)
+    assert.matches("2  step", tostring(rows))
+    local trace = require("dkjson").decode(support.read(path "trace.json")).traceEvents
+    same({ 3, "X", 'a "b"\n\\' }, { #trace, trace[1].ph, trace[2].name })
+    same({ true, {} }, { queue == cl.current(), queue.properties })
+  end)
+
+  it("end when their function raises", function()
+    fails(function() cl.profile(function() error "mine" end) end, "mine")
+    assert.equal(0, #cl.profile(function() end))
+    assert.matches("no/trace", select(2, cl.profile(function() end, { trace = path "no/trace" })))
+  end)
+end)

@@ -1,0 +1,96 @@
+local support = require "support"
+
+local function run(code, expected_status)
+  local output, status = support.script('local process = require "spec.process"; ' .. code)
+  assert.equal(expected_status or 0, status, output)
+  return output
+end
+
+describe("a guest in a process", function()
+  it("works in a child that was forked before its first use", function()
+    assert.equal("3\n0\n3\n", run [[
+      local status = process.fork()
+      if status then print(status) end
+      print(cl.array({ 1, 2 }):sum())]])
+  end)
+
+  it("gives a child that was forked later an error at once, and a clean exit", function()
+    local output = run [[
+      local a = cl.array { 1, 2 }
+      local status = process.fork()
+      if status then return print(status, a:sum()) end
+      print(pcall(function() return a:sum() end))
+      print(cl.available())]]
+    assert.matches("^false[^\n]*fork[^\n]*\nfalse[^\n]*fork[^\n]*\n0\t3\n$", output)
+  end)
+
+  it("leaves the signal handlers alone", function()
+    assert.equal("3\t\n", run [[
+      process.claim_signals()
+      print(cl.array({ 1, 2 }):sum(), table.concat(process.lost_signals(), " "))]])
+  end)
+
+  it("ends with work that waits for a user event, a callback and a mapping", function()
+    local start = [[
+      local gate, x = cl.user_event(), cl.zeros(1, "int")
+      local mapped = cl.buffer(8):map()
+      cl.program("kernel void f(global int *x) { *x = 1; }").f({ 1, wait = gate }, x):on_complete(print)
+      ]]
+    assert.equal("", run(start))
+    assert.equal("", run(start .. "os.exit(3)", 3))
+  end)
+
+  it("stays flat over a million launches", function()
+    assert.equal("true\ttrue\n", run [[
+      local kernel, x = cl.program("kernel void f(int k, global int *x) { *x = k; }").f, cl.zeros(1, "int")
+      local function after(count)
+        for k = 1, count do kernel(1, k, x) end
+        assert(x[1] == count)
+        collectgarbage()
+        return cl.stats().objects, tonumber(io.open("/proc/self/status"):read("a"):match "VmRSS:%s*(%d+)")
+      end
+      local objects, kilobytes = after(50000)
+      local objects_later, kilobytes_later = after(1000000)
+      print(objects_later == objects, kilobytes_later < kilobytes + 20000)]])
+  end)
+end)
+
+describe("the lunacl command", function()
+  local path = support.scratch()
+
+  local function lunacl(arguments, environment)
+    return support.shell(("%s %s bin/lunacl %s"):format(environment or "", support.lua, arguments))
+  end
+
+  it("lists devices, and finds them well", function()
+    local name = require("lunacl").current().device.name
+    for _, command in ipairs { "info", "doctor" } do
+      local output, status = lunacl(command)
+      assert.equal(0, status, output)
+      assert.is_truthy(output:find(name, 1, true))
+    end
+  end)
+
+  it("says what to install, and fails", function()
+    for environment, advice in pairs { ["LUNACL_LIBRARY="] = "install", ["OCL_ICD_VENDORS="] = "pocl-opencl-icd" } do
+      local output, status = lunacl("doctor", environment .. path "")
+      assert.equal(1, status)
+      assert.is_truthy(output:find(advice, 1, true), output)
+      assert.equal(1, select(2, lunacl("info", environment .. path "")))
+    end
+  end)
+
+  it("shows and clears the cache", function()
+    local environment = "LUNACL_CACHE=" .. path "cache"
+    lunacl("doctor", environment)
+    assert.matches("cache: [1-9]%d* entries", (lunacl("cache", environment)))
+    assert.matches("cache: 0 entries", (lunacl("cache clear", environment)))
+  end)
+
+  it("has help, and refuses other words", function()
+    assert.equal(0, select(2, lunacl "--help"))
+    local output, status = lunacl "docter"
+    assert.matches("'doctor'.*usage", output)
+    assert.equal(2, status)
+  end)
+end)

@@ -1,0 +1,127 @@
+local cl = require "lunacl"
+local support = require "support"
+
+local same, fails = support.same, support.fails
+local device = cl.current().device
+local STORE = "kernel void f(float a, global float *x) { *x = a * (VALUE); }"
+
+local function value_of(program)
+  local x = cl.zeros(1)
+  program.f(1, 1, x)
+  return x[1]
+end
+
+describe("programs", function()
+  local path = support.scratch()
+
+  it("take defines and options as text", function()
+    assert.equal(-6, value_of(cl.program(STORE, { defines = { VALUE = "A - B", A = -2.5, B = 3.5 } })))
+    assert.equal(5, value_of(cl.program(STORE, { options = "-D 'VALUE=2 + 3'  -cl-mad-enable" })))
+    fails(function() cl.program(STORE, { defines = { VALUE = "1\n#error" } }) end, "one line")
+    fails(function() cl.program(STORE, { defines = { ["A -w"] = 1 } }) end, "macro's name")
+    fails(function() cl.program(STORE, { options = "-D 'x" }) end, "quotation")
+    fails(function() cl.program(STORE, { option = "" }) end, "'options'")
+  end)
+
+  it("include files from any folder, and place errors in them", function()
+    support.shell("mkdir -p " .. support.quote(path "my café/deep"))
+    support.write(path "my café/deep/a.h", '#pragma once\n#include "b.h" /* and\n so on */\nint one(void) { return 1; }\n')
+    support.write(path "my café/deep/b.h", '#ifndef B\n#define B\n#include <deep/a.h>\n#define VALUE 7 * one()\n#endif')
+    support.write(path "my café/bad.h", "\n\nint broken = ;\n")
+    local source = '// #include "bad.h"\n#include "deep/a.h"\n#include "deep/a.h"\n' .. STORE
+    assert.equal(7, value_of(cl.program(source, { include = { path "my café" } })))
+    assert.equal(7, value_of(cl.program(source, { options = { "-I " .. path "my café" } })))
+    assert.equal(7, value_of(cl.load_program(support.write(path "my café/main.cl", source))))
+    fails(function() cl.program('#include "bad.h"', { include = path "my café" }) end, "bad.h:3:", "int broken = ;")
+    fails(function() cl.program(source .. "\noops", { include = path "my café", defines = { A = 1 } }) end, "source:5:", "oops")
+    assert.matches("absent.cl: No such file", select(2, cl.load_program(path "absent.cl")))
+  end)
+
+  it("come back from their binaries with their types, and refuse damaged ones", function()
+    local binary = cl.program(STORE, { defines = { VALUE = 3 } }):binaries()[1]
+    assert.equal(3, value_of(cl.program_from_binary(binary)))
+    for _, damaged in ipairs { "", binary:sub(1, 5), binary:sub(1, #binary // 2), binary:sub(1, -2) .. "\xa5" } do
+      fails(function() cl.program_from_binary(damaged) end, "damaged")
+    end
+  end)
+
+  it("compile apart, and link", function()
+    local main = cl.compile('#include "six.h"\n#define VALUE six()\n' .. STORE, { headers = { ["six.h"] = "int six(void);" } })
+    fails(function() local _ = main.f end, "cl.link")
+    assert.equal(6, value_of(cl.link { main, cl.compile "int six(void) { return 6; }" }))
+    fails(function() cl.link {} end, "program 1")
+  end)
+
+  local takes_spirv = (device.il_version or ""):find "SPIR%-V"
+  support.it_if(takes_spirv, "SPIR-V")("load SPIR-V", function()
+    local x = cl.zeros(1, "uint32")
+    cl.program_from_il(require "support.spirv").f(1, x)
+    assert.equal(42, x[1])
+  end)
+
+  it("refuse what is not whole SPIR-V", function()
+    fails(function() cl.program_from_il(require("support.spirv"):sub(1, -5)) end, "SPIR-V")
+    fails(function() cl.program_from_il "kernel" end, "SPIR-V")
+  end)
+
+  it("give every query as a field, where a method wins, then a field, then a kernel", function()
+    local source = "kernel void info(void) {} kernel void source(void) {} kernel void other(void) {}"
+    local program = cl.program(source)
+    same({ source, "other", "source" }, { program.source, program.other.name, program:kernel("source").name })
+    assert.equal(3, program:info().num_kernels)
+    assert.equal(device.max_work_group_size, device:info().max_work_group_size)
+    assert.equal(cl.current().context, program.other:info().context)
+  end)
+
+  it("give the sizes and the limit when a group is too large", function()
+    local size = 2 * device.max_work_group_size
+    fails(function() cl.program("kernel void k(void) {}").k { size, group = size } end, "'k'", tostring(size), "at most")
+  end)
+end)
+
+describe("the kernel cache", function()
+  local path = support.scratch()
+
+  local function run(environment)
+    local output, status = support.script(([[
+      local x = cl.zeros(1)
+      cl.program('#include "value.h"\n%s', { include = %q }).f(1, 1, x)
+      print(x:sum(), cl.stats().builds, cl.stats().cache_hits)
+      os.exit(0)]]):format(STORE, path ""), environment or { LUNACL_CACHE = path "new/cache" })
+    assert.equal(0, status, output)
+    return output
+  end
+
+  it("builds nothing twice, notices a changed header, and survives damage", function()
+    support.write(path "value.h", "#define VALUE 1")
+    assert.equal("1.0\t2\t0\n", run())
+    assert.equal("1.0\t0\t2\n", run())
+    support.write(path "value.h", "#define VALUE 2")
+    assert.equal("2.0\t1\t1\n", run())
+    assert.equal("700\n600\n600\n600\n", (support.shell(("cd %s && stat -c %%a . *"):format(path "new/cache"))))
+    support.shell(("cd %s && truncate -s -100 * && echo mine >notes"):format(path "new/cache"))
+    assert.equal("2.0\t2\t0\n", run())
+    support.shell(("chmod o+w %s/*"):format(path "new/cache"))
+    assert.equal("2.0\t2\t0\n", run())
+    support.script("assert(cl.clear_cache())", { LUNACL_CACHE = path "new/cache" })
+    assert.equal("notes\n", (support.shell("ls -A " .. path "new/cache")))
+  end)
+
+  it("is harmless where it cannot be", function()
+    support.write(path "value.h", "#define VALUE 2")
+    for _, environment in ipairs {
+      { LUNACL_CACHE = "off" }, { LUNACL_CACHE = path "value.h/cache" }, { LUNACL_CACHE = "/proc" },
+      { LUNACL_CACHE = false, HOME = false, XDG_CACHE_HOME = false },
+    } do
+      assert.equal("2.0\t2\t0\n", run(environment))
+    end
+  end)
+
+  it("drops its oldest entries when it is full", function()
+    support.shell(("mkdir %s && cd %s && truncate -s 300M 0123456789abcdef.bin && touch -d yesterday *"):format(path "full", path "full"))
+    support.write(path "value.h", "#define VALUE 2")
+    run { LUNACL_CACHE = path "full" }
+    assert.is_false(support.exists(path "full/0123456789abcdef.bin"))
+    assert.equal("2.0\t0\t2\n", run { LUNACL_CACHE = path "full" })
+  end)
+end)
