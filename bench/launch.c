@@ -53,7 +53,8 @@ int main(int argc, char **argv) {
       cl_event event = NULL;
       clSetKernelArg(kernel, 0, sizeof(float), &(float){2});
       clSetKernelArg(kernel, 1, sizeof(cl_mem), &x);
-      if (clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){SIZE}, NULL, 0, NULL, &event)) return 1;
+      if (clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){SIZE}, NULL, 0, NULL, &event))
+        return 1;
       clReleaseEvent(event);
     }
     clFinish(queue);

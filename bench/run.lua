@@ -62,7 +62,9 @@ peer_times(
   ),
   times
 )
-if own.launch then peer_times(("%s %s"):format(quote(folder .. "/../build/bench/launch"), quote(device.name)), times) end
+if own.launch then
+  peer_times(("%s %s"):format(quote(folder .. "/../build/bench/launch"), quote(device.name)), times)
+end
 if device.platform.name:find "CUDA" then
   peer_times(("sh %s %d %s"):format(quote(folder .. "/cub.sh"), size, table.concat(names, " ")), times)
 end

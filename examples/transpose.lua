@@ -11,7 +11,8 @@ while tile * tile > queue.device.max_work_group_size do
   tile = tile // 2
 end
 
-local program = cl.program([[
+local program = cl.program(
+  [[
   kernel void transpose(int height, int width, global const int *from, global int *to) {
     local int tile[TILE][TILE + 1]; /* the extra column keeps a GPU's memory banks apart */
     int x = get_local_id(0), y = get_local_id(1);
@@ -19,7 +20,9 @@ local program = cl.program([[
     if (left + x < width && top + y < height) tile[y][x] = from[(top + y) * width + left + x];
     barrier(CLK_LOCAL_MEM_FENCE);
     if (top + x < height && left + y < width) to[(left + y) * height + top + x] = tile[x][y];
-  }]], { defines = { TILE = tile } })
+  }]],
+  { defines = { TILE = tile } }
+)
 
 local function whole_tiles(size)
   return (size + tile - 1) // tile * tile

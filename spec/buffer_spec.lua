@@ -58,7 +58,10 @@ describe("buffers", function()
     grid:write("abcd", { rect = middle })
     assert.equal(".....ab..cd.", grid:read())
     assert.equal("abcd", grid:read { rect = middle })
-    grid:copy(grid, { rect = { region = { 2, 2 }, buffer_pitches = { 4 }, source_origin = { 1, 1 }, source_pitches = { 4 } } })
+    grid:copy(
+      grid,
+      { rect = { region = { 2, 2 }, buffer_pitches = { 4 }, source_origin = { 1, 1 }, source_pitches = { 4 } } }
+    )
     assert.equal("ab..cdb..cd.", grid:read())
     fails(function() grid:read { rect = { region = { 2, 4 }, buffer_pitches = { 4 } } } end, "14 bytes")
     fails(function() grid:read { rect = { region = { 5, 2 }, buffer_pitches = { 4 } } } end, "buffer_pitches")
@@ -85,12 +88,15 @@ describe("buffers", function()
     assert.equal(string.pack("i2i2", 1, 2), buffer:read())
   end)
 
-  support.it_if(#(device.svm_capabilities or {}) > 0, "shared virtual memory")("share addresses with kernels", function()
-    local shared = cl.svm(64)
-    program.locate(1, shared:sub(8))
-    local mapped <close> = shared:map { dtype = "uint64" }
-    assert.equal(tonumber(("%p"):format(shared.pointer)) + 8, mapped[2])
-  end)
+  support.it_if(#(device.svm_capabilities or {}) > 0, "shared virtual memory")(
+    "share addresses with kernels",
+    function()
+      local shared = cl.svm(64)
+      program.locate(1, shared:sub(8))
+      local mapped <close> = shared:map { dtype = "uint64" }
+      assert.equal(tonumber(("%p"):format(shared.pointer)) + 8, mapped[2])
+    end
+  )
 
   it("are not reused while another queue still reads them", function()
     local reader, gate, host = cl.queue(device), cl.user_event(), cl.host("uint8", 4096)
@@ -107,8 +113,13 @@ describe("handles", function()
   it("wrap into equal objects that outlive the first", function()
     local buffer = cl.buffer(("a"):rep(256))
     local objects = {
-      device = device, context = cl.context(device), queue = cl.queue(device), buffer = buffer,
-      program = program, kernel = program.bump, event = cl.current():marker(),
+      device = device,
+      context = cl.context(device),
+      queue = cl.queue(device),
+      buffer = buffer,
+      program = program,
+      kernel = program.bump,
+      event = cl.current():marker(),
     }
     for kind, object in pairs(objects) do
       assert.is_true(cl.wrap(kind, object.handle) == object, kind)

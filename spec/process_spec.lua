@@ -7,12 +7,18 @@ local function run(code, expected_status)
 end
 
 describe("a guest in a process", function()
-  it("works in a child that was forked before its first use", function()
-    assert.equal("3\n0\n3\n", run [[
+  it(
+    "works in a child that was forked before its first use",
+    function()
+      assert.equal(
+        "3\n0\n3\n",
+        run [[
       local status = process.fork()
       if status then print(status) end
-      print(cl.array({ 1, 2 }):sum())]])
-  end)
+      print(cl.array({ 1, 2 }):sum())]]
+      )
+    end
+  )
 
   it("gives a child that was forked later an error at once, and a clean exit", function()
     local output = run [[
@@ -24,11 +30,17 @@ describe("a guest in a process", function()
     assert.matches("^false[^\n]*fork[^\n]*\nfalse[^\n]*fork[^\n]*\n0\t3\n$", output)
   end)
 
-  it("leaves the signal handlers alone", function()
-    assert.equal("3\t\n", run [[
+  it(
+    "leaves the signal handlers alone",
+    function()
+      assert.equal(
+        "3\t\n",
+        run [[
       process.claim_signals()
-      print(cl.array({ 1, 2 }):sum(), table.concat(process.lost_signals(), " "))]])
-  end)
+      print(cl.array({ 1, 2 }):sum(), table.concat(process.lost_signals(), " "))]]
+      )
+    end
+  )
 
   it("ends with work that waits for a user event, a callback and a mapping", function()
     local start = [[
@@ -40,8 +52,12 @@ describe("a guest in a process", function()
     assert.equal("", run(start .. "os.exit(3)", 3))
   end)
 
-  it("stays flat over a million launches", function()
-    assert.equal("true\ttrue\n", run [[
+  it(
+    "stays flat over a million launches",
+    function()
+      assert.equal(
+        "true\ttrue\n",
+        run [[
       local kernel, x = cl.program("kernel void f(int k, global int *x) { *x = k; }").f, cl.zeros(1, "int")
       local function after(count)
         for k = 1, count do kernel(1, k, x) end
@@ -51,8 +67,10 @@ describe("a guest in a process", function()
       end
       local objects, kilobytes = after(50000)
       local objects_later, kilobytes_later = after(1000000)
-      print(objects_later == objects, kilobytes_later < kilobytes + 20000)]])
-  end)
+      print(objects_later == objects, kilobytes_later < kilobytes + 20000)]]
+      )
+    end
+  )
 end)
 
 describe("the lunacl command", function()

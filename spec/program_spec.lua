@@ -25,15 +25,25 @@ describe("programs", function()
 
   it("include files from any folder, and place errors in them", function()
     support.shell("mkdir -p " .. support.quote(path "my café/deep"))
-    support.write(path "my café/deep/a.h", '#pragma once\n#include "b.h" /* and\n so on */\nint one(void) { return 1; }\n')
-    support.write(path "my café/deep/b.h", '#ifndef B\n#define B\n#include <deep/a.h>\n#define VALUE 7 * one()\n#endif')
+    support.write(
+      path "my café/deep/a.h",
+      '#pragma once\n#include "b.h" /* and\n so on */\nint one(void) { return 1; }\n'
+    )
+    support.write(
+      path "my café/deep/b.h",
+      "#ifndef B\n#define B\n#include <deep/a.h>\n#define VALUE 7 * one()\n#endif"
+    )
     support.write(path "my café/bad.h", "\n\nint broken = ;\n")
     local source = '// #include "bad.h"\n#include "deep/a.h"\n#include "deep/a.h"\n' .. STORE
     assert.equal(7, value_of(cl.program(source, { include = { path "my café" } })))
     assert.equal(7, value_of(cl.program(source, { options = { "-I " .. path "my café" } })))
     assert.equal(7, value_of(cl.load_program(support.write(path "my café/main.cl", source))))
     fails(function() cl.program('#include "bad.h"', { include = path "my café" }) end, "bad.h:3:", "int broken = ;")
-    fails(function() cl.program(source .. "\noops", { include = path "my café", defines = { A = 1 } }) end, "source:5:", "oops")
+    fails(
+      function() cl.program(source .. "\noops", { include = path "my café", defines = { A = 1 } }) end,
+      "source:5:",
+      "oops"
+    )
     assert.matches("absent.cl: No such file", select(2, cl.load_program(path "absent.cl")))
   end)
 
@@ -46,7 +56,8 @@ describe("programs", function()
   end)
 
   it("compile apart, and link", function()
-    local main = cl.compile('#include "six.h"\n#define VALUE six()\n' .. STORE, { headers = { ["six.h"] = "int six(void);" } })
+    local main =
+      cl.compile('#include "six.h"\n#define VALUE six()\n' .. STORE, { headers = { ["six.h"] = "int six(void);" } })
     fails(function() local _ = main.f end, "cl.link")
     assert.equal(6, value_of(cl.link { main, cl.compile "int six(void) { return 6; }" }))
     fails(function() cl.link {} end, "program 1")
@@ -75,7 +86,12 @@ describe("programs", function()
 
   it("give the sizes and the limit when a group is too large", function()
     local size = 2 * device.max_work_group_size
-    fails(function() cl.program("kernel void k(void) {}").k { size, group = size } end, "'k'", tostring(size), "at most")
+    fails(
+      function() cl.program("kernel void k(void) {}").k { size, group = size } end,
+      "'k'",
+      tostring(size),
+      "at most"
+    )
   end)
 end)
 
@@ -83,11 +99,14 @@ describe("the kernel cache", function()
   local path = support.scratch()
 
   local function run(environment)
-    local output, status = support.script(([[
+    local output, status = support.script(
+      ([[
       local x = cl.zeros(1)
       cl.program('#include "value.h"\n%s', { include = %q }).f(1, 1, x)
       print(x:sum(), cl.stats().builds, cl.stats().cache_hits)
-      os.exit(0)]]):format(STORE, path ""), environment or { LUNACL_CACHE = path "new/cache" })
+      os.exit(0)]]):format(STORE, path ""),
+      environment or { LUNACL_CACHE = path "new/cache" }
+    )
     assert.equal(0, status, output)
     return output
   end
@@ -110,7 +129,9 @@ describe("the kernel cache", function()
   it("is harmless where it cannot be", function()
     support.write(path "value.h", "#define VALUE 2")
     for _, environment in ipairs {
-      { LUNACL_CACHE = "off" }, { LUNACL_CACHE = path "value.h/cache" }, { LUNACL_CACHE = "/proc" },
+      { LUNACL_CACHE = "off" },
+      { LUNACL_CACHE = path "value.h/cache" },
+      { LUNACL_CACHE = "/proc" },
       { LUNACL_CACHE = false, HOME = false, XDG_CACHE_HOME = false },
     } do
       assert.equal("2.0\t2\t0\n", run(environment))
@@ -118,7 +139,12 @@ describe("the kernel cache", function()
   end)
 
   it("drops its oldest entries when it is full", function()
-    support.shell(("mkdir %s && cd %s && truncate -s 300M 0123456789abcdef.bin && touch -d yesterday *"):format(path "full", path "full"))
+    support.shell(
+      ("mkdir %s && cd %s && truncate -s 300M 0123456789abcdef.bin && touch -d yesterday *"):format(
+        path "full",
+        path "full"
+      )
+    )
     support.write(path "value.h", "#define VALUE 2")
     run { LUNACL_CACHE = path "full" }
     assert.is_false(support.exists(path "full/0123456789abcdef.bin"))

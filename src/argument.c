@@ -13,7 +13,8 @@ enum { LARGEST_VECTOR = 128 };
 
 void kernel_refuse(lua_State *L, const Kernel *kernel, int place, const char *problem) {
   const Parameter *parameter = &kernel->parameters[place];
-  if (parameter->declared == UNDECLARED) fail(L, "kernel '%s', argument %d: %s", kernel->name, place + 1, problem);
+  if (parameter->declared == UNDECLARED)
+    fail(L, "kernel '%s', argument %d: %s", kernel->name, place + 1, problem);
   bool is_pointer = parameter->passing == GLOBAL_POINTER || parameter->passing == LOCAL_POINTER;
   fail(L, "kernel '%s', argument %d (%s %s%s): %s", kernel->name, place + 1, parameter->type,
        is_pointer ? "*" : "", parameter->name, problem);
@@ -113,13 +114,18 @@ static const char *set_local(lua_State *L, Kernel *kernel, int place, int index)
 static const char *set_image(lua_State *L, Kernel *kernel, int place, int index) {
   Parameter *parameter = &kernel->parameters[place];
   const Image *image = image_test(L, index);
-  if (!image) return lua_pushfstring(L, "expected an image from cl.image.from_array or cl.image.new, got %s", describe(L, index));
+  if (!image)
+    return lua_pushfstring(L, "expected an image from cl.image.from_array or cl.image.new, got %s",
+                           describe(L, index));
   const Buffer *memory = &image->memory;
-  if (memory->bytes.queue->context != kernel->home.queue->context) return "it belongs to another context than the kernel";
+  if (memory->bytes.queue->context != kernel->home.queue->context)
+    return "it belongs to another context than the kernel";
   if (parameter->declared == IMAGE) {
-    if (strcmp(parameter->type, image->kernel_type) != 0) return lua_pushfstring(L, "got an %s", image->kernel_type);
+    if (strcmp(parameter->type, image->kernel_type) != 0)
+      return lua_pushfstring(L, "got an %s", image->kernel_type);
     if (memory->access == (parameter->is_const ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY))
-      return parameter->is_const ? "the kernel reads it, but it is write_only" : "the kernel writes it, but it is read_only";
+      return parameter->is_const ? "the kernel reads it, but it is write_only"
+                                 : "the kernel writes it, but it is read_only";
   }
   array_share(&parameter->memory, &memory->bytes, &memory->bytes.layout);
   parameter->sets_queue = memory->chosen;
@@ -130,7 +136,8 @@ static const char *set_image(lua_State *L, Kernel *kernel, int place, int index)
 static const char *set_sampler(lua_State *L, Kernel *kernel, int place, int index) {
   const Sampler *sampler = sampler_test(L, index);
   if (!sampler) return lua_pushfstring(L, "expected cl.sampler{...}, got %s", describe(L, index));
-  if (sampler->context != kernel->home.queue->context) return "it belongs to another context than the kernel";
+  if (sampler->context != kernel->home.queue->context)
+    return "it belongs to another context than the kernel";
   check_status(L, cl.RetainSampler(sampler->handle), "use the sampler");
   kernel->parameters[place].sampler = sampler->handle;
   kernel->parameters[place].is_linear = sampler->is_linear;
@@ -144,12 +151,14 @@ static Passing passing_of(lua_State *L, int index) {
 }
 
 static void set_argument(lua_State *L, Kernel *kernel, int place, int index) {
-  static const char *(*const setters[])(lua_State *, Kernel *, int, int) = {set_value, set_pointer, set_local, set_image, set_sampler};
+  static const char *(*const setters[])(lua_State *, Kernel *, int, int) = {
+      set_value, set_pointer, set_local, set_image, set_sampler};
   Parameter *parameter = &kernel->parameters[place];
   parameter_clear(parameter);
   int top = lua_gettop(L);
   if (object_is_released(L, index))
-    kernel_refuse(L, kernel, place, lua_pushfstring(L, "got %s that was released", describe(L, index)));
+    kernel_refuse(L, kernel, place,
+                  lua_pushfstring(L, "got %s that was released", describe(L, index)));
   if (parameter->declared == UNDECLARED) parameter->passing = passing_of(L, index);
   const char *problem = setters[parameter->passing](L, kernel, place, index);
   if (problem) kernel_refuse(L, kernel, place, problem);

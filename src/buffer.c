@@ -4,8 +4,10 @@
 
 static const Kind buffer_kind;
 
-static const Constant accesses[] = {CONSTANT(CL_MEM_, READ_WRITE), CONSTANT(CL_MEM_, READ_ONLY),
-                                    CONSTANT(CL_MEM_, WRITE_ONLY), {NULL, 0}};
+static const Constant accesses[] = {CONSTANT(CL_MEM_, READ_WRITE),
+                                    CONSTANT(CL_MEM_, READ_ONLY),
+                                    CONSTANT(CL_MEM_, WRITE_ONLY),
+                                    {NULL, 0}};
 
 cl_mem_flags access_check(lua_State *L, int index) {
   const Constant *access = accesses;
@@ -36,7 +38,8 @@ Buffer *buffer_push_handle(lua_State *L, Queue *queue, cl_mem mem) {
   Buffer *buffer = object_new(L, &buffer_kind);
   cl_mem_object_type type = 0;
   cl_mem_flags flags = 0;
-  check_status(L, cl.GetMemObjectInfo(mem, CL_MEM_TYPE, sizeof type, &type, NULL), "use the buffer");
+  check_status(L, cl.GetMemObjectInfo(mem, CL_MEM_TYPE, sizeof type, &type, NULL),
+               "use the buffer");
   if (type != CL_MEM_OBJECT_BUFFER) fail(L, "that handle is an image's, not a buffer's");
   cl.GetMemObjectInfo(mem, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
   check_status(L, storage_adopt(queue->context, mem, &buffer->bytes.storage), "use the buffer");
@@ -61,11 +64,13 @@ cl_mem buffer_expose(lua_State *L, Buffer *buffer) {
   if (region.size == storage->block->size) return storage->block->mem;
   if (buffer->part) return buffer->part;
   if (region.origin % queue->alignment != 0)
-    fail(L, "a sub-buffer has a handle only if it starts at a multiple of %zu bytes, not at %zu (%s)",
+    fail(L,
+         "a sub-buffer has a handle only if it starts at a multiple of %zu bytes, not at %zu (%s)",
          queue->alignment, region.origin, status_name(CL_MISALIGNED_SUB_BUFFER_OFFSET));
   REQUIRE(L, queue->context->version, 110, CreateSubBuffer);
   cl_int status = CL_SUCCESS;
-  buffer->part = cl.CreateSubBuffer(storage->block->mem, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+  buffer->part =
+      cl.CreateSubBuffer(storage->block->mem, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
   check_status(L, status, "create a sub-buffer");
   return buffer->part;
 }
@@ -79,7 +84,8 @@ static void drop(void *self) {
 static int l_equal(lua_State *L) {
   bool is_live = !object_is_released(L, 1) && !object_is_released(L, 2);
   const Buffer *a = is_live ? buffer_test(L, 1) : NULL, *b = is_live ? buffer_test(L, 2) : NULL;
-  lua_pushboolean(L, a && b && a->bytes.storage == b->bytes.storage && layout_equal(&a->bytes.layout, &b->bytes.layout));
+  lua_pushboolean(L, a && b && a->bytes.storage == b->bytes.storage &&
+                         layout_equal(&a->bytes.layout, &b->bytes.layout));
   return 1;
 }
 
@@ -127,20 +133,33 @@ cl_int buffer_query(void *self, cl_uint name, size_t size, void *value, size_t *
   return cl.GetMemObjectInfo(buffer_block(self)->mem, name, size, value, needed);
 }
 
-static const Field fields[] = {{"size", push_size}, {"offset", push_offset}, {"handle", push_handle},
-  {"pointer", push_pointer}, {"associated_memobject", push_parent}, {"access", buffer_push_access},
-  {"context", buffer_push_context}, {"queue", buffer_push_queue}, {NULL, NULL}};
+static const Field fields[] = {{"size", push_size},
+                               {"offset", push_offset},
+                               {"handle", push_handle},
+                               {"pointer", push_pointer},
+                               {"associated_memobject", push_parent},
+                               {"access", buffer_push_access},
+                               {"context", buffer_push_context},
+                               {"queue", buffer_push_queue},
+                               {NULL, NULL}};
 
 #define MEMORY_TYPE(name) CONSTANT(CL_MEM_OBJECT_, name)
-static const Constant types[] = {MEMORY_TYPE(BUFFER), MEMORY_TYPE(IMAGE1D), MEMORY_TYPE(IMAGE1D_ARRAY),
-  MEMORY_TYPE(IMAGE1D_BUFFER), MEMORY_TYPE(IMAGE2D), MEMORY_TYPE(IMAGE2D_ARRAY), MEMORY_TYPE(IMAGE3D), {NULL, 0}};
+static const Constant types[] = {MEMORY_TYPE(BUFFER),        MEMORY_TYPE(IMAGE1D),
+                                 MEMORY_TYPE(IMAGE1D_ARRAY), MEMORY_TYPE(IMAGE1D_BUFFER),
+                                 MEMORY_TYPE(IMAGE2D),       MEMORY_TYPE(IMAGE2D_ARRAY),
+                                 MEMORY_TYPE(IMAGE3D),       {NULL, 0}};
 
 #define FLAG(name) CONSTANT(CL_MEM_, name)
-static const Constant flags[] = {FLAG(READ_WRITE), FLAG(WRITE_ONLY), FLAG(READ_ONLY), FLAG(USE_HOST_PTR),
-  FLAG(ALLOC_HOST_PTR), FLAG(COPY_HOST_PTR), FLAG(HOST_WRITE_ONLY), FLAG(HOST_READ_ONLY), FLAG(HOST_NO_ACCESS), {NULL, 0}};
+static const Constant flags[] = {FLAG(READ_WRITE),      FLAG(WRITE_ONLY),
+                                 FLAG(READ_ONLY),       FLAG(USE_HOST_PTR),
+                                 FLAG(ALLOC_HOST_PTR),  FLAG(COPY_HOST_PTR),
+                                 FLAG(HOST_WRITE_ONLY), FLAG(HOST_READ_ONLY),
+                                 FLAG(HOST_NO_ACCESS),  {NULL, 0}};
 
-const InfoField memory_info[] = {INFO_NAMED(CL_MEM_, TYPE, ENUM, types), INFO_NAMED(CL_MEM_, FLAGS, FLAGS, flags),
-  INFO(CL_MEM_, MAP_COUNT, UINT), INFO(CL_MEM_, REFERENCE_COUNT, UINT), INFO(CL_MEM_, USES_SVM_POINTER, BOOL), {NULL, 0, 0, NULL}};
+const InfoField memory_info[] = {
+    INFO_NAMED(CL_MEM_, TYPE, ENUM, types), INFO_NAMED(CL_MEM_, FLAGS, FLAGS, flags),
+    INFO(CL_MEM_, MAP_COUNT, UINT),         INFO(CL_MEM_, REFERENCE_COUNT, UINT),
+    INFO(CL_MEM_, USES_SVM_POINTER, BOOL),  {NULL, 0, 0, NULL}};
 
 static const luaL_Reg metamethods[] = {{"__eq", l_equal}, {NULL, NULL}};
 
@@ -176,10 +195,13 @@ static int l_svm(lua_State *L) {
   Buffer *buffer = object_new(L, &buffer_kind);
   buffer_fill_in(buffer, queue, size, 0);
   buffer->chosen = lua_toboolean(L, 2);
-  void *shared = size <= queue->context->pool.largest ? cl.SVMAlloc(context, CL_MEM_READ_WRITE | grain, size, 0) : NULL;
+  void *shared = size <= queue->context->pool.largest
+                     ? cl.SVMAlloc(context, CL_MEM_READ_WRITE | grain, size, 0)
+                     : NULL;
   if (!shared) fail(L, "cannot allocate %zu bytes of shared virtual memory", size);
   cl_int status = CL_SUCCESS;
-  cl_mem mem = cl.CreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, shared, &status);
+  cl_mem mem =
+      cl.CreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, shared, &status);
   if (status == CL_SUCCESS) {
     queue->state->stats.allocations++;
     status = storage_adopt(queue->context, mem, &buffer->bytes.storage);
@@ -195,7 +217,8 @@ static int l_svm(lua_State *L) {
 static int l_sub_buffer(lua_State *L) {
   const Buffer *parent = buffer_check(L, 1);
   size_t offset = check_size(L, 2, "offset"), size = check_size(L, 3, "size");
-  luaL_argcheck(L, offset <= buffer_size(parent) && size <= buffer_size(parent) - offset, 3, "outside");
+  luaL_argcheck(L, offset <= buffer_size(parent) && size <= buffer_size(parent) - offset, 3,
+                "outside");
   Buffer *buffer = buffer_push(L, &parent->bytes);
   buffer->bytes.layout = byte_range((size_t)parent->bytes.layout.offset + offset, size);
   buffer->chosen = parent->chosen;
@@ -211,8 +234,11 @@ static int l_buffer_bytes(lua_State *L) {
 }
 
 void buffer_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"buffer", l_buffer}, {"svm", l_svm}, {"sub_buffer", l_sub_buffer},
-                                       {"buffer_bytes", l_buffer_bytes}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"buffer", l_buffer},
+                                       {"svm", l_svm},
+                                       {"sub_buffer", l_sub_buffer},
+                                       {"buffer_bytes", l_buffer_bytes},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &buffer_kind);
 }

@@ -34,10 +34,12 @@ static bool is_flat(const size_t *region) {
   return region[0] == 0 || (region[1] == 1 && region[2] == 1);
 }
 
-static Side side_check(lua_State *L, int index, const size_t *region, const char *what, size_t base, size_t room) {
+static Side side_check(lua_State *L, int index, const size_t *region, const char *what, size_t base,
+                       size_t room) {
   size_t given[3], rows = 0, slices = 0, size = region[0];
   triple_check(L, index, given);
-  if (!is_flat(region) && (__builtin_mul_overflow(region[1] - 1, given[1], &rows) ||
+  if (!is_flat(region) &&
+      (__builtin_mul_overflow(region[1] - 1, given[1], &rows) ||
        __builtin_mul_overflow(region[2] - 1, given[2], &slices) ||
        __builtin_add_overflow(size, rows, &size) || __builtin_add_overflow(size, slices, &size)))
     size = SIZE_MAX;
@@ -47,28 +49,33 @@ static Side side_check(lua_State *L, int index, const size_t *region, const char
   return (Side){{begin, 0, 0}, given[1], given[2], {begin, begin + size}};
 }
 
-static Side buffer_side(lua_State *L, int index, const Buffer *buffer, const Queue *queue, const size_t *region) {
+static Side buffer_side(lua_State *L, int index, const Buffer *buffer, const Queue *queue,
+                        const size_t *region) {
   array_check_context(L, &buffer->bytes, queue);
-  return side_check(L, index, region, "a buffer", (size_t)buffer->bytes.layout.offset, buffer_size(buffer));
+  return side_check(L, index, region, "a buffer", (size_t)buffer->bytes.layout.offset,
+                    buffer_size(buffer));
 }
 
-static cl_int exchange_rectangle(Queue *queue, Block *block, const Side *device, void *data, const Side *host,
-                                 const size_t *region, Access access, const Request *request) {
+static cl_int exchange_rectangle(Queue *queue, Block *block, const Side *device, void *data,
+                                 const Side *host, const size_t *region, Access access,
+                                 const Request *request) {
   Command command;
   command_begin(&command, queue, access == READ ? "read" : "write", request);
   command_use(&command, block, access);
   cl_int status = command_ready(&command);
   if (status == CL_SUCCESS && access == READ)
-    status = cl.EnqueueReadBufferRect(queue->handle, block->mem, request->blocking, device->origin, host->origin, region,
-                                      device->row, device->slice, host->row, host->slice, data, COMMAND_EVENTS(command));
+    status = cl.EnqueueReadBufferRect(queue->handle, block->mem, request->blocking, device->origin,
+                                      host->origin, region, device->row, device->slice, host->row,
+                                      host->slice, data, COMMAND_EVENTS(command));
   else if (status == CL_SUCCESS)
-    status = cl.EnqueueWriteBufferRect(queue->handle, block->mem, request->blocking, device->origin, host->origin, region,
-                                       device->row, device->slice, host->row, host->slice, data, COMMAND_EVENTS(command));
+    status = cl.EnqueueWriteBufferRect(queue->handle, block->mem, request->blocking, device->origin,
+                                       host->origin, region, device->row, device->slice, host->row,
+                                       host->slice, data, COMMAND_EVENTS(command));
   return command_end(&command, status);
 }
 
-static cl_int exchange(Queue *queue, Block *block, const Side *device, Host *memory, const Side *host,
-                       const size_t *region, Access access, Request request) {
+static cl_int exchange(Queue *queue, Block *block, const Side *device, Host *memory,
+                       const Side *host, const size_t *region, Access access, Request request) {
   char *data = memory->data + host->span.begin;
   cl_int status;
   host_lend(memory, access == READ ? WRITE : READ, &request);
@@ -99,23 +106,28 @@ static int l_exchange(lua_State *L) {
   if (access == READ) host_check_writable(L, memory);
   if (access == WRITE) storage_prepare_write(L, buffer->bytes.storage, queue, device.span, false);
   cl_int status;
-  WITH_RECOVERY(L, status, exchange(queue, buffer_block(buffer), &device, memory, &host, region, access, request));
+  WITH_RECOVERY(
+      L, status,
+      exchange(queue, buffer_block(buffer), &device, memory, &host, region, access, request));
   if (request.blocking) queue_report_failure(L, queue);
   check_status(L, status, access == READ ? "read the buffer" : "write the buffer");
   return 1;
 }
 
-static cl_int copy(Queue *queue, Block *target, const Side *to, Block *source, const Side *from, const size_t *region,
-                   const Request *request) {
-  if (is_flat(region)) return transfer_copy(queue, target, to->span.begin, source, from->span.begin, region[0], request);
+static cl_int copy(Queue *queue, Block *target, const Side *to, Block *source, const Side *from,
+                   const size_t *region, const Request *request) {
+  if (is_flat(region))
+    return transfer_copy(queue, target, to->span.begin, source, from->span.begin, region[0],
+                         request);
   Command command;
   command_begin(&command, queue, "copy", request);
   command_use(&command, source, READ);
   command_use(&command, target, WRITE);
   cl_int status = command_ready(&command);
   if (status == CL_SUCCESS)
-    status = cl.EnqueueCopyBufferRect(queue->handle, source->mem, target->mem, from->origin, to->origin, region, from->row,
-                                      from->slice, to->row, to->slice, COMMAND_EVENTS(command));
+    status = cl.EnqueueCopyBufferRect(queue->handle, source->mem, target->mem, from->origin,
+                                      to->origin, region, from->row, from->slice, to->row,
+                                      to->slice, COMMAND_EVENTS(command));
   return command_end(&command, status);
 }
 
@@ -127,12 +139,17 @@ static int l_copy_buffer(lua_State *L) {
   size_t region[3];
   triple_check(L, 3, region);
   Buffer *target = buffer_check(L, 4), *source = buffer_check(L, 6);
-  Side to = buffer_side(L, 5, target, queue, region), from = buffer_side(L, 7, source, queue, region);
-  if (target->bytes.storage == source->bytes.storage && (!is_flat(region) || spans_overlap(to.span, from.span))) return 0;
+  Side to = buffer_side(L, 5, target, queue, region),
+       from = buffer_side(L, 7, source, queue, region);
+  if (target->bytes.storage == source->bytes.storage &&
+      (!is_flat(region) || spans_overlap(to.span, from.span)))
+    return 0;
   if (!is_flat(region)) REQUIRE(L, queue->context->version, 110, EnqueueCopyBufferRect);
   storage_prepare_write(L, target->bytes.storage, queue, to.span, false);
   cl_int status;
-  WITH_RECOVERY(L, status, copy(queue, buffer_block(target), &to, buffer_block(source), &from, region, &request));
+  WITH_RECOVERY(
+      L, status,
+      copy(queue, buffer_block(target), &to, buffer_block(source), &from, region, &request));
   check_status(L, status, "copy the buffer");
   return 1;
 }
@@ -144,12 +161,15 @@ static int l_fill_buffer(lua_State *L) {
   Buffer *buffer = buffer_check(L, 3);
   size_t pattern_size = 0;
   const char *pattern = luaL_checklstring(L, 4, &pattern_size);
-  Span span = {(size_t)buffer->bytes.layout.offset, (size_t)buffer->bytes.layout.offset + buffer_size(buffer)};
+  Span span = {(size_t)buffer->bytes.layout.offset,
+               (size_t)buffer->bytes.layout.offset + buffer_size(buffer)};
   array_check_context(L, &buffer->bytes, queue);
   if (!transfer_can_fill(queue, span.begin, pattern_size)) return 0;
   storage_prepare_write(L, buffer->bytes.storage, queue, span, false);
   cl_int status;
-  WITH_RECOVERY(L, status, transfer_fill(queue, buffer_block(buffer), span.begin, buffer_size(buffer), pattern, pattern_size, &request));
+  WITH_RECOVERY(L, status,
+                transfer_fill(queue, buffer_block(buffer), span.begin, buffer_size(buffer), pattern,
+                              pattern_size, &request));
   check_status(L, status, "fill the buffer");
   return 1;
 }
@@ -175,8 +195,9 @@ static int l_map_buffer(lua_State *L) {
   cl_int status = command_ready(&command);
   void *data = NULL;
   if (status == CL_SUCCESS)
-    data = cl.EnqueueMapBuffer(queue->handle, buffer_block(buffer)->mem, CL_TRUE, mapping_flags(access), offset, size,
-                               COMMAND_EVENTS(command), &status);
+    data =
+        cl.EnqueueMapBuffer(queue->handle, buffer_block(buffer)->mem, CL_TRUE,
+                            mapping_flags(access), offset, size, COMMAND_EVENTS(command), &status);
   check_status(L, command_end(&command, status), "map the buffer");
   mapping_set_data(host, data, size);
   return 1;
@@ -189,7 +210,8 @@ static int l_migrate(lua_State *L) {
   Buffer *buffer = buffer_check(L, 3);
   array_check_context(L, &buffer->bytes, queue);
   if (!OFFERS(queue->context->version, 120, EnqueueMigrateMemObjects)) {
-    check_status(L, command_marker(queue, false, buffer_block(buffer), &request), "migrate the buffer");
+    check_status(L, command_marker(queue, false, buffer_block(buffer), &request),
+                 "migrate the buffer");
     return 1;
   }
   Command command;
@@ -197,13 +219,15 @@ static int l_migrate(lua_State *L) {
   command_use(&command, buffer_block(buffer), WRITE);
   cl_int status = command_ready(&command);
   if (status == CL_SUCCESS)
-    status = cl.EnqueueMigrateMemObjects(queue->handle, 1, &buffer_block(buffer)->mem, 0, COMMAND_EVENTS(command));
+    status = cl.EnqueueMigrateMemObjects(queue->handle, 1, &buffer_block(buffer)->mem, 0,
+                                         COMMAND_EVENTS(command));
   check_status(L, command_end(&command, status), "migrate the buffer");
   return 1;
 }
 
 void buffer_command_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"exchange", l_exchange}, {"copy_buffer", l_copy_buffer},
-    {"fill_buffer", l_fill_buffer}, {"map_buffer", l_map_buffer}, {"migrate", l_migrate}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"exchange", l_exchange},     {"copy_buffer", l_copy_buffer}, {"fill_buffer", l_fill_buffer},
+      {"map_buffer", l_map_buffer}, {"migrate", l_migrate},         {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

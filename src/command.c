@@ -112,7 +112,8 @@ cl_int command_ready(Command *command) {
     cl_int status = queue_seal(queue);
     if (status != CL_SUCCESS) return status;
   }
-  command->wants_event = request->event || request->hold.release || !queue->in_order || queue->state->recording;
+  command->wants_event =
+      request->event || request->hold.release || !queue->in_order || queue->state->recording;
   command->fence =
       queue->open ? fence_retain(queue->open) : fence_new(queue->state, queue->context->handle);
   return command->fence ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;

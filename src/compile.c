@@ -22,8 +22,9 @@ static int l_program(lua_State *L) {
   if (is_il) REQUIRE(L, context->version, 210, CreateProgramWithIL);
   Program *program = program_new(L);
   cl_int status = CL_SUCCESS;
-  cl_program handle = is_il ? cl.CreateProgramWithIL(context->handle, text, length, &status)
-                            : cl.CreateProgramWithSource(context->handle, 1, &text, &length, &status);
+  cl_program handle = is_il
+                          ? cl.CreateProgramWithIL(context->handle, text, length, &status)
+                          : cl.CreateProgramWithSource(context->handle, 1, &text, &length, &status);
   check_status(L, status, "create a program");
   program_adopt(program, handle, &home);
   return 1;
@@ -45,8 +46,9 @@ static int l_program_of_binaries(lua_State *L) {
   }
   Program *program = program_new(L);
   cl_int status = CL_SUCCESS;
-  cl_program handle = cl.CreateProgramWithBinary(context->handle, count, count == 1 ? &home.queue->device : context->devices,
-                                                 sizes, binaries, NULL, &status);
+  cl_program handle = cl.CreateProgramWithBinary(
+      context->handle, count, count == 1 ? &home.queue->device : context->devices, sizes, binaries,
+      NULL, &status);
   check_status(L, status, "load the binary");
   program_adopt(program, handle, &home);
   return 1;
@@ -85,7 +87,8 @@ static int l_link(lua_State *L) {
   for (cl_uint i = 0; i < count; i++) {
     lua_rawgeti(L, 1, i + 1);
     const Program *part = program_check(L, -1);
-    if (part->home.queue->context != home.queue->context) fail(L, "link: the programs belong to different contexts");
+    if (part->home.queue->context != home.queue->context)
+      fail(L, "link: the programs belong to different contexts");
     parts[i] = part->handle;
     lua_pop(L, 1);
   }
@@ -93,7 +96,8 @@ static int l_link(lua_State *L) {
   Program *program = program_new(L);
   cl_int status = CL_SUCCESS;
   process_save_signals();
-  cl_program handle = cl.LinkProgram(home.queue->context->handle, 0, NULL, options, count, parts, NULL, NULL, &status);
+  cl_program handle = cl.LinkProgram(home.queue->context->handle, 0, NULL, options, count, parts,
+                                     NULL, NULL, &status);
   process_restore_signals();
   if (handle) program_adopt(program, handle, &home);
   push_outcome(L, status);
@@ -105,14 +109,19 @@ static int l_link(lua_State *L) {
 static int l_binaries(lua_State *L) {
   cl_program program = program_check(L, 1)->handle;
   cl_uint count = 0;
-  check_status(L, cl.GetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL), "fetch the binaries");
+  check_status(L, cl.GetProgramInfo(program, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL),
+               "fetch the binaries");
   size_t *sizes = lua_newuserdatauv(L, count * sizeof *sizes, 0), total = 0;
   char **binaries = lua_newuserdatauv(L, count * sizeof *binaries, 0);
-  check_status(L, cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL), "fetch the binaries");
+  check_status(
+      L, cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL),
+      "fetch the binaries");
   for (cl_uint i = 0; i < count; i++) total += sizes[i];
   char *next = lua_newuserdatauv(L, total + 1, 0);
   for (cl_uint i = 0; i < count; next += sizes[i++]) binaries[i] = next;
-  check_status(L, cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries, NULL), "fetch the binaries");
+  check_status(
+      L, cl.GetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries, NULL),
+      "fetch the binaries");
   lua_newtable(L);
   for (cl_uint i = 0; i < count; i++) {
     lua_pushlstring(L, binaries[i], sizes[i]);
@@ -122,7 +131,12 @@ static int l_binaries(lua_State *L) {
 }
 
 void compile_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"program", l_program}, {"program_of_binaries", l_program_of_binaries}, {"build", l_build},
-    {"compile", l_compile}, {"link", l_link}, {"binaries", l_binaries}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"program", l_program},
+                                       {"program_of_binaries", l_program_of_binaries},
+                                       {"build", l_build},
+                                       {"compile", l_compile},
+                                       {"link", l_link},
+                                       {"binaries", l_binaries},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -160,8 +160,11 @@ static int l_version(lua_State *L) {
 }
 
 void device_open(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"platforms", l_platforms}, {"devices", l_devices}, {"partition", l_partition}, {"platform_version", l_version}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"platforms", l_platforms},
+                                       {"devices", l_devices},
+                                       {"partition", l_partition},
+                                       {"platform_version", l_version},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &platform_kind);
   object_register(L, &device_kind);

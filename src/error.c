@@ -199,9 +199,12 @@ static int l_mark_library(lua_State *L) {
 
 void require_call(lua_State *L, int version, int since, bool is_loaded, const char *name) {
   if (version < since)
-    fail(L, "this needs OpenCL %d.%d (%s), but the platform has %d.%d", since / 100, since / 10 % 10, name, version / 100, version / 10 % 10);
+    fail(L, "this needs OpenCL %d.%d (%s), but the platform has %d.%d", since / 100,
+         since / 10 % 10, name, version / 100, version / 10 % 10);
   if (!is_loaded)
-    fail(L, "the OpenCL loader lacks %s: install a newer one (Debian and Ubuntu: ocl-icd-libopencl1)", name);
+    fail(L,
+         "the OpenCL loader lacks %s: install a newer one (Debian and Ubuntu: ocl-icd-libopencl1)",
+         name);
 }
 
 void error_open(lua_State *L) {

@@ -19,7 +19,8 @@ _Noreturn void fail(lua_State *L, const char *format, ...) __attribute__((format
 void check_status(lua_State *L, cl_int status, const char *action);
 
 /* Raises unless the call can be made, saying what is lacking. */
-#define REQUIRE(L, version, since, call) require_call(L, version, since, cl.call != NULL, "cl" #call)
+#define REQUIRE(L, version, since, call) \
+  require_call(L, version, since, cl.call != NULL, "cl" #call)
 void require_call(lua_State *L, int version, int since, bool is_loaded, const char *name);
 
 /* These push a string and return it. `suggest` takes a list of names, and gives

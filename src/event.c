@@ -105,7 +105,8 @@ void event_push_handle(lua_State *L, cl_event handle) {
   }
   cl_context context = NULL;
   cl_command_queue queue = NULL;
-  check_status(L, cl.GetEventInfo(handle, CL_EVENT_CONTEXT, sizeof context, &context, NULL), "use the event");
+  check_status(L, cl.GetEventInfo(handle, CL_EVENT_CONTEXT, sizeof context, &context, NULL),
+               "use the event");
   Fence *fence = own_new(L, self, context, "event");
   check_status(L, cl.RetainEvent(handle), "use the event");
   fence_set_event(fence, handle);
@@ -149,7 +150,8 @@ static int l_end_user_event(lua_State *L) {
   cl.GetEventInfo(fence->event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
   if (type != CL_COMMAND_USER) fail(L, "only a user event can be completed or failed");
   bool has_ended = fence_poll(fence);
-  check_status(L, fence_end_user_event(fence, lua_toboolean(L, 2) ? USER_FAILURE : CL_COMPLETE), "end the user event");
+  check_status(L, fence_end_user_event(fence, lua_toboolean(L, 2) ? USER_FAILURE : CL_COMPLETE),
+               "end the user event");
   if (has_ended) fail(L, "the user event has already ended");
   return 0;
 }
@@ -161,7 +163,8 @@ static int l_event_times(lua_State *L) {
     cl_ulong time = 0;
     cl_int status = cl.GetEventProfilingInfo(fence->event, stage, sizeof time, &time, NULL);
     if (status == CL_PROFILING_INFO_NOT_AVAILABLE)
-      fail(L, "'%s' has no times: they need a queue made with { profiling = true } (%s)", fence->name, status_name(status));
+      fail(L, "'%s' has no times: they need a queue made with { profiling = true } (%s)",
+           fence->name, status_name(status));
     check_status(L, status, "read the event's times");
     lua_pushinteger(L, (lua_Integer)time);
   }
@@ -197,7 +200,8 @@ static void push_queue(lua_State *L, void *self) {
   cl_command_queue handle = NULL;
   query(self, CL_EVENT_COMMAND_QUEUE, sizeof handle, &handle, NULL);
   Queue *queue = fence_of(self)->state->queues;
-  while (queue && (queue->refs == 0 || (queue->handle != handle && queue->own_handle != handle))) queue = queue->next;
+  while (queue && (queue->refs == 0 || (queue->handle != handle && queue->own_handle != handle)))
+    queue = queue->next;
   if (queue)
     queue_push_handle(L, handle);
   else
@@ -237,7 +241,9 @@ static const Constant commands[] = {
 /* clang-format on */
 
 static const Field fields[] = {{"handle", push_handle},
-                               {"context", push_context}, {"command_queue", push_queue}, {"queue", push_queue},
+                               {"context", push_context},
+                               {"command_queue", push_queue},
+                               {"queue", push_queue},
                                {"status", push_status},
                                {"command_execution_status", push_status},
                                {NULL, NULL}};
@@ -257,8 +263,12 @@ static const Kind event_kind = {.name = "event",
                                 .methods = methods};
 
 void event_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"wait", l_wait}, {"share_event", l_share_event}, {"user_event", l_user_event},
-    {"end_user_event", l_end_user_event}, {"event_times", l_event_times}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"wait", l_wait},
+                                       {"share_event", l_share_event},
+                                       {"user_event", l_user_event},
+                                       {"end_user_event", l_end_user_event},
+                                       {"event_times", l_event_times},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   for (int is_barrier = 0; is_barrier <= 1; is_barrier++) {
     lua_pushboolean(L, is_barrier);

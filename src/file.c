@@ -47,8 +47,8 @@ static FILE *open_beside(File *file, mode_t mode, bool is_exact) {
   const char *slash = strrchr(file->target, '/');
   int descriptor = -1, folder_length = slash ? (int)(slash - file->target) + 1 : 0;
   for (int attempt = 0; descriptor < 0 && (attempt == 0 || errno == EEXIST); attempt++) {
-    snprintf(file->temporary, sizeof file->temporary, "%.*s.lunacl-%ld-%d", folder_length, file->target,
-             (long)getpid(), attempt);
+    snprintf(file->temporary, sizeof file->temporary, "%.*s.lunacl-%ld-%d", folder_length,
+             file->target, (long)getpid(), attempt);
     descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
   }
   if (descriptor < 0) {
@@ -79,11 +79,14 @@ static int l_open_file(lua_State *L) {
   errno = ENAMETOOLONG;
   if (strlen(path) >= PATH_MAX) return luaL_fileresult(L, 0, path);
   memcpy(file->target, memcpy(file->path, path, strlen(path)), strlen(path));
-  file->stream = mode == 0 ? fopen(path, "rbe") : mode == 1 ? open_replacement(file) : open_beside(file, 0600, true);
+  file->stream = mode == 0   ? fopen(path, "rbe")
+                 : mode == 1 ? open_replacement(file)
+                             : open_beside(file, 0600, true);
   return file->stream ? 1 : luaL_fileresult(L, 0, path);
 }
 
-/* (file, count) gives up to that many bytes; (file, host, count) fills it and gives their number. */
+/* (file, count) gives up to that many bytes; (file, host, count) fills it and gives their number.
+ */
 static int l_read(lua_State *L) {
   File *file = file_check(L);
   Host *host = host_test(L, 2);
@@ -121,9 +124,11 @@ static int l_commit(lua_State *L) {
   return luaL_fileresult(L, is_done, file->path);
 }
 
-static const luaL_Reg methods[] = {{"read", l_read}, {"write", l_write}, {"commit", l_commit}, {NULL, NULL}};
+static const luaL_Reg methods[] = {
+    {"read", l_read}, {"write", l_write}, {"commit", l_commit}, {NULL, NULL}};
 
-static const Kind file_kind = {.name = "file", .size = sizeof(File), .drop = drop, .methods = methods};
+static const Kind file_kind = {
+    .name = "file", .size = sizeof(File), .drop = drop, .methods = methods};
 
 /* (path) gives {size, time, is_private} for a regular file, and else nothing. */
 static int l_file_info(lua_State *L) {
@@ -169,9 +174,13 @@ static int l_touch_file(lua_State *L) {
 }
 
 void file_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"open_file", l_open_file}, {"file_info", l_file_info},
-    {"list_folder", l_list_folder}, {"make_folder", l_make_folder}, {"remove_file", l_remove_file},
-    {"touch_file", l_touch_file}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"open_file", l_open_file},
+                                       {"file_info", l_file_info},
+                                       {"list_folder", l_list_folder},
+                                       {"make_folder", l_make_folder},
+                                       {"remove_file", l_remove_file},
+                                       {"touch_file", l_touch_file},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &file_kind);
 }

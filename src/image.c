@@ -54,7 +54,8 @@ static cl_int adopt(Image *image, Queue *queue, cl_mem mem) {
   cl.GetMemObjectInfo(mem, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
   const Constant *geometry = geometries;
   while (geometry->name && geometry->value != type) geometry++;
-  cl_int status = geometry->name ? storage_adopt(queue->context, mem, &image->memory.bytes.storage) : CL_INVALID_MEM_OBJECT;
+  cl_int status = geometry->name ? storage_adopt(queue->context, mem, &image->memory.bytes.storage)
+                                 : CL_INVALID_MEM_OBJECT;
   if (status != CL_SUCCESS) return status;
   buffer_fill_in(&image->memory, queue, 0, flags);
   cl_channel_type channels = format_of(image).image_channel_data_type;
@@ -70,7 +71,8 @@ Image *image_push_handle(lua_State *L, Queue *queue, cl_mem mem) {
   return image;
 }
 
-static cl_int create(Image *image, Queue *queue, cl_mem_flags flags, const cl_image_format *format, const cl_image_desc *shape) {
+static cl_int create(Image *image, Queue *queue, cl_mem_flags flags, const cl_image_format *format,
+                     const cl_image_desc *shape) {
   cl_context context = queue->context->handle;
   cl_int status = CL_SUCCESS;
   cl_mem mem;
@@ -78,9 +80,11 @@ static cl_int create(Image *image, Queue *queue, cl_mem_flags flags, const cl_im
   if (OFFERS(queue->context->version, 120, CreateImage))
     mem = cl.CreateImage(context, flags, format, shape, NULL, &status);
   else if (shape->image_type == CL_MEM_OBJECT_IMAGE2D)
-    mem = cl.CreateImage2D(context, flags, format, shape->image_width, shape->image_height, 0, NULL, &status);
+    mem = cl.CreateImage2D(context, flags, format, shape->image_width, shape->image_height, 0, NULL,
+                           &status);
   else
-    mem = cl.CreateImage3D(context, flags, format, shape->image_width, shape->image_height, shape->image_depth, 0, 0, NULL, &status);
+    mem = cl.CreateImage3D(context, flags, format, shape->image_width, shape->image_height,
+                           shape->image_depth, 0, 0, NULL, &status);
   if (status != CL_SUCCESS) return status;
   queue->state->stats.allocations++;
   status = adopt(image, queue, mem);
@@ -93,10 +97,13 @@ static int l_image(lua_State *L) {
   Queue *queue = queue_check(L, 1);
   int version = queue->context->version;
   cl_mem_flags access = access_check(L, 3);
-  cl_image_format format = {(cl_uint)constant_check(L, 5, orders), (cl_uint)constant_check(L, 6, channel_types)};
+  cl_image_format format = {(cl_uint)constant_check(L, 5, orders),
+                            (cl_uint)constant_check(L, 6, channel_types)};
   cl_image_desc shape = {.image_type = (cl_uint)constant_check(L, 4, geometries),
-                         .image_width = check_size(L, 7, "width"), .image_height = check_size(L, 8, "height"),
-                         .image_depth = check_size(L, 9, "depth"), .image_array_size = check_size(L, 10, "layers")};
+                         .image_width = check_size(L, 7, "width"),
+                         .image_height = check_size(L, 8, "height"),
+                         .image_depth = check_size(L, 9, "depth"),
+                         .image_array_size = check_size(L, 10, "layers")};
   bool has_old_form = (shape.image_type == CL_MEM_OBJECT_IMAGE2D && cl.CreateImage2D) ||
                       (shape.image_type == CL_MEM_OBJECT_IMAGE3D && cl.CreateImage3D);
   if (!has_old_form) REQUIRE(L, version, 120, CreateImage);
@@ -123,13 +130,17 @@ static int l_image_formats(lua_State *L) {
   Context *context = queue_check(L, 1)->context;
   cl_mem_flags access = access_check(L, 2);
   cl_mem_object_type type = (cl_uint)constant_check(L, 3, geometries);
-  if (type != CL_MEM_OBJECT_IMAGE2D && type != CL_MEM_OBJECT_IMAGE3D) REQUIRE(L, context->version, 120, CreateImage);
+  if (type != CL_MEM_OBJECT_IMAGE2D && type != CL_MEM_OBJECT_IMAGE3D)
+    REQUIRE(L, context->version, 120, CreateImage);
   REQUIRE(L, context->version, 100, GetSupportedImageFormats);
   cl_uint count = 0;
-  check_status(L, cl.GetSupportedImageFormats(context->handle, access, type, 0, NULL, &count), "list the image formats");
+  check_status(L, cl.GetSupportedImageFormats(context->handle, access, type, 0, NULL, &count),
+               "list the image formats");
   cl_image_format *formats = lua_newuserdatauv(L, count * sizeof *formats, 0);
   if (count > 0)
-    check_status(L, cl.GetSupportedImageFormats(context->handle, access, type, count, formats, NULL), "list the image formats");
+    check_status(L,
+                 cl.GetSupportedImageFormats(context->handle, access, type, count, formats, NULL),
+                 "list the image formats");
   lua_newtable(L);
   for (cl_uint i = 0; i < count; i++) {
     push_format(L, formats[i]);
@@ -158,13 +169,27 @@ static void push_kernel_type(lua_State *L, void *self) {
   lua_pushstring(L, ((Image *)self)->kernel_type);
 }
 
-static const Field fields[] = {{"handle", push_handle}, {"format", push_own_format}, {"order", push_order}, {"type", push_type},
-  {"kernel_type", push_kernel_type}, {"access", buffer_push_access}, {"context", buffer_push_context}, {"queue", buffer_push_queue}, {NULL, NULL}};
+static const Field fields[] = {{"handle", push_handle},
+                               {"format", push_own_format},
+                               {"order", push_order},
+                               {"type", push_type},
+                               {"kernel_type", push_kernel_type},
+                               {"access", buffer_push_access},
+                               {"context", buffer_push_context},
+                               {"queue", buffer_push_queue},
+                               {NULL, NULL}};
 
-static const InfoField info[] = {INFO(CL_IMAGE_, WIDTH, SIZE), INFO(CL_IMAGE_, HEIGHT, SIZE), INFO(CL_IMAGE_, DEPTH, SIZE),
-  INFO(CL_IMAGE_, ARRAY_SIZE, SIZE), {"LAYERS", CL_IMAGE_ARRAY_SIZE, INFO_SIZE, NULL}, INFO(CL_IMAGE_, ELEMENT_SIZE, SIZE),
-  INFO(CL_IMAGE_, ROW_PITCH, SIZE), INFO(CL_IMAGE_, SLICE_PITCH, SIZE), INFO(CL_IMAGE_, NUM_MIP_LEVELS, UINT),
-  INFO(CL_IMAGE_, NUM_SAMPLES, UINT), {NULL, 0, 0, NULL}};
+static const InfoField info[] = {INFO(CL_IMAGE_, WIDTH, SIZE),
+                                 INFO(CL_IMAGE_, HEIGHT, SIZE),
+                                 INFO(CL_IMAGE_, DEPTH, SIZE),
+                                 INFO(CL_IMAGE_, ARRAY_SIZE, SIZE),
+                                 {"LAYERS", CL_IMAGE_ARRAY_SIZE, INFO_SIZE, NULL},
+                                 INFO(CL_IMAGE_, ELEMENT_SIZE, SIZE),
+                                 INFO(CL_IMAGE_, ROW_PITCH, SIZE),
+                                 INFO(CL_IMAGE_, SLICE_PITCH, SIZE),
+                                 INFO(CL_IMAGE_, NUM_MIP_LEVELS, UINT),
+                                 INFO(CL_IMAGE_, NUM_SAMPLES, UINT),
+                                 {NULL, 0, 0, NULL}};
 
 static const Kind image_kind = {.name = "image",
                                 .size = sizeof(Image),
@@ -174,7 +199,8 @@ static const Kind image_kind = {.name = "image",
                                 .info = {{query, info}, {buffer_query, memory_info}}};
 
 void image_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"image", l_image}, {"image_formats", l_image_formats}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"image", l_image}, {"image_formats", l_image_formats}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &image_kind);
 }

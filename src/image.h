@@ -1,4 +1,5 @@
-/* OpenCL image objects. The Lua layer checks sizes and formats, and moves pixels through buffers. */
+/* OpenCL image objects. The Lua layer checks sizes and formats, and moves pixels through buffers.
+ */
 #ifndef LUNACL_IMAGE_H
 #define LUNACL_IMAGE_H
 

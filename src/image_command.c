@@ -38,9 +38,11 @@ static int l_exchange_image(lua_State *L) {
   cl_mem bytes = buffer_block(buffer)->mem;
   cl_int status = command_ready(&command);
   if (status == CL_SUCCESS && is_write)
-    status = cl.EnqueueCopyBufferToImage(job.queue->handle, bytes, job.block->mem, 0, job.origin, job.region, COMMAND_EVENTS(command));
+    status = cl.EnqueueCopyBufferToImage(job.queue->handle, bytes, job.block->mem, 0, job.origin,
+                                         job.region, COMMAND_EVENTS(command));
   else if (status == CL_SUCCESS)
-    status = cl.EnqueueCopyImageToBuffer(job.queue->handle, job.block->mem, bytes, job.origin, job.region, 0, COMMAND_EVENTS(command));
+    status = cl.EnqueueCopyImageToBuffer(job.queue->handle, job.block->mem, bytes, job.origin,
+                                         job.region, 0, COMMAND_EVENTS(command));
   check_status(L, command_end(&command, status), is_write ? "write the image" : "read the image");
   return 1;
 }
@@ -58,7 +60,8 @@ static int l_fill_image(lua_State *L) {
   command_use(&command, job.block, WRITE);
   cl_int status = command_ready(&command);
   if (status == CL_SUCCESS)
-    status = cl.EnqueueFillImage(job.queue->handle, job.block->mem, colour, job.origin, job.region, COMMAND_EVENTS(command));
+    status = cl.EnqueueFillImage(job.queue->handle, job.block->mem, colour, job.origin, job.region,
+                                 COMMAND_EVENTS(command));
   check_status(L, command_end(&command, status), "fill the image");
   return 1;
 }
@@ -70,23 +73,29 @@ static int l_map_image(lua_State *L) {
   Access access = lua_toboolean(L, 7) ? WRITE : READ;
   size_t pixel = check_size(L, 8, "a pixel's size"), row = 0, slice = 0;
   REQUIRE(L, job.queue->context->version, 100, EnqueueMapImage);
-  Host *host = mapping_new(L, job.queue, job.image->memory.bytes.storage, dtype_check(L, 6), access);
+  Host *host =
+      mapping_new(L, job.queue, job.image->memory.bytes.storage, dtype_check(L, 6), access);
   Command command;
   command_begin(&command, job.queue, "map image", &job.request);
   command_use(&command, job.block, access);
   cl_int status = command_ready(&command);
   void *data = NULL;
   if (status == CL_SUCCESS)
-    data = cl.EnqueueMapImage(job.queue->handle, job.block->mem, CL_TRUE, mapping_flags(access), job.origin, job.region,
-                              &row, &slice, COMMAND_EVENTS(command), &status);
+    data =
+        cl.EnqueueMapImage(job.queue->handle, job.block->mem, CL_TRUE, mapping_flags(access),
+                           job.origin, job.region, &row, &slice, COMMAND_EVENTS(command), &status);
   check_status(L, command_end(&command, status), "map the image");
-  mapping_set_data(host, data, (job.region[2] - 1) * slice + (job.region[1] - 1) * row + job.region[0] * pixel);
+  mapping_set_data(host, data,
+                   (job.region[2] - 1) * slice + (job.region[1] - 1) * row + job.region[0] * pixel);
   lua_pushinteger(L, (lua_Integer)row);
   lua_pushinteger(L, (lua_Integer)slice);
   return 3;
 }
 
 void image_command_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"exchange_image", l_exchange_image}, {"fill_image", l_fill_image}, {"map_image", l_map_image}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"exchange_image", l_exchange_image},
+                                       {"fill_image", l_fill_image},
+                                       {"map_image", l_map_image},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

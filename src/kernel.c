@@ -32,6 +32,17 @@ static cl_int query_group(void *self, cl_uint name, size_t size, void *value, si
                                    needed);
 }
 
+/* PoCL puts this before the name of a kernel that is also a built-in function's, such as `dot`. */
+#define RENAMED "_cl_"
+
+static void push_own_name(lua_State *L, void *self) {
+  info_push(L, query, self, &(InfoField)INFO(CL_KERNEL_, FUNCTION_NAME, STRING));
+  const char *name = lua_tostring(L, -1);
+  if (!name || strncmp(name, RENAMED, strlen(RENAMED)) != 0) return;
+  lua_pushstring(L, name + strlen(RENAMED));
+  lua_remove(L, -2);
+}
+
 static void push_handle(lua_State *L, void *self) {
   lua_pushlightuserdata(L, identity(self));
 }
@@ -47,13 +58,17 @@ static void push_program(lua_State *L, void *self) {
   program_push(L, program, &((Kernel *)self)->home);
 }
 
-static const Field fields[] = {
-    {"handle", push_handle}, {"context", push_context}, {"program", push_program}, {NULL, NULL}};
+static const Field fields[] = {{"handle", push_handle},
+                               {"context", push_context},
+                               {"program", push_program},
+                               {"name", push_own_name},
+                               {NULL, NULL}};
 
-static const InfoField info[] = {
-    INFO(CL_KERNEL_, FUNCTION_NAME, STRING), {"NAME", CL_KERNEL_FUNCTION_NAME, INFO_STRING, NULL},
-    INFO(CL_KERNEL_, NUM_ARGS, UINT),        INFO(CL_KERNEL_, ATTRIBUTES, STRING),
-    INFO(CL_KERNEL_, REFERENCE_COUNT, UINT), {NULL, 0, 0, NULL}};
+static const InfoField info[] = {INFO(CL_KERNEL_, FUNCTION_NAME, STRING),
+                                 INFO(CL_KERNEL_, NUM_ARGS, UINT),
+                                 INFO(CL_KERNEL_, ATTRIBUTES, STRING),
+                                 INFO(CL_KERNEL_, REFERENCE_COUNT, UINT),
+                                 {NULL, 0, 0, NULL}};
 
 static const InfoField group_info[] = {INFO(CL_KERNEL_, WORK_GROUP_SIZE, SIZE),
                                        INFO(CL_KERNEL_, COMPILE_WORK_GROUP_SIZE, SIZES),
@@ -92,16 +107,19 @@ void kernel_push_handle(lua_State *L, cl_kernel handle, const Home *home) {
   Kernel *kernel = object_new(L, &kernel_kind);
   check_status(L, cl.RetainKernel(handle), "use the kernel");
   adopt(kernel, handle, home);
-  if (query(kernel, CL_KERNEL_FUNCTION_NAME, sizeof kernel->name, kernel->name, NULL) != CL_SUCCESS) kernel->name[0] = '\0';
+  if (query(kernel, CL_KERNEL_FUNCTION_NAME, sizeof kernel->name, kernel->name, NULL) != CL_SUCCESS)
+    kernel->name[0] = '\0';
 }
 
 /* (program, name) gives a kernel that still needs `declare`, or nothing if there is none. */
 static int l_kernel(lua_State *L) {
   Program *program = program_check(L, 1);
   const char *name = luaL_checkstring(L, 2);
+  const char *renamed = lua_pushfstring(L, RENAMED "%s", name);
   Kernel *kernel = object_new(L, &kernel_kind);
   cl_int status = CL_SUCCESS;
   cl_kernel handle = cl.CreateKernel(program->handle, name, &status);
+  if (status == CL_INVALID_KERNEL_NAME) handle = cl.CreateKernel(program->handle, renamed, &status);
   if (status == CL_INVALID_KERNEL_NAME) return 0;
   check_status(L, status, "create the kernel");
   adopt(kernel, handle, &program->home);
@@ -127,7 +145,11 @@ static int l_parameter_info(lua_State *L) {
                                     CONSTANT(CL_KERNEL_ARG_ADDRESS_, PRIVATE),
                                     {NULL, 0}};
   static const Constant constness[] = {CONSTANT(CL_KERNEL_ARG_TYPE_, CONST), {NULL, 0}};
-  static const Constant accesses[] = {CONSTANT(CL_KERNEL_ARG_ACCESS_, READ_ONLY), CONSTANT(CL_KERNEL_ARG_ACCESS_, WRITE_ONLY), CONSTANT(CL_KERNEL_ARG_ACCESS_, READ_WRITE), CONSTANT(CL_KERNEL_ARG_ACCESS_, NONE), {NULL, 0}};
+  static const Constant accesses[] = {CONSTANT(CL_KERNEL_ARG_ACCESS_, READ_ONLY),
+                                      CONSTANT(CL_KERNEL_ARG_ACCESS_, WRITE_ONLY),
+                                      CONSTANT(CL_KERNEL_ARG_ACCESS_, READ_WRITE),
+                                      CONSTANT(CL_KERNEL_ARG_ACCESS_, NONE),
+                                      {NULL, 0}};
   static const InfoField questions[] = {
       INFO_NAMED(CL_KERNEL_ARG_, ACCESS_QUALIFIER, ENUM, accesses),
       INFO(CL_KERNEL_ARG_, NAME, STRING), INFO(CL_KERNEL_ARG_, TYPE_NAME, STRING),
@@ -159,7 +181,8 @@ static void read_text(lua_State *L, const char *key, char *text, size_t capacity
 
 /* (kernel, {{name, type, dtype, passing, is_const}...}) */
 static int l_declare(lua_State *L) {
-  static const char *const passings[] = {"value", "global", "local", "image", "sampler", "undeclared", NULL};
+  static const char *const passings[] = {"value",   "global",     "local", "image",
+                                         "sampler", "undeclared", NULL};
   Kernel *kernel = kernel_check(L, 1);
   luaL_argcheck(L, !kernel->parameters, 1, "declared already");
   size_t count = lua_rawlen(L, 2);

@@ -10,7 +10,7 @@ typedef struct {
   char name[NAME_CAPACITY];
   char type[TYPE_NAME_CAPACITY]; /* as declared, less any star */
   const DType *dtype;            /* NULL for void or a typedef */
-  Passing declared, passing; /* an undeclared parameter takes its argument's */
+  Passing declared, passing;     /* an undeclared parameter takes its argument's */
   bool is_const;
 
   bool is_set;

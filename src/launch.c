@@ -50,7 +50,9 @@ static void check_filters(lua_State *L, const Kernel *kernel) {
     if (each->passing == SAMPLER) sampler = place;
   }
   if (image >= 0 && sampler >= 0)
-    kernel_refuse(L, kernel, image, "a linear sampler cannot read integer pixels; make the image with normalized = true, or of floats");
+    kernel_refuse(L, kernel, image,
+                  "a linear sampler cannot read integer pixels; make the image with normalized = "
+                  "true, or of floats");
 }
 
 static void check_arguments(lua_State *L, const Kernel *kernel, const Queue *queue) {
@@ -127,7 +129,9 @@ static cl_int bind_memory(Kernel *kernel, cl_uint place, Command *command) {
   if (!view->storage) return cl.SetKernelArg(kernel->handle, place, sizeof(cl_mem), NULL);
   Block *block = (parameter->stand_in ? parameter->stand_in : view->storage)->block;
   command_use(command, block, parameter->is_const ? READ : WRITE);
-  if (block->svm) return cl.SetKernelArgSVMPointer(kernel->handle, place, (char *)block->svm + view->layout.offset);
+  if (block->svm)
+    return cl.SetKernelArgSVMPointer(kernel->handle, place,
+                                     (char *)block->svm + view->layout.offset);
   cl_mem mem = block->mem;
   if (!parameter->stand_in && view->layout.offset > 0 && layout_bytes(&view->layout) > 0) {
     cl_int status = CL_SUCCESS;
@@ -144,7 +148,8 @@ static cl_int enqueue(Kernel *kernel, Queue *queue, const Range *range, const Re
   cl_int status = CL_SUCCESS;
   command_begin(&command, queue, kernel->name, request);
   for (int place = 0; place < kernel->count && status == CL_SUCCESS; place++)
-    if (kernel->parameters[place].passing == GLOBAL_POINTER || kernel->parameters[place].passing == IMAGE)
+    if (kernel->parameters[place].passing == GLOBAL_POINTER ||
+        kernel->parameters[place].passing == IMAGE)
       status = bind_memory(kernel, (cl_uint)place, &command);
   if (status == CL_SUCCESS) status = command_ready(&command);
   if (status == CL_SUCCESS)

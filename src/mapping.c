@@ -20,7 +20,8 @@ static void unmap(void *data) {
     command_use(&command, block, WRITE);
     cl_int status = command_ready(&command);
     if (status == CL_SUCCESS)
-      status = cl.EnqueueUnmapMemObject(mapping->queue->handle, block->mem, mapping->data, COMMAND_EVENTS(command));
+      status = cl.EnqueueUnmapMemObject(mapping->queue->handle, block->mem, mapping->data,
+                                        COMMAND_EVENTS(command));
     command_end(&command, status);
   }
   mapping->storage->maps--;
@@ -56,7 +57,8 @@ typedef struct {
 
 static void unpin(void *data) {
   Pinned *pinned = data;
-  if (pinned->data) cl.EnqueueUnmapMemObject(pinned->queue, pinned->mem, pinned->data, 0, NULL, NULL);
+  if (pinned->data)
+    cl.EnqueueUnmapMemObject(pinned->queue, pinned->mem, pinned->data, 0, NULL, NULL);
   if (pinned->mem) cl.ReleaseMemObject(pinned->mem);
   if (pinned->queue) cl.ReleaseCommandQueue(pinned->queue);
   pinned->state->stats.objects--;
@@ -81,14 +83,18 @@ static int l_pinned(lua_State *L) {
   host->owner = (Hold){unpin, pinned};
   cl_int status = size > queue->context->pool.largest ? CL_INVALID_BUFFER_SIZE : CL_SUCCESS;
   cl_context context = queue->context->handle;
-  if (status == CL_SUCCESS) pinned->queue = cl.CreateCommandQueue(context, queue->device, 0, &status);
-  if (status == CL_SUCCESS) pinned->mem = cl.CreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
   if (status == CL_SUCCESS)
-    pinned->data = cl.EnqueueMapBuffer(pinned->queue, pinned->mem, CL_TRUE, mapping_flags(WRITE), 0, size, 0, NULL, NULL, &status);
+    pinned->queue = cl.CreateCommandQueue(context, queue->device, 0, &status);
+  if (status == CL_SUCCESS)
+    pinned->mem = cl.CreateBuffer(context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &status);
+  if (status == CL_SUCCESS)
+    pinned->data = cl.EnqueueMapBuffer(pinned->queue, pinned->mem, CL_TRUE, mapping_flags(WRITE), 0,
+                                       size, 0, NULL, NULL, &status);
   if (status != CL_SUCCESS || !pinned->data)
     fail(L, "cannot pin %zu bytes of host memory (%s)", size, status_name(status));
   queue->state->stats.allocations++;
-  host->data = contents ? memcpy(pinned->data, contents->data, size) : memset(pinned->data, 0, size);
+  host->data =
+      contents ? memcpy(pinned->data, contents->data, size) : memset(pinned->data, 0, size);
   host->count = count;
   host->counted = size;
   count_live_bytes(host->state, size, 0);

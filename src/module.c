@@ -5,27 +5,27 @@
 #include "argument.h"
 #include "array_object.h"
 #include "buffer.h"
+#include "buffer_command.h"
+#include "compile.h"
 #include "convert.h"
 #include "device.h"
 #include "elementwise.h"
 #include "embedded.h"
 #include "evaluate.h"
 #include "event.h"
-#include "host.h"
-#include "buffer_command.h"
-#include "compile.h"
 #include "file.h"
+#include "host.h"
 #include "image.h"
 #include "image_command.h"
 #include "mapping.h"
-#include "recording.h"
-#include "sampler.h"
-#include "wrap.h"
 #include "memory.h"
 #include "plan_object.h"
 #include "program.h"
+#include "recording.h"
 #include "routine.h"
+#include "sampler.h"
 #include "system.h"
+#include "wrap.h"
 
 /* Work left running would crash a driver that is being torn down. */
 static void drain(void *data) {
@@ -63,10 +63,12 @@ static int l_kernel_source(lua_State *L) {
 __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
   static const char module_key = 0;
   static void (*const parts[])(lua_State *) = {
-      error_open,    object_open, system_open,      dtype_open,   device_open,
-      context_open,  queue_open,  event_open,       memory_open,  host_open,
-      array_open,    buffer_open, convert_open,     program_open, routine_open,
-      evaluate_open, plan_open,   elementwise_open, kernel_open,  argument_open, buffer_command_open, mapping_open, image_open, image_command_open, sampler_open, compile_open, recording_open, wrap_open, file_open};
+      error_open,          object_open,    system_open,      dtype_open,         device_open,
+      context_open,        queue_open,     event_open,       memory_open,        host_open,
+      array_open,          buffer_open,    convert_open,     program_open,       routine_open,
+      evaluate_open,       plan_open,      elementwise_open, kernel_open,        argument_open,
+      buffer_command_open, mapping_open,   image_open,       image_command_open, sampler_open,
+      compile_open,        recording_open, wrap_open,        file_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

@@ -35,7 +35,8 @@ static void push_context(lua_State *L, void *self) {
 }
 
 /* What the Lua layer noted wins: a cached program has no source or log of its own. */
-static void push_noted(lua_State *L, void *self, InfoQuery ask, const char *key, cl_uint parameter) {
+static void push_noted(lua_State *L, void *self, InfoQuery ask, const char *key,
+                       cl_uint parameter) {
   object_push_attachments(L, 1);
   if (lua_getfield(L, -1, key) == LUA_TNIL) {
     lua_pop(L, 1);
@@ -76,7 +77,8 @@ static void push_kernel_names(lua_State *L, void *self) {
   cl.CreateKernelsInProgram(identity(self), 0, NULL, &count);
   cl_kernel *kernels = lua_newuserdatauv(L, count * (sizeof(cl_kernel) + NAME_ROOM), 0);
   char *names = (char *)(kernels + count), *end = names;
-  if (count > 0 && cl.CreateKernelsInProgram(identity(self), count, kernels, NULL) != CL_SUCCESS) count = 0;
+  if (count > 0 && cl.CreateKernelsInProgram(identity(self), count, kernels, NULL) != CL_SUCCESS)
+    count = 0;
   for (cl_uint i = 0; i < count; i++) {
     if (cl.GetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, NAME_ROOM, end, NULL) == CL_SUCCESS) {
       end += strlen(end);
@@ -88,20 +90,38 @@ static void push_kernel_names(lua_State *L, void *self) {
   lua_remove(L, -2);
 }
 
-static const Field fields[] = {{"handle", push_handle}, {"context", push_context}, {"devices", push_devices}, {"queue", push_queue},
-  {"source", push_source}, {"log", push_log}, {"kernel_names", push_kernel_names}, {NULL, NULL}};
+static const Field fields[] = {{"handle", push_handle},
+                               {"context", push_context},
+                               {"devices", push_devices},
+                               {"queue", push_queue},
+                               {"source", push_source},
+                               {"log", push_log},
+                               {"kernel_names", push_kernel_names},
+                               {NULL, NULL}};
 
-static const InfoField info[] = {INFO(CL_PROGRAM_, NUM_KERNELS, SIZE), INFO(CL_PROGRAM_, NUM_DEVICES, UINT),
-    INFO(CL_PROGRAM_, BINARY_SIZES, SIZES), INFO(CL_PROGRAM_, REFERENCE_COUNT, UINT), {NULL, 0, 0, NULL}};
+static const InfoField info[] = {INFO(CL_PROGRAM_, NUM_KERNELS, SIZE),
+                                 INFO(CL_PROGRAM_, NUM_DEVICES, UINT),
+                                 INFO(CL_PROGRAM_, BINARY_SIZES, SIZES),
+                                 INFO(CL_PROGRAM_, REFERENCE_COUNT, UINT),
+                                 {NULL, 0, 0, NULL}};
 
-static const Constant build_stages[] = {CONSTANT(CL_BUILD_, SUCCESS), CONSTANT(CL_BUILD_, NONE), CONSTANT(CL_BUILD_, ERROR),
-  CONSTANT(CL_BUILD_, IN_PROGRESS), {NULL, 0}};
+static const Constant build_stages[] = {CONSTANT(CL_BUILD_, SUCCESS),
+                                        CONSTANT(CL_BUILD_, NONE),
+                                        CONSTANT(CL_BUILD_, ERROR),
+                                        CONSTANT(CL_BUILD_, IN_PROGRESS),
+                                        {NULL, 0}};
 
-static const Constant binary_types[] = {CONSTANT(CL_PROGRAM_BINARY_TYPE_, NONE), CONSTANT(CL_PROGRAM_BINARY_TYPE_, COMPILED_OBJECT),
-  CONSTANT(CL_PROGRAM_BINARY_TYPE_, LIBRARY), CONSTANT(CL_PROGRAM_BINARY_TYPE_, EXECUTABLE), {NULL, 0}};
+static const Constant binary_types[] = {CONSTANT(CL_PROGRAM_BINARY_TYPE_, NONE),
+                                        CONSTANT(CL_PROGRAM_BINARY_TYPE_, COMPILED_OBJECT),
+                                        CONSTANT(CL_PROGRAM_BINARY_TYPE_, LIBRARY),
+                                        CONSTANT(CL_PROGRAM_BINARY_TYPE_, EXECUTABLE),
+                                        {NULL, 0}};
 
-static const InfoField build_info[] = {INFO(CL_PROGRAM_, BUILD_LOG, STRING), INFO(CL_PROGRAM_, BUILD_OPTIONS, STRING),
-  INFO_NAMED(CL_PROGRAM_, BUILD_STATUS, ENUM, build_stages), INFO_NAMED(CL_PROGRAM_, BINARY_TYPE, ENUM, binary_types), {NULL, 0, 0, NULL}};
+static const InfoField build_info[] = {INFO(CL_PROGRAM_, BUILD_LOG, STRING),
+                                       INFO(CL_PROGRAM_, BUILD_OPTIONS, STRING),
+                                       INFO_NAMED(CL_PROGRAM_, BUILD_STATUS, ENUM, build_stages),
+                                       INFO_NAMED(CL_PROGRAM_, BINARY_TYPE, ENUM, binary_types),
+                                       {NULL, 0, 0, NULL}};
 
 static const Kind program_kind = {.name = "program",
                                   .size = sizeof(Program),

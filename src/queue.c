@@ -210,7 +210,8 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
   return CL_SUCCESS;
 }
 
-Queue *queue_push_new(lua_State *L, Context *context, cl_device_id device, cl_command_queue_properties properties) {
+Queue *queue_push_new(lua_State *L, Context *context, cl_device_id device,
+                      cl_command_queue_properties properties) {
   Queue **self = object_new(L, &queue_kind);
   queues_sweep(context->state);
   cl_int status = CL_SUCCESS;
@@ -229,9 +230,13 @@ Queue *queue_push_handle(lua_State *L, cl_command_queue handle) {
   cl_context owner = NULL;
   cl_device_id device = NULL;
   cl_command_queue_properties properties = 0;
-  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof owner, &owner, NULL), "use the queue");
-  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL), "use the queue");
-  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL), "use the queue");
+  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof owner, &owner, NULL),
+               "use the queue");
+  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL),
+               "use the queue");
+  check_status(
+      L, cl.GetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL),
+      "use the queue");
   Context *context = context_push_handle(L, owner);
   check_status(L, cl.RetainCommandQueue(handle), "use the queue");
   check_status(L, adopt(context, device, handle, properties, self), "use the queue");
@@ -247,8 +252,9 @@ static int l_queue(lua_State *L) {
   cl_uint place = 0;
   while (place < context->device_count && context->devices[place] != device) place++;
   if (place == context->device_count) fail(L, "queue: that device is not one of the context's");
-  queue_push_new(L, context, device, (lua_toboolean(L, 3) ? CL_QUEUE_PROFILING_ENABLE : 0) |
-      (lua_toboolean(L, 4) ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0));
+  queue_push_new(L, context, device,
+                 (lua_toboolean(L, 3) ? CL_QUEUE_PROFILING_ENABLE : 0) |
+                     (lua_toboolean(L, 4) ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0));
   return 1;
 }
 

@@ -8,7 +8,7 @@ struct Queue {
   int refs; /* at 0 it lingers until its work ends, so that a finalizer never blocks */
   State *state;
   Context *context;
-  cl_command_queue handle;     /* where commands go: see recording.h */
+  cl_command_queue handle; /* where commands go: see recording.h */
   cl_command_queue own_handle;
   cl_device_id device;
   bool in_order, has_float64;
@@ -36,7 +36,8 @@ Queue *queue_retain(Queue *queue);
 void queue_release(Queue *queue);
 
 Queue *queue_push(lua_State *L, Queue *queue);
-Queue *queue_push_new(lua_State *L, Context *context, cl_device_id device, cl_command_queue_properties properties);
+Queue *queue_push_new(lua_State *L, Context *context, cl_device_id device,
+                      cl_command_queue_properties properties);
 
 /* Pushes the object for a handle, which is retained if this state did not know it. */
 Queue *queue_push_handle(lua_State *L, cl_command_queue handle);

@@ -16,11 +16,13 @@ struct Recording {
 
 static cl_int use_twin(Queue *queue) {
   cl_command_queue_properties properties = 0;
-  cl_int status = cl.GetCommandQueueInfo(queue->handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+  cl_int status = cl.GetCommandQueueInfo(queue->handle, CL_QUEUE_PROPERTIES, sizeof properties,
+                                         &properties, NULL);
   if (status != CL_SUCCESS || properties & CL_QUEUE_PROFILING_ENABLE) return status;
   status = queue_finish(queue);
   if (status != CL_SUCCESS) return status;
-  cl_command_queue twin = cl.CreateCommandQueue(queue->context->handle, queue->device, properties | CL_QUEUE_PROFILING_ENABLE, &status);
+  cl_command_queue twin = cl.CreateCommandQueue(queue->context->handle, queue->device,
+                                                properties | CL_QUEUE_PROFILING_ENABLE, &status);
   if (status == CL_SUCCESS) queue->handle = twin;
   return status;
 }
@@ -77,8 +79,10 @@ static int l_recorded(lua_State *L) {
   cl_ulong start = 0, end = 0;
   lua_pushstring(L, entry.name);
   lua_pushlightuserdata(L, (void *)entry.queue);
-  if (cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL) != CL_SUCCESS ||
-      cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) != CL_SUCCESS)
+  if (cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_START, sizeof start, &start,
+                               NULL) != CL_SUCCESS ||
+      cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) !=
+          CL_SUCCESS)
     return 2;
   lua_pushinteger(L, (lua_Integer)start);
   lua_pushinteger(L, (lua_Integer)end);
@@ -86,6 +90,7 @@ static int l_recorded(lua_State *L) {
 }
 
 void recording_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"record", l_record}, {"recorded", l_recorded}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"record", l_record}, {"recorded", l_recorded}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

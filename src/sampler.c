@@ -1,9 +1,14 @@
 #include "sampler.h"
 
-static const Constant addressings[] = {CONSTANT(CL_ADDRESS_, NONE), CONSTANT(CL_ADDRESS_, CLAMP_TO_EDGE),
-  CONSTANT(CL_ADDRESS_, CLAMP), CONSTANT(CL_ADDRESS_, REPEAT), CONSTANT(CL_ADDRESS_, MIRRORED_REPEAT), {NULL, 0}};
+static const Constant addressings[] = {CONSTANT(CL_ADDRESS_, NONE),
+                                       CONSTANT(CL_ADDRESS_, CLAMP_TO_EDGE),
+                                       CONSTANT(CL_ADDRESS_, CLAMP),
+                                       CONSTANT(CL_ADDRESS_, REPEAT),
+                                       CONSTANT(CL_ADDRESS_, MIRRORED_REPEAT),
+                                       {NULL, 0}};
 
-static const Constant filters[] = {CONSTANT(CL_FILTER_, NEAREST), CONSTANT(CL_FILTER_, LINEAR), {NULL, 0}};
+static const Constant filters[] = {
+    CONSTANT(CL_FILTER_, NEAREST), CONSTANT(CL_FILTER_, LINEAR), {NULL, 0}};
 
 static void *identity(void *self) {
   return ((Sampler *)self)->handle;
@@ -32,8 +37,10 @@ static void push_context(lua_State *L, void *self) {
 static const Field fields[] = {{"handle", push_handle}, {"context", push_context}, {NULL, NULL}};
 
 static const InfoField info[] = {INFO(CL_SAMPLER_, NORMALIZED_COORDS, BOOL),
-  INFO_NAMED(CL_SAMPLER_, ADDRESSING_MODE, ENUM, addressings), INFO_NAMED(CL_SAMPLER_, FILTER_MODE, ENUM, filters),
-  INFO(CL_SAMPLER_, REFERENCE_COUNT, UINT), {NULL, 0, 0, NULL}};
+                                 INFO_NAMED(CL_SAMPLER_, ADDRESSING_MODE, ENUM, addressings),
+                                 INFO_NAMED(CL_SAMPLER_, FILTER_MODE, ENUM, filters),
+                                 INFO(CL_SAMPLER_, REFERENCE_COUNT, UINT),
+                                 {NULL, 0, 0, NULL}};
 
 static const Kind sampler_kind = {.name = "sampler",
                                   .size = sizeof(Sampler),
@@ -49,11 +56,13 @@ Sampler *sampler_test(lua_State *L, int index) {
 /* (context, normalized, addressing, filter) */
 static int l_sampler(lua_State *L) {
   Context *context = context_check(L, 1);
-  cl_uint addressing = (cl_uint)constant_check(L, 3, addressings), filter = (cl_uint)constant_check(L, 4, filters);
+  cl_uint addressing = (cl_uint)constant_check(L, 3, addressings),
+          filter = (cl_uint)constant_check(L, 4, filters);
   REQUIRE(L, context->version, 100, CreateSampler);
   Sampler *sampler = object_new(L, &sampler_kind);
   cl_int status = CL_SUCCESS;
-  cl_sampler handle = cl.CreateSampler(context->handle, lua_toboolean(L, 2), addressing, filter, &status);
+  cl_sampler handle =
+      cl.CreateSampler(context->handle, lua_toboolean(L, 2), addressing, filter, &status);
   check_status(L, status, "create a sampler");
   *sampler = (Sampler){handle, context_retain(context), filter == CL_FILTER_LINEAR};
   context->state->stats.objects++;

@@ -19,7 +19,8 @@ static cl_int block_new(Queue *queue, size_t size, Block **result) {
 
 static bool wait_for_uses(const History *history) {
   bool has_ended = !history->writer || queue_wait_for(history->writer) == CL_SUCCESS;
-  for (int i = 0; i < history->reader_count; i++) has_ended &= queue_wait_for(history->readers[i]) == CL_SUCCESS;
+  for (int i = 0; i < history->reader_count; i++)
+    has_ended &= queue_wait_for(history->readers[i]) == CL_SUCCESS;
   return has_ended;
 }
 

@@ -9,7 +9,7 @@
 struct Storage {
   int refs;
   Block *block;
-  int maps; /* host mappings now open */
+  int maps;              /* host mappings now open */
   Storage *next, **link; /* among the state's exposed ones */
 };
 

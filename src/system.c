@@ -37,7 +37,10 @@ static int l_checksum(lua_State *L) {
 }
 
 void system_open(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"seconds", l_seconds}, {"getenv", l_getenv}, {"log", l_log}, {"checksum", l_checksum}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"seconds", l_seconds},
+                                       {"getenv", l_getenv},
+                                       {"log", l_log},
+                                       {"checksum", l_checksum},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

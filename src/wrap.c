@@ -14,7 +14,8 @@ static Queue *push_queue_for(lua_State *L, cl_int status, const cl_context *hand
   Context *context = context_push_handle(L, *handle);
   Queue *queue = context->state->current;
   if (!queue || queue->context != context)
-    for (queue = context->state->queues; queue && (queue->context != context || queue->refs == 0);) queue = queue->next;
+    for (queue = context->state->queues; queue && (queue->context != context || queue->refs == 0);)
+      queue = queue->next;
   return queue ? queue_push(L, queue) : queue_push_new(L, context, context->devices[0], 0);
 }
 
@@ -59,12 +60,15 @@ void wrap_push(lua_State *L, const char *kind, void *handle) {
   }
 }
 
-/* (kind, handle). Drivers crash on a handle of the wrong kind, so those that we know are checked. */
+/* (kind, handle). Drivers crash on a handle of the wrong kind, so those that we know are checked.
+ */
 static int l_wrap(lua_State *L) {
   const char *kind = luaL_checkstring(L, 1);
-  if (!lua_islightuserdata(L, 2)) fail(L, "wrap: the handle must be a light userdata, got %s", describe(L, 2));
+  if (!lua_islightuserdata(L, 2))
+    fail(L, "wrap: the handle must be a light userdata, got %s", describe(L, 2));
   const char *known = object_kind_of_handle(L, lua_touserdata(L, 2));
-  if (known && strcmp(known, kind) != 0) fail(L, "wrap: that handle belongs to a %s, not a %s", known, kind);
+  if (known && strcmp(known, kind) != 0)
+    fail(L, "wrap: that handle belongs to a %s, not a %s", known, kind);
   wrap_push(L, kind, lua_touserdata(L, 2));
   return 1;
 }

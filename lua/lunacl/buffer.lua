@@ -45,8 +45,11 @@ function buffer.svm(size, given)
   size = check("svm", "the size", size, "positive")
   local queue, wanted = opts.queue or device.current(), opts.fine and "fine_grain_buffer" or "coarse_grain_buffer"
   if not table.concat(queue.device.svm_capabilities or {}, " "):find(wanted) then
-    fail("svm: '%s' has no %sshared virtual memory, which needs OpenCL 2.0 and a device with it", queue.device.name,
-      opts.fine and "fine-grained " or "")
+    fail(
+      "svm: '%s' has no %sshared virtual memory, which needs OpenCL 2.0 and a device with it",
+      queue.device.name,
+      opts.fine and "fine-grained " or ""
+    )
   end
   return core.svm(queue, opts.queue ~= nil, size, opts.fine)
 end
@@ -57,10 +60,16 @@ end
 ---@param size? integer by default, the rest
 ---@return lunacl.Buffer
 function buffer.sub(self, offset, size)
-  return transfer.part("sub", self, check("sub", "the offset", offset, "count"), size ~= nil and check("sub", "the size", size, "count") or nil)
+  return transfer.part(
+    "sub",
+    self,
+    check("sub", "the offset", offset, "count"),
+    size ~= nil and check("sub", "the size", size, "count") or nil
+  )
 end
 
-local MAP_OPTIONS = { offset = "count", size = "count", dtype = "dtype", access = transfer.ACCESSES, wait = "any", queue = "queue" }
+local MAP_OPTIONS =
+  { offset = "count", size = "count", dtype = "dtype", access = transfer.ACCESSES, wait = "any", queue = "queue" }
 
 --- The bytes as host memory, until that is released.
 ---@param self lunacl.Buffer
@@ -69,7 +78,9 @@ local MAP_OPTIONS = { offset = "count", size = "count", dtype = "dtype", access 
 function buffer.map(self, given)
   local opts = options.read("map", given, MAP_OPTIONS)
   local part <close>, dtype = transfer.part("map", self, opts.offset, opts.size), opts.dtype or "uint8"
-  if part.size % dtypes.facts(dtype).size ~= 0 then fail("map: %d bytes are not a whole number of %s elements", part.size, dtype) end
+  if part.size % dtypes.facts(dtype).size ~= 0 then
+    fail("map: %d bytes are not a whole number of %s elements", part.size, dtype)
+  end
   return core.map_buffer(opts.queue or self.queue, opts.wait, part, dtype, opts.access ~= "read_only")
 end
 

@@ -17,9 +17,23 @@ The exit status is 0 on success, 1 on failure and 2 for a wrong command line.
 ]]
 
 local LIMITS = {
-  "type", "version", "opencl_c_version", "driver_version", "max_compute_units", "max_clock_frequency", "global_mem_size",
-  "max_mem_alloc_size", "local_mem_size", "max_work_group_size", "max_work_item_sizes", "image_support",
-  "image2d_max_width", "image2d_max_height", "svm_capabilities", "il_version", "extensions",
+  "type",
+  "version",
+  "opencl_c_version",
+  "driver_version",
+  "max_compute_units",
+  "max_clock_frequency",
+  "global_mem_size",
+  "max_mem_alloc_size",
+  "local_mem_size",
+  "max_work_group_size",
+  "max_work_item_sizes",
+  "image_support",
+  "image2d_max_width",
+  "image2d_max_height",
+  "svm_capabilities",
+  "il_version",
+  "extensions",
 }
 
 --- By PCI vendor: what gives a GPU OpenCL.
@@ -86,7 +100,11 @@ local function show_drivers()
       say("      %s/%s names %s", folder, name, library:match "[^\n]*")
     end
   end
-  say(count == 0 and "      no driver is registered in %s" or "      no driver in %s gave a device: is each library installed?", folder)
+  say(
+    count == 0 and "      no driver is registered in %s"
+      or "      no driver in %s gave a device: is each library installed?",
+    folder
+  )
 end
 
 local function show_gpus()
@@ -117,7 +135,13 @@ local function doctor()
   local working = {}
   for place, device in ipairs(devices) do
     local works, problem = pcall(try_kernel, device)
-    say("%s  device %d, %s: %s", works and "ok  " or "FAIL", place, device.name, works and "runs a kernel" or options.reason(problem))
+    say(
+      "%s  device %d, %s: %s",
+      works and "ok  " or "FAIL",
+      place,
+      device.name,
+      works and "runs a kernel" or options.reason(problem)
+    )
     working[device] = works
   end
   local is_available, reason = cl.available()
@@ -125,7 +149,10 @@ local function doctor()
   say(default and "ok    the default device is %s" or "FAIL  %s", default and default.name or reason)
   if #devices == 0 then show_drivers() end
   if #cl.devices "gpu" == 0 then show_gpus() end
-  say(cache.prepare() and "ok    kernels are cached in %s" or "note  kernels are not cached, so each run builds them", cache.folder())
+  say(
+    cache.prepare() and "ok    kernels are cached in %s" or "note  kernels are not cached, so each run builds them",
+    cache.folder()
+  )
   if not pcall(require, "lunacl.codec") then say "note  image files are off: lunacl.codec needs libpng and libjpeg" end
   for device, works in pairs(working) do
     if device == default then return works end

@@ -20,7 +20,12 @@ function Report.__tostring(rows)
     total = total + row.seconds
   end
   for _, row in ipairs(rows) do
-    lines[#lines + 1] = ("%12.3f  %5.1f%%  %7d  %s"):format(row.seconds * 1e3, total > 0 and 100 * row.seconds / total or 0, row.calls, row.name)
+    lines[#lines + 1] = ("%12.3f  %5.1f%%  %7d  %s"):format(
+      row.seconds * 1e3,
+      total > 0 and 100 * row.seconds / total or 0,
+      row.calls,
+      row.name
+    )
   end
   return table.concat(lines, "\n")
 end
@@ -31,8 +36,12 @@ local function read_timings()
   for place = 1, math.maxinteger do
     local name, queue, start, stop = core.recorded(place)
     if not name then break end
-    if not queues[queue] then count, queues[queue] = count + 1, count + 1 end
-    if start then timings[#timings + 1] = { name = name, queue = queues[queue], start = start, stop = math.max(start, stop) } end
+    if not queues[queue] then
+      count, queues[queue] = count + 1, count + 1
+    end
+    if start then
+      timings[#timings + 1] = { name = name, queue = queues[queue], start = start, stop = math.max(start, stop) }
+    end
   end
   return timings
 end
@@ -49,7 +58,9 @@ local function summarise(timings)
     local row = by_name[timing.name]
     row.calls, row.seconds = row.calls + 1, row.seconds + (timing.stop - timing.start) / 1e9
   end
-  table.sort(rows, function(a, b) return a.seconds > b.seconds end)
+  table.sort(rows, function(a, b)
+    return a.seconds > b.seconds
+  end)
   return setmetatable(rows, Report)
 end
 
@@ -57,7 +68,9 @@ end
 ---@return string
 local function json_string(text)
   local unsafe = utf8.len(text) and '[\0-\31"\\]' or '[\0-\31"\\\128-\255]'
-  return '"' .. text:gsub(unsafe, function(char) return ("\\u%04x"):format(char:byte()) end) .. '"'
+  return '"' .. text:gsub(unsafe, function(char)
+    return ("\\u%04x"):format(char:byte())
+  end) .. '"'
 end
 
 --- The Trace Event format, with a thread for each queue.
@@ -68,10 +81,16 @@ local function trace_of(timings)
   for _, timing in ipairs(timings) do
     zero = math.min(zero, timing.start)
   end
-  local function microseconds(nanoseconds) return ("%d.%03d"):format(nanoseconds // 1000, nanoseconds % 1000) end
+  local function microseconds(nanoseconds)
+    return ("%d.%03d"):format(nanoseconds // 1000, nanoseconds % 1000)
+  end
   for place, timing in ipairs(timings) do
     lines[place] = ('{"name":%s,"ph":"X","pid":1,"tid":%d,"ts":%s,"dur":%s}'):format(
-      json_string(timing.name), timing.queue, microseconds(timing.start - zero), microseconds(timing.stop - timing.start))
+      json_string(timing.name),
+      timing.queue,
+      microseconds(timing.start - zero),
+      microseconds(timing.stop - timing.start)
+    )
   end
   return '{"traceEvents":[\n' .. table.concat(lines, ",\n") .. "\n]}\n"
 end

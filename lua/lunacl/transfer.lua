@@ -19,7 +19,9 @@ local COPY_OPTIONS = options.merge(EXCHANGE_OPTIONS, { source_offset = "count" }
 ---@return lunacl.Host
 function transfer.as_host(caller, data)
   if type(data) == "string" then return core.host("uint8", data) end
-  if core.kind(data) ~= "host" then fail("%s: the data must be a string or host memory, got %s", caller, core.describe(data)) end
+  if core.kind(data) ~= "host" then
+    fail("%s: the data must be a string or host memory, got %s", caller, core.describe(data))
+  end
   return data
 end
 
@@ -72,7 +74,10 @@ local function side_of(caller, rect, name, region)
   local pitches = transfer.triple(caller, name .. "_pitches", rect[name .. "_pitches"], 0)
   local row = pitches[1] > 0 and pitches[1] or region[1]
   local slice = pitches[2] > 0 and pitches[2] or row * region[2]
-  if (origin[3] + 0.0 + region[3]) * math.max(slice, (row + 0.0) * region[2]) + (origin[2] + 0.0) * row + origin[1] > 2 ^ 62 then
+  if
+    (origin[3] + 0.0 + region[3]) * math.max(slice, (row + 0.0) * region[2]) + (origin[2] + 0.0) * row + origin[1]
+    > 2 ^ 62
+  then
     fail("%s: the rectangle is too large", caller)
   end
   if row < region[1] or slice < row * region[2] or row > 0 and slice % row ~= 0 then
@@ -90,10 +95,18 @@ end
 ---@return integer[] own_side
 ---@return integer[] other_side
 local function geometry(caller, opts, other, size)
-  if not opts.rect then return { opts.size or size, 1, 1 }, { opts.offset or 0, 0, 0 }, { opts.source_offset or 0, 0, 0 } end
-  if opts.offset or opts.size or opts.source_offset then fail("%s: rect takes the place of offsets and size", caller) end
+  if not opts.rect then
+    return { opts.size or size, 1, 1 }, { opts.offset or 0, 0, 0 }, { opts.source_offset or 0, 0, 0 }
+  end
+  if opts.offset or opts.size or opts.source_offset then
+    fail("%s: rect takes the place of offsets and size", caller)
+  end
   local rect = options.read(caller .. ": rect", opts.rect, {
-    region = "table", buffer_origin = "table", buffer_pitches = "table", [other .. "_origin"] = "table", [other .. "_pitches"] = "table",
+    region = "table",
+    buffer_origin = "table",
+    buffer_pitches = "table",
+    [other .. "_origin"] = "table",
+    [other .. "_pitches"] = "table",
   })
   local region = transfer.triple(caller, "region", check(caller, "the rect's region", rect.region, "table"), 1)
   if region[1] == 0 or region[2] == 0 or region[3] == 0 then return { 0, 1, 1 }, { 0, 0, 0 }, { 0, 0, 0 } end
@@ -110,7 +123,17 @@ function transfer.write(self, data, given)
   local host = transfer.as_host("write", data)
   local _ <close> = type(data) == "string" and host or nil
   local region, own, other = geometry("write", opts, "host", transfer.bytes_of(host))
-  return core.exchange(opts.queue or self.queue, opts.wait, region, self, own, host, other, true, opts.blocking ~= false)
+  return core.exchange(
+    opts.queue or self.queue,
+    opts.wait,
+    region,
+    self,
+    own,
+    host,
+    other,
+    true,
+    opts.blocking ~= false
+  )
 end
 
 --- Reads into host memory and gives the event, or with no host gives a string.
@@ -127,7 +150,9 @@ function transfer.read(self, host, given)
   local queue, size = opts.queue or self.queue, math.max(self.size - (opts.offset or 0), 0)
   if host ~= nil then size = math.min(size, transfer.bytes_of(check("read", "the destination", host, "host"))) end
   local region, own, other = geometry("read", opts, "host", size)
-  if host ~= nil then return core.exchange(queue, opts.wait, region, self, own, host, other, false, opts.blocking ~= false) end
+  if host ~= nil then
+    return core.exchange(queue, opts.wait, region, self, own, host, other, false, opts.blocking ~= false)
+  end
 
   if opts.blocking == false then fail "read: blocking = false needs host memory to read into" end
   local extent = other[1] + (region[3] - 1) * other[3] + (region[2] - 1) * other[2] + region[1]
@@ -175,7 +200,9 @@ function transfer.fill(self, pattern, given)
     fail("fill: a number is one byte, from 0 to 255; for another type pass cl.dtype(name):value(%s)", pattern)
   end
   local bytes = type(pattern) == "number" and string.char(pattern) or transfer.as_host("fill", pattern):tobytes()
-  if #bytes == 0 or part.size % #bytes ~= 0 then fail("fill: a pattern of %d bytes does not divide %d bytes", #bytes, part.size) end
+  if #bytes == 0 or part.size % #bytes ~= 0 then
+    fail("fill: a pattern of %d bytes does not divide %d bytes", #bytes, part.size)
+  end
   local queue = opts.queue or self.queue
   local event = core.fill_buffer(queue, opts.wait, part, bytes)
   if event then return ended(event, opts) end

@@ -14,7 +14,8 @@
 
 /* Every argument of every call is an integer or a pointer, so one signature forwards them all. */
 #define PARAMETERS \
-  long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l, long m, long n
+  long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l, \
+      long m, long n
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n
 typedef long (*Call)(PARAMETERS);
 
@@ -45,7 +46,8 @@ static bool is_later_than_1_1(const char *name) {
   static const char later[] =
       "clRetainDevice clReleaseDevice clGetKernelArgInfo clEnqueueFillBuffer clEnqueueFillImage "
       "clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList clEnqueueMigrateMemObjects "
-      "clCreateSubDevices clCompileProgram clLinkProgram clCreateProgramWithIL clSVMAlloc clSVMFree "
+      "clCreateSubDevices clCompileProgram clLinkProgram clCreateProgramWithIL clSVMAlloc "
+      "clSVMFree "
       "clSetKernelArgSVMPointer clCreateImage ";
   for (const char *found = later; (found = strstr(found, name)); found++)
     if (found[strlen(name)] == ' ') return true;
@@ -65,9 +67,11 @@ static long forward(const char *name, PARAMETERS) {
   cl_uint query = (cl_uint)b;
   if (setting("FAULT_OLD")) {
     if (is_later_than_1_1(name)) abort();
-    if (IS(clGetPlatformInfo) && query == CL_PLATFORM_VERSION) return answer("OpenCL 1.1 old", 15, c, d, e);
+    if (IS(clGetPlatformInfo) && query == CL_PLATFORM_VERSION)
+      return answer("OpenCL 1.1 old", 15, c, d, e);
     if (IS(clGetProgramInfo) && query == CL_PROGRAM_KERNEL_NAMES) return CL_INVALID_VALUE;
-    if (IS(clBuildProgram) && strstr(pointer(d), "-cl-kernel-arg-info")) return CL_INVALID_BUILD_OPTIONS;
+    if (IS(clBuildProgram) && strstr(pointer(d), "-cl-kernel-arg-info"))
+      return CL_INVALID_BUILD_OPTIONS;
   }
   if (setting("FAULT_NO_QUEUE")) {
     if (IS(clGetDeviceInfo) && !first_device) first_device = a;
@@ -80,7 +84,8 @@ static long forward(const char *name, PARAMETERS) {
   }
   if (setting("FAULT_NO_DOUBLES") && IS(clGetDeviceInfo)) {
     if (query == CL_DEVICE_EXTENSIONS) return answer("", 1, c, d, e);
-    if (query == CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE) return answer(&(cl_uint){0}, sizeof(cl_uint), c, d, e);
+    if (query == CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE)
+      return answer(&(cl_uint){0}, sizeof(cl_uint), c, d, e);
   }
   if (setting("FAULT_GROUP") && IS(clEnqueueNDRangeKernel) && is_oversized((cl_uint)c, pointer(f)))
     return CL_INVALID_WORK_GROUP_SIZE;

@@ -22,8 +22,9 @@ static void ignore(int number) {
 
 /* Gives the signals whose handler is not the one that `claim` set. */
 static int visit_signals(lua_State *L, int claims) {
-  static const int signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGILL, SIGTRAP, SIGABRT, SIGBUS, SIGUSR1,
-                                SIGSEGV, SIGUSR2, SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS};
+  static const int signals[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGILL,  SIGTRAP,
+                                SIGABRT, SIGBUS,  SIGUSR1, SIGSEGV, SIGUSR2,
+                                SIGPIPE, SIGTERM, SIGXCPU, SIGXFSZ, SIGSYS};
   lua_newtable(L);
   for (size_t i = 0; i < sizeof signals / sizeof *signals; i++) {
     struct sigaction ours = {.sa_handler = ignore}, now;
@@ -44,7 +45,10 @@ static int l_lost_signals(lua_State *L) {
 }
 
 __attribute__((visibility("default"))) int luaopen_spec_process(lua_State *L) {
-  static const luaL_Reg functions[] = {{"fork", l_fork}, {"claim_signals", l_claim_signals}, {"lost_signals", l_lost_signals}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"fork", l_fork},
+                                       {"claim_signals", l_claim_signals},
+                                       {"lost_signals", l_lost_signals},
+                                       {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

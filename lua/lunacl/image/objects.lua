@@ -13,10 +13,18 @@ local objects = {}
 
 --- The dtype that holds each channel type.
 local DTYPES = {
-  unsigned_int8 = "uint8", unsigned_int16 = "uint16", unsigned_int32 = "uint32",
-  signed_int8 = "int8", signed_int16 = "int16", signed_int32 = "int32",
-  unorm_int8 = "uint8", unorm_int16 = "uint16", snorm_int8 = "int8", snorm_int16 = "int16",
-  float = "float32", half_float = "float16",
+  unsigned_int8 = "uint8",
+  unsigned_int16 = "uint16",
+  unsigned_int32 = "uint32",
+  signed_int8 = "int8",
+  signed_int16 = "int16",
+  signed_int32 = "int32",
+  unorm_int8 = "uint8",
+  unorm_int16 = "uint16",
+  snorm_int8 = "int8",
+  snorm_int16 = "int16",
+  float = "float32",
+  half_float = "float16",
 }
 
 --- Each geometry's fields from the fastest axis on, with the device's limits on them.
@@ -25,13 +33,22 @@ local GEOMETRIES = {
   image1d_buffer_t = { { "width", "image_max_buffer_size" } },
   image1d_array_t = { { "width", "image2d_max_width" }, { "layers", "image_max_array_size" } },
   image2d_t = { { "width", "image2d_max_width" }, { "height", "image2d_max_height" } },
-  image2d_array_t = { { "width", "image2d_max_width" }, { "height", "image2d_max_height" }, { "layers", "image_max_array_size" } },
+  image2d_array_t = {
+    { "width", "image2d_max_width" },
+    { "height", "image2d_max_height" },
+    { "layers", "image_max_array_size" },
+  },
   image3d_t = { { "width", "image3d_max_width" }, { "height", "image3d_max_height" }, { "depth", "image3d_max_depth" } },
 }
 
 local HOME = { access = transfer.ACCESSES, queue = "queue" }
 local NEW_OPTIONS = options.merge(HOME, {
-  width = "positive", height = "positive", depth = "positive", layers = "positive", order = "string", type = "string",
+  width = "positive",
+  height = "positive",
+  depth = "positive",
+  layers = "positive",
+  order = "string",
+  type = "string",
 })
 
 ---@param caller string
@@ -79,18 +96,32 @@ function objects.new(given)
   local geometry = ("image%dd%s_t"):format(opts.depth and 3 or opts.height and 2 or 1, opts.layers and "_array" or "")
   local types, pixels = formats_for(queue, opts, geometry), 1
   local order = check("new", "order for this device", opts.order or "rgba", options.sorted_keys(types))
-  local channel_type = check("new", ("type for order '%s' on this device"):format(order), opts.type or "float", types[order])
+  local channel_type =
+    check("new", ("type for order '%s' on this device"):format(order), opts.type or "float", types[order])
   for _, axis in ipairs(GEOMETRIES[geometry]) do
     local size, limit = opts[axis[1]], queue.device[axis[2]]
-    if size > limit then fail("new: %s %d is over the device's limit of %d (CL_INVALID_IMAGE_SIZE)", axis[1], size, limit) end
+    if size > limit then
+      fail("new: %s %d is over the device's limit of %d (CL_INVALID_IMAGE_SIZE)", axis[1], size, limit)
+    end
     pixels = pixels * size
   end
   local bytes = pixels * (#order > 4 and 1 or #order) * (tonumber(channel_type:match "int(%d+)$") or 32) // 8
   if bytes > queue.device.max_mem_alloc_size then
     fail("new: %d bytes are over the device's largest allocation (CL_INVALID_IMAGE_SIZE)", bytes)
   end
-  return core.image(queue, opts.queue ~= nil, opts.access or "read_write", geometry, order, channel_type,
-    opts.width, opts.height or 1, opts.depth or 1, opts.layers or 1, bytes)
+  return core.image(
+    queue,
+    opts.queue ~= nil,
+    opts.access or "read_write",
+    geometry,
+    order,
+    channel_type,
+    opts.width,
+    opts.height or 1,
+    opts.depth or 1,
+    opts.layers or 1,
+    bytes
+  )
 end
 
 local REGION_OPTIONS = { at = "table", region = "table", origin = "origin", wait = "any", queue = "queue" }
@@ -104,14 +135,21 @@ local EXCHANGE_OPTIONS = options.merge(REGION_OPTIONS, { blocking = "boolean" })
 ---@return integer[] region
 local function region_of(caller, image, opts)
   local origin, axes = opts.origin or 1, GEOMETRIES[check(caller, "the image", image, "image").kernel_type]
-  local corner, region = transfer.triple(caller, "at", opts.at, origin), transfer.triple(caller, "region", opts.region, -1)
+  local corner, region =
+    transfer.triple(caller, "at", opts.at, origin), transfer.triple(caller, "region", opts.region, -1)
   for axis = 1, 3 do
     local size = axes[axis] and image[axes[axis][1]] or 1
     corner[axis] = corner[axis] - origin
     if region[axis] < 0 then region[axis] = size - corner[axis] end
     if corner[axis] < 0 or region[axis] < 1 or region[axis] > size - corner[axis] then
-      fail("%s: %d pixels from %d do not fit the image's %s of %d", caller, region[axis], corner[axis] + origin,
-        axes[axis] and axes[axis][1] or "axis " .. axis, size)
+      fail(
+        "%s: %d pixels from %d do not fit the image's %s of %d",
+        caller,
+        region[axis],
+        corner[axis] + origin,
+        axes[axis] and axes[axis][1] or "axis " .. axis,
+        size
+      )
     end
   end
   return corner, region
@@ -153,8 +191,11 @@ end
 function objects.write(self, data, given)
   local opts = options.read("write", given, EXCHANGE_OPTIONS)
   local corner, region = region_of("write", self, opts)
-  local queue, size, host = opts.queue or self.queue, shapes.size(region) * self.element_size, transfer.as_host("write", data)
-  if transfer.bytes_of(host) ~= size then fail("write: those pixels take %d bytes, got %d", size, transfer.bytes_of(host)) end
+  local queue, size, host =
+    opts.queue or self.queue, shapes.size(region) * self.element_size, transfer.as_host("write", data)
+  if transfer.bytes_of(host) ~= size then
+    fail("write: those pixels take %d bytes, got %d", size, transfer.bytes_of(host))
+  end
   local buffer <close> = core.buffer(queue, true, size, "read_write")
   transfer.write(buffer, host, { blocking = opts.blocking, wait = opts.wait }):release()
   return core.exchange_image(queue, nil, self, corner, region, buffer, true)
@@ -169,10 +210,20 @@ function objects.copy(self, source, given)
   local opts = options.read("copy", given, options.merge(REGION_OPTIONS, { source_at = "table" }))
   check("copy", "the source", source, "image")
   if check("copy", "the image", self, "image").order ~= source.order or self.type ~= source.type then
-    fail("copy: the formats differ: %s %s from %s %s (CL_IMAGE_FORMAT_MISMATCH)", self.order, self.type, source.order, source.type)
+    fail(
+      "copy: the formats differ: %s %s from %s %s (CL_IMAGE_FORMAT_MISMATCH)",
+      self.order,
+      self.type,
+      source.order,
+      source.type
+    )
   end
   local queue = opts.queue or self.queue
-  local buffer <close>, region = to_buffer("copy", source, { at = opts.source_at, region = opts.region, origin = opts.origin, wait = opts.wait, queue = queue })
+  local buffer <close>, region = to_buffer(
+    "copy",
+    source,
+    { at = opts.source_at, region = opts.region, origin = opts.origin, wait = opts.wait, queue = queue }
+  )
   local corner = region_of("copy", self, options.merge(opts, { region = region }))
   return core.exchange_image(queue, nil, self, corner, region, buffer, true)
 end
@@ -185,13 +236,24 @@ end
 function objects.fill(self, colour, given)
   local opts = options.read("fill", given, REGION_OPTIONS)
   local corner, region = region_of("fill", self, opts)
-  if type(colour) == "table" and (#colour < 1 or #colour > 4) then fail("fill: a colour has 1 to 4 channels, got %d", #colour) end
+  if type(colour) == "table" and (#colour < 1 or #colour > 4) then
+    fail("fill: a colour has 1 to 4 channels, got %d", #colour)
+  end
   local channels = {}
   for channel = 1, 4 do
-    channels[channel] = type(colour) ~= "table" and check("fill", "the colour", colour, "number") or colour[channel] or 0
+    channels[channel] = type(colour) ~= "table" and check("fill", "the colour", colour, "number")
+      or colour[channel]
+      or 0
   end
   local dtype = self.type:find "^signed" and "int32" or self.type:find "^unsigned" and "uint32" or "float32"
-  return core.fill_image(opts.queue or self.queue, opts.wait, self, corner, region, core.host(dtype, channels):tobytes())
+  return core.fill_image(
+    opts.queue or self.queue,
+    opts.wait,
+    self,
+    corner,
+    region,
+    core.host(dtype, channels):tobytes()
+  )
 end
 
 --- The pixels as host memory until that is released, and the bytes between rows and between slices.
@@ -203,8 +265,16 @@ end
 function objects.map(self, given)
   local opts = options.read("map", given, options.merge(REGION_OPTIONS, HOME))
   local corner, region = region_of("map", self, opts)
-  return core.map_image(opts.queue or self.queue, opts.wait, self, corner, region, DTYPES[self.type] or "uint8",
-    opts.access ~= "read_only", self.element_size)
+  return core.map_image(
+    opts.queue or self.queue,
+    opts.wait,
+    self,
+    corner,
+    region,
+    DTYPES[self.type] or "uint8",
+    opts.access ~= "read_only",
+    self.element_size
+  )
 end
 
 --- A copy of the pixels, slowest axis first. One channel has no axis of its own.
@@ -230,7 +300,9 @@ end
 ---@return string
 local function channel_type_of(dtype, is_normalized)
   for name, own in pairs(DTYPES) do
-    if own == dtype and (not name:find "int" or (name:find "norm" ~= nil) == (is_normalized or false)) then return name end
+    if own == dtype and (not name:find "int" or (name:find "norm" ~= nil) == (is_normalized or false)) then
+      return name
+    end
   end
   return fail("from_array: no image holds %s%s; convert it with :astype", is_normalized and "normalized " or "", dtype)
 end
@@ -245,15 +317,23 @@ function objects.from_array(a, given)
   local opts = options.read("from_array", given, { normalized = "boolean", access = transfer.ACCESSES })
   local channels = #shape >= 3 and table.remove(shape) or nil
   if #shape == 0 or #shape > 3 or (channels or 1) > 4 or a.size == 0 then
-    fail("from_array: expected a shape such as {height, width, channels}, with 1 to 4 channels, got %s", shapes.describe(a.shape))
+    fail(
+      "from_array: expected a shape such as {height, width, channels}, with 1 to 4 channels, got %s",
+      shapes.describe(a.shape)
+    )
   end
   local queue, channel_type = queue_with_images("from_array", a.queue), channel_type_of(a.dtype, opts.normalized)
   local order = ({ "r", "rg" })[channels or 1]
   local types = formats_for(queue, opts, ("image%dd_t"):format(#shape))[order] or {}
   if not (" " .. table.concat(types, " ") .. " "):find(" " .. channel_type .. " ") then order = "rgba" end
   local image = objects.new {
-    width = shape[#shape], height = shape[#shape - 1], depth = shape[#shape - 2], order = order, type = channel_type,
-    access = opts.access, queue = queue,
+    width = shape[#shape],
+    height = shape[#shape - 1],
+    depth = shape[#shape - 2],
+    order = order,
+    type = channel_type,
+    access = opts.access,
+    queue = queue,
   }
   shape[#shape + 1] = #order
   local pixels <close> = core.empty(queue, shape, a.dtype)
@@ -267,7 +347,9 @@ function objects.from_array(a, given)
 end
 
 local SAMPLER_OPTIONS = {
-  normalized = "boolean", queue = "queue", filter = { "nearest", "linear" },
+  normalized = "boolean",
+  queue = "queue",
+  filter = { "nearest", "linear" },
   addressing = { "none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat" },
 }
 
@@ -277,8 +359,15 @@ local SAMPLER_OPTIONS = {
 function objects.sampler(given)
   local opts = options.read("sampler", given, SAMPLER_OPTIONS)
   local addressing = opts.addressing or "clamp_to_edge"
-  if addressing:find "repeat" and not opts.normalized then fail("sampler: addressing '%s' needs normalized = true", addressing) end
-  return core.sampler(queue_with_images("sampler", opts.queue).context, opts.normalized, addressing, opts.filter or "nearest")
+  if addressing:find "repeat" and not opts.normalized then
+    fail("sampler: addressing '%s' needs normalized = true", addressing)
+  end
+  return core.sampler(
+    queue_with_images("sampler", opts.queue).context,
+    opts.normalized,
+    addressing,
+    opts.filter or "nearest"
+  )
 end
 
 return objects

@@ -1,6 +1,14 @@
 ---@meta lunacl.core
 --- The C core, as the Lua modules see it. It is internal. This file is never run.
 
+--- Its own arguments are listed beside its C function.
+---@alias lunacl.Command fun(queue: lunacl.Queue, waits: any, ...): lunacl.Event
+
+---@class lunacl.File: lunacl.Object
+---@field read fun(self, count_or_host: any, count?: integer): any, string?
+---@field write fun(self, data: string|lunacl.Host): true?, string?
+---@field commit fun(self): true?, string? puts it in the old one's place
+
 ---@class lunacl.Core
 ---@field methods table<string, table> by kind of object
 ---@field fallbacks table<string, fun(object: any, key: string): any> for other string keys
@@ -13,8 +21,23 @@
 ---@field kind fun(value: any): string?
 ---@field is_released fun(object: any): boolean
 ---@field attachments fun(object: any): table lives as long as the object
----@field read_file fun(path: string, most: integer): string?, string?
----@field write_file fun(path: string, bytes: string): true?, string? by rename
+---@field open_file fun(path: string, mode: "read"|"write"|"private"): lunacl.File?, string?
+---@field file_info fun(path: string): table? size, time and is_private, for a regular file
+---@field list_folder fun(path: string): string[]
+---@field make_folder fun(path: string): true?, string?
+---@field remove_file fun(path: string): true?, string?
+---@field touch_file fun(path: string): true?, string?
+---@field checksum fun(bytes: string): integer
+---@field stats fun(): table
+---@field record fun(is_on: boolean)
+---@field recorded fun(place: integer): string?, lightuserdata, integer?, integer
+---@field wrap fun(kind: string, handle: lightuserdata): any
+---@field partition fun(device: lunacl.Device, by_counts: boolean, counts: integer[]): lunacl.Device[]
+---@field platform_version fun(device: lunacl.Device): integer as in 120
+---@field share_event fun(event: lunacl.Event): lunacl.Event
+---@field user_event fun(context: lunacl.Context): lunacl.Event
+---@field end_user_event fun(event: lunacl.Event, has_failed: boolean)
+---@field event_times fun(event: lunacl.Event): integer, integer, integer, integer
 ---@field getenv fun(name: string): string?
 ---@field seconds fun(): number
 ---@field log fun(text: string)
@@ -41,7 +64,20 @@
 ---@field host fun(dtype: string, contents: any): lunacl.Host
 ---@field buffer fun(queue: lunacl.Queue, is_chosen: boolean, size: integer, access: string): lunacl.Buffer
 ---@field buffer_bytes fun(buffer: lunacl.Buffer): lunacl.Array
----@field exchange fun(buffer: lunacl.Buffer, queue: lunacl.Queue, is_write: boolean, host: any, ...): lunacl.Event
+---@field sub_buffer fun(buffer: lunacl.Buffer, offset: integer, size: integer): lunacl.Buffer
+---@field svm fun(queue: lunacl.Queue, is_chosen: boolean, size: integer, is_fine: boolean): lunacl.Buffer
+---@field pinned fun(queue: lunacl.Queue, dtype: string, count: integer, contents?: lunacl.Host): lunacl.Host
+---@field exchange lunacl.Command
+---@field copy_buffer lunacl.Command
+---@field fill_buffer lunacl.Command
+---@field migrate lunacl.Command
+---@field map_buffer fun(queue: lunacl.Queue, waits: any, ...): lunacl.Host
+---@field image fun(queue: lunacl.Queue, ...): lunacl.Image
+---@field image_formats fun(queue: lunacl.Queue, access: string, geometry: string): table[]
+---@field exchange_image lunacl.Command
+---@field fill_image lunacl.Command
+---@field map_image fun(queue: lunacl.Queue, waits: any, ...): lunacl.Host, integer, integer
+---@field sampler fun(context: lunacl.Context, ...): lunacl.Object
 ---@field empty fun(queue: lunacl.Queue, shape: lunacl.Shape, dtype: string): lunacl.Array
 ---@field positions fun(queue: lunacl.Queue, shape: lunacl.Shape): lunacl.Array lazy, from 0
 ---@field view fun(a: lunacl.Array, shape: any, strides: integer[], offset: integer, dtype: string, ...): lunacl.Array
@@ -56,7 +92,11 @@
 ---@field plan fun(request: table): lunacl.Object, string the plan and its signature
 ---@field routine fun(program: lunacl.Program, name: string, label: string, ...: integer): lunacl.Routine, integer
 ---@field run fun(routine: lunacl.Routine, groups: integer, plan: lunacl.Object, ...): boolean false if refused
----@field program fun(queue: lunacl.Queue, is_chosen: boolean, source: string): lunacl.Program
+---@field program fun(queue: lunacl.Queue, is_chosen: boolean, text: string, is_il?: boolean): lunacl.Program
+---@field program_of_binaries fun(queue: lunacl.Queue, is_chosen: boolean, binaries: string[]): lunacl.Program
+---@field binaries fun(program: lunacl.Program): string[]
+---@field compile fun(program: lunacl.Program, flags: string): string? the failure
+---@field link fun(parts: lunacl.Program[], flags: string): string?, lunacl.Program?
 ---@field build fun(program: lunacl.Program, flags: string, one_device: boolean): string? the failure
 ---@field kernel fun(program: lunacl.Program, name: string): lunacl.Kernel?
 ---@field parameter_info fun(kernel: lunacl.Kernel): table[]

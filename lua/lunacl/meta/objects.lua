@@ -17,6 +17,7 @@
 ---@field type "gpu"|"cpu"|"accelerator"|"custom"
 ---@field platform lunacl.Platform
 ---@field extensions string
+---@field partition fun(self, how: {equally: integer?, counts: integer[]?}): lunacl.Device[]
 ---@field has fun(self, extension: string): boolean
 ---@field [string] any every `clGetDeviceInfo` value, as in `max_work_group_size`
 
@@ -36,6 +37,12 @@
 ---@field status string
 ---@field wait fun(self)
 ---@field done fun(self): boolean
+---@field await fun(self)
+---@field on_complete fun(self, callback: fun(event: lunacl.Event)): lunacl.Event
+---@field seconds fun(self): number
+---@field times fun(self): {queued: integer, submit: integer, start: integer, end: integer}
+---@field complete fun(self) of a user event
+---@field fail fun(self) of a user event
 
 ---@class lunacl.Host: lunacl.Object
 ---@field dtype string
@@ -51,15 +58,44 @@
 ---@field context lunacl.Context
 ---@field read fun(self, host?: lunacl.Host, options?: lunacl.TransferOptions): lunacl.Event|string
 ---@field write fun(self, data: lunacl.Host|string, options?: lunacl.TransferOptions): lunacl.Event
+---@field copy fun(self, source: lunacl.Buffer, options?: lunacl.TransferOptions): lunacl.Event
+---@field fill fun(self, pattern: lunacl.Host|string|integer, options?: lunacl.TransferOptions): lunacl.Event
+---@field sub fun(self, offset: integer, size?: integer): lunacl.Buffer
+---@field map fun(self, options?: lunacl.MapOptions): lunacl.Host
+---@field migrate fun(self, queue?: lunacl.Queue): lunacl.Event
+---@field pointer? lightuserdata of shared virtual memory
+
+---@class lunacl.Image: lunacl.Object
+---@field width integer
+---@field height integer
+---@field depth integer
+---@field layers integer
+---@field order string
+---@field type string
+---@field element_size integer
+---@field kernel_type string as in "image2d_t"
+---@field queue lunacl.Queue
+---@field to_array fun(self): lunacl.Array
+---@field read fun(self, host?: lunacl.Host, options?: lunacl.RegionOptions): lunacl.Event|string
+---@field write fun(self, data: lunacl.Host|string, options?: lunacl.RegionOptions): lunacl.Event
+---@field copy fun(self, source: lunacl.Image, options?: lunacl.RegionOptions): lunacl.Event
+---@field fill fun(self, colour: number|number[], options?: lunacl.RegionOptions): lunacl.Event
+---@field map fun(self, options?: lunacl.RegionOptions): lunacl.Host, integer, integer
 
 ---@class lunacl.Program: lunacl.Object
 ---@field log string
+---@field source string
+---@field binary_type string
+---@field devices lunacl.Device[]
+---@field queue lunacl.Queue
+---@field binaries fun(self, options?: {raw: boolean?}): string[]
 ---@field kernel_names string joined by semicolons
 ---@field kernel fun(self, name: string): lunacl.Kernel
 ---@field [string] lunacl.Kernel
 
 ---@class lunacl.Kernel: lunacl.Object
 ---@field name string
+---@field program lunacl.Program
 ---@field set_args fun(self, ...)
 ---@field set_arg fun(self, place: integer, value: any)
 ---@field enqueue fun(self, range: any): lunacl.Event

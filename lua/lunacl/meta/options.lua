@@ -7,6 +7,41 @@
 ---@field blocking? boolean by default true
 ---@field wait? lunacl.Event[]
 ---@field queue? lunacl.Queue
+---@field rect? table in place of offset and size
+
+---@class lunacl.MapOptions
+---@field offset? integer in bytes
+---@field size? integer in bytes
+---@field dtype? string by default uint8
+---@field access? lunacl.AccessMode
+---@field wait? lunacl.Event[]
+---@field queue? lunacl.Queue
+
+---@class lunacl.ProgramOptions
+---@field options? string|string[]
+---@field include? string|string[] folders
+---@field defines? table<string, string|number|boolean>
+---@field headers? table<string, string> by the name that includes them
+---@field name? string for errors
+---@field queue? lunacl.Queue
+
+---@class lunacl.ImageOptions
+---@field width integer
+---@field height? integer
+---@field depth? integer
+---@field layers? integer
+---@field order? string by default "rgba"
+---@field type? string by default "float"
+---@field access? lunacl.AccessMode
+---@field queue? lunacl.Queue
+
+---@class lunacl.RegionOptions
+---@field at? integer[] the first pixel, x first
+---@field region? integer[] sizes, x first
+---@field origin? 0|1
+---@field blocking? boolean
+---@field wait? lunacl.Event[]
+---@field queue? lunacl.Queue
 
 ---@class lunacl.GeneratorDefinition
 ---@field inputs? string declarations, as in "T x, float *table"

@@ -44,7 +44,9 @@ function build.conclude(request, program, failure, source)
   local explained = log.explain(program and program.log or "", source or { text = "", sections = {} })
   if failure then
     if program then program:release() end
-    if failure:find "OPTIONS$" then explained = "the options were: " .. table.concat(request.flags.words, " ") .. "\n" .. explained end
+    if failure:find "OPTIONS$" then
+      explained = "the options were: " .. table.concat(request.flags.words, " ") .. "\n" .. explained
+    end
     options.fail("cannot build %s for '%s' (%s):\n%s", request.name, request.queue.device.name, failure, explained)
   end
   core.attachments(program).log = explained
@@ -82,7 +84,9 @@ local function store(request, program, key)
     if binary == "" and not request.is_generated then return end
   end
   local declarations = request.is_generated and {} or kernels.declarations(program)
-  if #binaries > 0 then cache.store { made_for = key, log = program.log, binaries = binaries, declarations = declarations } end
+  if #binaries > 0 then
+    cache.store { made_for = key, log = program.log, binaries = binaries, declarations = declarations }
+  end
 end
 
 ---@param request lunacl.BuildRequest

@@ -38,7 +38,9 @@ function cache.entries()
       entries[#entries + 1] = info
     end
   end
-  table.sort(entries, function(a, b) return a.time < b.time end)
+  table.sort(entries, function(a, b)
+    return a.time < b.time
+  end)
   return entries, bytes
 end
 
@@ -69,7 +71,9 @@ end
 ---@param contents lunacl.Envelope made for its key
 function cache.store(contents)
   local folder = cache.folder()
-  if not folder or not files.write(path_of(folder, contents.made_for), envelope.seal(contents), "private") then return end
+  if not folder or not files.write(path_of(folder, contents.made_for), envelope.seal(contents), "private") then
+    return
+  end
   local entries, bytes = cache.entries()
   for _, entry in ipairs(entries) do
     if bytes > MOST_BYTES and core.remove_file(entry.path) then bytes = bytes - entry.size end

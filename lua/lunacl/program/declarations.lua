@@ -28,9 +28,16 @@ local function from_info(info)
 end
 
 local QUALIFIERS = {
-  global = "address_qualifier", constant = "address_qualifier", ["local"] = "address_qualifier", private = "address_qualifier",
-  read_only = "access_qualifier", write_only = "access_qualifier", read_write = "access_qualifier",
-  const = "type_qualifier", volatile = "other", restrict = "other",
+  global = "address_qualifier",
+  constant = "address_qualifier",
+  ["local"] = "address_qualifier",
+  private = "address_qualifier",
+  read_only = "access_qualifier",
+  write_only = "access_qualifier",
+  read_write = "access_qualifier",
+  const = "type_qualifier",
+  volatile = "other",
+  restrict = "other",
 }
 
 --- The parameters of the one plain definition of a kernel; none where macros may be at work.
@@ -55,7 +62,9 @@ local function info_in_source(source, name)
       end
     end
     info.name = table.remove(words)
-    local is_plain = #words > 0 and not entry:find "[^%w_%s*]" and is_past_star == (PASSING[info.address_qualifier] ~= nil)
+    local is_plain = #words > 0
+      and not entry:find "[^%w_%s*]"
+      and is_past_star == (PASSING[info.address_qualifier] ~= nil)
     info.type_name = is_plain and table.concat(words, " ") or nil
     infos[#infos + 1] = info
   end
@@ -72,7 +81,8 @@ function declarations.of(kernel, source)
     if #parsed == #infos then infos = parsed end
   end
   for place, info in ipairs(infos) do
-    list[place] = info.type_name and from_info(info) or { name = "#" .. place, type = "", passing = "undeclared", is_const = false }
+    list[place] = info.type_name and from_info(info)
+      or { name = "#" .. place, type = "", passing = "undeclared", is_const = false }
   end
   return list
 end

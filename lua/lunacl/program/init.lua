@@ -41,6 +41,7 @@ local function from_source(caller, source, opts, make, folder)
   end
   local request = request_for(caller, opts)
   request.headers = opts.headers
+  if folder and folder ~= "" then table.insert(request.flags.folders, folder:sub(1, -2)) end
   request.pieces = {
     { text = request.flags.macros, name = "defines" },
     { text = source, name = opts.name or "source", folder = folder },
@@ -89,7 +90,9 @@ function program.link(parts, given)
   local sources = {}
   for place = 1, math.max(#check("link", "the first argument", parts, "table"), 1) do
     local part = check("link", ("program %d"):format(place), parts[place], "program")
-    if part.binary_type == "executable" then fail("link: program %d is already built; make it with cl.compile", place) end
+    if part.binary_type == "executable" then
+      fail("link: program %d is already built; make it with cl.compile", place)
+    end
     sources[place] = part.source
   end
   local request = request_for("link", options.merge(opts, { queue = parts[1].queue }))
@@ -109,7 +112,10 @@ function program.binaries(self, given)
   if options.read("binaries", given, { raw = "boolean" }).raw then return binaries end
   for place, binary in ipairs(binaries) do
     binaries[place] = envelope.seal {
-      made_for = envelope.identify(devices[place]), log = self.log, binaries = { binary }, declarations = kernels.declarations(self),
+      made_for = envelope.identify(devices[place]),
+      log = self.log,
+      binaries = { binary },
+      declarations = kernels.declarations(self),
     }
   end
   return binaries
@@ -122,7 +128,9 @@ function program.program_from_binary(binaries, given)
   local request = request_for("program_from_binary", options.read("program_from_binary", given, BINARY_OPTIONS))
   local list = type(binaries) == "table" and binaries or { binaries }
   local devices = #list <= 1 and { request.queue.device } or request.queue.context.devices
-  if #list > 1 and #list ~= #devices then fail("program_from_binary: got %d binaries for %d devices", #list, #devices) end
+  if #list > 1 and #list ~= #devices then
+    fail("program_from_binary: got %d binaries for %d devices", #list, #devices)
+  end
   local raw = {}
   local contents, problem
   for place, target in ipairs(devices) do
@@ -131,7 +139,11 @@ function program.program_from_binary(binaries, given)
       contents, problem = envelope.open(raw[place])
       if not contents then fail("program_from_binary: %s (CL_INVALID_BINARY)", problem) end
       if contents.made_for ~= envelope.identify(target) then
-        fail("program_from_binary: it was made for %s, not for %s (CL_INVALID_BINARY)", contents.made_for, envelope.identify(target))
+        fail(
+          "program_from_binary: it was made for %s, not for %s (CL_INVALID_BINARY)",
+          contents.made_for,
+          envelope.identify(target)
+        )
       end
       raw[place] = contents.binaries[1]
     end
@@ -162,7 +174,10 @@ function program.program_from_il(il, given)
   local request = request_for("program_from_il", options.read("program_from_il", given, BINARY_OPTIONS))
   if not is_whole_spirv(il) then fail "program_from_il: that is not a whole SPIR-V module (CL_INVALID_VALUE)" end
   if not (request.queue.device.il_version or ""):find "SPIR%-V" then
-    fail("program_from_il: '%s' does not take SPIR-V, which needs OpenCL 2.1 and a driver with it", request.queue.device.name)
+    fail(
+      "program_from_il: '%s' does not take SPIR-V, which needs OpenCL 2.1 and a driver with it",
+      request.queue.device.name
+    )
   end
   return build.finish(request, core.program(request.queue, request.is_chosen, il, true))
 end

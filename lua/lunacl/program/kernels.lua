@@ -12,7 +12,7 @@ local kernels = {}
 function kernels.names(program)
   local names = {}
   for name in (program.kernel_names or ""):gmatch "[^;]+" do
-    names[#names + 1] = name
+    names[#names + 1] = name:gsub("^_cl_", "")
   end
   return names
 end

@@ -133,12 +133,23 @@ end
 ---@return lunacl.Source
 function text.join(pieces, folders, headers)
   local self = {
-    parts = {}, sections = {}, lines = 0, bytes = 0, folders = folders, headers = headers or {}, open = {}, is_whole = true,
+    parts = {},
+    sections = {},
+    lines = 0,
+    bytes = 0,
+    folders = folders,
+    headers = headers or {},
+    open = {},
+    is_whole = true,
   }
   for _, piece in ipairs(pieces) do
     if piece.text ~= "" then add(self, piece, 0) end
   end
-  return { text = #self.parts > 0 and table.concat(self.parts) or "\n", sections = self.sections, is_whole = self.is_whole }
+  return {
+    text = #self.parts > 0 and table.concat(self.parts) or "\n",
+    sections = self.sections,
+    is_whole = self.is_whole,
+  }
 end
 
 return text
