@@ -66,7 +66,7 @@ describe("programs", function()
   local takes_spirv = (device.il_version or ""):find "SPIR%-V"
   support.it_if(takes_spirv, "SPIR-V")("load SPIR-V", function()
     local x = cl.zeros(1, "uint32")
-    cl.program_from_il(require "support.spirv").f(1, x)
+    cl.program_from_il((require "support.spirv")).f(1, x)
     assert.equal(42, x[1])
   end)
 

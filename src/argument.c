@@ -45,7 +45,7 @@ static const char *set_value(lua_State *L, Kernel *kernel, int place, int index)
       parameter->dtype ? parameter->dtype : dtype_find(state_of(L), parameter->type);
   Host *typed = lua_isuserdata(L, index) ? host_test(L, index) : NULL;
   if (typed && typed->count == 1) {
-    if (dtype && dtype != typed->dtype)
+    if (dtype && strcmp(dtype->ctype, typed->dtype->ctype) != 0)
       return lua_pushfstring(L, "got a value of type %s", typed->dtype->name);
     host_wait(L, typed, READ);
     return set_bytes(L, kernel, place, typed->dtype->size, typed->data);
@@ -65,6 +65,7 @@ static const char *check_pointee(lua_State *L, const DType *pointee, const Layou
   const DType *dtype = layout->dtype == &dtype_bool ? &dtype_uint8 : layout->dtype;
   if (!pointee || pointee == dtype || pointee == layout->dtype || pointee == dtype->element)
     return NULL;
+  if (pointee->element && dtype->category == COMPLEX && pointee->element == dtype->element) return NULL;
   if (pointee->element != dtype)
     return lua_pushfstring(L, "expected an array of %s, got one of %s; convert it with :astype",
                            pointee->name, layout->dtype->name);

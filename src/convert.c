@@ -32,7 +32,7 @@ Array *array_from_value(lua_State *L, int index, Queue *queue, const DType *dtyp
   if ((size_t)shape_size(&shape) > queue->context->pool.largest)
     fail(L, "a list of shape %s is too large for the device", shape_describe(L, &shape));
   if (!dtype) dtype = nested_dtype(L, index, &shape);
-  if (shape.ndim == 0 && dtype_is_scalar(dtype)) {
+  if (shape.ndim == 0 && dtype->category < COMPLEX) {
     uint64_t bytes = 0;
     value_store(L, index, dtype, &bytes);
     Array *array = array_new(L, queue, dtype, &shape);

@@ -24,10 +24,20 @@ static const DType dtype_uint64 = SCALAR(uint64, ulong, UNSIGNED, 8);
 const DType dtype_float32 = SCALAR(float32, float, FLOATING, 4);
 static const DType dtype_float64 = SCALAR(float64, double, FLOATING, 8);
 
-/* bool is last, so that "uchar" finds uint8. */
+static const DType dtype_float16 = SCALAR(float16, half, FLOATING, 2);
+
+#define PAIR(name_, ctype_, part, size_) \
+  { .name = #name_, .ctype = #ctype_, .category = COMPLEX, .size = (size_), .alignment = (size_), \
+    .needs_float64 = (size_) == 16, .element = &(part), .count = 2 }
+
+static const DType dtype_complex64 = PAIR(complex64, float2, dtype_float32, 8);
+static const DType dtype_complex128 = PAIR(complex128, double2, dtype_float64, 16);
+
+/* Those that make vectors come first, so "uchar" finds uint8 and not bool. */
+enum { LANE_TYPES = 10 };
 static const DType *const scalars[] = {&dtype_float32, &dtype_float64, &dtype_int8,  &dtype_int16,
                                        &dtype_int32,   &dtype_int64,   &dtype_uint8, &dtype_uint16,
-                                       &dtype_uint32,  &dtype_uint64,  &dtype_bool};
+                                       &dtype_uint32,  &dtype_uint64,  &dtype_bool, &dtype_float16, &dtype_complex64, &dtype_complex128};
 
 static const size_t lane_counts[] = {2, 3, 4, 8, 16};
 
@@ -41,7 +51,7 @@ static DType *add_composite(State *state, const DType *model) {
 
 static const DType *find_scalar(const char *name) {
   for (size_t i = 0; i < COUNT_OF(scalars); i++)
-    if (strcmp(name, scalars[i]->name) == 0 || strcmp(name, scalars[i]->ctype) == 0)
+    if (strcmp(name, scalars[i]->name) == 0 || (!scalars[i]->element && strcmp(name, scalars[i]->ctype) == 0))
       return scalars[i];
   return NULL;
 }
@@ -49,7 +59,7 @@ static const DType *find_scalar(const char *name) {
 /* int8, int16 and float16 are scalars here, so the OpenCL vectors of those names, like any other,
    can also be spelled "int32x8". */
 static const DType *find_vector(State *state, const char *name) {
-  for (size_t i = 0; i + 1 < COUNT_OF(scalars); i++)
+  for (size_t i = 0; i < LANE_TYPES; i++)
     for (size_t j = 0; j < COUNT_OF(lane_counts); j++) {
       size_t lanes = lane_counts[j], size = scalars[i]->size * (lanes == 3 ? 4 : lanes);
       DType vector = {.category = VECTOR,
@@ -60,7 +70,7 @@ static const DType *find_vector(State *state, const char *name) {
                       .needs_float64 = scalars[i]->needs_float64};
       snprintf(vector.ctype, sizeof vector.ctype, "%.8s%zu", scalars[i]->ctype, lanes);
       snprintf(vector.name, sizeof vector.name, "%.8sx%zu", scalars[i]->name, lanes);
-      bool is_taken = find_scalar(vector.ctype) || strcmp(vector.ctype, "float16") == 0;
+      bool is_taken = find_scalar(vector.ctype);
       if (strcmp(name, vector.name) != 0 && (is_taken || strcmp(name, vector.ctype) != 0)) continue;
       if (!is_taken) memcpy(vector.name, vector.ctype, sizeof vector.name);
       for (DType *known = state->composite_types; known; known = known->next)
@@ -106,7 +116,9 @@ const DType *dtype_check(lua_State *L, int index) {
 const DType *dtype_promote(const DType *a, const DType *b) {
   if (a->category > b->category) return dtype_promote(b, a);
   if (a->category == b->category) return a->size > b->size ? a : b;
-  if (a->category == BOOLEAN || b->category == FLOATING || b->size > a->size) return b;
+  if (a == &dtype_float64 && b->category == COMPLEX) return &dtype_complex128;
+  if (b == &dtype_float16 && a->size > 1) return &dtype_float32;
+  if (a->category == BOOLEAN || b->category >= FLOATING || b->size > a->size) return b;
   switch (a->size) {
   case 1: return &dtype_int16;
   case 2: return &dtype_int32;
@@ -136,14 +148,14 @@ static void set_size(lua_State *L, const char *key, size_t value) {
 
 static int l_dtype(lua_State *L) {
   static const char *const categories[] = {"bool",  "unsigned", "signed",
-                                           "float", "vector",   "struct"};
+                                           "float", "complex", "vector",   "struct"};
   const DType *dtype = dtype_check(L, 1);
   lua_newtable(L);
   set_string(L, "name", dtype->name);
   set_string(L, "ctype", dtype->ctype);
   set_string(L, "category", categories[dtype->category]);
   set_size(L, "size", dtype->size);
-  if (dtype->category == VECTOR) {
+  if (dtype->element) {
     set_string(L, "element", dtype->element->name);
     set_size(L, "lanes", dtype->count);
   } else if (dtype->category == STRUCTURE) {

@@ -5,7 +5,7 @@
 #include "state.h"
 
 /* Scalars come first, in the order of promotion. */
-typedef enum { BOOLEAN, UNSIGNED, SIGNED, FLOATING, VECTOR, STRUCTURE } Category;
+typedef enum { BOOLEAN, UNSIGNED, SIGNED, FLOATING, COMPLEX, VECTOR, STRUCTURE } Category;
 
 enum { TYPE_NAME_CAPACITY = 64 };
 
@@ -21,7 +21,7 @@ struct DType {
   Category category;
   size_t size, alignment;
   bool needs_float64;
-  const DType *element; /* of a vector */
+  const DType *element; /* of a vector or a complex number */
   size_t count;         /* a vector's lanes, a struct's members */
   Member *members;
   DType *next;

@@ -112,7 +112,7 @@ static const DType *promote(lua_State *L, const Call *call, int first, int end) 
     common = both;
   }
   for (int i = first; i < end; i++) {
-    if (lua_type(L, i + 1) != LUA_TNUMBER || common->category == FLOATING) continue;
+    if (lua_type(L, i + 1) != LUA_TNUMBER || common->category >= FLOATING) continue;
     if (!lua_isinteger(L, i + 1))
       common = &dtype_float32;
     else if (common->category == BOOLEAN)
@@ -127,6 +127,8 @@ static void choose_types(lua_State *L, Call *call) {
   const DType *type = rule == RULE_LOGICAL
                           ? &dtype_bool
                           : promote(L, call, rule == RULE_SELECT, rule == RULE_SCALE ? 1 : arity);
+  if (type->category == COMPLEX && !operation_takes_complex(call->operation))
+    fail(L, "'%s' does not work on %s; take :real(), :imag() or :abs()", spelling(call->operation), type->name);
   if (type->category == FLOATING && (rule == RULE_BITS || rule == RULE_SHIFT))
     fail(L, "'%s' needs integers, got %s", spelling(call->operation), type->name);
   if (type->category == BOOLEAN && rule == RULE_NUMERIC)
@@ -134,10 +136,13 @@ static void choose_types(lua_State *L, Call *call) {
          spelling(call->operation));
   if (type->category == BOOLEAN && (rule == RULE_COUNTING || rule == RULE_SHIFT))
     type = &dtype_int8;
-  if (type->category != FLOATING &&
+  if (type->category < FLOATING &&
       (rule == RULE_FLOAT || rule == RULE_SCALE || rule == RULE_EXPONENT))
     type = &dtype_float32;
-  for (int i = 0; i < arity; i++) call->types[i] = type;
+  /* A Lua number stays real beside complex operands. */
+  const DType *part = type->category == COMPLEX ? type->element : type;
+  for (int i = 0; i < arity; i++) call->types[i] = call->arrays[i] ? type : part;
+  if (rule == RULE_PART) type = part;
   if (rule == RULE_SELECT) call->types[0] = &dtype_bool;
   if (rule == RULE_SCALE) call->types[1] = &dtype_int32;
   call->dtype = rule == RULE_COMPARE ? &dtype_bool : rule == RULE_EXPONENT ? &dtype_int32 : type;
@@ -213,8 +218,7 @@ static int push_constant_mask(lua_State *L, const Call *call, bool value) {
 
 /* Comparing with a Lua number is mathematical, though done in the array's own type. A float meets
    a float array as that array would hold it, so that 0.1 equals 0.1. */
-static int compare_with_number(lua_State *L, Call *call, int number) {
-  const DType *dtype = call->arrays[2 - number]->layout.dtype;
+static int compare_with_number(lua_State *L, Call *call, const DType *dtype, int number) {
   if (dtype->category == BOOLEAN) dtype = &dtype_uint8;
   push_neighbour(L, number, dtype);
   Side side = compare_top_with(L, number);
@@ -247,8 +251,9 @@ static int apply(lua_State *L) {
   lua_settop(L, arity);
   read_operands(L, &call);
   bool has_number = arity == 2 && lua_type(L, 2) == LUA_TNUMBER;
-  if (rule == RULE_COMPARE && (has_number || lua_type(L, 1) == LUA_TNUMBER))
-    return compare_with_number(L, &call, has_number ? 2 : 1);
+  const Array *compared = call.arrays[has_number ? 0 : 1];
+  if (rule == RULE_COMPARE && (has_number || lua_type(L, 1) == LUA_TNUMBER) && compared && compared->layout.dtype->category != COMPLEX)
+    return compare_with_number(L, &call, compared->layout.dtype, has_number ? 2 : 1);
   if (has_number && rule == RULE_SHIFT) normalise_shift(L, &call);
   choose_types(L, &call);
   if (has_number && is_named(&call, "pow")) simplify_power(L, &call);
@@ -273,7 +278,19 @@ static int l_cast(lua_State *L) {
   return 1;
 }
 
+/* (name, dtype, and three uint64 arrays of which the first has the shape) */
+static int l_draw(lua_State *L) {
+  const Operation *operation = operation_drawing(luaL_checkstring(L, 1));
+  luaL_argcheck(L, operation, 1, "no such draw");
+  const DType *word = dtype_find(state_of(L), "uint64");
+  elementwise_push(L, operation, dtype_check(L, 2), (Array *[]){array_check(L, 3), array_check(L, 4), array_check(L, 5)},
+                   (const DType *[]){word, word, word});
+  return 1;
+}
+
 void elementwise_open(lua_State *L) {
+  lua_pushcfunction(L, l_draw);
+  lua_setfield(L, -2, "draw");
   lua_pushcfunction(L, l_cast);
   lua_setfield(L, -2, "cast");
   lua_newtable(L);

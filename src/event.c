@@ -1,8 +1,5 @@
 #include "event.h"
 
-/* What a user event is failed with. */
-enum { USER_FAILURE = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST };
-
 static const Kind event_kind;
 
 static Fence *fence_of(void *self) {
@@ -22,7 +19,7 @@ static void drop(void *self) {
   if (!fence) return;
   /* Nobody can complete it now, and what waits for it would wait for ever. */
   if (fence->owners == 1 && fence->is_user && !fence->exposed)
-    fence_end_user_event(fence, USER_FAILURE);
+    queues_fail_user_event(fence);
   fence->owners--;
   fence_release(fence);
 }
@@ -150,7 +147,7 @@ static int l_end_user_event(lua_State *L) {
   cl.GetEventInfo(fence->event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
   if (type != CL_COMMAND_USER) fail(L, "only a user event can be completed or failed");
   bool has_ended = fence_poll(fence);
-  check_status(L, fence_end_user_event(fence, lua_toboolean(L, 2) ? USER_FAILURE : CL_COMPLETE),
+  check_status(L, lua_toboolean(L, 2) ? queues_fail_user_event(fence) : fence_end_user_event(fence, CL_COMPLETE),
                "end the user event");
   if (has_ended) fail(L, "the user event has already ended");
   return 0;

@@ -59,7 +59,7 @@ void fence_set_name(Fence *fence, const char *name) {
 
 void fence_mark_done(Fence *fence, cl_int failure) {
   fence->done = true;
-  fence->failure = failure;
+  if (fence->failure == CL_SUCCESS) fence->failure = failure;
   fence->queue = NULL;
   fence_assign(&fence->gate, NULL);
 }

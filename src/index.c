@@ -8,6 +8,7 @@ static int64_t read_position(lua_State *L, int index, int64_t extent) {
   if (lua_isboolean(L, index))
     fail(L, "cannot index with %s: == compares identity, so make a mask with :eq",
          describe(L, index));
+  if (array_test(L, index)) fail(L, "an array cannot be one entry of an index list; use :take(indices, { axis = ... })");
   lua_Integer position = check_integer(L, index, "an index");
   if (position == 0) fail(L, "index 0 is out of range: Lua counts from 1");
   return position > 0 ? position - 1 : position + extent;
@@ -81,7 +82,27 @@ static Layout select_view(lua_State *L, const Layout *parent) {
   return view;
 }
 
+static const char selectors_key = 0;
+
+/* Masks and arrays of indices need kernels, which the Lua layer has. */
+static int select_by_array(lua_State *L, const char *action) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &selectors_key);
+  lua_getfield(L, -1, action);
+  lua_insert(L, 1);
+  lua_pop(L, 1);
+  lua_call(L, lua_gettop(L) - 1, 1);
+  return 1;
+}
+
+void index_open(lua_State *L) {
+  lua_newtable(L);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &selectors_key);
+  lua_setfield(L, -2, "selectors");
+}
+
 int l_array_get(lua_State *L) {
+  if (array_test(L, 2)) return select_by_array(L, "get");
   Array *array = array_check(L, 1);
   const Shape *shape = &array->layout.shape;
   /* One past the end is nil, so that ipairs stops there. */
@@ -99,6 +120,7 @@ int l_array_get(lua_State *L) {
 }
 
 int l_array_put(lua_State *L) {
+  if (array_test(L, 2)) return select_by_array(L, "set");
   Array *array = array_check(L, 1);
   Layout layout = select_view(L, &array->layout);
   array_store(L, array);

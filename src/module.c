@@ -15,6 +15,7 @@
 #include "event.h"
 #include "file.h"
 #include "host.h"
+#include "index.h"
 #include "image.h"
 #include "image_command.h"
 #include "mapping.h"
@@ -30,9 +31,7 @@
 /* Work left running would crash a driver that is being torn down. */
 static void drain(void *data) {
   State *state = data;
-  while (state->user_events &&
-         fence_end_user_event(state->user_events, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) ==
-             CL_SUCCESS) {
+  while (state->user_events && queues_fail_user_event(state->user_events) == CL_SUCCESS) {
   }
   recording_end(state);
   queues_finish(state);
@@ -68,7 +67,7 @@ __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
       array_open,          buffer_open,    convert_open,     program_open,       routine_open,
       evaluate_open,       plan_open,      elementwise_open, kernel_open,        argument_open,
       buffer_command_open, mapping_open,   image_open,       image_command_open, sampler_open,
-      compile_open,        recording_open, wrap_open,        file_open};
+      compile_open,        recording_open, wrap_open,        file_open, index_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

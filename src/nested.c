@@ -14,11 +14,13 @@ static bool has_keys(lua_State *L, int index) {
 Shape nested_shape(lua_State *L, int index, const DType *dtype) {
   int64_t extents[MAX_AXES + 2];
   int depth = 0;
+  bool has_named_parts = false;
   lua_pushvalue(L, index);
   while (lua_istable(L, -1) && depth < (int)COUNT_OF(extents)) {
     size_t length = lua_rawlen(L, -1);
     if (length == 0 && has_keys(L, -1)) {
-      if (dtype && dtype->category == STRUCTURE) break;
+      has_named_parts = dtype && (dtype->category == STRUCTURE || dtype->category == COMPLEX);
+      if (has_named_parts) break;
       fail(L, "expected a list counted from 1, got a table with other keys");
     }
     extents[depth++] = (int64_t)length;
@@ -28,6 +30,7 @@ Shape nested_shape(lua_State *L, int index, const DType *dtype) {
   lua_pop(L, 1);
   /* The innermost lists are the vectors themselves. */
   if (dtype && dtype->category == VECTOR && depth > 0 && extents[depth - 1] > 0) depth--;
+  if (dtype && dtype->category == COMPLEX && !has_named_parts && depth > 0 && extents[depth - 1] == 2) depth--;
   if (depth > MAX_AXES) fail(L, "an array has at most %d axes; the list nests deeper", MAX_AXES);
   Shape shape = {.ndim = depth};
   for (int axis = 0; axis < depth; axis++) shape.extent[axis] = extents[axis];

@@ -14,7 +14,8 @@ const Operation operation_square = CHEAP(square, 1, COUNTING);
 /* clang-format off */
 const Operation operations[] = {
     CHEAP(add, 2, ANY), CHEAP(mul, 2, ANY), CHEAP(minimum, 2, ANY), CHEAP(maximum, 2, ANY),
-    CHEAP(abs, 1, ANY), CHEAP(floor, 1, ANY), CHEAP(ceil, 1, ANY), CHEAP(trunc, 1, ANY),
+    CHEAP(abs, 1, PART), CHEAP(real, 1, PART), CHEAP(imag, 1, PART), CHEAP(conj, 1, ANY),
+    CHEAP(floor, 1, ANY), CHEAP(ceil, 1, ANY), CHEAP(trunc, 1, ANY),
     CHEAP(round, 1, ANY), CHEAP(rint, 1, ANY),
     CHEAP(sub, 2, NUMERIC),
     CHEAP(neg, 1, NUMERIC), CHEAP(sign, 1, NUMERIC),
@@ -53,8 +54,25 @@ const Operation operations[] = {
     {NULL, 0, RULE_ANY, false}};
 /* clang-format on */
 
-const Operation *operation_named(const char *name) {
-  const Operation *operation = operations;
+static const Operation *find(const Operation *operation, const char *name) {
   while (operation->name && strcmp(operation->name, name) != 0) operation++;
   return operation->name ? operation : NULL;
+}
+
+const Operation *operation_named(const char *name) {
+  return find(operations, name);
+}
+
+const Operation *operation_drawing(const char *name) {
+  static const Operation draws[] = {COSTLY(random_bits, 3, ANY), COSTLY(random_uniform, 3, ANY), COSTLY(random_normal, 3, ANY),
+    COSTLY(random_up_to, 3, ANY), {NULL, 0, RULE_ANY, false}};
+  return find(draws, name);
+}
+
+bool operation_takes_complex(const Operation *operation) {
+  static const char *const names[] = {"add", "sub", "mul", "div", "neg", "pow", "abs", "real", "imag", "conj", "eq", "ne", "isnan",
+    "isinf", "isfinite", "where", "sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"};
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    if (strcmp(names[i], operation->name) == 0) return true;
+  return false;
 }

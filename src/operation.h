@@ -15,6 +15,7 @@ typedef enum {
   RULE_FLOAT,    /* integers become float32 */
   RULE_SCALE,    /* a float and an int32 */
   RULE_EXPONENT, /* a float gives an int32 */
+  RULE_PART,     /* a complex number gives a real one */
   RULE_COMPARE,  /* the promoted type gives a bool */
   RULE_LOGICAL,  /* everything is a bool */
   RULE_SELECT    /* a bool, and two of the promoted type */
@@ -35,5 +36,10 @@ extern const Operation operations[];
 extern const Operation operation_cast, operation_merge, operation_square;
 
 const Operation *operation_named(const char *name);
+
+bool operation_takes_complex(const Operation *operation);
+
+/* The random draws, which take a position, a counter and a key; see kernels/random/philox.cl. */
+const Operation *operation_drawing(const char *name);
 
 #endif

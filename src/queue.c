@@ -88,6 +88,22 @@ void queue_report_failure(lua_State *L, Queue *queue) {
     check_status(L, failure, lua_pushfstring(L, "complete the queued '%s'", queue->failed));
 }
 
+cl_int queues_fail_user_event(Fence *gate) {
+  const cl_int failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  bool holds_work = false;
+  for (Queue *queue = gate->state->queues; queue && !fence_poll(gate); queue = queue->next) {
+    if (queue->open && queue->open->gate == gate) queue_seal(queue);
+    for (Fence *fence = queue->first; fence; fence = fence->next) {
+      if (fence->gate != gate) continue;
+      fence->failure = failure;
+      holds_work = true;
+    }
+  }
+  /* PoCL 3.1 leaks what failed work holds, and then aborts when the context is freed. */
+  if (holds_work) cl.RetainContext(gate->context);
+  return fence_end_user_event(gate, failure);
+}
+
 static void destroy(Queue *queue) {
   Queue **link = &queue->state->queues;
   while (*link != queue) link = &(*link)->next;

@@ -60,6 +60,9 @@ cl_int queue_finish(Queue *queue);
 /* Raises the first failure in the queue's work that nobody has been told of. */
 void queue_report_failure(lua_State *L, Queue *queue);
 
+/* Fails a user event and the work that it holds up, which not every driver reports. */
+cl_int queues_fail_user_event(Fence *gate);
+
 /* Frees the queues that nothing refers to and whose work has ended. */
 void queues_sweep(State *state);
 

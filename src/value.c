@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "half.h"
+
 lua_Integer least_integer(const DType *dtype) {
   return dtype->category == SIGNED ? -greatest_integer(dtype) - 1 : 0;
 }
@@ -52,6 +54,8 @@ static const char *store_number(lua_State *L, int index, const DType *dtype, Con
   if (dtype->category == FLOATING) {
     if (dtype->size == sizeof(double))
       STORE(double, number);
+    else if (dtype->size == sizeof(uint16_t))
+      STORE(uint16_t, half_of(number));
     else
       STORE(float, is_integer ? (float)integer : (float)number);
     return NULL;
@@ -120,12 +124,27 @@ static const char *store_struct(lua_State *L, int index, const DType *dtype, Con
   return NULL;
 }
 
+/* A real number, a list of two, or a table with `re` and `im`. */
+static const char *store_complex(lua_State *L, int index, const DType *dtype, char *bytes) {
+  if (!lua_istable(L, index)) return store_number(L, index, dtype->element, CAST, bytes);
+  if (lua_rawlen(L, index) > 0) return store_list(L, index, dtype->element, 2, CAST, bytes);
+  const char *problem = NULL;
+  for (size_t part = 0; part < 2 && !problem; part++) {
+    lua_pushstring(L, part ? "im" : "re");
+    lua_rawget(L, index);
+    problem = store_number(L, -1, dtype->element, CAST, bytes + part * dtype->element->size);
+    if (!problem) lua_pop(L, 1);
+  }
+  return problem;
+}
+
 const char *value_try_store(lua_State *L, int index, const DType *dtype, Conversion conversion,
                             void *bytes) {
-  if (dtype_is_scalar(dtype)) return store_number(L, index, dtype, conversion, bytes);
+  if (dtype->category < COMPLEX) return store_number(L, index, dtype, conversion, bytes);
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   index = lua_absindex(L, index);
   memset(bytes, 0, dtype->size);
+  if (dtype->category == COMPLEX) return store_complex(L, index, dtype, bytes);
   if (dtype->category == STRUCTURE) return store_struct(L, index, dtype, conversion, bytes);
   if (conversion == EXACT || lua_type(L, index) != LUA_TNUMBER)
     return store_list(L, index, dtype->element, dtype->count, conversion, bytes);
@@ -174,14 +193,32 @@ static void push_struct(lua_State *L, const DType *dtype, const char *bytes) {
   }
 }
 
+static int l_complex_part(lua_State *L) {
+  const char *key = lua_type(L, 2) == LUA_TSTRING && lua_istable(L, 1) ? lua_tostring(L, 2) : "";
+  if (strcmp(key, "re") != 0 && strcmp(key, "im") != 0) return 0;
+  lua_rawgeti(L, 1, key[0] == 'r' ? 1 : 2);
+  return 1;
+}
+
+/* A list of two, whose parts also go by `re` and `im`. */
+static void push_complex(lua_State *L, const DType *dtype, const char *bytes) {
+  push_list(L, dtype->element, 2, bytes);
+  if (luaL_newmetatable(L, "lunacl.complex")) {
+    lua_pushcfunction(L, l_complex_part);
+    lua_setfield(L, -2, "__index");
+  }
+  lua_setmetatable(L, -2);
+}
+
 void value_push(lua_State *L, const DType *dtype, const void *bytes) {
   switch (dtype->category) {
   case BOOLEAN: lua_pushboolean(L, LOAD(uint8_t) != 0); break;
   case UNSIGNED:
   case SIGNED: lua_pushinteger(L, load_integer(dtype, bytes)); break;
   case FLOATING:
-    lua_pushnumber(L, dtype->size == sizeof(float) ? LOAD(float) : LOAD(double));
+    lua_pushnumber(L, dtype->size == sizeof(float) ? LOAD(float) : dtype->size == sizeof(double) ? LOAD(double) : half_value(LOAD(uint16_t)));
     break;
+  case COMPLEX: push_complex(L, dtype, bytes); break;
   case VECTOR: push_list(L, dtype->element, dtype->count, bytes); break;
   case STRUCTURE: push_struct(L, dtype, bytes); break;
   }

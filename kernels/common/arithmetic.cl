@@ -52,3 +52,9 @@ INLINE bool same_bytes(const void *a, const void *b, int size) {
   for (int k = 0; k < size; k++) same &= ((const uchar *)a)[k] == ((const uchar *)b)[k];
   return same;
 }
+
+INLINE ushort next_half(ushort from, ushort toward) {
+  const float a = lunacl_from_half(from), b = lunacl_from_half(toward);
+  if (a != a || b != b || a == b) return a != a ? from : toward;
+  return a == 0 ? (toward & 0x8000) | 1 : from + ((a < b) == (a > 0) ? 1 : -1);
+}

@@ -15,5 +15,25 @@ int count_bits(ulong bits) {
 }
 #endif
 
+/* A float16 is held as its bits, so that no extension is needed. */
+static inline float lunacl_from_half(ushort bits) {
+  return vload_half(0, (const half *)&bits);
+}
+
+static inline ushort lunacl_half_of_float(float value) {
+  ushort bits;
+  vstore_half_rte(value, 0, (half *)&bits);
+  return bits;
+}
+
+#ifdef cl_khr_fp64
+/* By way of a float that is rounded to odd, which makes the two roundings act as one. */
+static inline ushort lunacl_half_of_double(double value) {
+  const float near = value;
+  const uint truncated = as_uint(near) - (fabs((double)near) > fabs(value));
+  return lunacl_half_of_float(value != value ? near : as_float(truncated | (near != value)));
+}
+#endif
+
 /* Each operation rounds, so that a result has the same bits fused or not. */
 #pragma OPENCL FP_CONTRACT OFF

@@ -15,16 +15,21 @@ local BY_CTYPE = {
   ulong = "uint64",
   float = "float32",
   double = "float64",
+  half = "float16",
 }
 
 ---@class lunacl.TypeFacts
 ---@field name string
 ---@field ctype string
 ---@field size integer
----@field category "bool"|"unsigned"|"signed"|"float"|"vector"|"struct"
+---@field category "bool"|"unsigned"|"signed"|"float"|"complex"|"vector"|"struct"
 ---@field is_scalar boolean
 ---@field is_integer boolean signed or unsigned
----@field is_float boolean
+---@field is_float boolean and real
+---@field is_complex boolean
+---@field kind integer 1 for integers and bool, 2 for floats, 3 for complex numbers
+---@field part string the real type of a complex one, and otherwise the type itself
+---@field computed string the type of its arithmetic: float32 for float16
 
 ---@type table<string, lunacl.TypeFacts>
 local known = {}
@@ -43,6 +48,10 @@ function dtypes.facts(name)
       is_scalar = category ~= "vector" and category ~= "struct",
       is_integer = category == "signed" or category == "unsigned",
       is_float = category == "float",
+      is_complex = category == "complex",
+      kind = category == "complex" and 3 or category == "float" and 2 or 1,
+      part = category == "complex" and dtype.element or dtype.name,
+      computed = dtype.name == "float16" and "float32" or dtype.name,
     }
   end
   return known[name]
@@ -60,6 +69,13 @@ function dtypes.alignment(name)
   return alignment
 end
 
+--- The C type that holds an element. Without an extension, a `half` can only be pointed to.
+---@param name string
+---@return string
+function dtypes.storage_ctype(name)
+  return name == "float16" and "ushort" or dtypes.facts(name).ctype
+end
+
 --- The typedefs of the structs among `names`, each after those of its members. They are guarded,
 --- so that declarations which share a member's type can be joined.
 ---@param names string[]
@@ -75,7 +91,7 @@ function dtypes.declare(names, declared)
       for _, member in ipairs(core.dtype(name).members) do
         text = text .. dtypes.declare({ member.dtype }, declared)
         local length = member.count > 0 and ("[%d]"):format(member.count) or ""
-        members = ("%s %s %s%s;"):format(members, dtypes.facts(member.dtype).ctype, member.name, length)
+        members = ("%s %s %s%s;"):format(members, dtypes.storage_ctype(member.dtype), member.name, length)
       end
       text = text
         .. ("#ifndef LUNACL_HAS_$\n#define LUNACL_HAS_$\ntypedef struct $ {%s } $;\n#endif\n")

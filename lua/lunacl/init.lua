@@ -17,7 +17,7 @@ local function lazy(module, name)
 end
 
 ---@class lunacl
-local cl = { image = {} }
+local cl = { image = {}, random = {} }
 
 local methods = core.methods
 
@@ -59,14 +59,27 @@ export("types", "field", cl, methods.array)
 export("generators.elementwise", "elementwise", cl)
 export("generators.reduction", "reduction", cl)
 export("generators.scan", "scan", cl)
+export("generators.list_builder", "list_builder", cl)
 
 export("array.create", "array empty zeros ones full range linspace indices frombytes frombuffer", cl)
 export("array.create", "empty_like zeros_like ones_like", cl, methods.array)
 export("array.views", "reshape flatten transpose flip squeeze unsqueeze broadcast_to view", cl, methods.array)
 export("array.convert", "astype to tohost clip", cl, methods.array)
-export("array.reduce", "sum prod min max mean", cl, methods.array)
+export("array.reduce", "sum prod min max mean any all count_nonzero dot norm allclose", cl, methods.array)
 export("array.accumulate", "cumsum cumprod cummin cummax", cl, methods.array)
-export("array.sort", "sort argsort sort_by_key", cl, methods.array)
+export("array.sort", "sort argsort sort_by_key topk", cl, methods.array)
+export("array.extremes", "argmin argmax", cl, methods.array)
+export("array.statistics", "var std quantile median", cl, methods.array)
+export("array.gather", "take put", cl, methods.array)
+export("array.select", "compress nonzero partition searchsorted", cl, methods.array)
+export("array.select", "get set", core.selectors)
+export("array.scatter", "scatter_add", cl, methods.array)
+export("array.bins", "bincount histogram", cl, methods.array)
+export("array.groups", "unique group_by reduce_by_key", cl, methods.array)
+export("array.join", "concatenate stack", cl)
+export("array.join", "roll diff", cl, methods.array)
+export("array.npy", "load save", cl)
+export("array.random", "new seed uniform normal integers permutation bits", cl.random)
 
 export("image.files", "load save decode encode", cl.image)
 export("image.channels", "gray", cl.image)

@@ -16,6 +16,7 @@ local CPU = {
   fold = { variant = "serial", group = 1, chunk = 65536, block = 2048, lanes = 64 },
   columns = { variant = "serial", group = 1, strip = 1024, chunk = 256, from_rows = 16, short_row = 0 },
   image = { lanes = 32 },
+  bins = { variant = "serial", group = 1, groups_per_unit = 2, most_bins = 1 << 20 },
   sort = { variant = "serial", group = 1, split_from = 65536, split_bits = 10, cached_bytes = 1 << 18 },
 }
 
@@ -25,6 +26,7 @@ local GPU = {
   fold = { variant = "warp", group = 64, packs = 4, chunk = 8192 },
   columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32 },
   image = { lanes = 1 },
+  bins = { variant = "local", group = 256, groups_per_unit = 4, most_bins = 4096 },
   sort = { variant = "warp", group = 128, tile_bytes = 64, most_items = 8, groups_per_unit = 4, short_row = 256 },
 }
 

@@ -51,6 +51,16 @@ function types.dtype(name)
   return made[facts.name]
 end
 
+--- The structs that have been registered, by name.
+---@return string[]
+function types.struct_names()
+  local names = {}
+  for _, name in ipairs(options.sorted_keys(made)) do
+    if dtypes.facts(name).category == "struct" then names[#names + 1] = name end
+  end
+  return names
+end
+
 --- The members of "int id; float x, y; float3 corners[4];", as the core takes them.
 ---@param where string
 ---@param text string

@@ -1,6 +1,5 @@
 --- The built-in scans.
 
-local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
 local folds = require "lunacl.array.folds"
 local options = require "lunacl.options"
@@ -20,11 +19,12 @@ end)
 ---@param widens boolean whether integers become 64-bit
 ---@return fun(a: lunacl.Array, given?: lunacl.ScanOptions): lunacl.Array
 local function builtin(fold, widens)
+  local check = widens and folds.check_scalars or folds.check_real
   return function(a, given)
-    folds.check_scalars("cum" .. fold, a)
+    check("cum" .. fold, a)
     local opts = options.read_with_axis("cum" .. fold, given, OPTIONS)
     local dtype = opts.dtype or widens and dtypes.for_sums(a.dtype) or a.dtype
-    return (scanner(fold, dtype)(a.dtype == dtype and a or core.cast(a, dtype), opts))
+    return (scanner(fold, dtype)(folds.as(a, dtype), opts))
   end
 end
 

@@ -1,5 +1,6 @@
 --- The fragments of the built-in reductions and scans, and the generators made from them.
 
+local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
 local operations = require "lunacl.fuse.operations"
 local options = require "lunacl.options"
@@ -40,12 +41,24 @@ local FOLDS = {
 ---@param dtype string
 ---@return table
 function folds.fields(fold, dtype)
-  return {
-    inputs = dtype .. " x",
-    type = dtype,
-    combine = operations.apply(FOLDS[fold].operation, dtype, { "a", "b" }),
-    neutral = FOLDS[fold].neutral(dtypes.limits(dtype)),
-  }
+  local facts = dtypes.facts(dtype)
+  local fields = { inputs = facts.computed .. " x", type = dtype }
+  if facts.is_complex then
+    fields.combine = fold == "sum" and "a + b" or "{a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}"
+    fields.neutral = ("{%s, 0}"):format(FOLDS[fold].neutral("", ""))
+  else
+    fields.combine = operations.apply(FOLDS[fold].operation, facts.computed, { "a", "b" })
+    fields.neutral = FOLDS[fold].neutral(dtypes.limits(dtype))
+  end
+  return fields
+end
+
+--- The array itself if it has the type already.
+---@param a lunacl.Array
+---@param dtype string
+---@return lunacl.Array
+function folds.as(a, dtype)
+  return a.dtype == dtype and a or core.cast(a, dtype)
 end
 
 --- Returns a function that makes a generator at its first use for each list of names.
@@ -69,6 +82,17 @@ function folds.check_scalars(caller, a)
   options.check(caller, "the first argument", a, "array")
   if not dtypes.facts(a.dtype).is_scalar then
     options.fail("%s: needs an array of numbers, got one of %s", caller, a.dtype)
+  end
+  return a
+end
+
+--- Raises unless `a` is an array whose elements have an order.
+---@param caller string
+---@param a any
+---@return lunacl.Array
+function folds.check_real(caller, a)
+  if dtypes.facts(folds.check_scalars(caller, a).dtype).is_complex then
+    options.fail("%s: needs real numbers, got %s; take :real(), :imag() or :abs()", caller, a.dtype)
   end
   return a
 end

@@ -10,18 +10,19 @@ local MOST_SHOWN = 200 -- a larger array is shortened
 local EDGE = 3
 local LINE_WIDTH = 80
 local GAP = "..."
+local FEWEST_DIGITS = { float16 = 4, float32 = 6, float64 = 15 }
 
 --- The shortest text that reads back as the same value of its type.
 ---@param value number
----@param size integer
+---@param dtype string
 ---@return string
-local function format_float(value, size)
+local function format_float(value, dtype)
   if value ~= value then return "nan" end
   local text
-  for digits = size == 8 and 15 or 6, size == 8 and 17 or 9 do
+  for digits = FEWEST_DIGITS[dtype], 17 do
     text = ("%." .. digits .. "g"):format(value)
     local back = tonumber(text)
-    if not back or back == value or size < 8 and string.unpack("f", string.pack("f", back)) == value then break end
+    if not back or core.host(dtype, { back })[1] == value then break end
   end
   return text:find "^-?%d+$" and text .. ".0" or text
 end
@@ -31,7 +32,10 @@ end
 ---@return string
 local function format_element(value, name)
   local facts = dtypes.facts(name)
-  if facts.is_float then return format_float(value, facts.size) end
+  if facts.is_float then return format_float(value, name) end
+  if facts.is_complex then
+    return format_float(value[1], facts.part) .. format_float(value[2], facts.part):gsub("^[^-]", "+%0") .. "i"
+  end
   if name == "uint64" and value < 0 then
     local tens = (value >> 1) // 5
     return ("%d%d"):format(tens, value - tens * 10)

@@ -11,7 +11,7 @@ local pieces = shapes.pieces
 local radix = {}
 
 local DIGIT_BITS = 8
-local INFINITY_BITS = { float32 = "0x7f800000U", float64 = "0x7ff0000000000000UL" }
+local INFINITY_BITS = { float16 = "0x7c00", float32 = "0x7f800000U", float64 = "0x7ff0000000000000UL" }
 
 --- Keys and the payload that moves with them.
 ---@class lunacl.Records

@@ -7,6 +7,7 @@ local options = require "lunacl.options"
 local reduction = require("lunacl.generators.reduction").reduction
 local shapes = require "lunacl.shapes"
 
+local as, operations = folds.as, core.operations
 local reduce = {}
 
 ---@class lunacl.ReduceTable
@@ -18,34 +19,33 @@ local reduce = {}
 --- An axis, a list of axes, or options.
 ---@alias lunacl.ReduceOptions integer|integer[]|lunacl.ReduceTable
 
-local OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "array" }
+reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "array" }
 
-local plain = folds.cached(function(fold, dtype)
-  return reduction(options.merge(folds.fields(fold, dtype), { name = fold }))
+local plain = folds.cached(function(name, fold, dtype)
+  return reduction(options.merge(folds.fields(fold, dtype), { name = name }))
 end)
 
+--- Raises unless every result has an element to come from.
+---@param caller string
 ---@param a lunacl.Array
----@param dtype string
----@return lunacl.Array
-local function as(a, dtype)
-  return a.dtype == dtype and a or core.cast(a, dtype)
+---@param axis any
+function reduce.check_elements(caller, a, axis)
+  for folded in pairs(folds.check_real(caller, a).size == 0 and shapes.axis_set(caller, axis, a.ndim) or {}) do
+    if a.shape[folded] == 0 then options.fail("%s: the array is empty (shape %s)", caller, shapes.describe(a.shape)) end
+  end
 end
 
+---@param name string
 ---@param fold string
 ---@param type_for fun(dtype: string): string
----@param needs_elements? boolean
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
-local function builtin(fold, type_for, needs_elements)
+local function builtin(name, fold, type_for)
   return function(a, given)
-    folds.check_scalars(fold, a)
-    local opts = options.read_with_axis(fold, given, OPTIONS)
-    if needs_elements and a.size == 0 then
-      for axis in pairs(shapes.axis_set(fold, opts.axis, a.ndim)) do
-        if a.shape[axis] == 0 then options.fail("%s: the array is empty (shape %s)", fold, shapes.describe(a.shape)) end
-      end
-    end
+    folds.check_scalars(name, a)
+    local opts = options.read_with_axis(name, given, reduce.OPTIONS)
+    if name == "min" or name == "max" then reduce.check_elements(name, a, opts.axis) end
     local dtype = opts.dtype or type_for(a.dtype)
-    return plain(fold, dtype)(as(a, dtype), opts)
+    return plain(name, fold, dtype)(as(a, dtype), opts)
   end
 end
 
@@ -55,18 +55,18 @@ local function unchanged(dtype)
   return dtype
 end
 
-reduce.sum = builtin("sum", dtypes.for_sums)
-reduce.prod = builtin("prod", dtypes.for_sums)
-reduce.min = builtin("min", unchanged, true)
-reduce.max = builtin("max", unchanged, true)
+reduce.sum = builtin("sum", "sum", dtypes.for_sums)
+reduce.prod = builtin("prod", "prod", dtypes.for_sums)
+reduce.min = builtin("min", "min", unchanged)
+reduce.max = builtin("max", "max", unchanged)
 
 local averager = folds.cached(function(sum, result)
   -- An integer sum is divided exactly first, since it may not fit a float's digits.
-  local finish = not dtypes.facts(sum).is_float and "n ? (R)(a / n) + (R)(a % n) / n : (R)NAN" or "a / n"
+  local finish = dtypes.facts(sum).is_integer and "n ? (R)(a / n) + (R)(a % n) / n : (R)NAN" or "a / (R)n"
   return reduction(options.merge(folds.fields("sum", sum), {
     name = "mean",
     result = result,
-    finish = finish:gsub("%(R%)", ("(%s)"):format(dtypes.facts(result).ctype)),
+    finish = finish:gsub("%(R%)", ("(%s)"):format(dtypes.facts(dtypes.facts(dtypes.facts(result).part).computed).ctype)),
   }))
 end)
 
@@ -76,15 +76,84 @@ end)
 ---@return any
 function reduce.mean(a, given)
   folds.check_scalars("mean", a)
-  local opts = options.read_with_axis("mean", given, OPTIONS)
-  local is_float = dtypes.facts(a.dtype).is_float
+  local opts = options.read_with_axis("mean", given, reduce.OPTIONS)
+  local is_float = dtypes.facts(a.dtype).kind > 1
   if not is_float and next(opts) == nil then
     local sum = reduce.sum(a)
     return (sum < 0 and dtypes.for_sums(a.dtype) == "uint64" and sum + 2 ^ 64 or sum) / a.size
   end
   local result = opts.dtype or dtypes.for_fractions(a.dtype)
-  local sum = is_float and result or dtypes.for_sums(a.dtype)
+  if dtypes.facts(result).kind < math.max(dtypes.facts(a.dtype).kind, 2) then
+    options.fail("mean: dtype %s cannot hold a mean of %s", result, a.dtype)
+  end
+  local sum = (is_float or dtypes.facts(result).is_complex) and result or dtypes.for_sums(a.dtype)
   return averager(sum, result)(as(a, sum), opts)
+end
+
+--- A reduction of whether each element is not zero.
+---@param name string
+---@param fold string
+---@param dtype string
+---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
+local function of_truths(name, fold, dtype)
+  local run = builtin(name, fold, function() return dtype end)
+  return function(a, given) return run(as(folds.check_scalars(name, a), "bool"), given) end
+end
+
+reduce.any = of_truths("any", "max", "bool")
+reduce.all = of_truths("all", "min", "bool")
+reduce.count_nonzero = of_truths("count_nonzero", "sum", "int64")
+
+local sum_products = builtin("dot", "sum", dtypes.for_sums)
+
+--- The sum of the products. Integers multiply in 64 bits, and nothing is conjugated.
+---@param a lunacl.Array
+---@param b lunacl.Array|table
+---@param given? lunacl.ReduceOptions
+---@return any
+function reduce.dot(a, b, given)
+  local opts = options.read_with_axis("dot", given, reduce.OPTIONS)
+  local product = (folds.check_scalars("dot", a) * b).dtype
+  local dtype = opts.dtype or dtypes.for_sums(product)
+  opts.dtype = dtype
+  dtype = dtypes.facts(dtype).computed
+  return sum_products(as(a, dtype) * (core.kind(b) == "array" and as(b, dtype) or b), opts)
+end
+
+local measurer = folds.cached(function(dtype, result)
+  local fields = folds.fields("sum", result)
+  return reduction(options.merge(fields, {
+    name = "norm", inputs = dtype .. " x", finish = "sqrt(a)",
+    map = dtypes.facts(dtype).is_complex and "x.x * x.x + x.y * x.y" or "x * x",
+  }))
+end)
+
+--- The Euclidean length.
+---@param a lunacl.Array
+---@param given? lunacl.ReduceOptions
+---@return any
+function reduce.norm(a, given)
+  local facts = dtypes.facts(folds.check_scalars("norm", a).dtype)
+  local opts = options.read_with_axis("norm", given, reduce.OPTIONS)
+  local result = opts.dtype or dtypes.for_fractions(facts.part)
+  if not dtypes.facts(result).is_float then options.fail("norm: dtype must be a float, got %s", result) end
+  return measurer(facts.is_complex and a.dtype or dtypes.facts(result).computed, result)(a, opts)
+end
+
+--- Whether |a - b| <= atol + rtol * |b| everywhere. Infinities must be equal; NaN is close to nothing.
+---@param a lunacl.Array
+---@param b lunacl.Array|number|table
+---@param given? {rtol: number?, atol: number?} by default 1e-5 and 1e-8
+---@return boolean
+function reduce.allclose(a, b, given)
+  local facts = dtypes.facts(folds.check_scalars("allclose", a).dtype)
+  local opts = options.read("allclose", given, { rtol = "finite", atol = "finite" })
+  local real = facts.kind > 1 and facts.computed or dtypes.widest_float(a.queue.device)
+  if core.kind(b) ~= "array" then b = core.fromvalue(a.queue, options.check("allclose", "the second argument", b, "any"), real) end
+  real = core.promote(real, folds.check_scalars("allclose", b).dtype)
+  a, b = as(a, real), as(b, real)
+  local bound = operations.abs(b) * (opts.rtol or 1e-5) + (opts.atol or 1e-8)
+  return reduce.all(operations.le(operations.abs(a - b), bound) & operations.isfinite(b) | operations.eq(a, b))
 end
 
 return reduce

@@ -2,8 +2,8 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
-local elementwise = require("lunacl.generators.elementwise").elementwise
 local folds = require "lunacl.array.folds"
+local gather = require "lunacl.array.gather"
 local options = require "lunacl.options"
 local radix = require "lunacl.array.radix"
 local shapes = require "lunacl.shapes"
@@ -32,14 +32,19 @@ local function request_for(caller, keys, opts)
   return { keys = keys, descending = opts.descending, bits = opts.bits }
 end
 
+---@param keys lunacl.Array
+---@param origin integer
+---@return lunacl.Array
+local function positions_for(keys, origin)
+  local length = keys.shape[keys.ndim]
+  return core.cast(core.positions(keys.queue, length) + origin, dtypes.for_indices(length))
+end
+
 ---@param request lunacl.SortRequest
 ---@param origin integer
 ---@return lunacl.Array
 local function sorted_indices(request, origin)
-  local keys = request.keys
-  local length = keys.shape[keys.ndim]
-  request.payload = core.cast(core.positions(keys.queue, length) + origin, dtypes.for_indices(length))
-  request.drops_keys = true
+  request.payload, request.drops_keys = positions_for(request.keys, origin), true
   local sorted, indices = radix.sort(request)
   sorted:release()
   return indices --[[@as lunacl.Array]]
@@ -49,18 +54,22 @@ end
 ---@param caller string
 ---@param a lunacl.Array
 ---@param opts table
----@param run fun(request: lunacl.SortRequest): lunacl.Array
----@return lunacl.Array
+---@param run fun(request: lunacl.SortRequest): lunacl.Array, lunacl.Array?
+---@return lunacl.Array ...
 local function along_axis(caller, a, opts, run)
   local request, last = request_for(caller, a, opts), a.ndim
   local axis = shapes.axis(caller, opts.axis or last, last)
-  if axis == last then return (run(request)) end
+  if axis == last then return run(request) end
   local swap = {}
   for place = 1, last do
     swap[place] = place == axis and last or place == last and axis or place
   end
   request.keys = views.transpose(a, swap)
-  return views.transpose(run(request), swap):copy()
+  local results = { run(request) }
+  for place, result in ipairs(results) do
+    results[place] = views.transpose(result, swap):copy()
+  end
+  return table.unpack(results)
 end
 
 --- The values in order. NaNs go last in both directions.
@@ -68,8 +77,8 @@ end
 ---@param given? lunacl.SortOptions
 ---@return lunacl.Array
 function sort.sort(a, given)
-  folds.check_scalars("sort", a)
-  return along_axis("sort", a, options.read_with_axis("sort", given, SORT_OPTIONS), radix.sort)
+  folds.check_real("sort", a)
+  return (along_axis("sort", a, options.read_with_axis("sort", given, SORT_OPTIONS), radix.sort))
 end
 
 --- The indices that would sort the array; ties keep their order.
@@ -77,28 +86,11 @@ end
 ---@param given? lunacl.SortOptions|{origin: integer?}
 ---@return lunacl.Array
 function sort.argsort(a, given)
-  folds.check_scalars("argsort", a)
+  folds.check_real("argsort", a)
   local opts = options.read_with_axis("argsort", given, ARGSORT_OPTIONS)
   return along_axis("argsort", a, opts, function(request)
     return sorted_indices(request, opts.origin or 1)
   end)
-end
-
-local gather_rows = elementwise {
-  name = "sort_by_key",
-  inputs = "T *values, long row, long column, long width",
-  outputs = "T moved",
-  body = "moved = values[row * width + column];",
-}
-
---- The rows of `values` in the given order, which counts from 0.
----@param values lunacl.Array
----@param order lunacl.Array
----@return lunacl.Array
-local function reordered(values, order)
-  local width = values.size // math.max(#values, 1)
-  local columns = core.positions(values.queue, width)
-  return views.reshape(gather_rows(values, views.unsqueeze(order, 2), columns, width), values.shape)
 end
 
 --- Sorts 1-D keys, and moves each array of values along its first axis with them.
@@ -106,7 +98,7 @@ end
 ---@param ... lunacl.Array|{descending: boolean?, bits: integer?}
 ---@return lunacl.Array ...
 function sort.sort_by_key(keys, ...)
-  folds.check_scalars("sort_by_key", keys)
+  folds.check_real("sort_by_key", keys)
   local all = table.pack(...)
   local given
   if all.n > 0 and (all[all.n] == nil or type(all[all.n]) == "table") then
@@ -121,17 +113,39 @@ function sort.sort_by_key(keys, ...)
     end
   end
   if all.n == 0 then return (radix.sort(request)) end
-  if all.n == 1 and all[1].ndim == 1 and dtypes.facts(all[1].dtype).is_scalar then
+  if all.n == 1 and all[1].ndim == 1 and dtypes.facts(all[1].dtype).is_scalar and not dtypes.facts(all[1].dtype).is_complex then
     request.payload = all[1]
     return radix.sort(request)
   end
-  request.payload = core.cast(core.positions(keys.queue, #keys), dtypes.for_indices(#keys))
+  request.payload = positions_for(keys, 0)
   local sorted, order = radix.sort(request)
   local results = { sorted }
   for place = 1, all.n do
-    results[place + 1] = reordered(all[place], order --[[@as lunacl.Array]])
+    results[place + 1] = gather.along(all[place], order, 1)
   end
   return table.unpack(results)
+end
+
+local TOP_OPTIONS = { axis = "integer", descending = "boolean", origin = "origin" }
+
+--- The `k` largest values along an axis, largest first, and their indices.
+---@param a lunacl.Array
+---@param k integer
+---@param given? integer|{axis: integer?, descending: boolean?, origin: integer?} `descending = false` gives the smallest
+---@return lunacl.Array values
+---@return lunacl.Array indices
+function sort.topk(a, k, given)
+  folds.check_real("topk", a)
+  local opts = options.merge({ descending = true }, options.read_with_axis("topk", given, TOP_OPTIONS))
+  k = options.check("topk", "k", k, "count")
+  return along_axis("topk", a, opts, function(request)
+    local shape = request.keys.shape
+    if k > shape[#shape] then fail("topk: k is %d, but the axis has %d elements", k, shape[#shape]) end
+    request.payload, shape[#shape] = positions_for(request.keys, opts.origin or 1), k
+    local values <close>, indices = radix.sort(request)
+    local function first(all) return core.view(all, shape, all.strides, 0, all.dtype):copy() end
+    return first(values), first(indices)
+  end)
 end
 
 return sort

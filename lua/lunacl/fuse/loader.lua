@@ -58,10 +58,7 @@ local function declare_streams(signature)
   member "Index size, extent[AXES];"
   value("size, {%s}", table.concat(extents, ", "))
   for id, stream in ipairs(signature.streams) do
-    if stream.role == "index" then
-      member("long data%d;", id)
-      value("offset%d", id)
-    else
+    if stream.role ~= "index" then
       local in_bytes = stream.access == "b" or stream.access == "w"
       local given = in_bytes and qualifier(stream) .. " uchar *" or loader.pointer_type(stream)
       local kept = stream.access == "w" and loader.pointer_type(stream) or given
@@ -106,8 +103,9 @@ local function element(signature, stream, k)
   else
     term(stream.access == "z" and "0" or "c.at[AXES - 1] + %s", k)
   end
+  -- Positions start at 0. Leaving that out lets a compiler see which share a random block.
+  if stream.role == "index" then return table.concat(terms, " + ") end
   local address = ("s->data%d + (%s)"):format(stream.id, table.concat(terms, " + "))
-  if stream.role == "index" then return address end
   return stream.access == "b" and ("*(%s)(%s)"):format(loader.pointer_type(stream), address)
     or ("*(%s)"):format(address)
 end
@@ -135,6 +133,28 @@ local function declare_record(name, prefix, items)
   return ("typedef struct { %s } %s;"):format(table.concat(members, " "), name)
 end
 
+--- Writes the lines that convert a step's operands, and gives its expression.
+---@param step lunacl.Step
+---@param line fun(format: string, ...: any)
+---@return string expression
+---@return string? functions
+local function compute(step, line)
+  local working, result = operations.working_types(step)
+  local function convert(value, from, to, name)
+    if from == to then return value end
+    line("  const %s %s = %s;", ctype(to), name, operations.convert(value, from, to))
+    return name
+  end
+  local operands = {}
+  for place, operand in ipairs(step.operands) do
+    local name = ("v%d_%d"):format(step.id, place)
+    local value = convert("v" .. operand.step.id, operand.step.dtype, operand.dtype, name)
+    operands[place] = dtypes.facts(operand.dtype).is_float and convert(value, operand.dtype, working, name .. "w") or value
+  end
+  local expression, needed = operations.apply(step.name, working, operands, result)
+  return operations.convert(expression, result, step.dtype), needed
+end
+
 --- The function from loaded elements to the inputs, with each step once.
 ---@param signature lunacl.Signature
 ---@return string
@@ -149,16 +169,7 @@ local function define_evaluate(signature)
     elseif step.name == "scalar" then
       expression = "s->scalar" .. id
     else
-      local operands = {}
-      for place, operand in ipairs(step.operands) do
-        operands[place] = "v" .. operand.step.id
-        if operand.dtype ~= operand.step.dtype then
-          local converted = operations.convert(operands[place], operand.step.dtype, operand.dtype)
-          operands[place] = ("v%d_%d"):format(id, place)
-          line("  const %s %s = %s;", ctype(operand.dtype), operands[place], converted)
-        end
-      end
-      expression, needed = operations.apply(step.name, step.operands[1].dtype, operands)
+      expression, needed = compute(step, line)
     end
     if needed and not functions[needed] then
       functions[needed], functions[#functions + 1] = true, needed .. "\n"

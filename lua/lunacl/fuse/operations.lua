@@ -20,6 +20,9 @@ local ANY = {
   logical_not = "!$1",
   where = "$1 ? $2 : $3",
   cast = "$1",
+  real = "$1",
+  imag = "0",
+  conj = "$1",
   idiv = "floor_divide_$T($1, $2)",
   mod = "modulo_$T($1, $2)",
 }
@@ -73,14 +76,25 @@ local INTEGER = {
   shr = "shift_right_$T($1, $2)",
 }
 
+--- Those not here are functions of kernels/common/complex.cl.
+local COMPLEX = {
+  add = "$1 + $2", sub = "$1 - $2", neg = "-$1", square = "complex_mul_$T($1, $1)",
+  real = "$1.x", imag = "$1.y", conj = "($T)($1.x, -$1.y)", abs = "hypot($1.x, $1.y)",
+  eq = "$1.x == $2.x && $1.y == $2.y", ne = "$1.x != $2.x || $1.y != $2.y",
+  isnan = "isnan($1.x) || isnan($1.y)", isinf = "isinf($1.x) || isinf($1.y)", isfinite = "isfinite($1.x) && isfinite($1.y)",
+  where = ANY.where, cast = ANY.cast,
+}
+
+--- Where a half's own bits matter, or can pass unchanged.
+local HALF = { where = ANY.where, cast = ANY.cast, nextafter = "next_half($1, $2)" }
+
 local BOOL = { add = "$1 | $2", mul = "$1 & $2", bnot = "!$1", abs = "$1" }
 
 --- How generated code names a type. A struct goes by an alias, so that its own name is free.
 ---@param dtype string
 ---@return string
 function operations.ctype(dtype)
-  local facts = dtypes.facts(dtype)
-  return facts.category == "struct" and "struct_" .. facts.ctype or facts.ctype
+  return dtypes.facts(dtype).category == "struct" and "struct_" .. dtype or dtypes.storage_ctype(dtype)
 end
 
 --- The expression that converts a variable.
@@ -91,6 +105,14 @@ end
 function operations.convert(value, from, to)
   if from == to then return value end
   local source, result = dtypes.facts(from), dtypes.facts(to)
+  if from == "float16" then return operations.convert(("lunacl_from_half(%s)"):format(value), "float32", to) end
+  if source.is_complex then
+    if to == "bool" then return ("(uchar)(%s.x != 0 || %s.y != 0)"):format(value, value) end
+    if result.is_complex then return ("convert_%s(%s)"):format(result.ctype, value) end
+    return operations.convert(value .. ".x", source.part, to)
+  end
+  if result.is_complex then return ("(%s)(%s, 0)"):format(result.ctype, operations.convert(value, from, result.part)) end
+  if to == "float16" then return ("lunacl_half_of_%s(%s)"):format(from == "float64" and "double" or "float", value) end
   if to == "bool" then return ("(uchar)(%s != 0)"):format(value) end
   if not (source.is_float and result.is_integer) then return ("(%s)%s"):format(result.ctype, value) end
   -- Drivers disagree on what convert_int_sat makes of NaN and of the limits.
@@ -105,33 +127,48 @@ function operations.convert(value, from, to)
   return (("($T)($X >= $E ? $G : $X > $L ? ($T)$X : $X == $X ? $L : 0)"):gsub("%$(%u)", fields))
 end
 
+--- The types in which a step is worked out: that of its operands, and that which it then gives.
+---@param step lunacl.Step
+---@return string operand
+---@return string result
+function operations.working_types(step)
+  local operand = step.operands[step.name == "where" and 2 or 1].dtype
+  for _, each in ipairs(step.operands) do
+    if dtypes.facts(each.dtype).is_complex then operand = each.dtype end
+  end
+  if HALF[step.name] or step.name == "merge" then return operand, step.dtype end
+  return dtypes.facts(operand).computed, dtypes.facts(step.dtype).computed
+end
+
 --- The expression for an operation on variables of type `dtype`, still to be cast to its result.
 ---@param name string
 ---@param dtype string
 ---@param operands string[]
+---@param result? string needed by random draws
 ---@return string expression
----@return string? functions the line that defines the functions which it calls
-function operations.apply(name, dtype, operands)
-  local facts = dtypes.facts(dtype)
+---@return string? functions the lines that define the functions which it calls
+function operations.apply(name, dtype, operands, result)
+  local facts, list = dtypes.facts(dtype), table.concat(operands, ", ")
   if name == "merge" then
-    return ("same_bytes(&%s, &%s, sizeof %s) ? %s : %s"):format(
-      operands[1],
-      operands[2],
-      operands[1],
-      operands[3],
-      operands[1]
-    )
+    local staged, before, current = table.unpack(operands)
+    return ("same_bytes(&%s, &%s, sizeof %s) ? %s : %s"):format(staged, before, staged, current, staged)
   end
-  local template = dtype == "bool" and BOOL[name] or (facts.is_float and FLOAT or INTEGER)[name] or ANY[name]
-  if not template then return ("%s(%s)"):format(name, table.concat(operands, ", ")) end
+  if name:find "^random_" then
+    return ("%s_%s(%s)"):format(name, dtypes.facts(result).ctype, list), '#include "random/philox.cl"'
+  end
+  local template = dtype == "bool" and BOOL[name] or dtype == "float16" and HALF[name]
+    or facts.is_complex and (COMPLEX[name] or ("complex_%s_$T(%s)"):format(name, list))
+    or (facts.is_float and FLOAT or INTEGER)[name] or ANY[name]
+  if not template then return ("%s(%s)"):format(name, list) end
   local fields = { operands[1], operands[2], operands[3], T = facts.ctype, B = 8 * facts.size }
-  if facts.is_scalar then
+  if facts.is_scalar and not facts.is_complex then
     fields.U, fields.W = dtypes.unsigned_ctype(dtype), facts.size == 8 and "ulong" or "uint"
   end
-  local expression = template:gsub("%$(%w)", function(key)
-    return fields[tonumber(key) or key]
-  end)
+  local expression = template:gsub("%$(%w)", function(key) return fields[tonumber(key) or key] end)
   if not template:find "_%$T" then return expression end
+  if facts.is_complex then
+    return expression, ('#include "common/complex.cl"\nCOMPLEX_FUNCTIONS(%s, %s)'):format(facts.ctype, dtypes.facts(facts.part).ctype)
+  end
   if facts.is_float then return expression, ("FLOAT_FUNCTIONS(%s)"):format(facts.ctype) end
   return expression, ("INTEGER_FUNCTIONS(%s, %s)"):format(facts.ctype, fields.W)
 end

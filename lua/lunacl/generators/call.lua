@@ -108,12 +108,16 @@ local function converted(self, place, value)
     if type(value) == "number" and facts.is_integer and not dtypes.holds(dtype, value) then
       refuse("is %s, which does not fit %s", core.describe(value), dtype)
     end
-    if type(value) ~= "table" or not facts.is_scalar then return core.fromvalue(self.queue, value, dtype) end
+    if type(value) ~= "table" or not facts.is_scalar or facts.is_complex then
+      return core.fromvalue(self.queue, value, facts.computed)
+    end
     value = core.fromvalue(self.queue, value, facts.is_float and dtype or nil)
   end
   local from, to = dtypes.facts(value.dtype), dtypes.facts(call.dtype(self, parameter))
+  -- Only a pointer that is declared as `half` shows halves to the code.
+  if not (parameter.is_whole and parameter.dtype) then to = dtypes.facts(to.computed) end
   if from == to then return value end
-  if not (from.is_scalar and to.is_scalar) or from.is_float and to.is_integer then
+  if not (from.is_scalar and to.is_scalar) or from.kind > to.kind and to.name ~= "bool" then
     refuse(
       "is an array of %s, but is declared as %s%s",
       from.name,
@@ -217,7 +221,7 @@ function call.check_out(name, out, shape, dtype)
     fail("%s: out has shape %s, but the result has shape %s", name, shapes.describe(out.shape), shapes.describe(shape))
   end
   local from, to = dtypes.facts(dtype), dtypes.facts(out.dtype)
-  if from ~= to and (not (from.is_scalar and to.is_scalar) or from.is_float and not to.is_float) then
+  if from ~= to and (not (from.is_scalar and to.is_scalar) or from.kind > to.kind) then
     fail("%s: out is an array of %s, but the result is %s", name, to.name, from.name)
   end
 end
@@ -231,6 +235,7 @@ function call.bind_outputs(self)
     if not array and parameter.is_whole then
       fail("%s: the whole array '%s' must be given in out", name, parameter.name)
     end
+    if parameter.is_whole and parameter.letter then dtype = dtypes.facts(dtype).computed end
     if array then
       call.check_out(name, array, parameter.is_whole and array.shape or self.shape, dtype)
       if array.dtype ~= dtype or parameter.is_whole and not array.contiguous then

@@ -1,5 +1,6 @@
 --- Wraps each of the user's fragments in a function of its own, and writes the calls to them.
 
+local dtypes = require "lunacl.dtypes"
 local loader = require "lunacl.fuse.loader"
 local operations = require "lunacl.fuse.operations"
 local options = require "lunacl.options"
@@ -27,7 +28,7 @@ local FUNCTION = "static inline __attribute__((always_inline))"
 ---@param dtype string
 ---@return string
 local function held_as(dtype)
-  return dtype == "bool" and "bool" or ctype(dtype)
+  return dtype == "bool" and "bool" or ctype(dtypes.facts(dtype).computed)
 end
 
 ---@param definition lunacl.Definition
@@ -37,14 +38,16 @@ end
 function fragments.new(definition, letters, signature)
   local self = setmetatable({ pieces = {}, prototypes = {}, uniform = {}, varying = {}, written = {} }, Fragments)
   for _, letter in ipairs(options.sorted_keys(letters)) do
-    table.insert(self.pieces, { text = ("typedef %s %s;"):format(ctype(letters[letter]), letter) })
+    table.insert(self.pieces, { text = ("typedef %s %s;"):format(ctype(dtypes.facts(letters[letter]).computed), letter) })
   end
   table.insert(self.pieces, { text = definition.flags.macros, name = "options" })
   table.insert(self.pieces, { text = definition.fields.preamble or "", name = "preamble" })
 
   local function add_whole(list, name, streams)
     local stream = table.remove(streams, 1)
-    table.insert(list, { name = name, type = loader.pointer_type(stream), value = "s->data" .. stream.id })
+    local pointer = loader.pointer_type(stream)
+    if stream.dtype == "float16" then pointer = pointer:gsub("ushort", "half") end
+    table.insert(list, { name = name, type = pointer, value = ("(%s)s->data%d"):format(pointer, stream.id) })
   end
   local tables, targets, input = loader.streams(signature, "table"), loader.streams(signature, "target"), 0
   for _, parameter in ipairs(definition.inputs) do
@@ -147,8 +150,9 @@ function Fragments:statements(field, text, extras)
     local pointer = "lunacl_out" .. place
     pointers[place] = { name = pointer, type = ctype(output.type) .. " *", value = "&out.out" .. place }
     starts[place] = output.value and ("out.out%d = %s; "):format(place, output.value) or ""
-    before[place] = ("%s %s = *%s; "):format(held_as(output.type), output.name, pointer)
-    after[place] = ("*%s = %s; "):format(pointer, output.name)
+    local computed = dtypes.facts(output.type).computed
+    before[place] = ("%s %s = %s; "):format(held_as(computed), output.name, operations.convert("*" .. pointer, output.type, computed))
+    after[place] = ("*%s = %s; "):format(pointer, operations.convert(output.name, computed, output.type))
   end
   local invocation = self:open(field, "void", { extras, pointers, self.varying, self.uniform, POSITION })
   -- An early `return` still has to hand over the outputs.
@@ -164,10 +168,10 @@ end
 --- The parts of a program, given the kernels' file and the glue that calls the fragments.
 ---@param file string
 ---@param glue string
----@param dtypes string[]
+---@param types string[]
 ---@return lunacl.Parts
-function Fragments:parts(file, glue, dtypes)
-  return { file = file, glue = table.concat(self.prototypes) .. glue, dtypes = dtypes, user = self.pieces }
+function Fragments:parts(file, glue, types)
+  return { file = file, glue = table.concat(self.prototypes) .. glue, dtypes = types, user = self.pieces }
 end
 
 return fragments

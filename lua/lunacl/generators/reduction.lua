@@ -46,7 +46,7 @@ local function recipe_for(defined, letters, item, result)
     local_bytes = dtypes.facts(item).size,
     parts = function(signature, settings)
       local code = fragments.new(defined, letters, signature)
-      local a = variable("a", item)
+      local a, computed = variable("a", item), dtypes.facts(result).computed
       local glue = GLUE:format(
         fields.ordered and 0 or 1,
         operations.ctype(item),
@@ -54,7 +54,7 @@ local function recipe_for(defined, letters, item, result)
         code:expression("neutral", fields.neutral, item, {}),
         code:expression("combine", fields.combine, item, { a, variable("b", item) }),
         code:expression("map", definition.map(defined), item),
-        code:expression("finish", fields.finish or "a", result, { a, variable("n", "int64") })
+        operations.convert(code:expression("finish", fields.finish or "a", computed, { a, variable("n", "int64") }), computed, result)
       )
       return code:parts("reduce/" .. fold.file(settings), glue, { item, result })
     end,
@@ -78,6 +78,7 @@ function reduction.reduction(given)
     local opts = bound.opts
     local item = not defined.fields.result and opts.dtype or call.dtype(bound, item_type)
     local result = opts.dtype or defined.fields.result and call.dtype(bound, result_type) or item
+    item = dtypes.facts(item).computed
     local folded = shapes.axis_set(defined.name, opts.axis, #bound.shape)
     local job = fold.job(bound, folded, dtypes.facts(item).size)
     local shape = job.kept

@@ -136,13 +136,14 @@ function scan.scan(given)
   return function(...)
     local bound = call.bind(defined, CALL_OPTIONS, ...)
     local opts = bound.opts
-    local item = opts.dtype or call.dtype(bound, item_type)
+    local stored = opts.dtype or call.dtype(bound, item_type)
+    local item = dtypes.facts(stored).computed
     local job = fold.job(bound, shapes.axis_set(defined.name, opts.axis, #bound.shape), item_size(defined, item))
     job.is_scan, job.is_exclusive = true, opts.exclusive
     if defined.fields.store then
       call.bind_outputs(bound)
     else
-      bind_plain_output(bound, item)
+      bind_plain_output(bound, stored)
     end
 
     local has_total, total = opts.total or opts.total == nil and defined.fields.total, nil

@@ -53,7 +53,7 @@ end
 ---@return integer channels
 function picture.measure(caller, a, axes)
   axes = axes or 2
-  local shape = folds.check_scalars(caller, a).shape
+  local shape = folds.check_real(caller, a).shape
   if #shape ~= axes and #shape ~= axes + 1 or a.size == 0 then
     local sides = axes == 3 and "depth, height, width" or "height, width"
     fail("%s: expected shape {%s} or {%s, channels} with no 0, got %s", caller, sides, sides, shapes.describe(shape))
@@ -131,7 +131,11 @@ end
 function picture.filter(caller, a, opts, filter, axes)
   local sizes, channels = picture.measure(caller, a, axes)
   local result = opts.dtype or a.dtype
-  if not dtypes.facts(result).is_scalar then fail("%s: dtype must be a type of number, got %s", caller, result) end
+  if a.dtype == "float16" or result == "float16" then
+    local widened = options.merge(opts, { dtype = dtypes.facts(result).computed })
+    return core.cast(picture.filter(caller, core.cast(a, dtypes.facts(a.dtype).computed), widened, filter, axes), result)
+  end
+  if not dtypes.facts(result).is_scalar or dtypes.facts(result).is_complex then fail("%s: dtype must be a type of number, got %s", caller, result) end
   local source = {
     pixels = a,
     sizes = sizes,

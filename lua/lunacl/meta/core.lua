@@ -14,6 +14,8 @@
 ---@field fallbacks table<string, fun(object: any, key: string): any> for other string keys
 ---@field printers table<string, fun(object: any): string>
 ---@field operations table<string, fun(...): lunacl.Array> the lazy elementwise functions
+---@field selectors {get: function, set: function} for keys that are arrays
+---@field draw fun(name: string, dtype: string, ...: lunacl.Array): lunacl.Array lazy
 ---@field raise fun(message: string): any at the first line outside the library
 ---@field describe fun(value: any): string
 ---@field suggest fun(word: string, names: string[]): string " (did you mean ...?)" or ""

@@ -112,7 +112,12 @@ function build.program(request)
   end
   local program = core.program(queue, request.is_chosen, source.text)
   stats.count "builds"
-  build.conclude(request, program, core.build(program, words, request.is_generated), source)
+  local failure = core.build(program, words, request.is_generated)
+  if failure and program.log:find "ptxas.*Parsing error" then
+    -- NVIDIA's compiler trips over the argument info of a kernel that has no arguments.
+    failure = core.build(program, (words:gsub("%-cl%-kernel%-arg%-info", "")), request.is_generated)
+  end
+  build.conclude(request, program, failure, source)
   if source.is_whole and cache.prepare() then pcall(store, request, program, key) end
   return program
 end

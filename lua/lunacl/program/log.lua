@@ -12,6 +12,8 @@ local log = {}
 --- What drivers call the text that they were given.
 local SOURCE_NAMES = { "^<%a+>$", "^%d+$", "^input%.cl$", "tempfile_[^/]*%.cl$", "/OCL[^/]*%.cl$" }
 
+local NOISE = "is a kernel, so overriding noinline attribute" -- NVIDIA says so of every kernel
+
 ---@param file string
 ---@return boolean
 local function is_main_source(file)
@@ -78,7 +80,7 @@ function log.explain(text, source)
         quoted,
         indent
       )
-    elseif not (quoted and (entry == quoted or entry:find "^[%s~^]*$")) and entry ~= "" then
+    elseif not (quoted and (entry == quoted or entry:find "^[%s~^]*$")) and entry ~= "" and not entry:find(NOISE) then
       quoted = nil
       explained[#explained + 1] = entry
     end

@@ -1,0 +1,101 @@
+--- Joining arrays, and shifting them along an axis.
+
+local core = require "lunacl.core"
+local options = require "lunacl.options"
+local shapes = require "lunacl.shapes"
+local views = require "lunacl.array.views"
+
+local check, fail = options.check, options.fail
+local join = {}
+
+local AXIS = { axis = "integer" }
+
+--- A view of `count` entries along an axis, after the first `skipped`.
+---@param a lunacl.Array
+---@param axis integer
+---@param skipped integer
+---@param count integer
+---@return lunacl.Array
+local function stretch(a, axis, skipped, count)
+  local shape, strides = a.shape, a.strides
+  shape[axis] = count
+  return core.view(a, shape, strides, a.offset + (shapes.size(shape) > 0 and skipped * strides[axis] or 0), a.dtype)
+end
+
+---@param caller string
+---@param parts any
+---@param given any
+---@param adds_axis boolean
+---@return lunacl.Array
+local function joined(caller, parts, given, adds_axis)
+  if #check(caller, "the first argument", parts, "table") == 0 then fail("%s: the list is empty", caller) end
+  local first = check(caller, "entry 1", parts[1], "array")
+  local axis = shapes.axis(caller, options.read_with_axis(caller, given, AXIS).axis or 1, first.ndim + (adds_axis and 1 or 0))
+  local shape, dtype, lengths, total = first.shape, first.dtype, {}, 0
+  for place = 1, #parts do
+    local own = check(caller, "entry " .. place, parts[place], "array").shape
+    lengths[place] = adds_axis and 1 or own[axis]
+    if not adds_axis and own[axis] then own[axis] = shape[axis] end
+    if not shapes.equal(own, shape) then
+      fail("%s: entry %d has shape %s, which does not go with %s", caller, place, shapes.describe(parts[place].shape), shapes.describe(shape))
+    end
+    dtype = core.promote(dtype, parts[place].dtype) or fail("%s: no type holds both %s and %s", caller, dtype, parts[place].dtype)
+    total = total + lengths[place]
+  end
+  if adds_axis then table.insert(shape, axis, 0) end
+  shape[axis] = total
+  local result, done = core.empty(first.queue, shape, dtype), 0
+  for place, length in ipairs(lengths) do
+    local room = stretch(result, axis, done, length)
+    if adds_axis then room = views.squeeze(room, axis) end
+    room:set(parts[place])
+    done = done + length
+  end
+  return result
+end
+
+--- Joins arrays along an axis that they have; by default, the first.
+---@param parts lunacl.Array[]
+---@param given? integer|{axis: integer?}
+---@return lunacl.Array
+function join.concatenate(parts, given)
+  return joined("concatenate", parts, given, false)
+end
+
+--- Joins arrays of one shape along a new axis; by default, the first.
+---@param parts lunacl.Array[]
+---@param given? integer|{axis: integer?}
+---@return lunacl.Array
+function join.stack(parts, given)
+  return joined("stack", parts, given, true)
+end
+
+--- Moves the elements on by `count` places, and round to the start. Without an axis, flat.
+---@param a lunacl.Array
+---@param count integer
+---@param given? integer|{axis: integer?}
+---@return lunacl.Array
+function join.roll(a, count, given)
+  check("roll", "the first argument", a, "array")
+  count = check("roll", "the count", count, "integer")
+  local axis = options.read_with_axis("roll", given, AXIS).axis
+  if not axis then return views.reshape(join.roll(views.flatten(a), count, 1), a.shape) end
+  axis = shapes.axis("roll", axis, a.ndim)
+  local length = a.shape[axis]
+  count = count % math.max(length, 1)
+  return join.concatenate({ stretch(a, axis, length - count, count), stretch(a, axis, 0, length - count) }, axis)
+end
+
+--- Each element less the one before it; by default, along the last axis.
+---@param a lunacl.Array
+---@param given? integer|{axis: integer?}
+---@return lunacl.Array
+function join.diff(a, given)
+  check("diff", "the first argument", a, "array")
+  local axis = shapes.axis("diff", options.read_with_axis("diff", given, AXIS).axis or -1, a.ndim)
+  local count = math.max(a.shape[axis] - 1, 0)
+  local later, earlier = stretch(a, axis, 1, count), stretch(a, axis, 0, count)
+  return a.dtype == "bool" and later ~ earlier or later - earlier
+end
+
+return join

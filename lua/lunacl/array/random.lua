@@ -1,0 +1,152 @@
+--- Random numbers. A draw is a lazy expression, so it takes no memory until it is stored.
+
+local core = require "lunacl.core"
+local device = require "lunacl.device"
+local dtypes = require "lunacl.dtypes"
+local options = require "lunacl.options"
+local shapes = require "lunacl.shapes"
+local sort = require "lunacl.array.sort"
+
+local check, fail = options.check, options.fail
+local random = {}
+
+---@class lunacl.Random
+local Random = {}
+
+local metatable = { __name = "lunacl.random", __index = Random, __metatable = "lunacl.random" }
+
+--- Kept apart, so that a generator shows only its methods.
+---@type table<lunacl.Random, {key: integer, counter: integer}>
+local states = setmetatable({}, { __mode = "k" })
+
+--- A generator. With no seed, each one differs.
+---@param seed? integer
+---@return lunacl.Random
+function random.new(seed)
+  local generator = setmetatable({}, metatable)
+  seed = seed == nil and core.checksum(("%a %p"):format(core.seconds(), generator)) or check("random", "the seed", seed, "integer")
+  states[generator] = { key = seed, counter = 0 }
+  return generator
+end
+
+--- Reserves a counter for each `per_counter` elements; gives their places, the counter and the key.
+---@param caller string
+---@param self lunacl.Random
+---@param shape lunacl.Shape
+---@param queue? lunacl.Queue
+---@param per_counter integer
+---@return lunacl.Array, lunacl.Array, lunacl.Array
+local function reserve(caller, self, shape, queue, per_counter)
+  local state = states[self] or fail("%s: call it on a generator, as in generator:%s(...)", caller, caller)
+  queue = queue or device.current()
+  local places, counter = core.positions(queue, shape), state.counter
+  state.counter = counter + shapes.pieces(places.size, per_counter)
+  return places, core.fromvalue(queue, counter, "uint64"), core.fromvalue(queue, state.key, "uint64")
+end
+
+---@param caller string
+---@param given any
+---@param rules table<string, lunacl.Rule>
+---@return table opts
+---@return string computed
+local function float_options(caller, given, rules)
+  local opts = options.read(caller, given, options.merge(rules, { dtype = "dtype", queue = "queue" }))
+  opts.dtype = opts.dtype or "float32"
+  if not dtypes.facts(opts.dtype).is_float then fail("%s: dtype must be a float, got %s", caller, opts.dtype) end
+  return opts, dtypes.facts(opts.dtype).computed
+end
+
+--- Raw words.
+---@param shape lunacl.Shape
+---@param given? {queue: lunacl.Queue?}
+---@return lunacl.Array
+function Random:bits(shape, given)
+  return core.draw("random_bits", "uint32", reserve("bits", self, shape, options.read("bits", given, { queue = "queue" }).queue, 4))
+end
+
+--- The greatest value of a type that is below a number, and below what that number rounds to.
+---@param dtype string
+---@param value number
+---@return number
+local function just_below(dtype, value)
+  local size, host = dtypes.facts(dtype).size, core.host(dtype, { value })
+  local bits = string.unpack("i" .. size, host:tobytes())
+  bits = host[1] == 0 and (-1 << 8 * size - 1) + 1 or host[1] > 0 and bits - 1 or bits + 1
+  return core.host(dtype, string.pack("i" .. size, bits))[1]
+end
+
+--- From `low` to below `high`; by default, from 0 to below 1.
+---@param shape lunacl.Shape
+---@param given? {low: number?, high: number?, dtype: string?, queue: lunacl.Queue?}
+---@return lunacl.Array
+function Random:uniform(shape, given)
+  local opts, computed = float_options("uniform", given, { low = "finite", high = "finite" })
+  local low, high = opts.low or 0, opts.high or 1
+  local ends = core.host(opts.dtype, { low, high })
+  if not (ends[1] < ends[2] and ends[2] / 2 - ends[1] / 2 < math.huge) then
+    fail("uniform: low must be below high, and both finite in %s, got %s and %s", opts.dtype, low, high)
+  end
+  local unit = core.draw("random_uniform", computed, reserve("uniform", self, shape, opts.queue, 16 // dtypes.facts(computed).size))
+  if low == 0 and high == 1 and computed == opts.dtype then return unit end
+  -- In two halves, since the whole width may overflow.
+  local half = unit * (ends[2] / 2 - ends[1] / 2)
+  return core.operations.minimum(core.cast(half + ends[1] + half, opts.dtype), just_below(opts.dtype, high))
+end
+
+---@param shape lunacl.Shape
+---@param given? {mean: number?, std: number?, dtype: string?, queue: lunacl.Queue?}
+---@return lunacl.Array
+function Random:normal(shape, given)
+  local opts, computed = float_options("normal", given, { mean = "finite", std = "finite" })
+  if opts.std and opts.std < 0 then fail("normal: std must be 0 or more, got %s", opts.std) end
+  local values = core.draw("random_normal", computed, reserve("normal", self, shape, opts.queue, 8 // dtypes.facts(computed).size))
+  if opts.std or opts.mean then values = values * (opts.std or 1) + (opts.mean or 0) end
+  return computed == opts.dtype and values or core.cast(values, opts.dtype)
+end
+
+--- From `low` to `high`, both included, with no bias.
+---@param shape lunacl.Shape
+---@param low integer
+---@param high integer
+---@param given? lunacl.Typed by default int64
+---@return lunacl.Array
+function Random:integers(shape, low, high, given)
+  local is_options = type(given) == "table" and not getmetatable(given)
+  local opts = options.read("integers", is_options and given or { dtype = given }, { dtype = "dtype", queue = "queue" })
+  local dtype = opts.dtype or "int64"
+  low, high = check("integers", "low", low, "integer"), check("integers", "high", high, "integer")
+  if not dtypes.facts(dtype).is_integer then fail("integers: dtype must be an integer, got %s", dtype) end
+  if not (dtypes.holds(dtype, low) and dtypes.holds(dtype, high)) then fail("integers: %d to %d does not fit %s", low, high, dtype) end
+  if dtype == "uint64" and math.ult(high, low) or dtype ~= "uint64" and high < low then
+    fail("integers: low must not be above high, got %d and %d", low, high)
+  end
+  local places, counter, key = reserve("integers", self, shape, opts.queue, 1)
+  local most = core.fromvalue(places.queue, high - low, "uint64")
+  local offsets = core.draw("random_up_to", "uint64", core.cast(places, "uint64") + counter, most, key)
+  return core.cast(core.cast(offsets, "int64") + low, dtype)
+end
+
+--- The numbers from 1 to `count`, shuffled.
+---@param count integer
+---@param given? {origin: integer?, queue: lunacl.Queue?}
+---@return lunacl.Array
+function Random:permutation(count, given)
+  local opts = options.read("permutation", given, { origin = "origin", queue = "queue" })
+  count = check("permutation", "the count", count, "count")
+  local keys <close> = core.draw("random_bits", "uint64", reserve("permutation", self, count, opts.queue, 2))
+  return sort.argsort(keys, { origin = opts.origin })
+end
+
+local default = random.new()
+
+--- Starts the default generator afresh.
+---@param seed? integer
+function random.seed(seed)
+  default = random.new(seed)
+end
+
+for name, method in pairs(Random) do
+  random[name] = function(...) return method(default, ...) end
+end
+
+return random

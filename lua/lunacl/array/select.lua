@@ -1,0 +1,156 @@
+--- Selection by masks, and search in a sorted array.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local elementwise = require("lunacl.generators.elementwise").elementwise
+local folds = require "lunacl.array.folds"
+local gather = require "lunacl.array.gather"
+local options = require "lunacl.options"
+local scan = require("lunacl.generators.scan").scan
+local shapes = require "lunacl.shapes"
+local views = require "lunacl.array.views"
+
+local check, fail = options.check, options.fail
+local selection = {}
+
+local compactor = folds.cached(function(count_type)
+  return scan {
+    name = "compress", inputs = "T x, bool is_kept", type = count_type, map = "is_kept", combine = "a + b", neutral = "0",
+    commutative = true, total = true, outputs = "T *kept", store = "if (is_kept) kept[prev_item] = x;",
+  }
+end)
+
+--- The values where a mask of their shape is true, flat.
+---@param values lunacl.Array
+---@param mask lunacl.Array
+---@return lunacl.Array
+local function compact(values, mask)
+  -- Room for all, so that one pass does; a small result then moves to memory of its own size.
+  local room <close> = core.empty(values.queue, values.size, values.dtype)
+  if values.size == 0 then return room:copy() end
+  local _, count = compactor(dtypes.for_indices(values.size))(values, mask, { out = room })
+  local kept = core.view(room, count, room.strides, 0, room.dtype)
+  if count >= values.size // 4 then return kept end
+  local _ <close> = kept
+  return kept:copy()
+end
+
+--- The flat indices of the elements that are not zero.
+---@param a lunacl.Array
+---@param given? {origin: integer?}
+---@return lunacl.Array
+function selection.nonzero(a, given)
+  folds.check_scalars("nonzero", a)
+  local origin = options.read("nonzero", given, { origin = "origin" }).origin or 1
+  return compact(core.cast(core.positions(a.queue, a.shape) + origin, dtypes.for_indices(a.size)), folds.as(a, "bool"))
+end
+
+---@param caller string
+---@param a lunacl.Array
+---@param mask any
+---@return lunacl.Array
+local function check_mask(caller, a, mask)
+  local shape = check(caller, "the first argument", a, "array").shape
+  if type(mask) == "boolean" then fail("%s: the mask is the Lua value %s: == compares identity, so use :eq", caller, mask) end
+  if type(mask) == "table" then mask = core.fromvalue(a.queue, mask) end
+  if not dtypes.facts(check(caller, "the mask", mask, "array").dtype).is_scalar then fail("%s: the mask is of %s", caller, mask.dtype) end
+  if not shapes.equal(mask.shape, { table.unpack(shape, 1, math.min(mask.ndim, #shape)) }) then
+    fail("%s: a mask of shape %s does not fit shape %s", caller, shapes.describe(mask.shape), shapes.describe(shape))
+  end
+  return folds.as(mask, "bool")
+end
+
+---@param a lunacl.Array
+---@param mask lunacl.Array
+---@return lunacl.Array
+local function masked(a, mask)
+  if mask.ndim == a.ndim then return compact(a, mask) end
+  local rows = views.reshape(a, { mask.size, table.unpack(a.shape, mask.ndim + 1) })
+  return gather.along(rows, selection.nonzero(mask, { origin = 0 }), 1)
+end
+
+--- The elements where the mask is true. A mask of the leading axes keeps whole rows.
+---@param a lunacl.Array
+---@param mask lunacl.Array|table
+---@return lunacl.Array
+function selection.compress(a, mask)
+  return masked(a, check_mask("compress", a, mask))
+end
+
+--- The elements where the mask is true, and then the others, each in their order.
+---@param a lunacl.Array
+---@param mask lunacl.Array|table
+---@return lunacl.Array, lunacl.Array
+function selection.partition(a, mask)
+  mask = check_mask("partition", a, mask)
+  return masked(a, mask), masked(a, ~mask)
+end
+
+--- `a[key]`, for a key that is an array.
+---@param a lunacl.Array
+---@param key lunacl.Array
+---@return lunacl.Array
+function selection.get(a, key)
+  return key.dtype == "bool" and selection.compress(a, key) or gather.take(a, key, 1)
+end
+
+--- `a[key] = values`, for a key that is an array.
+---@param a lunacl.Array
+---@param key lunacl.Array
+---@param values any
+function selection.set(a, key, values)
+  if key.dtype ~= "bool" then
+    gather.put(a, key, values, 1)
+    return
+  end
+  local mask = check_mask("assignment", a, key)
+  if mask.ndim == a.ndim and type(values) ~= "table" and core.kind(values) ~= "array" and dtypes.facts(a.dtype).is_scalar then
+    a:set(core.operations.where(mask, core.fromvalue(a.queue, values, a.dtype), a))
+    return
+  end
+  local whole = a.contiguous and a or a:copy()
+  local rows = views.reshape(whole, { mask.size, table.unpack(a.shape, mask.ndim + 1) })
+  gather.put(rows, selection.nonzero(mask), values, { axis = 1, mode = "clip" })
+  if whole ~= a then a:set(whole) end
+end
+
+local searcher = folds.cached(function(common, side, result)
+  return elementwise {
+    name = "searchsorted",
+    inputs = ("T *sorted, long length, %s value, int origin"):format(common),
+    outputs = result .. " place",
+    preamble = ("typedef %s Common;\n#define IS_BEFORE(a, b) (a < b || (b != b && a == a))"):format(dtypes.facts(common).ctype),
+    body = ([[
+      long low = 0;
+      for (long count = length; count > 0;) {
+        const Common middle = sorted[low + count / 2];
+        const bool is_after = %s;
+        low += is_after ? count / 2 + 1 : 0;
+        count = (count - is_after) / 2;
+      }
+      place = low + origin;]]):format(side == "left" and "IS_BEFORE(middle, value)" or "!IS_BEFORE(value, middle)"),
+  }
+end)
+
+--- Where each value would go to keep the order, from 1 to n + 1. A number gives a number.
+---@param sorted lunacl.Array
+---@param values lunacl.Array|table|number
+---@param given? {side: "left"|"right"?, origin: integer?}
+---@return any
+function selection.searchsorted(sorted, values, given)
+  local facts = dtypes.facts(folds.check_real("searchsorted", sorted).dtype)
+  local opts = options.read("searchsorted", given, { side = { "left", "right" }, origin = "origin" })
+  if sorted.ndim ~= 1 then fail("searchsorted: the sorted array must have one axis, got shape %s", shapes.describe(sorted.shape)) end
+  local widest, wanted = dtypes.widest_float(sorted.queue.device), values
+  if type(values) == "number" or type(values) == "table" then
+    local is_whole = core.fromvalue(sorted.queue, values).dtype ~= "float32"
+    wanted = core.fromvalue(sorted.queue, values, facts.is_float and facts.name or not is_whole and widest or facts.name == "uint64" and "uint64" or nil)
+  end
+  local other = dtypes.facts(folds.check_real("searchsorted", wanted).dtype)
+  local common = facts.is_float == other.is_float and core.promote(facts.computed, other.computed) or widest
+  local search = searcher(common, opts.side or "left", dtypes.for_indices(#sorted + 1))
+  local places = search(sorted, #sorted, wanted, opts.origin or 1, { shape = wanted.shape })
+  return type(values) == "number" and places:item() or places
+end
+
+return selection
