@@ -1,0 +1,81 @@
+local cl = require "lunacl"
+local support = require "support"
+
+local same, fails = support.same, support.fails
+
+local function philox(counter, key)
+  local a, b, c, d, low, high = counter & 0xffffffff, counter >> 32, 0, 0, key & 0xffffffff, key >> 32
+  for _ = 1, 10 do
+    local first, second = a * 0xd2511f53, c * 0xcd9e8d57
+    a, b, c, d = second >> 32 ~ b ~ low, second & 0xffffffff, first >> 32 ~ d ~ high, first & 0xffffffff
+    low, high = low + 0x9e3779b9 & 0xffffffff, high + 0xbb67ae85 & 0xffffffff
+  end
+  return { a, b, c, d }
+end
+
+support.each_variant("random bits", function()
+  it("are Philox4x32-10, with a fresh counter for each call", function()
+    same({ 0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8 }, cl.random.new(0):bits(4))
+    local seed = 0x123456789abcdef
+    local generator = cl.random.new(seed)
+    same(support.list(5001, function(k) return philox((k - 1) // 4, seed)[(k - 1) % 4 + 1] end), generator:bits(5001))
+    same({ philox(1251, seed) }, generator:bits { 1, 4 })
+  end)
+end)
+
+describe("random numbers", function()
+  local generator
+  before_each(function() generator = cl.random.new(1) end)
+
+  it("draw every element, and never reach high", function()
+    for _, length in ipairs { 300, 301, 302, 303, 10007 } do
+      for _, value in ipairs(generator:uniform(length, { low = 4, high = 7 }):totable()) do
+        assert.is_true(value > 4 and value < 7)
+      end
+    end
+    assert.equal(2 ^ 24, generator:uniform(1000, { low = 2 ^ 24, high = 2 ^ 24 + 2 }):max())
+  end)
+
+  it("stay in bounds for the extreme words", function()
+    local convert = cl.elementwise {
+      inputs = "uint word", outputs = "float unit, float normal",
+      preamble = require("lunacl.fuse.source").file "random/philox.cl",
+      body = "unit = unit_float(word); normal = normal_float((ulong)word << 32 | word);",
+    }
+    local unit, normal = convert(cl.array({ 0, 0xffffffff }, "uint32"))
+    same({ 0, 1 - 2 ^ -24 }, unit)
+    assert.is_true(math.abs(normal[1]) < 7 and math.abs(normal[2]) < 7)
+  end)
+
+  it("have the right moments", function()
+    local normal = generator:normal(1000000, { mean = 3, std = 2 }):eval()
+    same({ 3, 2, 0.841345 }, { normal:mean(), normal:std(), normal:lt(5):mean() }, 3e-3)
+  end)
+
+  it("give integers at both ends, with no bias", function()
+    same(support.list(6, function() return 1 / 6 end), generator:integers(600000, 1, 6):bincount(6) / 600000, 2e-3)
+    -- A plain remainder would put half of these, not a third, in the lowest third.
+    same(1 / 3, generator:integers(600000, math.mininteger, 1 << 62):lt(-1 << 62):mean(), 3e-3)
+    fails(function() generator:integers(1, 0, 256, "uint8") end, "uint8")
+    fails(function() generator:uniform(1, { low = 2 }) end, "below high")
+  end)
+
+  it("shuffle", function()
+    local shuffled = generator:permutation(1000):totable()
+    assert.is_not.same(support.list(1000, function(k) return k end), shuffled)
+    table.sort(shuffled)
+    same(support.list(1000, function(k) return k end), shuffled)
+  end)
+
+  it("repeat after a seed, and allocate nothing in a Monte Carlo sum", function()
+    local function estimate()
+      cl.random.seed(5)
+      local x, y = cl.random.uniform(1 << 24), cl.random.uniform(1 << 24)
+      return 4 * (x * x + y * y):lt(1):mean()
+    end
+    local peak = cl.memory().peak
+    same(math.pi, estimate(), 1e-3)
+    assert.equal(estimate(), estimate())
+    assert.is_true(cl.memory().peak <= peak + (1 << 20))
+  end)
+end)
