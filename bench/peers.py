@@ -48,10 +48,23 @@ class Data:
         self.small_integers = (self.words >> 28).astype(np.int32)
 
 
-def array_rows(xp, data):
+def array_rows(xp, ndimage, data):
     """The rows of NumPy, and of CuPy, which has the same interface."""
     x, y, words, integers = map(xp.asarray, (data.x, data.y, data.words, data.small_integers))
+    m, bins, random = x.reshape(data.side, data.side), (words >> 24).astype(xp.int32), xp.random.default_rng(1)
+    matrix = xp.asarray([[0.9, -0.1, data.side / 10], [0.1, 0.9, 3.5]])
     return {
+        "distance": lambda: ((x - y) * (x - y)).sum(),
+        "columns": lambda: m.sum(0),
+        "transpose": lambda: m.T.copy(order="C"),
+        "select": lambda: x[x > 0.5],
+        "bincount": lambda: xp.bincount(bins, minlength=256),
+        "argsort": lambda: xp.argsort(x, kind="stable"),
+        "random": lambda: random.random(data.size, dtype=xp.float32),
+        "warp": lambda: ndimage.affine_transform(m, matrix, order=1, mode="nearest"),
+        "exp": lambda: xp.exp(x),
+        "log": lambda: xp.log(x),
+        "sin": lambda: xp.sin(x),
         "copy": x.copy,
         "expression": lambda: 2 * x + 3 * y - x * y,
         "sum": x.sum,
@@ -63,14 +76,35 @@ def array_rows(xp, data):
 def numpy_peer(data, _device):
     import numpy as np
 
-    return f"NumPy {np.__version__}", array_rows(np, data), lambda: None
+    rows = array_rows(np, None, data)
+    del rows["warp"]
+    return f"NumPy {np.__version__}", rows, lambda: None
+
+
+def scipy_peer(data, _device):
+    import numpy as np
+    import scipy.ndimage
+
+    return f"SciPy {scipy.__version__}", {"warp": array_rows(np, scipy.ndimage, data)["warp"]}, lambda: None
+
+
+def pillow_peer(_data, _device):
+    import numpy as np
+    import PIL.Image
+
+    photo = PIL.Image.fromarray(np.random.default_rng(1).integers(0, 256, (4000, 6000, 3), np.uint8))
+    return f"Pillow {PIL.__version__}", {"lanczos": lambda: photo.resize((1500, 1000), PIL.Image.LANCZOS)}, lambda: None
 
 
 def cupy_peer(data, _device):
     import cupy
+    import cupyx.scipy.ndimage
 
     t = cupy.asarray(data.x[:SMALL])
-    rows = array_rows(cupy, data) | {"small": lambda: t + t}
+    rows = array_rows(cupy, cupyx.scipy.ndimage, data)
+    x = cupy.asarray(data.x)
+    rows |= {"small": lambda: t + t, "upload": lambda: cupy.asarray(data.x), "download": x.get}
+    rows["random"] = lambda: cupy.random.random(data.size, dtype=cupy.float32)
     return f"CuPy {cupy.__version__}", rows, cupy.cuda.Device().synchronize
 
 
@@ -79,6 +113,7 @@ def pyopencl_peer(data, device_name):
     import pyopencl as cl
     import pyopencl.algorithm
     import pyopencl.array as cla
+    import pyopencl.clrandom
     import pyopencl.scan
     import pyopencl.tools
 
@@ -96,8 +131,10 @@ def pyopencl_peer(data, device_name):
     t = cla.to_device(queue, data.x[:SMALL], allocator=pool)
     fill = cl.Program(context, FILL).build().fill
     fill.set_scalar_arg_dtypes([np.float32, None])
-    small_buffer = t.data
+    small_buffer, generator = t.data, cl.clrandom.PhiloxGenerator(context, seed=1)
     rows = {
+        "distance": lambda: cla.sum((x - y) * (x - y)),
+        "random": lambda: generator.uniform(queue, data.size, np.float32, allocator=pool),
         "small": lambda: t + t,
         "launch": lambda: fill(queue, (SMALL,), None, 2, small_buffer),
         "startup": lambda: subprocess.run([sys.executable, "-W", "ignore", "-c", STARTUP, device_name], check=True),
@@ -113,7 +150,7 @@ def pyopencl_peer(data, device_name):
 def main(kind, device, size, *names):
     warnings.simplefilter("ignore")
     data = None
-    for peer in (numpy_peer if kind == "cpu" else cupy_peer, pyopencl_peer):
+    for peer in [*([numpy_peer, scipy_peer, pillow_peer] if kind == "cpu" else [cupy_peer]), pyopencl_peer]:
         try:
             data = data or Data(int(size))
             title, rows, sync = peer(data, device)

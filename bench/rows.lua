@@ -74,6 +74,104 @@ row("sort", "sort, uint32", 8, function(size)
   end
 end)
 
+row("distance", "sum of `(x-y)*(x-y)`", 8, function(size)
+  local x, y = floats(size, 1), floats(size, 2)
+  return function() return ((x - y) * (x - y)):sum { keepdims = true } end, function(r)
+    return near(r[1], host_sum((x - y) ^ 2))
+  end
+end)
+
+local function square(size)
+  local side = math.tointeger(math.sqrt(size))
+  return floats(size, 1):reshape { side, side }, side
+end
+
+row("columns", "column sums of a square matrix", 4, function(size)
+  local m, side = square(size)
+  return function() return m:sum(1) end, function(r)
+    return everywhere(side, function(k) return near(r[k], host_sum(m[{ {}, k }])) end)
+  end
+end)
+
+row("transpose", "`m:transpose():copy()`", 8, function(size)
+  local m, side = square(size)
+  return function() return m:transpose():copy() end, function(r)
+    return everywhere(side, function(k) return r[{ k, k * 7 % side + 1 }] == m[{ k * 7 % side + 1, k }] end)
+  end
+end)
+
+row("select", "`x[x:gt(0.5)]`", 6, function(size)
+  local x = floats(size, 1)
+  return function() return x[x:gt(0.5)] end, function(r)
+    local all <close>, kept <close>, count = x:tohost(), r:tohost(), 0
+    for k = 1, size do
+      if all[k] > 0.5 then count = count + 1 end
+      if all[k] > 0.5 and all[k] ~= kept[count] then return false end
+    end
+    return count == #r
+  end
+end)
+
+row("bincount", "`bincount`, 256 bins", 4, function(size)
+  local x = (words(size, 1) >> 24):astype("int32"):eval()
+  return function() return x:bincount(256, { origin = 0 }) end, function(r)
+    return everywhere(256, function(k) return r[k] == x:eq(k - 1):sum() end)
+  end
+end)
+
+row("argsort", "stable argsort, float32", 8, function(size)
+  local x = floats(size, 1)
+  return function() return x:argsort() end, function(r)
+    local steps = x[r]:diff()
+    return (steps:gt(0) | steps:eq(0) & r:diff():gt(0)):all()
+  end
+end)
+
+row("random", "uniform random floats", 4, function(size)
+  return function() return cl.random.uniform(size):eval() end, function(r)
+    return math.abs(r:mean() - 0.5) < 1e-3 and math.abs(r:var() - 1 / 12) < 1e-3
+  end
+end)
+
+row("warp", "bilinear warp, square, float32", 8, function(size)
+  local m, side = square(size)
+  local matrix = { { 0.9, 0.1, 3.5 }, { -0.1, 0.9, side / 10 } }
+  return function() return cl.image.warp(m, matrix, { inverse = true, origin = 0 }) end, function(r)
+    -- These results lie halfway between two pixels of a row.
+    return everywhere(side // 20, function(k)
+      local x, y = 9 * k + 4, side / 10 - k + 1
+      local function across(line) return (m[{ line, x }] + m[{ line, x + 1 }]) / 2 end
+      return math.abs(r[{ 1, 10 * k + 1 }] - (across(y // 1) * (1 - y % 1) + across(y // 1 + 1) * (y % 1))) < 1e-4
+    end)
+  end
+end)
+
+row("lanczos", "Lanczos, 6000 × 4000 RGB to a quarter of its width", nil, function()
+  local photo = words(6000 * 4000 * 3, 1):astype("uint8"):reshape { 4000, 6000, 3 }
+  return function() return cl.image.resize(photo, { width = 1500, method = "lanczos" }) end, function(r)
+    return r.size == 1500 * 1000 * 3 and math.abs(r:mean() - photo:mean()) < 0.1
+  end
+end)
+
+for _, name in ipairs { "exp", "log", "sin" } do
+  row(name, ("`x:%s()`"):format(name), 8, function(size)
+    local x = floats(size, 1)
+    return function() return x[name](x):eval() end, function(r)
+      return everywhere(size, function(k) return near(r[k], math[name](x[k])) end)
+    end
+  end)
+end
+
+row("upload", "`cl.array(host)`", nil, function(size)
+  local host = floats(size, 1):tohost()
+  return function() return cl.array(host) end, function(r) return r[size] == host[size] end
+end)
+
+row("download", "`x:tohost()`", nil, function(size)
+  local x = floats(size, 1)
+  return function() return x:tohost() end, function(r) return r[size] == x[size] end
+end)
+
 local SMALL, SMALL_REPEATS = 256, 1000
 
 row("small", "`(t + t):eval()`, 256 floats", nil, function()

@@ -106,7 +106,7 @@ describe("loops of plain operators", function()
   end)
 
   it("settle in conjugate gradients", function()
-    local size = 800
+    local size = 840
     local padded, x, r = cl.zeros(size + 2), cl.zeros(size), cl.ones(size)
     local p, squares = r:copy(), size
     settles(function()
@@ -118,6 +118,6 @@ describe("loops of plain operators", function()
       squares = r:dot(r)
       p = (r + squares / former * p):eval()
     end, 320)
-    same(400 * 401 / 2, x[400], 1e-2)
+    same(400 * 441 / 2, x[400], 1e-2)
   end)
 end)

@@ -83,6 +83,8 @@ export("array.random", "new seed uniform normal integers permutation bits", cl.r
 
 export("image.files", "load save decode encode", cl.image)
 export("image.channels", "gray", cl.image)
+export("image.warp", "warp rotate shift", cl.image)
+export("image.convolve", "convolve gaussian_blur", cl.image)
 export("image.resize", "resize", cl.image)
 export("image.sample", "sample sample3d", cl.image)
 

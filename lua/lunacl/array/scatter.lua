@@ -28,10 +28,10 @@ local run_adder = folds.cached(function(dtype)
     name = "scatter_add", inputs = fields.inputs .. ", K *places, K outside", map = "x",
     segment = "i == 0 || places[i] != places[i - 1]",
     outputs = dtypes.facts(dtype).computed .. " *totals",
-    store = ([[
+    store = ([=[
       if (places[i] == outside || (i < n - 1 && places[i] == places[i + 1])) return;
       const __typeof__(item) a = totals[places[i]], b = item;
-      totals[places[i]] = %s;]]):format(fields.combine),
+      totals[places[i]] = %s;]=]):format(fields.combine),
   }))
 end)
 

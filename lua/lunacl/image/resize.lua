@@ -8,6 +8,7 @@ local options = require "lunacl.options"
 local picture = require "lunacl.image.picture"
 local separable = require "lunacl.image.separable"
 local source_file = require("lunacl.fuse.source").file
+local warp = require "lunacl.image.warp"
 
 local resize = {}
 
@@ -16,6 +17,7 @@ local OPTIONS = options.merge(picture.OPTIONS, {
   height = "positive",
   scale = "finite",
   antialias = "boolean",
+  hardware = "boolean",
   method = { "area", table.unpack(picture.METHODS) },
 })
 
@@ -77,6 +79,11 @@ function resize.resize(a, given)
   local opts = options.read("resize", given, OPTIONS)
   return picture.filter("resize", a, opts, function(source)
     local sizes, passes = target_sizes(source.sizes, opts), {}
+    if opts.hardware then
+      if opts.antialias then options.fail "resize: the device's sampler cannot antialias" end
+      local down, across = source.sizes[1] / sizes[1], source.sizes[2] / sizes[2]
+      return warp.resample(source, opts, { { across, 0, (across - 1) / 2 }, { 0, down, (down - 1) / 2 }, { 0, 0, 1 } }, sizes)
+    end
     -- The pass down the columns vectorises, so it gets the wider picture.
     for _, axis in ipairs(sizes[2] <= source.sizes[2] and sizes[1] <= 4 * source.sizes[1] and { 1, 2 } or { 2, 1 }) do
       if sizes[axis] ~= source.sizes[axis] then passes[#passes + 1] = pass_for(source, axis, sizes[axis], opts) end

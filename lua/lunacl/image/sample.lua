@@ -4,6 +4,7 @@ local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
 local folds = require "lunacl.array.folds"
+local hardware = require "lunacl.image.hardware"
 local operations = require "lunacl.fuse.operations"
 local options = require "lunacl.options"
 local picture = require "lunacl.image.picture"
@@ -13,7 +14,7 @@ local source_file = require("lunacl.fuse.source").file
 
 local sample = {}
 
-sample.OPTIONS = options.merge(picture.OPTIONS, { method = picture.METHODS, origin = "origin" })
+sample.OPTIONS = options.merge(picture.OPTIONS, { method = picture.METHODS, origin = "origin", hardware = "boolean" })
 
 local TAPS = { nearest = 1, linear = 2, cubic = 4, spline = 4, lanczos = 6 }
 local CHANNELS_AT_ONCE = 4
@@ -25,6 +26,7 @@ local CHANNELS_AT_ONCE = 4
 ---@field dtype string of the coordinates
 ---@field shape integer[] of the result, less its channels
 ---@field arguments fun(margin: integer): table for `inputs`, given the pixels added on each side
+---@field coordinates fun(): lunacl.Array[] from 0, x first, for the device's sampler
 
 local PREAMBLE = [[
 #define METHOD_%s
@@ -75,11 +77,12 @@ local kernel_for = folds.cached(
 
 --- Samples a picture at the places that a locator finds.
 ---@param source lunacl.Picture
----@param method string
+---@param opts table
 ---@param locator lunacl.Locator
 ---@return lunacl.Array
-function sample.run(source, method, locator)
-  local margin = 0
+function sample.run(source, opts, locator)
+  local method, margin = opts.method or "linear", 0
+  if opts.hardware then return hardware.sample(source, method, locator.coordinates(), locator.shape) end
   if method == "spline" then
     source, margin = separable.spline_coefficients(source)
   end
@@ -164,7 +167,13 @@ local function at_points(caller, a, axes, coordinates, given)
       coordinates[axes + 1] = (opts.origin or 1) - margin
       return coordinates
     end
-    return sample.run(source, opts.method or "linear", locator)
+    function locator.coordinates()
+      for axis = 1, axes do
+        coordinates[axis] = core.cast(coordinates[axis], locator.dtype) - (opts.origin or 1)
+      end
+      return coordinates
+    end
+    return sample.run(source, opts, locator)
   end, axes)
 end
 

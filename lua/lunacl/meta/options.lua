@@ -90,7 +90,14 @@
 ---@field scale? number
 ---@field method? lunacl.Method|"area"
 ---@field antialias? boolean by default true
+---@field hardware? boolean
 
 ---@class lunacl.SampleOptions: lunacl.FilterOptions
 ---@field method? lunacl.Method
 ---@field origin? 0|1
+---@field hardware? boolean
+
+---@class lunacl.WarpOptions: lunacl.SampleOptions
+---@field width? integer
+---@field height? integer
+---@field inverse? boolean whether the matrix goes from result to source

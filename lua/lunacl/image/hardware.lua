@@ -1,0 +1,71 @@
+--- `hardware = true`: sampling by the device's sampler, whose weights may have only 8 bits.
+
+local build = require "lunacl.program.build"
+local core = require "lunacl.core"
+local flags = require "lunacl.program.flags"
+local kernels = require "lunacl.program.kernels"
+local objects = require "lunacl.image.objects"
+local options = require "lunacl.options"
+local picture = require "lunacl.image.picture"
+local source_file = require("lunacl.fuse.source").file
+local views = require "lunacl.array.views"
+
+local fail = options.fail
+local hardware = {}
+
+local ADDRESSING = { clamp = "clamp_to_edge", constant = "clamp", wrap = "repeat", reflect = "mirrored_repeat" }
+local FULL_SCALE = { uint8 = 255, uint16 = 65535 }
+
+--- A kernel keeps its context alive, so only the latest for each geometry is kept.
+---@type table<integer, lunacl.Kernel>
+local latest = {}
+
+---@param queue lunacl.Queue
+---@param axes integer
+---@return lunacl.Kernel
+local function kernel_for(queue, axes)
+  if not latest[axes] or latest[axes].context ~= queue.context then
+    local text = ("#define IS_VOLUME %d\n%s"):format(axes - 2, source_file "image/hardware.cl")
+    local program <close> = build.program { queue = queue, name = "the sampler", flags = flags.read("sample", {}), pieces = { { text = text } } }
+    core.attachments(program).source = text
+    latest[axes] = kernels.kernel(program, "sample")
+  end
+  return latest[axes]
+end
+
+--- The values at coordinates from 0, x first.
+---@param source lunacl.Picture
+---@param method string
+---@param coordinates lunacl.Array[]
+---@param shape integer[]
+---@return lunacl.Array
+function hardware.sample(source, method, coordinates, shape)
+  if method ~= "linear" and method ~= "nearest" then fail("hardware = true has the methods 'nearest' and 'linear', not '%s'", method) end
+  if not ADDRESSING[source.border] then fail("hardware = true has no border '%s'", source.border) end
+  if source.channels > 4 then fail("hardware = true takes at most 4 channels, got %d", source.channels) end
+  local pixels, queue, sizes = source.pixels, source.pixels.queue, source.sizes
+  if not source.has_channels then pixels = views.unsqueeze(pixels, -1) end
+
+  -- The sampler's border is 0, so any other fill is taken off first and put back after.
+  local fill = source.border == "constant" and core.fromvalue(queue, source.fill, "float32")
+  if fill then pixels = core.cast(pixels, "float32") - fill end
+  local scale = FULL_SCALE[pixels.dtype]
+  local image <close> = objects.from_array(scale and pixels or core.cast(pixels, "float32"), { normalized = scale ~= nil })
+  local sampler <close> = objects.sampler { normalized = true, addressing = ADDRESSING[source.border], filter = method, queue = queue }
+  local points = {}
+  for axis, values in ipairs(coordinates) do
+    points[axis] = views.broadcast_to(core.cast((values + 0.5) / sizes[#sizes + 1 - axis], "float32"), shape)
+  end
+  local result_shape = { table.unpack(shape) }
+  if source.has_channels then result_shape[#shape + 1] = source.channels end
+  local values, kernel = core.empty(queue, result_shape, "float32"), kernel_for(queue, #sizes)
+  kernel(values.size // source.channels, image, sampler, points[1], points[2], points[3], source.channels, values)
+  -- Setting an argument lets go of the one before.
+  for _, place in ipairs { 3, 4, 5, 7 } do
+    kernel:set_arg(place, nil)
+  end
+  if fill then values = values + (source.has_channels and fill or source.fill[1]) end
+  return picture.round_to(scale and values * scale or values, source.result):eval()
+end
+
+return hardware

@@ -1,0 +1,182 @@
+--- Pictures moved by a matrix: `warp`, `rotate` and `shift`.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local options = require "lunacl.options"
+local picture = require "lunacl.image.picture"
+local sample = require "lunacl.image.sample"
+
+local check, fail = options.check, options.fail
+local warp = {}
+
+--- Three rows of three, which act on the column (x, y, 1).
+---@alias lunacl.Matrix number[][]
+
+local WARP_OPTIONS = options.merge(sample.OPTIONS, { width = "positive", height = "positive", inverse = "boolean" })
+local ROTATE_OPTIONS = options.merge(sample.OPTIONS, { expand = "boolean" })
+
+--- In fixed point, an affine map is exact at any size, and needs no doubles.
+local AFFINE = {
+  inputs = "int column, int row, long xx, long xy, long x0, long yx, long yy, long y0",
+  code = "x = position_of_fixed(xx * column + xy * row + x0); y = position_of_fixed(yx * column + yy * row + y0);",
+}
+local PERSPECTIVE = {
+  inputs = "int column, int row, C xx, C xy, C x0, C yx, C yy, C y0, C wx, C wy, C w0",
+  code = [[
+    const Coordinate w = wx * column + wy * row + w0;
+    x = position_of((xx * column + xy * row + x0) / w, 0, width);
+    y = position_of((yx * column + yy * row + y0) / w, 0, height);]],
+}
+
+---@param a lunacl.Matrix
+---@param b lunacl.Matrix
+---@return lunacl.Matrix
+local function times(a, b)
+  local product = { {}, {}, {} }
+  for row = 1, 3 do
+    for column = 1, 3 do
+      product[row][column] = a[row][1] * b[1][column] + a[row][2] * b[2][column] + a[row][3] * b[3][column]
+    end
+  end
+  return product
+end
+
+---@param dx number
+---@param dy number
+---@return lunacl.Matrix
+local function translation(dx, dy)
+  return { { 1.0, 0.0, dx }, { 0.0, 1.0, dy }, { 0.0, 0.0, 1.0 } }
+end
+
+---@param m lunacl.Matrix
+---@return lunacl.Matrix? none if it is singular
+local function inverted(m)
+  local cofactors, determinant, scale = { {}, {}, {} }, 0, 0
+  for row = 1, 3 do
+    for column = 1, 3 do
+      local r1, r2, c1, c2 = row % 3 + 1, (row + 1) % 3 + 1, column % 3 + 1, (column + 1) % 3 + 1
+      local first, second = m[r1][c1] * m[r2][c2], m[r1][c2] * m[r2][c1]
+      cofactors[column][row] = first - second
+      if row == 3 then
+        determinant = determinant + m[3][column] * (first - second)
+        scale = scale + math.abs(m[3][column]) * (math.abs(first) + math.abs(second))
+      end
+    end
+  end
+  -- What is left of the determinant must be more than the rounding of its terms.
+  if not (math.abs(determinant) > 1e-14 * scale) then return nil end
+  local shrink = 1 / determinant
+  return times(cofactors, { { shrink, 0, 0 }, { 0, shrink, 0 }, { 0, 0, shrink } })
+end
+
+--- Samples a picture at `matrix` times each pixel of the result, both counted from 0.
+---@param source lunacl.Picture
+---@param opts table
+---@param matrix lunacl.Matrix
+---@param shape integer[]
+---@return lunacl.Array
+function warp.resample(source, opts, matrix, shape)
+  local queue, last = source.pixels.queue, matrix[3]
+  local is_affine = last[1] == 0 and last[2] == 0
+  for row = 1, 2 do
+    local reach = math.abs(matrix[row][1]) * shape[2] + math.abs(matrix[row][2]) * shape[1] + math.abs(matrix[row][3])
+    is_affine = is_affine and reach < 2 ^ 29 * math.abs(last[3])
+  end
+  local locator = options.merge(is_affine and AFFINE or PERSPECTIVE, { shape = shape })
+  locator.dtype = is_affine and source.real ~= "float64" and "float32" or dtypes.widest_float(queue.device)
+  local columns, rows = core.positions(queue, shape[2]), core.positions(queue, { shape[1], 1 })
+  function locator.arguments(margin)
+    local arguments, moved = { columns, rows }, times(translation(margin, margin), matrix)
+    for row = 1, is_affine and 2 or 3 do
+      for _, entry in ipairs(moved[row]) do
+        arguments[#arguments + 1] = is_affine and math.floor(entry / last[3] * 2 ^ 32 + 0.5) or entry
+      end
+    end
+    return arguments
+  end
+  function locator.coordinates()
+    local function along(row) return columns * row[1] + rows * row[2] + row[3] end
+    return { along(matrix[1]) / along(last), along(matrix[2]) / along(last) }
+  end
+  return sample.run(source, opts, locator)
+end
+
+---@param given any
+---@return lunacl.Matrix
+local function read_matrix(given)
+  local rows = core.kind(given) == "array" and given.size <= 9 and given:totable() or given
+  local is_list = type(rows) == "table" and (#rows == 2 or #rows == 3)
+  local matrix = translation(0, 0)
+  for row = 1, is_list and #rows or 1 do
+    if not is_list or type(rows[row]) ~= "table" or #rows[row] ~= 3 then
+      fail "warp: the matrix must be 2 or 3 rows of 3 numbers, as in { { 1, 0, dx }, { 0, 1, dy } }"
+    end
+    for column = 1, 3 do
+      matrix[row][column] = check("warp", "each entry of the matrix", rows[row][column], "finite") + 0.0
+    end
+  end
+  return matrix
+end
+
+--- The picture moved by a matrix from source (x, y) to result, or with `inverse` the other way.
+---@param a lunacl.Array
+---@param matrix number[][]|lunacl.Array 2 × 3 for an affine map, 3 × 3 for a perspective one
+---@param given? lunacl.WarpOptions
+---@return lunacl.Array
+function warp.warp(a, matrix, given)
+  local opts = options.read("warp", given, WARP_OPTIONS)
+  local forward, origin = read_matrix(matrix), opts.origin or 1
+  local backward = inverted(forward) or fail "warp: the matrix is singular"
+  local from_zero = times(translation(-origin, -origin), times(opts.inverse and forward or backward, translation(origin, origin)))
+  return picture.filter("warp", a, opts, function(source)
+    local height = picture.check_side("warp", "height", opts.height or source.sizes[1])
+    return warp.resample(source, opts, from_zero, { height, picture.check_side("warp", "width", opts.width or source.sizes[2]) })
+  end)
+end
+
+--- Exact at right angles.
+---@param degrees number
+---@return number cosine
+---@return number sine
+local function turn(degrees)
+  local rest = math.rad(degrees % 90)
+  local cosine, sine = math.cos(rest), math.sin(rest)
+  for _ = 1, degrees % 360 // 90 do
+    cosine, sine = -sine, cosine
+  end
+  return cosine, sine
+end
+
+--- Turned anticlockwise about its centre. With `expand` the result holds all of it.
+---@param a lunacl.Array
+---@param degrees number
+---@param given? lunacl.SampleOptions|{expand: boolean?}
+---@return lunacl.Array
+function warp.rotate(a, degrees, given)
+  local opts = options.read("rotate", given, ROTATE_OPTIONS)
+  local cosine, sine = turn(check("rotate", "the angle", degrees, "finite") % 360 % 360)
+  return picture.filter("rotate", a, opts, function(source)
+    local height, width = table.unpack(source.sizes)
+    local shape = source.sizes
+    if opts.expand then
+      local c, s = math.abs(cosine), math.abs(sine)
+      shape = { math.floor(height * c + width * s + 0.5), math.floor(width * c + height * s + 0.5) }
+    end
+    local about_zero = times({ { cosine, -sine, 0 }, { sine, cosine, 0 }, { 0, 0, 1 } }, translation((1 - shape[2]) / 2, (1 - shape[1]) / 2))
+    return warp.resample(source, opts, times(translation((width - 1) / 2, (height - 1) / 2), about_zero), shape)
+  end)
+end
+
+--- Moved right by `dx` and down by `dy` pixels.
+---@param a lunacl.Array
+---@param dx number
+---@param dy number
+---@param given? lunacl.SampleOptions
+---@return lunacl.Array
+function warp.shift(a, dx, dy, given)
+  local opts = options.read("shift", given, sample.OPTIONS)
+  local back = translation(0.0 - check("shift", "dx", dx, "finite"), 0.0 - check("shift", "dy", dy, "finite"))
+  return picture.filter("shift", a, opts, function(source) return warp.resample(source, opts, back, source.sizes) end)
+end
+
+return warp
