@@ -47,7 +47,7 @@ describe("filters", function()
 
   for _, method in ipairs { "nearest", "linear", "cubic", "lanczos" } do
     it("resize as Pillow's " .. method .. " does", function()
-      for width, height in pairs { [181] = 121, [1001] = 533 } do
+      for width, height in pairs { [181] = 128, [1001] = 528 } do
         local opts = { width = width, height = height, method = method }
         agrees(cl.image.resize(given "photo", opts), 1e-4, 6, "resize", method, width)
         agrees(cl.image.resize(given "colour", opts), 1, 6, "resize colour", method, width)

@@ -2,6 +2,7 @@
 
    The generated loader defines, for one signature:
      Streams, STREAM_PARAMETERS, STREAMS  the arrays and scalars; a kernel's first parameters
+     IS_CROSSED                           whether, with two axes or more, an array is strided
      load(s, c, k), store(s, c, k, out)   the element k places on, within the cursor's run
      load_pack(s, c, in), store_pack      PACK elements from a multiple of PACK, in one access
    A pack never crosses a run or a row, but the last of all may be cut short. */
@@ -10,11 +11,15 @@ typedef struct {
   Index at[AXES];
 } Cursor;
 
+/* Of numbers that are not negative, which divide faster as unsigned. */
+INLINE Index quotient(Index a, Index b) {
+  return sizeof(Index) == 4 ? (uint)a / (uint)b : (ulong)a / (ulong)b;
+}
+
 INLINE Cursor seek(const Streams *s, Index place) {
   Cursor c;
   FOR_UNROLLED (int axis = AXES - 1; axis > 0; axis--) {
-    const Index outer = sizeof(Index) == 4 ? (uint)place / (uint)s->extent[axis]
-                                           : (ulong)place / (ulong)s->extent[axis];
+    const Index outer = quotient(place, s->extent[axis]);
     c.at[axis] = place - outer * s->extent[axis];
     place = outer;
   }

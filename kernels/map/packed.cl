@@ -5,13 +5,37 @@
 #define PACKS 2
 #endif
 
+#ifndef BAND
+#define BAND 64
+#endif
+#ifndef ACROSS
+#define ACROSS 4
+#endif
+
 #define TILE (GROUP * PACKS * PACK)
+
+/* Where an array is strided along the last axis, it is likely dense along the one before. Then the
+   packs go in bands of BAND rows, ACROSS at a time, so a warp reads and writes whole sectors. */
+INLINE Index place_of_turn(const Streams *s, Index turn) {
+#if IS_CROSSED
+  const Index width = s->extent[AXES - 1] / PACK, pack = turn / PACK;
+  const Index top = quotient(quotient(pack, width), BAND) * BAND, within = pack - top * width;
+  const Index height = LESSER(BAND, quotient(s->size, s->extent[AXES - 1]) - top);
+  const Index left = (height == BAND ? within / (BAND * ACROSS) : quotient(within, height * ACROSS)) * ACROSS;
+  const Index rest = within - left * height, across = LESSER(ACROSS, width - left);
+  const Index row = across == ACROSS ? rest / ACROSS : quotient(rest, across);
+  return ((top + row) * width + left + rest - row * across) * PACK + turn % PACK;
+#else
+  return turn;
+#endif
+}
 
 KERNEL lunacl_map(STREAM_PARAMETERS) {
   const Streams s = STREAMS;
   const Index tile = (Index)get_group_id(0) * TILE;
   if (tile + TILE > s.size) {
-    for (Index i = tile + get_local_id(0); i < s.size; i += GROUP) {
+    for (Index turn = tile + get_local_id(0); turn < s.size; turn += GROUP) {
+      const Index i = place_of_turn(&s, turn);
       const Cursor c = seek(&s, i);
       store(&s, c, 0, transform(&s, load(&s, c, 0), i));
     }
@@ -19,16 +43,18 @@ KERNEL lunacl_map(STREAM_PARAMETERS) {
   }
 
   const Index first = tile + get_local_id(0) * PACK;
+  Index places[PACKS];
   Cursor c[PACKS];
   Inputs in[PACKS][PACK];
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
-    c[p] = seek(&s, first + p * GROUP * PACK);
+    places[p] = place_of_turn(&s, first + p * GROUP * PACK);
+    c[p] = seek(&s, places[p]);
     load_pack(&s, c[p], in[p]);
   }
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     Outputs out[PACK];
     FOR_UNROLLED (int k = 0; k < PACK; k++)
-      out[k] = transform(&s, in[p][k], first + p * GROUP * PACK + k);
+      out[k] = transform(&s, in[p][k], places[p] + k);
     store_pack(&s, c[p], out);
   }
 }

@@ -1,12 +1,43 @@
 /* Elementwise work for CPUs: a work-item takes its share, in runs that the compiler vectorises.
    Expects transform(s, in, i), which gives the outputs of element i. */
 
+#ifndef BAND
+#define BAND 64
+#endif
+#ifndef ACROSS
+#define ACROSS 16
+#endif
+
+/* Where an array is strided along the last axis, it is likely dense along the one before. Then the
+   work goes in tiles of BAND rows by ACROSS columns, down each band, so that cache lines are used
+   up. A work-item takes the tiles that start within its share. */
+INLINE void map_tiles(const Streams *s, Index first, Index end) {
+  const Index width = s->extent[AXES - 1], rows = s->size / width;
+  for (Index top = first / width / BAND * BAND; top * width < end; top += BAND) {
+    const Index height = LESSER(BAND, rows - top), skipped = GREATER(first - top * width, 0);
+    const Index stop = LESSER(width, PIECES(end - top * width, height));
+    for (Index left = PIECES(skipped, height * ACROSS) * ACROSS; left < stop; left += ACROSS) {
+      const Index run = LESSER(ACROSS, width - left);
+      Cursor c = seek(s, top * width + left);
+      for (Index i = top * width + left; i < (top + height) * width; i += width) {
+        for (Index k = 0; k < run; k++) store(s, c, k, transform(s, load(s, c, k), i + k));
+        advance(s, &c, width - left);
+        c.at[AXES - 1] = left;
+      }
+    }
+  }
+}
+
 KERNEL lunacl_map(STREAM_PARAMETERS) {
   const Streams s = STREAMS;
   /* Chunks of whole cache lines, where there is enough work for that. */
   const Index share = PIECES(s.size, get_num_groups(0));
   const Index chunk = share > 1024 ? PIECES(share, 64) * 64 : share;
   const Index first = get_group_id(0) * chunk, end = LESSER(first + chunk, s.size);
+  if (IS_CROSSED) {
+    if (first < end) map_tiles(&s, first, end);
+    return;
+  }
   Cursor c = seek(&s, first);
   for (Index i = first; i < end;) {
     const Index run = run_length(&s, c, end - i);

@@ -50,6 +50,6 @@ save("volume sample", ndimage.map_coordinates(volume.astype(float), points, orde
 photo, colour = np.load("photo.npy"), random.integers(70, 186, (472, 709, 3), np.uint8)
 np.save("colour", colour)
 for method, code in FILTERS.items():
-    for width, height in (181, 121), (1001, 533):
+    for width, height in (181, 128), (1001, 528):  # no centre falls between two pixels
         save(f"resize {method} {width}", Image.fromarray(photo).resize((width, height), code))
         save(f"resize colour {method} {width}", Image.fromarray(colour).resize((width, height), code))

@@ -47,8 +47,7 @@ function create.array(values, given)
     values = { type(values[1]) == "table" and values[1] or { values[1], 0 }, values[2] }
   end
   if core.kind(values) ~= "host" then return core.fromvalue(queue, values, dtype):eval() end
-  -- The upload is queued, so it reads a copy that the user cannot change meanwhile.
-  array = core.fromhost(queue, core.host(values.dtype, values:tobytes()), #values)
+  array = core.fromhost(queue, values, #values)
   return dtype and core.cast(array, dtype) or array
 end
 

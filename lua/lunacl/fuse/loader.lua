@@ -259,7 +259,12 @@ end
 ---@return string
 function loader.source(signature, is_wide)
   local outputs = loader.streams(signature, "output")
+  local is_crossed = false
+  for _, stream in ipairs(signature.streams) do
+    is_crossed = is_crossed or signature.ndim > 1 and stream.access == "s" and stream.role ~= "index"
+  end
   return table.concat({
+    ("#define IS_CROSSED %d"):format(is_crossed and 1 or 0),
     ("#define AXES %d\n#define PACK %d"):format(signature.ndim, signature.pack),
     ("typedef %s Index;"):format(is_wide and "long" or "int"),
     declare_streams(signature),
