@@ -103,7 +103,7 @@ end)
 row("select", "`x[x:gt(0.5)]`", 6, function(size)
   local x = floats(size, 1)
   return function() return x[x:gt(0.5)] end, function(r)
-    local all <close>, kept <close>, count = x:tohost(), r:tohost(), 0
+    local all, kept, count = x:tohost(), r:tohost(), 0
     for k = 1, size do
       if all[k] > 0.5 then count = count + 1 end
       if all[k] > 0.5 and all[k] ~= kept[count] then return false end

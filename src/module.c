@@ -46,6 +46,7 @@ static int l_close(lua_State *L) {
     drain(state);
   }
   state->closed = true;
+  free(state->spare_plan);
   dtypes_free(state);
   return 0;
 }

@@ -1,12 +1,24 @@
 #include "plan_object.h"
 
+#include <stdlib.h>
+
 #include "evaluate.h"
 #include "memory.h"
 #include "routine.h"
 
 enum { MAX_EXTRAS = 12 };
 
-static const Kind plan_kind = {.name = "plan", .size = sizeof(Plan), .drop = plan_drop};
+/* A plan is large, and would hurry the collector; so it lies outside Lua, and one is recycled. */
+static void drop(void *self) {
+  Plan *plan = *(Plan **)self;
+  if (!plan) return;
+  State *state = plan->queue->state;
+  plan_drop(plan);
+  free(state->spare_plan);
+  state->spare_plan = plan;
+}
+
+static const Kind plan_kind = {.name = "plan", .size = sizeof(Plan *), .drop = drop};
 
 static void add_array(lua_State *L, PlanRequest *request, Role role) {
   if (request->count == MAX_PLAN_ARRAYS)
@@ -65,7 +77,11 @@ static int l_plan(lua_State *L) {
     lua_pop(L, 1);
   }
   evaluate_settle(L, &request);
-  Plan *plan = object_new(L, &plan_kind);
+  Plan **self = object_new(L, &plan_kind);
+  State *state = request.queue->state;
+  Plan *plan = *self = state->spare_plan ? state->spare_plan : malloc(sizeof *plan);
+  state->spare_plan = NULL;
+  if (!plan) fail(L, "not enough memory");
   check_status(L, plan_build(plan, &request), "plan the expression");
   lua_pushlstring(L, plan->signature, plan->signature_length);
   return 2;
@@ -76,7 +92,7 @@ static int l_plan(lua_State *L) {
 static int l_run(lua_State *L) {
   const Routine *routine = routine_check(L, 1);
   size_t groups = check_size(L, 2, "groups");
-  Plan *plan = object_check(L, 3, &plan_kind);
+  Plan *plan = *(Plan **)object_check(L, 3, &plan_kind);
   Extra extras[MAX_EXTRAS] = {0};
   int count = lua_gettop(L) - 3;
   luaL_argcheck(L, count <= MAX_EXTRAS, MAX_EXTRAS + 4, "too many arguments");

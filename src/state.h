@@ -23,6 +23,7 @@ typedef struct State {
   Fence *user_events; /* those not yet completed or failed */
   Storage *exposed;   /* those whose handle others have */
   Recording *recording;
+  void *spare_plan;
   DType *composite_types;
   size_t live_bytes;     /* in blocks and host memory */
   size_t survived_bytes; /* the least live since the last full collection */

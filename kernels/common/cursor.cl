@@ -3,6 +3,7 @@
    The generated loader defines, for one signature:
      Streams, STREAM_PARAMETERS, STREAMS  the arrays and scalars; a kernel's first parameters
      IS_CROSSED                           whether, with two axes or more, an array is strided
+     HAS_DRAWS                            whether random numbers are drawn
      load(s, c, k), store(s, c, k, out)   the element k places on, within the cursor's run
      load_pack(s, c, in), store_pack      PACK elements from a multiple of PACK, in one access
    A pack never crosses a run or a row, but the last of all may be cut short. */

@@ -49,6 +49,13 @@ INLINE Item warp_fold(const Streams *s, local Item *shared, Item item) {
   return item;
 }
 
+/* The last lane for which something holds, or -1. `votes` is the kernel's `local int[GROUP]`. */
+INLINE int warp_last(local int *votes, bool holds) {
+  uint lanes;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }" : "=r"(lanes) : "r"((uint)holds));
+  return 31 - (int)clz(lanes);
+}
+
 /* A barrier must come between two calls. */
 INLINE Item group_scan(const Streams *s, local Item *shared, Item item, Item *total) {
   const int warp = get_local_id(0) / WARP;
@@ -89,6 +96,15 @@ INLINE Item warp_fold(const Streams *s, local Item *shared, Item item) {
   Item total;
   group_scan(s, shared, item, &total);
   return total;
+}
+
+INLINE int warp_last(local int *votes, bool holds) {
+  votes[LANE] = holds;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  int last = GROUP - 1;
+  while (last >= 0 && !votes[last]) last--;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return last;
 }
 
 #endif

@@ -38,8 +38,15 @@ KERNEL lunacl_map(STREAM_PARAMETERS) {
     if (first < end) map_tiles(&s, first, end);
     return;
   }
-  Cursor c = seek(&s, first);
-  for (Index i = first; i < end;) {
+  /* Neighbours share a block of random bits, which is worked out once if they go together. */
+  const Index packs = HAS_DRAWS && AXES == 1 && first % PACK == 0 ? (end - first) / PACK : 0;
+  for (Index p = first / PACK; p < first / PACK + packs; p++) {
+    const Cursor c = {{p * PACK}};
+    FOR_UNROLLED (int k = 0; k < PACK; k++) store(&s, c, k, transform(&s, load(&s, c, k), p * PACK + k));
+  }
+  const Index rest = first + GREATER(packs, 0) * PACK;
+  Cursor c = seek(&s, rest);
+  for (Index i = rest; i < end;) {
     const Index run = run_length(&s, c, end - i);
     for (Index k = 0; k < run; k++) store(&s, c, k, transform(&s, load(&s, c, k), i + k));
     advance(&s, &c, run);

@@ -1,7 +1,7 @@
 /* Random draws from Philox4x32-10 (Salmon, Moraes, Dror and Shaw, 2011). Each is a function of an
    element's place, the draw's first counter and the key, so it needs no state and no memory. */
 
-#include "common/prelude.cl"
+#include "common/math.cl"
 
 typedef struct {
   uint a, b, c, d;
@@ -40,7 +40,7 @@ INLINE float unit_float(uint word) {
 
 /* Box and Muller's transform. The logarithm's argument is never 0. */
 INLINE float normal_float(ulong words) {
-  return sqrt(-2 * log(((uint)words + 0.5f) * 0x1p-32f)) * cospi(2 * unit_float(words >> 32));
+  return sqrt(-2 * log_float(((uint)words + 0.5f) * 0x1p-32f)) * cos_of_turns(unit_float(words >> 32));
 }
 
 INLINE float random_uniform_float(ulong place, ulong counter, ulong key) {

@@ -44,8 +44,3 @@ INLINE Chunk chunk_of_group(Index length, Index chunk, Index chunks) {
   const Chunk part = {row, number, first, first + LESSER(chunk, length - number * chunk)};
   return part;
 }
-
-/* Counts lie as [row][digit][chunk], so that their running sum is where each goes. */
-INLINE Index count_index(Chunk part, Index chunks, int digits, int digit) {
-  return (part.row * digits + digit) * chunks + part.number;
-}

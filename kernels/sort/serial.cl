@@ -11,6 +11,11 @@
 #define BUCKETS (1 << SPLIT_BITS)
 #define SPARE_PARAMETERS global Key *restrict spare_keys, global Payload *restrict spare_payloads
 
+/* Counts lie as [row][digit][chunk], so that their running sum is where each goes. */
+INLINE Index count_index(Chunk part, Index chunks, int digits, int digit) {
+  return (part.row * digits + digit) * chunks + part.number;
+}
+
 /* Runs the statement for each place of a chunk, with `in` and `place` in scope. */
 #define EACH_RECORD(part, ...) \
   Cursor c = seek(&s, part.first); \

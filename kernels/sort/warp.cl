@@ -1,6 +1,7 @@
-/* One stable pass of a least-significant-digit sort on a GPU: count, (a running sum,) scatter.
-   A group takes one chunk, a tile at a time. Teams of 32 rank their keys by finding the lanes
-   with the same digit; the tile is then reordered in local memory, so that writes form runs. */
+/* A least-significant-digit sort on a GPU (Adinets and Merrill's Onesweep). One kernel counts
+   every digit; then each pass reads and writes the keys once. A group takes one tile. Teams of 32
+   rank their keys by finding the lanes with the same digit, and the tile is reordered in local
+   memory, so that writes form runs. Each digit's place comes from a look back at earlier tiles. */
 
 #include "sort/keys.cl"
 
@@ -26,6 +27,16 @@ INLINE Item combine(const Streams *s, Item a, Item b) {
 
 #include "common/warp.cl"
 
+/* A tile's count of a digit, under a tag of two bits. The tags move on with each pass, so what
+   the last one left reads as unknown. */
+typedef Count Word;
+#include "common/publish.cl"
+
+#define TAG_SHIFT (WORD_BITS - 2)
+#define OWN_TOTAL(pass) ((Word)((2 * (pass) + 1) & 3))
+#define WHOLE_PREFIX(pass) ((Word)((2 * (pass) + 2) & 3))
+#define PASSES (KEY_BITS / 8)
+
 INLINE uint digit_of(Key key, Key flip, int shift) {
   return (uint)(order_of(key, flip) >> shift) % DIGITS;
 }
@@ -39,6 +50,10 @@ INLINE void sync_team(void) {
 /* One bit for each lane of the team that has this digit. */
 INLINE uint peers_of(local uint *shared, uint digit) {
   uint peers = ~0U;
+#if MATCH
+  asm volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(peers) : "r"(digit));
+  return peers;
+#endif
   FOR_UNROLLED (uint bit = 1; bit < DIGITS; bit *= 2) {
     uint alike;
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; "
@@ -69,26 +84,28 @@ INLINE uint peers_of(local uint *shared, uint digit) {
 
 #endif
 
-KERNEL lunacl_count(SORT_PARAMETERS, global Count *restrict counts, long shift) {
-  local uint own[DIGITS];
+INLINE void count_key(local uint *own, Key key, Key flip) {
+  FOR_UNROLLED (int pass = 0; pass < PASSES; pass++) atomic_inc(&own[pass * DIGITS + digit_of(key, flip, 8 * pass)]);
+}
+
+/* Fills counts[row][chunk][pass][digit], and clears the tiles' words. */
+KERNEL lunacl_count(SORT_PARAMETERS, global Count *restrict counts, global Word *restrict words, long word_count) {
+  local uint own[PASSES * DIGITS];
   const Streams s = STREAMS;
   const Chunk part = chunk_of_group(length, chunk, chunks);
-  for (int digit = get_local_id(0); digit < DIGITS; digit += GROUP) own[digit] = 0;
+  for (Index k = get_global_id(0); k < word_count; k += get_global_size(0)) words[k] = 0;
+  for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP) own[k] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   enum { PACKS = 4, STEP = GROUP * PACKS * PACK };
   Index next = part.first;
   for (; next + STEP <= part.end; next += STEP) {
     Inputs in[PACKS][PACK];
-    FOR_UNROLLED (int p = 0; p < PACKS; p++)
-      load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
-    FOR_UNROLLED (int k = 0; k < PACKS * PACK; k++)
-      atomic_inc(&own[digit_of(key_of(in[k / PACK][k % PACK]), flip, shift)]);
+    FOR_UNROLLED (int p = 0; p < PACKS; p++) load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
+    FOR_UNROLLED (int k = 0; k < PACKS * PACK; k++) count_key(own, key_of(in[k / PACK][k % PACK]), flip);
   }
-  for (next += get_local_id(0); next < part.end; next += GROUP)
-    atomic_inc(&own[digit_of(key_of(load(&s, seek(&s, next), 0)), flip, shift)]);
+  for (next += get_local_id(0); next < part.end; next += GROUP) count_key(own, key_of(load(&s, seek(&s, next), 0)), flip);
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int digit = get_local_id(0); digit < DIGITS; digit += GROUP)
-    counts[count_index(part, chunks, DIGITS, digit)] = own[digit];
+  for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP) counts[get_group_id(0) * (PASSES * DIGITS) + k] = own[k];
 }
 
 /* Gives each key its place among the team's keys of its digit, and leaves their counts. */
@@ -106,76 +123,117 @@ INLINE void rank_in_team(local uint *shared, local uint *counters, const Key *ow
   }
 }
 
-/* Turns each team's counts into places in the tile, and `next` into what these are offset by in
-   the result. A work-item looks after OWN_DIGITS digits. */
-INLINE void place_digits(const Streams *s, local uint *shared, local uint (*counters)[DIGITS],
-                         local Count *offsets, Count *next) {
+/* Turns each team's counts into places in the tile. A work-item looks after OWN_DIGITS digits, and
+   is left with their totals and first places. */
+INLINE void place_digits(const Streams *s, local uint *shared, local uint (*counters)[DIGITS], uint *totals, uint *firsts) {
   const int first = get_local_id(0) * OWN_DIGITS;
-  uint counts[OWN_DIGITS][TEAMS], sum = 0, total;
-  if (first < DIGITS) {
-    FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
-      FOR_UNROLLED (int team = 0; team < TEAMS; team++)
-        sum += counts[d][team] = counters[team][first + d];
+  uint sum = 0, all;
+  FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
+    totals[d] = 0;
+    if (first < DIGITS) FOR_UNROLLED (int team = 0; team < TEAMS; team++) totals[d] += counters[team][first + d];
+    sum += totals[d];
   }
-  uint place = group_scan(s, shared, sum, &total);
-  if (first < DIGITS) {
-    FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
-      const Count offset = offsets[first + d] = next[d] - place;
+  uint place = group_scan(s, shared, sum, &all);
+  FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
+    firsts[d] = place;
+    if (first < DIGITS) {
       FOR_UNROLLED (int team = 0; team < TEAMS; team++) {
+        const uint count = counters[team][first + d];
         counters[team][first + d] = place;
-        place += counts[d][team];
+        place += count;
       }
-      next[d] = offset + place;
     }
   }
 }
 
-KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, long shift,
-                      long keeps_keys) {
-  local uint shared[GROUP], counters[TEAMS][DIGITS];
-  local Count offsets[DIGITS];
-  local Key tile_keys[TILE];
-  local Payload tile_payloads[HAS_PAYLOAD ? TILE : 1];
-  const Streams s = STREAMS;
-  const Chunk part = chunk_of_group(length, chunk, chunks);
-  const int id = get_local_id(0), team = id / TEAM, stride = LESSER(TEAM, GROUP);
-  Count next[OWN_DIGITS];
-  FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
-    next[d] = starts[count_index(part, chunks, DIGITS, (id * OWN_DIGITS + d) % DIGITS)];
-
-  for (Index tile = part.first; tile < part.end; tile += TILE) {
-    /* Filling out the last tile with the last key puts the filler at its end. */
-    const int count = LESSER(part.end - tile, TILE), first = team * TEAM * ITEMS + id % TEAM;
-    Key own[ITEMS];
-    Payload carried[ITEMS];
-    uint ranks[ITEMS];
-    FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
-      own[k] = last_key(flip);
-      carried[k] = 0;
-      if (first + k * stride < count) {
-        const Inputs in = load(&s, seek(&s, tile + first + k * stride), 0);
-        own[k] = key_of(in);
-        carried[k] = payload_of(in);
-      }
-    }
-    rank_in_team(shared, counters[team], own, flip, shift, ranks);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    place_digits(&s, shared, counters, offsets, next);
-    barrier(CLK_LOCAL_MEM_FENCE);
-    FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
-      const uint place = ranks[k] + counters[team][digit_of(own[k], flip, shift)];
-      tile_keys[place] = own[k];
-      if (HAS_PAYLOAD) tile_payloads[place] = carried[k];
-    }
-    barrier(CLK_LOCAL_MEM_FENCE);
-    FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
-      const int place = k * GROUP + id;
-      const Key key = tile_keys[place];
-      const Count to = offsets[digit_of(key, flip, shift)] + place;
-      if (place < count && (!HAS_PAYLOAD || keeps_keys)) keys[to] = key;
-      if (place < count && HAS_PAYLOAD) payloads[to] = tile_payloads[place];
+/* How many keys with this digit come before the tile in its row. `word` is the tile's own. */
+INLINE Count look_back(const Streams *s, Chunk part, global Word *word, uint digit, Key flip, int pass) {
+  Count total = 0;
+  for (Index back = 1; back <= part.number; back++) {
+    Word seen, tag;
+    int spin = 0;
+    do {
+      seen = peek(word - back * DIGITS);
+      tag = seen >> TAG_SHIFT;
+    } while (tag != OWN_TOTAL(pass) && tag != WHOLE_PREFIX(pass) && ++spin < SPINS);
+    if (spin < SPINS) {
+      total += seen ^ tag << TAG_SHIFT;
+      if (tag == WHOLE_PREFIX(pass)) break;
+    } else {
+#pragma unroll 1
+      for (Index i = part.first - back * TILE, end = i + TILE; i < end; i++)
+        total += digit_of(key_of(load(s, seek(s, i), 0)), flip, 8 * pass) == digit;
     }
   }
+  return total;
+}
+
+/* This work-item's keys, in its team's order. Past the end it is the last key, which so stays last. */
+#define LOAD_TILE(values, value_of, filler) \
+  if (count == TILE) { \
+    FOR_UNROLLED (int k = 0; k < ITEMS; k++) values[k] = value_of(load(&s, seek(&s, part.first + first + k * stride), 0)); \
+  } else { \
+    FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
+      values[k] = first + k * stride < count ? value_of(load(&s, seek(&s, part.first + first + k * stride), 0)) : filler; \
+  }
+
+/* Here a chunk is one tile. `starts` is [row][pass][digit]; a row of one tile needs neither it nor words. */
+KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, global Word *words, long pass, long keeps_keys) {
+  local uint shared[GROUP], counters[TEAMS][DIGITS];
+  local Count offsets[DIGITS];
+  local union {
+    Key keys[TILE];
+    Payload payloads[HAS_PAYLOAD ? TILE : 1];
+  } tile;
+  const Streams s = STREAMS;
+  const Chunk part = chunk_of_group(length, TILE, chunks);
+  const int id = get_local_id(0), team = id / TEAM, stride = LESSER(TEAM, GROUP), shift = 8 * pass;
+  const int count = part.end - part.first, first = team * TEAM * ITEMS + id % TEAM;
+  global Word *own_words = words + get_group_id(0) * DIGITS + id * OWN_DIGITS;
+  const bool has_digits = id * OWN_DIGITS < DIGITS;
+
+  Key own[ITEMS];
+  uint places[ITEMS], totals[OWN_DIGITS], firsts[OWN_DIGITS];
+  LOAD_TILE(own, key_of, last_key(flip))
+  rank_in_team(shared, counters[team], own, flip, shift, places);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  place_digits(&s, shared, counters, totals, firsts);
+  if (has_digits && chunks > 1) FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) publish(own_words + d, OWN_TOTAL(pass) << TAG_SHIFT | totals[d]);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
+    places[k] += counters[team][digit_of(own[k], flip, shift)];
+    tile.keys[places[k]] = own[k];
+  }
+  Payload carried[ITEMS];
+  if (HAS_PAYLOAD) LOAD_TILE(carried, payload_of, 0)
+  for (int d = 0; d < OWN_DIGITS && has_digits; d++) {
+    const int digit = id * OWN_DIGITS + d;
+    Count offset = part.row * length;
+    if (chunks > 1) {
+      const Count before = look_back(&s, part, own_words + d, digit, flip, pass);
+      publish(own_words + d, WHOLE_PREFIX(pass) << TAG_SHIFT | (before + totals[d]));
+      offset += starts[(part.row * PASSES + pass) * DIGITS + digit] + before - firsts[d];
+    }
+    offsets[digit] = offset;
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+
+  uchar digits[ITEMS];
+  FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
+    const int place = k * GROUP + id;
+    const Key key = tile.keys[place];
+    digits[k] = digit_of(key, flip, shift);
+    if (place < count && (!HAS_PAYLOAD || keeps_keys)) keys[(Count)(offsets[digits[k]] + place)] = key;
+  }
+#if HAS_PAYLOAD
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_UNROLLED (int k = 0; k < ITEMS; k++) tile.payloads[places[k]] = carried[k];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
+    const int place = k * GROUP + id;
+    if (place < count) payloads[(Count)(offsets[digits[k]] + place)] = tile.payloads[place];
+  }
+#endif
 }
 
 /* For short rows: each key counts those that go before it. */

@@ -22,20 +22,22 @@ local CPU = {
 
 ---@type lunacl.Profile
 local GPU = {
-  map = { variant = "packed", group = 256, packs = 2 },
-  fold = { variant = "warp", group = 64, packs = 4, chunk = 8192 },
+  map = { variant = "packed", group = 256, packs = 1 },
+  fold = { variant = "warp", group = 64, packs = 4, chunk = 16384 },
+  chain = { variant = "chained", group = 64, packs = 4, from_length = 2048, spins = 64 },
   columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32 },
   image = { lanes = 1 },
   bins = { variant = "local", group = 256, groups_per_unit = 4, most_bins = 4096 },
-  sort = { variant = "warp", group = 128, tile_bytes = 64, most_items = 8, groups_per_unit = 4, short_row = 256 },
+  sort = { variant = "warp", group = 128, item_bytes = 32, paired_bytes = 32, groups_per_unit = 4, short_row = 256, spins = 64 },
 }
 
 ---@type table<integer, table<string, table>> by PCI vendor
 local GPU_VENDORS = {
   [0x10de] = {
     fold = { ptx = 1, group = 256 },
+    chain = { ptx = 1, group = 256, packs = 8, spins = 4096 },
     columns = { ptx = 1, group = 256 },
-    sort = { ptx = 1, group = 256, tile_bytes = 96, most_items = 16 },
+    sort = { ptx = 1, group = 256, item_bytes = 96, paired_bytes = 80, groups_per_unit = 8, spins = 4096 },
   },
 }
 
@@ -58,10 +60,11 @@ local function profile_for(device)
   -- Only the vendor's own compiler takes its assembly.
   local is_native = kind == "gpu" and device.type == "gpu" and device.platform.name:find "CUDA"
   local vendor = is_native and GPU_VENDORS[device.vendor_id] or {}
-  local profile = {}
+  local profile, shared = {}, { units = device.max_compute_units, own_math = kind == "cpu" and 1 or 0 }
   for primitive, settings in pairs(KINDS[kind]) do
-    profile[primitive] = options.merge(settings, vendor[primitive] or {}, { units = device.max_compute_units })
+    profile[primitive] = options.merge(settings, vendor[primitive] or {}, shared)
   end
+  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then profile.chain = nil end
   return profile
 end
 
@@ -72,6 +75,17 @@ function tuning.settings(queue, primitive)
   local target = core.target(queue)
   target.profile = target.profile or profile_for(queue.device)
   return target.profile[primitive]
+end
+
+--- Makes a primitive's groups smaller from here on.
+---@param queue lunacl.Queue
+---@param primitive string
+---@param group integer
+---@return lunacl.Settings
+function tuning.limit_group(queue, primitive, group)
+  local settings = options.merge(tuning.settings(queue, primitive), { group = group })
+  core.target(queue).profile[primitive] = settings
+  return settings
 end
 
 return tuning

@@ -3,6 +3,7 @@
 local accumulate = require "lunacl.array.accumulate"
 local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
+local reduce = require "lunacl.array.reduce"
 local routines = require "lunacl.fuse.routines"
 local shapes = require "lunacl.shapes"
 local tuning = require "lunacl.tuning"
@@ -36,15 +37,16 @@ local INFINITY_BITS = { float16 = "0x7c00", float32 = "0x7f800000U", float64 = "
 ---@param settings lunacl.Settings
 ---@return integer
 local function items_of(signature, settings)
-  local bytes = 0
+  local bytes = 4
   for _, input in ipairs(signature.inputs) do
-    bytes = bytes + math.max(dtypes.facts(input.dtype).size, 4)
+    bytes = math.max(bytes, dtypes.facts(input.dtype).size)
   end
-  return math.min(settings.tile_bytes // bytes, settings.most_items)
+  return (signature.inputs[2] and settings.paired_bytes or settings.item_bytes) // bytes
 end
 
 local GLUE = [[
 #define HAS_PAYLOAD %d
+#define WORD_BITS (8 * $S)
 typedef $K Key;
 typedef $P Payload;
 typedef %s Count;
@@ -64,7 +66,7 @@ local function recipe_for(count_type)
     parts = function(signature, settings)
       local key, payload = signature.inputs[1].dtype, signature.inputs[2] and signature.inputs[2].dtype
       local glue = GLUE:format(payload and 1 or 0, dtypes.facts(count_type).ctype, payload and "as_$P(in.in2)" or "0")
-        :gsub("%$(%u)", { K = dtypes.unsigned_ctype(key), P = dtypes.unsigned_ctype(payload or "uint32") })
+        :gsub("%$(%u)", { S = dtypes.facts(count_type).size, K = dtypes.unsigned_ctype(key), P = dtypes.unsigned_ctype(payload or "uint32") })
       if INFINITY_BITS[key] then glue = ("%s#define INFINITY_BITS %s\n"):format(glue, INFINITY_BITS[key]) end
       if settings.variant == "warp" then glue = ("%s#define ITEMS %d\n"):format(glue, items_of(signature, settings)) end
       return { file = ("sort/%s.cl"):format(settings.variant), glue = glue }
@@ -159,32 +161,73 @@ local function sort_on_cpu(sort, sorted)
   end)
 end
 
+---@param kit lunacl.Kit
+---@return integer
+local function one_tile(kit)
+  return kit.tile
+end
+
+--- Where each digit's keys start in their row, for every pass, and cleared words for the tiles.
+---@param sort lunacl.Sort
+---@param sorted lunacl.Records
+---@return lunacl.Array starts
+---@return lunacl.Array words
+---@return integer tile
+local function count_digits(sort, sorted)
+  local settings, rows, length = sort.settings, sort.rows, sort.length
+  local passes = dtypes.facts(sort.keys.dtype).size
+  local function chunk_for(kit)
+    return pieces(pieces(rows * length, settings.units * settings.groups_per_unit), kit.tile) * kit.tile
+  end
+  local starts, words, tile
+  launch(sort, sort, sorted, chunk_for, function(run, chunks, kit)
+    tile = kit.tile
+    words = core.empty(sort.queue, length > tile and rows * pieces(length, tile) << DIGIT_BITS or 1, sort.count_type)
+    starts = words
+    if length <= tile then return true end
+    local counts <close> = core.empty(sort.queue, { rows, chunks, passes, 1 << DIGIT_BITS }, sort.count_type)
+    if not run("count", rows * chunks, counts, words, words.size) then return false end
+    starts = reduce.sum(counts, { axis = 2, dtype = sort.count_type })
+    accumulate.cumsum(starts, { axis = 3, exclusive = true, dtype = sort.count_type, out = starts })
+    return true
+  end)
+  return starts, words, tile
+end
+
+--- Gives false if a pass got a smaller tile than the words were made for. It then makes the
+--- tiles of all passes that small, for another try.
+---@param sort lunacl.Sort
+---@param sorted lunacl.Records
+---@return boolean
+local function try_passes(sort, sorted)
+  local passes = pieces(sort.bits or (8 * dtypes.facts(sort.keys.dtype).size), DIGIT_BITS)
+  local starts, words, tile = count_digits(sort, sorted)
+  local _ <close> = setmetatable({ starts, words }, Scratch)
+  local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
+  local from, fits = sort --[[@as lunacl.Records]], true
+  for pass = 1, passes do
+    local to = (passes - pass) % 2 == 1 and spare or sorted
+    launch(sort, from, to, one_tile, function(run, chunks, kit)
+      fits = kit.tile == tile
+      if not fits then sort.settings = tuning.limit_group(sort.queue, "sort", kit.settings.group * math.min(tile, kit.tile) // kit.tile) end
+      return not fits or run("scatter", sort.rows * chunks, starts, words, pass - 1, sort.drops_keys and pass == passes and 0 or 1)
+    end)
+    if not fits then return false end
+    from = to
+  end
+  return true
+end
+
 ---@param sort lunacl.Sort
 ---@param sorted lunacl.Records
 local function sort_on_gpu(sort, sorted)
-  local settings, rows, length = sort.settings, sort.rows, sort.length
-  local function chunk_for(kit)
-    local share = pieces(rows * length, settings.units * settings.groups_per_unit)
-    return pieces(share, kit.tile) * kit.tile
-  end
-  if length <= settings.short_row then
-    return launch(sort, sort, sorted, chunk_for, function(run, _, kit)
-      return run("sort_rows", pieces(rows * length, kit.settings.group))
+  if sort.length <= sort.settings.short_row then
+    return launch(sort, sort, sorted, one_tile, function(run, _, kit)
+      return run("sort_rows", pieces(sort.keys.size, kit.settings.group))
     end)
   end
-  local passes = pieces(sort.bits or (8 * dtypes.facts(sort.keys.dtype).size), DIGIT_BITS)
-  local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
-  local from = sort --[[@as lunacl.Records]]
-  for pass = 1, passes do
-    local to, shift = (passes - pass) % 2 == 1 and spare or sorted, (pass - 1) * DIGIT_BITS
-    launch(sort, from, to, chunk_for, function(run, chunks)
-      local counts <close> = core.empty(sort.queue, rows * chunks << DIGIT_BITS, sort.count_type)
-      return run("count", rows * chunks, counts, shift)
-        and to_starts(counts)
-        and run("scatter", rows * chunks, counts, shift, sort.drops_keys and pass == passes and 0 or 1)
-    end)
-    from = to
-  end
+  repeat
+  until try_passes(sort, sorted)
 end
 
 --- Gives new contiguous arrays, sorted along the last axis.
@@ -199,7 +242,7 @@ function radix.sort(request)
   if keys.size > 0 then
     sort.rows = keys.size // sort.length
     sort.flip = (facts.category == "signed" and 1 << 8 * facts.size - 1 or 0) ~ (sort.descending and -1 or 0)
-    sort.count_type = keys.size < 1 << 31 and "uint32" or "uint64"
+    sort.count_type = keys.size < 1 << 30 and "uint32" or "uint64"
     sort.settings = tuning.settings(sort.queue, "sort")
     -- The kernels read the input more than once.
     keys:eval()

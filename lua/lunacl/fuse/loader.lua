@@ -103,7 +103,7 @@ local function element(signature, stream, k)
   else
     term(stream.access == "z" and "0" or "c.at[AXES - 1] + %s", k)
   end
-  -- Positions start at 0. Leaving that out lets a compiler see which share a random block.
+  -- Positions always start at 0.
   if stream.role == "index" then return table.concat(terms, " + ") end
   local address = ("s->data%d + (%s)"):format(stream.id, table.concat(terms, " + "))
   return stream.access == "b" and ("*(%s)(%s)"):format(loader.pointer_type(stream), address)
@@ -198,7 +198,9 @@ local function define_loads(signature)
     if stream then
       single[#single + 1] = element(signature, stream, "k")
       packed[#packed + 1] = stream.access == "a" and ("pack%d.each[k]"):format(stream.id) or single[#single]
-      if stream.access == "a" then
+      if stream.role == "index" and stream.access == "u" and signature.ndim == 1 then
+        packed[#packed] = "(ulong)c.at[0] / PACK * PACK | k" -- so a compiler sees which share a random block
+      elseif stream.access == "a" then
         local declaration, memory = pack_of(signature, stream)
         pack("  %s\n  pack%d.all = %s;\n", declaration, stream.id, memory)
       end
@@ -263,8 +265,12 @@ function loader.source(signature, is_wide)
   for _, stream in ipairs(signature.streams) do
     is_crossed = is_crossed or signature.ndim > 1 and stream.access == "s" and stream.role ~= "index"
   end
+  local has_draws = false
+  for _, step in ipairs(signature.steps) do
+    has_draws = has_draws or step.name:find "^random_" ~= nil
+  end
   return table.concat({
-    ("#define IS_CROSSED %d"):format(is_crossed and 1 or 0),
+    ("#define IS_CROSSED %d\n#define HAS_DRAWS %d"):format(is_crossed and 1 or 0, has_draws and 1 or 0),
     ("#define AXES %d\n#define PACK %d"):format(signature.ndim, signature.pack),
     ("typedef %s Index;"):format(is_wide and "long" or "int"),
     declare_streams(signature),

@@ -88,6 +88,8 @@ local COMPLEX = {
 --- Where a half's own bits matter, or can pass unchanged.
 local HALF = { where = ANY.where, cast = ANY.cast, nextafter = "next_half($1, $2)" }
 
+local VECTORISED = { log = true, sin = true, cos = true }
+
 local BOOL = { add = "$1 | $2", mul = "$1 & $2", bnot = "!$1", abs = "$1" }
 
 --- How generated code names a type. A struct goes by an alias, so that its own name is free.
@@ -156,6 +158,7 @@ function operations.apply(name, dtype, operands, result)
   if name:find "^random_" then
     return ("%s_%s(%s)"):format(name, dtypes.facts(result).ctype, list), '#include "random/philox.cl"'
   end
+  if dtype == "float32" and VECTORISED[name] then return ("%s_float(%s)"):format(name, list), '#include "common/math.cl"' end
   local template = dtype == "bool" and BOOL[name] or dtype == "float16" and HALF[name]
     or facts.is_complex and (COMPLEX[name] or ("complex_%s_$T(%s)"):format(name, list))
     or (facts.is_float and FLOAT or INTEGER)[name] or ANY[name]

@@ -20,6 +20,7 @@ local TASKS_PER_UNIT = 32 -- warps that keep one unit of a GPU busy
 ---@field settings lunacl.Settings
 ---@field is_scan? boolean
 ---@field is_exclusive? boolean
+---@field is_chained? boolean a scan in one pass
 ---@field results? lunacl.Array one for each row
 ---@field item_size integer
 
@@ -57,6 +58,15 @@ function fold.job(bound, folded, item_size)
   }
 end
 
+--- Gives a scan the single-pass kernel, if it is one long row and the device has one. That kernel
+--- may read the input twice, and groups its operands in no fixed way.
+---@param queue lunacl.Queue
+---@param job lunacl.Job
+function fold.try_chaining(queue, job)
+  local settings = tuning.settings(queue, "chain")
+  if settings and job.rows == 1 and job.length >= settings.from_length then job.settings, job.is_chained = settings, true end
+end
+
 --- The name of a job's kernels, under kernels/reduce/ and kernels/scan/.
 ---@param settings lunacl.Settings
 ---@return string
@@ -85,8 +95,20 @@ local function cut(job, kit)
   end
   local warp = settings.ptx == 1 and 32 or settings.group
   local tile = warp * settings.packs * kit.signature.pack
+  if job.is_chained then
+    chunk = tile * settings.group // warp
+    return chunk, 1, pieces(length, chunk)
+  end
   chunk = tile * math.max(math.min(chunk, rows * length // (settings.units * TASKS_PER_UNIT)) // tile, 2)
   return chunk, 1, pieces(rows * pieces(length, chunk) * warp, settings.group)
+end
+
+---@param job lunacl.Job
+---@param chunks integer
+---@return integer bytes
+local function scratch_size(job, chunks)
+  if job.is_chained then return chunks * 8 * pieces(job.item_size, 4) end
+  return chunks > 1 and job.rows * chunks * job.item_size or 1
 end
 
 ---@param bound lunacl.Call
@@ -98,7 +120,7 @@ function fold.run(bound, job, recipe)
   routines.launch(bound.queue, recipe, signature, job.settings, function(kit)
     local chunk, batch, groups = cut(job, kit)
     local chunks = math.max(pieces(job.length, chunk), 1)
-    local partials <close> = core.empty(bound.queue, chunks > 1 and job.rows * chunks * job.item_size or 1, "uint8")
+    local partials <close> = core.empty(bound.queue, scratch_size(job, chunks), "uint8")
     local function run(routine, group_count, rows_each)
       return core.run(
         routine,
@@ -120,6 +142,7 @@ function fold.run(bound, job, recipe)
       local rows_each = kit.settings.variant == "serial" and pieces(4096, chunks) or 1
       return run(kit.join, pieces(job.rows, rows_each * kit.settings.group), rows_each)
     end
+    if job.is_chained then return run(kit.clear, pieces(chunks, kit.settings.group), 1) and run(kit.chain, groups, 1) end
     if chunks > 1 and not (run(kit.fold, groups, batch) and join()) then return false end
     if job.is_scan then return run(kit.scan, groups, batch) end
     return chunks > 1 or run(kit.fold, groups, batch)
