@@ -13,7 +13,9 @@ local function wave(across, down, steps)
   local function bend(count)
     return 4 * RATE * math.sin(math.pi * count / (SIZE - 1) / 2) ^ 2
   end
-  return (x * (across / (SIZE - 1))):sinpi() * (y * (down / (SIZE - 1))):sinpi() * (1 - bend(across) - bend(down)) ^ steps
+  return (x * (across / (SIZE - 1))):sinpi()
+    * (y * (down / (SIZE - 1))):sinpi()
+    * (1 - bend(across) - bend(down)) ^ steps
 end
 local function plate(steps)
   return wave(1, 1, steps):eval() + wave(5, 3, steps):eval()

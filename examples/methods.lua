@@ -5,7 +5,8 @@
 local cl = require "lunacl"
 
 local SIDE = 160
-local pixels = cl.random.new(4):uniform({ 7, 7, 1 }):gt(0.55) * cl.array { 0.65, 0.5, 0.1 } + cl.array { 0.2, 0.25, 0.4 }
+local pixels = cl.random.new(4):uniform({ 7, 7, 1 }):gt(0.55) * cl.array { 0.65, 0.5, 0.1 }
+  + cl.array { 0.2, 0.25, 0.4 }
 
 local panels = {}
 for _, method in ipairs { "nearest", "linear", "cubic", "spline", "lanczos" } do

@@ -19,5 +19,7 @@ local function black_scholes()
 end
 
 local price, error, exact = payoffs():mean(), payoffs():std() / math.sqrt(PATHS), black_scholes()
-print(("simulated %.4f ± %.4f, exact %.4f, in %d bytes of device memory"):format(price, error, exact, cl.memory().peak))
+print(
+  ("simulated %.4f ± %.4f, exact %.4f, in %d bytes of device memory"):format(price, error, exact, cl.memory().peak)
+)
 assert(math.abs(price - exact) < 4 * error)

@@ -10,9 +10,11 @@ local cl = require "lunacl"
 local function centred(height, width)
   local y, x = cl.indices { height, width }
   local reach = math.sqrt(height ^ 2 + width ^ 2) / 2
-  return (x - (width + 1) / 2) / reach, (y - (height + 1) / 2) / reach, function(u, v)
-    return u * reach + (width + 1) / 2, v * reach + (height + 1) / 2
-  end
+  return (x - (width + 1) / 2) / reach,
+    (y - (height + 1) / 2) / reach,
+    function(u, v)
+      return u * reach + (width + 1) / 2, v * reach + (height + 1) / 2
+    end
 end
 
 -- The lens puts a point at radius r at r (1 + k r²), so that is where each pixel is fetched from.

@@ -22,7 +22,12 @@ end
 
 describe("random programs", function()
   support.it_if(python, "NumPy")("agree with NumPy", function()
-    local command = ("%s -W ignore spec/support/programs.py %s %s %s"):format(python, first, last, support.has_float64 and "" or "no-float64")
+    local command = ("%s -W ignore spec/support/programs.py %s %s %s"):format(
+      python,
+      first,
+      last,
+      support.has_float64 and "" or "no-float64"
+    )
     local text, status = support.shell(command)
     assert.equal(0, status, text:sub(-2000))
     local failures, count = {}, 0

@@ -8,7 +8,9 @@ describe("filters", function()
   local path = support.scratch()
 
   lazy_setup(function()
-    if python then assert.same({ "", 0 }, { support.shell(python .. " -W ignore spec/support/filters.py " .. path "") }) end
+    if python then
+      assert.same({ "", 0 }, { support.shell(python .. " -W ignore spec/support/filters.py " .. path "") })
+    end
   end)
 
   local function given(...) return assert(cl.load(path(table.concat({ ... }, " ") .. ".npy"))) end
@@ -35,14 +37,26 @@ describe("filters", function()
           agrees(cl.image.rotate(a, 33, opts), 1e-4, 0, size, "rotate", method, border)
         end
         agrees(cl.image.gaussian_blur(a, 1.7, { border = border, fill = fill }), 1e-5, 0, size, "blur", border)
-        agrees(cl.image.convolve(a, { { 1, 2, 0 }, { -3, 0, 0.5 } }, { border = border, fill = fill }), 1e-5, 0, size, "convolve", border)
+        agrees(
+          cl.image.convolve(a, { { 1, 2, 0 }, { -3, 0, 0.5 } }, { border = border, fill = fill }),
+          1e-5,
+          0,
+          size,
+          "convolve",
+          border
+        )
       end
     end)
   end
 
   it("agree with SciPy in three dimensions", function()
     local points = given "volume points"
-    agrees(cl.image.sample3d(given "volume", points[3], points[2], points[1], { method = "spline", origin = 0 }), 1e-4, 0, "volume sample")
+    agrees(
+      cl.image.sample3d(given "volume", points[3], points[2], points[1], { method = "spline", origin = 0 }),
+      1e-4,
+      0,
+      "volume sample"
+    )
   end)
 
   for _, method in ipairs { "nearest", "linear", "cubic", "lanczos" } do

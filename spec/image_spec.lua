@@ -82,12 +82,16 @@ describe("warps", function()
 
   it("follow a perspective matrix either way", function()
     local rows, matrix = random_rows(20, 30), { { 1.1, 0.2, -3 }, { -0.1, 0.9, 2 }, { 0.002, 0.004, 1 } }
-    same(support.list(9, function(y)
-      return support.list(13, function(x)
-        local w = 0.002 * x + 0.004 * y + 1
-        return bilinear(rows, (1.1 * x + 0.2 * y - 3) / w, (-0.1 * x + 0.9 * y + 2) / w)
-      end)
-    end), cl.image.warp(cl.array(rows, "float32"), matrix, { inverse = true, width = 13, height = 9 }), 1e-3)
+    same(
+      support.list(9, function(y)
+        return support.list(13, function(x)
+          local w = 0.002 * x + 0.004 * y + 1
+          return bilinear(rows, (1.1 * x + 0.2 * y - 3) / w, (-0.1 * x + 0.9 * y + 2) / w)
+        end)
+      end),
+      cl.image.warp(cl.array(rows, "float32"), matrix, { inverse = true, width = 13, height = 9 }),
+      1e-3
+    )
     same({ { 1, 1.5, 2 } }, cl.image.warp(square, { { 2, 0, 0 }, { 0, 1, 0 } }, { width = 3, height = 1, origin = 0 }))
     fails(function() cl.image.warp(square, { { 1, 2, 0 }, { 2, 4, 0 } }) end, "singular")
     fails(function() cl.image.warp(square, { 1, 0, 0, 0, 1, 0 }) end, "rows of 3")
@@ -102,21 +106,28 @@ describe("warps", function()
   end)
 
   it("saturate, keep any integer under nearest, and weigh by alpha", function()
-    local edge = cl.image.resize(cl.array({ { 0, 0, 65535, 65535 } }, "uint16"), { width = 8, height = 1, method = "cubic" })
+    local edge =
+      cl.image.resize(cl.array({ { 0, 0, 65535, 65535 } }, "uint16"), { width = 8, height = 1, method = "cubic" })
     same({ 0, 65535 }, { edge[{ 1, 3 }], edge[{ 1, 6 }] })
-    same({ { math.maxinteger - 1 } }, cl.image.shift(cl.array { { math.maxinteger - 1 } }, 0.2, 0, { method = "nearest" }))
+    same(
+      { { math.maxinteger - 1 } },
+      cl.image.shift(cl.array { { math.maxinteger - 1 } }, 0.2, 0, { method = "nearest" })
+    )
     local pair = cl.array({ { { 255, 0, 0, 255 }, { 0, 255, 0, 0 } } }, "uint8")
     same({ { { 255, 0, 0, 128 } } }, cl.image.resize(pair, { width = 1, method = "area", alpha = true }))
   end)
 
-  support.it_if(cl.current().device.image_support, "images")("come near the exact values on the device's sampler", function()
-    local colour = cl.random.new(1):integers({ 9, 8, 3 }, 0, 255, "uint8")
-    for _, border in ipairs { "clamp", "constant", "wrap", "reflect" } do
-      local opts = { border = border, fill = border == "constant" and { 9, 99, 200 } or nil, dtype = "float32" }
-      local exact = cl.image.rotate(colour, 20, opts)
-      opts.hardware = true
-      assert.is_true((cl.image.rotate(colour, 20, opts) - exact):abs():max() < 2, border)
+  support.it_if(cl.current().device.image_support, "images")(
+    "come near the exact values on the device's sampler",
+    function()
+      local colour = cl.random.new(1):integers({ 9, 8, 3 }, 0, 255, "uint8")
+      for _, border in ipairs { "clamp", "constant", "wrap", "reflect" } do
+        local opts = { border = border, fill = border == "constant" and { 9, 99, 200 } or nil, dtype = "float32" }
+        local exact = cl.image.rotate(colour, 20, opts)
+        opts.hardware = true
+        assert.is_true((cl.image.rotate(colour, 20, opts) - exact):abs():max() < 2, border)
+      end
+      fails(function() cl.image.rotate(colour, 20, { hardware = true, method = "cubic" }) end, "cubic")
     end
-    fails(function() cl.image.rotate(colour, 20, { hardware = true, method = "cubic" }) end, "cubic")
-  end)
+  )
 end)

@@ -9,7 +9,8 @@ describe(".npy files", function()
   local path = support.scratch()
 
   local function numpy(code)
-    local output, status = support.shell(("cd %s && %s -c %s"):format(path "", python, support.quote("import numpy as np\n" .. code)))
+    local output, status =
+      support.shell(("cd %s && %s -c %s"):format(path "", python, support.quote("import numpy as np\n" .. code)))
     assert.equal(0, status, output)
     return output
   end
@@ -39,7 +40,10 @@ np.save("packed.npy", np.array([(7, (1.5, 2.5))], [("id", "u1"), ("p", ">f4", (2
     cl.save(path "view.npy", cl.array({ { 1, 2 }, { 3, 4 } }):transpose())
     cl.save(path "struct.npy", cl.array({ { id = 7, p = { 1, 2, 3 } } }, "Marker"))
     assert.is_truthy(support.read(path "three.npy"):find("'shape': (3,)", 1, true))
-    assert.equal("[[1, 3], [2, 4]] [[1.0, 2.0, 3.0]]\n", numpy 'print(np.load("view.npy").tolist(), np.load("struct.npy")["p"].tolist())')
+    assert.equal(
+      "[[1, 3], [2, 4]] [[1.0, 2.0, 3.0]]\n",
+      numpy 'print(np.load("view.npy").tolist(), np.load("struct.npy")["p"].tolist())'
+    )
     assert.equal("Marker", cl.load(path "struct.npy").dtype)
   end)
 
@@ -50,7 +54,12 @@ np.save("packed.npy", np.array([(7, (1.5, 2.5))], [("id", "u1"), ("p", ">f4", (2
   end)
 
   it("give the path and the cause, before any large allocation", function()
-    local function file(descr, shape) return ("<c8s2"):pack("\x93NUMPY\1\0", ("{'descr': %s, 'fortran_order': False, 'shape': %s}"):format(descr, shape)) end
+    local function file(descr, shape)
+      return ("<c8s2"):pack(
+        "\x93NUMPY\1\0",
+        ("{'descr': %s, 'fortran_order': False, 'shape': %s}"):format(descr, shape)
+      )
+    end
     local allocations = cl.stats().allocations
     for contents, cause in pairs {
       [""] = "not an .npy",
@@ -75,7 +84,8 @@ np.save("packed.npy", np.array([(7, (1.5, 2.5))], [("id", "u1"), ("p", ">f4", (2
 
   it("stay whole when a save fails", function()
     local code = ("print(cl.save(%q, cl.empty(1 << 20)))"):format(support.write(path "old.npy", "old"))
-    local output = support.shell(("trap '' XFSZ; ulimit -f 2000; %s -l cl=lunacl -e %s"):format(support.lua, support.quote(code)))
+    local output =
+      support.shell(("trap '' XFSZ; ulimit -f 2000; %s -l cl=lunacl -e %s"):format(support.lua, support.quote(code)))
     assert.matches("nil.*old.npy: File too large", output)
     assert.equal("old", support.read(path "old.npy"))
     assert.is_nil(support.shell("ls -A " .. path ""):find "lunacl")

@@ -38,7 +38,8 @@ describe("random numbers", function()
 
   it("stay in bounds for the extreme words", function()
     local convert = cl.elementwise {
-      inputs = "uint word", outputs = "float unit, float normal",
+      inputs = "uint word",
+      outputs = "float unit, float normal",
       preamble = require("lunacl.fuse.source").file "random/philox.cl",
       body = "unit = unit_float(word); normal = normal_float((ulong)word << 32 | word);",
     }

@@ -26,7 +26,9 @@ support.each_variant("selection", function()
       local values, weights = support.integers(LONG, -1, count + 2), support.integers(LONG, 0, 9)
       local counts, totals = support.list(count, function() return 0 end), support.list(count, function() return 0 end)
       for k, value in ipairs(values) do
-        if counts[value] then counts[value], totals[value] = counts[value] + 1, totals[value] + weights[k] end
+        if counts[value] then
+          counts[value], totals[value] = counts[value] + 1, totals[value] + weights[k]
+        end
       end
       local a = cl.array(values, "int32")
       same(counts, a:bincount(count))
@@ -42,7 +44,10 @@ describe("indices", function()
   it("count from 1, from the end, or from 0", function()
     same({ { 30, 10 }, { 30, 20 } }, a[cl.array { { 3, 1 }, { -1, 2 } }])
     same({ 10, 30 }, a:take({ 0, 2 }, { origin = 0 }))
-    same({ { 10, 10, 30 }, { 20, 30, 10 } }, tables(a:take({ -1, 0, 4 }, { mode = "clip" }), a:take({ -1, 0, 4 }, { mode = "wrap" })))
+    same(
+      { { 10, 10, 30 }, { 20, 30, 10 } },
+      tables(a:take({ -1, 0, 4 }, { mode = "clip" }), a:take({ -1, 0, 4 }, { mode = "wrap" }))
+    )
     same({}, a:take {})
   end)
 
@@ -64,14 +69,20 @@ describe("indices", function()
 
   it("add up duplicates", function()
     same({ 11, 20, 35 }, a:scatter_add({ 3, 1, 3 }, { 2, 1, 3 }))
-    same({ { 0.5, 0.5 }, { 1.5, 3 } }, cl.zeros({ 2, 2 }):scatter_add({ 2, 1, 2 }, { { 0.5, 1 }, { 0.5, 0.5 }, { 1, 2 } }, 1))
+    same(
+      { { 0.5, 0.5 }, { 1.5, 3 } },
+      cl.zeros({ 2, 2 }):scatter_add({ 2, 1, 2 }, { { 0.5, 1 }, { 0.5, 0.5 }, { 1, 2 } }, 1)
+    )
   end)
 end)
 
 describe("searching and grouping", function()
   it("finds places in a sorted array", function()
     local sorted, wanted = cl.array { 1, 2, 2, 5, 0 / 0 }, cl.array { 0, 2, 9, 0 / 0 }
-    same({ { 1, 2, 5, 5 }, { 1, 4, 5, 6 } }, tables(sorted:searchsorted(wanted), sorted:searchsorted(wanted, { side = "right" })))
+    same(
+      { { 1, 2, 5, 5 }, { 1, 4, 5, 6 } },
+      tables(sorted:searchsorted(wanted), sorted:searchsorted(wanted, { side = "right" }))
+    )
     assert.equal(3, cl.array({ 1, 2, 3 }):searchsorted(2.5))
   end)
 
@@ -94,7 +105,8 @@ describe("searching and grouping", function()
 
   it("builds lists", function()
     local divisors = cl.list_builder {
-      inputs = "int k", outputs = "int found, float square",
+      inputs = "int k",
+      outputs = "int found, float square",
       body = "for (int d = 1; d <= k; d++) if (k % d == 0) append_found(d); if (k > 1) append_square(k * k);",
     }
     local lists = divisors(cl.array({ 6, 0, 1, 5 }, "int32"))

@@ -35,7 +35,10 @@ describe("statistics", function()
     local a = cl.array({ 200, 100 }, "uint8")
     assert.equal(50000, a:dot(a))
     local x = cl.array { 1, math.huge }
-    same({ true, false, false }, { x:allclose { 1.000001, math.huge }, x:allclose { 1.001, math.huge }, x:allclose { 1, -math.huge } })
+    same(
+      { true, false, false },
+      { x:allclose { 1.000001, math.huge }, x:allclose { 1.001, math.huge }, x:allclose { 1, -math.huge } }
+    )
   end)
 end)
 

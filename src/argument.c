@@ -65,7 +65,8 @@ static const char *check_pointee(lua_State *L, const DType *pointee, const Layou
   const DType *dtype = layout->dtype == &dtype_bool ? &dtype_uint8 : layout->dtype;
   if (!pointee || pointee == dtype || pointee == layout->dtype || pointee == dtype->element)
     return NULL;
-  if (pointee->element && dtype->category == COMPLEX && pointee->element == dtype->element) return NULL;
+  if (pointee->element && dtype->category == COMPLEX && pointee->element == dtype->element)
+    return NULL;
   if (pointee->element != dtype)
     return lua_pushfstring(L, "expected an array of %s, got one of %s; convert it with :astype",
                            pointee->name, layout->dtype->name);

@@ -27,17 +27,20 @@ static const DType dtype_float64 = SCALAR(float64, double, FLOATING, 8);
 static const DType dtype_float16 = SCALAR(float16, half, FLOATING, 2);
 
 #define PAIR(name_, ctype_, part, size_) \
-  { .name = #name_, .ctype = #ctype_, .category = COMPLEX, .size = (size_), .alignment = (size_), \
-    .needs_float64 = (size_) == 16, .element = &(part), .count = 2 }
+  { \
+    .name = #name_, .ctype = #ctype_, .category = COMPLEX, .size = (size_), .alignment = (size_), \
+    .needs_float64 = (size_) == 16, .element = &(part), .count = 2 \
+  }
 
 static const DType dtype_complex64 = PAIR(complex64, float2, dtype_float32, 8);
 static const DType dtype_complex128 = PAIR(complex128, double2, dtype_float64, 16);
 
 /* Those that make vectors come first, so "uchar" finds uint8 and not bool. */
 enum { LANE_TYPES = 10 };
-static const DType *const scalars[] = {&dtype_float32, &dtype_float64, &dtype_int8,  &dtype_int16,
-                                       &dtype_int32,   &dtype_int64,   &dtype_uint8, &dtype_uint16,
-                                       &dtype_uint32,  &dtype_uint64,  &dtype_bool, &dtype_float16, &dtype_complex64, &dtype_complex128};
+static const DType *const scalars[] = {
+    &dtype_float32, &dtype_float64, &dtype_int8,      &dtype_int16,     &dtype_int32,
+    &dtype_int64,   &dtype_uint8,   &dtype_uint16,    &dtype_uint32,    &dtype_uint64,
+    &dtype_bool,    &dtype_float16, &dtype_complex64, &dtype_complex128};
 
 static const size_t lane_counts[] = {2, 3, 4, 8, 16};
 
@@ -51,7 +54,8 @@ static DType *add_composite(State *state, const DType *model) {
 
 static const DType *find_scalar(const char *name) {
   for (size_t i = 0; i < COUNT_OF(scalars); i++)
-    if (strcmp(name, scalars[i]->name) == 0 || (!scalars[i]->element && strcmp(name, scalars[i]->ctype) == 0))
+    if (strcmp(name, scalars[i]->name) == 0 ||
+        (!scalars[i]->element && strcmp(name, scalars[i]->ctype) == 0))
       return scalars[i];
   return NULL;
 }
@@ -147,8 +151,8 @@ static void set_size(lua_State *L, const char *key, size_t value) {
 }
 
 static int l_dtype(lua_State *L) {
-  static const char *const categories[] = {"bool",  "unsigned", "signed",
-                                           "float", "complex", "vector",   "struct"};
+  static const char *const categories[] = {"bool",    "unsigned", "signed", "float",
+                                           "complex", "vector",   "struct"};
   const DType *dtype = dtype_check(L, 1);
   lua_newtable(L);
   set_string(L, "name", dtype->name);

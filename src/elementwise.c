@@ -128,7 +128,8 @@ static void choose_types(lua_State *L, Call *call) {
                           ? &dtype_bool
                           : promote(L, call, rule == RULE_SELECT, rule == RULE_SCALE ? 1 : arity);
   if (type->category == COMPLEX && !operation_takes_complex(call->operation))
-    fail(L, "'%s' does not work on %s; take :real(), :imag() or :abs()", spelling(call->operation), type->name);
+    fail(L, "'%s' does not work on %s; take :real(), :imag() or :abs()", spelling(call->operation),
+         type->name);
   if (type->category == FLOATING && (rule == RULE_BITS || rule == RULE_SHIFT))
     fail(L, "'%s' needs integers, got %s", spelling(call->operation), type->name);
   if (type->category == BOOLEAN && rule == RULE_NUMERIC)
@@ -252,7 +253,8 @@ static int apply(lua_State *L) {
   read_operands(L, &call);
   bool has_number = arity == 2 && lua_type(L, 2) == LUA_TNUMBER;
   const Array *compared = call.arrays[has_number ? 0 : 1];
-  if (rule == RULE_COMPARE && (has_number || lua_type(L, 1) == LUA_TNUMBER) && compared && compared->layout.dtype->category != COMPLEX)
+  if (rule == RULE_COMPARE && (has_number || lua_type(L, 1) == LUA_TNUMBER) && compared &&
+      compared->layout.dtype->category != COMPLEX)
     return compare_with_number(L, &call, compared->layout.dtype, has_number ? 2 : 1);
   if (has_number && rule == RULE_SHIFT) normalise_shift(L, &call);
   choose_types(L, &call);
@@ -283,7 +285,8 @@ static int l_draw(lua_State *L) {
   const Operation *operation = operation_drawing(luaL_checkstring(L, 1));
   luaL_argcheck(L, operation, 1, "no such draw");
   const DType *word = dtype_find(state_of(L), "uint64");
-  elementwise_push(L, operation, dtype_check(L, 2), (Array *[]){array_check(L, 3), array_check(L, 4), array_check(L, 5)},
+  elementwise_push(L, operation, dtype_check(L, 2),
+                   (Array *[]){array_check(L, 3), array_check(L, 4), array_check(L, 5)},
                    (const DType *[]){word, word, word});
   return 1;
 }

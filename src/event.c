@@ -18,8 +18,7 @@ static void drop(void *self) {
   Fence *fence = fence_of(self);
   if (!fence) return;
   /* Nobody can complete it now, and what waits for it would wait for ever. */
-  if (fence->owners == 1 && fence->is_user && !fence->exposed)
-    queues_fail_user_event(fence);
+  if (fence->owners == 1 && fence->is_user && !fence->exposed) queues_fail_user_event(fence);
   fence->owners--;
   fence_release(fence);
 }
@@ -147,7 +146,9 @@ static int l_end_user_event(lua_State *L) {
   cl.GetEventInfo(fence->event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
   if (type != CL_COMMAND_USER) fail(L, "only a user event can be completed or failed");
   bool has_ended = fence_poll(fence);
-  check_status(L, lua_toboolean(L, 2) ? queues_fail_user_event(fence) : fence_end_user_event(fence, CL_COMPLETE),
+  check_status(L,
+               lua_toboolean(L, 2) ? queues_fail_user_event(fence)
+                                   : fence_end_user_event(fence, CL_COMPLETE),
                "end the user event");
   if (has_ended) fail(L, "the user event has already ended");
   return 0;

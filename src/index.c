@@ -8,7 +8,8 @@ static int64_t read_position(lua_State *L, int index, int64_t extent) {
   if (lua_isboolean(L, index))
     fail(L, "cannot index with %s: == compares identity, so make a mask with :eq",
          describe(L, index));
-  if (array_test(L, index)) fail(L, "an array cannot be one entry of an index list; use :take(indices, { axis = ... })");
+  if (array_test(L, index))
+    fail(L, "an array cannot be one entry of an index list; use :take(indices, { axis = ... })");
   lua_Integer position = check_integer(L, index, "an index");
   if (position == 0) fail(L, "index 0 is out of range: Lua counts from 1");
   return position > 0 ? position - 1 : position + extent;

@@ -30,7 +30,9 @@ Shape nested_shape(lua_State *L, int index, const DType *dtype) {
   lua_pop(L, 1);
   /* The innermost lists are the vectors themselves. */
   if (dtype && dtype->category == VECTOR && depth > 0 && extents[depth - 1] > 0) depth--;
-  if (dtype && dtype->category == COMPLEX && !has_named_parts && depth > 0 && extents[depth - 1] == 2) depth--;
+  if (dtype && dtype->category == COMPLEX && !has_named_parts && depth > 0 &&
+      extents[depth - 1] == 2)
+    depth--;
   if (depth > MAX_AXES) fail(L, "an array has at most %d axes; the list nests deeper", MAX_AXES);
   Shape shape = {.ndim = depth};
   for (int axis = 0; axis < depth; axis++) shape.extent[axis] = extents[axis];

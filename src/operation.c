@@ -64,14 +64,19 @@ const Operation *operation_named(const char *name) {
 }
 
 const Operation *operation_drawing(const char *name) {
-  static const Operation draws[] = {COSTLY(random_bits, 3, ANY), COSTLY(random_uniform, 3, ANY), COSTLY(random_normal, 3, ANY),
-    COSTLY(random_up_to, 3, ANY), {NULL, 0, RULE_ANY, false}};
+  static const Operation draws[] = {COSTLY(random_bits, 3, ANY),
+                                    COSTLY(random_uniform, 3, ANY),
+                                    COSTLY(random_normal, 3, ANY),
+                                    COSTLY(random_up_to, 3, ANY),
+                                    {NULL, 0, RULE_ANY, false}};
   return find(draws, name);
 }
 
 bool operation_takes_complex(const Operation *operation) {
-  static const char *const names[] = {"add", "sub", "mul", "div", "neg", "pow", "abs", "real", "imag", "conj", "eq", "ne", "isnan",
-    "isinf", "isfinite", "where", "sqrt", "exp", "log", "sin", "cos", "tan", "sinh", "cosh", "tanh"};
+  static const char *const names[] = {"add",      "sub",   "mul",  "div", "neg", "pow",   "abs",
+                                      "real",     "imag",  "conj", "eq",  "ne",  "isnan", "isinf",
+                                      "isfinite", "where", "sqrt", "exp", "log", "sin",   "cos",
+                                      "tan",      "sinh",  "cosh", "tanh"};
   for (size_t i = 0; i < sizeof names / sizeof *names; i++)
     if (strcmp(names[i], operation->name) == 0) return true;
   return false;

@@ -216,7 +216,9 @@ void value_push(lua_State *L, const DType *dtype, const void *bytes) {
   case UNSIGNED:
   case SIGNED: lua_pushinteger(L, load_integer(dtype, bytes)); break;
   case FLOATING:
-    lua_pushnumber(L, dtype->size == sizeof(float) ? LOAD(float) : dtype->size == sizeof(double) ? LOAD(double) : half_value(LOAD(uint16_t)));
+    lua_pushnumber(L, dtype->size == sizeof(float)    ? LOAD(float)
+                      : dtype->size == sizeof(double) ? LOAD(double)
+                                                      : half_value(LOAD(uint16_t)));
     break;
   case COMPLEX: push_complex(L, dtype, bytes); break;
   case VECTOR: push_list(L, dtype->element, dtype->count, bytes); break;

@@ -52,7 +52,9 @@ INLINE Item warp_fold(const Streams *s, local Item *shared, Item item) {
 /* The last lane for which something holds, or -1. `votes` is the kernel's `local int[GROUP]`. */
 INLINE int warp_last(local int *votes, bool holds) {
   uint lanes;
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }" : "=r"(lanes) : "r"((uint)holds));
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
+               : "=r"(lanes)
+               : "r"((uint)holds));
   return 31 - (int)clz(lanes);
 }
 

@@ -11,8 +11,9 @@ typedef float2 Point;
 #define POINT(i) (float2)(x[i], y[i])
 #endif
 
-kernel void sample(read_only IMAGE picture, sampler_t sampler, global const float *x, global const float *y,
-                   global const float *z, int channels, global float *values) {
+kernel void sample(read_only IMAGE picture, sampler_t sampler, global const float *x,
+                   global const float *y, global const float *z, int channels,
+                   global float *values) {
   const size_t i = get_global_id(0);
   /* A CPU's sampler may read out of bounds at NaN or at a huge coordinate. */
   const Point at = fmin(fmax(POINT(i), -1024.0f), 1024.0f);

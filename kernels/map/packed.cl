@@ -21,7 +21,8 @@ INLINE Index place_of_turn(const Streams *s, Index turn) {
   const Index width = s->extent[AXES - 1] / PACK, pack = turn / PACK;
   const Index top = quotient(quotient(pack, width), BAND) * BAND, within = pack - top * width;
   const Index height = LESSER(BAND, quotient(s->size, s->extent[AXES - 1]) - top);
-  const Index left = (height == BAND ? within / (BAND * ACROSS) : quotient(within, height * ACROSS)) * ACROSS;
+  const Index left =
+      (height == BAND ? within / (BAND * ACROSS) : quotient(within, height * ACROSS)) * ACROSS;
   const Index rest = within - left * height, across = LESSER(ACROSS, width - left);
   const Index row = across == ACROSS ? rest / ACROSS : quotient(rest, across);
   return ((top + row) * width + left + rest - row * across) * PACK + turn % PACK;
@@ -53,8 +54,7 @@ KERNEL lunacl_map(STREAM_PARAMETERS) {
   }
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     Outputs out[PACK];
-    FOR_UNROLLED (int k = 0; k < PACK; k++)
-      out[k] = transform(&s, in[p][k], places[p] + k);
+    FOR_UNROLLED (int k = 0; k < PACK; k++) out[k] = transform(&s, in[p][k], places[p] + k);
     store_pack(&s, c[p], out);
   }
 }

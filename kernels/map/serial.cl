@@ -42,7 +42,8 @@ KERNEL lunacl_map(STREAM_PARAMETERS) {
   const Index packs = HAS_DRAWS && AXES == 1 && first % PACK == 0 ? (end - first) / PACK : 0;
   for (Index p = first / PACK; p < first / PACK + packs; p++) {
     const Cursor c = {{p * PACK}};
-    FOR_UNROLLED (int k = 0; k < PACK; k++) store(&s, c, k, transform(&s, load(&s, c, k), p * PACK + k));
+    FOR_UNROLLED (int k = 0; k < PACK; k++)
+      store(&s, c, k, transform(&s, load(&s, c, k), p * PACK + k));
   }
   const Index rest = first + GREATER(packs, 0) * PACK;
   Cursor c = seek(&s, rest);

@@ -12,7 +12,8 @@ INLINE Words philox(ulong counter, uint attempt, ulong key) {
   uint low_key = key, high_key = key >> 32;
   FOR_UNROLLED (int turn = 0; turn < 10; turn++) {
     const ulong first = (ulong)w.a * 0xd2511f53U, second = (ulong)w.c * 0xcd9e8d57U;
-    const Words next = {(uint)(second >> 32) ^ w.b ^ low_key, second, (uint)(first >> 32) ^ w.d ^ high_key, first};
+    const Words next = {(uint)(second >> 32) ^ w.b ^ low_key, second,
+                        (uint)(first >> 32) ^ w.d ^ high_key, first};
     w = next;
     low_key += 0x9e3779b9U;
     high_key += 0xbb67ae85U;
@@ -40,7 +41,8 @@ INLINE float unit_float(uint word) {
 
 /* Box and Muller's transform. The logarithm's argument is never 0. */
 INLINE float normal_float(ulong words) {
-  return sqrt(-2 * log_float(((uint)words + 0.5f) * 0x1p-32f)) * cos_of_turns(unit_float(words >> 32));
+  return sqrt(-2 * log_float(((uint)words + 0.5f) * 0x1p-32f)) *
+         cos_of_turns(unit_float(words >> 32));
 }
 
 INLINE float random_uniform_float(ulong place, ulong counter, ulong key) {
@@ -62,7 +64,8 @@ INLINE double random_uniform_double(ulong place, ulong counter, ulong key) {
 
 INLINE double random_normal_double(ulong place, ulong counter, ulong key) {
   const Words w = philox(counter + place, 0, key);
-  return sqrt(-2 * log(1 - unit_double(half_block(w, false)))) * cospi(2 * unit_double(half_block(w, true)));
+  return sqrt(-2 * log(1 - unit_double(half_block(w, false)))) *
+         cospi(2 * unit_double(half_block(w, true)));
 }
 #endif
 

@@ -22,11 +22,13 @@ typedef union {
 INLINE void publish_item(global Word *states, Index tile, Item item, uint tag) {
   Parts parts;
   parts.item = item;
-  FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++) publish(states + tile * STATE_WORDS + w, (Word)tag << 32 | parts.words[w]);
+  FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++)
+    publish(states + tile * STATE_WORDS + w, (Word)tag << 32 | parts.words[w]);
 }
 
 /* Gives the tag, which is never UNKNOWN. */
-INLINE uint await_item(const Streams *s, const Job *job, global Word *states, Index tile, Item *item) {
+INLINE uint await_item(const Streams *s, const Job *job, global Word *states, Index tile,
+                       Item *item) {
   for (int spin = 0; spin < SPINS; spin++) {
     Parts parts;
     uint tag = UNKNOWN;
@@ -46,7 +48,8 @@ INLINE uint await_item(const Streams *s, const Job *job, global Word *states, In
 }
 
 /* The fold of all earlier tiles, in the first lane. Each lane looks at one. */
-INLINE Item look_back(const Streams *s, const Job *job, local Item *shared, local int *votes, global Word *states, Index tile) {
+INLINE Item look_back(const Streams *s, const Job *job, local Item *shared, local int *votes,
+                      global Word *states, Index tile) {
   Item prefix = neutral(s);
   int known;
   do {
@@ -62,7 +65,8 @@ INLINE Item look_back(const Streams *s, const Job *job, local Item *shared, loca
 
 KERNEL lunacl_clear(JOB_PARAMETERS) {
   if (get_global_id(0) < chunks) {
-    FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++) ((global Word *)partials)[get_global_id(0) * STATE_WORDS + w] = UNKNOWN;
+    FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++)
+      ((global Word *)partials)[get_global_id(0) * STATE_WORDS + w] = UNKNOWN;
   }
 }
 
@@ -72,7 +76,8 @@ KERNEL lunacl_chain(JOB_PARAMETERS) {
   const Streams s = STREAMS;
   const Job job = JOB;
   global Word *states = (global Word *)partials;
-  const Index tile = get_group_id(0), warp = get_local_id(0) / WARP, first = tile * GROUP_TILE + warp * TILE;
+  const Index tile = get_group_id(0), warp = get_local_id(0) / WARP,
+              first = tile * GROUP_TILE + warp * TILE;
   const Chunk part = {0, 0, first, job.length};
 
   Inputs in[PACKS][PACK];

@@ -42,12 +42,15 @@ KERNEL lunacl_bins(BIN_PARAMETERS) {
   const Index end = LESSER(next + chunk, s.size);
   for (; next + STEP <= end; next += STEP) {
     Inputs in[PACKS][PACK];
-    FOR_UNROLLED (int p = 0; p < PACKS; p++) load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
+    FOR_UNROLLED (int p = 0; p < PACKS; p++)
+      load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
     FOR_UNROLLED (int k = 0; k < PACKS * PACK; k++) count_one(own, in[k / PACK][k % PACK], bins);
   }
-  for (next += get_local_id(0); next < end; next += GROUP) count_one(own, load(&s, seek(&s, next), 0), bins);
+  for (next += get_local_id(0); next < end; next += GROUP)
+    count_one(own, load(&s, seek(&s, next), 0), bins);
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int bin = get_local_id(0); bin < bins; bin += GROUP) totals[get_group_id(0) * bins + bin] = own[bin];
+  for (int bin = get_local_id(0); bin < bins; bin += GROUP)
+    totals[get_group_id(0) * bins + bin] = own[bin];
 }
 
 #endif

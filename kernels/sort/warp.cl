@@ -50,10 +50,6 @@ INLINE void sync_team(void) {
 /* One bit for each lane of the team that has this digit. */
 INLINE uint peers_of(local uint *shared, uint digit) {
   uint peers = ~0U;
-#if MATCH
-  asm volatile("match.any.sync.b32 %0, %1, 0xffffffff;" : "=r"(peers) : "r"(digit));
-  return peers;
-#endif
   FOR_UNROLLED (uint bit = 1; bit < DIGITS; bit *= 2) {
     uint alike;
     asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; "
@@ -85,11 +81,13 @@ INLINE uint peers_of(local uint *shared, uint digit) {
 #endif
 
 INLINE void count_key(local uint *own, Key key, Key flip) {
-  FOR_UNROLLED (int pass = 0; pass < PASSES; pass++) atomic_inc(&own[pass * DIGITS + digit_of(key, flip, 8 * pass)]);
+  FOR_UNROLLED (int pass = 0; pass < PASSES; pass++)
+    atomic_inc(&own[pass * DIGITS + digit_of(key, flip, 8 * pass)]);
 }
 
 /* Fills counts[row][chunk][pass][digit], and clears the tiles' words. */
-KERNEL lunacl_count(SORT_PARAMETERS, global Count *restrict counts, global Word *restrict words, long word_count) {
+KERNEL lunacl_count(SORT_PARAMETERS, global Count *restrict counts, global Word *restrict words,
+                    long word_count) {
   local uint own[PASSES * DIGITS];
   const Streams s = STREAMS;
   const Chunk part = chunk_of_group(length, chunk, chunks);
@@ -100,12 +98,16 @@ KERNEL lunacl_count(SORT_PARAMETERS, global Count *restrict counts, global Word 
   Index next = part.first;
   for (; next + STEP <= part.end; next += STEP) {
     Inputs in[PACKS][PACK];
-    FOR_UNROLLED (int p = 0; p < PACKS; p++) load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
-    FOR_UNROLLED (int k = 0; k < PACKS * PACK; k++) count_key(own, key_of(in[k / PACK][k % PACK]), flip);
+    FOR_UNROLLED (int p = 0; p < PACKS; p++)
+      load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
+    FOR_UNROLLED (int k = 0; k < PACKS * PACK; k++)
+      count_key(own, key_of(in[k / PACK][k % PACK]), flip);
   }
-  for (next += get_local_id(0); next < part.end; next += GROUP) count_key(own, key_of(load(&s, seek(&s, next), 0)), flip);
+  for (next += get_local_id(0); next < part.end; next += GROUP)
+    count_key(own, key_of(load(&s, seek(&s, next), 0)), flip);
   barrier(CLK_LOCAL_MEM_FENCE);
-  for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP) counts[get_group_id(0) * (PASSES * DIGITS) + k] = own[k];
+  for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP)
+    counts[get_group_id(0) * (PASSES * DIGITS) + k] = own[k];
 }
 
 /* Gives each key its place among the team's keys of its digit, and leaves their counts. */
@@ -125,12 +127,14 @@ INLINE void rank_in_team(local uint *shared, local uint *counters, const Key *ow
 
 /* Turns each team's counts into places in the tile. A work-item looks after OWN_DIGITS digits, and
    is left with their totals and first places. */
-INLINE void place_digits(const Streams *s, local uint *shared, local uint (*counters)[DIGITS], uint *totals, uint *firsts) {
+INLINE void place_digits(const Streams *s, local uint *shared, local uint (*counters)[DIGITS],
+                         uint *totals, uint *firsts) {
   const int first = get_local_id(0) * OWN_DIGITS;
   uint sum = 0, all;
   FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
     totals[d] = 0;
-    if (first < DIGITS) FOR_UNROLLED (int team = 0; team < TEAMS; team++) totals[d] += counters[team][first + d];
+    if (first < DIGITS)
+      FOR_UNROLLED (int team = 0; team < TEAMS; team++) totals[d] += counters[team][first + d];
     sum += totals[d];
   }
   uint place = group_scan(s, shared, sum, &all);
@@ -147,7 +151,8 @@ INLINE void place_digits(const Streams *s, local uint *shared, local uint (*coun
 }
 
 /* How many keys with this digit come before the tile in its row. `word` is the tile's own. */
-INLINE Count look_back(const Streams *s, Chunk part, global Word *word, uint digit, Key flip, int pass) {
+INLINE Count look_back(const Streams *s, Chunk part, global Word *word, uint digit, Key flip,
+                       int pass) {
   Count total = 0;
   for (Index back = 1; back <= part.number; back++) {
     Word seen, tag;
@@ -168,17 +173,23 @@ INLINE Count look_back(const Streams *s, Chunk part, global Word *word, uint dig
   return total;
 }
 
-/* This work-item's keys, in its team's order. Past the end it is the last key, which so stays last. */
+/* This work-item's keys, in its team's order. Past the end it is the last key, which so stays last.
+ */
 #define LOAD_TILE(values, value_of, filler) \
   if (count == TILE) { \
-    FOR_UNROLLED (int k = 0; k < ITEMS; k++) values[k] = value_of(load(&s, seek(&s, part.first + first + k * stride), 0)); \
+    FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
+      values[k] = value_of(load(&s, seek(&s, part.first + first + k * stride), 0)); \
   } else { \
     FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
-      values[k] = first + k * stride < count ? value_of(load(&s, seek(&s, part.first + first + k * stride), 0)) : filler; \
+      values[k] = first + k * stride < count \
+                      ? value_of(load(&s, seek(&s, part.first + first + k * stride), 0)) \
+                      : filler; \
   }
 
-/* Here a chunk is one tile. `starts` is [row][pass][digit]; a row of one tile needs neither it nor words. */
-KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, global Word *words, long pass, long keeps_keys) {
+/* Here a chunk is one tile. `starts` is [row][pass][digit]; a row of one tile needs neither it nor
+ * words. */
+KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, global Word *words,
+                      long pass, long keeps_keys) {
   local uint shared[GROUP], counters[TEAMS][DIGITS];
   local Count offsets[DIGITS];
   local union {
@@ -198,7 +209,9 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
   rank_in_team(shared, counters[team], own, flip, shift, places);
   barrier(CLK_LOCAL_MEM_FENCE);
   place_digits(&s, shared, counters, totals, firsts);
-  if (has_digits && chunks > 1) FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) publish(own_words + d, OWN_TOTAL(pass) << TAG_SHIFT | totals[d]);
+  if (has_digits && chunks > 1)
+    FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
+      publish(own_words + d, OWN_TOTAL(pass) << TAG_SHIFT | totals[d]);
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
     places[k] += counters[team][digit_of(own[k], flip, shift)];
@@ -223,7 +236,8 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
     const int place = k * GROUP + id;
     const Key key = tile.keys[place];
     digits[k] = digit_of(key, flip, shift);
-    if (place < count && (!HAS_PAYLOAD || keeps_keys)) keys[(Count)(offsets[digits[k]] + place)] = key;
+    if (place < count && (!HAS_PAYLOAD || keeps_keys))
+      keys[(Count)(offsets[digits[k]] + place)] = key;
   }
 #if HAS_PAYLOAD
   barrier(CLK_LOCAL_MEM_FENCE);

@@ -28,7 +28,7 @@ local GPU = {
   columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32 },
   image = { lanes = 1 },
   bins = { variant = "local", group = 256, groups_per_unit = 4, most_bins = 4096 },
-  sort = { variant = "warp", group = 128, item_bytes = 32, paired_bytes = 32, groups_per_unit = 4, short_row = 256, spins = 64 },
+  sort = { variant = "warp", group = 128, item_bytes = 32, groups_per_unit = 4, short_row = 256, spins = 64 },
 }
 
 ---@type table<integer, table<string, table>> by PCI vendor
@@ -37,7 +37,7 @@ local GPU_VENDORS = {
     fold = { ptx = 1, group = 256 },
     chain = { ptx = 1, group = 256, packs = 8, spins = 4096 },
     columns = { ptx = 1, group = 256 },
-    sort = { ptx = 1, group = 256, item_bytes = 96, paired_bytes = 80, groups_per_unit = 8, spins = 4096 },
+    sort = { ptx = 1, group = 256, item_bytes = 128, groups_per_unit = 8, spins = 4096 },
   },
 }
 

@@ -28,7 +28,10 @@ local RECIPE = {
   parts = function(signature, settings)
     local weight = signature.inputs[2]
     local total = weight and dtypes.facts(weight.dtype).ctype or "uint"
-    return { file = "select/bins.cl", glue = GLUE:format(settings.variant == "serial" and 1 or 0, total, weight and "in.in2" or "1") }
+    return {
+      file = "select/bins.cl",
+      glue = GLUE:format(settings.variant == "serial" and 1 or 0, total, weight and "in.in2" or "1"),
+    }
   end,
 }
 
@@ -44,7 +47,9 @@ local function add_privately(places, count, weights, settings)
   local rows = shapes.pieces(places.size, chunk)
   local totals <close> = core.empty(places.queue, { rows, count }, weights and weights.dtype or "uint32")
   local plan <close>, signature = core.plan { queue = places.queue, shape = places.shape, inputs = { places, weights } }
-  routines.launch(places.queue, RECIPE, signature, settings, function(kit) return core.run(kit.bins, rows, plan, totals, count, chunk) end)
+  routines.launch(places.queue, RECIPE, signature, settings, function(kit)
+    return core.run(kit.bins, rows, plan, totals, count, chunk)
+  end)
   return reduce.sum(totals, { axis = 1, dtype = weights and weights.dtype or "int64" })
 end
 
@@ -60,7 +65,12 @@ local function add_up(caller, places, count, weights)
     if type(weights) == "table" then weights = core.fromvalue(queue, weights) end
     dtype = dtypes.for_sums(folds.check_scalars(caller .. ": weights", weights).dtype)
     if not shapes.equal(weights.shape, places.shape) then
-      fail("%s: weights of shape %s do not match shape %s", caller, shapes.describe(weights.shape), shapes.describe(places.shape))
+      fail(
+        "%s: weights of shape %s do not match shape %s",
+        caller,
+        shapes.describe(weights.shape),
+        shapes.describe(places.shape)
+      )
     end
   end
   local settings, facts = tuning.settings(queue, "bins"), dtypes.facts(dtype)
@@ -111,10 +121,14 @@ local locate_evenly = elementwise {
 local function range_of(a, range)
   local low, high = 0, 1
   if range then
-    low, high = check("histogram", "the range's start", range[1], "finite"), check("histogram", "the range's end", range[2], "finite")
+    low, high =
+      check("histogram", "the range's start", range[1], "finite"),
+      check("histogram", "the range's end", range[2], "finite")
   elseif a.size > 0 then
     low, high = reduce.min(a), reduce.max(a)
-    if low - low ~= 0 or high - high ~= 0 then fail("histogram: the values reach from %s to %s, so give a range", low, high) end
+    if low - low ~= 0 or high - high ~= 0 then
+      fail("histogram: the values reach from %s to %s, so give a range", low, high)
+    end
   end
   if low > high then fail("histogram: the range must rise, got %s to %s", low, high) end
   if low == high then return low - 0.5, high + 0.5 end
@@ -140,7 +154,12 @@ function bins.histogram(a, given)
     places = locate_evenly(folds.as(a, exact.dtype), edges, count, { shape = a.shape })
   else
     edges = create.array(opts.bins, exact)
-    if opts.range or edges.ndim ~= 1 or #edges < 2 or not reduce.all(operations.ge(edges[{ { 2, -1 } }], edges[{ { 1, -2 } }])) then
+    if
+      opts.range
+      or edges.ndim ~= 1
+      or #edges < 2
+      or not reduce.all(operations.ge(edges[{ { 2, -1 } }], edges[{ { 1, -2 } }]))
+    then
       fail "histogram: bins must be a number, or two or more rising edges with no range"
     end
     local values = folds.as(a, exact.dtype):eval()

@@ -43,7 +43,13 @@ function create.array(values, given)
   end
   queue = queue or device.current()
   -- Two numbers are two elements here, though they are one complex number in an assignment.
-  if dtype and dtypes.facts(dtype).is_complex and type(values) == "table" and type(values[2]) == "number" and #values == 2 then
+  if
+    dtype
+    and dtypes.facts(dtype).is_complex
+    and type(values) == "table"
+    and type(values[2]) == "number"
+    and #values == 2
+  then
     values = { type(values[1]) == "table" and values[1] or { values[1], 0 }, values[2] }
   end
   if core.kind(values) ~= "host" then return core.fromvalue(queue, values, dtype):eval() end

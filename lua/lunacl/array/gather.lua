@@ -38,12 +38,20 @@ local function positions_of(caller, indices, length, opts)
   if opts.mode == "clip" and indices.dtype == "uint64" then indices = core.operations.minimum(indices, length) end
   local wide = core.cast(indices, "int64")
   if opts.mode == "wrap" then return (wide % length - origin) % length end
-  if opts.mode == "clip" then return core.operations.minimum(core.operations.maximum(wide, origin) - origin, length - 1) end
+  if opts.mode == "clip" then
+    return core.operations.minimum(core.operations.maximum(wide, origin) - origin, length - 1)
+  end
   -- Stored, so that what is checked is what is used.
   local wrong = first_outside(indices:eval(), is_unsigned and 0 or -length, length - 1 + origin, origin == 0)
   if wrong[1] < math.maxinteger then
-    fail("%s: index %d (at place %d) is out of range for length %d%s", caller, wrong[2], wrong[1] + 1, length,
-      wrong[2] == 0 and ": Lua counts from 1, or pass origin = 0" or "")
+    fail(
+      "%s: index %d (at place %d) is out of range for length %d%s",
+      caller,
+      wrong[2],
+      wrong[1] + 1,
+      length,
+      wrong[2] == 0 and ": Lua counts from 1, or pass origin = 0" or ""
+    )
   end
   wide = core.cast(indices, "int64")
   return where(core.operations.lt(wide, 0), wide + length, wide - origin)
@@ -62,7 +70,8 @@ local function places_of(shape, positions, axis)
     for _ = 1, #inner do
       padded[#padded + 1] = 1
     end
-    places = core.cast(views.reshape(positions, padded), "int64") * shapes.size(inner) + core.positions(positions.queue, inner)
+    places = core.cast(views.reshape(positions, padded), "int64") * shapes.size(inner)
+      + core.positions(positions.queue, inner)
   end
   if #outer == 0 then return places end
   for _ = 1, places.ndim do
@@ -81,7 +90,11 @@ function gather.places(caller, a, indices, given)
   check(caller, "the first argument", a, "array")
   local opts = options.read_with_axis(caller, given, OPTIONS)
   if type(indices) == "table" or type(indices) == "number" then
-    indices = core.fromvalue(a.queue, math.tointeger(indices) or indices, type(indices) == "table" and next(indices) == nil and "int64" or nil)
+    indices = core.fromvalue(
+      a.queue,
+      math.tointeger(indices) or indices,
+      type(indices) == "table" and next(indices) == nil and "int64" or nil
+    )
   end
   if not dtypes.facts(check(caller, "the indices", indices, "array").dtype).is_integer then
     fail("%s: the indices must be integers, got %s", caller, indices.dtype)
@@ -91,8 +104,10 @@ function gather.places(caller, a, indices, given)
   return places_of(shape, positions_of(caller, indices, shape[axis], opts), axis)
 end
 
-local read = elementwise { name = "take", inputs = "T *values, long place", outputs = "T taken", body = "taken = values[place];" }
-local write = elementwise { name = "put", inputs = "long place, T value", outputs = "T *values", body = "values[place] = value;" }
+local read =
+  elementwise { name = "take", inputs = "T *values, long place", outputs = "T taken", body = "taken = values[place];" }
+local write =
+  elementwise { name = "put", inputs = "long place, T value", outputs = "T *values", body = "values[place] = value;" }
 
 --- Halves move as their bits, which spares converting the whole array.
 ---@param a lunacl.Array
@@ -137,7 +152,12 @@ function gather.values(caller, a, values, shape)
   check(caller, "the values", values, "any")
   values = core.kind(values) == "array" and core.cast(values, a.dtype) or core.fromvalue(a.queue, values, a.dtype)
   if not shapes.equal(core.broadcast(values.shape, shape) or values.shape, shape) then
-    fail("%s: values of shape %s do not fit the %s places", caller, shapes.describe(values.shape), shapes.describe(shape))
+    fail(
+      "%s: values of shape %s do not fit the %s places",
+      caller,
+      shapes.describe(values.shape),
+      shapes.describe(shape)
+    )
   end
   return values
 end
@@ -150,7 +170,11 @@ end
 ---@return lunacl.Array a
 function gather.put(a, indices, values, given)
   local places = gather.places("put", a, indices, given)
-  write(places, as_bits(gather.values("put", a, values, places.shape)), { out = as_bits(a), shape = places.shape, queue = a.queue })
+  write(
+    places,
+    as_bits(gather.values("put", a, values, places.shape)),
+    { out = as_bits(a), shape = places.shape, queue = a.queue }
+  )
   return a
 end
 

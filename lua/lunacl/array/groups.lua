@@ -74,14 +74,23 @@ function groups.group_by(keys, values, given)
   if not dtypes.facts(keys.dtype).is_integer or not dtypes.holds(keys.dtype, math.max(opts.count - 1 + origin, 0)) then
     options.fail("group_by: count = %d needs integer keys that can reach it, got %s", opts.count, keys.dtype)
   end
-  local bounds = create.range(origin, opts.count + origin, { dtype = keys.dtype == "uint64" and "uint64" or nil, queue = keys.queue })
+  local bounds = create.range(
+    origin,
+    opts.count + origin,
+    { dtype = keys.dtype == "uint64" and "uint64" or nil, queue = keys.queue }
+  )
   local starts = selection.searchsorted(sorted, bounds, { origin = origin })
   return core.cast(all_but_last(bounds), keys.dtype):eval(), starts, moved
 end
 
 local segmented = folds.cached(function(fold, dtype)
   local fields = folds.fields(fold, dtype)
-  return scan(options.merge(fields, { name = "reduce_by_key", inputs = fields.inputs .. ", bool is_head", map = "x", segment = "is_head" }))
+  return scan(
+    options.merge(
+      fields,
+      { name = "reduce_by_key", inputs = fields.inputs .. ", bool is_head", map = "x", segment = "is_head" }
+    )
+  )
 end)
 
 --- The distinct keys in order, and the fold of each one's values. Results repeat to the bit.

@@ -30,16 +30,24 @@ end
 local function joined(caller, parts, given, adds_axis)
   if #check(caller, "the first argument", parts, "table") == 0 then fail("%s: the list is empty", caller) end
   local first = check(caller, "entry 1", parts[1], "array")
-  local axis = shapes.axis(caller, options.read_with_axis(caller, given, AXIS).axis or 1, first.ndim + (adds_axis and 1 or 0))
+  local axis =
+    shapes.axis(caller, options.read_with_axis(caller, given, AXIS).axis or 1, first.ndim + (adds_axis and 1 or 0))
   local shape, dtype, lengths, total = first.shape, first.dtype, {}, 0
   for place = 1, #parts do
     local own = check(caller, "entry " .. place, parts[place], "array").shape
     lengths[place] = adds_axis and 1 or own[axis]
     if not adds_axis and own[axis] then own[axis] = shape[axis] end
     if not shapes.equal(own, shape) then
-      fail("%s: entry %d has shape %s, which does not go with %s", caller, place, shapes.describe(parts[place].shape), shapes.describe(shape))
+      fail(
+        "%s: entry %d has shape %s, which does not go with %s",
+        caller,
+        place,
+        shapes.describe(parts[place].shape),
+        shapes.describe(shape)
+      )
     end
-    dtype = core.promote(dtype, parts[place].dtype) or fail("%s: no type holds both %s and %s", caller, dtype, parts[place].dtype)
+    dtype = core.promote(dtype, parts[place].dtype)
+      or fail("%s: no type holds both %s and %s", caller, dtype, parts[place].dtype)
     total = total + lengths[place]
   end
   if adds_axis then table.insert(shape, axis, 0) end

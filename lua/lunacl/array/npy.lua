@@ -72,7 +72,12 @@ local function type_of(record)
     if not (a.fields and b.fields) then return a.dtype == b.dtype and a.is_swapped == b.is_swapped end
     for place, field in ipairs(a.fields) do
       local other = b.fields[place] or {}
-      if field.name ~= other.name or field.offset ~= other.offset or field.count ~= other.count or not is_alike(field.record, other.record) then
+      if
+        field.name ~= other.name
+        or field.offset ~= other.offset
+        or field.count ~= other.count
+        or not is_alike(field.record, other.record)
+      then
         return false
       end
     end
@@ -83,8 +88,15 @@ local function type_of(record)
   end
   local members = ""
   for _, field in ipairs(record.fields) do
-    if not field.name:find "^[%a_][%w_]*$" then options.fail("the field %s has no name in OpenCL C", core.describe(field.name)) end
-    members = ("%s%s %s%s;"):format(members, type_of(field.record), field.name, field.count > 0 and ("[%d]"):format(field.count) or "")
+    if not field.name:find "^[%a_][%w_]*$" then
+      options.fail("the field %s has no name in OpenCL C", core.describe(field.name))
+    end
+    members = ("%s%s %s%s;"):format(
+      members,
+      type_of(field.record),
+      field.name,
+      field.count > 0 and ("[%d]"):format(field.count) or ""
+    )
   end
   return types.struct(("npy_%016x"):format(core.checksum(members)), members).name, false
 end
@@ -98,7 +110,9 @@ local function unpack(to, from, record)
     local member, strides = types.field(to, field.name), from.strides
     if field.count > 0 then strides[#strides + 1] = field.record.size end
     local lanes = core.dtype(member.dtype)
-    if lanes.category == "vector" then member = views.view(views.unsqueeze(member, -1), lanes.element)[{ {}, { 1, field.count } }] end
+    if lanes.category == "vector" then
+      member = views.view(views.unsqueeze(member, -1), lanes.element)[{ {}, { 1, field.count } }]
+    end
     unpack(member, core.view(from, member.shape, strides, from.offset + field.offset, "uint8"), field.record)
   end
   if record.fields then return end
@@ -122,7 +136,12 @@ local function read(path, file, queue)
   if not parsed then return nil, tostring(start) end
   local info, record, shape = core.file_info(path), parsed.record, parsed.shape
   if info and parsed.bytes > info.size - start then
-    return nil, ("it is cut short: shape %s needs %.0f bytes, and it has %d"):format(shapes.describe(shape), parsed.bytes, info.size - start)
+    return nil,
+      ("it is cut short: shape %s needs %.0f bytes, and it has %d"):format(
+        shapes.describe(shape),
+        parsed.bytes,
+        info.size - start
+      )
   end
   if #shape > MOST_AXES then return nil, ("it has %d axes, and an array at most %d"):format(#shape, MOST_AXES) end
   local is_made, dtype, has_own_layout = pcall(type_of, record)
@@ -131,7 +150,9 @@ local function read(path, file, queue)
     stored[parsed.is_column_major and #shape + 1 - axis or axis] = extent
   end
   local a = dtype --[[@as any]]
-  if is_made then is_made, a = pcall(core.empty, queue, stored, dtype) end
+  if is_made then
+    is_made, a = pcall(core.empty, queue, stored, dtype)
+  end
   if not is_made then return nil, options.reason(a) end
 
   local step = math.max(PIECE // record.size, 1)
@@ -140,9 +161,17 @@ local function read(path, file, queue)
   for done = 0, a.size - 1, step do
     local count = math.min(step, a.size - done)
     if file:read(host, count * record.size) ~= count * record.size then return nil, "it is cut short" end
-    transfer.write((staging or a).buffer, host, { offset = staging and 0 or done * record.size, size = count * record.size })
+    transfer.write(
+      (staging or a).buffer,
+      host,
+      { offset = staging and 0 or done * record.size, size = count * record.size }
+    )
     if staging then
-      unpack(views.flatten(a)[{ { done + 1, done + count } }], core.view(staging, count, { record.size }, 0, "uint8"), record)
+      unpack(
+        views.flatten(a)[{ { done + 1, done + count } }],
+        core.view(staging, count, { record.size }, 0, "uint8"),
+        record
+      )
     end
   end
   return parsed.is_column_major and #shape > 1 and views.transpose(a):copy() or a

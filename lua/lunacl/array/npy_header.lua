@@ -12,7 +12,9 @@ local OWN_ORDER = string.pack("=I2", 1) == "\1\0" and "<" or ">"
 local LETTERS = { bool = "b", signed = "i", unsigned = "u", float = "f", complex = "c" }
 
 local SCALARS = {}
-for name in ("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128"):gmatch "%S+" do
+for name in
+  ("bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128"):gmatch "%S+"
+do
   SCALARS[LETTERS[dtypes.facts(name).category] .. dtypes.facts(name).size] = name
 end
 
@@ -80,8 +82,13 @@ local function parse_record(descr)
   if type(descr) == "string" then
     local order, code = descr:match "^([<>|=]?)(.*)"
     if code:find "^O" then refuse "it holds pickled Python objects, which are not read" end
-    local dtype = SCALARS[code == "?" and "b1" or code] or refuse("its element type %s is not supported", core.describe(descr))
-    return { dtype = dtype, size = dtypes.facts(dtype).size, is_swapped = order:find "[<>]" ~= nil and order ~= OWN_ORDER }
+    local dtype = SCALARS[code == "?" and "b1" or code]
+      or refuse("its element type %s is not supported", core.describe(descr))
+    return {
+      dtype = dtype,
+      size = dtypes.facts(dtype).size,
+      is_swapped = order:find "[<>]" ~= nil and order ~= OWN_ORDER,
+    }
   end
   local record = { size = 0, fields = {} }
   for _, entry in ipairs(type(descr) == "table" and descr or {}) do
@@ -92,7 +99,10 @@ local function parse_record(descr)
     local size = record.size + (padding or field.size * count)
     if size > 1 << 20 or count < 1 then refuse "its elements are too large, or have an empty field" end
     if field then
-      table.insert(record.fields, { name = entry[1], offset = record.size, count = entry[3] and math.tointeger(count) or 0, record = field })
+      table.insert(
+        record.fields,
+        { name = entry[1], offset = record.size, count = entry[3] and math.tointeger(count) or 0, record = field }
+      )
     end
     record.size = math.tointeger(size)
   end
@@ -111,9 +121,16 @@ end
 function header.parse(text)
   local is_read, result = pcall(function()
     local fields, at = parse_literal(text, 1, 0)
-    if type(fields) ~= "table" or type(fields.fortran_order) ~= "boolean" or text:find("%S", at) then refuse "its header is damaged" end
+    if type(fields) ~= "table" or type(fields.fortran_order) ~= "boolean" or text:find("%S", at) then
+      refuse "its header is damaged"
+    end
     local record = parse_record(fields.descr)
-    return { record = record, shape = fields.shape, is_column_major = fields.fortran_order, bytes = count_of(fields.shape) * record.size }
+    return {
+      record = record,
+      shape = fields.shape,
+      is_column_major = fields.fortran_order,
+      bytes = count_of(fields.shape) * record.size,
+    }
   end)
   if is_read then return result end
   return nil, type(result) == "table" and result.problem or error(result, 0)
@@ -124,7 +141,9 @@ end
 ---@return string
 function header.describe(name)
   local dtype, facts = core.dtype(name), dtypes.facts(name)
-  if facts.is_scalar then return ("'%s%s%d'"):format(facts.size == 1 and "|" or OWN_ORDER, LETTERS[facts.category], facts.size) end
+  if facts.is_scalar then
+    return ("'%s%s%d'"):format(facts.size == 1 and "|" or OWN_ORDER, LETTERS[facts.category], facts.size)
+  end
   local entries, size = {}, 0
   local function pad_to(offset)
     if offset > size then entries[#entries + 1] = ("('', '|V%d')"):format(offset - size) end
@@ -149,7 +168,10 @@ end
 ---@return string
 function header.format(dtype, shape)
   local text = ("{'descr': %s, 'fortran_order': False, 'shape': (%s%s), }"):format(
-    header.describe(dtype), table.concat(shape, ", "), #shape == 1 and "," or "")
+    header.describe(dtype),
+    table.concat(shape, ", "),
+    #shape == 1 and "," or ""
+  )
   local layout = #text < 65000 and "<c6BBs2" or "<c6BBs4"
   local padding = (" "):rep(-(#layout:pack(header.MAGIC, 0, 0, text) + 1) % 64)
   return layout:pack(header.MAGIC, #text < 65000 and 1 or 2, 0, text .. padding .. "\n")

@@ -41,7 +41,7 @@ local function items_of(signature, settings)
   for _, input in ipairs(signature.inputs) do
     bytes = math.max(bytes, dtypes.facts(input.dtype).size)
   end
-  return (signature.inputs[2] and settings.paired_bytes or settings.item_bytes) // bytes
+  return settings.item_bytes // bytes
 end
 
 local GLUE = [[
@@ -66,7 +66,14 @@ local function recipe_for(count_type)
     parts = function(signature, settings)
       local key, payload = signature.inputs[1].dtype, signature.inputs[2] and signature.inputs[2].dtype
       local glue = GLUE:format(payload and 1 or 0, dtypes.facts(count_type).ctype, payload and "as_$P(in.in2)" or "0")
-        :gsub("%$(%u)", { S = dtypes.facts(count_type).size, K = dtypes.unsigned_ctype(key), P = dtypes.unsigned_ctype(payload or "uint32") })
+        :gsub(
+          "%$(%u)",
+          {
+            S = dtypes.facts(count_type).size,
+            K = dtypes.unsigned_ctype(key),
+            P = dtypes.unsigned_ctype(payload or "uint32"),
+          }
+        )
       if INFINITY_BITS[key] then glue = ("%s#define INFINITY_BITS %s\n"):format(glue, INFINITY_BITS[key]) end
       if settings.variant == "warp" then glue = ("%s#define ITEMS %d\n"):format(glue, items_of(signature, settings)) end
       return { file = ("sort/%s.cl"):format(settings.variant), glue = glue }
@@ -180,7 +187,8 @@ local function count_digits(sort, sorted)
     return pieces(pieces(rows * length, settings.units * settings.groups_per_unit), kit.tile) * kit.tile
   end
   local starts, words, tile
-  launch(sort, sort, sorted, chunk_for, function(run, chunks, kit)
+  -- Counting reads no payload; a lazy one that took part here would be stored for the first pass.
+  launch(sort, { keys = sort.keys, payload = sorted.payload }, sorted, chunk_for, function(run, chunks, kit)
     tile = kit.tile
     words = core.empty(sort.queue, length > tile and rows * pieces(length, tile) << DIGIT_BITS or 1, sort.count_type)
     starts = words
@@ -204,13 +212,19 @@ local function try_passes(sort, sorted)
   local starts, words, tile = count_digits(sort, sorted)
   local _ <close> = setmetatable({ starts, words }, Scratch)
   local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
-  local from, fits = sort --[[@as lunacl.Records]], true
+  local from, fits =
+    sort, --[[@as lunacl.Records]]
+    true
   for pass = 1, passes do
     local to = (passes - pass) % 2 == 1 and spare or sorted
     launch(sort, from, to, one_tile, function(run, chunks, kit)
       fits = kit.tile == tile
-      if not fits then sort.settings = tuning.limit_group(sort.queue, "sort", kit.settings.group * math.min(tile, kit.tile) // kit.tile) end
-      return not fits or run("scatter", sort.rows * chunks, starts, words, pass - 1, sort.drops_keys and pass == passes and 0 or 1)
+      if not fits then
+        sort.settings =
+          tuning.limit_group(sort.queue, "sort", kit.settings.group * math.min(tile, kit.tile) // kit.tile)
+      end
+      return not fits
+        or run("scatter", sort.rows * chunks, starts, words, pass - 1, sort.drops_keys and pass == passes and 0 or 1)
     end)
     if not fits then return false end
     from = to

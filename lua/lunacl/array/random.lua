@@ -24,7 +24,8 @@ local states = setmetatable({}, { __mode = "k" })
 ---@return lunacl.Random
 function random.new(seed)
   local generator = setmetatable({}, metatable)
-  seed = seed == nil and core.checksum(("%a %p"):format(core.seconds(), generator)) or check("random", "the seed", seed, "integer")
+  seed = seed == nil and core.checksum(("%a %p"):format(core.seconds(), generator))
+    or check("random", "the seed", seed, "integer")
   states[generator] = { key = seed, counter = 0 }
   return generator
 end
@@ -61,7 +62,11 @@ end
 ---@param given? {queue: lunacl.Queue?}
 ---@return lunacl.Array
 function Random:bits(shape, given)
-  return core.draw("random_bits", "uint32", reserve("bits", self, shape, options.read("bits", given, { queue = "queue" }).queue, 4))
+  return core.draw(
+    "random_bits",
+    "uint32",
+    reserve("bits", self, shape, options.read("bits", given, { queue = "queue" }).queue, 4)
+  )
 end
 
 --- The greatest value of a type that is below a number, and below what that number rounds to.
@@ -86,7 +91,11 @@ function Random:uniform(shape, given)
   if not (ends[1] < ends[2] and ends[2] / 2 - ends[1] / 2 < math.huge) then
     fail("uniform: low must be below high, and both finite in %s, got %s and %s", opts.dtype, low, high)
   end
-  local unit = core.draw("random_uniform", computed, reserve("uniform", self, shape, opts.queue, 16 // dtypes.facts(computed).size))
+  local unit = core.draw(
+    "random_uniform",
+    computed,
+    reserve("uniform", self, shape, opts.queue, 16 // dtypes.facts(computed).size)
+  )
   if low == 0 and high == 1 and computed == opts.dtype then return unit end
   -- In two halves, since the whole width may overflow.
   local half = unit * (ends[2] / 2 - ends[1] / 2)
@@ -99,7 +108,8 @@ end
 function Random:normal(shape, given)
   local opts, computed = float_options("normal", given, { mean = "finite", std = "finite" })
   if opts.std and opts.std < 0 then fail("normal: std must be 0 or more, got %s", opts.std) end
-  local values = core.draw("random_normal", computed, reserve("normal", self, shape, opts.queue, 8 // dtypes.facts(computed).size))
+  local values =
+    core.draw("random_normal", computed, reserve("normal", self, shape, opts.queue, 8 // dtypes.facts(computed).size))
   if opts.std or opts.mean then values = values * (opts.std or 1) + (opts.mean or 0) end
   return computed == opts.dtype and values or core.cast(values, opts.dtype)
 end
@@ -116,7 +126,9 @@ function Random:integers(shape, low, high, given)
   local dtype = opts.dtype or "int64"
   low, high = check("integers", "low", low, "integer"), check("integers", "high", high, "integer")
   if not dtypes.facts(dtype).is_integer then fail("integers: dtype must be an integer, got %s", dtype) end
-  if not (dtypes.holds(dtype, low) and dtypes.holds(dtype, high)) then fail("integers: %d to %d does not fit %s", low, high, dtype) end
+  if not (dtypes.holds(dtype, low) and dtypes.holds(dtype, high)) then
+    fail("integers: %d to %d does not fit %s", low, high, dtype)
+  end
   if dtype == "uint64" and math.ult(high, low) or dtype ~= "uint64" and high < low then
     fail("integers: low must not be above high, got %d and %d", low, high)
   end
@@ -146,7 +158,9 @@ function random.seed(seed)
 end
 
 for name, method in pairs(Random) do
-  random[name] = function(...) return method(default, ...) end
+  random[name] = function(...)
+    return method(default, ...)
+  end
 end
 
 return random

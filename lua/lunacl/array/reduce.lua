@@ -66,7 +66,10 @@ local averager = folds.cached(function(sum, result)
   return reduction(options.merge(folds.fields("sum", sum), {
     name = "mean",
     result = result,
-    finish = finish:gsub("%(R%)", ("(%s)"):format(dtypes.facts(dtypes.facts(dtypes.facts(result).part).computed).ctype)),
+    finish = finish:gsub(
+      "%(R%)",
+      ("(%s)"):format(dtypes.facts(dtypes.facts(dtypes.facts(result).part).computed).ctype)
+    ),
   }))
 end)
 
@@ -96,8 +99,12 @@ end
 ---@param dtype string
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
 local function of_truths(name, fold, dtype)
-  local run = builtin(name, fold, function() return dtype end)
-  return function(a, given) return run(as(folds.check_scalars(name, a), "bool"), given) end
+  local run = builtin(name, fold, function()
+    return dtype
+  end)
+  return function(a, given)
+    return run(as(folds.check_scalars(name, a), "bool"), given)
+  end
 end
 
 reduce.any = of_truths("any", "max", "bool")
@@ -123,7 +130,9 @@ end
 local measurer = folds.cached(function(dtype, result)
   local fields = folds.fields("sum", result)
   return reduction(options.merge(fields, {
-    name = "norm", inputs = dtype .. " x", finish = "sqrt(a)",
+    name = "norm",
+    inputs = dtype .. " x",
+    finish = "sqrt(a)",
     map = dtypes.facts(dtype).is_complex and "x.x * x.x + x.y * x.y" or "x * x",
   }))
 end)
@@ -149,7 +158,9 @@ function reduce.allclose(a, b, given)
   local facts = dtypes.facts(folds.check_scalars("allclose", a).dtype)
   local opts = options.read("allclose", given, { rtol = "finite", atol = "finite" })
   local real = facts.kind > 1 and facts.computed or dtypes.widest_float(a.queue.device)
-  if core.kind(b) ~= "array" then b = core.fromvalue(a.queue, options.check("allclose", "the second argument", b, "any"), real) end
+  if core.kind(b) ~= "array" then
+    b = core.fromvalue(a.queue, options.check("allclose", "the second argument", b, "any"), real)
+  end
   real = core.promote(real, folds.check_scalars("allclose", b).dtype)
   a, b = as(a, real), as(b, real)
   local bound = operations.abs(b) * (opts.rtol or 1e-5) + (opts.atol or 1e-8)

@@ -16,7 +16,9 @@ local scatter = {}
 
 local atomic_adder = folds.cached(function(size)
   return elementwise {
-    name = "scatter_add", inputs = "long place, T value", outputs = "T *totals",
+    name = "scatter_add",
+    inputs = "long place, T value",
+    outputs = "T *totals",
     preamble = size == "8" and "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable" or nil,
     body = ("if (place >= 0) %s(totals + place, value);"):format(size == "8" and "atom_add" or "atomic_add"),
   }
@@ -25,7 +27,9 @@ end)
 local run_adder = folds.cached(function(dtype)
   local fields = folds.fields("sum", dtype)
   return scan(options.merge(fields, {
-    name = "scatter_add", inputs = fields.inputs .. ", K *places, K outside", map = "x",
+    name = "scatter_add",
+    inputs = fields.inputs .. ", K *places, K outside",
+    map = "x",
     segment = "i == 0 || places[i] != places[i - 1]",
     outputs = dtypes.facts(dtype).computed .. " *totals",
     store = ([=[
@@ -41,7 +45,10 @@ end)
 ---@param values lunacl.Array of the array's type
 function scatter.add(a, places, values)
   local facts, opts = dtypes.facts(a.dtype), { out = a, queue = a.queue }
-  if facts.is_integer and (facts.size == 4 or facts.size == 8 and device.has(a.queue.device, "cl_khr_int64_base_atomics")) then
+  if
+    facts.is_integer
+    and (facts.size == 4 or facts.size == 8 and device.has(a.queue.device, "cl_khr_int64_base_atomics"))
+  then
     opts.shape = places.shape
     atomic_adder(tostring(facts.size))(places, values, opts)
     return
@@ -50,8 +57,10 @@ function scatter.add(a, places, values)
   while a.size >> bits > 0 do
     bits = bits + 1
   end
-  local keys = core.cast(core.operations.where(core.operations.lt(places, 0), a.size, places), bits <= 32 and "uint32" or "uint64")
-  local sorted, moved = sort.sort_by_key(views.flatten(keys), views.flatten(views.broadcast_to(values, places.shape)), { bits = bits })
+  local keys =
+    core.cast(core.operations.where(core.operations.lt(places, 0), a.size, places), bits <= 32 and "uint32" or "uint64")
+  local sorted, moved =
+    sort.sort_by_key(views.flatten(keys), views.flatten(views.broadcast_to(values, places.shape)), { bits = bits })
   run_adder(a.dtype)(moved, sorted, a.size, opts)
 end
 

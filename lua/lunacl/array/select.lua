@@ -23,8 +23,16 @@ local STORES = {
 
 local compactor = folds.cached(function(count_type, store)
   return scan {
-    name = "compress", inputs = "T x, bool is_kept", type = count_type, map = "is_kept", combine = "a + b", neutral = "0",
-    commutative = true, total = true, outputs = "T *kept", store = STORES[store],
+    name = "compress",
+    inputs = "T x, bool is_kept",
+    type = count_type,
+    map = "is_kept",
+    combine = "a + b",
+    neutral = "0",
+    commutative = true,
+    total = true,
+    outputs = "T *kept",
+    store = STORES[store],
   }
 end)
 
@@ -36,7 +44,8 @@ local function compact(values, mask)
   -- Room for all, so that one pass does; a small result then moves to memory of its own size.
   if values.size == 0 then return core.empty(values.queue, 0, values.dtype) end
   local store = tuning.settings(values.queue, "fold").variant == "serial" and "serial" or "branching"
-  local room <close> = core.empty(values.queue, values.size + (store == "serial" and values.size // 1024 + 1 or 0), values.dtype)
+  local room <close> =
+    core.empty(values.queue, values.size + (store == "serial" and values.size // 1024 + 1 or 0), values.dtype)
   local _, count = compactor(dtypes.for_indices(values.size), store)(values, mask, { out = room })
   local kept = core.view(room, count, room.strides, 0, room.dtype)
   if count >= values.size // 4 then return kept end
@@ -60,9 +69,13 @@ end
 ---@return lunacl.Array
 local function check_mask(caller, a, mask)
   local shape = check(caller, "the first argument", a, "array").shape
-  if type(mask) == "boolean" then fail("%s: the mask is the Lua value %s: == compares identity, so use :eq", caller, mask) end
+  if type(mask) == "boolean" then
+    fail("%s: the mask is the Lua value %s: == compares identity, so use :eq", caller, mask)
+  end
   if type(mask) == "table" then mask = core.fromvalue(a.queue, mask) end
-  if not dtypes.facts(check(caller, "the mask", mask, "array").dtype).is_scalar then fail("%s: the mask is of %s", caller, mask.dtype) end
+  if not dtypes.facts(check(caller, "the mask", mask, "array").dtype).is_scalar then
+    fail("%s: the mask is of %s", caller, mask.dtype)
+  end
   if not shapes.equal(mask.shape, { table.unpack(shape, 1, math.min(mask.ndim, #shape)) }) then
     fail("%s: a mask of shape %s does not fit shape %s", caller, shapes.describe(mask.shape), shapes.describe(shape))
   end
@@ -113,7 +126,12 @@ function selection.set(a, key, values)
     return
   end
   local mask = check_mask("assignment", a, key)
-  if mask.ndim == a.ndim and type(values) ~= "table" and core.kind(values) ~= "array" and dtypes.facts(a.dtype).is_scalar then
+  if
+    mask.ndim == a.ndim
+    and type(values) ~= "table"
+    and core.kind(values) ~= "array"
+    and dtypes.facts(a.dtype).is_scalar
+  then
     a:set(core.operations.where(mask, core.fromvalue(a.queue, values, a.dtype), a))
     return
   end
@@ -128,7 +146,9 @@ local searcher = folds.cached(function(common, side, result)
     name = "searchsorted",
     inputs = ("T *sorted, long length, %s value, int origin"):format(common),
     outputs = result .. " place",
-    preamble = ("typedef %s Common;\n#define IS_BEFORE(a, b) (a < b || (b != b && a == a))"):format(dtypes.facts(common).ctype),
+    preamble = ("typedef %s Common;\n#define IS_BEFORE(a, b) (a < b || (b != b && a == a))"):format(
+      dtypes.facts(common).ctype
+    ),
     body = ([[
       long low = 0;
       for (long count = length; count > 0;) {
@@ -149,11 +169,17 @@ end)
 function selection.searchsorted(sorted, values, given)
   local facts = dtypes.facts(folds.check_real("searchsorted", sorted).dtype)
   local opts = options.read("searchsorted", given, { side = { "left", "right" }, origin = "origin" })
-  if sorted.ndim ~= 1 then fail("searchsorted: the sorted array must have one axis, got shape %s", shapes.describe(sorted.shape)) end
+  if sorted.ndim ~= 1 then
+    fail("searchsorted: the sorted array must have one axis, got shape %s", shapes.describe(sorted.shape))
+  end
   local widest, wanted = dtypes.widest_float(sorted.queue.device), values
   if type(values) == "number" or type(values) == "table" then
     local is_whole = core.fromvalue(sorted.queue, values).dtype ~= "float32"
-    wanted = core.fromvalue(sorted.queue, values, facts.is_float and facts.name or not is_whole and widest or facts.name == "uint64" and "uint64" or nil)
+    wanted = core.fromvalue(
+      sorted.queue,
+      values,
+      facts.is_float and facts.name or not is_whole and widest or facts.name == "uint64" and "uint64" or nil
+    )
   end
   local other = dtypes.facts(folds.check_real("searchsorted", wanted).dtype)
   local common = facts.is_float == other.is_float and core.promote(facts.computed, other.computed) or widest

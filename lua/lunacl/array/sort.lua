@@ -113,7 +113,12 @@ function sort.sort_by_key(keys, ...)
     end
   end
   if all.n == 0 then return (radix.sort(request)) end
-  if all.n == 1 and all[1].ndim == 1 and dtypes.facts(all[1].dtype).is_scalar and not dtypes.facts(all[1].dtype).is_complex then
+  if
+    all.n == 1
+    and all[1].ndim == 1
+    and dtypes.facts(all[1].dtype).is_scalar
+    and not dtypes.facts(all[1].dtype).is_complex
+  then
     request.payload = all[1]
     return radix.sort(request)
   end
@@ -143,7 +148,9 @@ function sort.topk(a, k, given)
     if k > shape[#shape] then fail("topk: k is %d, but the axis has %d elements", k, shape[#shape]) end
     request.payload, shape[#shape] = positions_for(request.keys, opts.origin or 1), k
     local values <close>, indices = radix.sort(request)
-    local function first(all) return core.view(all, shape, all.strides, 0, all.dtype):copy() end
+    local function first(all)
+      return core.view(all, shape, all.strides, 0, all.dtype):copy()
+    end
     return first(values), first(indices)
   end)
 end

@@ -26,9 +26,14 @@ local JOIN_MOMENTS = [[
 local spreader = folds.cached(function(name, real, result)
   local ctype = dtypes.facts(real).ctype
   return reduction {
-    name = name, inputs = ("%s x, %s ddof"):format(real, real), type = ctype .. "4", result = result,
+    name = name,
+    inputs = ("%s x, %s ddof"):format(real, real),
+    type = ctype .. "4",
+    result = result,
     preamble = ("typedef %s R; typedef %s4 R4;"):format(ctype, ctype),
-    map = "{x, 0, 1, x - x}", neutral = "0", combine = JOIN_MOMENTS,
+    map = "{x, 0, 1, x - x}",
+    neutral = "0",
+    combine = JOIN_MOMENTS,
     finish = (name == "std" and "sqrt" or "") .. "(a.w / fdim((R)n, ddof))",
   }
 end)
@@ -83,8 +88,10 @@ local interpolator = folds.cached(function(real, result)
     body = ([[
       global const T *line = sorted + row * length;
       const R low = line[below], high = line[below + (fraction > 0)], last = line[length - 1];
-      value = last != last ? last : low == high ? low : isinf(low) ? low + high : low + fraction * (high - low);]]
-    ):gsub("%f[%w]R%f[%W]", dtypes.facts(real).ctype),
+      value = last != last ? last : low == high ? low : isinf(low) ? low + high : low + fraction * (high - low);]]):gsub(
+      "%f[%w]R%f[%W]",
+      dtypes.facts(real).ctype
+    ),
   }
 end)
 
@@ -96,7 +103,11 @@ local function as_rows(a, folded)
   local order, along, shape, length = {}, {}, {}, 1
   for axis, extent in ipairs(a.shape) do
     table.insert(folded[axis] and along or order, axis)
-    if folded[axis] then length = length * extent else shape[#shape + 1] = extent end
+    if folded[axis] then
+      length = length * extent
+    else
+      shape[#shape + 1] = extent
+    end
   end
   shape[#shape + 1] = length
   return views.reshape(views.transpose(a, table.move(along, 1, #along, #order + 1, order)), shape)
@@ -115,7 +126,9 @@ local function quantile(caller, a, q, given)
   local rows, belows, fractions = sorted.shape, {}, {}
   local length = table.remove(rows)
   for place, each in ipairs(type(q) == "table" and q or { q == nil or q }) do
-    if type(each) ~= "number" or not (each >= 0 and each <= 1) then fail("%s: q must be from 0 to 1, got %s", caller, core.describe(each)) end
+    if type(each) ~= "number" or not (each >= 0 and each <= 1) then
+      fail("%s: q must be from 0 to 1, got %s", caller, core.describe(each))
+    end
     belows[place], fractions[place] = math.floor(each * (length - 1)), each * (length - 1) % 1
   end
   local shape = type(q) == "table" and { #belows } or {}
@@ -124,8 +137,16 @@ local function quantile(caller, a, q, given)
   end
   local real, is_value = real_for(a), type(q) ~= "table" and opts.axis == nil and not opts.keepdims
   local result = is_value and not dtypes.facts(a.dtype).is_float and real or dtypes.for_fractions(a.dtype)
-  local function column(values, dtype) return views.unsqueeze(create.array(values, { dtype = dtype, queue = a.queue }), 2) end
-  local values = interpolator(real, result)(sorted, length, core.positions(a.queue, shapes.size(rows)), column(belows, "int64"), column(fractions, real))
+  local function column(values, dtype)
+    return views.unsqueeze(create.array(values, { dtype = dtype, queue = a.queue }), 2)
+  end
+  local values = interpolator(real, result)(
+    sorted,
+    length,
+    core.positions(a.queue, shapes.size(rows)),
+    column(belows, "int64"),
+    column(fractions, real)
+  )
   return is_value and values:item() or views.reshape(values, shape)
 end
 

@@ -149,7 +149,8 @@ local function compute(step, line)
   for place, operand in ipairs(step.operands) do
     local name = ("v%d_%d"):format(step.id, place)
     local value = convert("v" .. operand.step.id, operand.step.dtype, operand.dtype, name)
-    operands[place] = dtypes.facts(operand.dtype).is_float and convert(value, operand.dtype, working, name .. "w") or value
+    operands[place] = dtypes.facts(operand.dtype).is_float and convert(value, operand.dtype, working, name .. "w")
+      or value
   end
   local expression, needed = operations.apply(step.name, working, operands, result)
   return operations.convert(expression, result, step.dtype), needed

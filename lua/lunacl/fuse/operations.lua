@@ -78,11 +78,21 @@ local INTEGER = {
 
 --- Those not here are functions of kernels/common/complex.cl.
 local COMPLEX = {
-  add = "$1 + $2", sub = "$1 - $2", neg = "-$1", square = "complex_mul_$T($1, $1)",
-  real = "$1.x", imag = "$1.y", conj = "($T)($1.x, -$1.y)", abs = "hypot($1.x, $1.y)",
-  eq = "$1.x == $2.x && $1.y == $2.y", ne = "$1.x != $2.x || $1.y != $2.y",
-  isnan = "isnan($1.x) || isnan($1.y)", isinf = "isinf($1.x) || isinf($1.y)", isfinite = "isfinite($1.x) && isfinite($1.y)",
-  where = ANY.where, cast = ANY.cast,
+  add = "$1 + $2",
+  sub = "$1 - $2",
+  neg = "-$1",
+  square = "complex_mul_$T($1, $1)",
+  real = "$1.x",
+  imag = "$1.y",
+  conj = "($T)($1.x, -$1.y)",
+  abs = "hypot($1.x, $1.y)",
+  eq = "$1.x == $2.x && $1.y == $2.y",
+  ne = "$1.x != $2.x || $1.y != $2.y",
+  isnan = "isnan($1.x) || isnan($1.y)",
+  isinf = "isinf($1.x) || isinf($1.y)",
+  isfinite = "isfinite($1.x) && isfinite($1.y)",
+  where = ANY.where,
+  cast = ANY.cast,
 }
 
 --- Where a half's own bits matter, or can pass unchanged.
@@ -113,7 +123,9 @@ function operations.convert(value, from, to)
     if result.is_complex then return ("convert_%s(%s)"):format(result.ctype, value) end
     return operations.convert(value .. ".x", source.part, to)
   end
-  if result.is_complex then return ("(%s)(%s, 0)"):format(result.ctype, operations.convert(value, from, result.part)) end
+  if result.is_complex then
+    return ("(%s)(%s, 0)"):format(result.ctype, operations.convert(value, from, result.part))
+  end
   if to == "float16" then return ("lunacl_half_of_%s(%s)"):format(from == "float64" and "double" or "float", value) end
   if to == "bool" then return ("(uchar)(%s != 0)"):format(value) end
   if not (source.is_float and result.is_integer) then return ("(%s)%s"):format(result.ctype, value) end
@@ -158,19 +170,26 @@ function operations.apply(name, dtype, operands, result)
   if name:find "^random_" then
     return ("%s_%s(%s)"):format(name, dtypes.facts(result).ctype, list), '#include "random/philox.cl"'
   end
-  if dtype == "float32" and VECTORISED[name] then return ("%s_float(%s)"):format(name, list), '#include "common/math.cl"' end
-  local template = dtype == "bool" and BOOL[name] or dtype == "float16" and HALF[name]
+  if dtype == "float32" and VECTORISED[name] then
+    return ("%s_float(%s)"):format(name, list), '#include "common/math.cl"'
+  end
+  local template = dtype == "bool" and BOOL[name]
+    or dtype == "float16" and HALF[name]
     or facts.is_complex and (COMPLEX[name] or ("complex_%s_$T(%s)"):format(name, list))
-    or (facts.is_float and FLOAT or INTEGER)[name] or ANY[name]
+    or (facts.is_float and FLOAT or INTEGER)[name]
+    or ANY[name]
   if not template then return ("%s(%s)"):format(name, list) end
   local fields = { operands[1], operands[2], operands[3], T = facts.ctype, B = 8 * facts.size }
   if facts.is_scalar and not facts.is_complex then
     fields.U, fields.W = dtypes.unsigned_ctype(dtype), facts.size == 8 and "ulong" or "uint"
   end
-  local expression = template:gsub("%$(%w)", function(key) return fields[tonumber(key) or key] end)
+  local expression = template:gsub("%$(%w)", function(key)
+    return fields[tonumber(key) or key]
+  end)
   if not template:find "_%$T" then return expression end
   if facts.is_complex then
-    return expression, ('#include "common/complex.cl"\nCOMPLEX_FUNCTIONS(%s, %s)'):format(facts.ctype, dtypes.facts(facts.part).ctype)
+    return expression,
+      ('#include "common/complex.cl"\nCOMPLEX_FUNCTIONS(%s, %s)'):format(facts.ctype, dtypes.facts(facts.part).ctype)
   end
   if facts.is_float then return expression, ("FLOAT_FUNCTIONS(%s)"):format(facts.ctype) end
   return expression, ("INTEGER_FUNCTIONS(%s, %s)"):format(facts.ctype, fields.W)

@@ -29,9 +29,8 @@ local MOST_KITS = 1024
 
 ---@param device lunacl.Device
 ---@param recipe lunacl.Recipe
----@param settings lunacl.Settings
 ---@return lunacl.Flags
-local function flags_for(device, recipe, settings)
+local function flags_for(device, recipe)
   local flags = recipe.flags or { words = {}, folders = {}, macros = "" }
   local words = { "-w", table.unpack(flags.words) }
   if device.platform.name == "Oclgrind" then
@@ -41,7 +40,6 @@ local function flags_for(device, recipe, settings)
   if table.concat(device.single_fp_config):find "correctly_rounded" and core.platform_version(device) >= 120 then
     words[#words + 1] = "-cl-fp32-correctly-rounded-divide-sqrt"
   end
-  if settings.registers then words[#words + 1] = "-cl-nv-maxrregcount=" .. settings.registers end
   return options.merge(flags, { words = words })
 end
 
@@ -77,7 +75,7 @@ local function make_kit(queue, recipe, signature, settings, limit)
     queue = queue,
     pieces = source.assemble(signature, settings, recipe.parts(signature, settings)),
     name = ("'%s'"):format(recipe.name),
-    flags = flags_for(device, recipe, settings),
+    flags = flags_for(device, recipe),
     is_generated = true,
   }
   local kit =

@@ -64,7 +64,9 @@ end
 ---@param job lunacl.Job
 function fold.try_chaining(queue, job)
   local settings = tuning.settings(queue, "chain")
-  if settings and job.rows == 1 and job.length >= settings.from_length then job.settings, job.is_chained = settings, true end
+  if settings and job.rows == 1 and job.length >= settings.from_length then
+    job.settings, job.is_chained = settings, true
+  end
 end
 
 --- The name of a job's kernels, under kernels/reduce/ and kernels/scan/.
@@ -142,7 +144,9 @@ function fold.run(bound, job, recipe)
       local rows_each = kit.settings.variant == "serial" and pieces(4096, chunks) or 1
       return run(kit.join, pieces(job.rows, rows_each * kit.settings.group), rows_each)
     end
-    if job.is_chained then return run(kit.clear, pieces(chunks, kit.settings.group), 1) and run(kit.chain, groups, 1) end
+    if job.is_chained then
+      return run(kit.clear, pieces(chunks, kit.settings.group), 1) and run(kit.chain, groups, 1)
+    end
     if chunks > 1 and not (run(kit.fold, groups, batch) and join()) then return false end
     if job.is_scan then return run(kit.scan, groups, batch) end
     return chunks > 1 or run(kit.fold, groups, batch)

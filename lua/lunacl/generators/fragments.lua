@@ -38,7 +38,10 @@ end
 function fragments.new(definition, letters, signature)
   local self = setmetatable({ pieces = {}, prototypes = {}, uniform = {}, varying = {}, written = {} }, Fragments)
   for _, letter in ipairs(options.sorted_keys(letters)) do
-    table.insert(self.pieces, { text = ("typedef %s %s;"):format(ctype(dtypes.facts(letters[letter]).computed), letter) })
+    table.insert(
+      self.pieces,
+      { text = ("typedef %s %s;"):format(ctype(dtypes.facts(letters[letter]).computed), letter) }
+    )
   end
   table.insert(self.pieces, { text = definition.flags.macros, name = "options" })
   table.insert(self.pieces, { text = definition.fields.preamble or "", name = "preamble" })
@@ -151,7 +154,11 @@ function Fragments:statements(field, text, extras)
     pointers[place] = { name = pointer, type = ctype(output.type) .. " *", value = "&out.out" .. place }
     starts[place] = output.value and ("out.out%d = %s; "):format(place, output.value) or ""
     local computed = dtypes.facts(output.type).computed
-    before[place] = ("%s %s = %s; "):format(held_as(computed), output.name, operations.convert("*" .. pointer, output.type, computed))
+    before[place] = ("%s %s = %s; "):format(
+      held_as(computed),
+      output.name,
+      operations.convert("*" .. pointer, output.type, computed)
+    )
     after[place] = ("*%s = %s; "):format(pointer, operations.convert(output.name, computed, output.type))
   end
   local invocation = self:open(field, "void", { extras, pointers, self.varying, self.uniform, POSITION })

@@ -34,7 +34,8 @@ local function generator_for(given, defined, pass)
   local fields = options.merge(given, { name = defined.name, outputs = "" })
   for field, template in pairs(pass) do
     for _, list in ipairs(defined.outputs) do
-      local addition = template:gsub("[$@]", { ["$"] = list.name, ["@"] = list.letter or dtypes.facts(list.dtype).computed })
+      local addition =
+        template:gsub("[$@]", { ["$"] = list.name, ["@"] = list.letter or dtypes.facts(list.dtype).computed })
       local before = fields[field] or ""
       fields[field] = before:find "%S" and before .. (field == "preamble" and "\n" or ", ") .. addition or addition
     end
@@ -43,7 +44,13 @@ local function generator_for(given, defined, pass)
 end
 
 local running_total = scan {
-  name = "list starts", inputs = "long count", type = "long", combine = "a + b", neutral = "0", commutative = true, total = true,
+  name = "list starts",
+  inputs = "long count",
+  type = "long",
+  combine = "a + b",
+  neutral = "0",
+  commutative = true,
+  total = true,
 }
 
 --- Makes a function that gives, for each output, `{values =, starts =}`: element k's values are
@@ -53,7 +60,9 @@ local running_total = scan {
 function list_builder.list_builder(given)
   local defined = definition.read("list_builder", given, { outputs = "text", body = "text" }, { "outputs", "body" })
   for _, list in ipairs(defined.outputs) do
-    if list.is_whole then options.fail("list_builder: the output '%s' is one value of its list, so it has no *", list.name) end
+    if list.is_whole then
+      options.fail("list_builder: the output '%s' is one value of its list, so it has no *", list.name)
+    end
   end
   local count, write = generator_for(given, defined, COUNTING), generator_for(given, defined, WRITING)
 
@@ -66,12 +75,14 @@ function list_builder.list_builder(given)
     for place, counts in ipairs { count(table.unpack(counting, 1, #arguments + 1)) } do
       local list, starts = defined.outputs[place], core.empty(queue, size + 1, "int64")
       local strides = shapes.strides(shape, 8)
-      local firsts, ends = core.view(starts, shape, strides, 0, "int64"), core.view(starts, shape, strides, size > 0 and 8 or 0, "int64")
+      local firsts, ends =
+        core.view(starts, shape, strides, 0, "int64"), core.view(starts, shape, strides, size > 0 and 8 or 0, "int64")
       starts[1] = 0
       local _, total = running_total(counts, { out = ends })
       table.move({ firsts, ends }, 1, 2, #arguments + 1, arguments)
       out[place] = core.empty(queue, total, call.dtype(bound, list))
-      lists[list.name] = { values = out[place], starts = core.cast(starts + (bound.opts.origin or 1), dtypes.for_indices(total + 1)) }
+      lists[list.name] =
+        { values = out[place], starts = core.cast(starts + (bound.opts.origin or 1), dtypes.for_indices(total + 1)) }
     end
     arguments[#arguments + 1] = { shape = shape, queue = queue, out = out }
     write(table.unpack(arguments))

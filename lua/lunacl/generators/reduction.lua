@@ -54,7 +54,11 @@ local function recipe_for(defined, letters, item, result)
         code:expression("neutral", fields.neutral, item, {}),
         code:expression("combine", fields.combine, item, { a, variable("b", item) }),
         code:expression("map", definition.map(defined), item),
-        operations.convert(code:expression("finish", fields.finish or "a", computed, { a, variable("n", "int64") }), computed, result)
+        operations.convert(
+          code:expression("finish", fields.finish or "a", computed, { a, variable("n", "int64") }),
+          computed,
+          result
+        )
       )
       return code:parts("reduce/" .. fold.file(settings), glue, { item, result })
     end,

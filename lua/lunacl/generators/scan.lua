@@ -148,7 +148,9 @@ function scan.scan(given)
 
     -- An output that is given may also be an input, which a second reading would find overwritten.
     local may_overwrite = opts.out ~= nil and #bound.outputs > 0
-    if dtypes.facts(item).kind == 1 and dtypes.facts(item).is_scalar and not may_overwrite then fold.try_chaining(bound.queue, job) end
+    if dtypes.facts(item).kind == 1 and dtypes.facts(item).is_scalar and not may_overwrite then
+      fold.try_chaining(bound.queue, job)
+    end
 
     local has_total, total = opts.total or opts.total == nil and defined.fields.total, nil
     if job.length > 0 then

@@ -19,8 +19,10 @@ local REACH = 4 -- in sigmas, as SciPy's
 local convolver = folds.cached(function(pixel, real, result, border)
   return elementwise {
     name = "convolve",
-    inputs = ("%s *pixels, %s *weights, %s *fills, int y, int x, int channel, int height, int width, int channels,"
-      .. " int rows, int columns"):format(pixel, real, real),
+    inputs = (
+      "%s *pixels, %s *weights, %s *fills, int y, int x, int channel, int height, int width, int channels,"
+      .. " int rows, int columns"
+    ):format(pixel, real, real),
     outputs = result .. " value",
     preamble = picture.preamble(pixel, real, result, border) .. source_file "image/borders.cl",
     body = [[
@@ -53,9 +55,18 @@ function convolve.convolve(a, weights, given)
     local height, width = table.unpack(source.sizes)
     local columns = grid.shape[grid.ndim]
     local result = convolver(source.pixels.dtype, source.real, source.result, source.border)(
-      source.pixels, grid, picture.reals(source, source.fill),
-      core.positions(queue, { height, 1, 1 }), core.positions(queue, { width, 1 }), core.positions(queue, source.channels),
-      height, width, source.channels, grid.size // columns, columns)
+      source.pixels,
+      grid,
+      picture.reals(source, source.fill),
+      core.positions(queue, { height, 1, 1 }),
+      core.positions(queue, { width, 1 }),
+      core.positions(queue, source.channels),
+      height,
+      width,
+      source.channels,
+      grid.size // columns,
+      columns
+    )
     return views.reshape(result, a.shape)
   end)
 end
@@ -85,7 +96,9 @@ function convolve.gaussian_blur(a, sigma, given)
   return picture.filter("gaussian_blur", a, opts, function(source)
     local passes = {}
     for axis, each in ipairs { sigmas.y or 0, sigmas.x or 0 } do
-      if each < 0 or each > WIDEST_SIGMA then fail("gaussian_blur: sigma must be from 0 to %d, got %s", WIDEST_SIGMA, each) end
+      if each < 0 or each > WIDEST_SIGMA then
+        fail("gaussian_blur: sigma must be from 0 to %d, got %s", WIDEST_SIGMA, each)
+      end
       if REACH * each >= 0.5 then passes[#passes + 1] = separable.uniform(source, axis, bell(each), 0) end
     end
     return separable.run(source, passes)

@@ -26,7 +26,12 @@ local latest = {}
 local function kernel_for(queue, axes)
   if not latest[axes] or latest[axes].context ~= queue.context then
     local text = ("#define IS_VOLUME %d\n%s"):format(axes - 2, source_file "image/hardware.cl")
-    local program <close> = build.program { queue = queue, name = "the sampler", flags = flags.read("sample", {}), pieces = { { text = text } } }
+    local program <close> = build.program {
+      queue = queue,
+      name = "the sampler",
+      flags = flags.read("sample", {}),
+      pieces = { { text = text } },
+    }
     core.attachments(program).source = text
     latest[axes] = kernels.kernel(program, "sample")
   end
@@ -40,7 +45,9 @@ end
 ---@param shape integer[]
 ---@return lunacl.Array
 function hardware.sample(source, method, coordinates, shape)
-  if method ~= "linear" and method ~= "nearest" then fail("hardware = true has the methods 'nearest' and 'linear', not '%s'", method) end
+  if method ~= "linear" and method ~= "nearest" then
+    fail("hardware = true has the methods 'nearest' and 'linear', not '%s'", method)
+  end
   if not ADDRESSING[source.border] then fail("hardware = true has no border '%s'", source.border) end
   if source.channels > 4 then fail("hardware = true takes at most 4 channels, got %d", source.channels) end
   local pixels, queue, sizes = source.pixels, source.pixels.queue, source.sizes
@@ -50,8 +57,10 @@ function hardware.sample(source, method, coordinates, shape)
   local fill = source.border == "constant" and core.fromvalue(queue, source.fill, "float32")
   if fill then pixels = core.cast(pixels, "float32") - fill end
   local scale = FULL_SCALE[pixels.dtype]
-  local image <close> = objects.from_array(scale and pixels or core.cast(pixels, "float32"), { normalized = scale ~= nil })
-  local sampler <close> = objects.sampler { normalized = true, addressing = ADDRESSING[source.border], filter = method, queue = queue }
+  local image <close> =
+    objects.from_array(scale and pixels or core.cast(pixels, "float32"), { normalized = scale ~= nil })
+  local sampler <close> =
+    objects.sampler { normalized = true, addressing = ADDRESSING[source.border], filter = method, queue = queue }
   local points = {}
   for axis, values in ipairs(coordinates) do
     points[axis] = views.broadcast_to(core.cast((values + 0.5) / sizes[#sizes + 1 - axis], "float32"), shape)

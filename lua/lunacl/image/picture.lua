@@ -133,9 +133,14 @@ function picture.filter(caller, a, opts, filter, axes)
   local result = opts.dtype or a.dtype
   if a.dtype == "float16" or result == "float16" then
     local widened = options.merge(opts, { dtype = dtypes.facts(result).computed })
-    return core.cast(picture.filter(caller, core.cast(a, dtypes.facts(a.dtype).computed), widened, filter, axes), result)
+    return core.cast(
+      picture.filter(caller, core.cast(a, dtypes.facts(a.dtype).computed), widened, filter, axes),
+      result
+    )
   end
-  if not dtypes.facts(result).is_scalar or dtypes.facts(result).is_complex then fail("%s: dtype must be a type of number, got %s", caller, result) end
+  if not dtypes.facts(result).is_scalar or dtypes.facts(result).is_complex then
+    fail("%s: dtype must be a type of number, got %s", caller, result)
+  end
   local source = {
     pixels = a,
     sizes = sizes,

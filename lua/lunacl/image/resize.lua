@@ -82,7 +82,12 @@ function resize.resize(a, given)
     if opts.hardware then
       if opts.antialias then options.fail "resize: the device's sampler cannot antialias" end
       local down, across = source.sizes[1] / sizes[1], source.sizes[2] / sizes[2]
-      return warp.resample(source, opts, { { across, 0, (across - 1) / 2 }, { 0, down, (down - 1) / 2 }, { 0, 0, 1 } }, sizes)
+      return warp.resample(
+        source,
+        opts,
+        { { across, 0, (across - 1) / 2 }, { 0, down, (down - 1) / 2 }, { 0, 0, 1 } },
+        sizes
+      )
     end
     -- The pass down the columns vectorises, so it gets the wider picture.
     for _, axis in ipairs(sizes[2] <= source.sizes[2] and sizes[1] <= 4 * source.sizes[1] and { 1, 2 } or { 2, 1 }) do

@@ -95,7 +95,9 @@ function warp.resample(source, opts, matrix, shape)
     return arguments
   end
   function locator.coordinates()
-    local function along(row) return columns * row[1] + rows * row[2] + row[3] end
+    local function along(row)
+      return columns * row[1] + rows * row[2] + row[3]
+    end
     return { along(matrix[1]) / along(last), along(matrix[2]) / along(last) }
   end
   return sample.run(source, opts, locator)
@@ -127,10 +129,16 @@ function warp.warp(a, matrix, given)
   local opts = options.read("warp", given, WARP_OPTIONS)
   local forward, origin = read_matrix(matrix), opts.origin or 1
   local backward = inverted(forward) or fail "warp: the matrix is singular"
-  local from_zero = times(translation(-origin, -origin), times(opts.inverse and forward or backward, translation(origin, origin)))
+  local from_zero =
+    times(translation(-origin, -origin), times(opts.inverse and forward or backward, translation(origin, origin)))
   return picture.filter("warp", a, opts, function(source)
     local height = picture.check_side("warp", "height", opts.height or source.sizes[1])
-    return warp.resample(source, opts, from_zero, { height, picture.check_side("warp", "width", opts.width or source.sizes[2]) })
+    return warp.resample(
+      source,
+      opts,
+      from_zero,
+      { height, picture.check_side("warp", "width", opts.width or source.sizes[2]) }
+    )
   end)
 end
 
@@ -162,7 +170,10 @@ function warp.rotate(a, degrees, given)
       local c, s = math.abs(cosine), math.abs(sine)
       shape = { math.floor(height * c + width * s + 0.5), math.floor(width * c + height * s + 0.5) }
     end
-    local about_zero = times({ { cosine, -sine, 0 }, { sine, cosine, 0 }, { 0, 0, 1 } }, translation((1 - shape[2]) / 2, (1 - shape[1]) / 2))
+    local about_zero = times(
+      { { cosine, -sine, 0 }, { sine, cosine, 0 }, { 0, 0, 1 } },
+      translation((1 - shape[2]) / 2, (1 - shape[1]) / 2)
+    )
     return warp.resample(source, opts, times(translation((width - 1) / 2, (height - 1) / 2), about_zero), shape)
   end)
 end
@@ -176,7 +187,9 @@ end
 function warp.shift(a, dx, dy, given)
   local opts = options.read("shift", given, sample.OPTIONS)
   local back = translation(0.0 - check("shift", "dx", dx, "finite"), 0.0 - check("shift", "dy", dy, "finite"))
-  return picture.filter("shift", a, opts, function(source) return warp.resample(source, opts, back, source.sizes) end)
+  return picture.filter("shift", a, opts, function(source)
+    return warp.resample(source, opts, back, source.sizes)
+  end)
 end
 
 return warp
