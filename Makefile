@@ -3,6 +3,7 @@
 # make demo         run examples/enhance.lua [IMAGE=in.jpg] [OUTPUT=out.png]
 # make test         run the specs [SPECS=spec/sort_spec.lua]
 # make test-races   run the kernels' specs under Oclgrind
+# make test-all     both, and the specs that need gigabytes
 # make bench        time lunacl beside its peers
 # make lint         check format, static analysis and types; `make format` rewrites
 
@@ -12,7 +13,7 @@ CFLAGS ?= -O2 -g
 LIBFLAG ?= -shared
 OUTPUT ?= enhanced.png
 SPECS ?= $(shell ls -S spec/*_spec.lua)
-RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua
+RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua spec/select_spec.lua
 
 # Expanded when used, so that `make setup demo` sees what setup installed.
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4 2>/dev/null)
@@ -32,7 +33,7 @@ C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c)
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
 
-.PHONY: all setup demo test test-races bench lint format install-modules clean
+.PHONY: all setup demo test test-races test-all bench lint format install-modules clean
 .DELETE_ON_ERROR:
 
 all: $(MODULES)
@@ -90,6 +91,9 @@ test: all $(SPEC_MODULES)
 
 test-races: all
 	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
+
+test-all: test test-races
+	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/large/*_spec.lua
 
 bench: all $(BUILD)/bench/launch
 	@$(IN_TREE) LUA=$(LUA) $(LUA) bench/run.lua $(ROWS)

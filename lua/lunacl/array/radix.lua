@@ -66,14 +66,11 @@ local function recipe_for(count_type)
     parts = function(signature, settings)
       local key, payload = signature.inputs[1].dtype, signature.inputs[2] and signature.inputs[2].dtype
       local glue = GLUE:format(payload and 1 or 0, dtypes.facts(count_type).ctype, payload and "as_$P(in.in2)" or "0")
-        :gsub(
-          "%$(%u)",
-          {
-            S = dtypes.facts(count_type).size,
-            K = dtypes.unsigned_ctype(key),
-            P = dtypes.unsigned_ctype(payload or "uint32"),
-          }
-        )
+        :gsub("%$(%u)", {
+          S = dtypes.facts(count_type).size,
+          K = dtypes.unsigned_ctype(key),
+          P = dtypes.unsigned_ctype(payload or "uint32"),
+        })
       if INFINITY_BITS[key] then glue = ("%s#define INFINITY_BITS %s\n"):format(glue, INFINITY_BITS[key]) end
       if settings.variant == "warp" then glue = ("%s#define ITEMS %d\n"):format(glue, items_of(signature, settings)) end
       return { file = ("sort/%s.cl"):format(settings.variant), glue = glue }

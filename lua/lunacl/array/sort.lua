@@ -134,9 +134,10 @@ end
 local TOP_OPTIONS = { axis = "integer", descending = "boolean", origin = "origin" }
 
 --- The `k` largest values along an axis, largest first, and their indices.
+--- `descending = false` gives the smallest.
 ---@param a lunacl.Array
 ---@param k integer
----@param given? integer|{axis: integer?, descending: boolean?, origin: integer?} `descending = false` gives the smallest
+---@param given? integer|{axis: integer?, descending: boolean?, origin: integer?}
 ---@return lunacl.Array values
 ---@return lunacl.Array indices
 function sort.topk(a, k, given)

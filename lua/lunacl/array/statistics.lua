@@ -88,7 +88,8 @@ local interpolator = folds.cached(function(real, result)
     body = ([[
       global const T *line = sorted + row * length;
       const R low = line[below], high = line[below + (fraction > 0)], last = line[length - 1];
-      value = last != last ? last : low == high ? low : isinf(low) ? low + high : low + fraction * (high - low);]]):gsub(
+      value = last != last ? last : low == high ? low
+            : isinf(low) ? low + high : low + fraction * (high - low);]]):gsub(
       "%f[%w]R%f[%W]",
       dtypes.facts(real).ctype
     ),

@@ -32,7 +32,8 @@ local convolver = folds.cached(function(pixel, real, result, border)
         for (int k = 0; k < columns; k++) {
           const int column = pixel_at(x + columns / 2 - k, width);
           const bool is_filled = is_outside(row) | is_outside(column);
-          total += weights[j * columns + k] * (is_filled ? fills[channel] : pixels[(row * width + column) * channels + channel]);
+          const long place = (row * width + column) * channels + channel;
+          total += weights[j * columns + k] * (is_filled ? fills[channel] : pixels[place]);
         }
       }
       value = to_result(total);]],

@@ -38,7 +38,11 @@ local GEOMETRIES = {
     { "height", "image2d_max_height" },
     { "layers", "image_max_array_size" },
   },
-  image3d_t = { { "width", "image3d_max_width" }, { "height", "image3d_max_height" }, { "depth", "image3d_max_depth" } },
+  image3d_t = {
+    { "width", "image3d_max_width" },
+    { "height", "image3d_max_height" },
+    { "depth", "image3d_max_depth" },
+  },
 }
 
 local HOME = { access = transfer.ACCESSES, queue = "queue" }
