@@ -25,6 +25,7 @@ typedef struct {
   Fence *const *after;
   size_t after_count;
   bool blocking;
+  bool is_pinned; /* the host memory is the driver's own */
   Fence **event; /* where to put a counted fence of this command's own */
   Hold hold;     /* released when the work ends; if the command fails, it is not taken */
   size_t held_bytes;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "device.h"
+#include "staging.h"
 
 Context *context_retain(Context *context) {
   context->refs++;
@@ -17,6 +18,7 @@ void context_release(Context *context) {
   *link = context->next;
   luaL_unref(state->keeper, LUA_REGISTRYINDEX, context->targets);
   pool_trim(&context->pool);
+  staging_free(context);
   cl.ReleaseContext(context->handle);
   state->stats.objects--;
   for (cl_uint i = 0; i < context->device_count; i++) device_release(context->devices[i]);

@@ -15,6 +15,8 @@ struct Context {
   bool is_default; /* shared by the queues of its one device */
   int targets;     /* registry reference; nothing in that table may refer back to the context */
   Pool pool;
+  cl_mem staging; /* see staging.h */
+  char *staged;
   Context *next;
 };
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "event.h"
 #include "memory.h"
@@ -39,6 +40,14 @@ void host_check_writable(lua_State *L, const Host *host) {
   if (host->is_read_only) fail(L, "this memory was mapped as read_only");
 }
 
+/* Touching fresh memory 4 KiB at a time costs more than filling it. */
+static void prefer_huge_pages(char *data, size_t size) {
+#ifdef MADV_HUGEPAGE
+  const size_t page = (size_t)2 << 20, skipped = (0 - (uintptr_t)data) % page;
+  if (size >= 2 * page) madvise(data + skipped, (size - skipped) / page * page, MADV_HUGEPAGE);
+#endif
+}
+
 Host *host_new(lua_State *L, const DType *dtype, size_t count) {
   shape_check_size(L, &(Shape){1, {(int64_t)count}}, dtype);
   size_t size = count * dtype->size;
@@ -47,6 +56,7 @@ Host *host_new(lua_State *L, const DType *dtype, size_t count) {
   host->data = calloc(size + 1, 1);
   if (!host->data && memory_recover(L, CL_OUT_OF_HOST_MEMORY)) host->data = calloc(size + 1, 1);
   if (!host->data) fail(L, "cannot allocate %zu bytes of host memory", size);
+  prefer_huge_pages(host->data, size);
   host->owner = (Hold){free, host->data};
   host->count = count;
   host->counted = size;
@@ -72,6 +82,7 @@ void host_wait(lua_State *L, Host *host, Access access) {
 
 void host_lend(Host *host, Access access, Request *request) {
   request->host = (Use){&host->history, access};
+  request->is_pinned = host->owner.release != free;
   request->blocking |= host->is_mapped;
   if (request->blocking) return;
   host->refs++;

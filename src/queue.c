@@ -193,6 +193,11 @@ Queue *queue_push(lua_State *L, Queue *queue) {
   return *(Queue **)object_new(L, &queue_kind) = queue_retain(queue);
 }
 
+Queue *queue_test(lua_State *L, int index) {
+  void *self = object_test(L, index, &queue_kind);
+  return self ? queue_of(self) : NULL;
+}
+
 Queue *queue_check(lua_State *L, int index) {
   return queue_of(object_check(L, index, &queue_kind));
 }
@@ -218,6 +223,7 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
                    .own_handle = handle,
                    .device = device,
                    .in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+                   .is_profiling = properties & CL_QUEUE_PROFILING_ENABLE,
                    .has_float64 = double_width > 0,
                    .alignment = bits >= 1024 ? bits / 8 : 128,
                    .next = state->queues};

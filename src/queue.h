@@ -11,7 +11,7 @@ struct Queue {
   cl_command_queue handle; /* where commands go: see recording.h */
   cl_command_queue own_handle;
   cl_device_id device;
-  bool in_order, has_float64;
+  bool in_order, is_profiling, has_float64;
   size_t alignment;    /* of a sub-buffer's start */
   Fence *open;         /* covers the commands since the last one with an event */
   Fence *first, *last; /* those with events, oldest first */
@@ -42,6 +42,7 @@ Queue *queue_push_new(lua_State *L, Context *context, cl_device_id device,
 /* Pushes the object for a handle, which is retained if this state did not know it. */
 Queue *queue_push_handle(lua_State *L, cl_command_queue handle);
 
+Queue *queue_test(lua_State *L, int index);
 Queue *queue_check(lua_State *L, int index);
 
 /* Adds a fence that has its event to the work in flight. */

@@ -1,5 +1,7 @@
 #include "transfer.h"
 
+#include "staging.h"
+
 enum { LARGEST_PATTERN = 128 };
 
 static cl_int transfer_nothing(Queue *queue, const Request *request) {
@@ -16,8 +18,9 @@ cl_int transfer_read(Queue *queue, Block *block, size_t offset, size_t size, voi
   command_begin(&command, queue, "read", request);
   command_use(&command, block, READ);
   cl_int status = command_ready(&command);
-  if (status == CL_SUCCESS)
-    status = cl.EnqueueReadBuffer(queue->handle, block->mem, request->blocking, offset, size, data,
+  if (status != CL_SUCCESS) return command_end(&command, status);
+  size_t done = staging_move(&command, block->mem, offset, size, data, READ);
+  status = cl.EnqueueReadBuffer(queue->handle, block->mem, request->blocking, offset + done, size - done, (char *)data + done,
                                   COMMAND_EVENTS(command));
   return command_end(&command, status);
 }
@@ -29,8 +32,9 @@ cl_int transfer_write(Queue *queue, Block *block, size_t offset, size_t size, co
   command_begin(&command, queue, "write", request);
   command_use(&command, block, WRITE);
   cl_int status = command_ready(&command);
-  if (status == CL_SUCCESS)
-    status = cl.EnqueueWriteBuffer(queue->handle, block->mem, request->blocking, offset, size, data,
+  if (status != CL_SUCCESS) return command_end(&command, status);
+  size_t done = staging_move(&command, block->mem, offset, size, (char *)data, WRITE);
+  status = cl.EnqueueWriteBuffer(queue->handle, block->mem, request->blocking, offset + done, size - done, (const char *)data + done,
                                    COMMAND_EVENTS(command));
   return command_end(&command, status);
 }

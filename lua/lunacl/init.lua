@@ -17,6 +17,7 @@ local function lazy(module, name)
 end
 
 ---@class lunacl
+---@field [string] any
 local cl = { image = {}, random = {} }
 
 local methods = core.methods
@@ -89,7 +90,8 @@ export("image.resize", "resize", cl.image)
 export("image.sample", "sample sample3d", cl.image)
 
 for name, operation in pairs(core.operations) do
-  cl[name], methods.array[name] = operation, operation
+  cl[name] = operation --[[@as any]]
+  methods.array[name] = operation
 end
 for name in ("eval copy set event totable tobytes item"):gmatch "%S+" do
   cl[name] = methods.array[name]

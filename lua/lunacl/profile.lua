@@ -61,7 +61,7 @@ local function summarise(timings)
   table.sort(rows, function(a, b)
     return a.seconds > b.seconds
   end)
-  return setmetatable(rows, Report)
+  return (setmetatable(rows, Report))
 end
 
 ---@param text string
@@ -130,7 +130,7 @@ function profile.profile(work, given)
     local is_written, problem = files.write(path, trace_of(timings))
     if not is_written then return nil, problem end
   end
-  return summarise(timings)
+  return (summarise(timings))
 end
 
 return profile

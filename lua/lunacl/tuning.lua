@@ -23,6 +23,9 @@ local CPU = {
 ---@type lunacl.Profile
 local GPU = {
   map = { variant = "packed", group = 256, packs = 1 },
+  -- Where code indexes by hand, neighbouring work-items take neighbouring elements, not packs.
+  scattered_map = { variant = "packed", group = 256, packs = 4 },
+  scattered_chain = { variant = "chained", group = 64, packs = 8, from_length = 2048, spins = 64 },
   fold = { variant = "warp", group = 64, packs = 4, chunk = 16384 },
   chain = { variant = "chained", group = 64, packs = 4, from_length = 2048, spins = 64 },
   columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32 },
@@ -36,6 +39,7 @@ local GPU_VENDORS = {
   [0x10de] = {
     fold = { ptx = 1, group = 256 },
     chain = { ptx = 1, group = 256, packs = 8, spins = 4096 },
+    scattered_chain = { ptx = 1, group = 256, packs = 24, spins = 4096 },
     columns = { ptx = 1, group = 256 },
     sort = { ptx = 1, group = 256, item_bytes = 128, groups_per_unit = 8, spins = 4096 },
   },
@@ -64,7 +68,7 @@ local function profile_for(device)
   for primitive, settings in pairs(KINDS[kind]) do
     profile[primitive] = options.merge(settings, vendor[primitive] or {}, shared)
   end
-  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then profile.chain = nil end
+  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then profile.chain, profile.scattered_chain = nil, nil end
   return profile
 end
 

@@ -47,7 +47,7 @@ end
 ---@return string|integer problem or the header's size
 local function read_header(file)
   local start, problem = file:read(8)
-  if not start then return nil, problem:match ".*: (.*)" end
+  if not start then return nil, tostring(problem):match ".*: (.*)" end
   if start:find "^PK" then return nil, "it is a zip archive, such as an .npz; take the .npy files out of it" end
   if #start < 8 or start:sub(1, 6) ~= header.MAGIC then return nil, "not an .npy file" end
   local version = start:byte(7)

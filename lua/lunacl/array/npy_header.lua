@@ -96,7 +96,7 @@ local function parse_record(descr)
     local padding = type(entry[2]) == "string" and entry[1] == "" and tonumber(entry[2]:match "^|V(%d+)$" or "")
     local field = not padding and parse_record(entry[2])
     local count = entry[3] and count_of(entry[3]) or 1
-    local size = record.size + (padding or field.size * count)
+    local size = record.size + (field and field.size * count or padding)
     if size > 1 << 20 or count < 1 then refuse "its elements are too large, or have an empty field" end
     if field then
       table.insert(

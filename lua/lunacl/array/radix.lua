@@ -209,9 +209,7 @@ local function try_passes(sort, sorted)
   local starts, words, tile = count_digits(sort, sorted)
   local _ <close> = setmetatable({ starts, words }, Scratch)
   local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
-  local from, fits =
-    sort, --[[@as lunacl.Records]]
-    true
+  local from, fits = { keys = sort.keys, payload = sort.payload }, true
   for pass = 1, passes do
     local to = (passes - pass) % 2 == 1 and spare or sorted
     launch(sort, from, to, one_tile, function(run, chunks, kit)

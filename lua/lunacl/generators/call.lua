@@ -9,10 +9,24 @@ local shapes = require "lunacl.shapes"
 local fail = options.fail
 local call = {}
 
+local MOST_FORMS = 64 -- for each generator
+
+--- What calls that differ only in their values share. Working it out takes longer than a launch.
+---@class lunacl.Form
+---@field definition lunacl.Definition
+---@field opts table less `out` and `queue`
+---@field letters table<string, string>
+---@field dtypes string[] that each argument becomes
+---@field first_array? integer
+---@field shape integer[]
+---@field prepared? table see `call.prepare`
+
 --- The lists are those of `core.plan`.
 ---@class lunacl.Call
+---@field form lunacl.Form
 ---@field definition lunacl.Definition
 ---@field opts table
+---@field given_out any the option as it was given
 ---@field queue lunacl.Queue
 ---@field shape integer[]
 ---@field letters table<string, string>
@@ -67,7 +81,9 @@ local function bind_letters(self, arguments)
         found[letter] = common
       end
     end
-    self.letters = options.merge(self.letters, found)
+    for letter, dtype in pairs(found) do
+      self.letters[letter] = dtype
+    end
   end
   local function array_type(value)
     return is_array(value) and value.dtype
@@ -92,40 +108,57 @@ end
 
 ---@param self lunacl.Call
 ---@param place integer
----@param value any
----@return lunacl.Array
-local function converted(self, place, value)
-  local parameter = self.definition.inputs[place]
-  local function refuse(problem, ...)
-    fail("%s: argument %d ('%s') " .. problem, self.definition.name, place, parameter.name, ...)
+---@param problem string
+---@param ... any
+local function refuse(self, place, problem, ...)
+  fail("%s: argument %d ('%s') " .. problem, self.definition.name, place, self.definition.inputs[place].name, ...)
+end
+
+--- Checks an argument, and gives the type that it becomes. A list becomes an array.
+---@param self lunacl.Call
+---@param place integer
+---@param arguments table
+---@return string
+local function check_argument(self, place, arguments)
+  local parameter, value = self.definition.inputs[place], arguments[place]
+  if not is_array(value) and (parameter.is_whole or value == nil or type(value) == "string" or type(value) == "function") then
+    refuse(self, place, "must be an array%s, got %s", parameter.is_whole and "" or " or a number", core.describe(value))
   end
-  if not is_array(value) then
-    if parameter.is_whole or value == nil or type(value) == "string" or type(value) == "function" then
-      refuse("must be an array%s, got %s", parameter.is_whole and "" or " or a number", core.describe(value))
-    end
-    local dtype = call.dtype(self, parameter)
-    local facts = dtypes.facts(dtype)
-    if type(value) == "number" and facts.is_integer and not dtypes.holds(dtype, value) then
-      refuse("is %s, which does not fit %s", core.describe(value), dtype)
-    end
-    if type(value) ~= "table" or not facts.is_scalar or facts.is_complex then
-      return core.fromvalue(self.queue, value, facts.computed)
-    end
-    value = core.fromvalue(self.queue, value, facts.is_float and dtype or nil)
-  end
-  local from, to = dtypes.facts(value.dtype), dtypes.facts(call.dtype(self, parameter))
+  local to = dtypes.facts(call.dtype(self, parameter))
   -- Only a pointer that is declared as `half` shows halves to the code.
   if not (parameter.is_whole and parameter.dtype) then to = dtypes.facts(to.computed) end
-  if from == to then return value end
-  if not (from.is_scalar and to.is_scalar) or from.kind > to.kind and to.name ~= "bool" then
-    refuse(
-      "is an array of %s, but is declared as %s%s",
-      from.name,
-      to.name,
-      from.is_scalar and to.is_scalar and "; convert it with :astype" or ""
-    )
+  if type(value) == "table" and to.is_scalar and not to.is_complex then
+    value = core.fromvalue(self.queue, value, to.is_float and to.name or nil)
+    arguments[place] = value
   end
-  return core.cast(value, to.name)
+  local from = is_array(value) and dtypes.facts(value.dtype) or to
+  if from ~= to and (not (from.is_scalar and to.is_scalar) or from.kind > to.kind and to.name ~= "bool") then
+    local advice = from.is_scalar and to.is_scalar and "; convert it with :astype" or ""
+    refuse(self, place, "is an array of %s, but is declared as %s%s", from.name, to.name, advice)
+  end
+  return to.name
+end
+
+---@param self lunacl.Call
+---@param arguments table
+local function convert_arguments(self, arguments)
+  local parameters = self.definition.inputs
+  for place, dtype in ipairs(self.form.dtypes) do
+    local value = arguments[place]
+    if type(value) == "number" and dtypes.facts(dtype).is_integer and not dtypes.holds(dtype, value) then
+      refuse(self, place, "is %s, which does not fit %s", core.describe(value), dtype)
+    end
+    if not is_array(value) then
+      value = core.fromvalue(self.queue, value, dtype)
+    elseif value.dtype ~= dtype then
+      value = core.cast(value, dtype)
+    end
+    if parameters[place].is_whole then
+      self.tables[#self.tables + 1] = value.contiguous and value or value:copy()
+    else
+      self.inputs[#self.inputs + 1] = value
+    end
+  end
 end
 
 ---@param self lunacl.Call
@@ -173,42 +206,74 @@ local function out_arrays(definition, given)
   return out
 end
 
+--- A form with the options alone.
+---@param definition lunacl.Definition
+---@param rules table<string, lunacl.Rule>
+---@param arguments table
+---@return lunacl.Form
+local function new_form(definition, rules, arguments)
+  check_count(definition, arguments)
+  local read = rules.axis and options.read_with_axis or options.read
+  local opts = read(definition.name, arguments[#definition.inputs + 1], rules)
+  opts.out, opts.queue = nil, nil
+  if type(opts.axis) == "table" then opts.axis = options.merge(opts.axis) end
+  local form = { definition = definition, opts = opts, letters = {}, dtypes = {}, shape = {} }
+  for place = #definition.inputs, 1, -1 do
+    if is_array(arguments[place]) then form.first_array = place end
+  end
+  return form
+end
+
 --- Binds the inputs; the last argument may be options.
 ---@param definition lunacl.Definition
 ---@param rules table<string, lunacl.Rule>
 ---@param ... any
 ---@return lunacl.Call
 function call.bind(definition, rules, ...)
-  local arguments = table.pack(...)
-  check_count(definition, arguments)
-  local read = rules.axis and options.read_with_axis or options.read
-  local opts = read(definition.name, arguments[#definition.inputs + 1], rules)
+  local arguments, key = table.pack(...), core.call_key(#definition.inputs, ...)
+  local known = definition.forms[key]
+  local form, given = known or new_form(definition, rules, arguments), arguments[#definition.inputs + 1]
+  local given_out, queue
+  if type(given) == "table" then
+    given_out, queue = given.out, given.queue
+  end
+  local out = out_arrays(definition, given_out)
+  queue = queue or form.first_array and arguments[form.first_array].queue or out[1] and out[1].queue or device.current()
   local self = {
-    definition = definition,
-    opts = opts,
-    letters = {},
-    out = out_arrays(definition, opts.out),
-    inputs = {},
-    outputs = {},
-    tables = {},
-    targets = {},
-    results = {},
+    form = form, definition = definition, opts = form.opts, letters = form.letters, shape = form.shape,
+    queue = queue, given_out = given_out, out = out, inputs = {}, outputs = {}, tables = {}, targets = {}, results = {},
   }
-  for place = #definition.inputs, 1, -1 do
-    if is_array(arguments[place]) then self.queue = arguments[place].queue end
+  if known then
+    convert_arguments(self, arguments)
+    return self
   end
-  self.queue = opts.queue or self.queue or self.out[1] and self.out[1].queue or device.current()
+
   bind_letters(self, arguments)
-  for place, parameter in ipairs(definition.inputs) do
-    local array = converted(self, place, arguments[place])
-    if parameter.is_whole then
-      table.insert(self.tables, array.contiguous and array or array:copy())
-    else
-      table.insert(self.inputs, array)
-    end
+  for place = 1, #definition.inputs do
+    form.dtypes[place] = check_argument(self, place, arguments)
   end
+  convert_arguments(self, arguments)
   find_shape(self)
+  form.shape = self.shape
+  if key then
+    definition.form_count = definition.form_count % MOST_FORMS + 1
+    if definition.form_count == 1 then definition.forms = {} end
+    definition.forms[key] = form
+  end
   return self
+end
+
+--- What `make` works out for this form of call on this device. It must hold no OpenCL object.
+---@generic T
+---@param self lunacl.Call
+---@param make fun(bound: lunacl.Call): T
+---@return T
+function call.prepare(self, make)
+  local form, target = self.form, core.target(self.queue)
+  if not form.prepared or form.prepared.profile ~= target.profile then
+    form.prepared = { value = make(self), profile = target.profile }
+  end
+  return form.prepared.value
 end
 
 --- Raises unless a result can be put into `out`.

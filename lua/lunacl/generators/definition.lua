@@ -13,6 +13,8 @@ local definition = {}
 ---@field outputs lunacl.Parameter[]
 ---@field flags lunacl.Flags
 ---@field key string
+---@field forms table<string, lunacl.Form>
+---@field form_count integer
 ---@field recipes table<string, lunacl.Recipe>
 
 local COMMON = { inputs = "text", preamble = "text", name = "text", options = "any" }
@@ -42,6 +44,8 @@ function definition.read(kind, given, rules, required)
     outputs = parameters.parse(kind .. ": outputs", fields.outputs, seen),
     key = table.concat(key, "\0"),
     recipes = {},
+    forms = {},
+    form_count = 0,
   }
 end
 

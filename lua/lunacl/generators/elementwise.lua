@@ -35,26 +35,36 @@ local function recipe_for(defined, letters)
   }
 end
 
+--- How a form of call runs.
+---@param bound lunacl.Call
+---@return {recipe: lunacl.Recipe, settings: lunacl.Settings, size: integer, is_unpacked: boolean}
+local function prepare(bound)
+  local defined, letters = bound.definition, bound.letters
+  local scattered = #bound.tables + #bound.targets > 0 and tuning.settings(bound.queue, "scattered_map")
+  return {
+    recipe = definition.recipe(defined, call.variant(bound), function() return recipe_for(defined, letters) end),
+    settings = scattered or tuning.settings(bound.queue, "map"),
+    is_unpacked = scattered and true or false,
+    size = shapes.size(bound.shape),
+  }
+end
+
 --- Makes a function that runs `body` for each element and returns the outputs.
 ---@param given lunacl.ElementwiseDefinition
----@return fun(...): any ...
+---@return function
 function elementwise.elementwise(given)
   local defined = definition.read("elementwise", given, FIELDS, { "outputs", "body" })
   return function(...)
     local bound = call.bind(defined, CALL_OPTIONS, ...)
     call.bind_outputs(bound)
-    local size = shapes.size(bound.shape)
-    if size > 0 then
-      local recipe = definition.recipe(defined, call.variant(bound), function()
-        return recipe_for(defined, bound.letters)
-      end)
+    local how = call.prepare(bound, prepare)
+    if how.size > 0 then
+      bound.row_length = how.is_unpacked and 1 or nil
       local plan <close>, signature = core.plan(bound)
-      routines.launch(bound.queue, recipe, signature, tuning.settings(bound.queue, "map"), function(kit)
-        local groups = shapes.pieces(size, kit.tile)
+      routines.launch(bound.queue, how.recipe, signature, how.settings, function(kit)
+        local groups = shapes.pieces(how.size, kit.tile)
         -- A body may be costly, so even a few elements are shared among a CPU's cores.
-        if kit.settings.variant == "serial" then
-          groups = math.max(groups, math.min(size // 16, 8 * kit.settings.units))
-        end
+        if kit.settings.variant == "serial" then groups = math.max(groups, math.min(how.size // 16, 8 * kit.settings.units)) end
         return core.run(kit.map, groups, plan)
       end)
     end

@@ -21,14 +21,19 @@ local TASKS_PER_UNIT = 32 -- warps that keep one unit of a GPU busy
 ---@field is_scan? boolean
 ---@field is_exclusive? boolean
 ---@field is_chained? boolean a scan in one pass
----@field results? lunacl.Array one for each row
+---@field order integer[] of the axes
+---@field row_length integer that packs must divide
+---@field recipe lunacl.Recipe
+---@field item string
+---@field result string
+---@field shape integer[] of the result
 ---@field item_size integer
 
---- Chooses the kernels for folding some axes, and orders the call's axes to suit them.
+--- Chooses the kernels for folding some axes, and the order of axes that suits them.
 ---@param bound lunacl.Call
 ---@param folded table<integer, true>
 ---@param item_size integer
----@return lunacl.Job
+---@return table job still without its recipe and types
 function fold.job(bound, folded, item_size)
   local along, across, kept, length, is_innermost = {}, {}, {}, 1, true
   for axis, extent in ipairs(bound.shape) do
@@ -46,9 +51,9 @@ function fold.job(bound, folded, item_size)
   if by_columns then
     outer, inner = along, across
   end
-  bound.order = table.move(inner, 1, #inner, #outer + 1, outer)
-  bound.row_length = by_columns and rows or length
   return {
+    order = table.move(inner, 1, #inner, #outer + 1, outer),
+    row_length = by_columns and rows or length,
     rows = rows,
     length = length,
     kept = kept,
@@ -60,13 +65,13 @@ end
 
 --- Gives a scan the single-pass kernel, if it is one long row and the device has one. That kernel
 --- may read the input twice, and groups its operands in no fixed way.
----@param queue lunacl.Queue
+---@param bound lunacl.Call
 ---@param job lunacl.Job
-function fold.try_chaining(queue, job)
-  local settings = tuning.settings(queue, "chain")
-  if settings and job.rows == 1 and job.length >= settings.from_length then
-    job.settings, job.is_chained = settings, true
-  end
+function fold.try_chaining(bound, job)
+  local is_scattered = #bound.targets > 0
+  local settings = tuning.settings(bound.queue, is_scattered and "scattered_chain" or "chain")
+  if not settings or job.rows ~= 1 or job.length < settings.from_length then return end
+  job.settings, job.is_chained, job.row_length = settings, true, is_scattered and 1 or job.row_length
 end
 
 --- The name of a job's kernels, under kernels/reduce/ and kernels/scan/.
@@ -115,11 +120,12 @@ end
 
 ---@param bound lunacl.Call
 ---@param job lunacl.Job
----@param recipe lunacl.Recipe
-function fold.run(bound, job, recipe)
+---@param results? lunacl.Array one for each row
+function fold.run(bound, job, results)
   if job.rows == 0 then return end
+  bound.order, bound.row_length = job.order, job.row_length
   local plan <close>, signature = core.plan(bound)
-  routines.launch(bound.queue, recipe, signature, job.settings, function(kit)
+  routines.launch(bound.queue, job.recipe, signature, job.settings, function(kit)
     local chunk, batch, groups = cut(job, kit)
     local chunks = math.max(pieces(job.length, chunk), 1)
     local partials <close> = core.empty(bound.queue, scratch_size(job, chunks), "uint8")
@@ -134,9 +140,9 @@ function fold.run(bound, job, recipe)
         chunks,
         rows_each,
         partials,
-        job.results or partials,
+        results or partials,
         job.is_exclusive and 1 or 0,
-        job.results and 1 or 0
+        results and 1 or 0
       )
     end
     local function join()

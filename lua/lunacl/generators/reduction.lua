@@ -77,37 +77,34 @@ function reduction.reduction(given)
     result_type.dtype, result_type.letter = parameters.type("reduction: result", given.result)
   end
 
-  return function(...)
-    local bound = call.bind(defined, CALL_OPTIONS, ...)
-    local opts = bound.opts
+  local function prepare(bound)
+    local opts, letters = bound.opts, bound.letters
     local item = not defined.fields.result and opts.dtype or call.dtype(bound, item_type)
     local result = opts.dtype or defined.fields.result and call.dtype(bound, result_type) or item
     item = dtypes.facts(item).computed
     local folded = shapes.axis_set(defined.name, opts.axis, #bound.shape)
     local job = fold.job(bound, folded, dtypes.facts(item).size)
-    local shape = job.kept
-    if opts.keepdims then
-      shape = {}
-      for axis, extent in ipairs(bound.shape) do
-        shape[axis] = folded[axis] and 1 or extent
-      end
+    job.result, job.shape = result, opts.keepdims and {} or job.kept
+    for axis, extent in ipairs(opts.keepdims and bound.shape or {}) do
+      job.shape[axis] = folded[axis] and 1 or extent
     end
-    if opts.out then call.check_out(defined.name, opts.out, shape, result) end
+    job.recipe = definition.recipe(defined, ("%s %s %s"):format(call.variant(bound), item, result), function()
+      return recipe_for(defined, letters, item, result)
+    end)
+    return job
+  end
 
-    job.results = core.empty(bound.queue, shape, result)
-    local variant = ("%s %s %s"):format(call.variant(bound), item, result)
-    fold.run(
-      bound,
-      job,
-      definition.recipe(defined, variant, function()
-        return recipe_for(defined, bound.letters, item, result)
-      end)
-    )
-    if not opts.out and (opts.axis ~= nil or opts.keepdims) then return job.results end
-    local results <close> = job.results --[[@as lunacl.Array]]
-    if not opts.out then return results:item() end
-    opts.out:set(results)
-    return opts.out
+  return function(...)
+    local bound = call.bind(defined, CALL_OPTIONS, ...)
+    local job, out = call.prepare(bound, prepare), bound.given_out
+    if out then call.check_out(defined.name, out, job.shape, job.result) end
+    local results = core.empty(bound.queue, job.shape, job.result)
+    fold.run(bound, job, results)
+    if not out and (bound.opts.axis ~= nil or bound.opts.keepdims) then return results end
+    local _ <close> = results
+    if not out then return results:item() end
+    out:set(results)
+    return out
   end
 end
 

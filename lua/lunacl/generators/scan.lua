@@ -92,7 +92,7 @@ end
 ---@param bound lunacl.Call
 ---@param item string
 local function bind_plain_output(bound, item)
-  local name, out = bound.definition.name, bound.opts.out
+  local name, out = bound.definition.name, bound.given_out
   local shape = bound.opts.axis and bound.shape or { shapes.size(bound.shape) }
   if out ~= nil then
     out = options.check(name, "out", type(out) == "table" and #out == 1 and out[1] or out, "array")
@@ -100,7 +100,7 @@ local function bind_plain_output(bound, item)
   end
   local result = out or core.empty(bound.queue, shape, item)
   local written = result
-  if not shapes.equal(result.shape, bound.shape) then
+  if result.ndim ~= #bound.shape then
     local strides = shapes.strides(bound.shape, result.strides[1])
     written = core.view(result, bound.shape, strides, result.offset, result.dtype)
   end
@@ -133,39 +133,34 @@ function scan.scan(given)
   local item_type = {}
   item_type.dtype, item_type.letter = parameters.type("scan: type", given.type)
 
+  local function prepare(bound)
+    local opts, letters = bound.opts, bound.letters
+    local item = dtypes.facts(opts.dtype or call.dtype(bound, item_type)).computed
+    local job = fold.job(bound, shapes.axis_set(defined.name, opts.axis, #bound.shape), item_size(defined, item))
+    job.item, job.is_scan, job.is_exclusive = item, true, opts.exclusive
+    job.recipe = definition.recipe(defined, call.variant(bound) .. " " .. item, function() return recipe_for(defined, letters, item) end)
+    -- An output that is given may also be an input, which a second reading would find overwritten.
+    local may_overwrite = bound.given_out ~= nil and #bound.outputs > 0
+    if dtypes.facts(item).kind == 1 and dtypes.facts(item).is_scalar and not may_overwrite then fold.try_chaining(bound, job) end
+    return job
+  end
+
   return function(...)
     local bound = call.bind(defined, CALL_OPTIONS, ...)
     local opts = bound.opts
-    local stored = opts.dtype or call.dtype(bound, item_type)
-    local item = dtypes.facts(stored).computed
-    local job = fold.job(bound, shapes.axis_set(defined.name, opts.axis, #bound.shape), item_size(defined, item))
-    job.is_scan, job.is_exclusive = true, opts.exclusive
     if defined.fields.store then
       call.bind_outputs(bound)
     else
-      bind_plain_output(bound, stored)
+      bind_plain_output(bound, opts.dtype or call.dtype(bound, item_type))
     end
-
-    -- An output that is given may also be an input, which a second reading would find overwritten.
-    local may_overwrite = opts.out ~= nil and #bound.outputs > 0
-    if dtypes.facts(item).kind == 1 and dtypes.facts(item).is_scalar and not may_overwrite then
-      fold.try_chaining(bound.queue, job)
-    end
-
+    local job = call.prepare(bound, prepare)
     local has_total, total = opts.total or opts.total == nil and defined.fields.total, nil
     if job.length > 0 then
-      job.results = has_total and core.empty(bound.queue, job.kept, item) or nil
-      fold.run(
-        bound,
-        job,
-        definition.recipe(defined, call.variant(bound) .. " " .. item, function()
-          return recipe_for(defined, bound.letters, item)
-        end)
-      )
-      total = job.results
+      total = has_total and core.empty(bound.queue, job.kept, job.item) or nil
+      fold.run(bound, job, total)
       if total and not opts.axis then total = total:item() end
     elseif has_total then
-      total = empty_total(bound, item, ...)
+      total = empty_total(bound, job.item, ...)
     end
     local results = call.results(bound)
     if has_total then results[#results + 1] = total end

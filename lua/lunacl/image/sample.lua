@@ -113,7 +113,7 @@ function sample.run(source, opts, locator)
       fill[first + 4] or 0,
       table.unpack(locator.arguments(margin)),
     }
-    arguments[#arguments + 1] = { out = planes }
+    table.insert(arguments, { out = planes })
     kernel_for(
       pixels.dtype,
       source.real,

@@ -64,7 +64,7 @@ local function inverted(m)
     end
   end
   -- What is left of the determinant must be more than the rounding of its terms.
-  if not (math.abs(determinant) > 1e-14 * scale) then return nil end
+  if determinant ~= determinant or math.abs(determinant) <= 1e-14 * scale then return nil end
   local shrink = 1 / determinant
   return times(cofactors, { { shrink, 0, 0 }, { 0, shrink, 0 }, { 0, 0, shrink } })
 end
@@ -86,7 +86,8 @@ function warp.resample(source, opts, matrix, shape)
   locator.dtype = is_affine and source.real ~= "float64" and "float32" or dtypes.widest_float(queue.device)
   local columns, rows = core.positions(queue, shape[2]), core.positions(queue, { shape[1], 1 })
   function locator.arguments(margin)
-    local arguments, moved = { columns, rows }, times(translation(margin, margin), matrix)
+    local arguments = { columns, rows } ---@type any[]
+    local moved = margin > 0 and times(translation(margin, margin), matrix) or matrix
     for row = 1, is_affine and 2 or 3 do
       for _, entry in ipairs(moved[row]) do
         arguments[#arguments + 1] = is_affine and math.floor(entry / last[3] * 2 ^ 32 + 0.5) or entry

@@ -91,6 +91,7 @@
 ---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
 ---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
 ---@field set_hook fun(build: function)
+---@field call_key fun(inputs: integer, ...): string?
 ---@field plan fun(request: table): lunacl.Object, string the plan and its signature
 ---@field routine fun(program: lunacl.Program, name: string, label: string, ...: integer): lunacl.Routine, integer
 ---@field run fun(routine: lunacl.Routine, groups: integer, plan: lunacl.Object, ...): boolean false if refused

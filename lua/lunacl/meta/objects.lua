@@ -96,6 +96,7 @@
 ---@class lunacl.Kernel: lunacl.Object
 ---@field name string
 ---@field program lunacl.Program
+---@field context lunacl.Context
 ---@field set_args fun(self, ...)
 ---@field set_arg fun(self, place: integer, value: any)
 ---@field enqueue fun(self, range: any): lunacl.Event

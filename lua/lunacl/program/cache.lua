@@ -61,8 +61,8 @@ end
 --- Whether there is a folder to store in, once it is made.
 ---@return boolean
 function cache.prepare()
-  local folder, is_made = cache.folder(), false
-  for stop in (folder and folder .. "/" or ""):gmatch "[^/]()/" do
+  local folder, is_made = cache.folder() or "", false
+  for stop in (folder .. "/"):gmatch "[^/]()/" do
     is_made = core.make_folder(folder:sub(1, stop - 1)) or false
   end
   return is_made

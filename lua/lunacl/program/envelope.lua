@@ -55,7 +55,8 @@ local function parse(body)
     for place = 1, count do
       local each = {}
       each.name, each.type, each.passing, each.is_const, at = string.unpack("<s4s4s4B", body, at)
-      each.is_const, list[place] = each.is_const == 1, each
+      each.is_const = each.is_const == 1
+      list[place] = each
     end
     contents.declarations[name] = list
   end

@@ -137,7 +137,7 @@ function program.program_from_binary(binaries, given)
     raw[place] = check("program_from_binary", "the binary", list[place], "string")
     if envelope.is_one(raw[place]) then
       contents, problem = envelope.open(raw[place])
-      if not contents then fail("program_from_binary: %s (CL_INVALID_BINARY)", problem) end
+      if not contents then return fail("program_from_binary: %s (CL_INVALID_BINARY)", problem) end
       if contents.made_for ~= envelope.identify(target) then
         fail(
           "program_from_binary: it was made for %s, not for %s (CL_INVALID_BINARY)",

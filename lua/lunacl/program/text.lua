@@ -105,8 +105,11 @@ local function add(self, piece, depth)
   self.open[identity] = depth
   local is_once = plain:find "#%s*pragma%s+once"
   if is_once then append(self, (("#ifndef LUNACL_ONCE_$\n#define LUNACL_ONCE_$\n"):gsub("%$", identity))) end
-  for start, directive, rest, stop in plain:gmatch "()[ \t]*#?[ \t]*(%a*)([^\n]*)\n()" do
-    local is_include = directive == "include" and plain:find("^%s*#", start)
+  local stop = 1
+  for whole in plain:gmatch "[^\n]*\n" do
+    local start, directive, rest = stop, whole:match "^%s*#%s*(%a*)(.*)"
+    stop = stop + #whole
+    local is_include = directive == "include"
     local name = is_include and code:match('^[^\n]-include%s*["<]([^">\n]+)[">]', start)
     local included = name and find(self, name, piece.folder or "")
     if included or directive == "pragma" and rest:find "^%s+once%s*$" then

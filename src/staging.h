@@ -1,0 +1,14 @@
+/* Large transfers between a GPU and pageable memory, through two pinned pieces in turn: the host
+   copies one while the device moves the other. Drivers do this for themselves at half the rate. */
+#ifndef LUNACL_STAGING_H
+#define LUNACL_STAGING_H
+
+#include "command.h"
+
+/* Moves the first part of a ready command's bytes, waits for that, and gives their number; 0 where
+   staging would not help or must not wait. The command itself then moves the rest. */
+size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t size, char *data, Access access);
+
+void staging_free(Context *context);
+
+#endif
