@@ -27,6 +27,13 @@ describe("buffers", function()
     assert.equal(("xy"):rep(1 << 15), buffer:read())
   end)
 
+  it("carry many megabytes whole", function()
+    local bytes = ("0123456789abc"):rep(1000003)
+    local buffer = cl.buffer(#bytes + 5)
+    buffer:write(bytes, { offset = 5 })
+    assert.is_true(buffer:read { offset = 5 } == bytes and cl.frombytes(bytes, "uint8"):tobytes() == bytes)
+  end)
+
   it("have sub-buffers at any offset, nested too", function()
     local buffer = cl.buffer(("a"):rep(1024))
     program.bump(2, buffer:sub(512, 100):sub(1, 2))

@@ -99,6 +99,48 @@ describe("float operators", function()
     }, support.float32, 1e-6)
   end)
 
+  it("give two results where OpenCL C does", function()
+    local a = cl.array { -8.5, 0.75, 300 }
+    local results =
+      evaluate { a:modf(), a:fract(), a:frexp(), select(2, a:frexp()), select(2, a:lgamma_r()), a:remquo(2) }
+    same(
+      {
+        { -0.5, 0.75, 0 },
+        { 0.5, 0.75, 0 },
+        { -0.53125, 0.75, 300 / 512 },
+        { 4, 0, 9 },
+        { -1, 1, 1 },
+        { -0.5, 0.75, 0 },
+        { -4, 0, 150 % 128 },
+      },
+      support.list(7, function(k) return results[k]:totable() end)
+    )
+  end)
+
+  it("keep log, sin and cos within four units of the last place, at any size", function()
+    math.randomseed(1)
+    local x = cl.array(
+      support.list(
+        20000,
+        function(k)
+          return k <= 2000 and k * math.pi / 2
+            or (k % 2 * 2 - 1) * math.random() * 2 ^ (k < 9000 and math.random(3) or math.random(-140, 127))
+        end
+      )
+    )
+    local inputs, results = x:totable(), evaluate { x:abs():log(), x:sin(), x:cos() }
+    for place, exact in ipairs { function(v) return math.log(math.abs(v)) end, math.sin, math.cos } do
+      for k, value in ipairs(results[place]:totable()) do
+        local wanted = exact(inputs[k])
+        local unit = 2 ^ (math.max(math.floor(math.log(math.abs(wanted) + 1e-60, 2)), -126) - 23)
+        if value ~= wanted and math.abs(value - wanted) > 4 * unit or value ~= value then
+          same(wanted, value, nil, inputs[k])
+        end
+      end
+    end
+    same({ -math.huge, 0 / 0, math.huge, 0 / 0 }, cl.array({ 0, -1, math.huge, 0 / 0 }):log())
+  end)
+
   it("truncate and saturate in casts, and round ties to even", function()
     local a = cl.array { -1e30, -129.5, -2.5, -0.9, 0.5, 1.5, 255.9, 2 ^ 31, 1e30, 0 / 0 }
     local results =

@@ -34,14 +34,19 @@ static bool put_value(lua_State *L, Key *key, int index, int depth) {
     return put_number(key, (intptr_t)array->layout.dtype) && put_number(key, shape->ndim) &&
            put(key, shape->extent, (size_t)shape->ndim * sizeof *shape->extent);
   }
-  if (depth == 0 || type == LUA_TNIL) return type == LUA_TNUMBER || type == LUA_TBOOLEAN || type == LUA_TNIL;
+  if (depth == 0 || type == LUA_TNIL)
+    return type == LUA_TNUMBER || type == LUA_TBOOLEAN || type == LUA_TNIL;
   if (type == LUA_TBOOLEAN) return put_number(key, lua_toboolean(L, index));
-  if (type == LUA_TNUMBER) return lua_isinteger(L, index) && put_number(key, lua_tointeger(L, index));
+  if (type == LUA_TNUMBER)
+    return lua_isinteger(L, index) && put_number(key, lua_tointeger(L, index));
   if (type == LUA_TSTRING)
-    return put_number(key, (int64_t)lua_rawlen(L, index)) && put(key, lua_tostring(L, index), lua_rawlen(L, index));
+    return put_number(key, (int64_t)lua_rawlen(L, index)) &&
+           put(key, lua_tostring(L, index), lua_rawlen(L, index));
   if (type != LUA_TTABLE || depth > DEEPEST || lua_getmetatable(L, index)) return false;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
-    if (!put_value(L, key, lua_gettop(L) - 1, depth + 1) || !put_value(L, key, lua_gettop(L), depth + 1)) return false;
+    if (!put_value(L, key, lua_gettop(L) - 1, depth + 1) ||
+        !put_value(L, key, lua_gettop(L), depth + 1))
+      return false;
   return put(key, "\xff", 1);
 }
 

@@ -26,8 +26,8 @@ typedef struct {
   size_t after_count;
   bool blocking;
   bool is_pinned; /* the host memory is the driver's own */
-  Fence **event; /* where to put a counted fence of this command's own */
-  Hold hold;     /* released when the work ends; if the command fails, it is not taken */
+  Fence **event;  /* where to put a counted fence of this command's own */
+  Hold hold;      /* released when the work ends; if the command fails, it is not taken */
   size_t held_bytes;
   Use host; /* of the host memory that takes part */
 } Request;

@@ -6,6 +6,7 @@
 #include "array_object.h"
 #include "buffer.h"
 #include "buffer_command.h"
+#include "call_key.h"
 #include "compile.h"
 #include "convert.h"
 #include "device.h"
@@ -15,7 +16,6 @@
 #include "event.h"
 #include "file.h"
 #include "host.h"
-#include "call_key.h"
 #include "image.h"
 #include "image_command.h"
 #include "index.h"
@@ -69,7 +69,8 @@ __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
       array_open,          buffer_open,    convert_open,     program_open,       routine_open,
       evaluate_open,       plan_open,      elementwise_open, kernel_open,        argument_open,
       buffer_command_open, mapping_open,   image_open,       image_command_open, sampler_open,
-      compile_open,        recording_open, wrap_open,        file_open,          index_open, call_key_open};
+      compile_open,        recording_open, wrap_open,        file_open,          index_open,
+      call_key_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

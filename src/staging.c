@@ -19,9 +19,12 @@ static char *pieces_of(Queue *queue) {
   Context *context = queue->context;
   if (context->staging) return context->staged;
   cl_int status = CL_SUCCESS;
-  context->staging = cl.CreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, 2 * (size_t)PIECE, NULL, &status);
+  context->staging =
+      cl.CreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, 2 * (size_t)PIECE, NULL, &status);
   if (status != CL_SUCCESS) return NULL;
-  context->staged = cl.EnqueueMapBuffer(queue->handle, context->staging, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, 2 * (size_t)PIECE, 0, NULL, NULL, &status);
+  context->staged =
+      cl.EnqueueMapBuffer(queue->handle, context->staging, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                          2 * (size_t)PIECE, 0, NULL, NULL, &status);
   return context->staged;
 }
 
@@ -33,7 +36,8 @@ static bool settle(cl_event *event) {
   return has_worked;
 }
 
-size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t size, char *data, Access access) {
+size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t size, char *data,
+                    Access access) {
   char *pieces = helps(command, size, access) ? pieces_of(command->queue) : NULL;
   if (!pieces) return 0;
   cl_command_queue queue = command->queue->handle;
@@ -47,8 +51,10 @@ size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t si
     if (k >= count || !has_worked) continue;
     if (access == WRITE) memcpy(piece, data + k * PIECE, PIECE);
     cl_int status = access == WRITE
-      ? cl.EnqueueWriteBuffer(queue, mem, CL_FALSE, offset + k * PIECE, PIECE, piece, 0, NULL, &moving[k % 2])
-      : cl.EnqueueReadBuffer(queue, mem, CL_FALSE, offset + k * PIECE, PIECE, piece, 0, NULL, &moving[k % 2]);
+                        ? cl.EnqueueWriteBuffer(queue, mem, CL_FALSE, offset + k * PIECE, PIECE,
+                                                piece, 0, NULL, &moving[k % 2])
+                        : cl.EnqueueReadBuffer(queue, mem, CL_FALSE, offset + k * PIECE, PIECE,
+                                               piece, 0, NULL, &moving[k % 2]);
     has_worked = status == CL_SUCCESS && cl.Flush(queue) == CL_SUCCESS;
   }
   /* After a failure the command tries it all, and reports what is wrong. */
@@ -57,7 +63,8 @@ size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t si
 
 void staging_free(Context *context) {
   if (!context->staging) return;
-  cl_command_queue queue = context->staged ? cl.CreateCommandQueue(context->handle, context->devices[0], 0, NULL) : NULL;
+  cl_command_queue queue =
+      context->staged ? cl.CreateCommandQueue(context->handle, context->devices[0], 0, NULL) : NULL;
   if (queue) {
     cl.EnqueueUnmapMemObject(queue, context->staging, context->staged, 0, NULL, NULL);
     cl.Finish(queue);

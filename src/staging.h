@@ -7,7 +7,8 @@
 
 /* Moves the first part of a ready command's bytes, waits for that, and gives their number; 0 where
    staging would not help or must not wait. The command itself then moves the rest. */
-size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t size, char *data, Access access);
+size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t size, char *data,
+                    Access access);
 
 void staging_free(Context *context);
 

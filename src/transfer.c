@@ -20,8 +20,8 @@ cl_int transfer_read(Queue *queue, Block *block, size_t offset, size_t size, voi
   cl_int status = command_ready(&command);
   if (status != CL_SUCCESS) return command_end(&command, status);
   size_t done = staging_move(&command, block->mem, offset, size, data, READ);
-  status = cl.EnqueueReadBuffer(queue->handle, block->mem, request->blocking, offset + done, size - done, (char *)data + done,
-                                  COMMAND_EVENTS(command));
+  status = cl.EnqueueReadBuffer(queue->handle, block->mem, request->blocking, offset + done,
+                                size - done, (char *)data + done, COMMAND_EVENTS(command));
   return command_end(&command, status);
 }
 
@@ -34,8 +34,8 @@ cl_int transfer_write(Queue *queue, Block *block, size_t offset, size_t size, co
   cl_int status = command_ready(&command);
   if (status != CL_SUCCESS) return command_end(&command, status);
   size_t done = staging_move(&command, block->mem, offset, size, (char *)data, WRITE);
-  status = cl.EnqueueWriteBuffer(queue->handle, block->mem, request->blocking, offset + done, size - done, (const char *)data + done,
-                                   COMMAND_EVENTS(command));
+  status = cl.EnqueueWriteBuffer(queue->handle, block->mem, request->blocking, offset + done,
+                                 size - done, (const char *)data + done, COMMAND_EVENTS(command));
   return command_end(&command, status);
 }
 

@@ -1,6 +1,6 @@
 /* The value between pixels, for every method and border, in two or three dimensions.
-   Expects Pixel, Real, Coordinate, Offset, NO_VALUE, TAPS, IS_VOLUME, and CHANNELS (those made at
-   once). */
+   Expects Pixel, Result, to_result, Real, Coordinate, Offset, NO_VALUE, TAPS, IS_VOLUME, and
+   CHANNELS (those made at once). */
 
 #include "image/borders.cl"
 #include "image/filters.cl"
@@ -12,6 +12,7 @@
 typedef struct {
   int cell;
   Coordinate fraction;
+  bool is_lost; /* the coordinate was no number */
 } Position;
 
 INLINE Position position_of(Coordinate x, int origin, int size) {
@@ -20,13 +21,14 @@ INLINE Position position_of(Coordinate x, int origin, int size) {
     x = period ? fmod(x, (Coordinate)period) : x > 0 ? FARTHEST : x < 0 ? -FARTHEST : x;
   }
   const Coordinate cell = floor(x);
-  const Position position = {fabs(cell) <= FARTHEST ? (int)cell - origin : -FARTHEST, x - cell};
+  const Position position = {fabs(cell) <= FARTHEST ? (int)cell - origin : -FARTHEST, x - cell,
+                             cell != cell};
   return position;
 }
 
 /* From a number with 32 bits after the point. */
 INLINE Position position_of_fixed(long x) {
-  const Position position = {x >> 32, (Coordinate)(uint)x * 0x1p-32f};
+  const Position position = {x >> 32, (Coordinate)(uint)x * 0x1p-32f, false};
   return position;
 }
 
@@ -84,8 +86,13 @@ INLINE void sample_at(Volume v, Position x, Position y, Position z, Real *values
     }
   }
   /* A coordinate that is no number gives none, unless the border has a value for it. */
-  const Coordinate lost = x.fraction + y.fraction + z.fraction;
-  if (lost != lost)
+  if (x.is_lost | y.is_lost | z.is_lost)
     FOR_UNROLLED (int c = 0; c < CHANNELS; c++)
       values[c] = is_outside(OUTSIDE) ? v.fill[c] : NO_VALUE;
+}
+
+INLINE void write_sample(Volume v, Position x, Position y, Position z, global Result *result) {
+  Real values[CHANNELS];
+  sample_at(v, x, y, z, values);
+  FOR_UNROLLED (int c = 0; c < CHANNELS; c++) result[c] = to_result(values[c]);
 }

@@ -4,14 +4,21 @@ local core = require "lunacl.core"
 
 core.mark_library()
 
---- A stand-in that loads its module when first called.
+--- A stand-in that loads its module when first called. Lua would drop an argument too many, and
+--- with it the options in `m:sort(2, { descending = true })`, so that is an error.
 ---@param module string
 ---@param name string
 ---@return function
 local function lazy(module, name)
-  local loaded
+  local loaded, most
   return function(...)
-    loaded = loaded or require("lunacl." .. module)[name]
+    if not loaded then
+      loaded = require("lunacl." .. module)[name]
+      most = core.arity(loaded)
+    end
+    if most and select("#", ...) > most and select(most + 1, ...) ~= nil then
+      core.raise(("%s: too many arguments; a shape is one list, and all options go in one last table"):format(name))
+    end
     return loaded(...)
   end
 end
@@ -69,6 +76,7 @@ export("array.convert", "astype to tohost clip", cl, methods.array)
 export("array.reduce", "sum prod min max mean any all count_nonzero dot norm allclose", cl, methods.array)
 export("array.accumulate", "cumsum cumprod cummin cummax", cl, methods.array)
 export("array.sort", "sort argsort sort_by_key topk", cl, methods.array)
+export("array.math", "modf fract frexp sincos lgamma_r remquo", cl, methods.array)
 export("array.extremes", "argmin argmax", cl, methods.array)
 export("array.statistics", "var std quantile median", cl, methods.array)
 export("array.gather", "take put", cl, methods.array)

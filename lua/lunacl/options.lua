@@ -166,7 +166,17 @@ end
 ---@param rules table<string, lunacl.Rule>
 ---@return table
 function options.read_with_axis(caller, given, rules)
-  if type(given) == "number" or type(given) == "table" and given[1] ~= nil then given = { axis = given } end
+  if type(given) == "number" then given = { axis = given } end
+  if type(given) == "table" and given[1] ~= nil then
+    if given.axis ~= nil then fail("%s: the axis is given twice", caller) end
+    local named, axes = {}, {}
+    for key, value in pairs(given) do
+      local part = math.type(key) == "integer" and axes or named
+      part[key] = value
+    end
+    named.axis = #axes == 1 and rules.axis == "integer" and axes[1] or axes
+    given = named
+  end
   return options.read(caller, given, rules)
 end
 

@@ -76,7 +76,10 @@ function shapes.axis_set(caller, given, ndim)
     end
     return set
   end
-  for _, entry in pairs(type(given) == "table" and given or { given }) do
+  for key, entry in pairs(type(given) == "table" and given or { given }) do
+    if math.type(key) ~= "integer" then
+      options.fail("%s: a list of axes cannot have the key %s", caller, core.describe(key))
+    end
     local axis = shapes.axis(caller, entry, ndim)
     if set[axis] then options.fail("%s: axis %d is given twice", caller, axis) end
     set[axis] = true

@@ -15,7 +15,7 @@ local CPU = {
   map = { variant = "serial", group = 1, chunk = 16384 },
   fold = { variant = "serial", group = 1, chunk = 65536, block = 2048, lanes = 64 },
   columns = { variant = "serial", group = 1, strip = 1024, chunk = 256, from_rows = 16, short_row = 0 },
-  image = { lanes = 32 },
+  image = { lanes = 32, rows = 1 },
   bins = { variant = "serial", group = 1, groups_per_unit = 2, most_bins = 1 << 20 },
   sort = { variant = "serial", group = 1, split_from = 65536, split_bits = 10, cached_bytes = 1 << 18 },
 }
@@ -24,12 +24,11 @@ local CPU = {
 local GPU = {
   map = { variant = "packed", group = 256, packs = 1 },
   -- Where code indexes by hand, neighbouring work-items take neighbouring elements, not packs.
-  scattered_map = { variant = "packed", group = 256, packs = 4 },
-  scattered_chain = { variant = "chained", group = 64, packs = 8, from_length = 2048, spins = 64 },
+  scattered_map = { variant = "packed", group = 256, packs = 1 },
   fold = { variant = "warp", group = 64, packs = 4, chunk = 16384 },
   chain = { variant = "chained", group = 64, packs = 4, from_length = 2048, spins = 64 },
   columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32 },
-  image = { lanes = 1 },
+  image = { lanes = 1, rows = 8 },
   bins = { variant = "local", group = 256, groups_per_unit = 4, most_bins = 4096 },
   sort = { variant = "warp", group = 128, item_bytes = 32, groups_per_unit = 4, short_row = 256, spins = 64 },
 }
@@ -39,7 +38,6 @@ local GPU_VENDORS = {
   [0x10de] = {
     fold = { ptx = 1, group = 256 },
     chain = { ptx = 1, group = 256, packs = 8, spins = 4096 },
-    scattered_chain = { ptx = 1, group = 256, packs = 24, spins = 4096 },
     columns = { ptx = 1, group = 256 },
     sort = { ptx = 1, group = 256, item_bytes = 128, groups_per_unit = 8, spins = 4096 },
   },
@@ -68,7 +66,7 @@ local function profile_for(device)
   for primitive, settings in pairs(KINDS[kind]) do
     profile[primitive] = options.merge(settings, vendor[primitive] or {}, shared)
   end
-  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then profile.chain, profile.scattered_chain = nil, nil end
+  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then profile.chain = nil end
   return profile
 end
 

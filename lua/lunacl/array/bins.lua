@@ -63,7 +63,7 @@ local function add_up(caller, places, count, weights)
   local queue, dtype = places.queue, "int64"
   if weights ~= nil then
     if type(weights) == "table" then weights = core.fromvalue(queue, weights) end
-    dtype = dtypes.for_sums(folds.check_scalars(caller .. ": weights", weights).dtype)
+    dtype = dtypes.for_sums(folds.check_scalars(caller, check(caller, "weights", weights, "array")).dtype)
     if not shapes.equal(weights.shape, places.shape) then
       fail(
         "%s: weights of shape %s do not match shape %s",

@@ -157,6 +157,13 @@ function create.range(first, last, step, given)
   if step == 0 then fail "range: step is 0" end
   local count = math.tointeger(turns(first, last, step))
   if not count or count < 0 then fail("range: from %s to %s by %s is too many elements", first, last, step) end
+  for _, value in
+    ipairs(count > 0 and dtype and dtypes.facts(dtype).is_integer and { first, first + (count - 1) * step } or {})
+  do
+    if not dtypes.holds(dtype, value < 0 and math.ceil(value) + 0.0 or value // 1) then
+      fail("range: %s does not fit in %s", value, dtype)
+    end
+  end
   if math.type(first) == "integer" and math.type(step) == "integer" then
     return core.cast(core.positions(queue, count) * step + first, dtype or "int64"):eval()
   end

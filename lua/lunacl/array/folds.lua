@@ -63,8 +63,8 @@ end
 
 --- Returns a function that makes a generator at its first use for each list of names.
 ---@generic G
----@param make fun(...: string): G
----@return fun(...: string): G
+---@param make fun(...): G
+---@return fun(...): G
 function folds.cached(make)
   local made = {}
   return function(...)

@@ -89,6 +89,9 @@ end
 function gather.places(caller, a, indices, given)
   check(caller, "the first argument", a, "array")
   local opts = options.read_with_axis(caller, given, OPTIONS)
+  if type(indices) == "boolean" then
+    fail("%s: cannot index with %s: == compares identity, so make a mask with :eq", caller, indices)
+  end
   if type(indices) == "table" or type(indices) == "number" then
     indices = core.fromvalue(
       a.queue,

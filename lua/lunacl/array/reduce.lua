@@ -120,7 +120,7 @@ local sum_products = builtin("dot", "sum", dtypes.for_sums)
 ---@return any
 function reduce.dot(a, b, given)
   local opts = options.read_with_axis("dot", given, reduce.OPTIONS)
-  local product = (folds.check_scalars("dot", a) * b).dtype
+  local product = (folds.check_scalars("dot", a) * options.check("dot", "the second argument", b, "any")).dtype
   local dtype = opts.dtype or dtypes.for_sums(product)
   opts.dtype = dtype
   dtype = dtypes.facts(dtype).computed

@@ -46,7 +46,7 @@ local function compact(values, mask)
   local store = tuning.settings(values.queue, "fold").variant == "serial" and "serial" or "branching"
   local room <close> =
     core.empty(values.queue, values.size + (store == "serial" and values.size // 1024 + 1 or 0), values.dtype)
-  local _, count = compactor(dtypes.for_indices(values.size), store)(values, mask, { out = room })
+  local _, count = compactor(dtypes.for_indices(values.size), store)(values, mask, { out = room, shape = values.shape })
   local kept = core.view(room, count, room.strides, 0, room.dtype)
   if count >= values.size // 4 then return kept end
   local _ <close> = kept
@@ -174,12 +174,13 @@ function selection.searchsorted(sorted, values, given)
   end
   local widest, wanted = dtypes.widest_float(sorted.queue.device), values
   if type(values) == "number" or type(values) == "table" then
-    local is_whole = core.fromvalue(sorted.queue, values).dtype ~= "float32"
-    wanted = core.fromvalue(
-      sorted.queue,
-      values,
-      facts.is_float and facts.name or not is_whole and widest or facts.name == "uint64" and "uint64" or nil
-    )
+    wanted = core.fromvalue(sorted.queue, values)
+    local is_whole = wanted.dtype ~= "float32"
+    if facts.is_float or not is_whole then
+      wanted = core.fromvalue(sorted.queue, values, facts.is_float and facts.name or widest)
+    elseif facts.name == "uint64" and wanted:ge(0):all() then
+      wanted = core.cast(wanted, "uint64")
+    end
   end
   local other = dtypes.facts(folds.check_real("searchsorted", wanted).dtype)
   local common = facts.is_float == other.is_float and core.promote(facts.computed, other.computed) or widest

@@ -72,11 +72,9 @@ end
 --- A view with another shape, or a copy where no view can have it.
 ---@param a lunacl.Array
 ---@param given lunacl.Shape one extent may be -1
----@param extra nil
 ---@return lunacl.Array
-function views.reshape(a, given, extra)
+function views.reshape(a, given)
   check("reshape", "the first argument", a, "array")
-  if extra ~= nil then fail "reshape: the shape is one list, as in a:reshape { 2, 3 }" end
   local shape = resolve_shape(a, given)
   local strides = strides_for(a, shape)
   return strides and restride(a, shape, strides) or views.reshape(a:copy(), shape)

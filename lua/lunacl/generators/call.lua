@@ -121,7 +121,9 @@ end
 ---@return string
 local function check_argument(self, place, arguments)
   local parameter, value = self.definition.inputs[place], arguments[place]
-  if not is_array(value) and (parameter.is_whole or value == nil or type(value) == "string" or type(value) == "function") then
+  if
+    not is_array(value) and (parameter.is_whole or value == nil or type(value) == "string" or type(value) == "function")
+  then
     refuse(self, place, "must be an array%s, got %s", parameter.is_whole and "" or " or a number", core.describe(value))
   end
   local to = dtypes.facts(call.dtype(self, parameter))
@@ -240,8 +242,19 @@ function call.bind(definition, rules, ...)
   local out = out_arrays(definition, given_out)
   queue = queue or form.first_array and arguments[form.first_array].queue or out[1] and out[1].queue or device.current()
   local self = {
-    form = form, definition = definition, opts = form.opts, letters = form.letters, shape = form.shape,
-    queue = queue, given_out = given_out, out = out, inputs = {}, outputs = {}, tables = {}, targets = {}, results = {},
+    form = form,
+    definition = definition,
+    opts = form.opts,
+    letters = form.letters,
+    shape = form.shape,
+    queue = queue,
+    given_out = given_out,
+    out = out,
+    inputs = {},
+    outputs = {},
+    tables = {},
+    targets = {},
+    results = {},
   }
   if known then
     convert_arguments(self, arguments)

@@ -42,7 +42,9 @@ local function prepare(bound)
   local defined, letters = bound.definition, bound.letters
   local scattered = #bound.tables + #bound.targets > 0 and tuning.settings(bound.queue, "scattered_map")
   return {
-    recipe = definition.recipe(defined, call.variant(bound), function() return recipe_for(defined, letters) end),
+    recipe = definition.recipe(defined, call.variant(bound), function()
+      return recipe_for(defined, letters)
+    end),
     settings = scattered or tuning.settings(bound.queue, "map"),
     is_unpacked = scattered and true or false,
     size = shapes.size(bound.shape),
@@ -64,7 +66,9 @@ function elementwise.elementwise(given)
       routines.launch(bound.queue, how.recipe, signature, how.settings, function(kit)
         local groups = shapes.pieces(how.size, kit.tile)
         -- A body may be costly, so even a few elements are shared among a CPU's cores.
-        if kit.settings.variant == "serial" then groups = math.max(groups, math.min(how.size // 16, 8 * kit.settings.units)) end
+        if kit.settings.variant == "serial" then
+          groups = math.max(groups, math.min(how.size // 16, 8 * kit.settings.units))
+        end
         return core.run(kit.map, groups, plan)
       end)
     end

@@ -68,10 +68,10 @@ end
 ---@param bound lunacl.Call
 ---@param job lunacl.Job
 function fold.try_chaining(bound, job)
-  local is_scattered = #bound.targets > 0
-  local settings = tuning.settings(bound.queue, is_scattered and "scattered_chain" or "chain")
-  if not settings or job.rows ~= 1 or job.length < settings.from_length then return end
-  job.settings, job.is_chained, job.row_length = settings, true, is_scattered and 1 or job.row_length
+  local settings = tuning.settings(bound.queue, "chain")
+  if settings and job.rows == 1 and job.length >= settings.from_length then
+    job.settings, job.is_chained = settings, true
+  end
 end
 
 --- The name of a job's kernels, under kernels/reduce/ and kernels/scan/.

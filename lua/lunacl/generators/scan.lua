@@ -138,10 +138,14 @@ function scan.scan(given)
     local item = dtypes.facts(opts.dtype or call.dtype(bound, item_type)).computed
     local job = fold.job(bound, shapes.axis_set(defined.name, opts.axis, #bound.shape), item_size(defined, item))
     job.item, job.is_scan, job.is_exclusive = item, true, opts.exclusive
-    job.recipe = definition.recipe(defined, call.variant(bound) .. " " .. item, function() return recipe_for(defined, letters, item) end)
+    job.recipe = definition.recipe(defined, call.variant(bound) .. " " .. item, function()
+      return recipe_for(defined, letters, item)
+    end)
     -- An output that is given may also be an input, which a second reading would find overwritten.
     local may_overwrite = bound.given_out ~= nil and #bound.outputs > 0
-    if dtypes.facts(item).kind == 1 and dtypes.facts(item).is_scalar and not may_overwrite then fold.try_chaining(bound, job) end
+    if dtypes.facts(item).kind == 1 and dtypes.facts(item).is_scalar and not may_overwrite then
+      fold.try_chaining(bound, job)
+    end
     return job
   end
 

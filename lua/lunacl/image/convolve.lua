@@ -47,7 +47,7 @@ end)
 ---@return lunacl.Array
 function convolve.convolve(a, weights, given)
   local opts = options.read("convolve", given, picture.OPTIONS)
-  if type(weights) ~= "table" then folds.check_real("convolve: weights", weights) end
+  if type(weights) ~= "table" then folds.check_real("convolve", check("convolve", "the weights", weights, "array")) end
   return picture.filter("convolve", a, opts, function(source)
     local grid, queue = picture.reals(source, weights), a.queue
     if grid.ndim < 1 or grid.ndim > 2 or grid.size == 0 then

@@ -187,6 +187,7 @@ end
 function picture.preamble(pixel, real, result, border)
   local rounds = dtypes.facts(real).is_float and not dtypes.facts(result).is_float
   return ([[
+#pragma OPENCL FP_CONTRACT ON
 #define BORDER_%s
 typedef %s Pixel;
 typedef %s Real;

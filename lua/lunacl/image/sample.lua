@@ -11,6 +11,7 @@ local picture = require "lunacl.image.picture"
 local separable = require "lunacl.image.separable"
 local shapes = require "lunacl.shapes"
 local source_file = require("lunacl.fuse.source").file
+local tuning = require "lunacl.tuning"
 
 local sample = {}
 
@@ -19,61 +20,80 @@ sample.OPTIONS = options.merge(picture.OPTIONS, { method = picture.METHODS, orig
 local TAPS = { nearest = 1, linear = 2, cubic = 4, spline = 4, lanczos = 6 }
 local CHANNELS_AT_ONCE = 4
 
---- How each result's place in the picture is found.
----@class lunacl.Locator
+--- The OpenCL C that finds each result's place in the picture.
+---@class lunacl.Finder
 ---@field inputs string declarations, where C is the coordinates' type
----@field code string sets the Positions x, y and z; sees width, height and depth
+---@field code string calls sample_to(place in the result, x, y, z); sees width, height and depth
+
+---@class lunacl.Locator
+---@field finder lunacl.Finder
 ---@field dtype string of the coordinates
 ---@field shape integer[] of the result, less its channels
----@field arguments fun(margin: integer): table for `inputs`, given the pixels added on each side
+---@field extent integer[] over which the code runs
+---@field arguments fun(margin: integer): table for the inputs, given the pixels added on each side
 ---@field coordinates fun(): lunacl.Array[] from 0, x first, for the device's sampler
 
 local PREAMBLE = [[
 #define METHOD_%s
 #define TAPS %d
-#define IS_VOLUME %s
-#define CHANNELS %s
+#define IS_VOLUME %d
+#define CHANNELS %d
+#define PIXEL_SIZE %s
 #define NO_VALUE %s
+#define ROWS %d
+#define sample_to(place, x, y, z) write_sample(volume, x, y, z, result + channel + (Offset)(place) * PIXEL_SIZE)
 typedef %s Coordinate;
 typedef %s Offset;
 ]]
 
-local BODY = [[
-const Volume volume = {pixels + channel, width, height, depth, %s, {fill1, fill2, fill3, fill4}};
-Position x, y, z = {0, 0};
-Real values[CHANNELS];
-%s
-sample_at(volume, x, y, z, values);
-%s]]
-
-local kernel_for = folds.cached(
-  function(pixel, real, result, border, method, is_volume, count, stride, offset, coordinate, inputs, code)
-    local outputs, stores = {}, {}
-    for channel = 1, tonumber(count) do
-      outputs[channel] = ("%s value%d"):format(result, channel)
-      stores[channel] = ("value%d = to_result(values[%d]);"):format(channel, channel - 1)
+--- What is the same for every call of a kernel is a constant in it, since each argument costs time.
+---@param finder lunacl.Finder
+---@return function
+local function kernels_for(finder)
+  return folds.cached(function(pixel, real, result, border, method, axes, count, is_all, rows, offset, coordinate)
+    local inputs, constants = { pixel .. " *pixels, int width, int height" }, {}
+    local function declare(is_argument, declaration, constant)
+      table.insert(
+        is_argument and inputs or constants,
+        is_argument and declaration or ("const %s = %s;"):format(declaration, constant)
+      )
     end
+    declare(axes == 3, "int depth", 1)
+    declare(is_all == 0, "int channels", count)
+    declare(is_all == 0, "int channel", 0)
+    local fills = {}
+    for channel = 1, count do
+      fills[channel] = "fill" .. channel
+      declare(border == "constant", ("%s fill%d"):format(operations.ctype(real), channel), 0)
+    end
+    inputs[#inputs + 1] = finder.inputs:gsub("%f[%w]C%f[%W]", coordinate)
+    local no_value = dtypes.facts(real).is_float and "NAN" or "0"
     return elementwise {
       name = "image sample",
-      inputs = (
-        pixel
-        .. " *pixels, int width, int height, int depth, int channels, int channel, R fill1, R fill2, R fill3, R fill4, "
-        .. inputs
-      ):gsub("%f[%w]%u%f[%W]", { R = real, C = coordinate }),
-      outputs = table.concat(outputs, ", "),
+      inputs = table.concat(inputs, ", "),
+      outputs = result .. " *result",
       preamble = picture.preamble(pixel, real, result, border) .. PREAMBLE:format(
         method:upper(),
         TAPS[method],
-        is_volume,
+        axes - 2,
         count,
-        dtypes.facts(real).is_float and "NAN" or "0",
+        is_all == 1 and count or "channels",
+        no_value,
+        rows,
         operations.ctype(coordinate),
         offset
       ) .. source_file "image/sample.cl",
-      body = BODY:format(stride, code, table.concat(stores, " ")),
+      body = ("%s\nconst Volume volume = {pixels + channel, width, height, depth, channels, {%s}};\n%s"):format(
+        table.concat(constants, " "),
+        table.concat(fills, ", "),
+        finder.code
+      ),
     }
-  end
-)
+  end)
+end
+
+---@type table<lunacl.Finder, function>
+local kernels = {}
 
 --- Samples a picture at the places that a locator finds.
 ---@param source lunacl.Picture
@@ -86,61 +106,48 @@ function sample.run(source, opts, locator)
   if method == "spline" then
     source, margin = separable.spline_coefficients(source)
   end
-  local pixels, sizes, channels, fill = source.pixels, source.sizes, source.channels, source.fill
+  local pixels, sizes, channels = source.pixels, source.sizes, source.channels
   if not pixels.contiguous then pixels = pixels:copy() end
-  local shape = { table.unpack(locator.shape) }
+  local queue, shape = pixels.queue, { table.unpack(locator.shape) }
   if source.has_channels then shape[#shape + 1] = channels end
-  local result = core.empty(pixels.queue, shape, source.result)
-  if result.size == 0 then return result end
+  local result, own = core.empty(queue, shape, source.result), locator.arguments(margin)
+  local offset = math.max(pixels.size, result.size) < 1 << 30 and "int" or "long"
+  kernels[locator.finder] = kernels[locator.finder] or kernels_for(locator.finder)
 
   for first = 0, channels - 1, CHANNELS_AT_ONCE do
-    local planes = {}
-    for channel = first, math.min(first + CHANNELS_AT_ONCE, channels) - 1 do
-      planes[#planes + 1] =
-        core.view(result, locator.shape, result.strides, channel * dtypes.facts(source.result).size, source.result)
-    end
-    ---@type any[]
-    local arguments = {
-      pixels,
-      sizes[#sizes],
-      sizes[#sizes - 1],
-      sizes[#sizes - 2] or 1,
-      channels,
-      first,
-      fill[first + 1],
-      fill[first + 2] or 0,
-      fill[first + 3] or 0,
-      fill[first + 4] or 0,
-      table.unpack(locator.arguments(margin)),
-    }
-    table.insert(arguments, { out = planes })
-    kernel_for(
+    local count = math.min(CHANNELS_AT_ONCE, channels - first)
+    local arguments = { pixels, sizes[#sizes], sizes[#sizes - 1], sizes[#sizes - 2] } ---@type table
+    if count < channels then table.move({ channels, first }, 1, 2, #arguments + 1, arguments) end
+    if source.border == "constant" then table.move(source.fill, first + 1, first + count, #arguments + 1, arguments) end
+    table.move(own, 1, #own, #arguments + 1, arguments)
+    table.insert(arguments, { out = result, shape = locator.extent })
+    local kernel = kernels[locator.finder](
       pixels.dtype,
       source.real,
       source.result,
       source.border,
       method,
-      #sizes == 3 and "1" or "0",
-      tostring(#planes),
-      #planes == channels and "CHANNELS" or "channels",
-      pixels.size < 1 << 30 and "int" or "long",
-      locator.dtype,
-      locator.inputs,
-      locator.code
-    )(table.unpack(arguments))
+      #sizes,
+      count,
+      count == channels and 1 or 0,
+      tuning.settings(queue, "image").rows,
+      offset,
+      locator.dtype
+    )
+    kernel(table.unpack(arguments))
   end
   return result
 end
 
+---@type lunacl.Finder[]
 local AT_POINTS = {
   [2] = {
-    inputs = "C across, C down, int origin",
-    code = "x = position_of(across, origin, width); y = position_of(down, origin, height);",
+    inputs = "C x, C y, int origin",
+    code = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height), position_of_fixed(0));",
   },
   [3] = {
-    inputs = "C across, C down, C deep, int origin",
-    code = "x = position_of(across, origin, width); y = position_of(down, origin, height);"
-      .. "z = position_of(deep, origin, depth);",
+    inputs = "C x, C y, C z, int origin",
+    code = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height), position_of(z, origin, depth));",
   },
 }
 
@@ -153,7 +160,7 @@ local AT_POINTS = {
 local function at_points(caller, a, axes, coordinates, given)
   local opts = options.read(caller, given, sample.OPTIONS)
   return picture.filter(caller, a, opts, function(source)
-    local locator = options.merge(AT_POINTS[axes], { shape = {}, dtype = "float32" })
+    local locator = { finder = AT_POINTS[axes], shape = {}, dtype = "float32" }
     for axis = 1, axes do
       local values = coordinates[axis]
       if type(values) == "number" or type(values) == "table" then
@@ -163,6 +170,7 @@ local function at_points(caller, a, axes, coordinates, given)
       locator.shape = shapes.broadcast(caller, locator.shape, values.shape)
       if values.dtype == "float64" then locator.dtype = "float64" end
     end
+    locator.extent = locator.shape
     function locator.arguments(margin)
       coordinates[axes + 1] = (opts.origin or 1) - margin
       return coordinates

@@ -5,6 +5,8 @@ local dtypes = require "lunacl.dtypes"
 local options = require "lunacl.options"
 local picture = require "lunacl.image.picture"
 local sample = require "lunacl.image.sample"
+local shapes = require "lunacl.shapes"
+local tuning = require "lunacl.tuning"
 
 local check, fail = options.check, options.fail
 local warp = {}
@@ -15,28 +17,44 @@ local warp = {}
 local WARP_OPTIONS = options.merge(sample.OPTIONS, { width = "positive", height = "positive", inverse = "boolean" })
 local ROTATE_OPTIONS = options.merge(sample.OPTIONS, { expand = "boolean" })
 
+--- A work-item makes ROWS pixels of a column. The last ones may repeat the bottom row.
+local EACH_ROW = [[
+  FOR_UNROLLED (int k = 0; k < ROWS; k++) {
+    const int row = LESSER(band * ROWS + k, rows - 1);
+    %s
+    sample_to((Offset)row * columns + column, x, y, position_of_fixed(0));
+  }]]
+
 --- In fixed point, an affine map is exact at any size, and needs no doubles.
+---@type lunacl.Finder
 local AFFINE = {
-  inputs = "int column, int row, long xx, long xy, long x0, long yx, long yy, long y0",
-  code = "x = position_of_fixed(xx * column + xy * row + x0); y = position_of_fixed(yx * column + yy * row + y0);",
+  inputs = "int column, int band, int columns, int rows, long xx, long xy, long x0, long yx, long yy, long y0",
+  code = EACH_ROW:format [[
+    const Position x = position_of_fixed(xx * column + x0 + xy * (uint)row);
+    const Position y = position_of_fixed(yx * column + y0 + yy * (uint)row);]],
 }
+
+---@type lunacl.Finder
 local PERSPECTIVE = {
-  inputs = "int column, int row, C xx, C xy, C x0, C yx, C yy, C y0, C wx, C wy, C w0",
-  code = [[
+  inputs = "int column, int band, int columns, int rows, C xx, C xy, C x0, C yx, C yy, C y0, C wx, C wy, C w0",
+  code = EACH_ROW:format [[
     const Coordinate w = wx * column + wy * row + w0;
-    x = position_of((xx * column + xy * row + x0) / w, 0, width);
-    y = position_of((yx * column + yy * row + y0) / w, 0, height);]],
+    const Position x = position_of((xx * column + xy * row + x0) / w, 0, width);
+    const Position y = position_of((yx * column + yy * row + y0) / w, 0, height);]],
 }
 
 ---@param a lunacl.Matrix
 ---@param b lunacl.Matrix
 ---@return lunacl.Matrix
 local function times(a, b)
-  local product = { {}, {}, {} }
-  for row = 1, 3 do
-    for column = 1, 3 do
-      product[row][column] = a[row][1] * b[1][column] + a[row][2] * b[2][column] + a[row][3] * b[3][column]
-    end
+  local product, first, second, third = {}, b[1], b[2], b[3]
+  for place, row in ipairs(a) do
+    local x, y, z = row[1], row[2], row[3]
+    product[place] = {
+      x * first[1] + y * second[1] + z * third[1],
+      x * first[2] + y * second[2] + z * third[2],
+      x * first[3] + y * second[3] + z * third[3],
+    }
   end
   return product
 end
@@ -51,7 +69,7 @@ end
 ---@param m lunacl.Matrix
 ---@return lunacl.Matrix? none if it is singular
 local function inverted(m)
-  local cofactors, determinant, scale = { {}, {}, {} }, 0, 0
+  local cofactors, determinant, scale = { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0, 0 } }, 0, 0
   for row = 1, 3 do
     for column = 1, 3 do
       local r1, r2, c1, c2 = row % 3 + 1, (row + 1) % 3 + 1, column % 3 + 1, (column + 1) % 3 + 1
@@ -82,11 +100,12 @@ function warp.resample(source, opts, matrix, shape)
     local reach = math.abs(matrix[row][1]) * shape[2] + math.abs(matrix[row][2]) * shape[1] + math.abs(matrix[row][3])
     is_affine = is_affine and reach < 2 ^ 29 * math.abs(last[3])
   end
-  local locator = options.merge(is_affine and AFFINE or PERSPECTIVE, { shape = shape })
+  local bands = shapes.pieces(shape[1], tuning.settings(queue, "image").rows)
+  local locator = { finder = is_affine and AFFINE or PERSPECTIVE, shape = shape, extent = { bands, shape[2] } }
   locator.dtype = is_affine and source.real ~= "float64" and "float32" or dtypes.widest_float(queue.device)
-  local columns, rows = core.positions(queue, shape[2]), core.positions(queue, { shape[1], 1 })
+  local columns = core.positions(queue, shape[2])
   function locator.arguments(margin)
-    local arguments = { columns, rows } ---@type any[]
+    local arguments = { columns, core.positions(queue, { bands, 1 }), shape[2], shape[1] } ---@type table
     local moved = margin > 0 and times(translation(margin, margin), matrix) or matrix
     for row = 1, is_affine and 2 or 3 do
       for _, entry in ipairs(moved[row]) do
@@ -96,6 +115,7 @@ function warp.resample(source, opts, matrix, shape)
     return arguments
   end
   function locator.coordinates()
+    local rows = core.positions(queue, { shape[1], 1 })
     local function along(row)
       return columns * row[1] + rows * row[2] + row[3]
     end
@@ -130,8 +150,8 @@ function warp.warp(a, matrix, given)
   local opts = options.read("warp", given, WARP_OPTIONS)
   local forward, origin = read_matrix(matrix), opts.origin or 1
   local backward = inverted(forward) or fail "warp: the matrix is singular"
-  local from_zero =
-    times(translation(-origin, -origin), times(opts.inverse and forward or backward, translation(origin, origin)))
+  local from_zero = opts.inverse and forward or backward
+  if origin == 1 then from_zero = times(translation(-1, -1), times(from_zero, translation(1, 1))) end
   return picture.filter("warp", a, opts, function(source)
     local height = picture.check_side("warp", "height", opts.height or source.sizes[1])
     return warp.resample(

@@ -17,6 +17,7 @@
 ---@field selectors {get: function, set: function} for keys that are arrays
 ---@field draw fun(name: string, dtype: string, ...: lunacl.Array): lunacl.Array lazy
 ---@field raise fun(message: string): any at the first line outside the library
+---@field arity fun(f: function): integer?
 ---@field describe fun(value: any): string
 ---@field suggest fun(word: string, names: string[]): string " (did you mean ...?)" or ""
 ---@field mark_library fun()

@@ -1,0 +1,69 @@
+--- The math functions of OpenCL C that give two results.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local folds = require "lunacl.array.folds"
+
+local op = core.operations
+local functions = {}
+
+---@param caller string
+---@param a lunacl.Array
+---@return lunacl.Array
+local function as_floats(caller, a)
+  return folds.as(a, dtypes.for_fractions(folds.check_real(caller, a).dtype))
+end
+
+---@param a lunacl.Array
+---@return lunacl.Array fraction with the sign of the whole
+---@return lunacl.Array whole
+function functions.modf(a)
+  a = as_floats("modf", a)
+  local whole = op.trunc(a)
+  return op.copysign(op.where(op.isinf(a), 0, a - whole), a), whole
+end
+
+---@param a lunacl.Array
+---@return lunacl.Array fraction from 0 to below 1
+---@return lunacl.Array floor
+function functions.fract(a)
+  a = as_floats("fract", a)
+  local floor, one = op.floor(a), core.fromvalue(a.queue, 1, a.dtype)
+  return op.where(op.isinf(a), 0, op.minimum(a - floor, op.nextafter(one, 0))), floor
+end
+
+---@param a lunacl.Array
+---@return lunacl.Array mantissa from a half to below 1 in size
+---@return lunacl.Array exponent
+function functions.frexp(a)
+  a = as_floats("frexp", a)
+  local exponent = op.where(op.isfinite(a) & op.ne(a, 0), op.ilogb(a) + 1, 0)
+  return op.ldexp(a, -exponent), exponent
+end
+
+---@param a lunacl.Array
+---@return lunacl.Array sine
+---@return lunacl.Array cosine
+function functions.sincos(a)
+  return op.sin(folds.check_scalars("sincos", a)), op.cos(a)
+end
+
+---@param a lunacl.Array
+---@return lunacl.Array logarithm
+---@return lunacl.Array sign of the gamma function; 0 at its poles
+function functions.lgamma_r(a)
+  a = as_floats("lgamma_r", a)
+  return op.lgamma(a), core.cast(op.where(op.gt(a, 0), 1, op.sign(op.sinpi(a))), "int32")
+end
+
+---@param a lunacl.Array
+---@param b lunacl.Array|number
+---@return lunacl.Array remainder
+---@return lunacl.Array quotient with its sign and its last seven bits
+function functions.remquo(a, b)
+  local rest = op.remainder(as_floats("remquo", a), b)
+  local near = op.fmod(a, core.cast(op.where(op.isnan(rest), 1, b), rest.dtype) * 128)
+  return rest, op.fmod(core.cast(op.rint((near - rest) / b), "int32"), 128)
+end
+
+return functions
