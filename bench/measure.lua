@@ -19,12 +19,12 @@ local function once(work, repeats)
   return (seconds() - start) / repeats
 end
 
-function measure.median(work, repeats)
+function measure.median(work, repeats, budget)
   repeats = repeats or 1
   once(work, repeats)
   once(work, repeats)
   local times, start = {}, seconds()
-  while #times < LEAST_RUNS or #times < MOST_RUNS and seconds() - start < BUDGET do
+  while #times < LEAST_RUNS or #times < MOST_RUNS and seconds() - start < (budget or BUDGET) do
     times[#times + 1] = once(work, repeats)
   end
   table.sort(times)

@@ -128,3 +128,24 @@ describe("joining", function()
     fails(function() cl.stack { a, cl.zeros(2) } end, "entry 2", "{2}", "{3}")
   end)
 end)
+
+describe("kernels that look back at other groups", function()
+  local tuning = require "lunacl.tuning"
+  lazy_teardown(function() tuning.force(nil) end)
+
+  it("are right if they never hear from one", function()
+    tuning.force "gpu"
+    for _, primitive in ipairs { "chain", "compact", "sort" } do
+      local settings = tuning.settings(cl.current(), primitive) or {}
+      settings.spins = 0
+    end
+    local values, sums, odd = support.integers(support.is_small and 2100 or 30000, 0, 255), {}, {}
+    for k, value in ipairs(values) do
+      sums[k] = (sums[k - 1] or 0) + value
+      if value % 2 == 1 then odd[#odd + 1] = value end
+    end
+    local a = cl.array(values, "uint32")
+    table.sort(values)
+    same({ sums, odd, values }, tables(a:cumsum(), a[(a & 1):eq(1)], a:sort { bits = 8 }))
+  end)
+end)

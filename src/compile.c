@@ -7,8 +7,10 @@ static Home home_check(lua_State *L) {
 }
 
 static int push_outcome(lua_State *L, cl_int status) {
-  if (!status_name(status)) check_status(L, status, "build the program");
-  lua_pushstring(L, status == CL_SUCCESS ? NULL : status_name(status));
+  if (status == CL_SUCCESS || status_name(status))
+    lua_pushstring(L, status == CL_SUCCESS ? NULL : status_name(status));
+  else
+    lua_pushfstring(L, "OpenCL status %d", (int)status);
   return 1;
 }
 

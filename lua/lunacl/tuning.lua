@@ -27,6 +27,7 @@ local GPU = {
   scattered_map = { variant = "packed", group = 256, packs = 1 },
   fold = { variant = "warp", group = 64, packs = 4, chunk = 16384 },
   chain = { variant = "chained", group = 64, packs = 4, from_length = 2048, spins = 64 },
+  compact = { variant = "chained", group = 64, item_bytes = 64, spins = 64 },
   columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32 },
   image = { lanes = 1, rows = 8 },
   bins = { variant = "local", group = 256, groups_per_unit = 4, most_bins = 4096 },
@@ -38,6 +39,7 @@ local GPU_VENDORS = {
   [0x10de] = {
     fold = { ptx = 1, group = 256 },
     chain = { ptx = 1, group = 256, packs = 8, spins = 4096 },
+    compact = { ptx = 1, group = 256, item_bytes = 128, spins = 4096 },
     columns = { ptx = 1, group = 256 },
     sort = { ptx = 1, group = 256, item_bytes = 128, groups_per_unit = 8, spins = 4096 },
   },
@@ -66,7 +68,7 @@ local function profile_for(device)
   for primitive, settings in pairs(KINDS[kind]) do
     profile[primitive] = options.merge(settings, vendor[primitive] or {}, shared)
   end
-  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then profile.chain = nil end
+  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then profile.chain, profile.compact = nil, nil end
   return profile
 end
 

@@ -1,57 +1,17 @@
 --- Selection by masks, and search in a sorted array.
 
+local compact = require("lunacl.array.compact").kept
 local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
 local folds = require "lunacl.array.folds"
 local gather = require "lunacl.array.gather"
 local options = require "lunacl.options"
-local scan = require("lunacl.generators.scan").scan
 local shapes = require "lunacl.shapes"
-local tuning = require "lunacl.tuning"
 local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail
 local selection = {}
-
---- A CPU would mispredict a branch, so there what is dropped goes to a spare place past the end,
---- in a cache line for each chunk.
-local STORES = {
-  branching = "if (is_kept) kept[prev_item] = x;",
-  serial = "const long spare = n + (i >> 16 << 6); kept[spare + (-(long)is_kept & (prev_item - spare))] = x;",
-}
-
-local compactor = folds.cached(function(count_type, store)
-  return scan {
-    name = "compress",
-    inputs = "T x, bool is_kept",
-    type = count_type,
-    map = "is_kept",
-    combine = "a + b",
-    neutral = "0",
-    commutative = true,
-    total = true,
-    outputs = "T *kept",
-    store = STORES[store],
-  }
-end)
-
---- The values where a mask of their shape is true, flat.
----@param values lunacl.Array
----@param mask lunacl.Array
----@return lunacl.Array
-local function compact(values, mask)
-  -- Room for all, so that one pass does; a small result then moves to memory of its own size.
-  if values.size == 0 then return core.empty(values.queue, 0, values.dtype) end
-  local store = tuning.settings(values.queue, "fold").variant == "serial" and "serial" or "branching"
-  local room <close> =
-    core.empty(values.queue, values.size + (store == "serial" and values.size // 1024 + 1 or 0), values.dtype)
-  local _, count = compactor(dtypes.for_indices(values.size), store)(values, mask, { out = room, shape = values.shape })
-  local kept = core.view(room, count, room.strides, 0, room.dtype)
-  if count >= values.size // 4 then return kept end
-  local _ <close> = kept
-  return kept:copy()
-end
 
 --- The flat indices of the elements that are not zero.
 ---@param a lunacl.Array

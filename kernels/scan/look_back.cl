@@ -1,0 +1,94 @@
+/* Merrill and Garland's decoupled look-back. A group publishes its tile's total, and adds up those
+   before it until it meets one that knows its whole prefix. The job's partials hold the words. */
+
+#include "reduce/tile.cl"
+
+#define WORD_BITS 64
+typedef ulong Word;
+#include "common/publish.cl"
+
+#define WARPS (GROUP / WARP)
+#define GROUP_TILE (WARPS * TILE)
+#define STATE_WORDS PIECES(sizeof(Item), 4)
+
+enum { UNKNOWN, OWN_TOTAL, WHOLE_PREFIX };
+
+typedef union {
+  Item item;
+  uint words[STATE_WORDS];
+} Parts;
+
+INLINE void publish_item(global Word *states, Index tile, Item item, uint tag) {
+  Parts parts;
+  parts.item = item;
+  FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++)
+    publish(states + tile * STATE_WORDS + w, (Word)tag << 32 | parts.words[w]);
+}
+
+/* Gives the tag, which is never UNKNOWN. */
+INLINE uint await_item(const Streams *s, const Job *job, global Word *states, Index tile,
+                       Item *item) {
+  for (int spin = 0; spin < SPINS; spin++) {
+    Parts parts;
+    uint tag = UNKNOWN;
+    FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++) {
+      const Word word = peek(states + tile * STATE_WORDS + w);
+      parts.words[w] = word;
+      tag = w == 0 || word >> 32 == tag ? word >> 32 : UNKNOWN;
+    }
+    *item = parts.item;
+    if (tag != UNKNOWN) return tag;
+  }
+  *item = neutral(s);
+#pragma unroll 1
+  for (Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++)
+    *item = combine(s, *item, map(s, load(s, seek(s, i), 0), i, job->length));
+  return OWN_TOTAL;
+}
+
+/* The fold of all earlier tiles, in the first lane. Each lane looks at one. */
+INLINE Item look_back(const Streams *s, const Job *job, local Item *shared, local int *votes,
+                      global Word *states, Index tile) {
+  Item prefix = neutral(s);
+  int known;
+  do {
+    tile -= WARP;
+    Item item = neutral(s);
+    uint tag = WHOLE_PREFIX;
+    if (tile + LANE >= 0) tag = await_item(s, job, states, tile + LANE, &item);
+    known = warp_last(votes, tag == WHOLE_PREFIX);
+    prefix = combine(s, warp_fold(s, shared, LANE >= known ? item : neutral(s)), prefix);
+  } while (known < 0);
+  return prefix;
+}
+
+KERNEL lunacl_clear(JOB_PARAMETERS) {
+  if (get_global_id(0) < chunks) {
+    FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++)
+      ((global Word *)partials)[get_global_id(0) * STATE_WORDS + w] = UNKNOWN;
+  }
+}
+
+/* Given this warp's total, gives the fold of everything before the warp. All the group calls it. */
+INLINE Item prefix_of_warp(const Streams *s, const Job *job, Item total, local Item *shared, local int *votes,
+                           local Item *totals, local Item *group_prefix) {
+  global Word *states = (global Word *)job->partials;
+  const Index tile = get_group_id(0), warp = get_local_id(0) / WARP;
+  if (LANE == 0) totals[warp] = total;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  Item own = neutral(s), earlier_warps = own;
+  FOR_UNROLLED (int other = 0; other < WARPS; other++) {
+    if (other == warp) earlier_warps = own;
+    own = combine(s, own, totals[other]);
+  }
+  if (WARPS == 1 || warp == 0) {
+    if (LANE == 0) publish_item(states, tile, own, OWN_TOTAL);
+    const Item prefix = look_back(s, job, shared, votes, states, tile);
+    if (LANE == 0) {
+      publish_item(states, tile, combine(s, prefix, own), WHOLE_PREFIX);
+      *group_prefix = prefix;
+    }
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return combine(s, *group_prefix, earlier_warps);
+}
