@@ -41,16 +41,18 @@ local function show(seconds)
 end
 
 print(("device: %s (%s), %d elements"):format(device.name, device.platform.version, size))
-local own = {}
+local own, times = {}, {}
 for _, row in ipairs(chosen) do
   local work, is_right = row.prepare(size)
   assert(is_right(work()), "wrong result in " .. row.name)
   own[row.name] = measure.median(work, row.repeats)
+  if row.name == "launch" then
+    peer_times(quote(folder .. "/../build/bench/launch") .. " " .. quote(device.name), times)
+  end
   collectgarbage()
   cl.trim()
 end
 
-local times = {}
 peer_times(
   ("%s %s %s %s %d %s"):format(
     quote(os.getenv "PYTHON" or "python3"),
@@ -62,9 +64,6 @@ peer_times(
   ),
   times
 )
-if own.launch then
-  peer_times(("%s %s"):format(quote(folder .. "/../build/bench/launch"), quote(device.name)), times)
-end
 if device.platform.name:find "CUDA" then
   peer_times(("sh %s %d %s"):format(quote(folder .. "/cub.sh"), size, table.concat(names, " ")), times)
 end

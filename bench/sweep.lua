@@ -17,9 +17,7 @@ local OPERATIONS = {
   { "sort", function(x) return x:sort() end },
 }
 
-local function bits(size, dtype)
-  return cl.random.bits(size * cl.dtype(dtype).size // 4):view(dtype)
-end
+local function bits(size, dtype) return cl.random.bits(size * cl.dtype(dtype).size // 4):view(dtype) end
 
 local size, cases = 1 << MIDDLE, {}
 for power = 8, TOP, 2 do

@@ -103,18 +103,15 @@ describe("float operators", function()
     local a = cl.array { -8.5, 0.75, 300 }
     local results =
       evaluate { a:modf(), a:fract(), a:frexp(), select(2, a:frexp()), select(2, a:lgamma_r()), a:remquo(2) }
-    same(
-      {
-        { -0.5, 0.75, 0 },
-        { 0.5, 0.75, 0 },
-        { -0.53125, 0.75, 300 / 512 },
-        { 4, 0, 9 },
-        { -1, 1, 1 },
-        { -0.5, 0.75, 0 },
-        { -4, 0, 150 % 128 },
-      },
-      support.list(7, function(k) return results[k]:totable() end)
-    )
+    same({
+      { -0.5, 0.75, 0 },
+      { 0.5, 0.75, 0 },
+      { -0.53125, 0.75, 300 / 512 },
+      { 4, 0, 9 },
+      { -1, 1, 1 },
+      { -0.5, 0.75, 0 },
+      { -4, 0, 150 % 128 },
+    }, support.list(7, function(k) return results[k]:totable() end))
   end)
 
   it("keep log, sin and cos within four units of the last place, at any size", function()

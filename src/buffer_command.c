@@ -164,7 +164,7 @@ static int l_fill_buffer(lua_State *L) {
   Span span = {(size_t)buffer->bytes.layout.offset,
                (size_t)buffer->bytes.layout.offset + buffer_size(buffer)};
   array_check_context(L, &buffer->bytes, queue);
-  if (!transfer_can_fill(queue, span.begin, pattern_size)) return 0;
+  if (!transfer_can_fill(queue, span.begin, buffer_size(buffer), pattern_size)) return 0;
   storage_prepare_write(L, buffer->bytes.storage, queue, span, false);
   cl_int status;
   WITH_RECOVERY(L, status,

@@ -283,7 +283,7 @@ static int l_cast(lua_State *L) {
 /* (name, dtype, and three uint64 arrays of which the first has the shape) */
 static int l_draw(lua_State *L) {
   const Operation *operation = operation_drawing(luaL_checkstring(L, 1));
-  luaL_argcheck(L, operation, 1, "no such draw");
+  if (!operation || operation->arity != MAX_OPERANDS) return luaL_argerror(L, 1, "no such draw");
   const DType *word = dtype_find(state_of(L), "uint64");
   elementwise_push(L, operation, dtype_check(L, 2),
                    (Array *[]){array_check(L, 3), array_check(L, 4), array_check(L, 5)},

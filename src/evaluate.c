@@ -179,7 +179,8 @@ static bool is_plain_transfer(const Array *destination, const Array *source) {
       !layout_is_contiguous(to))
     return false;
   if (source->node && source->node->kind == NODE_SCALAR)
-    return transfer_can_fill(destination->queue, (size_t)to->offset, to->dtype->size);
+    return transfer_can_fill(destination->queue, (size_t)to->offset, layout_bytes(to),
+                             to->dtype->size);
   return (!source->node || source->node->kind == NODE_LEAF) && layout_is_contiguous(from) &&
          layout_bytes(from) == layout_bytes(to);
 }

@@ -53,7 +53,9 @@ cl_int transfer_copy(Queue *queue, Block *to, size_t to_offset, Block *from, siz
   return command_end(&command, status);
 }
 
-bool transfer_can_fill(const Queue *queue, size_t offset, size_t pattern_size) {
+bool transfer_can_fill(const Queue *queue, size_t offset, size_t size, size_t pattern_size) {
+  /* NVIDIA's fill faults past 2 GiB. */
+  if (offset + size > INT32_MAX) return false;
   bool is_power_of_two = pattern_size > 0 && (pattern_size & (pattern_size - 1)) == 0;
   return OFFERS(queue->context->version, 120, EnqueueFillBuffer) && is_power_of_two &&
          pattern_size <= LARGEST_PATTERN && offset % pattern_size == 0;

@@ -12,7 +12,7 @@ cl_int transfer_copy(Queue *queue, Block *to, size_t to_offset, Block *from, siz
                      size_t size, const Request *request);
 
 /* Whether the driver can fill with a pattern of this size at this offset. */
-bool transfer_can_fill(const Queue *queue, size_t offset, size_t pattern_size);
+bool transfer_can_fill(const Queue *queue, size_t offset, size_t size, size_t pattern_size);
 cl_int transfer_fill(Queue *queue, Block *block, size_t offset, size_t size, const void *pattern,
                      size_t pattern_size, const Request *request);
 

@@ -70,8 +70,8 @@ KERNEL lunacl_clear(JOB_PARAMETERS) {
 }
 
 /* Given this warp's total, gives the fold of everything before the warp. All the group calls it. */
-INLINE Item prefix_of_warp(const Streams *s, const Job *job, Item total, local Item *shared, local int *votes,
-                           local Item *totals, local Item *group_prefix) {
+INLINE Item prefix_of_warp(const Streams *s, const Job *job, Item total, local Item *shared,
+                           local int *votes, local Item *totals, local Item *group_prefix) {
   global Word *states = (global Word *)job->partials;
   const Index tile = get_group_id(0), warp = get_local_id(0) / WARP;
   if (LANE == 0) totals[warp] = total;

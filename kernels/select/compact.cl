@@ -35,7 +35,8 @@ KERNEL lunacl_compact(JOB_PARAMETERS, global Value *restrict kept) {
   FOR_UNROLLED_ON_PTX (int p = 0; p < PACKS; p++) {
     bool is_kept[PACK];
     Item own = 0, total;
-    FOR_UNROLLED (int k = 0; k < PACK; k++) own += is_kept[k] = pack_start(first, p) + k < part.end && in[p][k].in2;
+    FOR_UNROLLED (int k = 0; k < PACK; k++)
+      own += is_kept[k] = pack_start(first, p) + k < part.end && in[p][k].in2;
     int place = count + warp_scan(&s, shared, own, &total);
     FOR_UNROLLED (int k = 0; k < PACK; k++) {
       if (is_kept[k]) gathered[warp][place] = in[p][k].in1;

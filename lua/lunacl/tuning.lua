@@ -68,7 +68,9 @@ local function profile_for(device)
   for primitive, settings in pairs(KINDS[kind]) do
     profile[primitive] = options.merge(settings, vendor[primitive] or {}, shared)
   end
-  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then profile.chain, profile.compact = nil, nil end
+  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then
+    profile.chain, profile.compact = nil, nil
+  end
   return profile
 end
 

@@ -22,8 +22,16 @@ local STORES = {
 
 local scanner = folds.cached(function(count_type, store)
   return scan {
-    name = "compress", inputs = "T x, bool is_kept", type = count_type, map = "is_kept", combine = "a + b", neutral = "0",
-    commutative = true, total = true, outputs = "T *kept", store = STORES[store],
+    name = "compress",
+    inputs = "T x, bool is_kept",
+    type = count_type,
+    map = "is_kept",
+    combine = "a + b",
+    neutral = "0",
+    commutative = true,
+    total = true,
+    outputs = "T *kept",
+    store = STORES[store],
   }
 end)
 
@@ -33,7 +41,8 @@ end)
 ---@return integer count
 local function by_scan(values, mask)
   local store = tuning.settings(values.queue, "fold").variant == "serial" and "serial" or "branching"
-  local room = core.empty(values.queue, values.size + (store == "serial" and values.size // 1024 + 1 or 0), values.dtype)
+  local room =
+    core.empty(values.queue, values.size + (store == "serial" and values.size // 1024 + 1 or 0), values.dtype)
   return scanner(dtypes.for_indices(values.size), store)(values, mask, { out = room, shape = values.shape })
 end
 
@@ -41,17 +50,25 @@ end
 ---@param settings lunacl.Settings
 ---@return integer
 local function packs_of(signature, settings)
-  return math.max(settings.item_bytes // (signature.pack * math.max(dtypes.facts(signature.inputs[1].dtype).size, 4)), 1)
+  return math.max(
+    settings.item_bytes // (signature.pack * math.max(dtypes.facts(signature.inputs[1].dtype).size, 4)),
+    1
+  )
 end
 
 local recipe_for = folds.cached(function(count_type)
   return {
     key = "compact " .. count_type,
     name = "compress",
-    tile = function(signature, settings) return settings.group * packs_of(signature, settings) * signature.pack end,
+    tile = function(signature, settings)
+      return settings.group * packs_of(signature, settings) * signature.pack
+    end,
     parts = function(signature, settings)
-      local glue = ("#define PACKS %d\ntypedef %s Item;\ntypedef %s Value;"):format(packs_of(signature, settings),
-        operations.ctype(count_type), operations.ctype(signature.inputs[1].dtype))
+      local glue = ("#define PACKS %d\ntypedef %s Item;\ntypedef %s Value;"):format(
+        packs_of(signature, settings),
+        operations.ctype(count_type),
+        operations.ctype(signature.inputs[1].dtype)
+      )
       return { file = "select/compact.cl", glue = glue }
     end,
   }
@@ -70,8 +87,20 @@ local function by_gathering(values, mask, settings)
   routines.launch(queue, recipe_for(count_type), signature, settings, function(kit)
     local tiles = shapes.pieces(size, kit.tile)
     local states <close> = core.empty(queue, 2 * tiles, "uint64")
-    return core.run(kit.clear, shapes.pieces(tiles, kit.settings.group), plan, 1, size, kit.tile, tiles, 1, states, count, 0, 1)
-      and core.run(kit.compact, tiles, plan, 1, size, kit.tile, tiles, 1, states, count, 0, 1, room)
+    return core.run(
+      kit.clear,
+      shapes.pieces(tiles, kit.settings.group),
+      plan,
+      1,
+      size,
+      kit.tile,
+      tiles,
+      1,
+      states,
+      count,
+      0,
+      1
+    ) and core.run(kit.compact, tiles, plan, 1, size, kit.tile, tiles, 1, states, count, 0, 1, room)
   end)
   return room, count:item()
 end
