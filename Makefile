@@ -75,9 +75,9 @@ $(BUILD)/spec/bare.so: spec/driver/faulty.c src/loader.h
 	@mkdir -p $(@D)
 	$(COMPILE) -DBARE $(LIBFLAG) $< -o $@ -ldl
 
-$(BUILD)/bench/launch: bench/launch.c
+$(BUILD)/bench/launch.so: bench/launch.c
 	@mkdir -p $(@D)
-	$(COMPILE) $< -o $@ -l:libOpenCL.so.1
+	$(COMPILE) $(LIBFLAG) $< -o $@ -l:libOpenCL.so.1
 
 # The paths travel in the environment, unexpanded, so that any file name stays a file name.
 unexport IMAGE OUTPUT
@@ -95,7 +95,7 @@ test-races: all
 test-all: test test-races
 	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/large/*_spec.lua
 
-bench: all $(BUILD)/bench/launch
+bench: all $(BUILD)/bench/launch.so
 	@$(IN_TREE) LUA=$(LUA) $(LUA) bench/run.lua $(ROWS)
 
 lint:

@@ -7,28 +7,36 @@ local measure = {}
 
 local LEAST_RUNS, MOST_RUNS, BUDGET = 7, 101, 1
 
--- Each result goes back to the pool before the next is made, as the peers' do.
-local function once(work, repeats)
+-- The result goes back to the pool before the next is made, as the peers' do.
+local function once(work)
   local queue = cl.current()
   local start = seconds()
-  for _ = 1, repeats do
-    local result = work()
-    if type(result) == "userdata" then result:release() end
-  end
+  local result = work()
   queue:finish()
-  return (seconds() - start) / repeats
+  local time = seconds() - start
+  if type(result) == "userdata" then result:release() end
+  return time
 end
 
-function measure.median(work, repeats, budget)
-  repeats = repeats or 1
-  once(work, repeats)
-  once(work, repeats)
-  local times, start = {}, seconds()
-  while #times < LEAST_RUNS or #times < MOST_RUNS and seconds() - start < (budget or BUDGET) do
-    times[#times + 1] = once(work, repeats)
+-- Several kinds of work take turns, so that they meet the same conditions.
+function measure.medians(works, budget)
+  local times, medians = {}, {}
+  for place, work in ipairs(works) do
+    once(work)
+    once(work)
+    times[place] = {}
   end
-  table.sort(times)
-  return times[(#times + 1) // 2]
+  local start = seconds()
+  while #times[1] < LEAST_RUNS or #times[1] < MOST_RUNS and seconds() - start < (budget or BUDGET) do
+    for place, work in ipairs(works) do
+      table.insert(times[place], once(work))
+    end
+  end
+  for place, own in ipairs(times) do
+    table.sort(own)
+    medians[place] = own[(#own + 1) // 2]
+  end
+  return table.unpack(medians)
 end
 
 return measure

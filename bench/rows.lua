@@ -1,5 +1,5 @@
 -- The work that bench/run.lua times. `prepare` gives the work and a check of its result; `bytes`
--- is the least memory traffic for each element.
+-- is the least memory traffic for each element, and `repeats` how often the work does its job.
 
 local cl = require "lunacl"
 
@@ -176,13 +176,25 @@ local SMALL, SMALL_REPEATS = 256, 1000
 
 row("small", "`(t + t):eval()`, 256 floats", nil, function()
   local t = floats(SMALL, 1)
-  return function() return (t + t):eval() end, function(r) return r[SMALL] == 2 * t[SMALL] end
+  local function work()
+    for _ = 2, SMALL_REPEATS do
+      local _ <close> = (t + t):eval()
+    end
+    return (t + t):eval()
+  end
+  return work, function(r) return r[SMALL] == 2 * t[SMALL] end
 end, SMALL_REPEATS)
 
 row("launch", "raw kernel launch", nil, function()
   local fill = cl.program("kernel void fill(float a, global float *x) { x[get_global_id(0)] = a; }").fill
-  local x = cl.zeros(SMALL)
-  return function() fill(SMALL, 2, x) end, function() return x[SMALL] == 2 end
+  local x, launch = cl.zeros(SMALL), require "bench.launch"
+  local function work()
+    for _ = 1, SMALL_REPEATS do
+      local _ <close> = fill(SMALL, 2, x)
+    end
+  end
+  local function from_c() launch(cl.current().handle, fill.handle, x.buffer.handle, SMALL, SMALL_REPEATS) end
+  return work, function() return x[SMALL] == 2 end, from_c
 end, SMALL_REPEATS)
 
 row("startup", "a whole script that sums a small array", nil, function()

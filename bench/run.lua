@@ -43,12 +43,11 @@ end
 print(("device: %s (%s), %d elements"):format(device.name, device.platform.version, size))
 local own, times = {}, {}
 for _, row in ipairs(chosen) do
-  local work, is_right = row.prepare(size)
+  local work, is_right, from_c = row.prepare(size)
   assert(is_right(work()), "wrong result in " .. row.name)
-  own[row.name] = measure.median(work, row.repeats)
-  if row.name == "launch" then
-    peer_times(quote(folder .. "/../build/bench/launch") .. " " .. quote(device.name), times)
-  end
+  local seconds, c_seconds = measure.medians { work, from_c }
+  own[row.name] = seconds / (row.repeats or 1)
+  if from_c then times[row.name] = { { name = "C", seconds = c_seconds / row.repeats } } end
   collectgarbage()
   cl.trim()
 end

@@ -46,7 +46,7 @@ print(header .. "\n|" .. (" --- |"):rep(#chosen + 1))
 for _, case in ipairs(cases) do
   local x <close>, line = case[2](), ("| %s |"):format(case[1])
   for _, operation in ipairs(chosen) do
-    local seconds = measure.median(function() return operation(x) end, 1, 0.1)
+    local seconds = measure.medians({ function() return operation(x) end }, 0.1)
     line = ("%s %.4g |"):format(line, seconds * 1e12 / (#x * cl.dtype(x.dtype).size))
   end
   print(line)

@@ -3,7 +3,7 @@ local support = require "support"
 
 local same, fails = support.same, support.fails
 local device = cl.current().device
-local program = cl.program "kernel void step(global int *x) { *x = *x * 3 + 1; }"
+local program = cl.program "kernel void step(global int *x) { *x = *x * 3U + 1; }"
 
 describe("events", function()
   it("hold work back until a user event completes", function()
@@ -27,6 +27,16 @@ describe("events", function()
       cl.finish()
       print(cl.array({ 7 })[1])]]
     assert.matches("^false.*'doomed'.*\n7\n$", output)
+  end)
+
+  it("keep their work in order once they are released", function()
+    local other, x, expected = cl.queue(device), cl.array({ 0 }, "int32"), 0
+    for turn = 1, 5000 do
+      local event = program.step({ 1, queue = turn % 7 == 0 and other or nil }, x)
+      if turn % 5 > 0 then event:release() end
+      expected = (expected * 3 + 1) & 0xffffffff
+    end
+    assert.equal(expected, x[1] & 0xffffffff)
   end)
 
   it("call back once, inside a later wait or poll", function()

@@ -141,8 +141,8 @@ static void limit_run_ahead(Queue *queue) {
   queue_seal(queue);
   /* With a user event outstanding, the work may depend on what the script has yet to do. */
   if (queue->checkpoint && !queue->state->user_events) queue_wait_for(queue->checkpoint);
-  fence_assign(&queue->checkpoint, queue->last);
   queue_retire(queue, false);
+  fence_assign(&queue->checkpoint, queue->last);
 }
 
 static void record(Command *command) {

@@ -19,7 +19,7 @@ static void drop(void *self) {
   if (!fence) return;
   /* Nobody can complete it now, and what waits for it would wait for ever. */
   if (fence->owners == 1 && fence->is_user && !fence->exposed) queues_fail_user_event(fence);
-  fence->owners--;
+  if (--fence->owners == 0 && !fence->is_user) queue_reopen(fence);
   fence_release(fence);
 }
 

@@ -14,7 +14,7 @@ Fence *fence_retain(Fence *fence) {
   return fence;
 }
 
-static void release_event(Fence *fence) {
+void fence_release_event(Fence *fence) {
   if (!fence->event) return;
   cl.ReleaseEvent(fence->event);
   fence->event = NULL;
@@ -24,10 +24,10 @@ static void release_event(Fence *fence) {
 void fence_release(Fence *fence) {
   if (!fence) return;
   if (--fence->refs > 0) {
-    if (fence->done && fence->owners == 0) release_event(fence);
+    if (fence->done && fence->owners == 0) fence_release_event(fence);
     return;
   }
-  release_event(fence);
+  fence_release_event(fence);
   fence_release(fence->gate);
   free(fence);
 }

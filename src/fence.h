@@ -47,6 +47,7 @@ void fence_release(Fence *fence);
 void fence_assign(Fence **slot, Fence *fence);
 
 void fence_set_event(Fence *fence, cl_event event);
+void fence_release_event(Fence *fence);
 void fence_set_name(Fence *fence, const char *name);
 
 /* Asks the driver, without waiting. An open fence is not done. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 typedef struct {
+  const void *mark;
   const Kind *kind;
   State *state;
   bool released, dropped;
@@ -13,14 +14,18 @@ typedef struct {
   } payload[];
 } Object;
 
-/* Marks the metatables of all kinds. */
+/* Marks objects, and the metatables of all kinds. */
 static const char object_key = 0;
 
 static Object *to_object(lua_State *L, int index) {
-  if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
+  Object *object = lua_touserdata(L, index);
+  if (!object || lua_rawlen(L, index) < sizeof *object) return NULL;
+  /* Another library's userdata may lie where an object was, but that one was released. */
+  if (object->mark == &object_key && *(const char *)&object->released == 0) return object;
+  if (!lua_getmetatable(L, index)) return NULL;
   bool is_ours = lua_rawgetp(L, -1, &object_key) != LUA_TNIL;
   lua_pop(L, 2);
-  return is_ours ? lua_touserdata(L, index) : NULL;
+  return is_ours ? object : NULL;
 }
 
 static Object *check_any(lua_State *L, int index) {
@@ -41,6 +46,7 @@ void *object_new(lua_State *L, const Kind *kind) {
   luaL_checkstack(L, LUA_MINSTACK, "too many lunacl objects at once");
   Object *object = lua_newuserdatauv(L, sizeof *object + kind->size, 1);
   memset(object, 0, sizeof *object + kind->size);
+  object->mark = &object_key;
   object->kind = kind;
   object->state = state;
   lua_rawgetp(L, LUA_REGISTRYINDEX, kind);

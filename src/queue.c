@@ -19,7 +19,20 @@ Queue *queue_retain(Queue *queue) {
 
 void queue_track(Queue *queue, Fence *fence) {
   *(queue->last ? &queue->last->next : &queue->first) = fence_retain(fence);
+  queue->before_last = queue->last;
   queue->last = fence;
+}
+
+void queue_reopen(Fence *fence) {
+  Queue *queue = fence->queue;
+  if (!queue || queue->refs == 0 || !queue->in_order || queue->open || queue->last != fence) return;
+  if (fence->hold.release || fence->gate || fence->exposed || queue->checkpoint == fence) return;
+  if (queue->first != fence && !queue->before_last) return;
+  queue->last = queue->before_last;
+  queue->before_last = NULL;
+  *(queue->last ? &queue->last->next : &queue->first) = NULL;
+  fence_release_event(fence);
+  queue->open = fence;
 }
 
 cl_int queue_seal(Queue *queue) {
@@ -49,9 +62,16 @@ void queue_retire(Queue *queue, bool drained) {
     fence_mark_done(queue->open, CL_SUCCESS);
     fence_assign(&queue->open, NULL);
   }
-  while (queue->first && (fence_poll(queue->first) || drained)) {
+  /* On an in-order queue a success vouches for all before it, so those need not be asked. */
+  Fence *latest = drained ? queue->last : queue->checkpoint;
+  bool is_vouched = queue->in_order && latest && (latest->next || latest == queue->last) &&
+                    fence_poll(latest) && latest->failure == CL_SUCCESS;
+  while (queue->first && (is_vouched || fence_poll(queue->first) || drained)) {
     Fence *fence = queue->first;
+    is_vouched &= fence != latest;
+    if (queue->before_last == fence) queue->before_last = NULL;
     queue->first = fence->next;
+    fence->next = NULL;
     if (!queue->first) queue->last = NULL;
     if (!fence->done) fence_mark_done(fence, CL_SUCCESS);
     note_failure(queue, fence->failure, fence->name);

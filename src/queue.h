@@ -15,6 +15,7 @@ struct Queue {
   size_t alignment;    /* of a sub-buffer's start */
   Fence *open;         /* covers the commands since the last one with an event */
   Fence *first, *last; /* those with events, oldest first */
+  Fence *before_last;  /* NULL unless it is known */
   Fence *gate;         /* a user event that holds up the queue */
   Fence *checkpoint;
   size_t load;    /* enqueued since the checkpoint */
@@ -47,6 +48,10 @@ Queue *queue_check(lua_State *L, int index);
 
 /* Adds a fence that has its event to the work in flight. */
 void queue_track(Queue *queue, Fence *fence);
+
+/* Call when a fence's last owner goes. If it is the latest, it gives up its event and is open
+   again: drivers slow down when thousands of events are held. */
+void queue_reopen(Fence *fence);
 
 /* Gives the open fence an event, and starts the work that leads up to it. */
 cl_int queue_seal(Queue *queue);

@@ -9,6 +9,7 @@ local shapes = require "lunacl.shapes"
 local fail = options.fail
 local call = {}
 
+local PLAIN_DATA = { number = true, boolean = true, table = true }
 local MOST_FORMS = 64 -- for each generator
 
 --- What calls that differ only in their values share. Working it out takes longer than a launch.
@@ -91,8 +92,7 @@ local function bind_letters(self, arguments)
   gather(definition.inputs, arguments, array_type)
   gather(definition.outputs, self.out, array_type)
   gather(definition.inputs, arguments, function(value)
-    local is_data = value ~= nil and type(value) ~= "string" and type(value) ~= "function"
-    return is_data and core.fromvalue(self.queue, value).dtype
+    return PLAIN_DATA[type(value)] and core.fromvalue(self.queue, value).dtype
   end)
 end
 
@@ -121,9 +121,7 @@ end
 ---@return string
 local function check_argument(self, place, arguments)
   local parameter, value = self.definition.inputs[place], arguments[place]
-  if
-    not is_array(value) and (parameter.is_whole or value == nil or type(value) == "string" or type(value) == "function")
-  then
+  if not is_array(value) and (parameter.is_whole or not PLAIN_DATA[type(value)]) then
     refuse(self, place, "must be an array%s, got %s", parameter.is_whole and "" or " or a number", core.describe(value))
   end
   local to = dtypes.facts(call.dtype(self, parameter))
@@ -147,10 +145,13 @@ local function convert_arguments(self, arguments)
   local parameters = self.definition.inputs
   for place, dtype in ipairs(self.form.dtypes) do
     local value = arguments[place]
-    if type(value) == "number" and dtypes.facts(dtype).is_integer and not dtypes.holds(dtype, value) then
-      refuse(self, place, "is %s, which does not fit %s", core.describe(value), dtype)
-    end
-    if not is_array(value) then
+    if type(value) == "number" then
+      local is_plain = dtype == "int64" and math.type(value) == "integer"
+      if not is_plain and dtypes.facts(dtype).is_integer and not dtypes.holds(dtype, value) then
+        refuse(self, place, "is %s, which does not fit %s", core.describe(value), dtype)
+      end
+      value = core.fromvalue(self.queue, value, dtype)
+    elseif type(value) ~= "userdata" then
       value = core.fromvalue(self.queue, value, dtype)
     elseif value.dtype ~= dtype then
       value = core.cast(value, dtype)

@@ -66,25 +66,31 @@ local function translation(dx, dy)
   return { { 1.0, 0.0, dx }, { 0.0, 1.0, dy }, { 0.0, 0.0, 1.0 } }
 end
 
+--- Whether what is left of the determinant is no more than the rounding of its terms.
 ---@param m lunacl.Matrix
----@return lunacl.Matrix? none if it is singular
+---@return boolean
+local function is_singular(m)
+  local a, b, c, determinant, scale = m[1], m[2], m[3], 0, 0
+  for x = 1, 3 do
+    local y, z = x % 3 + 1, (x + 1) % 3 + 1
+    local added, taken = a[x] * b[y] * c[z], a[x] * b[z] * c[y]
+    determinant, scale = determinant + added - taken, scale + math.abs(added) + math.abs(taken)
+  end
+  return determinant ~= determinant or math.abs(determinant) <= 1e-14 * scale
+end
+
+--- Up to a factor, which changes no map.
+---@param m lunacl.Matrix
+---@return lunacl.Matrix
 local function inverted(m)
-  local cofactors, determinant, scale = { { 0, 0, 0 }, { 0, 0, 0 }, { 0, 0, 0 } }, 0, 0
+  local cofactors = { {}, {}, {} }
   for row = 1, 3 do
     for column = 1, 3 do
       local r1, r2, c1, c2 = row % 3 + 1, (row + 1) % 3 + 1, column % 3 + 1, (column + 1) % 3 + 1
-      local first, second = m[r1][c1] * m[r2][c2], m[r1][c2] * m[r2][c1]
-      cofactors[column][row] = first - second
-      if row == 3 then
-        determinant = determinant + m[3][column] * (first - second)
-        scale = scale + math.abs(m[3][column]) * (math.abs(first) + math.abs(second))
-      end
+      cofactors[column][row] = m[r1][c1] * m[r2][c2] - m[r1][c2] * m[r2][c1]
     end
   end
-  -- What is left of the determinant must be more than the rounding of its terms.
-  if determinant ~= determinant or math.abs(determinant) <= 1e-14 * scale then return nil end
-  local shrink = 1 / determinant
-  return times(cofactors, { { shrink, 0, 0 }, { 0, shrink, 0 }, { 0, 0, shrink } })
+  return cofactors
 end
 
 --- Samples a picture at `matrix` times each pixel of the result, both counted from 0.
@@ -149,8 +155,8 @@ end
 function warp.warp(a, matrix, given)
   local opts = options.read("warp", given, WARP_OPTIONS)
   local forward, origin = read_matrix(matrix), opts.origin or 1
-  local backward = inverted(forward) or fail "warp: the matrix is singular"
-  local from_zero = opts.inverse and forward or backward
+  if is_singular(forward) then fail "warp: the matrix is singular" end
+  local from_zero = opts.inverse and forward or inverted(forward)
   if origin == 1 then from_zero = times(translation(-1, -1), times(from_zero, translation(1, 1))) end
   return picture.filter("warp", a, opts, function(source)
     local height = picture.check_side("warp", "height", opts.height or source.sizes[1])
