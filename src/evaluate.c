@@ -85,15 +85,17 @@ static void store_shared_parts(lua_State *L, const Array *array, int64_t size, b
 
 void evaluate_settle(lua_State *L, const PlanRequest *request) {
   Array *inputs[MAX_PLAN_ARRAYS];
-  int count = 0;
+  int count = 0, numbers = 0;
   for (int i = 0; i < request->count; i++)
     if (request->roles[i] != ROLE_INPUT) array_store(L, request->arrays[i]);
   for (int i = 0; i < request->count; i++) {
-    if (request->roles[i] != ROLE_INPUT) continue;
+    numbers += !request->arrays[i];
+    if (request->roles[i] != ROLE_INPUT || !request->arrays[i]) continue;
     inputs[count++] = request->arrays[i];
     store_shared_parts(L, request->arrays[i], shape_size(&request->shape), false);
   }
-  if (count > 1) evaluate_cut(L, inputs, count, (GraphSize){0}, request->shape.ndim);
+  if (count > 0 && count + numbers > 1)
+    evaluate_cut(L, inputs, count, (GraphSize){.scalars = numbers}, request->shape.ndim);
 }
 
 /* Pushes the signature and its routine, or nil. The plan is dropped before this can raise. */

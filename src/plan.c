@@ -84,13 +84,17 @@ static int stream_step(Builder *builder, Node *node) {
   return load_step(builder, plan->stream_count - 1);
 }
 
+static int scalar_step(Builder *builder, const DType *dtype, uint64_t bytes) {
+  Plan *plan = builder->plan;
+  plan->scalars[plan->scalar_count].bytes = bytes;
+  plan->scalars[plan->scalar_count++].size = dtype->size;
+  return begin_step(builder, "scalar", dtype);
+}
+
 static int node_step(Builder *builder, Node *node) {
   if (node->visit == builder->visit) return node->slot;
-  Plan *plan = builder->plan;
   if (node->kind == NODE_SCALAR) {
-    plan->scalars[plan->scalar_count].bytes = node->scalar;
-    plan->scalars[plan->scalar_count++].size = node->layout.dtype->size;
-    node->slot = begin_step(builder, "scalar", node->layout.dtype);
+    node->slot = scalar_step(builder, node->layout.dtype, node->scalar);
   } else if (node->kind == NODE_OPERATION) {
     int arity = node->operation->arity, operands[MAX_OPERANDS];
     for (int i = 0; i < arity; i++) operands[i] = node_step(builder, node->operands[i]);
@@ -108,8 +112,11 @@ static int node_step(Builder *builder, Node *node) {
 }
 
 /* 0 when out of memory. */
-static int input_step(Builder *builder, const Array *input) {
+static int input_step(Builder *builder, int place) {
   const PlanRequest *request = builder->request;
+  const Array *input = request->arrays[place];
+  if (!input)
+    return scalar_step(builder, request->numbers[place].dtype, request->numbers[place].bytes);
   for (int i = 0, stream = 0; request->in_place && input->storage && i < request->count; i++) {
     const Array *other = request->arrays[i];
     if (request->roles[i] == ROLE_OUTPUT && other->storage == input->storage &&
@@ -228,7 +235,7 @@ cl_int plan_build(Plan *plan, const PlanRequest *request) {
       return CL_OUT_OF_HOST_MEMORY;
   for (int i = 0; i < request->count; i++) {
     if (request->roles[i] != ROLE_INPUT) continue;
-    inputs[input_count] = input_step(&builder, request->arrays[i]);
+    inputs[input_count] = input_step(&builder, i);
     if (!inputs[input_count++]) return CL_OUT_OF_HOST_MEMORY;
   }
   *builder.steps.next = '\0';

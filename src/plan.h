@@ -35,6 +35,10 @@ typedef struct {
   int count;
   Array *arrays[MAX_PLAN_ARRAYS];
   Role roles[MAX_PLAN_ARRAYS];
+  struct {
+    const DType *dtype;
+    uint64_t bytes;
+  } numbers[MAX_PLAN_ARRAYS]; /* for the inputs whose array is NULL */
 } PlanRequest;
 
 typedef struct {

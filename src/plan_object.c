@@ -5,6 +5,7 @@
 #include "evaluate.h"
 #include "memory.h"
 #include "routine.h"
+#include "value.h"
 
 enum { MAX_EXTRAS = 12 };
 
@@ -20,9 +21,24 @@ static void drop(void *self) {
 
 static const Kind plan_kind = {.name = "plan", .size = sizeof(Plan *), .drop = drop};
 
+/* Inputs come first, so the count is this one's place in the request's `dtypes`. */
+static void add_number(lua_State *L, PlanRequest *request) {
+  lua_getfield(L, 1, "dtypes");
+  lua_geti(L, -1, request->count + 1);
+  const DType *dtype = request->numbers[request->count].dtype = dtype_check(L, -1);
+  lua_pop(L, 2);
+  luaL_argcheck(L, dtype->category < COMPLEX, 1, "not a real type");
+  value_store(L, -1, dtype, &request->numbers[request->count].bytes);
+  request->roles[request->count++] = ROLE_INPUT;
+}
+
 static void add_array(lua_State *L, PlanRequest *request, Role role) {
   if (request->count == MAX_PLAN_ARRAYS)
     fail(L, "a kernel takes at most %d inputs and outputs", MAX_PLAN_ARRAYS);
+  if (role == ROLE_INPUT && lua_type(L, -1) == LUA_TNUMBER) {
+    add_number(L, request);
+    return;
+  }
   Array *array = array_check(L, -1);
   const Shape *shape = &array->layout.shape;
   array_check_context(L, array, request->queue);
@@ -49,8 +65,8 @@ static void read_order(lua_State *L, int *order, int ndim) {
   }
 }
 
-/* {queue, shape, order, row_length, in_place, inputs, outputs, tables, targets} gives the plan
-   and its signature. */
+/* {queue, shape, order, row_length, in_place, inputs, dtypes, outputs, tables, targets} gives the
+   plan and its signature. */
 static int l_plan(lua_State *L) {
   static const char *const lists[] = {"inputs", "outputs", "tables", "targets"};
   int order[MAX_AXES];

@@ -18,6 +18,8 @@ local MOST_FORMS = 64 -- for each generator
 ---@field opts table less `out` and `queue`
 ---@field letters table<string, string>
 ---@field dtypes string[] that each argument becomes
+---@field input_dtypes string[] the same, less the whole arrays
+---@field is_real boolean[] whether a Lua number can go to the kernel as it is
 ---@field first_array? integer
 ---@field shape integer[]
 ---@field prepared? table see `call.prepare`
@@ -31,7 +33,8 @@ local MOST_FORMS = 64 -- for each generator
 ---@field queue lunacl.Queue
 ---@field shape integer[]
 ---@field letters table<string, string>
----@field inputs lunacl.Array[]
+---@field inputs any[] arrays and numbers
+---@field dtypes string[] of the inputs
 ---@field outputs lunacl.Array[]
 ---@field tables lunacl.Array[]
 ---@field targets lunacl.Array[]
@@ -150,7 +153,7 @@ local function convert_arguments(self, arguments)
       if not is_plain and dtypes.facts(dtype).is_integer and not dtypes.holds(dtype, value) then
         refuse(self, place, "is %s, which does not fit %s", core.describe(value), dtype)
       end
-      value = core.fromvalue(self.queue, value, dtype)
+      if not self.form.is_real[place] then value = core.fromvalue(self.queue, value, dtype) end
     elseif type(value) ~= "userdata" then
       value = core.fromvalue(self.queue, value, dtype)
     elseif value.dtype ~= dtype then
@@ -168,7 +171,8 @@ end
 local function find_shape(self)
   local name, shape = self.definition.name, nil
   for _, input in ipairs(self.inputs) do
-    shape = shape and shapes.broadcast(name, shape, input.shape) or input.shape
+    local own = type(input) == "number" and {} or input.shape
+    shape = shape and shapes.broadcast(name, shape, own) or own
   end
   local fixed = self.opts.shape ~= nil and core.check_shape(self.opts.shape)
   for place, parameter in ipairs(self.definition.outputs) do
@@ -220,7 +224,8 @@ local function new_form(definition, rules, arguments)
   local opts = read(definition.name, arguments[#definition.inputs + 1], rules)
   opts.out, opts.queue = nil, nil
   if type(opts.axis) == "table" then opts.axis = options.merge(opts.axis) end
-  local form = { definition = definition, opts = opts, letters = {}, dtypes = {}, shape = {} }
+  local form =
+    { definition = definition, opts = opts, letters = {}, dtypes = {}, input_dtypes = {}, is_real = {}, shape = {} }
   for place = #definition.inputs, 1, -1 do
     if is_array(arguments[place]) then form.first_array = place end
   end
@@ -252,6 +257,7 @@ function call.bind(definition, rules, ...)
     given_out = given_out,
     out = out,
     inputs = {},
+    dtypes = form.input_dtypes,
     outputs = {},
     tables = {},
     targets = {},
@@ -264,7 +270,9 @@ function call.bind(definition, rules, ...)
 
   bind_letters(self, arguments)
   for place = 1, #definition.inputs do
-    form.dtypes[place] = check_argument(self, place, arguments)
+    local facts = dtypes.facts(check_argument(self, place, arguments))
+    form.dtypes[place], form.is_real[place] = facts.name, facts.is_scalar and not facts.is_complex
+    if not definition.inputs[place].is_whole then table.insert(form.input_dtypes, facts.name) end
   end
   convert_arguments(self, arguments)
   find_shape(self)
