@@ -147,7 +147,8 @@ local AT_POINTS = {
   },
   [3] = {
     inputs = "C x, C y, C z, int origin",
-    code = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height), position_of(z, origin, depth));",
+    code = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height),"
+      .. " position_of(z, origin, depth));",
   },
 }
 
