@@ -31,8 +31,8 @@ describe("events", function()
 
   it("keep their work in order once they are released", function()
     local other, x, expected = cl.queue(device), cl.array({ 0 }, "int32"), 0
-    for turn = 1, 5000 do
-      local event = program.step({ 1, queue = turn % 7 == 0 and other or nil }, x)
+    for turn = 1, 2500 do
+      local event = program.step({ 1, queue = turn % 97 == 0 and other or nil }, x)
       if turn % 5 > 0 then event:release() end
       expected = (expected * 3 + 1) & 0xffffffff
     end

@@ -19,7 +19,12 @@ local ROTATE_OPTIONS = options.merge(sample.OPTIONS, { expand = "boolean" })
 
 --- A work-item makes ROWS pixels of a column. The last ones may repeat the bottom row.
 local EACH_ROW = [[
-  FOR_UNROLLED (int k = 0; k < ROWS; k++) {
+#if TAPS <= 2
+#pragma unroll
+#else
+#pragma unroll 1
+#endif
+  for (int k = 0; k < ROWS; k++) {
     const int row = LESSER(band * ROWS + k, rows - 1);
     %s
     sample_to((Offset)row * columns + column, x, y, position_of_fixed(0));

@@ -179,7 +179,14 @@ function program.program_from_il(il, given)
       request.queue.device.name
     )
   end
-  return build.finish(request, core.program(request.queue, request.is_chosen, il, true))
+  local built = build.finish(request, core.program(request.queue, request.is_chosen, il, true))
+  -- SPIR-V's integers have no sign, so what a driver reports for a pointer to them is a guess.
+  for _, declared in pairs(kernels.declarations(built)) do
+    for _, each in ipairs(declared) do
+      if each.passing == "global" and not each.type:find "^[fdh]" then each.type = "void" end
+    end
+  end
+  return built
 end
 
 return program
