@@ -154,7 +154,7 @@ local function convert_arguments(self, arguments)
         refuse(self, place, "is %s, which does not fit %s", core.describe(value), dtype)
       end
       if not self.form.is_real[place] then value = core.fromvalue(self.queue, value, dtype) end
-    elseif type(value) ~= "userdata" then
+    elseif not is_array(value) then
       value = core.fromvalue(self.queue, value, dtype)
     elseif value.dtype ~= dtype then
       value = core.cast(value, dtype)
