@@ -27,24 +27,26 @@ describe("filters", function()
   for _, border in ipairs { "clamp", "constant", "wrap", "reflect", "mirror" } do
     it("agree with SciPy under the border " .. border, function()
       local fill = border == "constant" and 0.25 or nil
-      for _, size in ipairs { "dot", "row", "photo" } do
-        local a, points = given(size), given(size, "points")
+      for _, size in ipairs { "dot", "row", "photo", "bytes" } do
+        local a, points, tolerance = given(size), given(size, "points"), size == "bytes" and 1 or 1e-4
         for _, method in ipairs { "linear", "spline" } do
           local opts = { method = method, border = border, fill = fill, origin = 0 }
-          agrees(cl.image.sample(a, points[2], points[1], opts), 1e-4, 0, size, "sample", method, border)
-          agrees(cl.image.shift(a, 0.4, -2.7, opts), 1e-4, 0, size, "shift", method, border)
+          agrees(cl.image.sample(a, points[2], points[1], opts), tolerance, 0, size, "sample", method, border)
+          agrees(cl.image.shift(a, 0.4, -2.7, opts), tolerance, 0, size, "shift", method, border)
           opts.expand = true
-          agrees(cl.image.rotate(a, 33, opts), 1e-4, 0, size, "rotate", method, border)
+          agrees(cl.image.rotate(a, 33, opts), tolerance, 0, size, "rotate", method, border)
         end
-        agrees(cl.image.gaussian_blur(a, 1.7, { border = border, fill = fill }), 1e-5, 0, size, "blur", border)
-        agrees(
-          cl.image.convolve(a, { { 1, 2, 0 }, { -3, 0, 0.5 } }, { border = border, fill = fill }),
-          1e-5,
-          0,
-          size,
-          "convolve",
-          border
-        )
+        if size ~= "bytes" then
+          agrees(cl.image.gaussian_blur(a, 1.7, { border = border, fill = fill }), 1e-5, 0, size, "blur", border)
+          agrees(
+            cl.image.convolve(a, { { 1, 2, 0 }, { -3, 0, 0.5 } }, { border = border, fill = fill }),
+            1e-5,
+            0,
+            size,
+            "convolve",
+            border
+          )
+        end
       end
     end)
   end

@@ -121,6 +121,13 @@ describe("scans", function()
     function() same({ 1, 4, 6, 10 }, cl.array({ { 1, 2 }, { 3, 4 } }):transpose():cumsum()) end
   )
 
+  it_if_large("need scratch that is tiny beside their input", function()
+    local output = support.script [[
+      local a = cl.ones(1 << 24, "int32")
+      print(a:cumsum({ dtype = "int32", out = a })[-1], cl.memory().peak < 1.01 * 4 * #a)]]
+    assert.equal("16777216\ttrue\n", output)
+  end)
+
   it("give the neutral element as the total of nothing", function()
     local product = cl.scan { inputs = "long x", type = "long", combine = "a * b", neutral = "1" }
     local scanned, total = product(cl.zeros(0, "int64"), { total = true })

@@ -24,13 +24,15 @@ def scipy_filter(function, picture, *arguments, mode, **options):
     pictures are given to it as the periodic ones that they stand for."""
     if mode == "reflect" and options.get("order") == 3 and function is ndimage.map_coordinates:
         picture, mode = np.pad(picture, [(0, n) for n in picture.shape], "symmetric"), "grid-wrap"
-    return function(picture.astype(float), *arguments, mode=mode, cval=FILL, **options)
+    result = function(picture.astype(float), *arguments, mode=mode, cval=FILL, **options)
+    return result.round().clip(0, 255) if picture.dtype == np.uint8 else result
 
 
-for size, (height, width) in dict(dot=(1, 1), row=(1, 19), photo=(472, 709)).items():
+for size, (height, width) in dict(dot=(1, 1), row=(1, 19), photo=(472, 709), bytes=(47, 70)).items():
     picture = random.random((height, width), np.float32)
     points = (random.random((2, 2000)) * [[height + 40], [width + 40]] - 20).astype(np.float32)
-    save(size, picture)
+    picture = (256 * picture).astype(np.uint8) if size == "bytes" else picture
+    np.save(size, picture)
     save(f"{size} points", points)
     for border, mode in MODES.items():
         save(f"{size} blur {border}", scipy_filter(ndimage.gaussian_filter, picture, 1.7, mode=mode))
