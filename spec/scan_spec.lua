@@ -134,6 +134,13 @@ describe("scans", function()
     same({ 0, 1 }, { #scanned, total })
   end)
 
+  it("keep their build options for the total of nothing", function()
+    local options = "-DSTART=1 -cl-mad-enable"
+    local product =
+      cl.scan { inputs = "long x", type = "long", combine = "a * b", neutral = "START", options = options }
+    same(1, (select(2, product(cl.zeros(0, "int64"), { total = true }))))
+  end)
+
   it("refuse a store with no outputs", function()
     fails(
       function() cl.scan { inputs = "int x", type = "int", combine = "a + b", neutral = "0", store = ";" } end,

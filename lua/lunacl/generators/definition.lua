@@ -30,10 +30,9 @@ function definition.read(kind, given, rules, required)
     if not (fields[field] or ""):find "%S" then options.fail("%s: the field '%s' is missing", kind, field) end
   end
   local read_flags = flags.read(kind, fields)
-  fields.options = table.concat(read_flags.words, " ") .. read_flags.macros .. table.concat(read_flags.folders, "\0")
-  local key = { kind }
+  local key = { kind, table.concat(read_flags.words, " "), read_flags.macros, table.concat(read_flags.folders, "\0") }
   for _, field in ipairs(options.sorted_keys(fields)) do
-    key[#key + 1] = field .. "=" .. tostring(fields[field])
+    if field ~= "options" then key[#key + 1] = field .. "=" .. tostring(fields[field]) end
   end
   local seen = {}
   return {
