@@ -31,6 +31,14 @@ function shapes.equal(a, b)
   return true
 end
 
+--- Whether `shape` broadcasts to `target` and leaves it as it is.
+---@param shape integer[]
+---@param target integer[]
+---@return boolean
+function shapes.fits(shape, target)
+  return shapes.equal(core.broadcast(shape, target) or shape, target)
+end
+
 ---@param caller string
 ---@param a integer[]
 ---@param b integer[]

@@ -154,7 +154,7 @@ end
 function gather.values(caller, a, values, shape)
   check(caller, "the values", values, "any")
   values = core.kind(values) == "array" and core.cast(values, a.dtype) or core.fromvalue(a.queue, values, a.dtype)
-  if not shapes.equal(core.broadcast(values.shape, shape) or values.shape, shape) then
+  if not shapes.fits(values.shape, shape) then
     fail(
       "%s: values of shape %s do not fit the %s places",
       caller,

@@ -25,7 +25,7 @@ local mark_edges = elementwise {
 --- True where a run starts, and once more after the last.
 ---@param sorted lunacl.Array
 ---@return lunacl.Array
-function groups.edges(sorted)
+local function edges_of(sorted)
   return (mark_edges(sorted, { shape = #sorted + 1 }))
 end
 
@@ -51,7 +51,7 @@ end
 ---@return lunacl.Array counts
 function groups.unique(a)
   local sorted <close> = sort.sort(views.flatten(folds.check_real("unique", a)))
-  local values, starts = runs_of(sorted, groups.edges(sorted))
+  local values, starts = runs_of(sorted, edges_of(sorted))
   return values, core.cast(starts[{ { 2, -1 } }] - all_but_last(starts), "int64"):eval()
 end
 
@@ -68,7 +68,7 @@ function groups.group_by(keys, values, given)
   options.check("group_by", "the values", values, "array")
   local sorted, moved = sort.sort_by_key(folds.check_real("group_by", keys), values)
   if not opts.count then
-    local distinct, starts = runs_of(sorted, groups.edges(sorted))
+    local distinct, starts = runs_of(sorted, edges_of(sorted))
     return distinct, (starts + origin):eval(), moved
   end
   if not dtypes.facts(keys.dtype).is_integer or not dtypes.holds(keys.dtype, math.max(opts.count - 1 + origin, 0)) then
@@ -107,7 +107,7 @@ function groups.reduce_by_key(keys, values, given)
   local dtype = check_values("reduce_by_key", values).dtype
   dtype = opts.dtype or widens and dtypes.for_sums(dtype) or dtype
   local sorted, moved = sort.sort_by_key(folds.check_real("reduce_by_key", keys), values)
-  local edges <close> = groups.edges(sorted)
+  local edges <close> = edges_of(sorted)
   local heads = all_but_last(edges)
   for _ = 2, values.ndim do
     heads = views.unsqueeze(heads, -1)

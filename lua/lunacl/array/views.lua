@@ -157,7 +157,7 @@ end
 ---@return lunacl.Array
 function views.broadcast_to(a, given)
   local extents, shape = check("broadcast_to", "the first argument", a, "array").shape, core.check_shape(given)
-  if not shapes.equal(core.broadcast(extents, shape) or extents, shape) then
+  if not shapes.fits(extents, shape) then
     fail("broadcast_to: shape %s does not broadcast to %s", shapes.describe(extents), shapes.describe(shape))
   end
   local steps, strides = a.strides, {}

@@ -2,6 +2,7 @@
 
 local build = require "lunacl.program.build"
 local core = require "lunacl.core"
+local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.options"
 local signatures = require "lunacl.fuse.signature"
 local source = require "lunacl.fuse.source"
@@ -80,7 +81,7 @@ local function make_kit(queue, recipe, signature, settings, limit)
   }
   local kit =
     { settings = settings, signature = signature, tile = recipe.tile and recipe.tile(signature, settings) or group }
-  for name in program.kernel_names:gmatch "[^;]+" do
+  for _, name in ipairs(kernels.names(program)) do
     local entry = name:match "^lunacl_(.*)"
     if entry then
       local routine, largest = core.routine(program, name, recipe.name, group, kit.tile)

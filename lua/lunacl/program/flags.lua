@@ -40,7 +40,7 @@ end
 --- A number as OpenCL C reads it, in any locale.
 ---@param value number
 ---@return string
-function flags.literal(value)
+local function literal(value)
   if value ~= value then return "NAN" end
   if value == math.huge or value == -math.huge then return value > 0 and "INFINITY" or "(-INFINITY)" end
   if math.type(value) == "integer" then
@@ -62,7 +62,7 @@ local function define(caller, name, value)
     fail("%s: '%s' is not a macro's name", caller, name)
   end
   if type(value) == "boolean" then value = value and 1 or 0 end
-  local text = type(value) == "number" and flags.literal(value) or check(caller, "the value of " .. name, value, "text")
+  local text = type(value) == "number" and literal(value) or check(caller, "the value of " .. name, value, "text")
   if text:find "[\r\n]" or text:find "\\%s*$" then fail("%s: the value of %s must be one line", caller, name) end
   return ("#define %s %s\n"):format(name, text)
 end
