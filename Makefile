@@ -13,7 +13,8 @@ CFLAGS ?= -O2 -g
 LIBFLAG ?= -shared
 OUTPUT ?= enhanced.png
 SPECS ?= $(shell ls -S spec/*_spec.lua)
-RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua spec/select_spec.lua
+RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua spec/select_spec.lua \
+	spec/transfer_spec.lua
 
 # Expanded when used, so that `make setup demo` sees what setup installed.
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4 2>/dev/null)

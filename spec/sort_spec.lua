@@ -65,6 +65,8 @@ support.each_variant("sorts", function()
       function(k) return k end,
       function(k) return k == 1 and 0xffffffff or math.random(0, 3) << 12 | math.random(0, 40) end,
       function() return math.random(0, 0xffffffff) >> math.random(0, 31) end,
+      function() return math.random(3) == 1 and math.random(0, 0xffffffff) or 0xffffffff end,
+      function(k) return k % 1000 == 0 and math.random(0, 0xffffffff) or 70000 + math.random(0, 9) end,
     } do
       local values = support.list(2 * LONG, make)
       same(sorted_copy(values), cl.array(values, "uint32"):sort())

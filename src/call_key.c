@@ -50,15 +50,18 @@ static bool put_value(lua_State *L, Key *key, int index, int depth) {
   return put(key, "\xff", 1);
 }
 
-/* (number of inputs, arguments...) gives the key, or nothing for a call that has none. */
-static int l_call_key(lua_State *L) {
+bool call_key_push(lua_State *L, int first, int last, lua_Integer input_count) {
   Key key;
   key.size = 0;
-  lua_Integer inputs = luaL_checkinteger(L, 1);
-  for (int index = 2, top = lua_gettop(L); index <= top; index++)
-    if (!put_value(L, &key, index, index - 1 > inputs)) return 0;
+  for (int index = first; index <= last; index++)
+    if (!put_value(L, &key, index, index - first >= input_count)) return false;
   lua_pushlstring(L, key.bytes, key.size);
-  return 1;
+  return true;
+}
+
+/* (number of inputs, arguments...) gives the key, or nothing for a call that has none. */
+static int l_call_key(lua_State *L) {
+  return call_key_push(L, 2, lua_gettop(L), luaL_checkinteger(L, 1)) ? 1 : 0;
 }
 
 void call_key_open(lua_State *L) {

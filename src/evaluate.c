@@ -1,9 +1,8 @@
 #include "evaluate.h"
 
-#include <string.h>
-
 #include "memory.h"
 #include "routine.h"
+#include "signature.h"
 #include "transfer.h"
 
 /* Up to this size the driver's own copy and fill are as fast as a kernel, and need no build. */
@@ -98,55 +97,40 @@ void evaluate_settle(lua_State *L, const PlanRequest *request) {
     evaluate_cut(L, inputs, count, (GraphSize){.scalars = numbers}, request->shape.ndim);
 }
 
-/* Pushes the signature and its routine, or nil. The plan is dropped before this can raise. */
-static void push_routine(lua_State *L, const PlanRequest *request, Plan *plan) {
-  cl_int status = plan_build(plan, request);
-  plan_drop(plan);
-  check_status(L, status, "plan the expression");
-  lua_pushlstring(L, plan->signature, plan->signature_length);
-  context_push_target(L, request->queue->context, request->queue->device);
-  lua_pushvalue(L, -2);
-  lua_rawget(L, -2);
-  lua_remove(L, -2);
-}
-
-/* The one place where the core calls up: (queue, signature, refused routine) gives a routine. */
-static void ask_for_routine(lua_State *L, Queue *queue) {
+/* The one place where the core calls up: (queue, signature, refused routine) gives a routine.
+   The target and the refused routine, or nil, are on top of the stack. */
+static void ask_for_routine(lua_State *L, Queue *queue, const Plan *dropped) {
+  int target = lua_gettop(L) - 1;
+  lua_pushlstring(L, dropped->signature, dropped->signature_length);
   lua_rawgetp(L, LUA_REGISTRYINDEX, &hook_key);
   queue_push(L, queue);
-  lua_pushvalue(L, -4);
-  lua_pushvalue(L, -4);
+  lua_pushvalue(L, -3);
+  lua_pushvalue(L, target + 1);
   lua_call(L, 3, 1);
-  lua_replace(L, -2);
+  signature_set_entry(L, target);
 }
 
-/* A plan holds counted references and Lua calls may raise, so no plan lives across one. False if
-   a finalizer changed the expression since the routine was chosen. */
-static bool run_once(lua_State *L, const PlanRequest *request, Plan *plan, cl_int *status) {
-  const Routine *routine = routine_check(L, -1);
-  size_t length;
-  const char *signature = lua_tolstring(L, -2, &length);
-  *status = plan_build(plan, request);
-  bool is_same = *status != CL_SUCCESS || (plan->signature_length == length &&
-                                           memcmp(plan->signature, signature, length) == 0);
-  size_t groups = ((size_t)shape_size(&request->shape) + routine->tile - 1) / routine->tile;
-  if (*status == CL_SUCCESS && is_same) *status = routine_run(routine, groups, plan, NULL, 0);
-  plan_drop(plan);
-  return is_same;
-}
-
+/* A plan holds counted references and Lua calls may raise, so no plan lives across one. */
 static void run_assignment(lua_State *L, const PlanRequest *request) {
   Plan plan;
   cl_int status = CL_SUCCESS;
   luaL_checkstack(L, LUA_MINSTACK, NULL);
   for (bool has_recovered = false;; lua_pop(L, 2)) {
-    push_routine(L, request, &plan);
-    if (lua_isnil(L, -1)) ask_for_routine(L, request->queue);
-    if (!run_once(L, request, &plan, &status)) continue;
+    context_push_target(L, request->queue->context, request->queue->device);
+    status = plan_build(&plan, request);
+    bool is_known = status == CL_SUCCESS && signature_push_entry(L, &plan) != LUA_TNIL;
+    const Routine *routine = is_known ? routine_check(L, -1) : NULL;
+    cl_int planned = status;
+    if (routine) {
+      size_t groups = ((size_t)shape_size(&request->shape) + routine->tile - 1) / routine->tile;
+      status = routine_run(routine, groups, &plan, NULL, 0);
+    }
+    plan_drop(&plan);
+    check_status(L, planned, "plan the expression");
     if (!has_recovered && memory_recover(L, status))
       has_recovered = true;
-    else if (routine_was_refused(routine_check(L, -1), status))
-      ask_for_routine(L, request->queue);
+    else if (!routine || routine_was_refused(routine, status))
+      ask_for_routine(L, request->queue, &plan);
     else
       break;
   }

@@ -70,6 +70,12 @@ void node_become_leaf(Node *node, Block *block) {
   snapshot_take(&node->snapshot, block, layout_span(&node->layout));
 }
 
+void node_unconsume(Node *node) {
+  if (!node || !node->consumed) return;
+  node->consumed = false;
+  for (int i = 0; i < MAX_OPERANDS; i++) node_unconsume(node->operands[i]);
+}
+
 bool nodes_read_alike(const Node *a, const Node *b) {
   return a->kind == b->kind && a->snapshot.block == b->snapshot.block &&
          layout_equal(&a->layout, &b->layout);

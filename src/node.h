@@ -49,6 +49,9 @@ void node_release(Node *node);
 /* The node's values are now in the block, so whatever shares the node reads them from there. */
 void node_become_leaf(Node *node, Block *block);
 
+/* Undoes what a plan noted, when it was not launched after all. Takes NULL too. */
+void node_unconsume(Node *node);
+
 bool nodes_read_alike(const Node *a, const Node *b);
 
 /* A NULL root stands for a stored array: one more stream. */

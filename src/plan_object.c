@@ -7,8 +7,6 @@
 #include "routine.h"
 #include "value.h"
 
-enum { MAX_EXTRAS = 12 };
-
 /* A plan is large, and would hurry the collector; so it lies outside Lua, and one is recycled. */
 static void drop(void *self) {
   Plan *plan = *(Plan **)self;
@@ -65,33 +63,36 @@ static void read_order(lua_State *L, int *order, int ndim) {
   }
 }
 
-/* {queue, shape, order, row_length, in_place, inputs, dtypes, outputs, tables, targets} gives the
-   plan and its signature. */
-static int l_plan(lua_State *L) {
+void plan_read_request(lua_State *L, PlanRequest *request, int *order) {
   static const char *const lists[] = {"inputs", "outputs", "tables", "targets"};
-  int order[MAX_AXES];
   luaL_checktype(L, 1, LUA_TTABLE);
-  PlanRequest request = {0};
   lua_getfield(L, 1, "queue");
-  request.queue = queue_check(L, -1);
+  request->queue = queue_check(L, -1);
   lua_getfield(L, 1, "shape");
-  request.shape = shape_check(L, -1);
+  request->shape = shape_check(L, -1);
   if (lua_getfield(L, 1, "order") != LUA_TNIL) {
-    read_order(L, order, request.shape.ndim);
-    request.order = order;
+    read_order(L, order, request->shape.ndim);
+    request->order = order;
   }
   lua_getfield(L, 1, "row_length");
-  request.row_length = lua_tointeger(L, -1);
+  request->row_length = lua_tointeger(L, -1);
   lua_getfield(L, 1, "in_place");
-  request.in_place = lua_toboolean(L, -1);
+  request->in_place = lua_toboolean(L, -1);
   for (Role role = ROLE_INPUT; role <= ROLE_TARGET; role++) {
     if (lua_getfield(L, 1, lists[role]) == LUA_TNIL) continue;
     for (lua_Integer i = 1; lua_geti(L, -1, i) != LUA_TNIL; i++) {
-      add_array(L, &request, role);
+      add_array(L, request, role);
       lua_pop(L, 1);
     }
     lua_pop(L, 1);
   }
+}
+
+/* (request) gives the plan and its signature. */
+static int l_plan(lua_State *L) {
+  int order[MAX_AXES];
+  PlanRequest request = {0};
+  plan_read_request(L, &request, order);
   evaluate_settle(L, &request);
   Plan **self = object_new(L, &plan_kind);
   State *state = request.queue->state;

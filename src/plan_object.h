@@ -2,7 +2,11 @@
 #ifndef LUNACL_PLAN_OBJECT_H
 #define LUNACL_PLAN_OBJECT_H
 
-#include <lua.h>
+#include "plan.h"
+
+/* Reads {queue, shape, order, row_length, in_place, inputs, dtypes, outputs, tables, targets} at
+   index 1 into a zeroed request, which then points to `order`. */
+void plan_read_request(lua_State *L, PlanRequest *request, int *order);
 
 void plan_open(lua_State *L);
 

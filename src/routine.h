@@ -13,6 +13,8 @@ typedef struct {
   char label[NAME_CAPACITY];
 } Routine;
 
+enum { MAX_EXTRAS = 12 };
+
 /* An argument after the plan's: scratch memory, or else a long. */
 typedef struct {
   Storage *storage;

@@ -1,8 +1,12 @@
 #include "staging.h"
 
+#include <pthread.h>
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PIECE = 2 << 20, WORTHWHILE = 4 * PIECE };
+enum { MOST_LANES = 4, LANE_PIECES = 4, STAGED = 2 * MOST_LANES * PIECE };
 
 static bool helps(const Command *command, size_t size, Access access) {
   const Queue *queue = command->queue;
@@ -19,43 +23,108 @@ static char *pieces_of(Queue *queue) {
   Context *context = queue->context;
   if (context->staging) return context->staged;
   cl_int status = CL_SUCCESS;
-  context->staging =
-      cl.CreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, 2 * (size_t)PIECE, NULL, &status);
+  context->staging = cl.CreateBuffer(context->handle, CL_MEM_ALLOC_HOST_PTR, STAGED, NULL, &status);
   if (status != CL_SUCCESS) return NULL;
   context->staged =
       cl.EnqueueMapBuffer(queue->handle, context->staging, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                          2 * (size_t)PIECE, 0, NULL, NULL, &status);
+                          STAGED, 0, NULL, NULL, &status);
   return context->staged;
 }
 
-static bool settle(cl_event *event) {
+/* One thread's share of a transfer: `count` pieces from `data`, through its own two. */
+typedef struct {
+  cl_command_queue queue;
+  cl_mem mem;
+  size_t offset, count;
+  char *data, *pieces;
+  Access access;
+  pthread_mutex_t *turn; /* at the driver: not all of them take calls from several threads */
+  bool has_worked;
+} Lane;
+
+static bool settle(const Lane *lane, cl_event *event) {
   if (!*event) return true;
+  pthread_mutex_lock(lane->turn);
   bool has_worked = cl.WaitForEvents(1, event) == CL_SUCCESS;
   cl.ReleaseEvent(*event);
+  pthread_mutex_unlock(lane->turn);
   *event = NULL;
   return has_worked;
+}
+
+static bool send_piece(const Lane *lane, size_t number, char *piece, cl_event *event) {
+  size_t offset = lane->offset + number * PIECE;
+  pthread_mutex_lock(lane->turn);
+  cl_int status = lane->access == WRITE
+                      ? cl.EnqueueWriteBuffer(lane->queue, lane->mem, CL_FALSE, offset, PIECE,
+                                              piece, 0, NULL, event)
+                      : cl.EnqueueReadBuffer(lane->queue, lane->mem, CL_FALSE, offset, PIECE, piece,
+                                             0, NULL, event);
+  if (status == CL_SUCCESS) status = cl.Flush(lane->queue);
+  pthread_mutex_unlock(lane->turn);
+  return status == CL_SUCCESS;
+}
+
+static void *move_lane(void *self) {
+  Lane *lane = self;
+  cl_event moving[2] = {NULL, NULL};
+  bool has_worked = true, is_write = lane->access == WRITE;
+  for (size_t k = 0; k < lane->count + 2; k++) {
+    char *piece = lane->pieces + k % 2 * PIECE;
+    has_worked &= settle(lane, &moving[k % 2]);
+    if (!is_write && k >= 2 && has_worked) memcpy(lane->data + (k - 2) * PIECE, piece, PIECE);
+    if (k >= lane->count || !has_worked) continue;
+    if (is_write) memcpy(piece, lane->data + k * PIECE, PIECE);
+    has_worked = send_piece(lane, k, piece, &moving[k % 2]);
+  }
+  lane->has_worked = has_worked;
+  return NULL;
+}
+
+/* The host's signals must not land on a thread of ours. */
+static bool start_lane(pthread_t *thread, Lane *lane) {
+  sigset_t all, former;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &former);
+  bool has_started = pthread_create(thread, NULL, move_lane, lane) == 0;
+  pthread_sigmask(SIG_SETMASK, &former, NULL);
+  return has_started;
+}
+
+static size_t lanes_for(size_t count) {
+  long cores = sysconf(_SC_NPROCESSORS_ONLN);
+  size_t lanes = 1;
+  while (lanes < MOST_LANES && (long)lanes < cores && (lanes + 1) * LANE_PIECES <= count) lanes++;
+  return lanes;
 }
 
 size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t size, char *data,
                     Access access) {
   char *pieces = helps(command, size, access) ? pieces_of(command->queue) : NULL;
   if (!pieces) return 0;
-  cl_command_queue queue = command->queue->handle;
-  cl_event moving[2] = {NULL, NULL};
-  size_t count = (size - 1) / PIECE;
-  bool has_worked = true;
-  for (size_t k = 0; k < count + 2; k++) {
-    char *piece = pieces + k % 2 * PIECE;
-    has_worked &= settle(&moving[k % 2]);
-    if (access == READ && k >= 2 && has_worked) memcpy(data + (k - 2) * PIECE, piece, PIECE);
-    if (k >= count || !has_worked) continue;
-    if (access == WRITE) memcpy(piece, data + k * PIECE, PIECE);
-    cl_int status = access == WRITE
-                        ? cl.EnqueueWriteBuffer(queue, mem, CL_FALSE, offset + k * PIECE, PIECE,
-                                                piece, 0, NULL, &moving[k % 2])
-                        : cl.EnqueueReadBuffer(queue, mem, CL_FALSE, offset + k * PIECE, PIECE,
-                                               piece, 0, NULL, &moving[k % 2]);
-    has_worked = status == CL_SUCCESS && cl.Flush(queue) == CL_SUCCESS;
+  size_t count = (size - 1) / PIECE, lane_count = lanes_for(count);
+  Lane lanes[MOST_LANES];
+  pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+  pthread_t threads[MOST_LANES];
+  bool is_apart[MOST_LANES], has_worked = true;
+  for (size_t k = 0; k < lane_count; k++) {
+    size_t first = count * k / lane_count;
+    lanes[k] = (Lane){.queue = command->queue->handle,
+                      .mem = mem,
+                      .offset = offset + first * PIECE,
+                      .count = count * (k + 1) / lane_count - first,
+                      .data = data + first * PIECE,
+                      .pieces = pieces + 2 * k * PIECE,
+                      .access = access,
+                      .turn = &turn};
+    is_apart[k] = k > 0 && start_lane(&threads[k], &lanes[k]);
+  }
+  for (size_t k = 0; k < lane_count; k++) {
+    if (is_apart[k])
+      pthread_join(threads[k], NULL);
+    else
+      move_lane(&lanes[k]);
+    has_worked &= lanes[k].has_worked;
   }
   /* After a failure the command tries it all, and reports what is wrong. */
   return has_worked ? count * PIECE : 0;

@@ -1,5 +1,6 @@
 /* Large transfers between a GPU and pageable memory, through two pinned pieces in turn: the host
-   copies one while the device moves the other. Drivers do this for themselves at half the rate. */
+   copies one while the device moves the other. One core copies slower than the bus moves, so a few
+   threads each take a share; they end with the transfer. */
 #ifndef LUNACL_STAGING_H
 #define LUNACL_STAGING_H
 

@@ -42,22 +42,25 @@ Storage *storage_of_block(Block *block) {
   return storage;
 }
 
+cl_int storage_try_create(Queue *queue, size_t size, Storage **slot) {
+  Block *block = NULL;
+  cl_int status = block_new(queue, size, &block);
+  if (status != CL_SUCCESS) return status;
+  *slot = storage_of_block(block);
+  block_release(block);
+  return *slot ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
 void storage_create(lua_State *L, Queue *queue, size_t size, Storage **slot) {
   size_t largest = queue->context->pool.largest;
   if (size > largest)
     fail(L, "cannot allocate %zu bytes: the device's largest allocation is %zu bytes (%s)", size,
          largest, status_name(CL_INVALID_BUFFER_SIZE));
   memory_make_room(L, queue, size);
-  Block *block = NULL;
   cl_int status;
-  WITH_RECOVERY(L, status, block_new(queue, size, &block));
-  if (status == CL_SUCCESS) {
-    *slot = storage_of_block(block);
-    block_release(block);
-    if (*slot) return;
-    status = CL_OUT_OF_HOST_MEMORY;
-  }
-  check_status(L, status, lua_pushfstring(L, "allocate %I bytes of memory", (lua_Integer)size));
+  WITH_RECOVERY(L, status, storage_try_create(queue, size, slot));
+  if (status != CL_SUCCESS)
+    check_status(L, status, lua_pushfstring(L, "allocate %I bytes of memory", (lua_Integer)size));
 }
 
 Storage *storage_retain(Storage *storage) {

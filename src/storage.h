@@ -25,6 +25,9 @@ void block_release(Block *block);
 /* Raises. The storage goes straight into `slot`, which an object on the stack should own. */
 void storage_create(lua_State *L, Queue *queue, size_t size, Storage **slot);
 
+/* The same with no Lua call, and so with no collection. */
+cl_int storage_try_create(Queue *queue, size_t size, Storage **slot);
+
 /* A storage for an existing block; NULL when out of memory. */
 Storage *storage_of_block(Block *block);
 Storage *storage_retain(Storage *storage);

@@ -6,11 +6,20 @@
      HAS_DRAWS                            whether random numbers are drawn
      load(s, c, k), store(s, c, k, out)   the element k places on, within the cursor's run
      load_pack(s, c, in), store_pack      PACK elements from a multiple of PACK, in one access
+     fetch_early(s, c)                    asks for the cache lines at the cursor
    A pack never crosses a run or a row, but the last of all may be cut short. */
 
 typedef struct {
   Index at[AXES];
 } Cursor;
+
+INLINE void fetch_line(global const void *address) {
+#if PTX
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#elif HINTS
+  __builtin_prefetch((const void *)(size_t)address);
+#endif
+}
 
 /* Of numbers that are not negative, which divide faster as unsigned. */
 INLINE Index quotient(Index a, Index b) {

@@ -3,6 +3,9 @@
 #ifndef GROUP
 #define GROUP 1 /* work-items in a group: a power of two */
 #endif
+#ifndef HINTS
+#define HINTS 0 /* whether the compiler has __builtin_prefetch */
+#endif
 #ifndef PTX
 #define PTX 0 /* whether the compiler takes NVIDIA's inline assembly */
 #endif

@@ -16,21 +16,33 @@ INLINE Chunk strip_of_task(const Job *job) {
   return chunk_at(job, task % strips * WIDTH, task / strips);
 }
 
-INLINE void fold_step(const Streams *s, const Job *job, Index row, Index width, Index i,
-                      Item *totals) {
-  Cursor c = seek(s, i * job->rows + row);
+/* Folds in elements i to i + steps - 1 of each row. Several at once keep more loads in flight. */
+#define STEPS 4
+INLINE void fold_steps(const Streams *s, const Job *job, Index row, Index width, Index i, int steps,
+                       Item *totals) {
+  Cursor c[STEPS];
+  FOR_UNROLLED (int j = 0; j < STEPS; j++)
+    if (j < steps) c[j] = seek(s, (i + j) * job->rows + row);
 #ifdef STRIP
   for (Item *next = totals; next < totals + width;) {
-    const Index run = run_length(s, c, totals + width - next);
-    for (Index k = 0; k < run; k++)
-      next[k] = combine(s, next[k], map(s, load(s, c, k), i, job->length));
-    advance(s, &c, run);
+    const Index run = run_length(s, c[0], totals + width - next);
+    for (Index k = 0; k < run; k++) {
+      Item total = next[k];
+      FOR_UNROLLED (int j = 0; j < STEPS; j++)
+        if (j < steps) total = combine(s, total, map(s, load(s, c[j], k), i + j, job->length));
+      next[k] = total;
+    }
+    FOR_UNROLLED (int j = 0; j < STEPS; j++)
+      if (j < steps) advance(s, &c[j], run);
     next += run;
   }
 #else
-  Inputs in[PACK];
-  load_pack(s, c, in);
-  EACH_ROW (k, width) totals[k] = combine(s, totals[k], map(s, in[k], i, job->length));
+  Inputs in[STEPS][PACK];
+  FOR_UNROLLED (int j = 0; j < STEPS; j++)
+    if (j < steps) load_pack(s, c[j], in[j]);
+  FOR_UNROLLED (int j = 0; j < STEPS; j++)
+    EACH_ROW (k, width)
+      if (j < steps) totals[k] = combine(s, totals[k], map(s, in[j][k], i + j, job->length));
 #endif
 }
 
@@ -42,9 +54,8 @@ KERNEL lunacl_fold(JOB_PARAMETERS) {
   const Index width = LESSER(WIDTH, job.rows - part.row);
   Item totals[WIDTH];
   EACH_ROW (k, width) totals[k] = neutral(&s);
-#ifndef STRIP
-#pragma unroll 4
-#endif
-  for (Index i = part.first; i < part.end; i++) fold_step(&s, &job, part.row, width, i, totals);
+  Index i = part.first;
+  for (; i + STEPS <= part.end; i += STEPS) fold_steps(&s, &job, part.row, width, i, STEPS, totals);
+  for (; i < part.end; i++) fold_steps(&s, &job, part.row, width, i, 1, totals);
   EACH_ROW (k, width) deliver(&s, &job, part.row + k, part.number, totals[k]);
 }

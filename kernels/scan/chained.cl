@@ -16,6 +16,7 @@ KERNEL lunacl_chain(JOB_PARAMETERS) {
   Inputs in[PACKS][PACK];
   Item befores[PACKS], done = neutral(&s);
   load_tile(&s, &job, part, first, in);
+  fetch_later_tile(&s, &job);
   FOR_UNROLLED_ON_PTX (int p = 0; p < PACKS; p++) {
     Item items[PACK], total;
     scan_pack(&s, &job, in[p], pack_start(first, p), part.end, items);

@@ -7,6 +7,10 @@
 typedef ulong Word;
 #include "common/publish.cl"
 
+#ifndef AHEAD
+#define AHEAD 0 /* packs between a group's tile and the one that it fetches early */
+#endif
+#define LINE_PACKS 8
 #define WARPS (GROUP / WARP)
 #define GROUP_TILE (WARPS * TILE)
 #define STATE_WORDS PIECES(sizeof(Item), 4)
@@ -60,6 +64,14 @@ INLINE Item look_back(const Streams *s, const Job *job, local Item *shared, loca
     prefix = combine(s, warp_fold(s, shared, LANE >= known ? item : neutral(s)), prefix);
   } while (known < 0);
   return prefix;
+}
+
+/* Memory stays busy while groups wait for each other, if each asks for a later group's tile. */
+INLINE void fetch_later_tile(const Streams *s, const Job *job) {
+  const Index first = get_group_id(0) * GROUP_TILE + AHEAD * PACK;
+  if (AHEAD == 0 || first + GROUP_TILE > job->length) return;
+  for (int line = get_local_id(0); line < GROUP * PACKS / LINE_PACKS; line += GROUP)
+    fetch_early(s, seek(s, first + line * LINE_PACKS * PACK));
 }
 
 KERNEL lunacl_clear(JOB_PARAMETERS) {

@@ -1,6 +1,7 @@
 /* Keeps the values whose mask is true, in one pass on a GPU. A group gathers its tile's values in
    local memory, learns by a look back where they go, and writes them as one run.
-   Expects Item (a count) and Value; the inputs are the value and the mask. */
+   Expects Item (a count) and Value; the inputs are the value and the mask, and the first stream
+   has room for the values. */
 
 #define COMMUTES 1
 typedef Item Result;
@@ -20,7 +21,7 @@ INLINE Item map(const Streams *s, Inputs in, Index i, Index n) {
 #include "reduce/job.cl"
 #include "scan/look_back.cl"
 
-KERNEL lunacl_compact(JOB_PARAMETERS, global Value *restrict kept) {
+KERNEL lunacl_chain(JOB_PARAMETERS) {
   local Item shared[GROUP], totals[WARPS], group_prefix;
   local int votes[GROUP];
   local Value gathered[WARPS][TILE];
@@ -31,6 +32,7 @@ KERNEL lunacl_compact(JOB_PARAMETERS, global Value *restrict kept) {
 
   Inputs in[PACKS][PACK];
   load_tile(&s, &job, part, first, in);
+  fetch_later_tile(&s, &job);
   Item count = 0;
   FOR_UNROLLED_ON_PTX (int p = 0; p < PACKS; p++) {
     bool is_kept[PACK];
@@ -45,6 +47,6 @@ KERNEL lunacl_compact(JOB_PARAMETERS, global Value *restrict kept) {
     count += total;
   }
   const Item start = prefix_of_warp(&s, &job, count, shared, votes, totals, &group_prefix);
-  for (int k = LANE; k < count; k += WARP) kept[start + k] = gathered[warp][k];
+  for (int k = LANE; k < count; k += WARP) s.data1[start + k] = gathered[warp][k];
   if (get_global_id(0) == get_global_size(0) - 1) *results = start + count;
 }

@@ -1,14 +1,17 @@
-/* Sorts on a CPU. Long rows are split by their leading varying bits into buckets that fit the
-   cache (survey, count, scatter), and each bucket is then sorted there. So the keys cross the
-   memory bus once for any width. Short rows skip the split. */
+/* Sorts on a CPU. Long rows are split into buckets that fit the cache (survey, count, scatter),
+   and each bucket is then sorted there. So the keys cross the memory bus once for any width.
+   Short rows skip the split. */
 
 #include "sort/in_cache.cl"
 
-#ifndef SPLIT_BITS
-#define SPLIT_BITS 10
+#ifndef MOST_BUCKETS
+#define MOST_BUCKETS 1024
 #endif
-
-#define BUCKETS (1 << SPLIT_BITS)
+#define BATCH 64
+#define LINE_BYTES 64
+#define LEAST_SAMPLES 256
+#define SAMPLES_PER_BUCKET 4
+#define SPLIT_PARAMETERS long buckets, global Key *restrict splits
 #define SPARE_PARAMETERS global Key *restrict spare_keys, global Payload *restrict spare_payloads
 
 /* Counts lie as [row][digit][chunk], so that their running sum is where each goes. */
@@ -28,62 +31,138 @@ INLINE Index count_index(Chunk part, Index chunks, int digits, int digit) {
     advance(&s, &c, run); \
   }
 
-KERNEL lunacl_survey(SORT_PARAMETERS, global Key *restrict bounds) {
-  const Streams s = STREAMS;
-  const Chunk part = chunk_of_group(length, chunk, chunks);
-  Key least = ALL_BITS, most = 0;
-  EACH_RECORD(part, {
-    const Key order = order_of(key_of(in), flip);
-    least = LESSER(least, order);
-    most = GREATER(most, order);
-  })
-  bounds[2 * get_group_id(0)] = least;
-  bounds[2 * get_group_id(0) + 1] = most;
+/* How a row is split: by the leading bits of a key's distance from `low`, or, where that would
+   leave one core most of the work, by a search among the buckets' least orders. In memory the
+   first three fields come before those. */
+typedef struct {
+  Key low;
+  int shift;
+  bool is_searched;
+  uint buckets;
+  global Key *leasts;
+} Split;
+
+INLINE global Key *split_in(global Key *splits, Index row, Index buckets) {
+  return splits + row * (buckets + 3);
 }
 
-/* The shift that spreads a row's keys over the buckets, and in `low` their least order. */
-INLINE int split_of(global const Key *bounds, Index row, Index chunks, Key *low) {
-  Key least = ALL_BITS, most = 0;
-  for (Index k = row * chunks; k < (row + 1) * chunks; k++) {
-    least = LESSER(least, bounds[2 * k]);
-    most = GREATER(most, bounds[2 * k + 1]);
+INLINE Split read_split(global Key *stored, Index buckets) {
+  const Split split = {stored[0], stored[1], stored[2] != 0, buckets, stored + 3};
+  return split;
+}
+
+INLINE uint bucket_by_bits(Split split, Key order) {
+  const Key leading = (Key)(GREATER(order, split.low) - split.low) >> split.shift;
+  return LESSER(leading, split.buckets - 1);
+}
+
+/* Several keys go together, so that their searches overlap and take no branch. */
+INLINE void find_buckets(Split split, const Key *orders, uint *found) {
+  for (int k = 0; k < BATCH; k++)
+    found[k] = split.is_searched ? 0 : bucket_by_bits(split, orders[k]);
+  for (uint step = split.is_searched ? split.buckets / 2 : 0; step > 0; step /= 2) {
+    Key leasts[BATCH];
+    for (int k = 0; k < BATCH; k++) leasts[k] = split.leasts[found[k] + step];
+    for (int k = 0; k < BATCH; k++) found[k] += orders[k] >= leasts[k] ? step : 0;
   }
-  *low = least;
-  return GREATER(bit_width(most - least) - SPLIT_BITS, 0);
 }
 
-KERNEL lunacl_count(SORT_PARAMETERS, global const Key *restrict bounds,
-                    global Count *restrict counts) {
-  const Streams s = STREAMS;
-  const Chunk part = chunk_of_group(length, chunk, chunks);
-  Key low;
-  const int shift = split_of(bounds, part.row, chunks, &low);
-  Count own[BUCKETS] = {0};
-  EACH_RECORD(part, own[leading_bits(key_of(in), flip, low, shift)]++;)
-  for (int bucket = 0; bucket < BUCKETS; bucket++)
-    counts[count_index(part, chunks, BUCKETS, bucket)] = own[bucket];
+INLINE void shell_sort(Key *orders, int count) {
+  for (int gap = count / 3; gap > 0; gap = gap == 2 ? 1 : gap * 3 / 7)
+    for (int next = gap; next < count; next++) {
+      const Key order = orders[next];
+      int k = next;
+      for (; k >= gap && orders[k - gap] > order; k -= gap) orders[k] = orders[k - gap];
+      orders[k] = order;
+    }
 }
 
-KERNEL lunacl_scatter(SORT_PARAMETERS, global const Key *restrict bounds,
-                      global const Count *restrict starts) {
+/* A key that fills several buckets of the sample gets one to itself, which needs no sorting. */
+INLINE void choose_leasts(Split split, Key *orders, int samples) {
+  shell_sort(orders, samples);
+  split.leasts[0] = 0;
+  for (uint bucket = 1; bucket < split.buckets; bucket++) {
+    const Key before = split.leasts[bucket - 1], order = orders[bucket * (samples / split.buckets)];
+    split.leasts[bucket] = order > before ? order : before + (before < ALL_BITS);
+  }
+}
+
+/* Chooses a row's split from a sample. Keys beyond the sample's range go to the end buckets. */
+KERNEL lunacl_survey(SORT_PARAMETERS, SPLIT_PARAMETERS) {
+  const Streams s = STREAMS;
+  const Index row = get_group_id(0);
+  const int samples = GREATER(buckets * SAMPLES_PER_BUCKET, LEAST_SAMPLES);
+  const Index stretch = length / samples;
+  Key orders[GREATER(MOST_BUCKETS * SAMPLES_PER_BUCKET, LEAST_SAMPLES)], least = ALL_BITS, most = 0;
+  for (int k = 0; k < samples; k++) {
+    const Index scattered = (k * 0x9e3779b97f4a7c15UL >> 33) % stretch;
+    orders[k] =
+        order_of(key_of(load(&s, seek(&s, row * length + k * stretch + scattered), 0)), flip);
+    least = LESSER(least, orders[k]);
+    most = GREATER(most, orders[k]);
+  }
+  global Key *stored = split_in(splits, row, buckets);
+  stored[0] = least;
+  stored[1] = GREATER(bit_width(most - least) - bit_width(buckets - 1), 0);
+  stored[2] = 0;
+  const Split split = read_split(stored, buckets);
+  int counts[MOST_BUCKETS] = {0}, fullest = 0;
+  for (int k = 0; k < samples; k++)
+    fullest = max(fullest, ++counts[bucket_by_bits(split, orders[k])]);
+  if (split.shift == 0 || fullest <= samples / LESSER(2 * UNITS, buckets / 4)) return;
+  stored[2] = 1;
+  choose_leasts(split, orders, samples);
+}
+
+/* Runs the statement for each record of a chunk, with `in` and its `bucket` in scope. */
+#define EACH_BUCKETED(part, ...) \
+  const Split split = read_split(split_in(splits, part.row, buckets), buckets); \
+  Key orders[BATCH] = {0}; \
+  Cursor c = seek(&s, part.first); \
+  for (Index start = part.first, run; start < part.end; start += run) { \
+    uint found[BATCH]; \
+    run = run_length(&s, c, LESSER(part.end - start, BATCH)); \
+    for (Index k = 0; k < run; k++) orders[k] = order_of(key_of(load(&s, c, k)), flip); \
+    find_buckets(split, orders, found); \
+    for (Index k = 0; k < run; k++) { \
+      const Inputs in = load(&s, c, k); \
+      const uint bucket = found[k]; \
+      __VA_ARGS__ \
+    } \
+    advance(&s, &c, run); \
+  }
+
+KERNEL lunacl_count(SORT_PARAMETERS, SPLIT_PARAMETERS, global Count *restrict counts) {
   const Streams s = STREAMS;
   const Chunk part = chunk_of_group(length, chunk, chunks);
-  Key low;
-  const int shift = split_of(bounds, part.row, chunks, &low);
-  Count next[BUCKETS];
-  for (int bucket = 0; bucket < BUCKETS; bucket++)
-    next[bucket] = starts[count_index(part, chunks, BUCKETS, bucket)];
-  EACH_RECORD(part, {
-    const Count to = next[leading_bits(key_of(in), flip, low, shift)]++;
+  Count own[MOST_BUCKETS] = {0};
+  EACH_BUCKETED(part, own[bucket]++;)
+  for (int bucket = 0; bucket < buckets; bucket++)
+    counts[count_index(part, chunks, buckets, bucket)] = own[bucket];
+}
+
+KERNEL lunacl_scatter(SORT_PARAMETERS, SPLIT_PARAMETERS, global const Count *restrict starts) {
+  const Streams s = STREAMS;
+  const Chunk part = chunk_of_group(length, chunk, chunks);
+  Count next[MOST_BUCKETS];
+  for (int bucket = 0; bucket < buckets; bucket++)
+    next[bucket] = starts[count_index(part, chunks, buckets, bucket)];
+  EACH_BUCKETED(part, {
+    const Count to = next[bucket]++;
     keys[to] = key_of(in);
-    if (HAS_PAYLOAD) payloads[to] = payload_of(in);
+    fetch_line(keys + to + LINE_BYTES / sizeof(Key));
+    if (HAS_PAYLOAD) {
+      payloads[to] = payload_of(in);
+      fetch_line(payloads + to + LINE_BYTES / sizeof(Payload));
+    }
   })
 }
 
-/* A work-item sorts `batch` buckets with one stretch of spare memory, which so stays in cache. */
+/* A work-item sorts `batch` of all rows' `buckets` with one stretch of spare memory, which so
+   stays in cache. */
 KERNEL lunacl_sort_buckets(SORT_PARAMETERS, SPARE_PARAMETERS, global const Count *restrict starts,
-                           long batch) {
-  const Index first = get_group_id(0) * batch, buckets = size / length * BUCKETS;
+                           long buckets, long batch) {
+  const Index first = get_group_id(0) * batch;
   const Records spare = records_at(spare_keys, spare_payloads, starts[first * chunks]);
   for (Index bucket = first; bucket < LESSER(first + batch, buckets); bucket++) {
     const Index start = starts[bucket * chunks];

@@ -212,10 +212,8 @@ end
 function device.has(self, extension)
   options.check("has", "the device", self, "device")
   options.check("has", "the extension", extension, "string")
-  for name in self.extensions:gmatch "%S+" do
-    if name == extension then return true end
-  end
-  return false
+  return extension:find "^%S+$" ~= nil
+    and (" %s "):format(self.extensions):find(" " .. extension .. " ", 1, true) ~= nil
 end
 
 return device

@@ -141,7 +141,7 @@ end
 ---@param device lunacl.Device
 ---@return string
 function dtypes.widest_float(device)
-  return device.extensions:find("cl_khr_fp64", 1, true) and "float64" or "float32"
+  return device:has "cl_khr_fp64" and "float64" or "float32"
 end
 
 --- Whether an integer type holds a number exactly. `uint64` takes any integer, as it reads wrapped.

@@ -17,18 +17,23 @@ local CPU = {
   columns = { variant = "serial", group = 1, strip = 1024, chunk = 256, from_rows = 16, short_row = 0 },
   image = { lanes = 32, rows = 1 },
   bins = { variant = "serial", group = 1, groups_per_unit = 2, most_bins = 1 << 20 },
-  sort = { variant = "serial", group = 1, split_from = 65536, split_bits = 10, cached_bytes = 1 << 18 },
+  sort = {
+    variant = "serial",
+    group = 1,
+    split_from = 65536,
+    most_buckets = 1024,
+    bucket_keys = 8192,
+    cached_bytes = 1 << 18,
+  },
 }
 
 ---@type lunacl.Profile
 local GPU = {
   map = { variant = "packed", group = 256, packs = 1 },
-  -- Where code indexes by hand, neighbouring work-items take neighbouring elements, not packs.
-  scattered_map = { variant = "packed", group = 256, packs = 1 },
-  fold = { variant = "warp", group = 64, packs = 4, chunk = 16384 },
+  fold = { variant = "warp", group = 64, packs = 4, chunk = 16384, warps_per_unit = 32 },
   chain = { variant = "chained", group = 64, packs = 4, from_length = 2048, spins = 64 },
   compact = { variant = "chained", group = 64, item_bytes = 64, spins = 64 },
-  columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32 },
+  columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32, warps_per_unit = 16 },
   image = { lanes = 1, rows = 8 },
   bins = { variant = "local", group = 256, groups_per_unit = 4, most_bins = 4096 },
   sort = { variant = "warp", group = 128, item_bytes = 32, groups_per_unit = 4, short_row = 256, spins = 64 },
@@ -38,8 +43,8 @@ local GPU = {
 local GPU_VENDORS = {
   [0x10de] = {
     fold = { ptx = 1, group = 256 },
-    chain = { ptx = 1, group = 256, packs = 8, spins = 4096 },
-    compact = { ptx = 1, group = 256, item_bytes = 128, spins = 4096 },
+    chain = { ptx = 1, group = 512, packs = 8, spins = 4096, ahead = 1 << 18 },
+    compact = { ptx = 1, group = 256, item_bytes = 128, spins = 4096, ahead = 1 << 18 },
     columns = { ptx = 1, group = 256 },
     sort = { ptx = 1, group = 256, item_bytes = 128, groups_per_unit = 8, spins = 4096 },
   },
@@ -65,10 +70,11 @@ local function profile_for(device)
   local is_native = kind == "gpu" and device.type == "gpu" and device.platform.name:find "CUDA"
   local vendor = is_native and GPU_VENDORS[device.vendor_id] or {}
   local profile, shared = {}, { units = device.max_compute_units, own_math = kind == "cpu" and 1 or 0 }
+  shared.hints = device.type == "cpu" and device.platform.name == "Portable Computing Language" and 1 or 0
   for primitive, settings in pairs(KINDS[kind]) do
     profile[primitive] = options.merge(settings, vendor[primitive] or {}, shared)
   end
-  if not is_native and not device.extensions:find("cl_khr_int64_base_atomics", 1, true) then
+  if not is_native and not device:has "cl_khr_int64_base_atomics" then
     profile.chain, profile.compact = nil, nil
   end
   return profile

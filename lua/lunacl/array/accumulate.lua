@@ -3,7 +3,7 @@
 local dtypes = require "lunacl.dtypes"
 local folds = require "lunacl.array.folds"
 local options = require "lunacl.options"
-local scan = require("lunacl.generators.scan").scan
+local scan = require("lunacl.generators.scan").with_options
 
 local accumulate = {}
 
@@ -12,7 +12,7 @@ local accumulate = {}
 local OPTIONS = { axis = "integer", exclusive = "boolean", dtype = "dtype", out = "array" }
 
 local scanner = folds.cached(function(fold, dtype)
-  return scan(options.merge(folds.fields(fold, dtype), { name = "cum" .. fold, commutative = true }))
+  return scan(options.merge(folds.fields(fold, dtype), { name = "cum" .. fold, commutative = true }), OPTIONS)
 end)
 
 ---@param fold string
@@ -20,11 +20,11 @@ end)
 ---@return fun(a: lunacl.Array, given?: lunacl.ScanOptions): lunacl.Array
 local function builtin(fold, widens)
   local check = widens and folds.check_scalars or folds.check_real
+  local name = "cum" .. fold
   return function(a, given)
-    check("cum" .. fold, a)
-    local opts = options.read_with_axis("cum" .. fold, given, OPTIONS)
-    local dtype = opts.dtype or widens and dtypes.for_sums(a.dtype) or a.dtype
-    return (scanner(fold, dtype)(folds.as(a, dtype), opts))
+    check(name, a)
+    local dtype = folds.given_dtype(name, given) or widens and dtypes.for_sums(a.dtype) or a.dtype
+    return (scanner(fold, dtype)(folds.as(a, dtype), given))
   end
 end
 

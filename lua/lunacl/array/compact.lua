@@ -2,11 +2,10 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
+local fold = require "lunacl.generators.fold"
 local folds = require "lunacl.array.folds"
 local operations = require "lunacl.fuse.operations"
-local routines = require "lunacl.fuse.routines"
 local scan = require("lunacl.generators.scan").scan
-local shapes = require "lunacl.shapes"
 local tuning = require "lunacl.tuning"
 
 local compact = {}
@@ -83,25 +82,8 @@ local function by_gathering(values, mask, settings)
   local queue, size, count_type = values.queue, values.size, dtypes.for_indices(values.size)
   local room = core.empty(queue, size, values.dtype)
   local count <close> = core.empty(queue, 1, count_type)
-  local plan <close>, signature = core.plan { queue = queue, shape = values.shape, inputs = { values, mask } }
-  routines.launch(queue, recipe_for(count_type), signature, settings, function(kit)
-    local tiles = shapes.pieces(size, kit.tile)
-    local states <close> = core.empty(queue, 2 * tiles, "uint64")
-    return core.run(
-      kit.clear,
-      shapes.pieces(tiles, kit.settings.group),
-      plan,
-      1,
-      size,
-      kit.tile,
-      tiles,
-      1,
-      states,
-      count,
-      0,
-      1
-    ) and core.run(kit.compact, tiles, plan, 1, size, kit.tile, tiles, 1, states, count, 0, 1, room)
-  end)
+  local job = fold.chained_job(size, dtypes.facts(count_type).size, settings, recipe_for(count_type))
+  fold.run({ queue = queue, shape = values.shape, inputs = { values, mask }, targets = { room } }, job, count)
   return room, count:item()
 end
 

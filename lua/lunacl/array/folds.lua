@@ -66,12 +66,26 @@ end
 ---@param make fun(...): G
 ---@return fun(...): G
 function folds.cached(make)
-  local made = {}
+  local root = {}
   return function(...)
-    local key = table.concat({ ... }, " ")
-    made[key] = made[key] or make(...)
-    return made[key]
+    local branch, names = root, { ... }
+    for place = 1, #names do
+      local name = names[place]
+      branch[name] = branch[name] or {}
+      branch = branch[name]
+    end
+    branch[root] = branch[root] or make(...)
+    return branch[root]
   end
+end
+
+--- The `dtype` among options that a generator has yet to check.
+---@param caller string
+---@param given any
+---@return string?
+function folds.given_dtype(caller, given)
+  local dtype = type(given) == "table" and given.dtype
+  return dtype and options.check(caller, "dtype", dtype, "dtype") or nil
 end
 
 --- Raises unless `a` is an array of numbers or booleans.

@@ -36,13 +36,14 @@ local function positions_of(caller, indices, length, opts)
   if length == 0 and indices.size > 0 then fail("%s: the axis is empty, so no index is in range", caller) end
   if opts.mode == "wrap" and indices.dtype == "uint64" then indices = indices % math.max(length, 1) end
   if opts.mode == "clip" and indices.dtype == "uint64" then indices = core.operations.minimum(indices, length) end
+  -- Stored, so that what is checked is what is used.
+  if opts.mode ~= "wrap" and opts.mode ~= "clip" then indices:eval() end
   local wide = core.cast(indices, "int64")
   if opts.mode == "wrap" then return (wide % length - origin) % length end
   if opts.mode == "clip" then
     return core.operations.minimum(core.operations.maximum(wide, origin) - origin, length - 1)
   end
-  -- Stored, so that what is checked is what is used.
-  local wrong = first_outside(indices:eval(), is_unsigned and 0 or -length, length - 1 + origin, origin == 0)
+  local wrong = first_outside(indices, is_unsigned and 0 or -length, length - 1 + origin, origin == 0)
   if wrong[1] < math.maxinteger then
     fail(
       "%s: index %d (at place %d) is out of range for length %d%s",
@@ -53,7 +54,6 @@ local function positions_of(caller, indices, length, opts)
       wrong[2] == 0 and ": Lua counts from 1, or pass origin = 0" or ""
     )
   end
-  wide = core.cast(indices, "int64")
   return where(core.operations.lt(wide, 0), wide + length, wide - origin)
 end
 

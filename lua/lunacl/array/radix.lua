@@ -12,6 +12,7 @@ local pieces = shapes.pieces
 local radix = {}
 
 local DIGIT_BITS = 8
+local LEAST_BUCKETS = 16
 local INFINITY_BITS = { float16 = "0x7c00", float32 = "0x7f800000U", float64 = "0x7ff0000000000000UL" }
 
 --- Keys and the payload that moves with them.
@@ -152,16 +153,20 @@ local function sort_on_cpu(sort, sorted)
       local spare <close> = allocate(sort, pieces(rows, batch) * length)
       return run("sort_rows", pieces(rows, batch), spare.keys, spare.payload or spare.keys, batch)
     end
-    local buckets = rows << settings.split_bits
-    local batch = math.max(buckets // (tasks * 8), 1)
-    local bounds <close> = core.empty(sort.queue, 2 * rows * chunks, sort.keys.dtype)
-    local counts <close> = core.empty(sort.queue, buckets * chunks, sort.count_type)
+    local buckets = settings.most_buckets
+    while buckets > LEAST_BUCKETS and buckets * settings.bucket_keys > length do
+      buckets = buckets // 2
+    end
+    local all = rows * buckets
+    local batch = math.max(all // (tasks * 8), 1)
+    local splits <close> = core.empty(sort.queue, rows * (buckets + 3), sort.keys.dtype)
+    local counts <close> = core.empty(sort.queue, all * chunks, sort.count_type)
     local spare <close> = allocate(sort, rows * length)
-    return run("survey", rows * chunks, bounds)
-      and run("count", rows * chunks, bounds, counts)
+    return run("survey", rows, buckets, splits)
+      and run("count", rows * chunks, buckets, splits, counts)
       and to_starts(counts)
-      and run("scatter", rows * chunks, bounds, counts)
-      and run("sort_buckets", pieces(buckets, batch), spare.keys, spare.payload or spare.keys, counts, batch)
+      and run("scatter", rows * chunks, buckets, splits, counts)
+      and run("sort_buckets", pieces(all, batch), spare.keys, spare.payload or spare.keys, counts, all, batch)
   end)
 end
 

@@ -4,7 +4,7 @@ local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
 local folds = require "lunacl.array.folds"
 local options = require "lunacl.options"
-local reduction = require("lunacl.generators.reduction").reduction
+local reduction = require("lunacl.generators.reduction").with_options
 local shapes = require "lunacl.shapes"
 
 local as, operations = folds.as, core.operations
@@ -22,7 +22,7 @@ local reduce = {}
 reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "array" }
 
 local plain = folds.cached(function(name, fold, dtype)
-  return reduction(options.merge(folds.fields(fold, dtype), { name = name }))
+  return reduction(options.merge(folds.fields(fold, dtype), { name = name }), reduce.OPTIONS)
 end)
 
 --- Raises unless every result has an element to come from.
@@ -42,10 +42,11 @@ end
 local function builtin(name, fold, type_for)
   return function(a, given)
     folds.check_scalars(name, a)
-    local opts = options.read_with_axis(name, given, reduce.OPTIONS)
-    if name == "min" or name == "max" then reduce.check_elements(name, a, opts.axis) end
-    local dtype = opts.dtype or type_for(a.dtype)
-    return plain(name, fold, dtype)(as(a, dtype), opts)
+    if name == "min" or name == "max" then
+      reduce.check_elements(name, a, a.size == 0 and options.read_with_axis(name, given, reduce.OPTIONS).axis or nil)
+    end
+    local dtype = folds.given_dtype(name, given) or type_for(a.dtype)
+    return plain(name, fold, dtype)(as(a, dtype), given)
   end
 end
 

@@ -1,6 +1,5 @@
 --- The kernels that store an expression, which the core asks for by signature.
 
-local core = require "lunacl.core"
 local operations = require "lunacl.fuse.operations"
 local routines = require "lunacl.fuse.routines"
 local tuning = require "lunacl.tuning"
@@ -39,9 +38,7 @@ INLINE Outputs transform(const Streams *s, Inputs in, Index i) {
 ---@param refused? lunacl.Routine one whose group the device would not launch
 ---@return lunacl.Routine
 function assign.routine(queue, signature, refused)
-  local kit = routines.kit(queue, RECIPE, signature, tuning.settings(queue, "map"), refused ~= nil)
-  core.target(queue)[signature] = kit.map
-  return kit.map
+  return routines.kit(queue, RECIPE, signature, tuning.settings(queue, "map"), refused ~= nil).map
 end
 
 return assign

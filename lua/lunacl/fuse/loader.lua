@@ -193,12 +193,16 @@ end
 ---@return string
 local function define_loads(signature)
   local packs, pack = writer()
+  local fetches, fetch = writer()
   local single, packed = { "s" }, { "s" }
   for _, step in ipairs(signature.steps) do
     local stream = step.stream
     if stream then
       single[#single + 1] = element(signature, stream, "k")
       packed[#packed + 1] = stream.access == "a" and ("pack%d.each[k]"):format(stream.id) or single[#single]
+      if stream.role ~= "index" and (stream.access == "a" or stream.access == "u") then
+        fetch("  fetch_line(&%s);\n", element(signature, stream, "0"))
+      end
       if stream.role == "index" and stream.access == "u" and signature.ndim == 1 then
         packed[#packed] = "(ulong)c.at[0] / PACK * PACK | k" -- so a compiler sees which share a random block
       elseif stream.access == "a" then
@@ -213,7 +217,9 @@ INLINE Inputs load(const Streams *s, Cursor c, Index k) {
 }
 INLINE void load_pack(const Streams *s, Cursor c, Inputs *in) {
 %s  FOR_UNROLLED (int k = 0; k < PACK; k++) in[k] = evaluate(%s);
-}]]):format(table.concat(single, ", "), table.concat(packs), table.concat(packed, ", "))
+}
+INLINE void fetch_early(const Streams *s, Cursor c) {
+%s}]]):format(table.concat(single, ", "), table.concat(packs), table.concat(packed, ", "), table.concat(fetches))
 end
 
 ---@param signature lunacl.Signature

@@ -44,7 +44,7 @@ local function step_aside(library, taken)
   local renamed = {}
   for _, pattern in ipairs { "\nINLINE [^(\n]-([%w_]+)%(", "\ntypedef [^\n]-([%w_]+);%f[\n]", "\n} ([%w_]+);" } do
     for name in library:gmatch(pattern) do
-      renamed[name] = taken[name] and not name:find "^user_" and "lunacl_" .. name or nil
+      renamed[name] = taken[name] and "lunacl_" .. name or nil
     end
   end
   return next(renamed) and library:gsub("[%a_][%w_]*", renamed) or library

@@ -10,31 +10,31 @@ local fail = options.fail
 local call = {}
 
 local PLAIN_DATA = { number = true, boolean = true, table = true }
+local NONE = {}
 local MOST_FORMS = 64 -- for each generator
 
 --- What calls that differ only in their values share. Working it out takes longer than a launch.
+--- It is the metatable of each such call.
 ---@class lunacl.Form
 ---@field definition lunacl.Definition
 ---@field opts table less `out` and `queue`
 ---@field letters table<string, string>
----@field dtypes string[] that each argument becomes
----@field input_dtypes string[] the same, less the whole arrays
+---@field argument_dtypes string[] that each argument becomes
+---@field dtypes string[] the same, less the whole arrays
+---@field is_plain? boolean whether the arguments are the inputs as they stand
+---@field key? string
+---@field is_repeatable? boolean see generators/replay.lua
 ---@field is_real boolean[] whether a Lua number can go to the kernel as it is
 ---@field first_array? integer
 ---@field shape integer[]
 ---@field prepared? table see `call.prepare`
 
 --- The lists are those of `core.plan`.
----@class lunacl.Call
+---@class lunacl.Call: lunacl.Form
 ---@field form lunacl.Form
----@field definition lunacl.Definition
----@field opts table
 ---@field given_out any the option as it was given
 ---@field queue lunacl.Queue
----@field shape integer[]
----@field letters table<string, string>
 ---@field inputs any[] arrays and numbers
----@field dtypes string[] of the inputs
 ---@field outputs lunacl.Array[]
 ---@field tables lunacl.Array[]
 ---@field targets lunacl.Array[]
@@ -142,18 +142,26 @@ local function check_argument(self, place, arguments)
   return to.name
 end
 
+--- Whether the type takes every number of the value's kind.
+---@param value any
+---@param dtype string
+---@return boolean
+local function always_fits(value, dtype)
+  return dtype == "int64" and math.type(value) == "integer" or type(value) == "number" and dtypes.facts(dtype).is_float
+end
+
 ---@param self lunacl.Call
 ---@param arguments table
 local function convert_arguments(self, arguments)
   local parameters = self.definition.inputs
-  for place, dtype in ipairs(self.form.dtypes) do
+  self.inputs, self.tables = {}, {}
+  for place, dtype in ipairs(self.argument_dtypes) do
     local value = arguments[place]
     if type(value) == "number" then
-      local is_plain = dtype == "int64" and math.type(value) == "integer"
-      if not is_plain and dtypes.facts(dtype).is_integer and not dtypes.holds(dtype, value) then
+      if not always_fits(value, dtype) and dtypes.facts(dtype).is_integer and not dtypes.holds(dtype, value) then
         refuse(self, place, "is %s, which does not fit %s", core.describe(value), dtype)
       end
-      if not self.form.is_real[place] then value = core.fromvalue(self.queue, value, dtype) end
+      if not self.is_real[place] then value = core.fromvalue(self.queue, value, dtype) end
     elseif not is_array(value) then
       value = core.fromvalue(self.queue, value, dtype)
     elseif value.dtype ~= dtype then
@@ -188,14 +196,14 @@ local function find_shape(self)
   if not fixed and (not shape or #shape == 0 and has_whole) then
     fail("%s: no input gives the number of elements; pass { shape = ... }", name)
   end
-  self.shape = fixed or shape --[[@as integer[] ]]
+  self.form.shape = fixed or shape --[[@as integer[] ]]
 end
 
 ---@param definition lunacl.Definition
 ---@param given any
 ---@return lunacl.Array[]
 local function out_arrays(definition, given)
-  if given == nil or #definition.outputs == 0 then return {} end
+  if given == nil or #definition.outputs == 0 then return NONE end
   local out = type(given) == "table" and given or { given }
   if #out ~= #definition.outputs then
     fail(
@@ -224,12 +232,42 @@ local function new_form(definition, rules, arguments)
   local opts = read(definition.name, arguments[#definition.inputs + 1], rules)
   opts.out, opts.queue = nil, nil
   if type(opts.axis) == "table" then opts.axis = options.merge(opts.axis) end
-  local form =
-    { definition = definition, opts = opts, letters = {}, dtypes = {}, input_dtypes = {}, is_real = {}, shape = {} }
+  local form = {
+    definition = definition,
+    opts = opts,
+    letters = {},
+    argument_dtypes = {},
+    dtypes = {},
+    is_real = {},
+    outputs = NONE,
+    tables = NONE,
+    targets = NONE,
+  }
+  form.form, form.__index = form, form
   for place = #definition.inputs, 1, -1 do
     if is_array(arguments[place]) then form.first_array = place end
   end
   return form
+end
+
+--- Works out the rest of a new form from its first call.
+---@param self lunacl.Call
+---@param arguments table
+local function complete_form(self, arguments)
+  local form, is_plain = self.form, true
+  bind_letters(self, arguments)
+  for place, parameter in ipairs(self.definition.inputs) do
+    local value = arguments[place]
+    local facts = dtypes.facts(check_argument(self, place, arguments))
+    form.argument_dtypes[place], form.is_real[place] = facts.name, facts.is_scalar and not facts.is_complex
+    if not parameter.is_whole then table.insert(form.dtypes, facts.name) end
+    is_plain = is_plain
+      and not parameter.is_whole
+      and (is_array(value) and value.dtype == facts.name or always_fits(value, facts.name))
+  end
+  convert_arguments(self, arguments)
+  find_shape(self)
+  form.is_plain = is_plain
 end
 
 --- Binds the inputs; the last argument may be options.
@@ -238,49 +276,31 @@ end
 ---@param ... any
 ---@return lunacl.Call
 function call.bind(definition, rules, ...)
-  local arguments, key = table.pack(...), core.call_key(#definition.inputs, ...)
+  local count, arguments = #definition.inputs, { ... }
+  local key, given = core.call_key(count, ...), arguments[count + 1]
   local known = definition.forms[key]
-  local form, given = known or new_form(definition, rules, arguments), arguments[#definition.inputs + 1]
-  local given_out, queue
+  local form = known or new_form(definition, rules, table.pack(...))
+  local given_out, given_queue
   if type(given) == "table" then
-    given_out, queue = given.out, given.queue
+    given_out, given_queue = given.out, given.queue
   end
   local out = out_arrays(definition, given_out)
-  queue = queue or form.first_array and arguments[form.first_array].queue or out[1] and out[1].queue or device.current()
-  local self = {
-    form = form,
-    definition = definition,
-    opts = form.opts,
-    letters = form.letters,
-    shape = form.shape,
-    queue = queue,
-    given_out = given_out,
-    out = out,
-    inputs = {},
-    dtypes = form.input_dtypes,
-    outputs = {},
-    tables = {},
-    targets = {},
-    results = {},
-  }
+  local queue = given_queue
+    or form.first_array and arguments[form.first_array].queue
+    or out[1] and out[1].queue
+    or device.current()
+  arguments[count + 1] = nil
+  local self = setmetatable({ queue = queue, given_out = given_out, out = out, inputs = arguments }, form)
   if known then
-    convert_arguments(self, arguments)
+    if not known.is_plain then convert_arguments(self, arguments) end
     return self
   end
-
-  bind_letters(self, arguments)
-  for place = 1, #definition.inputs do
-    local facts = dtypes.facts(check_argument(self, place, arguments))
-    form.dtypes[place], form.is_real[place] = facts.name, facts.is_scalar and not facts.is_complex
-    if not definition.inputs[place].is_whole then table.insert(form.input_dtypes, facts.name) end
-  end
-  convert_arguments(self, arguments)
-  find_shape(self)
-  form.shape = self.shape
+  complete_form(self, arguments)
   if key then
     definition.form_count = definition.form_count % MOST_FORMS + 1
     if definition.form_count == 1 then definition.forms = {} end
-    definition.forms[key] = form
+    definition.forms[key], form.key = form, key
+    form.is_repeatable = form.is_plain and form.first_array and not given_out and not given_queue
   end
   return self
 end
@@ -317,6 +337,7 @@ end
 ---@param self lunacl.Call
 function call.bind_outputs(self)
   local name = self.definition.name
+  self.results, self.outputs, self.targets = {}, {}, {}
   for place, parameter in ipairs(self.definition.outputs) do
     local dtype, array = call.dtype(self, parameter), self.out[place]
     if not array and parameter.is_whole then

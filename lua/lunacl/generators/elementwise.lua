@@ -5,6 +5,7 @@ local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
 local fragments = require "lunacl.generators.fragments"
+local replay = require "lunacl.generators.replay"
 local routines = require "lunacl.fuse.routines"
 local shapes = require "lunacl.shapes"
 local tuning = require "lunacl.tuning"
@@ -40,13 +41,14 @@ end
 ---@return {recipe: lunacl.Recipe, settings: lunacl.Settings, size: integer, is_unpacked: boolean}
 local function prepare(bound)
   local defined, letters = bound.definition, bound.letters
-  local scattered = #bound.tables + #bound.targets > 0 and tuning.settings(bound.queue, "scattered_map")
+  local settings = tuning.settings(bound.queue, "map")
   return {
     recipe = definition.recipe(defined, call.variant(bound), function()
       return recipe_for(defined, letters)
     end),
-    settings = scattered or tuning.settings(bound.queue, "map"),
-    is_unpacked = scattered and true or false,
+    settings = settings,
+    -- Where code indexes by hand, neighbouring work-items take neighbouring elements, not packs.
+    is_unpacked = settings.variant == "packed" and #bound.tables + #bound.targets > 0,
     size = shapes.size(bound.shape),
   }
 end
@@ -56,7 +58,7 @@ end
 ---@return function
 function elementwise.elementwise(given)
   local defined = definition.read("elementwise", given, FIELDS, { "outputs", "body" })
-  return function(...)
+  local function run(...)
     local bound = call.bind(defined, CALL_OPTIONS, ...)
     call.bind_outputs(bound)
     local how = call.prepare(bound, prepare)
@@ -69,11 +71,12 @@ function elementwise.elementwise(given)
         if kit.settings.variant == "serial" then
           groups = math.max(groups, math.min(how.size // 16, 8 * kit.settings.units))
         end
-        return core.run(kit.map, groups, plan)
+        return replay.run(bound, plan, signature, { { kit.map, groups } })
       end)
     end
     return table.unpack(call.results(bound))
   end
+  return replay.around(defined, run)
 end
 
 return elementwise

@@ -1,6 +1,7 @@
 --- Runs the kernels of a reduction or scan: how the work is cut, and in what order they go.
 
 local core = require "lunacl.core"
+local replay = require "lunacl.generators.replay"
 local routines = require "lunacl.fuse.routines"
 local shapes = require "lunacl.shapes"
 local tuning = require "lunacl.tuning"
@@ -9,7 +10,6 @@ local pieces = shapes.pieces
 local fold = {}
 
 local FEW_PARTIALS = 32 -- a work-item joins this many faster than a group does
-local TASKS_PER_UNIT = 32 -- warps that keep one unit of a GPU busy
 
 --- The work as `rows` sequences of `length` elements; see kernels/reduce/job.cl.
 ---@class lunacl.Job
@@ -30,7 +30,7 @@ local TASKS_PER_UNIT = 32 -- warps that keep one unit of a GPU busy
 ---@field item_size integer
 
 --- Chooses the kernels for folding some axes, and the order of axes that suits them.
----@param bound lunacl.Call
+---@param bound {queue: lunacl.Queue, shape: integer[]}
 ---@param folded table<integer, true>
 ---@param item_size integer
 ---@return table job still without its recipe and types
@@ -74,11 +74,36 @@ function fold.try_chaining(bound, job)
   end
 end
 
+--- A job for another kernel that goes through one row with a look back.
+---@param length integer
+---@param item_size integer
+---@param settings lunacl.Settings
+---@param recipe lunacl.Recipe
+---@return table
+function fold.chained_job(length, item_size, settings, recipe)
+  return {
+    rows = 1,
+    length = length,
+    item_size = item_size,
+    settings = settings,
+    recipe = recipe,
+    is_chained = true,
+  }
+end
+
 --- The name of a job's kernels, under kernels/reduce/ and kernels/scan/.
 ---@param settings lunacl.Settings
 ---@return string
 function fold.file(settings)
   return settings.from_rows and "columns.cl" or settings.variant .. ".cl"
+end
+
+--- Elements that a group takes at a time on a GPU.
+---@param signature lunacl.Signature
+---@param settings lunacl.Settings
+---@return integer
+function fold.tile(signature, settings)
+  return settings.group * (settings.packs or 1) * signature.pack
 end
 
 --- Elements in a chunk, rows in a batch, and the number of groups.
@@ -92,7 +117,7 @@ local function cut(job, kit)
   local chunk = settings.chunk
   if job.by_columns then
     local strips = pieces(rows, settings.strip or kit.signature.pack)
-    local wanted = settings.strip and settings.units or settings.units * TASKS_PER_UNIT * 32
+    local wanted = settings.strip and settings.units or settings.units * settings.warps_per_unit * 32
     chunk = math.max(math.min(chunk, length * strips // wanted), 32)
     return chunk, 1, pieces(strips * pieces(length, chunk), settings.group)
   end
@@ -100,13 +125,10 @@ local function cut(job, kit)
     local batch = math.max(chunk // length, 1)
     return chunk, batch, pieces(rows * pieces(length, chunk), batch)
   end
+  if job.is_chained then return kit.tile, 1, pieces(length, kit.tile) end
   local warp = settings.ptx == 1 and 32 or settings.group
   local tile = warp * settings.packs * kit.signature.pack
-  if job.is_chained then
-    chunk = tile * settings.group // warp
-    return chunk, 1, pieces(length, chunk)
-  end
-  chunk = tile * math.max(math.min(chunk, rows * length // (settings.units * TASKS_PER_UNIT)) // tile, 2)
+  chunk = tile * math.max(math.min(chunk, rows * length // (settings.units * settings.warps_per_unit)) // tile, 2)
   return chunk, 1, pieces(rows * pieces(length, chunk) * warp, settings.group)
 end
 
@@ -118,7 +140,31 @@ local function scratch_size(job, chunks)
   return chunks > 1 and job.rows * chunks * job.item_size or 1
 end
 
----@param bound lunacl.Call
+--- Calls `add` with each launch's kernel, groups and batch of rows.
+---@param job lunacl.Job
+---@param kit lunacl.Kit
+---@param chunks integer
+---@param batch integer
+---@param groups integer
+---@param add fun(routine: lunacl.Routine, groups: integer, batch: integer)
+local function schedule(job, kit, chunks, batch, groups, add)
+  local group = kit.settings.group
+  if job.is_chained then
+    add(kit.clear, pieces(chunks, group), 1)
+    add(kit.chain, groups, 1)
+    return
+  end
+  if chunks > 1 or not job.is_scan then add(kit.fold, groups, batch) end
+  if kit.join_by_group and chunks > math.max(FEW_PARTIALS, job.rows // FEW_PARTIALS) then
+    add(kit.join_by_group, job.rows, 1)
+  elseif chunks > 1 then
+    local rows_each = kit.settings.variant == "serial" and pieces(4096, chunks) or 1
+    add(kit.join, pieces(job.rows, rows_each * group), rows_each)
+  end
+  if job.is_scan then add(kit.scan, groups, batch) end
+end
+
+---@param bound table a call, or another request for `core.plan`
 ---@param job lunacl.Job
 ---@param results? lunacl.Array one for each row
 function fold.run(bound, job, results)
@@ -127,35 +173,25 @@ function fold.run(bound, job, results)
   local plan <close>, signature = core.plan(bound)
   routines.launch(bound.queue, job.recipe, signature, job.settings, function(kit)
     local chunk, batch, groups = cut(job, kit)
-    local chunks = math.max(pieces(job.length, chunk), 1)
+    local chunks, launches = math.max(pieces(job.length, chunk), 1), {}
     local partials <close> = core.empty(bound.queue, scratch_size(job, chunks), "uint8")
-    local function run(routine, group_count, rows_each)
-      return core.run(
+    local is_exclusive, has_total = job.is_exclusive and 1 or 0, results and 1 or 0
+    schedule(job, kit, chunks, batch, groups, function(routine, count, rows)
+      launches[#launches + 1] = {
         routine,
-        group_count,
-        plan,
+        count,
         job.rows,
         job.length,
         chunk,
         chunks,
-        rows_each,
+        rows,
         partials,
         results or partials,
-        job.is_exclusive and 1 or 0,
-        results and 1 or 0
-      )
-    end
-    local function join()
-      if kit.join_by_group and chunks > FEW_PARTIALS then return run(kit.join_by_group, job.rows, 1) end
-      local rows_each = kit.settings.variant == "serial" and pieces(4096, chunks) or 1
-      return run(kit.join, pieces(job.rows, rows_each * kit.settings.group), rows_each)
-    end
-    if job.is_chained then
-      return run(kit.clear, pieces(chunks, kit.settings.group), 1) and run(kit.chain, groups, 1)
-    end
-    if chunks > 1 and not (run(kit.fold, groups, batch) and join()) then return false end
-    if job.is_scan then return run(kit.scan, groups, batch) end
-    return chunks > 1 or run(kit.fold, groups, batch)
+        is_exclusive,
+        has_total,
+      }
+    end)
+    return replay.run(bound, plan, signature, launches, results)
   end)
 end
 

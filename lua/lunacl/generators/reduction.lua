@@ -8,6 +8,7 @@ local fold = require "lunacl.generators.fold"
 local fragments = require "lunacl.generators.fragments"
 local operations = require "lunacl.fuse.operations"
 local parameters = require "lunacl.generators.parameters"
+local replay = require "lunacl.generators.replay"
 local shapes = require "lunacl.shapes"
 
 local variable = fragments.variable
@@ -65,10 +66,19 @@ local function recipe_for(defined, letters, item, result)
   }
 end
 
---- Makes a function that reduces its arguments, and takes the options of `sum`.
+--- Whether a call with these options, which are valid, returns a Lua value.
+---@param given any
+---@return boolean
+local function gives_value(given)
+  if type(given) ~= "table" then return given == nil end
+  return not (given.keepdims or given.axis or given[1] or given.out)
+end
+
 ---@param given lunacl.ReductionDefinition
+---@param rules? table<string, lunacl.Rule> the options of a call, if not all of them
 ---@return fun(...): any
-function reduction.reduction(given)
+function reduction.with_options(given, rules)
+  rules = rules or CALL_OPTIONS
   local defined = definition.read("reduction", given, FIELDS, { "type", "combine", "neutral" })
   definition.map(defined)
   local item_type, result_type = {}, {}
@@ -94,18 +104,30 @@ function reduction.reduction(given)
     return job
   end
 
-  return function(...)
-    local bound = call.bind(defined, CALL_OPTIONS, ...)
+  local function run(...)
+    local bound = call.bind(defined, rules, ...)
     local job, out = call.prepare(bound, prepare), bound.given_out
     if out then call.check_out(defined.name, out, job.shape, job.result) end
     local results = core.empty(bound.queue, job.shape, job.result)
     fold.run(bound, job, results)
-    if not out and (bound.opts.axis ~= nil or bound.opts.keepdims) then return results end
+    if not out then return results end
     local _ <close> = results
-    if not out then return results:item() end
-    out:set(results)
-    return out
+    return out:set(results)
   end
+  local reduce, count = replay.around(defined, run), #defined.inputs
+  return function(...)
+    local results = reduce(...)
+    if not gives_value((select(count + 1, ...))) then return results end
+    local _ <close> = results
+    return results:item()
+  end
+end
+
+--- Makes a function that reduces its arguments, and takes the options of `sum`.
+---@param given lunacl.ReductionDefinition
+---@return fun(...): any
+function reduction.reduction(given)
+  return reduction.with_options(given)
 end
 
 return reduction

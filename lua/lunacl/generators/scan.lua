@@ -10,6 +10,7 @@ local operations = require "lunacl.fuse.operations"
 local options = require "lunacl.options"
 local parameters = require "lunacl.generators.parameters"
 local reduction = require "lunacl.generators.reduction"
+local replay = require "lunacl.generators.replay"
 local shapes = require "lunacl.shapes"
 
 local variable = fragments.variable
@@ -70,6 +71,7 @@ local function recipe_for(defined, letters, item)
   local fields = defined.fields
   return {
     local_bytes = item_size(defined, item),
+    tile = fold.tile,
     parts = function(signature, settings)
       local code = fragments.new(defined, letters, signature)
       local glue = GLUE:format(
@@ -93,7 +95,7 @@ end
 ---@param item string
 local function bind_plain_output(bound, item)
   local name, out = bound.definition.name, bound.given_out
-  local shape = bound.opts.axis and bound.shape or { shapes.size(bound.shape) }
+  local shape = (bound.opts.axis or #bound.shape == 1) and bound.shape or { shapes.size(bound.shape) }
   if out ~= nil then
     out = options.check(name, "out", type(out) == "table" and #out == 1 and out[1] or out, "array")
     call.check_out(name, out, shapes.equal(out.shape, bound.shape) and bound.shape or shape, item)
@@ -104,7 +106,7 @@ local function bind_plain_output(bound, item)
     local strides = shapes.strides(bound.shape, result.strides[1])
     written = core.view(result, bound.shape, strides, result.offset, result.dtype)
   end
-  bound.results[1], bound.outputs[1], bound.in_place = result, written, true
+  bound.results, bound.outputs, bound.in_place = { result }, { written }, true
 end
 
 --- The total of empty rows is the neutral element, which only the device can work out.
@@ -123,10 +125,10 @@ local function empty_total(bound, item, ...)
   return reduction.reduction(fields)(table.unpack(arguments))
 end
 
---- Makes a function that scans its arguments.
 ---@param given lunacl.ScanDefinition
+---@param rules table<string, lunacl.Rule> the options of a call
 ---@return fun(...): any, ...
-function scan.scan(given)
+function scan.with_options(given, rules)
   local defined = definition.read("scan", given, FIELDS, { "type", "combine", "neutral" })
   definition.map(defined)
   if (given.store == nil) ~= (#defined.outputs == 0) then options.fail "scan: 'outputs' and 'store' go together" end
@@ -149,8 +151,8 @@ function scan.scan(given)
     return job
   end
 
-  return function(...)
-    local bound = call.bind(defined, CALL_OPTIONS, ...)
+  local function run(...)
+    local bound = call.bind(defined, rules, ...)
     local opts = bound.opts
     if defined.fields.store then
       call.bind_outputs(bound)
@@ -159,6 +161,7 @@ function scan.scan(given)
     end
     local job = call.prepare(bound, prepare)
     local has_total, total = opts.total or opts.total == nil and defined.fields.total, nil
+    if has_total or not rawequal(bound.results[1], bound.outputs[1]) then bound.is_repeatable = false end
     if job.length > 0 then
       total = has_total and core.empty(bound.queue, job.kept, job.item) or nil
       fold.run(bound, job, total)
@@ -170,6 +173,14 @@ function scan.scan(given)
     if has_total then results[#results + 1] = total end
     return table.unpack(results)
   end
+  return replay.around(defined, run)
+end
+
+--- Makes a function that scans its arguments.
+---@param given lunacl.ScanDefinition
+---@return fun(...): any, ...
+function scan.scan(given)
+  return scan.with_options(given, CALL_OPTIONS)
 end
 
 return scan

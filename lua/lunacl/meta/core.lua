@@ -93,6 +93,9 @@
 ---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
 ---@field set_hook fun(build: function)
 ---@field call_key fun(inputs: integer, ...): string?
+---@field pattern fun(request: table, result?: lunacl.Array): userdata
+---@field add_script fun(pattern: userdata, launches: any[][], result: lunacl.Array?, signature: string)
+---@field replay fun(key: string, inputs: integer, ...): lunacl.Array?, ...
 ---@field plan fun(request: table): lunacl.Object, string the plan and its signature
 ---@field routine fun(program: lunacl.Program, name: string, label: string, ...: integer): lunacl.Routine, integer
 ---@field run fun(routine: lunacl.Routine, groups: integer, plan: lunacl.Object, ...): boolean false if refused

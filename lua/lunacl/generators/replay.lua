@@ -1,0 +1,55 @@
+--- Makes a call's launches, and hands them to the core to repeat; see src/replay.h.
+
+local core = require "lunacl.core"
+
+local replay = {}
+
+local MOST_PATTERNS = 64 -- for each generator on each device
+
+---@param bound lunacl.Call
+---@param signature string
+---@param launches any[][]
+---@param result? lunacl.Array
+local function remember(bound, signature, launches, result)
+  local target, key = core.target(bound.queue), bound.definition.key
+  local patterns = target[key]
+  if not patterns or patterns.count == MOST_PATTERNS then
+    patterns = { count = 0 }
+    target[key] = patterns
+  end
+  if not patterns[bound.key] then
+    patterns[bound.key], patterns.count = core.pattern(bound, result), patterns.count + 1
+  end
+  core.add_script(patterns[bound.key], launches, result, signature)
+end
+
+--- Gives false if the device refused a group. A call that `is_repeatable` must return just its
+--- outputs and `result`, all of them new.
+---@param bound lunacl.Call
+---@param plan lunacl.Object
+---@param signature string
+---@param launches any[][] the arguments of `core.run`, less the plan
+---@param result? lunacl.Array one that is among those arguments; any other array there is scratch
+---@return boolean
+function replay.run(bound, plan, signature, launches, result)
+  for _, launch in ipairs(launches) do
+    if not core.run(launch[1], launch[2], plan, table.unpack(launch, 3)) then return false end
+  end
+  if bound.is_repeatable then remember(bound, signature, launches, result) end
+  return true
+end
+
+--- A generator that calls `run` only where the core has nothing to repeat.
+---@param definition lunacl.Definition
+---@param run function
+---@return function
+function replay.around(definition, run)
+  local key, count = definition.key, #definition.inputs
+  return function(...)
+    local results = { core.replay(key, count, ...) }
+    if results[1] then return table.unpack(results) end
+    return run(...)
+  end
+end
+
+return replay
