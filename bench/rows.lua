@@ -173,6 +173,12 @@ row("download", "`x:tohost()`", nil, function(size)
 end)
 
 local SMALL, SMALL_REPEATS = 256, 1000
+local FILL = "kernel void fill(float a, global float *x) { x[get_global_id(0)] = a; }"
+
+local function from_c(fill, x, has_events)
+  local launch = require "bench.launch"
+  return function() launch(cl.current().handle, fill.handle, x.buffer.handle, SMALL, SMALL_REPEATS, has_events) end
+end
 
 row("small", "`(t + t):eval()`, 256 floats", nil, function()
   local t = floats(SMALL, 1)
@@ -182,19 +188,17 @@ row("small", "`(t + t):eval()`, 256 floats", nil, function()
     end
     return (t + t):eval()
   end
-  return work, function(r) return r[SMALL] == 2 * t[SMALL] end
+  return work, function(r) return r[SMALL] == 2 * t[SMALL] end, from_c(cl.program(FILL).fill, cl.zeros(SMALL), false)
 end, SMALL_REPEATS)
 
 row("launch", "raw kernel launch", nil, function()
-  local fill = cl.program("kernel void fill(float a, global float *x) { x[get_global_id(0)] = a; }").fill
-  local x, launch = cl.zeros(SMALL), require "bench.launch"
+  local fill, x = cl.program(FILL).fill, cl.zeros(SMALL)
   local function work()
     for _ = 1, SMALL_REPEATS do
       local _ <close> = fill(SMALL, 2, x)
     end
   end
-  local function from_c() launch(cl.current().handle, fill.handle, x.buffer.handle, SMALL, SMALL_REPEATS) end
-  return work, function() return x[SMALL] == 2 end, from_c
+  return work, function() return x[SMALL] == 2 end, from_c(fill, x, true)
 end, SMALL_REPEATS)
 
 row("startup", "a whole script that sums a small array", nil, function()

@@ -4,6 +4,7 @@ local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
 local options = require "lunacl.options"
 local parameters = require "lunacl.generators.parameters"
+local without_comments = require("lunacl.program.text").without_comments
 
 local check, fail = options.check, options.fail
 local types = {}
@@ -67,7 +68,7 @@ end
 ---@return [string, string, integer][]
 local function parse_members(where, text)
   local members, seen = {}, {}
-  for statement in text:gsub("//[^\n]*", " "):gsub("/%*.-%*/", " "):gmatch "%s*([^;]*)" do
+  for statement in without_comments(text):gmatch "%s*([^;]*)" do
     local spelling, names = statement:match "^(unsigned%s+[%w_]+)%s+([%a_].*)"
     if not spelling then
       spelling, names = statement:gsub("^struct%s+", ""):match "^([%w_]+)%s+(.*)"

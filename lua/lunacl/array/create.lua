@@ -16,16 +16,20 @@ local create = {}
 
 local TYPED = { dtype = "dtype", queue = "queue" }
 
+--- Reads a dtype, or options that hold one.
 ---@param caller string
 ---@param given any
+---@param rules? table<string, lunacl.Rule>
 ---@return string? dtype
 ---@return lunacl.Queue? queue
-local function typed(caller, given)
+---@return table opts
+function create.typed(caller, given, rules)
   local is_options = given == nil or type(given) == "table" and getmetatable(given) ~= "lunacl.dtype"
-  if not is_options then return check(caller, "dtype", given, "dtype") end
-  local opts = options.read(caller, given, TYPED)
-  return opts.dtype, opts.queue
+  local opts = options.read(caller, is_options and given or { dtype = given }, rules or TYPED)
+  return opts.dtype, opts.queue, opts
 end
+
+local typed = create.typed
 
 --- An array of a nested list, host memory or another array's values.
 ---@param values any
@@ -193,11 +197,7 @@ end
 ---@param given? string|{dtype: string?, queue: lunacl.Queue?, origin: integer?}
 ---@return lunacl.Array ...
 function create.indices(shape, given)
-  local opts = options.read(
-    "indices",
-    type(given) == "string" and { dtype = given } or given,
-    options.merge(TYPED, { origin = "origin" })
-  )
+  local _, _, opts = typed("indices", given, options.merge(TYPED, { origin = "origin" }))
   shape = core.check_shape(shape)
   local queue, arrays = opts.queue or device.current(), {}
   local dtype = opts.dtype or dtypes.for_indices(shapes.size(shape))

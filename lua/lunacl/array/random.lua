@@ -1,6 +1,7 @@
 --- Random numbers. A draw is a lazy expression, so it takes no memory until it is stored.
 
 local core = require "lunacl.core"
+local create = require "lunacl.array.create"
 local device = require "lunacl.device"
 local dtypes = require "lunacl.dtypes"
 local options = require "lunacl.options"
@@ -121,9 +122,8 @@ end
 ---@param given? lunacl.Typed by default int64
 ---@return lunacl.Array
 function Random:integers(shape, low, high, given)
-  local is_options = type(given) == "table" and not getmetatable(given)
-  local opts = options.read("integers", is_options and given or { dtype = given }, { dtype = "dtype", queue = "queue" })
-  local dtype = opts.dtype or "int64"
+  local dtype, queue = create.typed("integers", given)
+  dtype = dtype or "int64"
   low, high = check("integers", "low", low, "integer"), check("integers", "high", high, "integer")
   if not dtypes.facts(dtype).is_integer then fail("integers: dtype must be an integer, got %s", dtype) end
   if not (dtypes.holds(dtype, low) and dtypes.holds(dtype, high)) then
@@ -132,7 +132,7 @@ function Random:integers(shape, low, high, given)
   if dtype == "uint64" and math.ult(high, low) or dtype ~= "uint64" and high < low then
     fail("integers: low must not be above high, got %d and %d", low, high)
   end
-  local places, counter, key = reserve("integers", self, shape, opts.queue, 1)
+  local places, counter, key = reserve("integers", self, shape, queue, 1)
   local most = core.fromvalue(places.queue, high - low, "uint64")
   local offsets = core.draw("random_up_to", "uint64", core.cast(places, "uint64") + counter, most, key)
   return core.cast(core.cast(offsets, "int64") + low, dtype)
