@@ -34,7 +34,7 @@ C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c)
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
 
-.PHONY: all setup demo test test-races test-all bench sweep chart lint format install-modules clean
+.PHONY: all setup demo test test-races test-all bench bench-compiled sweep chart lint format install-modules clean
 .DELETE_ON_ERROR:
 
 all: $(MODULES)
@@ -98,6 +98,9 @@ test-all: test test-races
 
 bench: all $(BUILD)/bench/launch.so
 	@$(IN_TREE) LUA=$(LUA) $(LUA) bench/run.lua $(ROWS)
+
+bench-compiled: all
+	@$(IN_TREE) $(LUA) bench/compiled.lua
 
 sweep: all
 	@$(IN_TREE) $(LUA) bench/sweep.lua

@@ -12,9 +12,19 @@ describe("examples", function()
     return support.shell(table.concat(command, " "))
   end
 
-  for _, name in ipairs { "first_kernel", "transpose", "pipeline", "monte_carlo", "kmeans", "heat", "particles" } do
+  for _, name in ipairs {
+    "first_kernel",
+    "transpose",
+    "pipeline",
+    "monte_carlo",
+    "kmeans",
+    "heat",
+    "particles",
+    "life",
+    "mandelbrot",
+  } do
     it(name .. " passes its own check", function()
-      local output, status = run(name, path(name == "heat" and "heat.png" or "trace.json"))
+      local output, status = run(name, path((name == "heat" or name == "mandelbrot") and "out.png" or "trace.json"))
       assert.equal(0, status, output)
     end)
   end

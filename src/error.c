@@ -207,19 +207,8 @@ void require_call(lua_State *L, int version, int since, bool is_loaded, const ch
          name);
 }
 
-/* (function) gives how many parameters it has, unless it takes any number. */
-static int l_arity(lua_State *L) {
-  lua_Debug function;
-  luaL_checktype(L, 1, LUA_TFUNCTION);
-  lua_settop(L, 1);
-  lua_getinfo(L, ">u", &function);
-  lua_pushinteger(L, function.nparams);
-  return !function.isvararg;
-}
-
 void error_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"raise", l_raise},
-                                       {"arity", l_arity},
                                        {"describe", l_describe},
                                        {"suggest", l_suggest},
                                        {"mark_library", l_mark_library},

@@ -24,6 +24,7 @@
 #include "plan_object.h"
 #include "program.h"
 #include "recording.h"
+#include "reflect.h"
 #include "replay.h"
 #include "routine.h"
 #include "sampler.h"
@@ -71,7 +72,7 @@ __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
       evaluate_open,       plan_open,      elementwise_open, kernel_open,        argument_open,
       buffer_command_open, mapping_open,   image_open,       image_command_open, sampler_open,
       compile_open,        recording_open, wrap_open,        file_open,          index_open,
-      call_key_open,       replay_open};
+      call_key_open,       replay_open,    reflect_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

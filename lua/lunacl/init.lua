@@ -69,6 +69,8 @@ export("generators.reduction", "reduction", cl)
 export("generators.scan", "scan", cl)
 export("generators.list_builder", "list_builder", cl)
 
+export("compiler.map", "map reduce accumulate", cl)
+export("compiler.kernel", "kernel", cl)
 export("array.create", "array empty zeros ones full range linspace indices frombytes frombuffer", cl)
 export("array.create", "empty_like zeros_like ones_like", cl, methods.array)
 export("array.views", "reshape flatten transpose flip squeeze unsqueeze broadcast_to view", cl, methods.array)
@@ -104,7 +106,7 @@ end
 for name in ("eval copy set event totable tobytes item"):gmatch "%S+" do
   cl[name] = methods.array[name]
 end
-for name in ("platforms local_memory trim"):gmatch "%S+" do
+for name in ("platforms local_memory trim id"):gmatch "%S+" do
   cl[name] = core[name]
 end
 methods.queue.marker, methods.queue.barrier = core.marker, core.barrier

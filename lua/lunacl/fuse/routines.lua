@@ -28,11 +28,12 @@ local MOST_KITS = 1024
 ---@field tile integer
 ---@field [string] lunacl.Routine
 
+--- The build options of generated code.
 ---@param device lunacl.Device
----@param recipe lunacl.Recipe
+---@param flags? lunacl.Flags the user's own
 ---@return lunacl.Flags
-local function flags_for(device, recipe)
-  local flags = recipe.flags or { words = {}, folders = {}, macros = "" }
+function routines.flags(device, flags)
+  flags = flags or { words = {}, folders = {}, macros = "" }
   local words = { "-w", table.unpack(flags.words) }
   if device.platform.name == "Oclgrind" then
     -- It cannot run the 128-bit integers of its own optimiser, nor the notes left by its inliner.
@@ -76,7 +77,7 @@ local function make_kit(queue, recipe, signature, settings, limit)
     queue = queue,
     pieces = source.assemble(signature, settings, recipe.parts(signature, settings)),
     name = ("'%s'"):format(recipe.name),
-    flags = flags_for(device, recipe),
+    flags = routines.flags(device, recipe.flags),
     is_generated = true,
   }
   local kit =

@@ -18,6 +18,10 @@
 ---@field draw fun(name: string, dtype: string, ...: lunacl.Array): lunacl.Array lazy
 ---@field raise fun(message: string): any at the first line outside the library
 ---@field arity fun(f: function): integer?
+---@field upvalue fun(f: function, number: integer): any
+---@field id fun(axis?: integer): integer
+---@field list_type fun(list: any): string, integer[]
+---@field list_as fun(list: any, dtype: string): any
 ---@field describe fun(value: any): string
 ---@field suggest fun(word: string, names: string[]): string " (did you mean ...?)" or ""
 ---@field mark_library fun()

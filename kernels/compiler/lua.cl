@@ -1,0 +1,91 @@
+/* What compiled Lua functions call. Expects REAL_BITS, 32 or 64. */
+
+#include "common/prelude.cl"
+
+#include "common/arithmetic.cl"
+
+typedef long Integer;
+#if REAL_BITS == 64
+typedef double Real;
+#define REAL_PI M_PI
+#define real_log log
+#define real_sin sin
+#define real_cos cos
+#else
+#include "common/math.cl"
+typedef float Real;
+#define REAL_PI M_PI_F
+#define real_log log_float
+#define real_sin sin_float
+#define real_cos cos_float
+#endif
+
+/* A value is true from TRUE_TAG up. */
+enum { NIL_TAG, FALSE_TAG, TRUE_TAG, NUMBER_TAG };
+
+INTEGER_FUNCTIONS(Integer, ulong)
+FLOAT_FUNCTIONS(Real)
+
+#define EXTREMES(T) \
+  INLINE T least_##T(T a, T b) { \
+    return b < a ? b : a; \
+  } \
+  INLINE T greatest_##T(T a, T b) { \
+    return a < b ? b : a; \
+  }
+EXTREMES(Integer)
+EXTREMES(Real)
+
+/* Of a whole float. It saturates, and NaN gives 0. */
+INLINE Integer nearest_integer(Real x) {
+  return x >= 0x1p63f ? LONG_MAX : x > -0x1p63f ? (Integer)x : x == x ? LONG_MIN : 0;
+}
+
+INLINE bool is_whole_number(Real x) {
+  return x >= -0x1p63f && x < 0x1p63f && x == floor(x);
+}
+
+/* 0 where Lua would raise "number has no integer representation". */
+INLINE Integer exact_integer(Real x) {
+  return is_whole_number(x) ? (Integer)x : 0;
+}
+
+/* Has the sign of the integer less its nearest float. */
+INLINE Integer lost_as_float(Integer a) {
+  return (Real)a >= 0x1p63f ? -1 : a - (Integer)(Real)a;
+}
+
+INLINE Integer logical_shift(Integer a, Integer left) {
+  return left <= -64 || left >= 64 ? 0 : left < 0 ? (ulong)a >> -left : (ulong)a << left;
+}
+
+/* By the distance that is left, which cannot overflow. */
+INLINE bool integer_loop_goes_on(ulong position, ulong limit, Integer step) {
+  return step > 0 ? limit - position >= (ulong)step : position - limit >= 0 - (ulong)step;
+}
+
+/* A step that is lost in rounding ends the loop, which would otherwise never end. */
+INLINE bool float_loop_goes_on(Real position, Real limit, Real step) {
+  const Real next = position + step;
+  return next != position && (step > 0 ? next <= limit : limit <= next);
+}
+
+INLINE Real log_to_base(Real x, Real base) {
+  return base == 2 ? log2(x) : base == 10 ? log10(x) : real_log(x) / real_log(base);
+}
+
+INLINE Real mantissa_of(Real x) {
+  int exponent;
+  return frexp(x, &exponent);
+}
+
+INLINE Integer exponent_of(Real x) {
+  int exponent;
+  frexp(x, &exponent);
+  return exponent;
+}
+
+/* The place from 0 that an index from 1 picks within a row, or -1 if either is out of range. */
+INLINE Integer place_in(Integer row, Integer index, Integer extent) {
+  return row >= 0 && (ulong)index - 1 < (ulong)extent ? row * extent + (index - 1) : -1;
+}

@@ -1,0 +1,183 @@
+--- The first pass: decodes what `string.dump` gives for a Lua 5.4 function.
+
+local bytecode = {}
+
+---@class lunacl.Instruction
+---@field op string
+---@field a integer
+---@field b integer
+---@field c integer
+---@field k boolean
+---@field bx integer
+---@field ax integer
+---@field line? integer not in a stripped function
+
+---@class lunacl.Prototype
+---@field source string as errors name it
+---@field line integer where it is defined
+---@field parameter_count integer
+---@field is_vararg boolean
+---@field code lunacl.Instruction[]
+---@field constants any[] from 0
+---@field upvalue_names string[]
+---@field locals {name: string, first: integer, last: integer}[] with the instructions that they span
+
+local OPCODES = {}
+for name in
+  ([[MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL GETTABUP GETTABLE
+  GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK POWK DIVK IDIVK BANDK BORK
+  BXORK SHRI SHLI ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN MMBINI MMBINK UNM BNOT NOT LEN CONCAT
+  CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET CALL TAILCALL RETURN RETURN0 RETURN1 FORLOOP FORPREP
+  TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE VARARG VARARGPREP EXTRAARG]]):gmatch "%S+"
+do
+  OPCODES[#OPCODES + 1] = name
+end
+
+--- Version 5.4 in the official format, with 4-byte instructions and 8-byte numbers.
+local HEADER = "\27Lua\x54\0\x19\x93\r\n\x1a\n\4\8\8" .. ("=i8d"):pack(0x5678, 370.5)
+local ABSOLUTE_LINE = -128
+local LONGEST_CHUNK_NAME = 40
+
+---@class lunacl.DumpReader
+---@field dump string
+---@field at integer
+local Reader = {}
+Reader.__index = Reader
+
+---@param format string
+---@return any
+function Reader:take(format)
+  local value
+  value, self.at = format:unpack(self.dump, self.at)
+  return value
+end
+
+--- Seven bits to a byte; the last byte has its top bit set.
+---@return integer
+function Reader:size()
+  local size = 0
+  repeat
+    local byte = self:take "B"
+    size = size << 7 | byte & 0x7f
+  until byte >= 0x80
+  return size
+end
+
+---@return string?
+function Reader:text()
+  local size = self:size()
+  if size == 0 then return nil end
+  self.at = self.at + size - 1
+  return self.dump:sub(self.at - size + 1, self.at - 1)
+end
+
+---@param read fun(self: lunacl.DumpReader): any
+---@param first? integer
+---@return any[]
+function Reader:list(read, first)
+  local list = {}
+  for place = 0, self:size() - 1 do
+    list[place + (first or 1)] = read(self)
+  end
+  return list
+end
+
+---@return lunacl.Instruction
+function Reader:instruction()
+  local word = self:take "=I4"
+  return {
+    op = OPCODES[(word & 0x7f) + 1],
+    a = word >> 7 & 0xff,
+    k = word >> 15 & 1 == 1,
+    b = word >> 16 & 0xff,
+    c = word >> 24,
+    bx = word >> 15,
+    ax = word >> 7,
+  }
+end
+
+---@return any
+function Reader:constant()
+  local tag = self:take "B"
+  local base, is_variant = tag & 0xf, tag >> 4 == 1
+  if base == 1 then return is_variant end
+  if base == 3 then return self:take(is_variant and "=d" or "=i8") end
+  return base == 4 and self:text() or nil
+end
+
+---@param source? string
+---@return string
+local function chunk_name(source)
+  if not source then return "?" end
+  if source:find "^[@=]" then return source:sub(2) end
+  local start = source:match("[^\n]*"):sub(1, LONGEST_CHUNK_NAME)
+  return ('[string "%s%s"]'):format(start, start == source and "" or "...")
+end
+
+---@param prototype lunacl.Prototype
+function Reader:lines(prototype)
+  local steps = self:list(function()
+    return self:take "b"
+  end)
+  local absolute = self:list(function()
+    self:size()
+    return self:size()
+  end)
+  local line = prototype.line
+  for place, step in ipairs(steps) do
+    line = step == ABSOLUTE_LINE and table.remove(absolute, 1) or line + step
+    prototype.code[place].line = line
+  end
+end
+
+---@return lunacl.Prototype
+function Reader:prototype()
+  local prototype = { source = chunk_name(self:text()), line = self:size() }
+  self:size()
+  prototype.parameter_count = self:take "B"
+  prototype.is_vararg = self:take "Bx" ~= 0
+  prototype.code = self:list(self.instruction)
+  prototype.constants = self:list(self.constant, 0)
+  self:list(function()
+    return self:take "c3"
+  end)
+  self:list(self.prototype)
+  self:lines(prototype)
+  prototype.locals = self:list(function()
+    return { name = self:text(), first = self:size() + 1, last = self:size() }
+  end)
+  prototype.upvalue_names = self:list(self.text)
+  return prototype
+end
+
+--- Gives nil if another kind of Lua made the dump.
+---@param dump string
+---@return lunacl.Prototype?
+function bytecode.decode(dump)
+  if dump:sub(1, #HEADER) ~= HEADER then return nil end
+  return setmetatable({ dump = dump, at = #HEADER + 2 }, Reader):prototype()
+end
+
+--- The file and line of an instruction; for a stripped function, the line where it is defined.
+---@param prototype lunacl.Prototype
+---@param place integer
+---@return string
+function bytecode.position(prototype, place)
+  return ("%s:%d"):format(prototype.source, prototype.code[place].line or prototype.line)
+end
+
+--- The name of the local variable that a register holds at an instruction, if any.
+---@param prototype lunacl.Prototype
+---@param register integer
+---@param place integer
+---@return string?
+function bytecode.local_name(prototype, register, place)
+  for _, variable in ipairs(prototype.locals) do
+    if variable.first <= place and place <= variable.last then
+      if register == 0 then return not variable.name:find "^%(" and variable.name or nil end
+      register = register - 1
+    end
+  end
+end
+
+return bytecode

@@ -1,0 +1,178 @@
+--- `cl.kernel`: a Lua function that is launched like any kernel. It is compiled at a launch, for
+--- the types of the arguments.
+
+local build = require "lunacl.program.build"
+local compiler = require "lunacl.compiler"
+local core = require "lunacl.core"
+local device = require "lunacl.device"
+local dtypes = require "lunacl.dtypes"
+local emit = require "lunacl.compiler.emit"
+local kernels = require "lunacl.program.kernels"
+local options = require "lunacl.options"
+local outside = require "lunacl.compiler.outside"
+local routines = require "lunacl.fuse.routines"
+local source = require "lunacl.fuse.source"
+
+local check, fail = options.check, options.fail
+local kernel = {}
+
+local OPTIONS = { float = { "float32", "float64" }, name = "text", queue = "queue" }
+local WEAK_KEYS = { __mode = "k" }
+
+---@class lunacl.KernelState
+---@field name string
+---@field opts table
+---@field count integer of its parameters
+---@field roots any[] the function, then the arguments that are set
+---@field is_set boolean[]
+---@field built table<table, table<lunacl.Unit, table<string, table>>> by target, unit and dialect
+
+---@class lunacl.LuaKernel
+---@overload fun(range: any, ...): lunacl.Event
+local LuaKernel = {}
+
+---@type table<lunacl.LuaKernel, lunacl.KernelState|false> false once released
+local states = setmetatable({}, WEAK_KEYS)
+
+---@param self any
+---@return lunacl.KernelState
+local function state_of(self)
+  if states[self] == false then fail "attempt to use a released kernel" end
+  return states[self] or fail("expected a kernel, got %s; call methods with a colon", core.describe(self))
+end
+
+---@param state lunacl.KernelState
+---@param unit lunacl.Unit
+---@param dialect string
+---@param queue lunacl.Queue
+---@return {kernel: lunacl.Kernel, plan: lunacl.Outside}
+local function build_kernel(state, unit, dialect, queue)
+  local functions, plan = compiler.source(unit, dialect, queue)
+  local parameters = {}
+  for place, carrier in ipairs(plan.carriers) do
+    local ctype = carrier.is_whole and outside.pointer(carrier.dtype, carrier.is_written)
+    parameters[place] = (ctype or dtypes.facts(carrier.dtype).ctype .. " ") .. carrier.name
+  end
+  local entry = "lua_" .. state.name:gsub("[^%w_]", "_"):sub(1, 40)
+  local text = ("%s%skernel void %s(%s) {\n%s%s\n}\n"):format(
+    source.file "common/extensions.cl",
+    functions,
+    entry,
+    table.concat(parameters, ", "),
+    plan.gathering,
+    (emit.call(unit.entry, unit.arguments))
+  )
+  local program <close> = build.program {
+    queue = queue,
+    pieces = { { text = text } },
+    name = ("'%s'"):format(state.name),
+    flags = routines.flags(queue.device),
+    is_generated = true,
+  }
+  core.attachments(program).source = text
+  return { kernel = kernels.kernel(program, entry), plan = plan }
+end
+
+---@param self lunacl.LuaKernel
+---@param place integer from 1
+---@param value any
+---@return lunacl.LuaKernel
+function LuaKernel.set_arg(self, place, value)
+  local state = state_of(self)
+  place = check(state.name, "the argument's place", place, "integer")
+  if place < 1 or place > state.count then
+    fail("kernel '%s' has no argument %d: it has %d, counted from 1", state.name, place, state.count)
+  end
+  -- A view of its own outlives the caller's release of the array.
+  state.roots[place + 1] = core.kind(value) == "array" and core.on_queue(value, value.queue) or value
+  state.is_set[place] = true
+  return self
+end
+
+---@param self lunacl.LuaKernel
+---@param ... any
+---@return lunacl.LuaKernel
+function LuaKernel.set_args(self, ...)
+  local state, arguments = state_of(self), table.pack(...)
+  if arguments.n ~= state.count then
+    fail(
+      "kernel '%s' takes %d argument%s, got %d",
+      state.name,
+      state.count,
+      state.count == 1 and "" or "s",
+      arguments.n
+    )
+  end
+  for place = 1, arguments.n do
+    LuaKernel.set_arg(self, place, arguments[place])
+  end
+  return self
+end
+
+---@param self lunacl.LuaKernel
+---@param range any
+---@return lunacl.Event
+function LuaKernel.enqueue(self, range)
+  local state = state_of(self)
+  for place = 1, state.count do
+    if not state.is_set[place] then fail("kernel '%s', argument %d: it was never set", state.name, place) end
+  end
+  local unit, values = compiler.unit(state.name, state.roots)
+  local queue = type(range) == "table" and range.queue and check(state.name, "queue", range.queue, "queue")
+  for _, link in ipairs(unit.links) do
+    queue = queue or link.rows and values[link.id].queue
+  end
+  queue = queue or state.opts.queue or device.current()
+  local dialect = compiler.dialect(state.opts.float or unit.has_float64 and "float64" or "float32", queue)
+  local target = core.target(queue)
+  state.built[target] = state.built[target] or setmetatable({}, WEAK_KEYS)
+  local built = state.built[target][unit] or {}
+  state.built[target][unit], built[dialect] = built, built[dialect] or build_kernel(state, unit, dialect, queue)
+  local arguments = {}
+  outside.append(built[dialect].plan, values, queue, arguments)
+  return built[dialect].kernel(range, table.unpack(arguments))
+end
+
+---@param self lunacl.LuaKernel
+function LuaKernel.release(self)
+  if states[self] == false then return end
+  for _, by_unit in pairs(state_of(self).built) do
+    for _, by_dialect in pairs(by_unit) do
+      for _, built in pairs(by_dialect) do
+        built.kernel:release()
+      end
+    end
+  end
+  states[self] = false
+end
+
+local metatable = {
+  __name = "lunacl.kernel",
+  __metatable = "lunacl.kernel",
+  __index = LuaKernel,
+  __close = LuaKernel.release,
+  __call = function(self, range, ...)
+    return LuaKernel.set_args(self, ...):enqueue(range)
+  end,
+}
+
+--- Makes a kernel of a Lua function, in which `cl.id` gives the work-item's place.
+---@param fn function
+---@param given? {float: "float32"|"float64"?, name: string?, queue: lunacl.Queue?}
+---@return lunacl.LuaKernel
+function kernel.kernel(fn, given)
+  local opts, self = options.read("kernel", given, OPTIONS), setmetatable({}, metatable)
+  fn = compiler.check_function("kernel", fn, math.maxinteger)
+  compiler.check_statements(opts.name or "kernel", fn)
+  states[self] = {
+    name = opts.name or "kernel",
+    opts = opts,
+    count = core.arity(fn) or 0,
+    roots = { fn },
+    is_set = {},
+    built = {},
+  }
+  return self
+end
+
+return kernel
