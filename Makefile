@@ -1,9 +1,12 @@
 # make [all]        build into build/
 # make setup        install what is missing (Debian and Ubuntu), or list what is needed
+# make install      [PREFIX=/usr/local] [DESTDIR=...] [IMAGE_FILES=0]; `make uninstall` undoes it
+# make rock         pack a source rock [URL=git+https://...]
 # make demo         run examples/enhance.lua [IMAGE=in.jpg] [OUTPUT=out.png]
 # make test         run the specs [SPECS=spec/sort_spec.lua]
 # make test-races   run the kernels' specs under Oclgrind
-# make test-all     both, and the specs that need gigabytes
+# make test-sanitized  run specs under ASan and UBSan
+# make test-all     all those, and the specs that need gigabytes
 # make bench        time lunacl beside its peers
 # make lint         check format, static analysis and types; `make format` rewrites
 
@@ -11,30 +14,44 @@ LUA ?= lua5.4
 BUILD ?= build
 CFLAGS ?= -O2 -g
 LIBFLAG ?= -shared
+IMAGE_FILES ?= 1
+PREFIX ?= /usr/local
+LUADIR ?= $(PREFIX)/share/lua/5.4
+LIBDIR ?= $(PREFIX)/lib/lua/5.4
+URL ?= git+file://$(CURDIR)
+OBJCOPY ?= objcopy
 OUTPUT ?= enhanced.png
 SPECS ?= $(shell ls -S spec/*_spec.lua)
 RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua spec/select_spec.lua \
 	spec/transfer_spec.lua
+SANITIZED_SPECS ?= $(patsubst %,spec/%_spec.lua,embedding array buffer event kernel replay)
 
 # Expanded when used, so that `make setup demo` sees what setup installed.
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4 2>/dev/null)
 CODEC_CFLAGS ?= $(shell pkg-config --cflags libpng libjpeg 2>/dev/null)
 CODEC_LIBS ?= $(shell pkg-config --libs libpng libjpeg 2>/dev/null || echo -lpng -ljpeg)
-LANGUAGE = -std=c11 -D_GNU_SOURCE -Isrc $(LUA_CFLAGS)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -DIMAGE_FILES=$(IMAGE_FILES) -Isrc -Iinclude $(LUA_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD $(CPPFLAGS) $(CFLAGS)
 
 KERNELS := $(sort $(wildcard kernels/*/*.cl))
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c)) $(BUILD)/embedded.o
-CODEC_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/codec/*.c))
-MODULES := $(BUILD)/lunacl/core.so $(BUILD)/lunacl/codec.so
-SPEC_MODULES := $(patsubst %,$(BUILD)/spec/%.so,faulty bare process)
-C_FILES := $(wildcard src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c)
+CODEC := $(if $(filter 0,$(IMAGE_FILES)),,codec)
+CODEC_OBJECTS := $(if $(CODEC),$(patsubst %.c,$(BUILD)/%.o,$(wildcard src/codec/*.c)))
+MODULES := $(patsubst %,$(BUILD)/lunacl/%.so,core $(CODEC))
+LUA_MODULES := $(sort $(filter-out lua/lunacl/meta/%,$(wildcard lua/lunacl/*.lua lua/lunacl/*/*.lua)))
+# What is in the archive depends on IMAGE_FILES, so each setting has its own.
+STATIC := $(BUILD)/static$(IMAGE_FILES)
+STATIC_LIBS = $(if $(CODEC),$(CODEC_LIBS)) -ldl -lpthread -lm
+VERSION := $(shell sed -n 's/.*define LUNACL_VERSION "\(.*\)"/\1/p' include/lunacl.h)
+SPEC_MODULES := $(patsubst %,$(BUILD)/spec/%.so,faulty bare process) $(BUILD)/spec/host
+C_FILES := $(wildcard include/*.h src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c examples/*/*.c)
 
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
 
-.PHONY: all setup demo test test-races test-all bench bench-compiled sweep chart lint format install-modules clean
+.PHONY: all setup demo test test-races test-sanitized test-all bench bench-compiled sweep chart lint format annotations \
+	install install-modules uninstall rock clean
 .DELETE_ON_ERROR:
 
 all: $(MODULES)
@@ -43,7 +60,8 @@ setup:
 	@sh tools/setup.sh
 
 # With -j, the build still waits for a setup named on the same command line.
-$(CORE_OBJECTS) $(CODEC_OBJECTS) $(SPEC_MODULES) $(BUILD)/embedded.c: | $(filter setup,$(MAKECMDGOALS))
+$(CORE_OBJECTS) $(CODEC_OBJECTS) $(SPEC_MODULES) $(BUILD)/embedded.c $(BUILD)/modules.c $(STATIC)/preload.o: \
+	| $(filter setup,$(MAKECMDGOALS))
 
 $(BUILD)/src/codec/%.o: src/codec/%.c
 	@mkdir -p $(@D)
@@ -55,9 +73,13 @@ $(BUILD)/src/%.o: src/%.c
 
 $(BUILD)/embedded.c: tools/embed.lua $(KERNELS)
 	@mkdir -p $(@D)
-	@$(LUA) tools/embed.lua $@ $(KERNELS)
+	@$(LUA) tools/embed.lua $@ embedded_files $(KERNELS)
 
-$(BUILD)/embedded.o: $(BUILD)/embedded.c
+$(BUILD)/modules.c: tools/embed.lua $(LUA_MODULES)
+	@mkdir -p $(@D)
+	@$(LUA) tools/embed.lua $@ embedded_modules $(LUA_MODULES)
+
+$(BUILD)/%.o: $(BUILD)/%.c
 	$(COMPILE) -c $< -o $@
 
 $(BUILD)/lunacl/core.so: $(CORE_OBJECTS)
@@ -67,6 +89,20 @@ $(BUILD)/lunacl/core.so: $(CORE_OBJECTS)
 $(BUILD)/lunacl/codec.so: $(CODEC_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(CODEC_LIBS)
+
+$(STATIC)/preload.o: src/static/preload.c include/lunacl.h
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+# One object, so that all but the public symbols can be made local.
+$(STATIC)/liblunacl.a: $(STATIC)/preload.o $(BUILD)/modules.o $(CORE_OBJECTS) $(CODEC_OBJECTS)
+	$(LD) -r $^ -o $(STATIC)/lunacl.o
+	$(OBJCOPY) --localize-hidden $(STATIC)/lunacl.o
+	rm -f $@ && $(AR) rcs $@ $(STATIC)/lunacl.o
+
+$(BUILD)/spec/host: spec/driver/host.c $(STATIC)/liblunacl.a
+	@mkdir -p $(@D)
+	$(COMPILE) $(LDFLAGS) $^ -o $@ $$(pkg-config --libs lua5.4) -l:libOpenCL.so.1 $(STATIC_LIBS)
 
 $(BUILD)/spec/%.so: spec/driver/%.c src/loader.h
 	@mkdir -p $(@D)
@@ -88,12 +124,15 @@ demo: all
 	@$(IN_TREE) $(LUA) examples/enhance.lua "$$DEMO_IMAGE" "$$DEMO_OUTPUT"
 
 test: all $(SPEC_MODULES)
-	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh $(SPECS)
+	@$(IN_TREE) LUA=$(LUA) SPEC_HOST=$(BUILD)/spec/host sh tools/run-specs.sh $(SPECS)
 
 test-races: all
 	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
 
-test-all: test test-races
+test-sanitized:
+	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized sh tools/check-sanitized.sh $(SANITIZED_SPECS)
+
+test-all: test test-races test-sanitized
 	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/large/*_spec.lua
 
 bench: all $(BUILD)/bench/launch.so
@@ -121,12 +160,36 @@ format:
 	clang-format -i $(C_FILES) $(KERNELS)
 	stylua .
 
-# LUADIR and LIBDIR are where Lua looks for modules; LuaRocks passes its own.
+annotations: all
+	@$(IN_TREE) $(LUA) tools/annotate.lua >lua/lunacl/meta/api.lua
+
+# LuaRocks calls this with its own LUADIR and LIBDIR.
 install-modules: all
-	@test -n "$(LUADIR)" -a -n "$(LIBDIR)" || { echo "set LUADIR and LIBDIR" >&2; exit 2; }
 	mkdir -p "$(DESTDIR)$(LUADIR)" "$(DESTDIR)$(LIBDIR)/lunacl"
+	rm -rf "$(DESTDIR)$(LUADIR)/lunacl"
 	cp -R lua/lunacl "$(DESTDIR)$(LUADIR)"
-	cp $(MODULES) "$(DESTDIR)$(LIBDIR)/lunacl"
+	install -m 755 $(MODULES) "$(DESTDIR)$(LIBDIR)/lunacl"
+
+install: install-modules $(STATIC)/liblunacl.a
+	install -D -m 755 bin/lunacl "$(DESTDIR)$(PREFIX)/bin/lunacl"
+	install -D -m 644 include/lunacl.h "$(DESTDIR)$(PREFIX)/include/lunacl.h"
+	install -D -m 644 $(STATIC)/liblunacl.a "$(DESTDIR)$(PREFIX)/lib/liblunacl.a"
+	mkdir -p "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+	$(LUA) tools/pkg-config.lua "$(PREFIX)" $(VERSION) "$(STATIC_LIBS)" \
+		>"$(DESTDIR)$(PREFIX)/lib/pkgconfig/lunacl.pc"
+
+uninstall:
+	rm -rf "$(DESTDIR)$(LUADIR)/lunacl" "$(DESTDIR)$(LIBDIR)/lunacl"
+	for file in bin/lunacl include/lunacl.h lib/liblunacl.a lib/pkgconfig/lunacl.pc; do \
+		rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
+
+# The rockspec for the repository at URL, and a rock that holds its last commit.
+rock: export ROCK_URL := $(URL)
+rock:
+	@mkdir -p $(BUILD)
+	{ cat rockspec/lunacl-scm-1.rockspec; $(LUA) -e 'print(("source.url = %q"):format(os.getenv "ROCK_URL"))'; } \
+		>$(BUILD)/lunacl-scm-1.rockspec
+	cd $(BUILD) && luarocks --lua-version 5.4 pack lunacl-scm-1.rockspec
 
 clean:
 	rm -rf $(BUILD)

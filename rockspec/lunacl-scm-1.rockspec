@@ -2,6 +2,7 @@ rockspec_format = "3.0"
 package = "lunacl"
 version = "scm-1"
 
+-- `make rock URL=...` writes a copy with the repository's address.
 source = { url = "git+file://." }
 
 description = {
@@ -33,5 +34,7 @@ build = {
   install_target = "install-modules",
   install_variables = { LUADIR = "$(LUADIR)", LIBDIR = "$(LIBDIR)" },
   install = { bin = { lunacl = "bin/lunacl" } },
-  copy_directories = { "docs", "examples" },
+  copy_directories = { "docs", "examples", "include" },
 }
+
+test = { type = "command", command = "make test" }

@@ -17,7 +17,7 @@ static void wait_for(Command *command, Fence *fence) {
     command->status = queue_wait_for(fence);
     return;
   }
-  if (fence->queue && fence->queue != queue)
+  if (fence->queue && (fence->queue != queue || !fence->event))
     command->status = fence->event ? cl.Flush(fence->queue->handle) : queue_seal(fence->queue);
   if (command->status != CL_SUCCESS) return;
   for (cl_uint i = 0; i < command->wait_count; i++)
@@ -75,7 +75,21 @@ static void add_use(Command *command, History *history, Access access) {
     command->status = CL_OUT_OF_HOST_MEMORY;
 }
 
+/* Waits for all that is on a queue by now, whoever put it there. */
+static void wait_for_queue(Command *command, Queue *other) {
+  if (!other->open) other->open = fence_new(other->state, other->context->handle);
+  if (!other->open) {
+    command->status = CL_OUT_OF_HOST_MEMORY;
+    return;
+  }
+  other->open->queue = other;
+  wait_for(command, other->open);
+}
+
 void command_use(Command *command, Block *block, Access access) {
+  Queue *lent_on = block->lent_on;
+  if (lent_on && (lent_on != command->queue || !lent_on->in_order) && command->status == CL_SUCCESS)
+    wait_for_queue(command, lent_on);
   add_use(command, &block->history, access);
 }
 
@@ -182,17 +196,22 @@ cl_int command_end(Command *command, cl_int status) {
   return status;
 }
 
-static cl_int enqueue_old_marker(Command *command, bool is_barrier) {
+/* A marker, or a barrier, that waits for `count` of the command's events. */
+static cl_int enqueue_marker(Command *command, bool is_barrier, cl_uint count, cl_event *event) {
   cl_command_queue queue = command->queue->handle;
+  const cl_event *waits = count > 0 ? command->waits : NULL;
+  if (OFFERS(command->queue->context->version, 120, EnqueueMarkerWithWaitList) &&
+      cl.EnqueueBarrierWithWaitList)
+    return is_barrier ? cl.EnqueueBarrierWithWaitList(queue, count, waits, event)
+                      : cl.EnqueueMarkerWithWaitList(queue, count, waits, event);
   cl_int status = CL_SUCCESS;
   if (!cl.EnqueueWaitForEvents || !cl.EnqueueBarrier || !cl.EnqueueMarker)
     return CL_INVALID_OPERATION;
-  if (command->wait_count > 0)
-    status = cl.EnqueueWaitForEvents(queue, command->wait_count, command->waits);
+  if (count > 0)
+    status = cl.EnqueueWaitForEvents(queue, count, waits);
   else if (is_barrier)
     status = cl.EnqueueBarrier(queue);
-  if (status != CL_SUCCESS || !command->wants_event) return status;
-  return cl.EnqueueMarker(queue, &command->event);
+  return status != CL_SUCCESS || !event ? status : cl.EnqueueMarker(queue, event);
 }
 
 cl_int command_marker(Queue *queue, bool is_barrier, Block *block, const Request *request) {
@@ -200,13 +219,27 @@ cl_int command_marker(Queue *queue, bool is_barrier, Block *block, const Request
   command_begin(&command, queue, is_barrier ? "barrier" : "marker", request);
   if (block) command_use(&command, block, READ);
   cl_int status = command_ready(&command);
-  if (status != CL_SUCCESS) return command_end(&command, status);
-  if (!OFFERS(queue->context->version, 120, EnqueueMarkerWithWaitList) ||
-      !cl.EnqueueBarrierWithWaitList)
-    status = enqueue_old_marker(&command, is_barrier);
-  else if (is_barrier)
-    status = cl.EnqueueBarrierWithWaitList(queue->handle, COMMAND_EVENTS(command));
-  else
-    status = cl.EnqueueMarkerWithWaitList(queue->handle, COMMAND_EVENTS(command));
+  if (status == CL_SUCCESS)
+    status = enqueue_marker(&command, is_barrier, command.wait_count,
+                            command.wants_event ? &command.event : NULL);
   return command_end(&command, status);
+}
+
+cl_int command_ready_for_others(Command *command) {
+  cl_int status = command_ready(command);
+  if (status != CL_SUCCESS || command->wait_count == 0) return status;
+  return enqueue_marker(command, true, command->wait_count, NULL);
+}
+
+cl_int command_end_for_others(Command *command, cl_int status) {
+  if (status == CL_SUCCESS && command->wants_event)
+    status = enqueue_marker(command, false, 0, &command->event);
+  return command_end(command, status);
+}
+
+cl_int command_claim(Queue *queue, Block *block) {
+  Command command;
+  command_begin(&command, queue, "barrier", NULL);
+  command_use(&command, block, WRITE);
+  return command_end_for_others(&command, command_ready_for_others(&command));
 }

@@ -61,4 +61,11 @@ cl_int command_end(Command *command, cl_int status);
    A barrier also holds back the commands that follow it. */
 cl_int command_marker(Queue *queue, bool is_barrier, Block *block, const Request *request);
 
+/* In place of `command_ready` and `command_end`, around work that takes no events of ours. */
+cl_int command_ready_for_others(Command *command);
+cl_int command_end_for_others(Command *command, cl_int status);
+
+/* Makes whatever comes next on the queue wait for all earlier uses of the block. */
+cl_int command_claim(Queue *queue, Block *block);
+
 #endif

@@ -19,6 +19,7 @@ void context_release(Context *context) {
   luaL_unref(state->keeper, LUA_REGISTRYINDEX, context->targets);
   pool_trim(&context->pool);
   staging_free(context);
+  if (context->on_release) context->on_release();
   cl.ReleaseContext(context->handle);
   state->stats.objects--;
   for (cl_uint i = 0; i < context->device_count; i++) device_release(context->devices[i]);

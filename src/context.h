@@ -14,6 +14,7 @@ struct Context {
   cl_device_id *devices;
   bool is_default; /* shared by the queues of its one device */
   int targets;     /* registry reference; nothing in that table may refer back to the context */
+  int (*on_release)(void); /* lets another library drop what it keeps for the context */
   Pool pool;
   cl_mem staging; /* see staging.h */
   char *staged;

@@ -82,8 +82,8 @@ void host_wait(lua_State *L, Host *host, Access access) {
 
 void host_lend(Host *host, Access access, Request *request) {
   request->host = (Use){&host->history, access};
-  request->is_pinned = host->owner.release != free;
-  request->blocking |= host->is_mapped;
+  request->is_pinned = host->owner.release != free && !host->is_shared;
+  request->blocking |= host->is_mapped || host->is_shared;
   if (request->blocking) return;
   host->refs++;
   request->hold = (Hold){host_release, host};

@@ -13,6 +13,7 @@ typedef struct {
   Hold owner;     /* frees the data */
   size_t counted; /* bytes reported to the collector */
   bool is_mapped; /* freeing it takes a command, so no transfer may be left to do that */
+  bool is_shared; /* with C code, which cannot see a transfer in flight */
   bool is_read_only;
   History history;
 } Host;

@@ -4,9 +4,11 @@
 
 #include "argument.h"
 #include "array_object.h"
+#include "blas.h"
 #include "buffer.h"
 #include "buffer_command.h"
 #include "call_key.h"
+#include "capi.h"
 #include "compile.h"
 #include "convert.h"
 #include "device.h"
@@ -44,8 +46,7 @@ static int l_close(lua_State *L) {
   State *state = lua_touserdata(L, 1);
   if (!process_forked) {
     process_remove_exit_hook(&state->exit_hook);
-    queue_release(state->current);
-    state->current = NULL;
+    queue_make_current(state, NULL);
     drain(state);
   }
   state->closed = true;
@@ -72,7 +73,7 @@ __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
       evaluate_open,       plan_open,      elementwise_open, kernel_open,        argument_open,
       buffer_command_open, mapping_open,   image_open,       image_command_open, sampler_open,
       compile_open,        recording_open, wrap_open,        file_open,          index_open,
-      call_key_open,       replay_open,    reflect_open};
+      call_key_open,       replay_open,    reflect_open,     blas_open,          capi_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

@@ -59,12 +59,19 @@ void *object_test(lua_State *L, int index, const Kind *kind) {
   return object && object->kind == kind ? live_payload(L, object) : NULL;
 }
 
+_Noreturn static void refuse(lua_State *L, int index, const char *kind) {
+  fail(L, "expected %s %s, got %s", strchr("aeio", kind[0]) ? "an" : "a", kind, describe(L, index));
+}
+
 void *object_check(lua_State *L, int index, const Kind *kind) {
   void *self = object_test(L, index, kind);
-  if (!self)
-    fail(L, "expected %s %s, got %s", strchr("aeio", kind->name[0]) ? "an" : "a", kind->name,
-         describe(L, index));
+  if (!self) refuse(L, index, kind->name);
   return self;
+}
+
+void object_check_named(lua_State *L, int index, const char *kind) {
+  Object *object = to_object(L, index);
+  if (!object || strcmp(object->kind->name, kind) != 0) refuse(L, index, kind);
 }
 
 bool object_is_released(lua_State *L, int index) {

@@ -29,6 +29,7 @@ void *object_new(lua_State *L, const Kind *kind);
 void *object_test(lua_State *L, int index, const Kind *kind);
 void *object_check(lua_State *L, int index, const Kind *kind);
 
+void object_check_named(lua_State *L, int index, const char *kind);
 bool object_is_released(lua_State *L, int index);
 void object_release(lua_State *L, int index);
 

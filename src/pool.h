@@ -23,8 +23,9 @@ struct Block {
   Context *context; /* counted while the block is in use; see storage.c */
   cl_mem mem;
   size_t size, capacity;
-  bool exposed; /* others have the handle, so it is never recycled */
-  void *svm;    /* the shared virtual memory under `mem`, if any */
+  bool exposed;   /* others have the handle, so it is never recycled */
+  void *svm;      /* the shared virtual memory under `mem`, if any */
+  Queue *lent_on; /* counted: a host may enqueue work on the block there, unseen */
   History history;
   Snapshot *snapshots;
   Block *next;

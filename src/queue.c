@@ -334,11 +334,14 @@ static int l_current(lua_State *L) {
   return 1;
 }
 
-static int l_set_current(lua_State *L) {
-  State *state = state_of(L);
+void queue_make_current(State *state, Queue *queue) {
   Queue *former = state->current;
-  state->current = lua_isnoneornil(L, 1) ? NULL : queue_retain(queue_check(L, 1));
+  state->current = queue ? queue_retain(queue) : NULL;
   queue_release(former);
+}
+
+static int l_set_current(lua_State *L) {
+  queue_make_current(state_of(L), lua_isnoneornil(L, 1) ? NULL : queue_check(L, 1));
   return 0;
 }
 

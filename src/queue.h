@@ -36,6 +36,9 @@ Queue *home_queue(const Home *home);
 Queue *queue_retain(Queue *queue);
 void queue_release(Queue *queue);
 
+/* NULL stands for none. */
+void queue_make_current(State *state, Queue *queue);
+
 Queue *queue_push(lua_State *L, Queue *queue);
 Queue *queue_push_new(lua_State *L, Context *context, cl_device_id device,
                       cl_command_queue_properties properties);

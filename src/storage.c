@@ -29,6 +29,7 @@ void block_release(Block *block) {
   Context *context = block->context;
   /* Queued work keeps a cl_mem alive, but not a bare pointer. What cannot end, leaks. */
   void *svm = block->svm && wait_for_uses(&block->history) ? block->svm : NULL;
+  queue_release(block->lent_on);
   pool_give_back(&context->pool, block);
   if (svm) cl.SVMFree(context->handle, svm);
   context_release(context);
@@ -83,6 +84,12 @@ void storage_expose(Storage *storage) {
   storage->next = *storage->link;
   if (storage->next) storage->next->link = &storage->next;
   *storage->link = storage;
+}
+
+void storage_lend(Storage *storage, Queue *queue) {
+  Queue *former = storage->block->lent_on;
+  storage->block->lent_on = queue_retain(queue);
+  queue_release(former);
 }
 
 cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot) {

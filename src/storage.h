@@ -39,6 +39,9 @@ cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot);
 /* Notes that others have the handle. Detach the snapshots first. */
 void storage_expose(Storage *storage);
 
+/* Notes that a host works on the exposed storage through this queue. */
+void storage_lend(Storage *storage, Queue *queue);
+
 /* Whether a host could read or write it behind the library's back. */
 bool storage_is_shared(const Storage *storage);
 

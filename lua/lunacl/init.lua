@@ -23,8 +23,8 @@ local function lazy(module, name)
   end
 end
 
----@class lunacl
----@field [string] any
+--- meta/api.lua has its types.
+---@type table<string, any>
 local cl = { image = {}, random = {} }
 
 local methods = core.methods
@@ -89,6 +89,7 @@ export("array.bins", "bincount histogram", cl, methods.array)
 export("array.groups", "unique group_by reduce_by_key", cl, methods.array)
 export("array.join", "concatenate stack", cl)
 export("array.join", "roll diff", cl, methods.array)
+export("array.matmul", "matmul", cl, methods.array)
 export("array.npy", "load save", cl)
 export("array.random", "new seed uniform normal integers permutation bits", cl.random)
 
@@ -106,7 +107,7 @@ end
 for name in ("eval copy set event totable tobytes item"):gmatch "%S+" do
   cl[name] = methods.array[name]
 end
-for name in ("platforms local_memory trim id"):gmatch "%S+" do
+for name in ("platforms local_memory trim id version"):gmatch "%S+" do
   cl[name] = core[name]
 end
 methods.queue.marker, methods.queue.barrier = core.marker, core.barrier
@@ -114,5 +115,6 @@ methods.queue.marker, methods.queue.barrier = core.marker, core.barrier
 core.fallbacks.program = methods.program.kernel
 core.printers.array = lazy("array.print", "tostring")
 core.set_hook(lazy("fuse.assign", "routine"))
+core.offer_to_c(cl.wrap)
 
 return cl

@@ -67,7 +67,7 @@ end
 ---@param text string
 ---@return string
 local function json_string(text)
-  local unsafe = utf8.len(text) and '[\0-\31"\\]' or '[\0-\31"\\\128-\255]'
+  local unsafe = utf8 and utf8.len(text) and '[\0-\31"\\]' or '[\0-\31"\\\128-\255]'
   return '"' .. text:gsub(unsafe, function(char)
     return ("\\u%04x"):format(char:byte())
   end) .. '"'

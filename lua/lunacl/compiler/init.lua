@@ -104,7 +104,7 @@ end
 function compiler.source(unit, dialect, queue)
   local real, own_math = dialect:match "(%S+) (%S+)"
   core.empty(queue, 0, real):release() -- raises if the device lacks the type
-  local plan = outside.plan(unit.links, real)
+  local plan = outside.plan(unit.links, real, #unit.entry.parameters + 2 * #unit.entry.results)
   local settings = ("#define REAL_BITS %s\n#define OWN_MATH %s\n"):format(real:sub(-2), own_math)
   return settings .. source.file "compiler/lua.cl" .. plan.declaration .. emit.functions(unit.entry, real), plan
 end

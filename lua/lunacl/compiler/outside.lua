@@ -7,8 +7,8 @@ local kinds = require "lunacl.compiler.kinds"
 
 local outside = {}
 
---- More numbers than this travel in arrays, since a kernel takes only so many arguments.
-local MOST_LOOSE_NUMBERS = 12
+--- Numbers past these limits travel in arrays, since a kernel takes only so many arguments.
+local MOST_LOOSE_NUMBERS, MOST_ARGUMENTS = 12, 32
 
 --- A link's number, boolean or array, or its extent along an axis.
 ---@alias lunacl.Member {name: string, dtype: string, link: lunacl.Link, axis: integer?}
@@ -59,8 +59,9 @@ end
 
 ---@param links lunacl.Link[]
 ---@param real string the dtype of floats
+---@param others integer the kernel's other arguments
 ---@return lunacl.Outside
-function outside.plan(links, real)
+function outside.plan(links, real, others)
   local numbers, arrays = members_of(links, real)
   local carriers, packs, fields, values = {}, {}, { "char nothing;" }, { "0" }
   for _, member in ipairs(arrays) do
@@ -75,7 +76,7 @@ function outside.plan(links, real)
   for _, member in ipairs(numbers) do
     local dtype = member.dtype
     table.insert(fields, ("%s %s;"):format(dtypes.facts(dtype).ctype, member.name))
-    if #numbers <= MOST_LOOSE_NUMBERS then
+    if #numbers <= math.min(MOST_LOOSE_NUMBERS, MOST_ARGUMENTS - others - #arrays) then
       table.insert(carriers, { name = member.name, dtype = dtype, member = member })
       table.insert(values, member.name)
     else

@@ -181,7 +181,8 @@ end
 
 --- Each with the least and the most arguments that it reads.
 local MATH = {
-  abs = { 1, 1, numeric("(Integer)($i1 < 0 ? 0 - (ulong)$i1 : $i1)", "fabs($f1)") },
+  -- Compilers take an absolute value to be positive, however it is written.
+  abs = { 1, 1, numeric("$i1 == LONG_MIN ? LONG_MIN : (Integer)abs($i1)", "fabs($f1)") },
   floor = { 1, 1, rounding "floor" },
   ceil = { 1, 1, rounding "ceil" },
   fmod = { 2, 2, numeric("truncated_modulo_Integer($i1, $i2)", "fmod($f1, $f2)") },

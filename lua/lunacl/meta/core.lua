@@ -22,6 +22,9 @@
 ---@field id fun(axis?: integer): integer
 ---@field list_type fun(list: any): string, integer[]
 ---@field list_as fun(list: any, dtype: string): any
+---@field version string
+---@field offer_to_c fun(wrap: function)
+---@field multiply fun(a: lunacl.Array, b: lunacl.Array, result: lunacl.Array)
 ---@field describe fun(value: any): string
 ---@field suggest fun(word: string, names: string[]): string " (did you mean ...?)" or ""
 ---@field mark_library fun()

@@ -1,0 +1,84 @@
+local cl = require "lunacl"
+local support = require "support"
+
+local same, fails = support.same, support.fails
+
+local function matrix(rows, columns)
+  return support.list(rows, function() return support.integers(columns, -9, 9) end)
+end
+
+local function product(a, b)
+  return support.list(#a, function(row)
+    return support.list(#b[1], function(column)
+      local total = 0
+      for k = 1, #b do
+        total = total + a[row][k] * b[k][column]
+      end
+      return total
+    end)
+  end)
+end
+
+describe("matmul", function()
+  before_each(function() math.randomseed(3) end)
+
+  it("multiplies matrices, views and expressions", function()
+    local a, b = cl.array(matrix(40, 70), "float32"), cl.array(matrix(70, 33), "float32")
+    cl.full({ 40, 33 }, 0 / 0):eval():release() -- the result may get this memory
+    for _, pair in ipairs {
+      { a, b },
+      { b:transpose(), a:transpose() },
+      { a[{ { 3, 9 }, { 2, 21 } }], b[{ { 5, 24 }, { 30, 33 } }] },
+      { a:flip(1)[{ {}, { 1, 70, 2 } }], b[{ { 1, 35 } }] + 1 },
+      { a[1]:broadcast_to { 3, 70 }, b },
+      { a[{ {}, { 2, 2 } }], b[{ { 3, 3 } }] },
+    } do
+      same(product(pair[1]:totable(), pair[2]:totable()), cl.matmul(pair[1], pair[2]))
+    end
+  end)
+
+  it("broadcasts batches", function()
+    local lefts, right = { matrix(3, 4), matrix(3, 4) }, matrix(4, 5)
+    local expected = { product(lefts[1], right), product(lefts[2], right) }
+    same(expected, cl.array(lefts, "float32"):matmul(right))
+    same({ expected, expected }, cl.array(lefts, "float32"):matmul(cl.array({ { right }, { right } }, "float32")))
+  end)
+
+  it("takes vectors, integers, halves and empty matrices", function()
+    local m = cl.array { { 1.0, 2 }, { 3, 4 } }
+    same({ { 17, 39 }, { 23, 34 } }, { m:matmul({ 5, 6 }):totable(), cl.array({ 5, 6 }):matmul(m):totable() })
+    assert.equal(11, cl.matmul(cl.array { 1, 2 }, cl.array { 3, 4 }))
+    local a, b = matrix(5, 6), matrix(6, 7)
+    for _, dtype in ipairs { "int16", "float16" } do
+      local result = cl.matmul(cl.array(a, dtype), cl.array(b, dtype))
+      assert.same({ dtype, product(a, b) }, { result.dtype, result:totable() })
+    end
+    same({ { 0, 0 }, { 0, 0 } }, cl.matmul(cl.zeros { 2, 0 }, cl.zeros { 0, 2 }))
+  end)
+
+  support.it_if(support.has_float64, "float64")(
+    "multiplies complex doubles, after the work of another queue",
+    function()
+      local gate, other = cl.user_event(), cl.queue { out_of_order = true }
+      local b = cl.zeros({ 2, 2 }, { dtype = "complex128", queue = other })
+      local a = cl.array({ { { 0, 1 }, { 2, 0 } }, { { 0, 0 }, { 1, 1 } } }, "complex128")
+      other:barrier { gate }
+      b:set(a)
+      local square = cl.matmul(a, b)
+      gate:complete()
+      same({ { { -1, 0 }, { 2, 4 } }, { { 0, 0 }, { 0, 2 } } }, square)
+    end
+  )
+
+  it("says what does not fit, and what to install", function()
+    fails(function() return cl.matmul(cl.zeros { 2, 3 }, cl.zeros { 2, 3 }) end, "{2, 3} and {2, 3}")
+    fails(
+      function() return cl.matmul(cl.zeros { 2, 2 }, cl.zeros({ 2, 2 }, { queue = cl.queue(cl.context()) })) end,
+      ":to(queue)"
+    )
+    assert.matches(
+      "libclblast1",
+      (support.script("cl.ones({ 2, 2 }):matmul(cl.ones { 2, 2 })", { LUNACL_CLBLAST = "absent.so" }))
+    )
+  end)
+end)

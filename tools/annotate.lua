@@ -1,0 +1,46 @@
+-- Prints lua/lunacl/meta/api.lua, which gives editors the names that init.lua adds at run time.
+-- Each refers to its module's function, so that types and comments have one source.
+
+local core = require "lunacl.core"
+local options = require "lunacl.options"
+
+local HEAD = [[
+---@meta lunacl
+--- The public API, for editors. `make annotations` writes this file, which is never run.
+
+---@class lunacl
+---@field version string
+---@field id fun(axis?: integer): integer the work-item's place from 1, within `cl.kernel`
+---@field platforms fun(): lunacl.Platform[]
+---@field local_memory fun(bytes: integer): lunacl.Object the argument for a `local` pointer
+---@field trim fun() empties the memory pools
+local cl = { image = {}, random = {} }
+
+---@class lunacl.Array
+local Array = {}
+
+cl.eval, cl.copy, cl.set, cl.event = Array.eval, Array.copy, Array.set, Array.event
+cl.totable, cl.tobytes, cl.item = Array.totable, Array.tobytes, Array.item
+
+---@alias lunacl.Operands lunacl.Array|number|boolean|table
+---@type fun(a: lunacl.Operands, b?: lunacl.Operands, c?: lunacl.Operands): lunacl.Array
+local lazy_elementwise
+]]
+
+local DESTINATIONS = { cl = "cl", ["cl.image"] = "cl.image", ["cl.random"] = "cl.random", ["methods.array"] = "Array" }
+
+print(HEAD)
+local init <close> = assert(io.open(assert(package.searchpath("lunacl", package.path))))
+for module, names, destinations in init:read("a"):gmatch '\nexport%("(%S+)", "([^"]*)", ([^)]*)%)' do
+  for name in names:gmatch "%S+" do
+    for destination in destinations:gmatch "[%w.]+" do
+      if DESTINATIONS[destination] then
+        print(('%s.%s = require("lunacl.%s").%s'):format(DESTINATIONS[destination], name, module, name))
+      end
+    end
+  end
+end
+for _, name in ipairs(options.sorted_keys(core.operations)) do
+  print(("cl.%s, Array.%s = lazy_elementwise, lazy_elementwise"):format(name, name))
+end
+print "\nreturn cl"
