@@ -95,7 +95,8 @@ local function report(title, fn, inputs, outputs, launch)
 end
 
 print(("device: %s, %d elements\n"):format(device.name, size))
-print "| Work | Lua | OpenCL C | Time over OpenCL C's | Times as fast as the interpreter |\n| --- | --- | --- | --- | --- |"
+print "| Work | Lua | OpenCL C | Time over OpenCL C's | Times as fast as the interpreter |"
+print("|" .. (" --- |"):rep(5))
 
 local row, column = cl.indices { SIDE, SIDE }
 local re, im, steps = (column * (3 / SIDE) - 2):flatten(), (row * (3 / SIDE) - 1.5):flatten(), cl.empty(size, "int64")

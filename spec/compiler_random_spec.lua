@@ -9,14 +9,20 @@ local COUNT, LENGTH = 10, support.is_small and 8 or 64
 local INTEGERS = { 0, 1, -1, math.maxinteger, math.mininteger, (1 << 53) + 1 }
 local FLOATS = { 0.0, -0.0, 2.0, -7.0, 2 ^ 53, 2 ^ 63, math.huge, 0 / 0 }
 
-local function integer() return INTEGERS[math.random(30)] or math.random(0) >> math.random(0, 63) ~ -math.random(0, 1) end
+local function integer()
+  return INTEGERS[math.random(30)] -- or one of any size
+    or math.random(0) >> math.random(0, 63) ~ -math.random(0, 1)
+end
 
 local function any_float() return FLOATS[math.random(40)] or (math.random() - 0.5) * 2 ^ math.random(-3, 12) end
 
 local function tame_float() return support.float32(math.random() * 4) end
 
 describe("random functions agree with the interpreter", function()
-  for seed = tonumber(first), tonumber(last) do
+  -- Seed 2 has the absolute value of the least integer, and 203 a loop that NVIDIA's compiler got wrong.
+  local seeds = support.list(last - first + 1, function(k) return math.tointeger(first) + k - 1 end)
+  seeds[#seeds + 1] = not os.getenv "SEEDS" and 203 or nil
+  for _, seed in ipairs(seeds) do
     local is_exact = seed % 3 ~= 0 and support.has_float64
     it(("with seed %d, in %s"):format(seed, is_exact and "float64" or "float32"), function()
       math.randomseed(seed)

@@ -241,7 +241,8 @@ describe("with no device", function()
           local function add(a, b) return a + b end
           local m = { { 1, 2, 3 }, { 4, 5, 6 } }
           print(show { cl.map(function(a, b) return a // b, a > 2 and 0.5 or 1, a == b end, m, { 1, 2.0, 4 }) })
-          print(show { cl.reduce(add, 0, m), cl.reduce(add, 0, m, { axis = 2, keepdims = true }), cl.reduce(add, 0, {}) })
+          local rows = cl.reduce(add, 0, m, { axis = 2, keepdims = true })
+          print(show { cl.reduce(add, 0, m), rows, cl.reduce(add, 0, {}) })
           print(show { cl.accumulate(add, 0.0, m), cl.accumulate(add, 0, m, { axis = 1, exclusive = true }) })]],
         environment
       )

@@ -37,8 +37,8 @@ typedef struct {
   cl_mem mem;
   size_t offset, count;
   char *data, *pieces;
-  Access access;
   pthread_mutex_t *turn; /* at the driver: not all of them take calls from several threads */
+  Access access;
   bool has_worked;
 } Lane;
 

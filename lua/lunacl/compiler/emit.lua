@@ -4,6 +4,7 @@
 
 local dtypes = require "lunacl.dtypes"
 local kinds = require "lunacl.compiler.kinds"
+local loops = require "lunacl.compiler.loops"
 local operations = require "lunacl.fuse.operations"
 local options = require "lunacl.options"
 
@@ -14,6 +15,7 @@ local TAGS = { [kinds.NIL] = "NIL_TAG", [kinds.FALSE] = "FALSE_TAG", [kinds.TRUE
 
 --- Past this many statements, helpers included, inlining could keep a compiler busy for minutes.
 local MOST_INLINED = 4000
+local LABEL_BITS = 0xffffff -- so that none is negative
 
 ---@param kind lunacl.Kind
 ---@return string[]
@@ -28,6 +30,7 @@ end
 ---@class lunacl.Writer
 ---@field real string the dtype of floats
 ---@field instance lunacl.Instance
+---@field heads table<integer, true> blocks that are entered only through the dispatch
 ---@field lines string[]
 ---@field variables table<string, string> their types, by name
 local Writer = {}
@@ -135,19 +138,28 @@ function Writer:go(edge)
       end)
     end
   end
-  self:line("goto block%d;", edge.label & 0xffffff)
+  self:line(self.heads[edge.label] and "head = %d; goto dispatch;" or "goto block%d;", edge.label & LABEL_BITS)
+end
+
+--- Makes tangled loops into one, with a single way in.
+function Writer:dispatch()
+  self.heads = loops.tangled_heads(self.instance) or {}
+  if next(self.heads) then self:line "int head = 1;\ndispatch:" end
+  for _, label in ipairs(options.sorted_keys(self.heads)) do
+    self:line("if (head == %d) goto block%d;", label & LABEL_BITS, label & LABEL_BITS)
+  end
 end
 
 ---@type table<string, fun(self: lunacl.Writer, typing: lunacl.Typing)>
 local WRITE = {}
 
-function WRITE:copy(typing)
+function WRITE.copy(self, typing)
   self:assign(typing.to, typing.kinds[1], function(slot)
     return self:fill(typing, "$" .. slot .. "1")
   end)
 end
 
-function WRITE:compute(typing)
+function WRITE.compute(self, typing)
   for place, outcome in ipairs(typing.outcomes) do
     self:assign(typing.to + place - 1, outcome.kind, function(slot)
       return self:fill(typing, slot == "t" and outcome.tag or outcome.number --[[@as string]])
@@ -155,18 +167,18 @@ function WRITE:compute(typing)
   end
 end
 
-function WRITE:link(typing)
+function WRITE.link(self, typing)
   self:assign(typing.to, typing.link.kind, function(slot)
     return outside(typing.link, slot)
   end)
 end
 
-function WRITE:length(typing)
+function WRITE.length(self, typing)
   local row = typing.kinds[1] --[[@as lunacl.Known]]
   self:line("%s = outside->v%d_%d;", self:variable(typing.to, "i"), row.link.id, row.depth + 1)
 end
 
-function WRITE:element(typing)
+function WRITE.element(self, typing)
   local link = self:locate(typing)
   local read = link.dtype == "float16" and "vload_half(place, outside->v%d)" or "outside->v%d[place]"
   self:assign(typing.to, typing.result, function(slot)
@@ -175,7 +187,7 @@ function WRITE:element(typing)
   end)
 end
 
-function WRITE:store(typing)
+function WRITE.store(self, typing)
   local link, kind = self:locate(typing), typing.kinds[3]
   local from = kind == kinds.INTEGER and "int64" or kind == kinds.FLOAT and self.real or "bool"
   local value = self:fill(typing, from == "int64" and "$i3" or from == "bool" and "($t3 == TRUE_TAG)" or "$f3")
@@ -200,7 +212,7 @@ local function invocation(instance, argument, result)
   return ("function%d(%s)"):format(instance.id, table.concat(list, ", "))
 end
 
-function WRITE:call(typing)
+function WRITE.call(self, typing)
   self:line(
     "%s;",
     invocation(typing.callee, function(place, slot)
@@ -211,7 +223,7 @@ function WRITE:call(typing)
   )
 end
 
-function WRITE:branch(typing)
+function WRITE.branch(self, typing)
   if typing.edges[2] then
     self:line("if (%s >= TRUE_TAG) {", self:fill(typing, "$t1"))
     self:go(typing.edges[1])
@@ -239,8 +251,9 @@ end
 local function define(instance, real, texts, sizes)
   if sizes[instance] then return sizes[instance] end
   local writer, size = setmetatable({ real = real, instance = instance, lines = {}, variables = {} }, Writer), 0
+  writer:dispatch()
   for _, label in ipairs(instance.labels) do
-    table.insert(writer.lines, ("block%d:;"):format(label & 0xffffff))
+    table.insert(writer.lines, ("block%d:;"):format(label & LABEL_BITS))
     for _, typing in ipairs(instance.typings[label]) do
       size = size + (typing.callee and define(typing.callee, real, texts, sizes) or 1)
       WRITE[typing.op](writer, typing)

@@ -242,22 +242,22 @@ end
 ---@type table<string, fun(self: lunacl.Walk, statement: lunacl.Statement)>
 local VISIT = {}
 
-function VISIT:refuse(statement)
+function VISIT.refuse(self, statement)
   self:refuse("%s", statement.reason)
 end
 
-function VISIT:move(statement)
+function VISIT.move(self, statement)
   local from = statement.operands[1]
   self:note({ op = "copy", to = statement.to }, statement.operands)
   self:set(statement.to, self:kind(from), self.origins[from])
 end
 
-function VISIT:upvalue(statement)
+function VISIT.upvalue(self, statement)
   local name = self.prototype.upvalue_names[statement.number] or "upvalue " .. statement.number
   self:read_link(statement.to, { parent = self.link, upvalue = statement.number, name = name })
 end
 
-function VISIT:apply(statement)
+function VISIT.apply(self, statement)
   local operands = statement.operands
   local first, second = self:kind(operands[1]), self:kind(operands[2] or {})
   if statement.name == "len" then
@@ -272,7 +272,7 @@ function VISIT:apply(statement)
   self:compute(rules.operators[statement.name], statement.to, operands)
 end
 
-function VISIT:index(statement)
+function VISIT.index(self, statement)
   local owner, key = self:kind(statement.operands[1]), statement.operands[2]
   local text = self:kind(key)
   if kinds.what(owner) == "table" and (type(key) == "table" or kinds.what(text) == "text") then
@@ -287,7 +287,7 @@ function VISIT:index(statement)
   self:set(statement.to, result --[[@as lunacl.Kind]])
 end
 
-function VISIT:store(statement)
+function VISIT.store(self, statement)
   local row, value = self:indexed("assign into", statement), statement.operands[3]
   if not self.all.is_kernel then self:refuse "only cl.kernel may write to an array; return the value instead" end
   if row.depth + 1 < row.link.ndim then self:refuse "cannot assign to a whole row; write a[i][j]" end
@@ -298,7 +298,7 @@ end
 
 local instantiate
 
-function VISIT:call(statement)
+function VISIT.call(self, statement)
   local all, to, callee = self.all, statement.to, self:kind(statement.to)
   if kinds.what(callee) ~= "function" then self:refuse_operand("call", to) end
   local link, arguments = (callee --[[@as lunacl.Known]]).link, self:run_of_registers(to + 1, statement.count)
@@ -330,11 +330,11 @@ function VISIT:call(statement)
   self:receive(to, instance.results, statement.wanted)
 end
 
-function VISIT:jump(statement)
+function VISIT.jump(self, statement)
   self:note { op = "branch", edges = { self:edge(kinds.TRUE, statement.targets[1]) } }
 end
 
-function VISIT:branch(statement)
+function VISIT.branch(self, statement)
   local register, targets = statement.operands[1], statement.targets
   if self:kind(register) == kinds.CONFLICT then self:refuse_operand("test", register) end
   local if_true, if_false = kinds.split(self:kind(register))
