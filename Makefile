@@ -50,7 +50,7 @@ C_FILES := $(wildcard include/*.h src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c e
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
 
-.PHONY: all setup demo test test-races test-sanitized test-all bench bench-compiled sweep chart lint format annotations \
+.PHONY: all setup demo test test-races test-remote test-sanitized test-all bench bench-compiled bench-shards sweep chart lint format annotations \
 	install install-modules uninstall rock clean
 .DELETE_ON_ERROR:
 
@@ -129,6 +129,10 @@ test: all $(SPEC_MODULES)
 test-races: all
 	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
 
+test-remote: all
+	@$(IN_TREE) LUA=$(LUA) JOBS=1 sh tools/with-servers.sh sh tools/run-specs.sh spec/shard_spec.lua
+	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/remote/loss_spec.lua
+
 test-sanitized:
 	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized sh tools/check-sanitized.sh $(SANITIZED_SPECS)
 
@@ -140,6 +144,9 @@ bench: all $(BUILD)/bench/launch.so
 
 bench-compiled: all
 	@$(IN_TREE) $(LUA) bench/compiled.lua
+
+bench-shards: all
+	@$(IN_TREE) $(LUA) bench/shards.lua
 
 sweep: all
 	@$(IN_TREE) $(LUA) bench/sweep.lua

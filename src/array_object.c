@@ -166,6 +166,13 @@ static int l_on_queue(lua_State *L) {
   return 1;
 }
 
+/* (array, queue, whether it is to be written) raises unless it can be used so. */
+static int l_check_use(lua_State *L) {
+  array_check_context(L, array_check(L, 1), queue_check(L, 2));
+  if (lua_toboolean(L, 3)) array_check_writable(L, array_check(L, 1));
+  return 0;
+}
+
 static int l_check_shape(lua_State *L) {
   Shape shape = shape_check(L, 1);
   push_integers(L, shape.extent, shape.ndim);
@@ -192,14 +199,10 @@ static int l_promote(lua_State *L) {
 }
 
 void array_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"empty", l_empty},
-                                       {"positions", l_positions},
-                                       {"view", l_view},
-                                       {"on_queue", l_on_queue},
-                                       {"check_shape", l_check_shape},
-                                       {"broadcast", l_broadcast},
-                                       {"promote", l_promote},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"empty", l_empty},         {"positions", l_positions}, {"view", l_view},
+      {"on_queue", l_on_queue},   {"check_use", l_check_use}, {"check_shape", l_check_shape},
+      {"broadcast", l_broadcast}, {"promote", l_promote},     {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &array_kind);
 }

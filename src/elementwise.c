@@ -5,6 +5,7 @@
 
 #include "convert.h"
 #include "evaluate.h"
+#include "sharded.h"
 #include "value.h"
 
 /* One operation being applied. Operand i is at stack index i + 1. */
@@ -250,6 +251,7 @@ static int apply(lua_State *L) {
     fail(L, "'%s' takes %d operand%s, got %d", call.operation->name, arity, arity > 1 ? "s" : "",
          lua_gettop(L));
   lua_settop(L, arity);
+  if (sharded_spread(L)) return 1;
   read_operands(L, &call);
   bool has_number = arity == 2 && lua_type(L, 2) == LUA_TNUMBER;
   const Array *compared = call.arrays[has_number ? 0 : 1];
@@ -272,6 +274,7 @@ static void push_function(lua_State *L, const Operation *operation, bool is_oper
 
 /* (array, dtype) */
 static int l_cast(lua_State *L) {
+  if (sharded_spread(L)) return 1;
   Array *array = array_check(L, 1);
   const DType *from = array->layout.dtype, *to = dtype_check(L, 2);
   if (from != to && !(dtype_is_scalar(from) && dtype_is_scalar(to)))
@@ -291,6 +294,15 @@ static int l_draw(lua_State *L) {
   return 1;
 }
 
+static void add_operators(lua_State *L, const Kind *kind) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, kind);
+  for (size_t i = 0; i < COUNT_OF(operators); i++) {
+    push_function(L, operation_named(operators[i].operation), true);
+    lua_setfield(L, -2, operators[i].metamethod);
+  }
+  lua_pop(L, 1);
+}
+
 void elementwise_open(lua_State *L) {
   lua_pushcfunction(L, l_draw);
   lua_setfield(L, -2, "draw");
@@ -304,10 +316,6 @@ void elementwise_open(lua_State *L) {
     lua_setfield(L, -2, operation->name);
   }
   lua_setfield(L, -2, "operations");
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &array_kind);
-  for (size_t i = 0; i < COUNT_OF(operators); i++) {
-    push_function(L, operation_named(operators[i].operation), true);
-    lua_setfield(L, -2, operators[i].metamethod);
-  }
-  lua_pop(L, 1);
+  add_operators(L, &array_kind);
+  add_operators(L, &sharded_kind);
 }

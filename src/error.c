@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "remote.h"
+
 enum { LONGEST_WORD = 63, LONGEST_QUOTE = 40 };
 
 static const char library_prefix_key = 0;
@@ -89,6 +91,8 @@ void check_status(lua_State *L, cl_int status, const char *action) {
     fail(L, "cannot %s: it would wait for ever on a user event; call :complete() on that first",
          action);
   const char *name = status_name(status);
+  if (status == CL_DEVICE_NOT_AVAILABLE && remote_lost_device())
+    fail(L, "cannot %s: the server of device %s is gone (%s)", action, remote_lost_device(), name);
   if (!name) fail(L, "cannot %s (OpenCL status %d)", action, status);
   fail(L, "cannot %s%s (%s)", action, status_is_out_of_memory(status) ? ": out of resources" : "",
        name);
@@ -112,6 +116,8 @@ const char *describe(lua_State *L, int index) {
     lua_pop(L, 1); /* the metatable keeps the string alive */
   }
   if (strncmp(name, "lunacl.", strlen("lunacl.")) == 0) name += strlen("lunacl.");
+  if (strcmp(name, "sharded") == 0)
+    return lua_pushliteral(L, "a sharded array (:gather() it first)");
   return lua_pushfstring(L, "%s %s", strchr("aeio", name[0]) ? "an" : "a", name);
 }
 

@@ -100,7 +100,9 @@ static void push_value(lua_State *L, const InfoField *field, const void *data, s
 
 void info_push(lua_State *L, InfoQuery query, void *self, const InfoField *field) {
   size_t size = 0;
-  if (query(self, field->parameter, 0, NULL, &size) != CL_SUCCESS) {
+  cl_int status = query(self, field->parameter, 0, NULL, &size);
+  if (status == CL_DEVICE_NOT_AVAILABLE) check_status(L, status, "query the device");
+  if (status != CL_SUCCESS) {
     lua_pushnil(L);
     return;
   }

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "process.h"
+#include "remote.h"
 
 Api cl;
 
@@ -72,7 +73,10 @@ bool loader_open(char *reason, size_t capacity) {
     /* Never closed: drivers leave threads and exit handlers behind. */
     void *library = open_library(reason, capacity);
     is_open = library && bind_calls(library, reason, capacity);
-    if (is_open) process_adopt();
+    if (is_open) {
+      process_adopt();
+      remote_guard_calls();
+    }
   }
   bool opened = is_open;
   pthread_mutex_unlock(&opening);

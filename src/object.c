@@ -232,9 +232,9 @@ void object_register(lua_State *L, const Kind *kind) {
   lua_setfield(L, metatable, "__metatable");
 
   lua_newtable(L);
-  if (kind->methods) luaL_setfuncs(L, kind->methods, 0);
   lua_pushcfunction(L, l_release);
   lua_setfield(L, methods, "release");
+  if (kind->methods) luaL_setfuncs(L, kind->methods, 0);
   if (kind->info[0].query) {
     lua_pushcfunction(L, l_info);
     lua_setfield(L, methods, "info");

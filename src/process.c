@@ -1,7 +1,6 @@
 #include "process.h"
 
 #include <dlfcn.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -15,6 +14,7 @@ bool process_forked;
 
 static pthread_mutex_t signals_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct sigaction saved_signals[SIGNAL_COUNT];
+static sigset_t saved_mask;
 
 static pthread_mutex_t hooks_lock = PTHREAD_MUTEX_INITIALIZER;
 static ExitHook *hooks;
@@ -62,6 +62,11 @@ void process_adopt(void) {
 
 void process_save_signals(void) {
   pthread_mutex_lock(&signals_lock);
+  /* The threads that a driver starts inherit this, so a dead server cannot end the process. */
+  sigset_t broken_pipe;
+  sigemptyset(&broken_pipe);
+  sigaddset(&broken_pipe, SIGPIPE);
+  pthread_sigmask(SIG_BLOCK, &broken_pipe, &saved_mask);
   for (int number = 1; number < SIGNAL_COUNT; number++)
     sigaction(number, NULL, &saved_signals[number]);
 }
@@ -74,7 +79,17 @@ void process_restore_signals(void) {
     if (now.sa_handler != saved_signals[number].sa_handler)
       sigaction(number, &saved_signals[number], NULL);
   }
+  pthread_sigmask(SIG_SETMASK, &saved_mask, NULL);
   pthread_mutex_unlock(&signals_lock);
+}
+
+bool process_start_thread(pthread_t *thread, void *(*run)(void *), void *data) {
+  sigset_t all, former;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &former);
+  bool has_started = pthread_create(thread, NULL, run, data) == 0;
+  pthread_sigmask(SIG_SETMASK, &former, NULL);
+  return has_started;
 }
 
 void process_add_exit_hook(ExitHook *hook) {

@@ -2,6 +2,7 @@
 #ifndef LUNACL_PROCESS_H
 #define LUNACL_PROCESS_H
 
+#include <pthread.h>
 #include <stdbool.h>
 
 /* True in the child of a fork made after the loader was opened. Drivers hang there. */
@@ -13,6 +14,9 @@ void process_adopt(void);
 /* Drivers replace the host's signal handlers while they set up. Bracket such calls with these. */
 void process_save_signals(void);
 void process_restore_signals(void);
+
+/* Starts a thread on which none of the host's signals can land. */
+bool process_start_thread(pthread_t *thread, void *(*run)(void *), void *data);
 
 typedef struct ExitHook {
   void (*run)(void *data);

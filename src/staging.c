@@ -1,7 +1,6 @@
 #include "staging.h"
 
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -81,16 +80,6 @@ static void *move_lane(void *self) {
   return NULL;
 }
 
-/* The host's signals must not land on a thread of ours. */
-static bool start_lane(pthread_t *thread, Lane *lane) {
-  sigset_t all, former;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &former);
-  bool has_started = pthread_create(thread, NULL, move_lane, lane) == 0;
-  pthread_sigmask(SIG_SETMASK, &former, NULL);
-  return has_started;
-}
-
 static size_t lanes_for(size_t count) {
   long cores = sysconf(_SC_NPROCESSORS_ONLN);
   size_t lanes = 1;
@@ -117,7 +106,7 @@ size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t si
                       .pieces = pieces + 2 * k * PIECE,
                       .access = access,
                       .turn = &turn};
-    is_apart[k] = k > 0 && start_lane(&threads[k], &lanes[k]);
+    is_apart[k] = k > 0 && process_start_thread(&threads[k], move_lane, &lanes[k]);
   }
   for (size_t k = 0; k < lane_count; k++) {
     if (is_apart[k])

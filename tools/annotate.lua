@@ -14,7 +14,13 @@ local HEAD = [[
 ---@field platforms fun(): lunacl.Platform[]
 ---@field local_memory fun(bytes: integer): lunacl.Object the argument for a `local` pointer
 ---@field trim fun() empties the memory pools
-local cl = { image = {}, random = {} }
+local cl = {}
+
+---@class lunacl.ImageFunctions
+cl.image = {}
+
+---@class lunacl.RandomFunctions
+cl.random = {}
 
 ---@class lunacl.Array
 local Array = {}
@@ -22,7 +28,7 @@ local Array = {}
 cl.eval, cl.copy, cl.set, cl.event = Array.eval, Array.copy, Array.set, Array.event
 cl.totable, cl.tobytes, cl.item = Array.totable, Array.tobytes, Array.item
 
----@alias lunacl.Operands lunacl.Array|number|boolean|table
+---@alias lunacl.Operands lunacl.Array|number|boolean|lunacl.List
 ---@type fun(a: lunacl.Operands, b?: lunacl.Operands, c?: lunacl.Operands): lunacl.Array
 local lazy_elementwise
 ]]
@@ -31,7 +37,7 @@ local DESTINATIONS = { cl = "cl", ["cl.image"] = "cl.image", ["cl.random"] = "cl
 
 print(HEAD)
 local init <close> = assert(io.open(assert(package.searchpath("lunacl", package.path))))
-for module, names, destinations in init:read("a"):gmatch '\nexport%("(%S+)", "([^"]*)", ([^)]*)%)' do
+for module, names, destinations in init:read("a"):gmatch '\nexport%(%s*"(%S+)",%s*"([^"]*)",([^)]*)%)' do
   for name in names:gmatch "%S+" do
     for destination in destinations:gmatch "[%w.]+" do
       if DESTINATIONS[destination] then

@@ -1,6 +1,7 @@
 /* A scan's items, made from the user's values. With SEGMENTS each carries whether a segment
    starts within it, which keeps the operation associative.
 
+   With HAS_CARRY the row goes on from another device's, whose fold is carried_in(s, in).
    Expects Result, neutral_value(s), combine_values(s, a, b), map_value(s, in, i, n),
    is_head(s, in, i, n) and emit_values(s, in, item, before, is_exclusive, i, n). */
 
@@ -47,11 +48,14 @@ INLINE Item neutral(const Streams *s) {
 }
 
 INLINE Item map(const Streams *s, Inputs in, Index i, Index n) {
-  return item_of(map_value(s, in, i, n), is_head(s, in, i, n));
+  const Result value = map_value(s, in, i, n);
+  const bool starts = is_head(s, in, i, n), goes_on = HAS_CARRY && i == 0 && !starts;
+  return item_of(goes_on ? combine_values(s, carried_in(s, in), value) : value, starts);
 }
 
 INLINE Outputs emit(const Streams *s, Inputs in, Item item, Item before, bool is_exclusive, Index i,
                     Index n) {
-  const Result previous = is_head(s, in, i, n) ? neutral_value(s) : result_of(before);
+  const Result earlier = HAS_CARRY && i == 0 ? carried_in(s, in) : result_of(before);
+  const Result previous = is_head(s, in, i, n) ? neutral_value(s) : earlier;
   return emit_values(s, in, result_of(item), previous, is_exclusive, i, n);
 }

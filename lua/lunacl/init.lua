@@ -17,7 +17,9 @@ local function lazy(module, name)
       most = core.arity(loaded)
     end
     if most and select("#", ...) > most and select(most + 1, ...) ~= nil then
-      core.raise(("%s: too many arguments; a shape is one list, and all options go in one last table"):format(name))
+      core.raise(
+        ("%s: too many arguments (it takes %d); a shape is one list, and options share one table"):format(name, most)
+      )
     end
     return loaded(...)
   end
@@ -74,13 +76,21 @@ export("compiler.kernel", "kernel", cl)
 export("array.create", "array empty zeros ones full range linspace indices frombytes frombuffer", cl)
 export("array.create", "empty_like zeros_like ones_like", cl, methods.array)
 export("array.views", "reshape flatten transpose flip squeeze unsqueeze broadcast_to view", cl, methods.array)
-export("array.convert", "astype to tohost clip", cl, methods.array)
-export("array.reduce", "sum prod min max mean any all count_nonzero dot norm allclose", cl, methods.array)
-export("array.accumulate", "cumsum cumprod cummin cummax", cl, methods.array)
+export("array.convert", "astype clip", cl, methods.array, methods.sharded)
+export("array.convert", "to tohost", cl, methods.array)
+export(
+  "array.reduce",
+  "sum prod min max mean any all count_nonzero dot norm allclose",
+  cl,
+  methods.array,
+  methods.sharded
+)
+export("array.accumulate", "cumsum cumprod cummin cummax", cl, methods.array, methods.sharded)
 export("array.sort", "sort argsort sort_by_key topk", cl, methods.array)
-export("array.math", "modf fract frexp sincos lgamma_r remquo", cl, methods.array)
-export("array.extremes", "argmin argmax", cl, methods.array)
-export("array.statistics", "var std quantile median", cl, methods.array)
+export("array.math", "modf fract frexp sincos lgamma_r remquo", cl, methods.array, methods.sharded)
+export("array.extremes", "argmin argmax", cl, methods.array, methods.sharded)
+export("array.statistics", "var std", cl, methods.array, methods.sharded)
+export("array.statistics", "quantile median", cl, methods.array)
 export("array.gather", "take put", cl, methods.array)
 export("array.select", "compress nonzero partition searchsorted", cl, methods.array)
 export("array.select", "get set", core.selectors)
@@ -93,6 +103,12 @@ export("array.matmul", "matmul", cl, methods.array)
 export("array.npy", "load save", cl)
 export("array.random", "new seed uniform normal integers permutation bits", cl.random)
 
+export("shard", "shard", cl)
+export("shard", "gather", cl, methods.sharded)
+export("shard", "eval copy set totable tobytes", methods.sharded)
+export("shard.sort", "sort", methods.sharded)
+export("shard", "apply get length", core.sharding)
+export("shard.generators", "elementwise reduction scan list_builder", core.sharding)
 export("image.files", "load save decode encode", cl.image)
 export("image.channels", "gray", cl.image)
 export("image.warp", "warp rotate shift", cl.image)
@@ -102,17 +118,23 @@ export("image.sample", "sample sample3d", cl.image)
 
 for name, operation in pairs(core.operations) do
   cl[name] = operation --[[@as any]]
-  methods.array[name] = operation
+  methods.array[name], methods.sharded[name] = operation, operation
 end
-for name in ("eval copy set event totable tobytes item"):gmatch "%S+" do
+for name in ("event item"):gmatch "%S+" do
   cl[name] = methods.array[name]
 end
 for name in ("platforms local_memory trim id version"):gmatch "%S+" do
   cl[name] = core[name]
 end
+for name in ("eval copy set totable tobytes sort"):gmatch "%S+" do
+  cl[name] = function(a, ...)
+    return methods[core.kind(a) == "sharded" and "sharded" or "array"][name](a, ...)
+  end
+end
 methods.queue.marker, methods.queue.barrier = core.marker, core.barrier
 
 core.fallbacks.program = methods.program.kernel
+core.fallbacks.sharded, core.printers.sharded = lazy("shard", "field"), lazy("shard", "tostring")
 core.printers.array = lazy("array.print", "tostring")
 core.set_hook(lazy("fuse.assign", "routine"))
 core.offer_to_c(cl.wrap)

@@ -4,7 +4,8 @@ local core = require "lunacl.core"
 
 local options = {}
 
---- The name of a rule below, an object kind such as "array", or a list of the allowed strings.
+--- The name of a rule below, an object kind such as "array", "arrays" for a plain or a sharded one,
+--- or a list of the allowed strings.
 ---@alias lunacl.Rule string|string[]
 
 --- Raises a formatted message at the user's line.
@@ -91,6 +92,16 @@ local RULES = {
   },
 }
 
+local ARRAYS = { array = true, sharded = true }
+local KIND_NAMES = { arrays = "an array", sharded = "a sharded array" }
+
+--- Whether it is an array, plain or sharded.
+---@param value any
+---@return boolean
+function options.is_arrays(value)
+  return ARRAYS[core.kind(value)] or false
+end
+
 ---@generic K
 ---@param set table<K, any>
 ---@return K[]
@@ -132,11 +143,13 @@ function options.check(caller, what, value, rule)
     local normal = known[2](value)
     if normal ~= nil then return normal end
     wanted = known[1]
-  elseif core.kind(value) == rule then
-    if core.is_released(value) then fail("%s: %s is a released %s", caller, what, rule) end
+  elseif core.kind(value) == rule or rule == "arrays" and ARRAYS[core.kind(value)] then
+    if core.is_released(value) then
+      fail("%s: %s is a released %s", caller, what, ARRAYS[core.kind(value)] and "array" or rule)
+    end
     return value
   else
-    wanted = (rule --[[@as string]]):find "^[aeio]" and "an " .. rule or "a " .. rule
+    wanted = KIND_NAMES[rule] or (rule --[[@as string]]):find "^[aeio]" and "an " .. rule or "a " .. rule
   end
   fail("%s: %s must be %s, got %s", caller, what, wanted, core.describe(value))
 end

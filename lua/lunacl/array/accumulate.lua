@@ -9,7 +9,7 @@ local accumulate = {}
 
 ---@alias lunacl.ScanOptions integer|{axis: integer?, exclusive: boolean?, dtype: string?, out: lunacl.Array?}
 
-local OPTIONS = { axis = "integer", exclusive = "boolean", dtype = "dtype", out = "array" }
+local OPTIONS = { axis = "integer", exclusive = "boolean", dtype = "dtype", out = "arrays" }
 
 local scanner = folds.cached(function(fold, dtype)
   return scan(options.merge(folds.fields(fold, dtype), { name = "cum" .. fold, commutative = true }), OPTIONS)

@@ -12,7 +12,7 @@ local convert = {}
 ---@param dtype string
 ---@return lunacl.Array
 function convert.astype(a, dtype)
-  return core.cast(check("astype", "the first argument", a, "array"), check("astype", "dtype", dtype, "dtype"))
+  return core.cast(check("astype", "the first argument", a, "arrays"), check("astype", "dtype", dtype, "dtype"))
 end
 
 --- A copy on another queue, of any context.
@@ -42,7 +42,7 @@ end
 ---@param high? number|lunacl.Array
 ---@return lunacl.Array
 function convert.clip(a, low, high)
-  local clipped = core.cast(check("clip", "the first argument", a, "array"), a.dtype)
+  local clipped = core.cast(check("clip", "the first argument", a, "arrays"), a.dtype)
   if low ~= nil then clipped = core.operations.maximum(clipped, low) end
   if high ~= nil then clipped = core.operations.minimum(clipped, high) end
   return clipped

@@ -3,6 +3,7 @@
 local core = require "lunacl.core"
 local device = require "lunacl.device"
 local dtypes = require "lunacl.dtypes"
+local move = require "lunacl.array.move"
 local options = require "lunacl.options"
 local shapes = require "lunacl.shapes"
 
@@ -39,11 +40,11 @@ function create.array(values, given)
   local dtype, queue = typed("array", given)
   local array
   if core.kind(values) == "array" then
-    array = values
-    if queue and queue.context ~= array.queue.context then
-      array = core.fromhost(queue, core.tohost(array, true), array.shape)
+    if queue and queue.context ~= values.queue.context then
+      array = move.to(values, queue)
+      return dtype and core.cast(array, dtype) or array
     end
-    return core.cast(queue and core.on_queue(array, queue) or array, dtype or array.dtype):copy()
+    return core.cast(queue and core.on_queue(values, queue) or values, dtype or values.dtype):copy()
   end
   queue = queue or device.current()
   -- Two numbers are two elements here, though they are one complex number in an assignment.

@@ -93,7 +93,7 @@ end
 ---@param a any
 ---@return lunacl.Array
 function folds.check_scalars(caller, a)
-  options.check(caller, "the first argument", a, "array")
+  options.check(caller, "the first argument", a, "arrays")
   if not dtypes.facts(a.dtype).is_scalar then
     options.fail("%s: needs an array of numbers, got one of %s", caller, a.dtype)
   end

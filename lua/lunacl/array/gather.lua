@@ -138,7 +138,7 @@ end
 
 --- The elements at indices, flat or along an axis.
 ---@param a lunacl.Array
----@param indices lunacl.Array|table
+---@param indices lunacl.Array|lunacl.List
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array
 function gather.take(a, indices, given)
@@ -167,7 +167,7 @@ end
 
 --- Writes values at indices, in place. Of duplicates, any one wins.
 ---@param a lunacl.Array
----@param indices lunacl.Array|table
+---@param indices lunacl.Array|lunacl.List
 ---@param values any
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array a

@@ -10,17 +10,7 @@ local join = {}
 
 local AXIS = { axis = "integer" }
 
---- A view of `count` entries along an axis, after the first `skipped`.
----@param a lunacl.Array
----@param axis integer
----@param skipped integer
----@param count integer
----@return lunacl.Array
-local function stretch(a, axis, skipped, count)
-  local shape, strides = a.shape, a.strides
-  shape[axis] = count
-  return core.view(a, shape, strides, a.offset + (shapes.size(shape) > 0 and skipped * strides[axis] or 0), a.dtype)
-end
+local stretch = views.stretch
 
 ---@param caller string
 ---@param parts any

@@ -73,7 +73,7 @@ end
 --- The matrix product, as NumPy's `matmul`: a vector is a row on the left and a column on the
 --- right, and leading axes broadcast. Two vectors give a Lua value.
 ---@param a lunacl.Array
----@param b lunacl.Array|table
+---@param b lunacl.Array|lunacl.List
 ---@return any
 function matmul.matmul(a, b)
   folds.check_scalars("matmul", a)

@@ -9,6 +9,13 @@ local shapes = require "lunacl.shapes"
 local sort = require "lunacl.array.sort"
 
 local check, fail = options.check, options.fail
+--- The default generator's methods are here as functions.
+---@class lunacl.RandomModule
+---@field uniform fun(shape: lunacl.Shape, given?: {low: number?, high: number?, dtype: string?}): lunacl.Array
+---@field normal fun(shape: lunacl.Shape, given?: {mean: number?, std: number?, dtype: string?}): lunacl.Array
+---@field integers fun(shape: lunacl.Shape, low: integer, high: integer, given?: lunacl.Typed): lunacl.Array
+---@field permutation fun(count: integer, given?: {origin: integer?}): lunacl.Array
+---@field bits fun(shape: lunacl.Shape): lunacl.Array
 local random = {}
 
 ---@class lunacl.Random

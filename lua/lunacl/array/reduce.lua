@@ -19,7 +19,7 @@ local reduce = {}
 --- An axis, a list of axes, or options.
 ---@alias lunacl.ReduceOptions integer|integer[]|lunacl.ReduceTable
 
-reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "array" }
+reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays" }
 
 local plain = folds.cached(function(name, fold, dtype)
   return reduction(options.merge(folds.fields(fold, dtype), { name = name }), reduce.OPTIONS)
@@ -116,7 +116,7 @@ local sum_products = builtin("dot", "sum", dtypes.for_sums)
 
 --- The sum of the products. Integers multiply in 64 bits, and nothing is conjugated.
 ---@param a lunacl.Array
----@param b lunacl.Array|table
+---@param b lunacl.Array|lunacl.List
 ---@param given? lunacl.ReduceOptions
 ---@return any
 function reduce.dot(a, b, given)
@@ -125,7 +125,7 @@ function reduce.dot(a, b, given)
   local dtype = opts.dtype or dtypes.for_sums(product)
   opts.dtype = dtype
   dtype = dtypes.facts(dtype).computed
-  return sum_products(as(a, dtype) * (core.kind(b) == "array" and as(b, dtype) or b), opts)
+  return sum_products(as(a, dtype) * (options.is_arrays(b) and as(b, dtype) or b), opts)
 end
 
 local measurer = folds.cached(function(dtype, result)
@@ -152,14 +152,14 @@ end
 
 --- Whether |a - b| <= atol + rtol * |b| everywhere. Infinities must be equal; NaN is close to nothing.
 ---@param a lunacl.Array
----@param b lunacl.Array|number|table
+---@param b lunacl.Array|number|lunacl.List
 ---@param given? {rtol: number?, atol: number?} by default 1e-5 and 1e-8
 ---@return boolean
 function reduce.allclose(a, b, given)
   local facts = dtypes.facts(folds.check_scalars("allclose", a).dtype)
   local opts = options.read("allclose", given, { rtol = "finite", atol = "finite" })
   local real = facts.kind > 1 and facts.computed or dtypes.widest_float(a.queue.device)
-  if core.kind(b) ~= "array" then
+  if not options.is_arrays(b) then
     b = core.fromvalue(a.queue, options.check("allclose", "the second argument", b, "any"), real)
   end
   real = core.promote(real, folds.check_scalars("allclose", b).dtype)

@@ -66,7 +66,7 @@ end
 
 --- Adds values at indices, in place; duplicates add up.
 ---@param a lunacl.Array
----@param indices lunacl.Array|table
+---@param indices lunacl.Array|lunacl.List
 ---@param values any
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array a

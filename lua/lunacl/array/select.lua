@@ -53,7 +53,7 @@ end
 
 --- The elements where the mask is true. A mask of the leading axes keeps whole rows.
 ---@param a lunacl.Array
----@param mask lunacl.Array|table
+---@param mask lunacl.Array|lunacl.List
 ---@return lunacl.Array
 function selection.compress(a, mask)
   return masked(a, check_mask("compress", a, mask))
@@ -61,7 +61,7 @@ end
 
 --- The elements where the mask is true, and then the others, each in their order.
 ---@param a lunacl.Array
----@param mask lunacl.Array|table
+---@param mask lunacl.Array|lunacl.List
 ---@return lunacl.Array, lunacl.Array
 function selection.partition(a, mask)
   mask = check_mask("partition", a, mask)
@@ -123,7 +123,7 @@ end)
 
 --- Where each value would go to keep the order, from 1 to n + 1. A number gives a number.
 ---@param sorted lunacl.Array
----@param values lunacl.Array|table|number
+---@param values lunacl.Array|lunacl.List|number
 ---@param given? {side: "left"|"right"?, origin: integer?}
 ---@return any
 function selection.searchsorted(sorted, values, given)

@@ -16,6 +16,7 @@ local sort = {}
 
 local KEY_OPTIONS = { descending = "boolean", bits = "positive" }
 local SORT_OPTIONS = options.merge(KEY_OPTIONS, { axis = "integer" })
+sort.OPTIONS = SORT_OPTIONS
 local ARGSORT_OPTIONS = options.merge(SORT_OPTIONS, { origin = "origin" })
 
 ---@param caller string

@@ -191,4 +191,16 @@ function views.view(a, dtype)
   return core.view(a, shape, strides, a.offset, dtype)
 end
 
+--- A view of `count` entries along an axis, after the first `skipped`.
+---@param a lunacl.Array
+---@param axis integer
+---@param skipped integer
+---@param count integer
+---@return lunacl.Array
+function views.stretch(a, axis, skipped, count)
+  local shape, strides = a.shape, a.strides
+  shape[axis] = count
+  return core.view(a, shape, strides, a.offset + (shapes.size(shape) > 0 and skipped * strides[axis] or 0), a.dtype)
+end
+
 return views

@@ -150,15 +150,18 @@ function Writer:dispatch()
   end
 end
 
----@type table<string, fun(self: lunacl.Writer, typing: lunacl.Typing)>
 local WRITE = {}
 
+---@param self lunacl.Writer
+---@param typing lunacl.Typing
 function WRITE.copy(self, typing)
   self:assign(typing.to, typing.kinds[1], function(slot)
     return self:fill(typing, "$" .. slot .. "1")
   end)
 end
 
+---@param self lunacl.Writer
+---@param typing lunacl.Typing
 function WRITE.compute(self, typing)
   for place, outcome in ipairs(typing.outcomes) do
     self:assign(typing.to + place - 1, outcome.kind, function(slot)
@@ -167,17 +170,23 @@ function WRITE.compute(self, typing)
   end
 end
 
+---@param self lunacl.Writer
+---@param typing lunacl.Typing
 function WRITE.link(self, typing)
   self:assign(typing.to, typing.link.kind, function(slot)
     return outside(typing.link, slot)
   end)
 end
 
+---@param self lunacl.Writer
+---@param typing lunacl.Typing
 function WRITE.length(self, typing)
   local row = typing.kinds[1] --[[@as lunacl.Known]]
   self:line("%s = outside->v%d_%d;", self:variable(typing.to, "i"), row.link.id, row.depth + 1)
 end
 
+---@param self lunacl.Writer
+---@param typing lunacl.Typing
 function WRITE.element(self, typing)
   local link = self:locate(typing)
   local read = link.dtype == "float16" and "vload_half(place, outside->v%d)" or "outside->v%d[place]"
@@ -187,6 +196,8 @@ function WRITE.element(self, typing)
   end)
 end
 
+---@param self lunacl.Writer
+---@param typing lunacl.Typing
 function WRITE.store(self, typing)
   local link, kind = self:locate(typing), typing.kinds[3]
   local from = kind == kinds.INTEGER and "int64" or kind == kinds.FLOAT and self.real or "bool"
@@ -212,6 +223,8 @@ local function invocation(instance, argument, result)
   return ("function%d(%s)"):format(instance.id, table.concat(list, ", "))
 end
 
+---@param self lunacl.Writer
+---@param typing lunacl.Typing
 function WRITE.call(self, typing)
   self:line(
     "%s;",
@@ -223,6 +236,8 @@ function WRITE.call(self, typing)
   )
 end
 
+---@param self lunacl.Writer
+---@param typing lunacl.Typing
 function WRITE.branch(self, typing)
   if typing.edges[2] then
     self:line("if (%s >= TRUE_TAG) {", self:fill(typing, "$t1"))

@@ -134,17 +134,22 @@ local function immediate(field)
   return { value = field - 127 }
 end
 
----@type table<string, fun(self: lunacl.Lowering, i: lunacl.Instruction)>
 local LOWER = {}
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.MOVE(self, i)
   self:move(i.a, i.b)
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.LOADI(self, i)
   self:move(i.a, { value = i.bx - 0xffff })
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.LOADF(self, i)
   self:move(i.a, { value = i.bx - 0xffff + 0.0 })
 end
@@ -152,6 +157,8 @@ end
 --- A name that is long, or late among the constants, reaches its instruction through a register.
 local TAKES_NAMES = { GETTABLE = true, SELF = true, EQ = true }
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.LOADK(self, i)
   local code = self.prototype.code
   local operand = self:constant(i.op == "LOADK" and i.bx or code[self.place + 1].ax)
@@ -162,39 +169,53 @@ function LOWER.LOADK(self, i)
 end
 LOWER.LOADKX = LOWER.LOADK
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.LOADTRUE(self, i)
   self:move(i.a, { value = i.op == "LOADTRUE" })
   if i.op == "LFALSESKIP" then self:add("jump", { targets = { self.place + 2 } }) end
 end
 LOWER.LOADFALSE, LOWER.LFALSESKIP = LOWER.LOADTRUE, LOWER.LOADTRUE
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.LOADNIL(self, i)
   for register = i.a, i.a + i.b do
     self:move(register, {})
   end
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.GETUPVAL(self, i)
   self:add("upvalue", { to = i.a, number = i.b + 1 })
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.GETTABUP(self, i)
   self:add("upvalue", { to = SPARE, number = i.b + 1 })
   self:add("index", { to = i.a, operands = { SPARE, self:constant(i.c) } })
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.GETTABLE(self, i)
   local key = i.op == "GETI" and { value = i.c } or i.op == "GETFIELD" and self:constant(i.c) or i.c
   self:add("index", { to = i.a, operands = { i.b, key } })
 end
 LOWER.GETI, LOWER.GETFIELD = LOWER.GETTABLE, LOWER.GETTABLE
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.SETTABLE(self, i)
   local key = i.op == "SETI" and { value = i.b } or i.op == "SETFIELD" and self:constant(i.b) or i.b
   self:add("store", { operands = { i.a, key, self:third(i) } })
 end
 LOWER.SETI, LOWER.SETFIELD = LOWER.SETTABLE, LOWER.SETTABLE
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.SELF(self, i)
   self:move(i.a + 1, i.b)
   self:add("index", { to = i.a, operands = { i.a + 1, self:third(i) } })
@@ -209,20 +230,28 @@ for name in ("add sub mul mod pow div idiv band bor bxor shl shr"):gmatch "%S+" 
   end
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.ADDI(self, i)
   self:apply(i.a, i.op == "ADDI" and "add" or "shr", i.b, immediate(i.c))
 end
 LOWER.SHRI = LOWER.ADDI
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.SHLI(self, i)
   self:apply(i.a, "shl", immediate(i.c), i.b)
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.UNM(self, i)
   self:apply(i.a, i.op:lower(), i.b)
 end
 LOWER.BNOT, LOWER.NOT, LOWER.LEN = LOWER.UNM, LOWER.UNM, LOWER.UNM
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.JMP(self, i)
   self:add("jump", { targets = { self.place + 1 + i.ax - 0xffffff } })
 end
@@ -239,16 +268,22 @@ for op, name in pairs { EQ = "eq", LT = "lt", LE = "le", GT = "lt", GE = "le" } 
   end
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.EQK(self, i)
   local constant = self:constant(i.b)
   self:apply(SPARE, "eq", i.a, constant)
   self:test(i, SPARE, nil, constant.value == nil and i.a or nil)
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.TEST(self, i)
   self:test(i, i.a)
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.TESTSET(self, i)
   local copying = self:detour(self.place + 1, function()
     self:move(i.a, i.b)
@@ -256,21 +291,29 @@ function LOWER.TESTSET(self, i)
   self:test(i, i.b, copying)
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.CALL(self, i)
   self:add("call", { to = i.a, count = counted(i.b), wanted = counted(i.c) })
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.TAILCALL(self, i)
   self:add("call", { to = i.a, count = counted(i.b) })
   self:add("return", { to = i.a })
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.RETURN(self, i)
   self:add("return", { to = i.a, count = i.op == "RETURN0" and 0 or i.op == "RETURN1" and 1 or counted(i.b) })
 end
 LOWER.RETURN0, LOWER.RETURN1 = LOWER.RETURN, LOWER.RETURN
 
 --- A loop's registers hold its position, limit and step, and then the body's own variable.
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.FORPREP(self, i)
   local position, limit, step = i.a, i.a + 1, i.a + 2
   self:apply(SPARE, "for_starts", position, limit, step)
@@ -281,6 +324,8 @@ function LOWER.FORPREP(self, i)
   self:add("branch", { operands = { SPARE }, targets = { self.place + 1, self.place + i.bx + 2 } })
 end
 
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
 function LOWER.FORLOOP(self, i)
   local stepping = self:detour(self.place + 1 - i.bx, function()
     self:apply(i.a, "add", i.a, i.a + 2)

@@ -51,7 +51,7 @@ local DEEPEST_CALL = 40
 ---@field values any[]
 ---@field children table<any, table<any, lunacl.Link>>
 ---@field instances table<string, lunacl.Instance>
----@field active table<lunacl.Link, true>
+---@field active table<string, true>
 ---@field depth integer
 ---@field count integer
 
@@ -129,7 +129,7 @@ local PLAIN_CLASSES = { integer = kinds.INTEGER, float = kinds.FLOAT, boolean = 
 ---@return string?
 local function kind_of_link(link, value)
   if PLAIN_CLASSES[link.class] then return PLAIN_CLASSES[link.class] end
-  if type(value) == "function" or type(value) == "table" then return { what = type(value), link = link } end
+  if type(value) == "function" or type(value) == "table" then return { what = type(value), link = link, depth = 0 } end
   if type(value) == "string" then return nil, ("'%s' is a string: %s"):format(link.name, flow.STRINGS) end
   if core.kind(value) ~= "array" then
     return nil, ("'%s' is %s; a kernel takes numbers, booleans and arrays"):format(link.name, core.describe(value))
@@ -239,24 +239,31 @@ function Walk:edge(kind, label, register)
   return kind and { label = label, registers = options.merge(self.registers, register and { [register] = kind } or {}) }
 end
 
----@type table<string, fun(self: lunacl.Walk, statement: lunacl.Statement)>
 local VISIT = {}
 
+---@param self lunacl.Walk
+---@param statement lunacl.Statement
 function VISIT.refuse(self, statement)
   self:refuse("%s", statement.reason)
 end
 
+---@param self lunacl.Walk
+---@param statement lunacl.Statement
 function VISIT.move(self, statement)
   local from = statement.operands[1]
   self:note({ op = "copy", to = statement.to }, statement.operands)
   self:set(statement.to, self:kind(from), self.origins[from])
 end
 
+---@param self lunacl.Walk
+---@param statement lunacl.Statement
 function VISIT.upvalue(self, statement)
-  local name = self.prototype.upvalue_names[statement.number] or "upvalue " .. statement.number
+  local name = self.prototype.upvalue_names[statement.number] or ("upvalue " .. statement.number)
   self:read_link(statement.to, { parent = self.link, upvalue = statement.number, name = name })
 end
 
+---@param self lunacl.Walk
+---@param statement lunacl.Statement
 function VISIT.apply(self, statement)
   local operands = statement.operands
   local first, second = self:kind(operands[1]), self:kind(operands[2] or {})
@@ -272,6 +279,8 @@ function VISIT.apply(self, statement)
   self:compute(rules.operators[statement.name], statement.to, operands)
 end
 
+---@param self lunacl.Walk
+---@param statement lunacl.Statement
 function VISIT.index(self, statement)
   local owner, key = self:kind(statement.operands[1]), statement.operands[2]
   local text = self:kind(key)
@@ -287,6 +296,8 @@ function VISIT.index(self, statement)
   self:set(statement.to, result --[[@as lunacl.Kind]])
 end
 
+---@param self lunacl.Walk
+---@param statement lunacl.Statement
 function VISIT.store(self, statement)
   local row, value = self:indexed("assign into", statement), statement.operands[3]
   if not self.all.is_kernel then self:refuse "only cl.kernel may write to an array; return the value instead" end
@@ -296,8 +307,21 @@ function VISIT.store(self, statement)
   self:note({ op = "store" }, statement.operands)
 end
 
+---@param link lunacl.Link
+---@param parameters lunacl.Kind[]
+---@return string
+local function instance_key(link, parameters)
+  local key = tostring(link.id)
+  for _, kind in ipairs(parameters) do
+    key = key .. " " .. tostring(kind)
+  end
+  return key
+end
+
 local instantiate
 
+---@param self lunacl.Walk
+---@param statement lunacl.Statement
 function VISIT.call(self, statement)
   local all, to, callee = self.all, statement.to, self:kind(statement.to)
   if kinds.what(callee) ~= "function" then self:refuse_operand("call", to) end
@@ -315,12 +339,14 @@ function VISIT.call(self, statement)
       or "call only `math` functions, and Lua functions that have no varargs"
     return self:refuse("'%s' cannot run on a device; %s", name, advice)
   end
-  if all.active[link] then self:refuse("a kernel has no recursion, but '%s' calls itself; write a loop", name) end
   if all.depth == DEEPEST_CALL then self:refuse("calls nest more than %d deep; write a loop", DEEPEST_CALL) end
   local operands, given = {}, {}
   for place = 1, prototype.parameter_count do
     operands[place] = arguments[place] or {}
     given[place] = self:kind(operands[place])
+  end
+  if all.active[instance_key(link, given)] then
+    self:refuse("a kernel has no recursion, but '%s' calls itself; write a loop", name)
   end
   local instance = instantiate(all, link, prototype, given)
   if not (statement.wanted or instance.is_count_fixed) then
@@ -330,10 +356,14 @@ function VISIT.call(self, statement)
   self:receive(to, instance.results, statement.wanted)
 end
 
+---@param self lunacl.Walk
+---@param statement lunacl.Statement
 function VISIT.jump(self, statement)
   self:note { op = "branch", edges = { self:edge(kinds.TRUE, statement.targets[1]) } }
 end
 
+---@param self lunacl.Walk
+---@param statement lunacl.Statement
 function VISIT.branch(self, statement)
   local register, targets = statement.operands[1], statement.targets
   if self:kind(register) == kinds.CONFLICT then self:refuse_operand("test", register) end
@@ -397,12 +427,9 @@ end
 ---@param parameters lunacl.Kind[]
 ---@return lunacl.Instance
 function instantiate(all, link, prototype, parameters)
-  local key, entry = tostring(link.id), {}
-  for place, kind in ipairs(parameters) do
-    key, entry[place - 1] = key .. " " .. tostring(kind), kind
-  end
+  local key, entry = instance_key(link, parameters), table.move(parameters, 1, #parameters, 0, {})
   if all.instances[key] then return all.instances[key] end
-  all.count, all.depth, all.active[link] = all.count + 1, all.depth + 1, true
+  all.count, all.depth, all.active[key] = all.count + 1, all.depth + 1, true
   local instance = { id = all.count, parameters = parameters, entries = { entry }, typings = {}, is_count_fixed = true }
   local walk = setmetatable({ all = all, link = link, prototype = prototype }, Walk)
   local blocks, waiting, is_waiting = flow.blocks(prototype), { 1 }, {}
@@ -422,7 +449,7 @@ function instantiate(all, link, prototype, parameters)
   end
   conclude(instance)
   instance.position = instance.position or walk:position()
-  all.depth, all.active[link], all.instances[key] = all.depth - 1, nil, instance
+  all.depth, all.active[key], all.instances[key] = all.depth - 1, nil, instance
   return instance
 end
 
@@ -451,7 +478,7 @@ function infer.entry(caller, roots, given)
     if given then
       parameters[place] = given[place] or kinds.NIL
     else
-      local name = bytecode.local_name(prototype, place - 1, 1) or "argument " .. place
+      local name = bytecode.local_name(prototype, place - 1, 1) or ("argument " .. place)
       local link, problem = link_for(all, { key = place + 1, name = name })
       if problem then options.fail("%s: argument %d: %s", caller, place, problem) end
       parameters[place], arguments[place] = link.kind, link

@@ -27,6 +27,26 @@ local MOST_UNITS = 256
 ---@type table<string, table<string, lunacl.Unit[]>> by bytecode and the arguments' kinds
 local units, unit_count = {}, 0
 
+--- By the number of arguments.
+---@type (fun(fn: function): function)[]
+local CALLERS = {
+  function(fn)
+    return function(a)
+      return fn(a)
+    end
+  end,
+  function(fn)
+    return function(a, b)
+      return fn(a, b)
+    end
+  end,
+  function(fn)
+    return function(a, b, c)
+      return fn(a, b, c)
+    end
+  end,
+}
+
 --- A function of `math` stands in for the Lua function that would call it.
 ---@param caller string
 ---@param fn any
@@ -34,14 +54,10 @@ local units, unit_count = {}, 0
 ---@return function
 function compiler.check_function(caller, fn, count)
   if links.dump(options.check(caller, "the first argument", fn, "function")) then return fn end
-  if not rules.functions[fn] or count > 2 then
-    options.fail("%s: a C function cannot be compiled; write the function in Lua", caller)
+  if not (rules.functions[fn] and CALLERS[count]) then
+    options.fail("%s: this C function cannot be compiled; call it from a Lua function, if it is of `math`", caller)
   end
-  return count == 2 and function(a, b)
-    return fn(a, b)
-  end or function(a)
-    return fn(a)
-  end
+  return CALLERS[count](fn)
 end
 
 --- Raises at once for what no types could make right.
@@ -65,9 +81,7 @@ end
 ---@return lunacl.Unit
 ---@return any[] values of its links
 function compiler.unit(caller, roots, given)
-  local dump, key =
-    links.dump(roots[1]), --[[@as string]]
-    given and table.concat(given, " ") or "kernel"
+  local dump, key = assert(links.dump(roots[1])), given and table.concat(given, " ") or "kernel"
   for _, unit in ipairs(units[dump] and units[dump][key] or {}) do
     local values = links.values(unit.links, roots)
     if values then return unit, values end

@@ -118,9 +118,10 @@ function LuaKernel.enqueue(self, range)
     if not state.is_set[place] then fail("kernel '%s', argument %d: it was never set", state.name, place) end
   end
   local unit, values = compiler.unit(state.name, state.roots)
-  local queue = type(range) == "table" and range.queue and check(state.name, "queue", range.queue, "queue")
+  local queue = options.read(state.name, type(range) == "table" and { queue = range.queue } or nil, OPTIONS).queue
   for _, link in ipairs(unit.links) do
     queue = queue or link.rows and values[link.id].queue
+    if link.rows then core.check_use(values[link.id], queue, link.is_written) end
   end
   queue = queue or state.opts.queue or device.current()
   local dialect = compiler.dialect(state.opts.float or unit.has_float64 and "float64" or "float32", queue)
@@ -147,7 +148,7 @@ function LuaKernel.release(self)
 end
 
 local metatable = {
-  __name = "lunacl.kernel",
+  __name = "lunacl.kernel written in Lua",
   __metatable = "lunacl.kernel",
   __index = LuaKernel,
   __close = LuaKernel.release,

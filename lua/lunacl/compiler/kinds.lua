@@ -12,7 +12,7 @@ local kinds = {}
 ---@field what "function"|"table"|"array"|"text"|"conflict"
 ---@field link lunacl.Link
 ---@field depth integer
----@field text string
+---@field text? string
 
 local NIL, FALSE, TRUE, INTEGER, FLOAT = 1, 2, 4, 8, 16
 kinds.NIL, kinds.FALSE, kinds.TRUE, kinds.INTEGER, kinds.FLOAT = NIL, FALSE, TRUE, INTEGER, FLOAT

@@ -36,7 +36,7 @@ local function survey(caller, arguments, count)
   local found = { kinds = {}, has_float64 = false }
   for place = 1, count do
     local value, dtype = arguments[place], nil
-    if core.kind(value) == "array" then
+    if options.is_arrays(value) then
       dtype, found.queue = value.dtype, found.queue or value.queue
     elseif type(value) == "table" or type(value) == "number" or type(value) == "boolean" then
       dtype = core.list_type(value)
@@ -63,8 +63,12 @@ end
 ---@return string real
 ---@return lunacl.Queue?
 local function settle(found, unit, values, opts)
-  local real = opts.float or (found.has_float64 or unit.has_float64 or not found.queue) and "float64" or "float32"
-  local queue = opts.queue or found.queue
+  local out = type(opts.out) == "table" and opts.out[1] or opts.out
+  out = out and options.check("map", "out", out, "arrays")
+  local real = opts.float
+    or (out and out.dtype == "float64" or found.has_float64 or unit.has_float64 or not found.queue) and "float64"
+    or "float32"
+  local queue = opts.queue or found.queue or out and out.queue
   for _, link in ipairs(unit.links) do
     queue = queue or link.rows and values[link.id].queue
   end
@@ -84,7 +88,7 @@ local function pass(arguments, found, real, queue)
   local passed, declared = {}, {}
   for place, kind in ipairs(found.kinds) do
     local value, dtype = arguments[place], emit.dtype(kind, real)
-    if core.kind(value) == "array" then
+    if options.is_arrays(value) then
       dtype = dtypes.facts(value.dtype).computed
     elseif type(value) ~= "number" then
       value = core.fromvalue(queue, value, dtype)
@@ -209,7 +213,6 @@ function map.map(fn, ...)
   local found = survey("map", arguments, arguments.n)
   local unit, values = compiler.unit("map", { fn }, found.kinds)
   check_results("map", unit.entry)
-  found.queue = found.queue or opts.out and (core.kind(opts.out) == "array" and opts.out.queue or device.current())
   local real, queue = settle(found, unit, values, opts)
   if not queue then
     return interpret.map(
@@ -229,7 +232,7 @@ function map.map(fn, ...)
   end
   outside.append(unit.made[key].plan, values, queue, passed)
   passed[#passed + 1] = { out = opts.out, queue = opts.queue, shape = not (has_extent or opts.out) and {} or nil }
-  return as_lists(not found.queue, unit.made[key].run(table.unpack(passed)))
+  return as_lists(not (found.queue or opts.out), unit.made[key].run(table.unpack(passed)))
 end
 
 --- The items' kind is the one that holds the neutral element, the elements and the results.
@@ -241,7 +244,10 @@ end
 ---@return integer kind
 local function settle_items(caller, fn, found)
   local kind = kinds.join(found.kinds[1], found.kinds[2])
-  while kinds.is_element(kind) do
+  while true do
+    if not kinds.is_element(kind) then
+      fail("%s: the neutral element, the elements and the results must be all numbers or all booleans", caller)
+    end
     local unit, values = compiler.unit(caller, { fn }, { kind, kind } --[[@as integer[] ]])
     check_results(caller, unit.entry)
     local wider = kinds.join(kind, unit.entry.results[1])
@@ -250,7 +256,22 @@ local function settle_items(caller, fn, found)
     end
     kind = wider
   end
-  return fail("%s: the neutral element, the elements and the results must be all numbers or all booleans", caller)
+end
+
+--- The kernels fold the neutral element in any number of times.
+---@param caller string
+---@param fn function
+---@param neutral any
+local function check_neutral(caller, fn, neutral)
+  local has_run, twice = pcall(fn, neutral, neutral)
+  if has_run and twice ~= neutral and neutral == neutral then
+    fail(
+      "%s: %s is not neutral, since with itself it gives %s; join a start value to the result",
+      caller,
+      neutral,
+      twice
+    )
+  end
 end
 
 ---@param caller string
@@ -267,23 +288,29 @@ local function make_folder(caller, unit, dialect, declared, queue, commutes)
   fields.type, fields.neutral, fields.map = item, "x1", "x2"
   fields.combine = ("%s%s\nreturn %s;"):format(plan.gathering, call, results[1])
   if caller == "reduce" then
+    fields.finish = ("const %s b = a; a = x1;\n%s"):format(dtypes.facts(item).ctype, fields.combine)
     return { run = reduction(options.merge(fields, { ordered = not commutes })), plan = plan }
   end
   return { run = scan(options.merge(fields, { commutative = commutes or false })), plan = plan }
 end
 
 ---@param caller "reduce"|"accumulate"
----@return fun(fn: function, neutral: number|boolean, a: lunacl.Array|table, given?: table|integer): any
+---@return fun(fn: function, neutral: number|boolean, a: lunacl.Array|lunacl.List, given?: table|integer): any
 local function folding(caller)
   return function(fn, neutral, a, given)
     fn = compiler.check_function(caller, fn, 2)
     if type(neutral) ~= "boolean" then options.check(caller, "the neutral element", neutral, "number") end
-    if type(a) ~= "table" then options.check(caller, "the third argument", a, "array") end
+    if type(a) ~= "table" then options.check(caller, "the third argument", a, "arrays") end
     local opts = options.read_with_axis(caller, given, FOLD_OPTIONS[caller])
     local found = survey(caller, { neutral, a }, 2)
     -- An empty list has no type of its own.
     if type(a) == "table" and a[1] == nil then found.kinds[2] = found.kinds[1] end
+    -- Beside integers, an infinity would make floats of them all.
+    if found.kinds[2] == kinds.INTEGER and (neutral == math.huge or neutral == -math.huge) and (a.size or #a) > 0 then
+      neutral, found.kinds[1] = neutral > 0 and math.maxinteger or math.mininteger, kinds.INTEGER
+    end
     local unit, values, kind = settle_items(caller, fn, found)
+    check_neutral(caller, fn, neutral)
     local real, queue = settle(found, unit, values, opts)
     if not queue then return interpret.fold(caller, fn, neutral, a, emit.dtype(kind, "float64"), opts) end
     local passed, declared = pass({ neutral, a }, found, real, queue)

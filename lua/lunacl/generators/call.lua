@@ -6,7 +6,7 @@ local dtypes = require "lunacl.dtypes"
 local options = require "lunacl.options"
 local shapes = require "lunacl.shapes"
 
-local fail = options.fail
+local check_count, fail = require("lunacl.generators.definition").check_count, options.fail
 local call = {}
 
 local PLAIN_DATA = { number = true, boolean = true, table = true }
@@ -48,23 +48,6 @@ local MOST_FORMS = 64 -- for each generator
 ---@return boolean
 local function is_array(value)
   return core.kind(value) == "array"
-end
-
----@param definition lunacl.Definition
----@param arguments table
-local function check_count(definition, arguments)
-  local wanted, last = #definition.inputs, arguments[arguments.n]
-  local has_options = arguments.n == wanted + 1 and (last == nil or type(last) == "table" or type(last) == "number")
-  if arguments.n ~= wanted and not has_options then
-    fail(
-      "%s takes %d argument%s (%s), got %d",
-      definition.name,
-      wanted,
-      wanted == 1 and "" or "s",
-      definition.fields.inputs or "none",
-      arguments.n
-    )
-  end
 end
 
 --- A letter's type comes from its input arrays, else its output arrays, else its scalars.

@@ -15,6 +15,8 @@ local definition = {}
 ---@field key string
 ---@field forms table<string, lunacl.Form>
 ---@field form_count integer
+---@field is_piece? boolean whether its last two inputs are the `i` of its first element, and `n`
+---@field derived table<string, function> see `for_pieces`
 ---@field recipes table<string, lunacl.Recipe>
 
 local COMMON = { inputs = "text", preamble = "text", name = "text", options = "any" }
@@ -43,9 +45,51 @@ function definition.read(kind, given, rules, required)
     outputs = parameters.parse(kind .. ": outputs", fields.outputs, seen),
     key = table.concat(key, "\0"),
     recipes = {},
+    derived = {},
     forms = {},
     form_count = 0,
   }
+end
+
+---@param self lunacl.Definition
+---@param arguments table
+function definition.check_count(self, arguments)
+  local wanted, last = #self.inputs, arguments[arguments.n]
+  local has_options = arguments.n == wanted + 1 and (last == nil or type(last) == "table" or type(last) == "number")
+  if arguments.n ~= wanted and not has_options then
+    options.fail(
+      "%s takes %d argument%s (%s), got %d",
+      self.name,
+      wanted,
+      wanted == 1 and "" or "s",
+      self.fields.inputs or "none",
+      arguments.n
+    )
+  end
+end
+
+--- A generator for one piece of a sharded array, made at first use. After the inputs it takes the
+--- `extras` in the order of their names, and then the piece's first `i` and the whole's `n`.
+---@param self lunacl.Definition
+---@param role string tells it from the others of this definition
+---@param make fun(defined: lunacl.Definition): function
+---@param changes table to the fields; false takes one away
+---@param extras? table<string, string> dtypes by name
+---@return function
+function definition.for_pieces(self, role, make, changes, extras)
+  if self.derived[role] then return self.derived[role] end
+  local derived =
+    options.merge(self, { key = self.key .. "\0" .. role, is_piece = true, recipes = {}, forms = {}, derived = {} })
+  derived.fields = options.merge(self.fields, { map = self.fields.combine and definition.map(self) }, changes)
+  derived.inputs, derived.outputs = { table.unpack(self.inputs) }, changes.store == false and {} or self.outputs
+  for _, name in ipairs(options.sorted_keys(extras or {})) do
+    table.insert(derived.inputs, { name = name, dtype = (extras or {})[name], is_whole = false })
+  end
+  for _, name in ipairs { "lunacl_first", "lunacl_count" } do
+    table.insert(derived.inputs, { name = name, dtype = "int64", is_whole = false })
+  end
+  self.derived[role] = make(derived)
+  return self.derived[role]
 end
 
 --- The `map` of a reduction or scan, which defaults to the only input.

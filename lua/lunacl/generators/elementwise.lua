@@ -53,11 +53,9 @@ local function prepare(bound)
   }
 end
 
---- Makes a function that runs `body` for each element and returns the outputs.
----@param given lunacl.ElementwiseDefinition
+---@param defined lunacl.Definition
 ---@return function
-function elementwise.elementwise(given)
-  local defined = definition.read("elementwise", given, FIELDS, { "outputs", "body" })
+function elementwise.of_definition(defined)
   local function run(...)
     local bound = call.bind(defined, CALL_OPTIONS, ...)
     call.bind_outputs(bound)
@@ -76,7 +74,20 @@ function elementwise.elementwise(given)
     end
     return table.unpack(call.results(bound))
   end
-  return replay.around(defined, run)
+  return replay.around(defined, CALL_OPTIONS, "elementwise", run)
+end
+
+---@param given lunacl.ElementwiseDefinition
+---@return lunacl.Definition
+function elementwise.define(given)
+  return definition.read("elementwise", given, FIELDS, { "outputs", "body" })
+end
+
+--- Makes a function that runs `body` for each element and returns the outputs.
+---@param given lunacl.ElementwiseDefinition
+---@return function
+function elementwise.elementwise(given)
+  return elementwise.of_definition(elementwise.define(given))
 end
 
 return elementwise

@@ -15,6 +15,7 @@ local ctype = operations.ctype
 ---@field pieces lunacl.Piece[] the user's part of the source
 ---@field prototypes string[]
 ---@field package uniform lunacl.Variable[] the same for every element
+---@field position lunacl.Variable[] `i` and `n`
 ---@field package varying lunacl.Variable[]
 ---@field package written lunacl.Variable[] `value` is what each starts as
 local Fragments = {}
@@ -66,6 +67,11 @@ function fragments.new(definition, letters, signature)
         { name = parameter.name, type = ctype(step.dtype), value = value }
       )
     end
+  end
+  self.position = { fragments.variable("i", "int64"), fragments.variable("n", "int64") }
+  if definition.is_piece then
+    self.position[1].value = "i + " .. self.uniform[#self.uniform - 1].value
+    self.position[2].value = self.uniform[#self.uniform].value
   end
   local outputs = loader.streams(signature, "output")
   for _, parameter in ipairs(definition.outputs) do
@@ -123,7 +129,18 @@ function Fragments:open(field, result, lists)
   return ("lunacl_user_%s(%s)"):format(field, table.concat(values, ", "))
 end
 
-local POSITION = { fragments.variable("i", "int64"), fragments.variable("n", "int64") }
+--- The kernel's expression for an input, where it has `in`.
+---@param name string
+---@return string
+function Fragments:value_of(name)
+  local found
+  for _, list in ipairs { self.uniform, self.varying } do
+    for _, variable in ipairs(list) do
+      if variable.name == name then found = variable.value end
+    end
+  end
+  return found
+end
 
 --- Defines an expression, or statements that `return`; gives the call. With `extras` it sees
 --- those and the uniform inputs; without, one element's inputs, `i` and `n`.
@@ -133,7 +150,7 @@ local POSITION = { fragments.variable("i", "int64"), fragments.variable("n", "in
 ---@param extras? lunacl.Variable[]
 ---@return string
 function Fragments:expression(field, text, dtype, extras)
-  local lists = extras and { extras, self.uniform } or { self.varying, self.uniform, POSITION }
+  local lists = extras and { extras, self.uniform } or { self.varying, self.uniform, self.position }
   local invocation = self:open(field, ctype(dtype), lists)
   local has_return = without_comments(text):find "%f[%w_]return%f[^%w_]"
   if not has_return then table.insert(self.pieces, { text = ("const %s lunacl_value ="):format(held_as(dtype)) }) end
@@ -161,7 +178,7 @@ function Fragments:statements(field, text, extras)
     )
     after[place] = ("*%s = %s; "):format(pointer, operations.convert(output.name, computed, output.type))
   end
-  local invocation = self:open(field, "void", { extras, pointers, self.varying, self.uniform, POSITION })
+  local invocation = self:open(field, "void", { extras, pointers, self.varying, self.uniform, self.position })
   -- An early `return` still has to hand over the outputs.
   table.insert(self.pieces, { text = ("{ %s\n#define return goto lunacl_done\ndo {"):format(table.concat(before)) })
   table.insert(self.pieces, { text = text, name = field })

@@ -5,7 +5,7 @@ local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
 local dtypes = require "lunacl.dtypes"
-local elementwise = require("lunacl.generators.elementwise").elementwise
+local elementwise = require "lunacl.generators.elementwise"
 local options = require "lunacl.options"
 local scan = require("lunacl.generators.scan").scan
 local shapes = require "lunacl.shapes"
@@ -26,12 +26,11 @@ local WRITING = {
   preamble = "#define append_$(...) ($_next_ < $_end_ ? (void)($_values_[$_next_++] = (__VA_ARGS__)) : (void)0)",
 }
 
----@param given table
 ---@param defined lunacl.Definition
 ---@param pass table<string, string>
 ---@return function
-local function generator_for(given, defined, pass)
-  local fields = options.merge(given, { name = defined.name, outputs = "" })
+local function generator_for(defined, pass)
+  local fields = options.merge(defined.fields, { name = defined.name, outputs = "" })
   for field, template in pairs(pass) do
     for _, list in ipairs(defined.outputs) do
       local addition =
@@ -40,7 +39,9 @@ local function generator_for(given, defined, pass)
       fields[field] = before:find "%S" and before .. (field == "preamble" and "\n" or ", ") .. addition or addition
     end
   end
-  return elementwise(fields)
+  local own = elementwise.define(fields)
+  return defined.is_piece and definition.for_pieces(own, "piece", elementwise.of_definition, {})
+    or elementwise.of_definition(own)
 end
 
 local running_total = scan {
@@ -53,20 +54,13 @@ local running_total = scan {
   total = true,
 }
 
---- Makes a function that gives, for each output, `{values =, starts =}`: element k's values are
---- those from `starts[k]` to `starts[k + 1] - 1`.
----@param given lunacl.ElementwiseDefinition
----@return fun(...): table<string, {values: lunacl.Array, starts: lunacl.Array}>
-function list_builder.list_builder(given)
-  local defined = definition.read("list_builder", given, { outputs = "text", body = "text" }, { "outputs", "body" })
-  for _, list in ipairs(defined.outputs) do
-    if list.is_whole then
-      options.fail("list_builder: the output '%s' is one value of its list, so it has no *", list.name)
-    end
-  end
-  local count, write = generator_for(given, defined, COUNTING), generator_for(given, defined, WRITING)
+---@param defined lunacl.Definition
+---@return function
+function list_builder.of_definition(defined)
+  local count, write = generator_for(defined, COUNTING), generator_for(defined, WRITING)
 
   return function(...)
+    if core.has_sharded(...) then return core.sharding.list_builder(defined, CALL_OPTIONS, ...) end
     local bound = call.bind(defined, CALL_OPTIONS, ...)
     local queue, shape, size = bound.queue, bound.shape, shapes.size(bound.shape)
     local arguments = table.move({ ... }, 1, #defined.inputs, 1, {})
@@ -79,7 +73,9 @@ function list_builder.list_builder(given)
         core.view(starts, shape, strides, 0, "int64"), core.view(starts, shape, strides, size > 0 and 8 or 0, "int64")
       starts[1] = 0
       local _, total = running_total(counts, { out = ends })
-      table.move({ firsts, ends }, 1, 2, #arguments + 1, arguments)
+      for _, limit in ipairs { firsts, ends } do
+        table.insert(arguments, #arguments + (defined.is_piece and -1 or 1), limit) -- a piece's position stays last
+      end
       out[place] = core.empty(queue, total, call.dtype(bound, list))
       lists[list.name] =
         { values = out[place], starts = core.cast(starts + (bound.opts.origin or 1), dtypes.for_indices(total + 1)) }
@@ -88,6 +84,20 @@ function list_builder.list_builder(given)
     write(table.unpack(arguments))
     return lists
   end
+end
+
+--- Makes a function that gives, for each output, `{values =, starts =}`: element k's values are
+--- those from `starts[k]` to `starts[k + 1] - 1`.
+---@param given lunacl.ElementwiseDefinition
+---@return fun(...): table<string, {values: lunacl.Array, starts: lunacl.Array}>
+function list_builder.list_builder(given)
+  local defined = definition.read("list_builder", given, { outputs = "text", body = "text" }, { "outputs", "body" })
+  for _, list in ipairs(defined.outputs) do
+    if list.is_whole then
+      options.fail("list_builder: the output '%s' is one value of its list, so it has no *", list.name)
+    end
+  end
+  return list_builder.of_definition(defined)
 end
 
 return list_builder

@@ -24,7 +24,7 @@ local FIELDS = {
   ordered = "boolean",
 }
 local CALL_OPTIONS =
-  { axis = "any", keepdims = "boolean", dtype = "dtype", out = "array", shape = "any", queue = "queue" }
+  { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays", shape = "any", queue = "queue" }
 
 local GLUE = [[
 #define COMMUTES %d
@@ -56,7 +56,7 @@ local function recipe_for(defined, letters, item, result)
         code:expression("combine", fields.combine, item, { a, variable("b", item) }),
         code:expression("map", definition.map(defined), item),
         operations.convert(
-          code:expression("finish", fields.finish or "a", computed, { a, variable("n", "int64") }),
+          code:expression("finish", not fields.keeps_items and fields.finish or "a", computed, { a, code.position[2] }),
           computed,
           result
         )
@@ -74,13 +74,12 @@ local function gives_value(given)
   return not (given.keepdims or given.axis or given[1] or given.out)
 end
 
----@param given lunacl.ReductionDefinition
+---@param defined lunacl.Definition
 ---@param rules? table<string, lunacl.Rule> the options of a call, if not all of them
 ---@return fun(...): any
-function reduction.with_options(given, rules)
+function reduction.of_definition(defined, rules)
   rules = rules or CALL_OPTIONS
-  local defined = definition.read("reduction", given, FIELDS, { "type", "combine", "neutral" })
-  definition.map(defined)
+  local given = defined.fields
   local item_type, result_type = {}, {}
   item_type.dtype, item_type.letter = parameters.type("reduction: type", given.type)
   if given.result then
@@ -92,6 +91,7 @@ function reduction.with_options(given, rules)
     local item = not defined.fields.result and opts.dtype or call.dtype(bound, item_type)
     local result = opts.dtype or defined.fields.result and call.dtype(bound, result_type) or item
     item = dtypes.facts(item).computed
+    if given.keeps_items then result = item end
     local folded = shapes.axis_set(defined.name, opts.axis, #bound.shape)
     local job = fold.job(bound, folded, dtypes.facts(item).size)
     job.result, job.shape = result, opts.keepdims and {} or job.kept
@@ -114,13 +114,22 @@ function reduction.with_options(given, rules)
     local _ <close> = results
     return out:set(results)
   end
-  local reduce, count = replay.around(defined, run), #defined.inputs
+  local reduce, count = replay.around(defined, rules, "reduction", run), #defined.inputs
   return function(...)
     local results = reduce(...)
-    if not gives_value((select(count + 1, ...))) then return results end
+    if core.kind(results) ~= "array" or not gives_value((select(count + 1, ...))) then return results end
     local _ <close> = results
     return results:item()
   end
+end
+
+---@param given lunacl.ReductionDefinition
+---@param rules? table<string, lunacl.Rule>
+---@return fun(...): any
+function reduction.with_options(given, rules)
+  local defined = definition.read("reduction", given, FIELDS, { "type", "combine", "neutral" })
+  definition.map(defined)
+  return reduction.of_definition(defined, rules)
 end
 
 --- Makes a function that reduces its arguments, and takes the options of `sum`.

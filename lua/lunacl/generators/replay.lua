@@ -14,7 +14,7 @@ local function remember(bound, signature, launches, result)
   local target, key = core.target(bound.queue), bound.definition.key
   local patterns = target[key]
   if not patterns or patterns.count == MOST_PATTERNS then
-    patterns = { count = 0 }
+    patterns = { count = 0 } --[[@as table]]
     target[key] = patterns
   end
   if not patterns[bound.key] then
@@ -39,15 +39,18 @@ function replay.run(bound, plan, signature, launches, result)
   return true
 end
 
---- A generator that calls `run` only where the core has nothing to repeat.
+--- A generator that calls `run` only where the core has nothing to repeat, and no argument is sharded.
 ---@param definition lunacl.Definition
+---@param rules table<string, lunacl.Rule>
+---@param kind string of generator
 ---@param run function
 ---@return function
-function replay.around(definition, run)
+function replay.around(definition, rules, kind, run)
   local key, count = definition.key, #definition.inputs
   return function(...)
     local results = { core.replay(key, count, ...) }
     if results[1] then return table.unpack(results) end
+    if core.has_sharded(...) then return core.sharding[kind](definition, rules, ...) end
     return run(...)
   end
 end

@@ -40,7 +40,9 @@ local CALL_OPTIONS = {
 local GLUE = [[
 #define COMMUTES %d
 #define SEGMENTS %d
+#define HAS_CARRY %d
 typedef %s Result;
+INLINE Result carried_in(const Streams *s, Inputs in) { return %s; }
 INLINE Result neutral_value(const Streams *s) { return %s; }
 INLINE Result combine_values(const Streams *s, Result a, Result b) { return %s; }
 INLINE Result map_value(const Streams *s, Inputs in, Index i, Index n) { return %s; }
@@ -74,11 +76,14 @@ local function recipe_for(defined, letters, item)
     tile = fold.tile,
     parts = function(signature, settings)
       local code = fragments.new(defined, letters, signature)
+      local neutral = code:expression("neutral", fields.neutral, item, {})
       local glue = GLUE:format(
         fields.commutative and not fields.segment and 1 or 0,
         fields.segment and 1 or 0,
+        fields.has_carry and 1 or 0,
         operations.ctype(item),
-        code:expression("neutral", fields.neutral, item, {}),
+        fields.has_carry and code:value_of "lunacl_carry" or neutral,
+        neutral,
         code:expression("combine", fields.combine, item, { variable("a", item), variable("b", item) }),
         code:expression("map", definition.map(defined), item),
         fields.segment and code:expression("segment", fields.segment, "bool") or "false",
@@ -115,25 +120,21 @@ end
 ---@param ... any the call's arguments
 ---@return any
 local function empty_total(bound, item, ...)
-  local fields = {}
-  for _, field in ipairs { "inputs", "type", "map", "combine", "neutral", "preamble", "name", "options" } do
-    fields[field] = bound.definition.fields[field]
-  end
+  local defined = bound.definition
+  local changes = { key = defined.key .. "\0total", outputs = {}, recipes = {}, forms = {} }
   local count = #bound.definition.inputs
   local arguments = table.move({ ... }, 1, count, 1, {})
   arguments[count + 1] = { axis = bound.opts.axis, dtype = item, shape = bound.shape, queue = bound.queue }
-  return reduction.reduction(fields)(table.unpack(arguments))
+  return reduction.of_definition(options.merge(defined, changes))(table.unpack(arguments))
 end
 
----@param given lunacl.ScanDefinition
----@param rules table<string, lunacl.Rule> the options of a call
+---@param defined lunacl.Definition
+---@param rules? table<string, lunacl.Rule> the options of a call, if not all of them
 ---@return fun(...): any, ...
-function scan.with_options(given, rules)
-  local defined = definition.read("scan", given, FIELDS, { "type", "combine", "neutral" })
-  definition.map(defined)
-  if (given.store == nil) ~= (#defined.outputs == 0) then options.fail "scan: 'outputs' and 'store' go together" end
+function scan.of_definition(defined, rules)
+  rules = rules or CALL_OPTIONS
   local item_type = {}
-  item_type.dtype, item_type.letter = parameters.type("scan: type", given.type)
+  item_type.dtype, item_type.letter = parameters.type("scan: type", defined.fields.type)
 
   local function prepare(bound)
     local opts, letters = bound.opts, bound.letters
@@ -165,7 +166,7 @@ function scan.with_options(given, rules)
     if job.length > 0 then
       total = has_total and core.empty(bound.queue, job.kept, job.item) or nil
       fold.run(bound, job, total)
-      if total and not opts.axis then total = total:item() end
+      if total and not (opts.axis or defined.fields.keeps_items) then total = total:item() end
     elseif has_total then
       total = empty_total(bound, job.item, ...)
     end
@@ -173,14 +174,24 @@ function scan.with_options(given, rules)
     if has_total then results[#results + 1] = total end
     return table.unpack(results)
   end
-  return replay.around(defined, run)
+  return replay.around(defined, rules, "scan", run)
+end
+
+---@param given lunacl.ScanDefinition
+---@param rules? table<string, lunacl.Rule>
+---@return fun(...): any, ...
+function scan.with_options(given, rules)
+  local defined = definition.read("scan", given, FIELDS, { "type", "combine", "neutral" })
+  definition.map(defined)
+  if (given.store == nil) ~= (#defined.outputs == 0) then options.fail "scan: 'outputs' and 'store' go together" end
+  return scan.of_definition(defined, rules)
 end
 
 --- Makes a function that scans its arguments.
 ---@param given lunacl.ScanDefinition
 ---@return fun(...): any, ...
 function scan.scan(given)
-  return scan.with_options(given, CALL_OPTIONS)
+  return scan.with_options(given)
 end
 
 return scan

@@ -188,8 +188,8 @@ end
 
 --- The values at arrays of coordinates, which broadcast. Pixel `a[{y, x}]` has its centre at (x, y).
 ---@param a lunacl.Array
----@param x lunacl.Array|number|table
----@param y lunacl.Array|number|table
+---@param x lunacl.Array|number|lunacl.List
+---@param y lunacl.Array|number|lunacl.List
 ---@param given? lunacl.SampleOptions
 ---@return lunacl.Array
 function sample.sample(a, x, y, given)
@@ -198,9 +198,9 @@ end
 
 --- As `sample`, for an array of shape {depth, height, width} or {depth, height, width, channels}.
 ---@param volume lunacl.Array
----@param x lunacl.Array|number|table
----@param y lunacl.Array|number|table
----@param z lunacl.Array|number|table
+---@param x lunacl.Array|number|lunacl.List
+---@param y lunacl.Array|number|lunacl.List
+---@param z lunacl.Array|number|lunacl.List
 ---@param given? lunacl.SampleOptions
 ---@return lunacl.Array
 function sample.sample3d(volume, x, y, z, given)

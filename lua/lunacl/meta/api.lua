@@ -7,7 +7,13 @@
 ---@field platforms fun(): lunacl.Platform[]
 ---@field local_memory fun(bytes: integer): lunacl.Object the argument for a `local` pointer
 ---@field trim fun() empties the memory pools
-local cl = { image = {}, random = {} }
+local cl = {}
+
+---@class lunacl.ImageFunctions
+cl.image = {}
+
+---@class lunacl.RandomFunctions
+cl.random = {}
 
 ---@class lunacl.Array
 local Array = {}
@@ -15,7 +21,7 @@ local Array = {}
 cl.eval, cl.copy, cl.set, cl.event = Array.eval, Array.copy, Array.set, Array.event
 cl.totable, cl.tobytes, cl.item = Array.totable, Array.tobytes, Array.item
 
----@alias lunacl.Operands lunacl.Array|number|boolean|table
+---@alias lunacl.Operands lunacl.Array|number|boolean|lunacl.List
 ---@type fun(a: lunacl.Operands, b?: lunacl.Operands, c?: lunacl.Operands): lunacl.Array
 local lazy_elementwise
 
@@ -94,12 +100,12 @@ cl.view = require("lunacl.array.views").view
 Array.view = require("lunacl.array.views").view
 cl.astype = require("lunacl.array.convert").astype
 Array.astype = require("lunacl.array.convert").astype
+cl.clip = require("lunacl.array.convert").clip
+Array.clip = require("lunacl.array.convert").clip
 cl.to = require("lunacl.array.convert").to
 Array.to = require("lunacl.array.convert").to
 cl.tohost = require("lunacl.array.convert").tohost
 Array.tohost = require("lunacl.array.convert").tohost
-cl.clip = require("lunacl.array.convert").clip
-Array.clip = require("lunacl.array.convert").clip
 cl.sum = require("lunacl.array.reduce").sum
 Array.sum = require("lunacl.array.reduce").sum
 cl.prod = require("lunacl.array.reduce").prod
@@ -203,6 +209,8 @@ cl.random.normal = require("lunacl.array.random").normal
 cl.random.integers = require("lunacl.array.random").integers
 cl.random.permutation = require("lunacl.array.random").permutation
 cl.random.bits = require("lunacl.array.random").bits
+cl.shard = require("lunacl.shard").shard
+cl.gather = require("lunacl.shard").gather
 cl.image.load = require("lunacl.image.files").load
 cl.image.save = require("lunacl.image.files").save
 cl.image.decode = require("lunacl.image.files").decode

@@ -25,6 +25,9 @@
 ---@field version string
 ---@field offer_to_c fun(wrap: function)
 ---@field multiply fun(a: lunacl.Array, b: lunacl.Array, result: lunacl.Array)
+---@field sharding table<string, function> the Lua layer's functions for sharded arrays
+---@field sharded fun(parts: lunacl.Array[]): lunacl.Sharded
+---@field has_sharded fun(...): boolean
 ---@field describe fun(value: any): string
 ---@field suggest fun(word: string, names: string[]): string " (did you mean ...?)" or ""
 ---@field mark_library fun()
@@ -92,6 +95,7 @@
 ---@field positions fun(queue: lunacl.Queue, shape: lunacl.Shape): lunacl.Array lazy, from 0
 ---@field view fun(a: lunacl.Array, shape: any, strides: integer[], offset: integer, dtype: string, ...): lunacl.Array
 ---@field on_queue fun(a: lunacl.Array, queue: lunacl.Queue): lunacl.Array
+---@field check_use fun(a: lunacl.Array, queue: lunacl.Queue, is_written?: boolean)
 ---@field check_shape fun(shape: any): integer[]
 ---@field broadcast fun(a: integer[], b: integer[]): integer[]?
 ---@field cast fun(a: lunacl.Array, dtype: string): lunacl.Array lazy

@@ -102,6 +102,10 @@
 ---@field enqueue fun(self, range: any): lunacl.Event
 ---@overload fun(range: any, ...): lunacl.Event
 
+--- A Lua list, or nested lists.
+---@class lunacl.List
+---@field [integer] any
+
 ---@class lunacl.Array: lunacl.Object
 ---@field shape integer[]
 ---@field strides integer[] in bytes

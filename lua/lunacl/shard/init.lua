@@ -1,0 +1,200 @@
+--- `cl.shard`: an array in pieces along its first axis, each an ordinary array on its own queue.
+
+local core = require "lunacl.core"
+local move = require "lunacl.array.move"
+local options = require "lunacl.options"
+local pieces = require "lunacl.shard.pieces"
+local shapes = require "lunacl.shapes"
+
+local check, fail = options.check, options.fail
+local shard = {}
+
+--- It also takes the elementwise operations, the reductions and the running folds.
+---@class lunacl.Sharded: lunacl.Array
+---@field parts lunacl.Array[]
+---@field gather fun(self, queue?: lunacl.Queue): lunacl.Array
+
+---@param list table
+---@return lunacl.Sharded
+local function adopt(list)
+  local parts = {}
+  for number = 1, math.max(#list, 1) do
+    local part, first = check("shard", "piece " .. number, list[number], "array"), list[1]
+    if part.ndim == 0 then fail("shard: piece %d has no axis", number) end
+    if
+      part.dtype ~= first.dtype or not shapes.equal({ table.unpack(part.shape, 2) }, { table.unpack(first.shape, 2) })
+    then
+      fail(
+        "shard: piece %d is %s of %s, but the first is %s of %s; they may differ only along axis 1",
+        number,
+        shapes.describe(part.shape),
+        part.dtype,
+        shapes.describe(first.shape),
+        first.dtype
+      )
+    end
+    parts[number] = core.on_queue(part, part.queue)
+  end
+  return core.sharded(pieces.start(parts))
+end
+
+--- How many rows end with each piece.
+---@param length integer
+---@param count integer
+---@param weights? number[]
+---@return integer[]
+local function ends_of(length, count, weights)
+  if weights and #weights ~= count then fail("shard: got %d weights for %d queues", #weights, count) end
+  local ends = { [0] = 0 }
+  for number = 1, count do
+    local weight = weights and check("shard", "each weight", weights[number], "finite") or 1
+    if weight < 0 then fail("shard: a weight cannot be negative, got %s", weight) end
+    ends[number] = ends[number - 1] + weight * 1.0
+  end
+  local total = ends[count]
+  if total == 0 or total == math.huge then fail("shard: the weights add up to %s", total) end
+  for number = 1, count do
+    ends[number] = number == count and length or math.min(math.floor(length * (ends[number] / total) + 0.5), length)
+  end
+  return ends
+end
+
+--- Copies an array in pieces to the queues; or, given a list of arrays alone, adopts them as pieces.
+---@param a lunacl.Array|lunacl.Array[]
+---@param queues? lunacl.Queue[]
+---@param given? {weights: number[]?} the pieces' relative sizes
+---@return lunacl.Sharded
+function shard.shard(a, queues, given)
+  if type(a) == "table" and queues == nil and given == nil then return adopt(a) end
+  if check("shard", "the first argument", a, "arrays").ndim == 0 then fail "shard: the array has no axis" end
+  check("shard", "queue 1", check("shard", "the list of queues", queues, "table")[1], "queue")
+  ---@cast queues -nil
+  local ends, parts = ends_of(#a, #queues, options.read("shard", given, { weights = "table" }).weights), {}
+  for number = 1, #queues do
+    local queue = check("shard", "queue " .. number, queues[number], "queue")
+    parts[number] =
+      pieces.rows(a, { queue = queue, skipped = ends[number - 1], length = ends[number] - ends[number - 1] }, true)
+  end
+  return core.sharded(parts)
+end
+
+--- The whole as one array; by default, on the first piece's queue.
+---@param self lunacl.Sharded
+---@param queue? lunacl.Queue
+---@return lunacl.Array
+function shard.gather(self, queue)
+  local parts = pieces.of(check("gather", "the first argument", self, "sharded"))
+  return move.joined(parts, queue == nil and parts[1].queue or check("gather", "the destination", queue, "queue"))
+end
+
+--- Calls an elementwise function for each piece of its operands.
+---@param fn function
+---@param ... any
+---@return lunacl.Sharded ...
+function shard.apply(fn, ...)
+  local count, results = select("#", ...), {}
+  for number, operands in ipairs(pieces.align("elementwise operation", { ... }, count).operands) do
+    results[number] = { fn(table.unpack(operands, 1, count)) }
+  end
+  return pieces.assemble(results)
+end
+
+---@param self lunacl.Sharded
+---@return integer
+function shard.length(self)
+  local length = 0
+  for _, part in ipairs(pieces.of(self)) do
+    length = length + #part
+  end
+  return length
+end
+
+--- `s[index]`, for an integer.
+---@param self lunacl.Sharded
+---@param key any
+---@return any
+function shard.get(self, key)
+  local index = type(key) == "number" and math.tointeger(key)
+    or fail "a sharded array takes only an integer as an index; :gather() it first"
+  local length = #self
+  if index == length + 1 then return nil end
+  if index == 0 or index > length or index < -length then
+    fail("index %d is out of range for axis 1 of length %d", index, length)
+  end
+  index = index < 0 and length + 1 + index or index
+  for _, part in ipairs(pieces.of(self)) do
+    if index <= #part then return part[index] end
+    index = index - #part
+  end
+end
+
+local FROM_FIRST_PIECE = { dtype = true, ndim = true, queue = true }
+local ONLY_OF_ARRAYS = { buffer = true, offset = true, strides = true, contiguous = true }
+
+--- The fields, for the keys that are no methods.
+---@param self lunacl.Sharded
+---@param key string
+---@return any
+function shard.field(self, key)
+  local parts = pieces.of(self)
+  if FROM_FIRST_PIECE[key] then return parts[1][key] end
+  if key == "parts" then return { table.unpack(parts) } end
+  if key == "shape" then return { #self, table.unpack(parts[1].shape, 2) } end
+  if key == "size" then return shapes.size(self.shape) end
+  if ONLY_OF_ARRAYS[key] or core.methods.array[key] then
+    fail("a sharded array has no '%s'; :gather() it first", key)
+  end
+end
+
+---@param self lunacl.Sharded
+---@return string
+function shard.tostring(self)
+  local lines = { ("sharded array %s of %s:"):format(shapes.describe(self.shape), self.dtype) }
+  for _, place in ipairs(pieces.places(self)) do
+    table.insert(lines, ("  %d on %s"):format(place.length, place.queue.device.name))
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param self lunacl.Sharded
+---@return lunacl.Sharded
+function shard.eval(self)
+  pieces.start(pieces.of(check("eval", "the first argument", self, "sharded")))
+  return self
+end
+
+---@param self lunacl.Sharded
+---@return lunacl.Sharded
+function shard.copy(self)
+  return shard.eval((shard.apply(core.methods.array.copy, check("copy", "the first argument", self, "sharded"))))
+end
+
+---@param self lunacl.Sharded
+---@param value any
+---@return lunacl.Sharded
+function shard.set(self, value)
+  shard.apply(core.methods.array.set, check("set", "the first argument", self, "sharded"), value)
+  return shard.eval(self)
+end
+
+---@param self lunacl.Sharded
+---@return table
+function shard.totable(self)
+  local all = {}
+  for _, part in ipairs(pieces.of(shard.eval(self))) do
+    table.move(part:totable(), 1, #part, #all + 1, all)
+  end
+  return all
+end
+
+---@param self lunacl.Sharded
+---@return string
+function shard.tobytes(self)
+  local all = {}
+  for number, part in ipairs(pieces.of(shard.eval(self))) do
+    all[number] = part:tobytes()
+  end
+  return table.concat(all)
+end
+
+return shard

@@ -1,0 +1,93 @@
+#include "sharded.h"
+
+static const char hooks_key = 0;
+
+static void call_hook(lua_State *L, const char *name) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, &hooks_key);
+  lua_getfield(L, -1, name);
+  lua_insert(L, 1);
+  lua_pop(L, 1);
+  lua_call(L, lua_gettop(L) - 1, 1);
+}
+
+bool sharded_spread(lua_State *L) {
+  int index = lua_gettop(L);
+  while (index > 0 && !object_test(L, index, &sharded_kind)) index--;
+  if (index == 0) return false;
+  lua_Debug running;
+  lua_getstack(L, 0, &running);
+  lua_getinfo(L, "f", &running);
+  lua_insert(L, 1);
+  call_hook(L, "apply");
+  return true;
+}
+
+static int l_get(lua_State *L) {
+  call_hook(L, "get");
+  return 1;
+}
+
+static int l_length(lua_State *L) {
+  lua_settop(L, 1);
+  call_hook(L, "length");
+  return 1;
+}
+
+static int l_release(lua_State *L) {
+  if (object_is_released(L, 1)) return 0;
+  object_check(L, 1, &sharded_kind);
+  object_push_attachments(L, 1);
+  for (int place = 1; lua_rawgeti(L, -1, place) != LUA_TNIL; place++) {
+    object_release(L, lua_gettop(L));
+    lua_pop(L, 1);
+  }
+  object_release(L, 1);
+  return 0;
+}
+
+static int l_refuse(lua_State *L) {
+  fail(L, "a sharded array cannot do that; use :set or :lt and the like, or :gather() it first");
+}
+
+static const luaL_Reg methods[] = {{"release", l_release}, {NULL, NULL}};
+
+static const luaL_Reg metamethods[] = {{"__close", l_release},   {"__len", l_length},
+                                       {"__newindex", l_refuse}, {"__lt", l_refuse},
+                                       {"__le", l_refuse},       {NULL, NULL}};
+
+const Kind sharded_kind = {
+    .name = "sharded", .methods = methods, .metamethods = metamethods, .index = l_get};
+
+/* (list of pieces) gives an object that has that list as its attachments. */
+static int l_sharded(lua_State *L) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  object_new(L, &sharded_kind);
+  lua_pushvalue(L, 1);
+  lua_setiuservalue(L, -2, 1);
+  return 1;
+}
+
+/* (values...) gives whether one is sharded, or is options with a sharded `out`. */
+static int l_has_sharded(lua_State *L) {
+  int top = lua_gettop(L);
+  if (top > 0 && lua_istable(L, top)) {
+    lua_pushliteral(L, "out");
+    if (lua_rawget(L, top) == LUA_TTABLE) lua_rawgeti(L, -1, 1);
+  }
+  int index = lua_gettop(L);
+  while (index > 0 && (object_is_released(L, index) || !object_test(L, index, &sharded_kind)))
+    index--;
+  lua_pushboolean(L, index > 0);
+  return 1;
+}
+
+void sharded_open(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"sharded", l_sharded}, {"has_sharded", l_has_sharded}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
+  lua_newtable(L);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, &hooks_key);
+  lua_setfield(L, -2, "sharding");
+  object_register(L, &sharded_kind);
+}

@@ -1,0 +1,23 @@
+#!/bin/sh
+# Puts the drivers that the specs also run on into a folder: install-drivers.sh FOLDER
+# It needs Debian 12 and micromamba, and leaves the system's choice of driver alone.
+set -eu
+
+mkdir -p "$1"
+folder=$(cd "$1" && pwd)
+[ "$(id -u)" -eq 0 ] && as_root= || as_root=sudo
+
+from_conda() {
+  name=$1
+  shift
+  [ -d "$folder/$name" ] || micromamba create -y -q -p "$folder/$name" -c conda-forge "$@"
+}
+from_conda pocl7 pocl-cpu=7.1
+from_conda intel intel-opencl-rt
+from_conda remote pocl-remote=6.0 pocl-cpu=6.0
+
+$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+  oclgrind iproute2 libclc-15 libllvmspirvlib15 libdrm2 libdrm-amdgpu1 libdrm-nouveau2 libdrm-radeon1 libelf1 >/dev/null
+if [ ! -d "$folder/rusticl" ]; then
+  (cd "$folder" && apt-get download -qq mesa-opencl-icd 2>/dev/null && dpkg -x mesa-opencl-icd_*.deb rusticl && rm ./*.deb)
+fi
