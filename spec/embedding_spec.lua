@@ -85,6 +85,24 @@ describe("a C host", function()
     end
   )
 
+  it(
+    "stays in order while a profile is taken",
+    function()
+      assert.equal(
+        "28\t9\n",
+        run [[
+      local a, gate = cl.ones(4, "int32"):eval(), cl.user_event()
+      cl.profile(function()
+        host.fill(a, 7, gate)
+        local total = a:sum { keepdims = true }
+        gate:complete()
+        host.array("int32", 0, 1):set(9)
+        print(total[1], host.peek(1))
+      end)]]
+      )
+    end
+  )
+
   it("gets errors, at the script's line, for what does not fit", function()
     for script, message in pairs {
       ['host.array("int32", 4, 1024)'] = "do not fit in a buffer of 4096",

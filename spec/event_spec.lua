@@ -122,3 +122,36 @@ describe("profiles", function()
     assert.matches("no/trace", select(2, cl.profile(function() end, { trace = path "no/trace" })))
   end)
 end)
+
+describe("work behind user events", function()
+  local fails = require("support").fails
+
+  it("cannot be waited for while any of them is open", function()
+    local buffer, first, second = cl.buffer(4), cl.user_event(), cl.user_event()
+    buffer:fill(1, { wait = { first, second } })
+    second:complete()
+    fails(function() return buffer:read() end, "for ever")
+    first:complete()
+    assert.equal("\1\1\1\1", buffer:read())
+  end)
+
+  it("holds up an out-of-order queue's markers, and what follows a barrier", function()
+    local queue = cl.queue { out_of_order = true }
+    local buffer, gate = cl.buffer(4, { queue = queue }), cl.user_event()
+    cl.buffer(4, { queue = queue }):fill(1, { wait = gate })
+    fails(function() return queue:marker():wait() end, "for ever")
+    queue:barrier(gate)
+    fails(function() return buffer:read() end, "for ever")
+    gate:complete()
+    queue:finish()
+  end)
+
+  it("fails a read on another queue, once one has failed", function()
+    local output = require("support").script [[
+      local buffer, gate = cl.buffer(4), cl.user_event()
+      buffer:fill(1, { wait = gate })
+      gate:fail()
+      print(pcall(buffer.read, buffer, { queue = cl.queue() }))]]
+    assert.matches("^false.*CL_EXEC_STATUS_ERROR", output)
+  end)
+end)

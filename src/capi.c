@@ -56,6 +56,12 @@ static Layout layout_of(lua_State *L, const lunacl_array *given) {
   return layout;
 }
 
+static void lend(lua_State *L, const Array *array) {
+  array->queue->is_lent = true;
+  check_status(L, command_claim(array->queue, array->storage->block), "order the array's work");
+  storage_lend(array->storage, array->queue);
+}
+
 static void push_array(lua_State *L, const lunacl_array *given) {
   Layout layout = layout_of(L, given);
   wrap_push(L, "queue", given->queue);
@@ -71,7 +77,7 @@ static void push_array(lua_State *L, const lunacl_array *given) {
   Array *array = array_new(L, queue, layout.dtype, &layout.shape);
   array->layout = layout;
   array->storage = storage_retain(buffer->bytes.storage);
-  storage_lend(array->storage, queue);
+  lend(L, array);
   lua_insert(L, -3);
   array_discard(L);
   array_discard(L);
@@ -86,9 +92,8 @@ static void check_array(lua_State *L, int index, lunacl_array *lent) {
   Storage *storage = array->storage;
   storage_prepare_write(L, storage, array->queue, (Span){0, storage->block->size}, false);
   storage_expose(storage);
-  check_status(L, command_claim(array->queue, storage->block), "order the array's work");
-  storage_lend(storage, array->queue);
-  *lent = (lunacl_array){.queue = array->queue->handle,
+  lend(L, array);
+  *lent = (lunacl_array){.queue = array->queue->own_handle,
                          .mem = storage->block->mem,
                          .offset = (size_t)layout->offset,
                          .dtype = layout->dtype->name,

@@ -12,6 +12,12 @@ static void wait_for(Command *command, Fence *fence) {
   Queue *queue = command->queue;
   if (!fence || fence->done || command->status != CL_SUCCESS) return;
   if (fence->queue == queue && queue->in_order) return;
+  if (fence->failure != CL_SUCCESS) {
+    /* Drivers hang or abort when asked to wait for an event that has already failed. */
+    fence_poll(fence);
+    command->status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    return;
+  }
   if (fence->context != queue->context->handle) {
     /* Host memory can link two contexts, but a wait list cannot. */
     command->status = queue_wait_for(fence);
@@ -29,7 +35,8 @@ static void wait_for(Command *command, Fence *fence) {
   }
   waits[command->wait_count++] = fence->event;
   command->waits = waits;
-  if (fence_gate(fence)) command->gate = fence_gate(fence);
+  if (fence->is_user) gates_add(&command->gates, fence);
+  gates_join(&command->gates, fence->gates);
 }
 
 static Use *use_at(Command *command, size_t index) {
@@ -99,7 +106,8 @@ void command_begin(Command *command, Queue *queue, const char *name, const Reque
   command->request = request ? *request : (Request){0};
   command->status = queue->state->recording ? recording_prepare(queue) : CL_SUCCESS;
   command->fence = NULL;
-  command->gate = queue->in_order ? fence_gate(queue->gate) : NULL;
+  command->gates = NULL;
+  gates_join(&command->gates, queue->in_order ? queue->gates : queue->barrier_gates);
   command->event = NULL;
   command->waits = NULL;
   command->wait_count = 0;
@@ -107,7 +115,6 @@ void command_begin(Command *command, Queue *queue, const char *name, const Reque
   command->more_uses = NULL;
   for (size_t i = 0; i < command->request.after_count; i++) {
     Fence *fence = command->request.after[i];
-    /* Drivers hang or abort when asked to wait for an event that has already failed. */
     if (fence->failure != CL_SUCCESS)
       command->status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
     wait_for(command, fence);
@@ -120,7 +127,7 @@ cl_int command_ready(Command *command) {
   Queue *queue = command->queue;
   const Request *request = &command->request;
   if (command->status != CL_SUCCESS) return command->status;
-  if (request->blocking && command->gate) return STATUS_DEADLOCK;
+  if (request->blocking && gates_block(command->gates)) return STATUS_DEADLOCK;
   /* Whoever waits for the earlier commands must not come to wait for what this one waits for. */
   if (command->wait_count > 0 && queue->open) {
     cl_int status = queue_seal(queue);
@@ -165,10 +172,8 @@ static void record(Command *command) {
   const Request *request = &command->request;
   fence->queue = queue;
   if (!request->blocking || command->wants_event) fence_set_name(fence, command->name);
-  if (command->gate) {
-    fence_assign(&fence->gate, command->gate);
-    fence_assign(&queue->gate, command->gate);
-  }
+  gates_join(&fence->gates, command->gates);
+  gates_join(&queue->gates, command->gates);
   for (size_t i = 0; i < command->use_count; i++) record_use(use_at(command, i), fence);
   if (command->wants_event) {
     fence_set_event(fence, command->event);
@@ -182,15 +187,16 @@ static void record(Command *command) {
     fence->owners++;
   }
   queue->load += 1 + request->held_bytes / LOAD_BYTES;
-  if (request->blocking)
-    queue_retire(queue, queue->in_order);
-  else if (queue->load >= CHECKPOINT_LOAD)
-    limit_run_ahead(queue);
+  /* Before OpenCL 2.0, a blocking write may return as soon as it has read the host's memory. */
+  bool is_write = request->host.history && request->host.access == READ;
+  if (request->blocking) queue_retire(queue, queue->in_order && !is_write);
+  if (queue->load >= CHECKPOINT_LOAD) limit_run_ahead(queue);
 }
 
 cl_int command_end(Command *command, cl_int status) {
   if (status == CL_SUCCESS) record(command);
   fence_release(command->fence);
+  gates_assign(&command->gates, NULL);
   free(command->waits);
   free(command->more_uses);
   return status;
@@ -218,7 +224,9 @@ cl_int command_marker(Queue *queue, bool is_barrier, Block *block, const Request
   Command command;
   command_begin(&command, queue, is_barrier ? "barrier" : "marker", request);
   if (block) command_use(&command, block, READ);
+  if (command.wait_count == 0) gates_join(&command.gates, queue->gates);
   cl_int status = command_ready(&command);
+  if (status == CL_SUCCESS && is_barrier) gates_join(&queue->barrier_gates, command.gates);
   if (status == CL_SUCCESS)
     status = enqueue_marker(&command, is_barrier, command.wait_count,
                             command.wants_event ? &command.event : NULL);

@@ -39,7 +39,8 @@ typedef struct {
   const char *name;
   Request request;
   cl_int status;
-  Fence *fence, *gate;
+  Fence *fence;
+  Gates *gates;
   cl_event event;
   bool wants_event;
   cl_event *waits;

@@ -28,7 +28,7 @@ void fence_release(Fence *fence) {
     return;
   }
   fence_release_event(fence);
-  fence_release(fence->gate);
+  gates_assign(&fence->gates, NULL);
   free(fence);
 }
 
@@ -61,7 +61,7 @@ void fence_mark_done(Fence *fence, cl_int failure) {
   fence->done = true;
   if (fence->failure == CL_SUCCESS) fence->failure = failure;
   fence->queue = NULL;
-  fence_assign(&fence->gate, NULL);
+  gates_assign(&fence->gates, NULL);
 }
 
 bool fence_poll(Fence *fence) {
@@ -73,9 +73,8 @@ bool fence_poll(Fence *fence) {
   return fence->done;
 }
 
-Fence *fence_gate(Fence *fence) {
-  Fence *gate = fence && !fence->is_user ? fence->gate : fence;
-  return gate && !gate->done && !gate->exposed ? gate : NULL;
+bool fence_is_blocked(const Fence *fence) {
+  return fence->is_user ? !fence->done && !fence->exposed : gates_block(fence->gates);
 }
 
 cl_int fence_end_user_event(Fence *fence, cl_int status) {

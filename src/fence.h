@@ -4,7 +4,7 @@
 #ifndef LUNACL_FENCE_H
 #define LUNACL_FENCE_H
 
-#include "state.h"
+#include "gates.h"
 
 enum { NAME_CAPACITY = 64 };
 
@@ -23,7 +23,7 @@ struct Fence {
   cl_event event; /* NULL while open */
   bool done, is_user, exposed;
   cl_int failure;
-  Fence *gate; /* a user event that this is known to wait for */
+  Gates *gates;
   Hold hold;
   Fence *next; /* in its queue's work in flight, or among the state's user events */
   char name[NAME_CAPACITY];
@@ -54,8 +54,8 @@ void fence_set_name(Fence *fence, const char *name);
 bool fence_poll(Fence *fence);
 void fence_mark_done(Fence *fence, cl_int failure);
 
-/* The user event that stands in the way and that only this Lua state can end, if any. */
-Fence *fence_gate(Fence *fence);
+/* Whether it is, or waits for, a user event that only this Lua state can end. */
+bool fence_is_blocked(const Fence *fence);
 
 /* Completes a user event, or fails it with a negative status. */
 cl_int fence_end_user_event(Fence *fence, cl_int status);

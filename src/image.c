@@ -42,20 +42,22 @@ static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *
 }
 
 static cl_image_format format_of(void *self) {
-  cl_image_format format = {0};
-  query(self, CL_IMAGE_FORMAT, sizeof format, &format, NULL);
-  return format;
+  return ((Image *)self)->format;
 }
 
 static cl_int adopt(Image *image, Queue *queue, cl_mem mem) {
   cl_mem_object_type type = 0;
   cl_mem_flags flags = 0;
-  cl.GetMemObjectInfo(mem, CL_MEM_TYPE, sizeof type, &type, NULL);
-  cl.GetMemObjectInfo(mem, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+  cl_int status = cl.GetMemObjectInfo(mem, CL_MEM_TYPE, sizeof type, &type, NULL);
+  if (status == CL_SUCCESS)
+    status = cl.GetMemObjectInfo(mem, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+  if (status == CL_SUCCESS)
+    status = cl.GetImageInfo(mem, CL_IMAGE_FORMAT, sizeof image->format, &image->format, NULL);
+  if (status != CL_SUCCESS) return status;
   const Constant *geometry = geometries;
   while (geometry->name && geometry->value != type) geometry++;
-  cl_int status = geometry->name ? storage_adopt(queue->context, mem, &image->memory.bytes.storage)
-                                 : CL_INVALID_MEM_OBJECT;
+  status = geometry->name ? storage_adopt(queue->context, mem, &image->memory.bytes.storage)
+                          : CL_INVALID_MEM_OBJECT;
   if (status != CL_SUCCESS) return status;
   buffer_fill_in(&image->memory, queue, 0, flags);
   cl_channel_type channels = format_of(image).image_channel_data_type;

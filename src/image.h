@@ -8,7 +8,8 @@
 typedef struct {
   Buffer memory; /* of no bytes: it gives the image a home and a place in the order of work */
   const char *kernel_type; /* as a kernel declares it */
-  bool has_integers;       /* that are not normalised */
+  cl_image_format format;
+  bool has_integers; /* that are not normalised */
 } Image;
 
 /* Pushes an image for a handle, which is retained. */

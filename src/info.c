@@ -98,10 +98,16 @@ static void push_value(lua_State *L, const InfoField *field, const void *data, s
   }
 }
 
+/* Any other failure means that the driver does not know the value. */
+static void check_query(lua_State *L, cl_int status) {
+  if (status == CL_DEVICE_NOT_AVAILABLE || status_is_out_of_memory(status))
+    check_status(L, status, "ask the driver for a value");
+}
+
 void info_push(lua_State *L, InfoQuery query, void *self, const InfoField *field) {
   size_t size = 0;
   cl_int status = query(self, field->parameter, 0, NULL, &size);
-  if (status == CL_DEVICE_NOT_AVAILABLE) check_status(L, status, "query the device");
+  check_query(L, status);
   if (status != CL_SUCCESS) {
     lua_pushnil(L);
     return;
@@ -109,7 +115,9 @@ void info_push(lua_State *L, InfoQuery query, void *self, const InfoField *field
   /* The zeroed excess ends a string, and covers a driver that answers with too few bytes. */
   size_t capacity = size + sizeof(cl_ulong);
   void *data = memset(lua_newuserdatauv(L, capacity, 0), 0, capacity);
-  if (size == 0 || query(self, field->parameter, size, data, NULL) == CL_SUCCESS)
+  if (size > 0) status = query(self, field->parameter, size, data, NULL);
+  check_query(L, status);
+  if (status == CL_SUCCESS)
     push_value(L, field, data, size);
   else
     lua_pushnil(L);

@@ -195,8 +195,18 @@ static int launch(lua_State *L, Kernel *kernel, const Range *range) {
   }
   int event = lua_gettop(L);
   Parameter *end = kernel->parameters + kernel->count;
-  for (Parameter *each = kernel->parameters; each < end; each++)
-    if (needs_stand_in(&each->memory, queue)) make_stand_in(L, kernel, each, queue);
+  bool is_watched = false;
+  for (Parameter *each = kernel->parameters; each < end; each++) {
+    if (!needs_stand_in(&each->memory, queue)) continue;
+    /* Only the events tell of another library's work on this memory, and it of ours. */
+    if (each->memory.storage->block->exposed) {
+      Request waits = {.after = request.after, .after_count = request.after_count};
+      if (waits.after_count > 0)
+        check_status(L, command_marker(queue, true, NULL, &waits), "enqueue a barrier");
+      is_watched |= writes_memory(each);
+    }
+    make_stand_in(L, kernel, each, queue);
+  }
   for (Parameter *each = kernel->parameters; each < end; each++)
     if (writes_memory(each) && !each->stand_in)
       storage_prepare_write(L, each->memory.storage, queue, layout_span(&each->memory.layout),
@@ -214,6 +224,9 @@ static int launch(lua_State *L, Kernel *kernel, const Range *range) {
     check_status(L, status, lua_pushfstring(L, "launch kernel '%s'", kernel->name));
   for (int index = event + 1, top = lua_gettop(L); index < top; index += 3) write_back(L, index);
   lua_settop(L, event);
+  if (is_watched)
+    check_status(L, command_marker(queue, false, NULL, &(Request){.event = event_new(L)}),
+                 "enqueue a marker");
   return 1;
 }
 

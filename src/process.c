@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <sys/syscall.h>
@@ -71,12 +72,20 @@ void process_save_signals(void) {
     sigaction(number, NULL, &saved_signals[number]);
 }
 
+/* Then another of the host's threads set it meanwhile. */
+static bool is_in_main_program(void (*handler)(int)) {
+  Dl_info found, program;
+  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+  return dladdr((void *)handler, &found) && dladdr((void *)getauxval(AT_PHDR), &program) &&
+         found.dli_fbase == program.dli_fbase;
+}
+
 void process_restore_signals(void) {
   for (int number = 1; number < SIGNAL_COUNT; number++) {
     struct sigaction now;
     /* CPU drivers need their SIGFPE handler to survive a kernel that divides by zero. */
     if (number == SIGFPE || sigaction(number, NULL, &now) != 0) continue;
-    if (now.sa_handler != saved_signals[number].sa_handler)
+    if (now.sa_handler != saved_signals[number].sa_handler && !is_in_main_program(now.sa_handler))
       sigaction(number, &saved_signals[number], NULL);
   }
   pthread_sigmask(SIG_SETMASK, &saved_mask, NULL);

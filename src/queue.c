@@ -26,7 +26,7 @@ void queue_track(Queue *queue, Fence *fence) {
 void queue_reopen(Fence *fence) {
   Queue *queue = fence->queue;
   if (!queue || queue->refs == 0 || !queue->in_order || queue->open || queue->last != fence) return;
-  if (fence->hold.release || fence->gate || fence->exposed || queue->checkpoint == fence) return;
+  if (fence->hold.release || fence->gates || fence->exposed || queue->checkpoint == fence) return;
   if (queue->first != fence && !queue->before_last) return;
   queue->last = queue->before_last;
   queue->before_last = NULL;
@@ -84,7 +84,7 @@ void queue_retire(Queue *queue, bool drained) {
 
 cl_int queue_wait_for(Fence *fence) {
   if (fence->done) return CL_SUCCESS;
-  if (fence_gate(fence)) return STATUS_DEADLOCK;
+  if (fence_is_blocked(fence)) return STATUS_DEADLOCK;
   cl_int status = fence->event ? CL_SUCCESS : queue_seal(fence->queue);
   if (status == CL_SUCCESS) status = cl.WaitForEvents(1, &fence->event);
   if (fence_poll(fence)) return CL_SUCCESS;
@@ -93,7 +93,7 @@ cl_int queue_wait_for(Fence *fence) {
 }
 
 cl_int queue_finish(Queue *queue) {
-  if (fence_gate(queue->gate)) return STATUS_DEADLOCK;
+  if (gates_block(queue->gates)) return STATUS_DEADLOCK;
   cl_int status = cl.Finish(queue->handle);
   Fence *latest = queue->open ? queue->open : queue->last;
   if (latest) note_failure(queue, status, latest->name);
@@ -112,9 +112,9 @@ cl_int queues_fail_user_event(Fence *gate) {
   const cl_int failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   bool holds_work = false;
   for (Queue *queue = gate->state->queues; queue && !fence_poll(gate); queue = queue->next) {
-    if (queue->open && queue->open->gate == gate) queue_seal(queue);
+    if (queue->open && gates_have(queue->open->gates, gate)) queue_seal(queue);
     for (Fence *fence = queue->first; fence; fence = fence->next) {
-      if (fence->gate != gate) continue;
+      if (!gates_have(fence->gates, gate)) continue;
       fence->failure = failure;
       holds_work = true;
     }
@@ -128,7 +128,8 @@ static void destroy(Queue *queue) {
   Queue **link = &queue->state->queues;
   while (*link != queue) link = &(*link)->next;
   *link = queue->next;
-  fence_release(queue->gate);
+  gates_assign(&queue->gates, NULL);
+  gates_assign(&queue->barrier_gates, NULL);
   fence_release(queue->checkpoint);
   if (queue->handle != queue->own_handle) cl.ReleaseCommandQueue(queue->handle);
   cl.ReleaseCommandQueue(queue->own_handle);
@@ -225,16 +226,16 @@ Queue *queue_check(lua_State *L, int index) {
 /* Takes over one reference to the handle, also on failure. */
 static cl_int adopt(Context *context, cl_device_id device, cl_command_queue handle,
                     cl_command_queue_properties properties, Queue **result) {
-  Queue *queue = malloc(sizeof *queue);
+  cl_uint bits = 0, double_width = 0;
+  cl_int status = cl.GetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof bits, &bits, NULL);
+  if (status == CL_SUCCESS)
+    status = cl.GetDeviceInfo(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, sizeof double_width,
+                              &double_width, NULL);
+  Queue *queue = status == CL_SUCCESS ? malloc(sizeof *queue) : NULL;
   if (!queue) {
     cl.ReleaseCommandQueue(handle);
-    return CL_OUT_OF_HOST_MEMORY;
+    return status == CL_SUCCESS ? CL_OUT_OF_HOST_MEMORY : status;
   }
-  cl_uint bits = 0;
-  cl.GetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof bits, &bits, NULL);
-  cl_uint double_width = 0;
-  cl.GetDeviceInfo(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, sizeof double_width,
-                   &double_width, NULL);
   State *state = context->state;
   *queue = (Queue){.refs = 1,
                    .state = state,

@@ -12,11 +12,13 @@ struct Queue {
   cl_command_queue own_handle;
   cl_device_id device;
   bool in_order, is_profiling, has_float64;
-  size_t alignment;    /* of a sub-buffer's start */
-  Fence *open;         /* covers the commands since the last one with an event */
-  Fence *first, *last; /* those with events, oldest first */
-  Fence *before_last;  /* NULL unless it is known */
-  Fence *gate;         /* a user event that holds up the queue */
+  bool is_lent;         /* a host orders its own work on arrays by this queue */
+  size_t alignment;     /* of a sub-buffer's start */
+  Fence *open;          /* covers the commands since the last one with an event */
+  Fence *first, *last;  /* those with events, oldest first */
+  Fence *before_last;   /* NULL unless it is known */
+  Gates *gates;         /* of all its work */
+  Gates *barrier_gates; /* those that hold up every later command */
   Fence *checkpoint;
   size_t load;    /* enqueued since the checkpoint */
   cl_int failure; /* the first that no wait has reported yet */

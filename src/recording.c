@@ -12,6 +12,7 @@ typedef struct {
 struct Recording {
   Entry *entries;
   size_t count, capacity;
+  cl_int failure; /* why an entry is missing */
 };
 
 static cl_int use_twin(Queue *queue) {
@@ -27,6 +28,21 @@ static cl_int use_twin(Queue *queue) {
   return status;
 }
 
+/* A host may have work of its own on the queue, so the twin's commands keep their place there. */
+static cl_int follow(const Queue *queue, cl_command_queue follower, cl_command_queue leader,
+                     cl_event event) {
+  if (follower == leader || !queue->in_order ||
+      !OFFERS(queue->context->version, 120, EnqueueBarrierWithWaitList))
+    return CL_SUCCESS;
+  cl_event latest = NULL;
+  cl_int status = event ? CL_SUCCESS : cl.EnqueueBarrierWithWaitList(leader, 0, NULL, &latest);
+  if (status == CL_SUCCESS) status = cl.Flush(leader);
+  if (status == CL_SUCCESS)
+    status = cl.EnqueueBarrierWithWaitList(follower, 1, event ? &event : &latest, NULL);
+  if (latest) cl.ReleaseEvent(latest);
+  return status;
+}
+
 cl_int recording_prepare(Queue *queue) {
   Recording *recording = queue->state->recording;
   if (recording->count == recording->capacity) {
@@ -35,12 +51,21 @@ cl_int recording_prepare(Queue *queue) {
     recording->entries = entries;
     recording->capacity = 2 * recording->count + 16;
   }
-  return queue->handle == queue->own_handle ? use_twin(queue) : CL_SUCCESS;
+  cl_int status = queue->handle == queue->own_handle ? use_twin(queue) : CL_SUCCESS;
+  return status == CL_SUCCESS && queue->is_lent
+             ? follow(queue, queue->handle, queue->own_handle, NULL)
+             : status;
 }
 
 void recording_add(Queue *queue, const char *name, cl_event event) {
   Recording *recording = queue->state->recording;
-  if (cl.RetainEvent(event) != CL_SUCCESS) return;
+  cl_int status =
+      queue->is_lent ? follow(queue, queue->own_handle, queue->handle, event) : CL_SUCCESS;
+  if (status == CL_SUCCESS) status = cl.RetainEvent(event);
+  if (status != CL_SUCCESS) {
+    recording->failure = status;
+    return;
+  }
   Entry *entry = &recording->entries[recording->count++];
   *entry = (Entry){.event = event, .queue = queue};
   snprintf(entry->name, sizeof entry->name, "%s", name);
@@ -74,16 +99,19 @@ static int l_record(lua_State *L) {
 static int l_recorded(lua_State *L) {
   const Recording *recording = state_of(L)->recording;
   size_t place = check_size(L, 1, "a place");
+  if (recording) check_status(L, recording->failure, "time every command");
   if (!recording || place == 0 || place > recording->count) return 0;
   Entry entry = recording->entries[place - 1];
   cl_ulong start = 0, end = 0;
   lua_pushstring(L, entry.name);
   lua_pushlightuserdata(L, (void *)entry.queue);
-  if (cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_START, sizeof start, &start,
-                               NULL) != CL_SUCCESS ||
-      cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL) !=
-          CL_SUCCESS)
-    return 2;
+  cl_int status =
+      cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
+  if (status == CL_SUCCESS)
+    status =
+        cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+  if (status_is_out_of_memory(status)) check_status(L, status, "time every command");
+  if (status != CL_SUCCESS) return 2;
   lua_pushinteger(L, (lua_Integer)start);
   lua_pushinteger(L, (lua_Integer)end);
   return 4;

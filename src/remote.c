@@ -86,6 +86,11 @@ static void find_party(Party *party, Owner owner, void *handle) {
   cl_device_id ids[MOST_DEVICES];
   size_t bytes = 0;
   if (*found) real.GetContextInfo(*found, CL_CONTEXT_DEVICES, sizeof ids, ids, &bytes);
+  /* A queue's work on a sound device must not be given up because its context has a lost one. */
+  cl_command_queue queue = owner == QUEUE ? handle : NULL;
+  if (owner == EVENT || owner == EVENT_LIST)
+    real.GetEventInfo(handle, CL_EVENT_COMMAND_QUEUE, size, &queue, NULL);
+  if (queue) real.GetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof ids, ids, &bytes);
   party->count = 0;
   for (size_t i = 0; i < bytes / sizeof(cl_device_id) && i < MOST_DEVICES; i++)
     if (remote_of(ids[i])) party->each[party->count++] = known_remote(ids[i]);

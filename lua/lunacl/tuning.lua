@@ -50,7 +50,17 @@ local GPU_VENDORS = {
   },
 }
 
-local KINDS = { cpu = CPU, gpu = GPU }
+--- Mesa's llvmpipe silently ends a work-item's loops after 65,535 turns in all, and miscompiles the
+--- portable warp scan. These keep within that, for up to `most_elements`.
+---@type lunacl.Profile
+local LLVMPIPE = options.merge(GPU, {
+  fold = options.merge(CPU.fold, { chunk = 4096, block = 1024, lanes = 8, most_elements = 1 << 27 }),
+  columns = options.merge(GPU.columns, { most_elements = 1 << 27 }),
+  bins = options.merge(GPU.bins, { groups_per_unit = 64, most_elements = 1 << 27 }),
+  sort = options.merge(GPU.sort, { groups_per_unit = 256, most_elements = 1 << 27 }),
+})
+
+local KINDS = { cpu = CPU, gpu = GPU, llvmpipe = LLVMPIPE }
 
 ---@type string?
 local forced
@@ -65,7 +75,7 @@ end
 ---@param device lunacl.Device
 ---@return lunacl.Profile
 local function profile_for(device)
-  local kind = forced or device.type == "cpu" and "cpu" or "gpu"
+  local kind = device.name:find "^llvmpipe" and "llvmpipe" or forced or device.type == "cpu" and "cpu" or "gpu"
   -- Only the vendor's own compiler takes its assembly.
   local is_native = kind == "gpu" and device.type == "gpu" and device.platform.name:find "CUDA"
   local vendor = is_native and GPU_VENDORS[device.vendor_id] or {}
@@ -82,11 +92,16 @@ end
 
 ---@param queue lunacl.Queue
 ---@param primitive string
+---@param size? integer of the work; raises if that is too much for the device
 ---@return lunacl.Settings
-function tuning.settings(queue, primitive)
+function tuning.settings(queue, primitive, size)
   local target = core.target(queue)
   target.profile = target.profile or profile_for(queue.device)
-  return target.profile[primitive]
+  local settings = target.profile[primitive]
+  if size and size > (settings.most_elements or size) then
+    options.fail("'%s' would get this wrong: it takes at most %d elements", queue.device.name, settings.most_elements)
+  end
+  return settings
 end
 
 --- Makes a primitive's groups smaller from here on.

@@ -5,8 +5,10 @@
      FAULT_GROUP=n      devices claim large groups, but run at most n work-items in one
      FAULT_NO_DOUBLES=1 devices have no float64
 
+   As a Lua module, it fails chosen calls and allocations, and counts the handles that are held.
    Built with -DBARE, it lacks every symbol that a loader may lack. */
 #include <dlfcn.h>
+#include <lauxlib.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,10 +94,105 @@ static long forward(const char *name, PARAMETERS) {
   return call_real(name, ARGUMENTS);
 }
 
+/* What is to fail: the calls or allocations from `first` to `last`, counted from when it was set.
+ */
+typedef struct {
+  lua_Integer count, first, last;
+} Plot;
+
+static Plot calls, allocations;
+static lua_Integer handles;
+
+static bool is_due(Plot *plot) {
+  plot->count++;
+  return plot->count >= plot->first && plot->count <= plot->last;
+}
+
+/* The places, from 1, of a call's pointers for the status and for an event; 0 if it has none. */
+typedef struct {
+  const char *name;
+  int status, event;
+} Shape;
+
+static Shape shape_of(const char *name) {
+  /* clang-format off */
+  static const Shape shapes[] = {
+      {"clCreateContext", 6, 0}, {"clCreateCommandQueue", 4, 0}, {"clCreateBuffer", 5, 0},
+      {"clCreateSubBuffer", 5, 0}, {"clCreateImage", 6, 0}, {"clCreateSampler", 5, 0},
+      {"clCreateProgramWithSource", 5, 0}, {"clCreateProgramWithBinary", 7, 0},
+      {"clCreateProgramWithIL", 4, 0}, {"clLinkProgram", 9, 0}, {"clCreateKernel", 3, 0},
+      {"clCreateUserEvent", 2, 0}, {"clEnqueueMapBuffer", 10, 9}, {"clEnqueueMapImage", 12, 11},
+      {"clEnqueueReadBuffer", 0, 9}, {"clEnqueueWriteBuffer", 0, 9}, {"clEnqueueCopyBuffer", 0, 9},
+      {"clEnqueueReadBufferRect", 0, 14}, {"clEnqueueWriteBufferRect", 0, 14},
+      {"clEnqueueCopyBufferRect", 0, 13}, {"clEnqueueFillBuffer", 0, 9},
+      {"clEnqueueUnmapMemObject", 0, 6}, {"clEnqueueNDRangeKernel", 0, 9},
+      {"clEnqueueMarkerWithWaitList", 0, 4}, {"clEnqueueBarrierWithWaitList", 0, 4},
+      {"clEnqueueMigrateMemObjects", 0, 7}, {"clEnqueueCopyImageToBuffer", 0, 9},
+      {"clEnqueueCopyBufferToImage", 0, 9}, {"clEnqueueFillImage", 0, 8}};
+  /* clang-format on */
+  for (size_t i = 0; i < COUNT_OF(shapes); i++)
+    if (strcmp(shapes[i].name, name) == 0) return shapes[i];
+  return (Shape){name, 0, 0};
+}
+
+static long fail_or_forward(const char *name, PARAMETERS) {
+  const long arguments[] = {0, ARGUMENTS};
+  const Shape shape = shape_of(name);
+  cl_int *status = pointer(arguments[shape.status]);
+  /* Nothing could be done about a release that failed. */
+  bool is_release = strstr(name, "Release") || IS(clSVMFree) || IS(clEnqueueUnmapMemObject);
+  if (calls.last > 0 && !is_release && is_due(&calls)) {
+    if (status) *status = CL_OUT_OF_RESOURCES;
+    return shape.status || IS(clSVMAlloc) ? 0 : CL_OUT_OF_RESOURCES;
+  }
+  long result = forward(name, ARGUMENTS);
+  bool has_worked = shape.status ? result != 0 : (cl_int)result == CL_SUCCESS;
+  if (!has_worked || strstr(name, "Device")) return result;
+  handles += (shape.status && !shape.event) + (arguments[shape.event] != 0);
+  handles += (strstr(name, "Retain") != NULL) - (strstr(name, "Release") != NULL);
+  return result;
+}
+
+static lua_Alloc real_allocator;
+
+static void *allocate(void *data, void *block, size_t former, size_t size) {
+  bool grows = size > (block ? former : 0);
+  return grows && is_due(&allocations) ? NULL : real_allocator(data, block, former, size);
+}
+
+/* ("calls" or "allocations", first, last, function) calls the function as pcall does, with those
+   failing. Before the results it gives whether the first was reached. */
+static int l_failing(lua_State *L) {
+  Plot *plot = strcmp(luaL_checkstring(L, 1), "calls") == 0 ? &calls : &allocations;
+  void *data = NULL;
+  real_allocator = lua_getallocf(L, &data);
+  *plot = (Plot){0, luaL_checkinteger(L, 2), luaL_checkinteger(L, 3)};
+  lua_setallocf(L, allocate, data);
+  int status = lua_pcall(L, 0, 1, 0);
+  lua_setallocf(L, real_allocator, data);
+  lua_pushboolean(L, plot->count >= plot->first);
+  lua_pushboolean(L, status == LUA_OK);
+  lua_pushvalue(L, -3);
+  *plot = (Plot){0};
+  return 3;
+}
+
+static int l_handles(lua_State *L) {
+  lua_pushinteger(L, handles);
+  return 1;
+}
+
+__attribute__((visibility("default"))) int luaopen_spec_faulty(lua_State *L) {
+  static const luaL_Reg functions[] = {
+      {"failing", l_failing}, {"handles", l_handles}, {NULL, NULL}};
+  luaL_newlib(L, functions);
+  return 1;
+}
+
 #define DEFINE_CALL(name) \
   __attribute__((visibility("default"))) long faulty##name(PARAMETERS) __asm__("cl" #name); \
   long faulty##name(PARAMETERS) { \
-    return forward("cl" #name, ARGUMENTS); \
+    return fail_or_forward("cl" #name, ARGUMENTS); \
   }
 
 REQUIRED_CALLS(DEFINE_CALL)

@@ -73,7 +73,7 @@ local function add_up(caller, places, count, weights)
       )
     end
   end
-  local settings, facts = tuning.settings(queue, "bins"), dtypes.facts(dtype)
+  local settings, facts = tuning.settings(queue, "bins", places.size), dtypes.facts(dtype)
   -- A long run of additions to one bin needs doubles to stay accurate.
   local running = facts.is_float and dtypes.widest_float(queue.device) or dtype
   local can_weigh = settings.variant == "serial" and (facts.is_integer or running == "float64")

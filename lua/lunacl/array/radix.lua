@@ -257,7 +257,7 @@ function radix.sort(request)
     sort.rows = keys.size // sort.length
     sort.flip = (facts.category == "signed" and 1 << 8 * facts.size - 1 or 0) ~ (sort.descending and -1 or 0)
     sort.count_type = keys.size < 1 << 30 and "uint32" or "uint64"
-    sort.settings = tuning.settings(sort.queue, "sort")
+    sort.settings = tuning.settings(sort.queue, "sort", keys.size)
     -- The kernels read the input more than once.
     keys:eval()
     local run = sort.settings.variant == "warp" and sort_on_gpu or sort_on_cpu

@@ -59,7 +59,7 @@ function fold.job(bound, folded, item_size)
     kept = kept,
     by_columns = by_columns,
     item_size = item_size,
-    settings = by_columns and columns or tuning.settings(bound.queue, "fold"),
+    settings = tuning.settings(bound.queue, by_columns and "columns" or "fold", rows * length),
   }
 end
 

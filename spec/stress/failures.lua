@@ -1,0 +1,54 @@
+-- Fails each OpenCL call, or each of Lua's allocations, in turn through every area. Prints what
+-- goes wrong. LUNACL_LIBRARY must be spec/driver/faulty.c.
+--
+--   lua failures.lua calls|allocations STEP
+
+local areas = require "stress.areas"
+local cl = require "lunacl"
+local faulty = require "spec.faulty"
+
+local what, step = arg[1], math.tointeger(arg[2])
+
+local function handles_at_rest()
+  for _ = 1, 2 do
+    collectgarbage()
+    cl.finish()
+  end
+  cl.trim()
+  return faulty.handles()
+end
+
+local function is_clean(problem)
+  if what == "allocations" and problem:find "not enough memory" then return true end
+  return problem:find "^[^:]*areas%.lua:%d+: " and not problem:find "attempt to"
+end
+
+local count = 0
+for _, area in ipairs(areas) do
+  assert(area.work() and area.work(), area.name)
+  local held, reported = handles_at_rest(), {}
+  local function report(place, problem)
+    if not reported[problem] then print(("%s, at %d: %s"):format(area.name, place, problem)) end
+    reported[problem] = true
+  end
+  -- One failure may be mended by a retry; those that last cannot be.
+  for _, span in ipairs { what == "calls" and 0 or 1, 1 << 40 } do
+    for place = 1, math.huge, step do
+      local is_reached, has_worked, result = faulty.failing(what, place, place + span, area.work)
+      if not is_reached then break end
+      count = count + 1
+      if has_worked and not result then report(place, "a wrong result") end
+      if not has_worked and not is_clean(result) then report(place, result) end
+      -- A wait that failed while making room counts as failed work, which each queue reports once.
+      for _ = 1, span > 1 and 4 or 0 do
+        pcall(cl.finish)
+      end
+      local has_recovered, next_result = pcall(area.work)
+      if not (has_recovered and next_result) then report(place, "then " .. tostring(next_result)) end
+      local now = handles_at_rest()
+      if now ~= held then report(place, ("%+d handles"):format(now - held)) end
+      held = now
+    end
+  end
+end
+print(count .. " failures")

@@ -1,0 +1,33 @@
+-- Works in every area for a while, with no help for the collector but a look at each quarter's end.
+-- Prints the handles, Lua's KiB and the resident KiB at each. LUNACL_LIBRARY must be spec/driver/faulty.c.
+--
+--   lua soak.lua SECONDS
+
+local areas = require "stress.areas"
+local cl = require "lunacl"
+local faulty = require "spec.faulty"
+local seconds = require("lunacl.core").seconds
+
+local function round()
+  for _, area in ipairs(areas) do
+    assert(area.work(), area.name)
+  end
+  local length = math.random(1 << 18)
+  assert(cl.range(length, 1, -1, "int32"):sort()[length] == length)
+end
+
+round()
+for _ = 1, 4 do
+  local finish, rounds = seconds() + tonumber(arg[1]) / 4, 0
+  repeat
+    round()
+    rounds = rounds + 1
+  until seconds() > finish
+  for _ = 1, 2 do
+    collectgarbage()
+    cl.finish()
+  end
+  cl.trim()
+  local status <close> = assert(io.open "/proc/self/status")
+  print(faulty.handles(), collectgarbage "count" // 1, status:read("a"):match "VmRSS:%s*(%d+)", rounds)
+end
