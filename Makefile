@@ -4,9 +4,7 @@
 # make rock         pack a source rock [URL=git+https://...]
 # make demo         run examples/enhance.lua [IMAGE=in.jpg] [OUTPUT=out.png]
 # make test         run the specs [SPECS=spec/sort_spec.lua]
-# make test-races   run the kernels' specs under Oclgrind
-# make test-sanitized  run specs under ASan and UBSan
-# make test-all     all those, and the specs that need gigabytes
+# make test-all     also on other drivers, under sanitizers and under stress; see docs/testing.md
 # make bench        time lunacl beside its peers
 # make lint         check format, static analysis and types; `make format` rewrites
 
@@ -24,6 +22,8 @@ OUTPUT ?= enhanced.png
 SPECS ?= $(shell ls -S spec/*_spec.lua)
 RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua spec/select_spec.lua \
 	spec/transfer_spec.lua
+DRIVERS ?= $(BUILD)/drivers
+DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
 SANITIZED_SPECS ?= $(patsubst %,spec/%_spec.lua,embedding array buffer event kernel replay)
 
 # Expanded when used, so that `make setup demo` sees what setup installed.
@@ -50,8 +50,9 @@ C_FILES := $(wildcard include/*.h src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c e
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
 
-.PHONY: all setup demo test test-races test-remote test-sanitized test-all bench bench-compiled bench-shards sweep chart lint format annotations \
-	install install-modules uninstall rock clean
+.PHONY: all setup drivers demo lint format annotations install install-modules uninstall rock clean
+.PHONY: test test-large test-races test-drivers test-remote test-sanitized test-stress test-all
+.PHONY: bench bench-compiled bench-shards sweep chart
 .DELETE_ON_ERROR:
 
 all: $(MODULES)
@@ -129,15 +130,29 @@ test: all $(SPEC_MODULES)
 test-races: all
 	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
 
+test-large: all
+	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/large/*_spec.lua
+
+test-stress: all $(SPEC_MODULES)
+	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/stress/stress_spec.lua
+
+drivers:
+	@sh tools/install-drivers.sh "$(DRIVERS)"
+
+test-drivers: all $(SPEC_MODULES)
+	@for name in $(DRIVER_NAMES); do sh tools/on-driver.sh "$(DRIVERS)" $$name $(MAKE) -s test || exit; done
+
+test-remote: export POCL_REMOTE ?= $(abspath $(DRIVERS))/remote
 test-remote: all
-	@$(IN_TREE) LUA=$(LUA) JOBS=1 sh tools/with-servers.sh sh tools/run-specs.sh spec/shard_spec.lua
+	@$(IN_TREE) LUA=$(LUA) sh tools/with-servers.sh sh tools/run-specs.sh spec/shard_spec.lua
 	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/remote/loss_spec.lua
 
 test-sanitized:
-	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized sh tools/check-sanitized.sh $(SANITIZED_SPECS)
+	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized \
+		sh tools/on-driver.sh "$(DRIVERS)" pocl7 sh tools/check-sanitized.sh $(SANITIZED_SPECS)
 
-test-all: test test-races test-sanitized
-	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/large/*_spec.lua
+test-all: test test-large test-races test-drivers test-remote test-sanitized test-stress
+	@$(MAKE) -s test-drivers DRIVER_NAMES="two-devices pocl7+intel" SPECS=spec/shard_spec.lua
 
 bench: all $(BUILD)/bench/launch.so
 	@$(IN_TREE) LUA=$(LUA) $(LUA) bench/run.lua $(ROWS)

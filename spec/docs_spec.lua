@@ -13,4 +13,14 @@ describe("the manual", function()
       end)
     end
   end
+
+  it("troubleshoots only messages that exist", function()
+    local source = support.shell("cat src/*.c lua/lunacl/*.lua lua/lunacl/*/*.lua"):gsub('"%s+"', "")
+    for cell in support.read("docs/troubleshooting.md"):gmatch "\n| (`[^|]*)" do
+      for message in cell:gmatch "`(.-)`" do
+        local is_known = source:find((message:gsub("^cannot complete", "complete")), 1, true) or message:find "^module"
+        assert.is_truthy(is_known, message)
+      end
+    end
+  end)
 end)

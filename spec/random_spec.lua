@@ -80,3 +80,15 @@ describe("random numbers", function()
     assert.is_true(cl.memory().peak <= peak + (1 << 20))
   end)
 end)
+
+describe("a generator", function()
+  it("can be closed", function()
+    local kept, draws
+    do
+      local generator <close> = cl.random.new(0)
+      kept, draws = generator, generator:bits(1)
+    end
+    assert.equal(0x6627e8d5, draws[1])
+    support.fails(function() return kept:bits(1) end, "released")
+  end)
+end)

@@ -1,14 +1,21 @@
 #!/bin/sh
-# Runs spec files on a build with ASan and UBSan. A finding ends the process, and so fails its spec.
+# Runs spec files on a build with ASan, LSan and UBSan, with a very eager collector. A finding ends
+# the process, and so fails its spec. Of the drivers, PoCL 7.1 is clean itself.
 set -eu
 
 flags="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
-build() {
-  "$MAKE" -s -j"$(nproc)" BUILD="$BUILD" CFLAGS="$flags" "$@"
-}
-build all "$BUILD/spec/host" "$BUILD/spec/faulty.so" "$BUILD/spec/bare.so" "$BUILD/spec/process.so"
+"$MAKE" -s -j"$(nproc)" BUILD="$BUILD" CFLAGS="$flags" all "$BUILD/spec/host" \
+  "$BUILD/spec/faulty.so" "$BUILD/spec/bare.so" "$BUILD/spec/process.so"
 
-export LUA_PATH="$PWD/lua/?.lua;$PWD/lua/?/init.lua;;" LUA_CPATH="$PWD/$BUILD/?.so;;" SPEC_HOST="$BUILD/spec/host"
-export ASAN_OPTIONS="detect_leaks=0:allocator_may_return_null=1"
-# The C++ library comes early too, or ASan cannot pass on the exceptions of a driver's compiler.
-LD_PRELOAD="$(cc -print-file-name=libasan.so) libstdc++.so.6" sh tools/run-specs.sh "$@"
+# Not LD_PRELOAD, which would reach every other program that the specs start. The driver's C++
+# library comes early too, or ASan cannot pass on its compiler's exceptions.
+cxx=${OCL_ICD_VENDORS:+${OCL_ICD_VENDORS%/etc/OpenCL/vendors}/lib/}libstdc++.so.6
+cat >"$BUILD/lua" <<END
+#!/bin/sh
+exec ld.so --preload "$(cc -print-file-name=libasan.so) $cxx" "$(command -v "$LUA")" -W -e 'collectgarbage("incremental", 100, 1000)' "\$@"
+END
+chmod +x "$BUILD/lua"
+
+export LUA="$PWD/$BUILD/lua" LUA_PATH="$PWD/lua/?.lua;$PWD/lua/?/init.lua;;" LUA_CPATH="$PWD/$BUILD/?.so;;"
+export SPEC_HOST="$BUILD/spec/host" ASAN_OPTIONS=allocator_may_return_null=1
+sh tools/run-specs.sh "$@"

@@ -2,6 +2,7 @@
 # Runs a command on one of the drivers of install-drivers.sh: on-driver.sh FOLDER NAME COMMAND...
 set -eu
 
+[ -d "$1" ] || { echo "run \`make drivers\` first" >&2; exit 2; }
 folder=$(cd "$1" && pwd) name=$2
 shift 2
 echo "== on $name"

@@ -16,6 +16,7 @@ printf '%s\n' "$@" | xargs -P "${JOBS:-$(nproc)}" -I{} sh -c '
   log=$results/$(basename "$1").tap start=$(date +%s) status=0
   busted --lua="$LUA" --output=TAP "$1" >"$log" 2>"$log.errors" || status=$?
   if [ $status -ne 0 ] && ! grep -q "^not ok" "$log"; then echo "not ok - $1 ended with status $status" >>"$log"; fi
+  if grep "^Lua warning" "$log.errors" >"$log.warnings"; then status=1; sed "s/^/not ok - /" "$log.warnings" >>"$log"; fi
   printf "%-34s %4d specs %4d s\n" "$1" "$(grep -c -E "^(not )?ok" "$log")" $(($(date +%s) - start))
   if [ $status -ne 0 ]; then grep -v -E "^(ok|[0-9]+\.\.)" "$log"; tail -n 20 "$log.errors"; fi
 ' sh {}

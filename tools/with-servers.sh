@@ -5,7 +5,7 @@
 set -eu
 
 [ -x "${POCL_REMOTE:-}/bin/pocld" ] || {
-  echo "set POCL_REMOTE to a prefix with PoCL-Remote 6.0; docs/devices.md says how to get one" >&2
+  echo "run \`make drivers\`, or set POCL_REMOTE to a prefix with PoCL-Remote 6.0" >&2
   exit 2
 }
 if [ "${1:-}" != --inside ]; then

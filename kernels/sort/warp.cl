@@ -234,7 +234,8 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
   uchar digits[ITEMS];
   FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
     const int place = k * GROUP + id;
-    const Key key = tile.keys[place];
+    /* PoCL 7.1 would otherwise read it again for the digit, when the payloads have replaced it. */
+    const Key key = PTX ? tile.keys[place] : ((volatile local Key *)tile.keys)[place];
     digits[k] = digit_of(key, flip, shift);
     if (place < count && (!HAS_PAYLOAD || keeps_keys))
       keys[(Count)(offsets[digits[k]] + place)] = key;

@@ -19,13 +19,24 @@ local check, fail = options.check, options.fail
 local random = {}
 
 ---@class lunacl.Random
+---@field release fun(self)
 local Random = {}
 
-local metatable = { __name = "lunacl.random", __index = Random, __metatable = "lunacl.random" }
-
 --- Kept apart, so that a generator shows only its methods.
----@type table<lunacl.Random, {key: integer, counter: integer}>
+---@type table<lunacl.Random, {key: integer, counter: integer}|false> false once released
 local states = setmetatable({}, { __mode = "k" })
+
+---@param self lunacl.Random
+local function release(self)
+  if states[self] then states[self] = false end
+end
+
+local metatable = {
+  __name = "lunacl.random",
+  __index = setmetatable({ release = release }, { __index = Random }),
+  __close = release,
+  __metatable = "lunacl.random",
+}
 
 --- A generator. With no seed, each one differs.
 ---@param seed? integer
@@ -46,6 +57,7 @@ end
 ---@param per_counter integer
 ---@return lunacl.Array, lunacl.Array, lunacl.Array
 local function reserve(caller, self, shape, queue, per_counter)
+  if states[self] == false then fail "attempt to use a released random generator" end
   local state = states[self] or fail("%s: call it on a generator, as in generator:%s(...)", caller, caller)
   queue = queue or device.current()
   local places, counter = core.positions(queue, shape), state.counter

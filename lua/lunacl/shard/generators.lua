@@ -1,6 +1,7 @@
 --- Calls a generator for each piece of its sharded arguments, and joins what they give. The built-in
 --- reductions and running folds come through here too.
 
+local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
 local dtypes = require "lunacl.dtypes"
@@ -24,13 +25,23 @@ local generators = {}
 ---@field out any as given
 ---@field outs? lunacl.Sharded[]
 
---- Whether an argument has an element for each place, and is not one value or a whole array.
----@param parameter lunacl.Parameter
----@param value any
----@return boolean
-local function is_element(parameter, value)
-  local facts = parameter.dtype and dtypes.facts(parameter.dtype)
-  return not (parameter.is_whole or type(value) == "table" and facts and (facts.is_complex or not facts.is_scalar))
+--- Makes arrays of the lists that stand for them, so that all pieces get one type.
+---@param defined lunacl.Definition
+---@param arguments any[]
+---@param queue lunacl.Queue
+local function convert_lists(defined, arguments, queue)
+  local letters = {}
+  for place, parameter in ipairs(defined.inputs) do
+    if parameter.letter and options.is_arrays(arguments[place]) then
+      letters[parameter.letter] = arguments[place].dtype
+    end
+  end
+  for place, parameter in ipairs(defined.inputs) do
+    local facts = dtypes.facts(parameter.dtype or letters[parameter.letter] or "int64")
+    if type(arguments[place]) == "table" and not parameter.is_whole and facts.is_scalar and not facts.is_complex then
+      arguments[place] = core.fromvalue(queue, arguments[place], facts.is_float and facts.computed or nil)
+    end
+  end
 end
 
 ---@param defined lunacl.Definition
@@ -50,10 +61,14 @@ local function spread(defined, rules, has_sharded_out, ...)
   end
   local has_own = core.has_sharded(table.unpack(arguments, 1, count))
   if not (has_own or outs and outs[1]) then fail("%s: out is sharded, but no argument is; :gather() it first", name) end
+  convert_lists(defined, arguments, pieces.any_queue(arguments) or assert(outs)[1].queue)
+  for place = 1, outs and count or 0 do
+    arguments[place] = pieces.snapshot(arguments[place])
+  end
   -- A flat scan's `out` may have another shape than its arguments.
   local leader = outs and (not has_own or #defined.outputs > 0) and outs[1] or nil
   local self = pieces.align(name, arguments, count, function(place)
-    return is_element(defined.inputs[place], arguments[place])
+    return not defined.inputs[place].is_whole
   end, shape or leader and leader.shape, leader) --[[@as lunacl.Spread]]
   opts.out, opts.shape = nil, nil
   self.defined, self.opts, self.out, self.outs = defined, opts, out, outs
@@ -101,8 +116,10 @@ local function with_out(self, number)
   local out = self.outs and {}
   for place, each in ipairs(self.outs or {}) do
     local part = pieces.of(each)[number]
-    if #pieces.of(each) ~= #self.places or part.queue ~= self.places[number].queue then
-      fail("%s: out must be sharded over the same queues as the arguments", self.defined.name)
+    local own, is_flat = self.places[number], each.ndim < #self.shape
+    local length = own.length * (is_flat and shapes.size { table.unpack(self.shape, 2) } or 1)
+    if #pieces.of(each) ~= #self.places or part.queue ~= own.queue or #part ~= length then
+      fail("%s: out must be cut as the arguments are, over the same queues", self.defined.name)
     end
     out[place] = part
   end
@@ -166,9 +183,6 @@ local function call_on_partials(self, generator, opts, ...)
   local stand_ins = {}
   for place, parameter in ipairs(self.defined.inputs) do
     local value = self.operands[1][place]
-    if type(value) == "table" and is_element(parameter, value) then
-      value = core.fromvalue(self.places[1].queue, value)
-    end
     local is_varying = core.kind(value) == "array" and not parameter.is_whole and value.ndim > 0
     stand_ins[place] = is_varying and core.empty(value.queue, {}, value.dtype) or value
   end
@@ -192,6 +206,7 @@ function generators.reduction(defined, rules, ...)
     end
     local result = pieces.assemble(partials)
     if not self.out then return result end
+    call.check_out(defined.name, self.out, result.shape, result.dtype)
     return self.out:set(core.kind(self.out) == "sharded" and result or result:gather(self.out.queue))
   end
   local first = definition.for_pieces(defined, "items", reduction.of_definition, ITEMS_ONLY)
@@ -213,8 +228,9 @@ function generators.reduction(defined, rules, ...)
     { shape = items.shape, axis = opts.axis or self.out and not opts.keepdims and options.sorted_keys(folded) or nil }
   )
   local result = call_on_partials(self, second, wanted, items, 0, count)
-  return self.out and options.check(defined.name, "out", self.out, "array"):set(pieces.on(result, self.out.queue))
-    or result
+  if not self.out then return result end
+  call.check_out(defined.name, self.out, result.shape, result.dtype)
+  return self.out:set(pieces.on(result, self.out.queue))
 end
 
 --- Each occupied piece's total, with a first axis of 1; and for segments, whether it has a head.

@@ -92,8 +92,11 @@ end
 ---@param ... any
 ---@return lunacl.Sharded ...
 function shard.apply(fn, ...)
-  local count, results = select("#", ...), {}
-  for number, operands in ipairs(pieces.align("elementwise operation", { ... }, count).operands) do
+  local count, values, results = select("#", ...), { ... }, {}
+  for place, value in pairs(values) do
+    if type(value) == "table" then values[place] = core.fromvalue(assert(pieces.any_queue(values)), value) end
+  end
+  for number, operands in ipairs(pieces.align("elementwise operation", values, count).operands) do
     results[number] = { fn(table.unpack(operands, 1, count)) }
   end
   return pieces.assemble(results)
@@ -138,7 +141,13 @@ local ONLY_OF_ARRAYS = { buffer = true, offset = true, strides = true, contiguou
 function shard.field(self, key)
   local parts = pieces.of(self)
   if FROM_FIRST_PIECE[key] then return parts[1][key] end
-  if key == "parts" then return { table.unpack(parts) } end
+  if key == "parts" then
+    local views = {}
+    for number, part in ipairs(parts) do
+      views[number] = core.on_queue(part, part.queue)
+    end
+    return views
+  end
   if key == "shape" then return { #self, table.unpack(parts[1].shape, 2) } end
   if key == "size" then return shapes.size(self.shape) end
   if ONLY_OF_ARRAYS[key] or core.methods.array[key] then
@@ -173,7 +182,10 @@ end
 ---@param value any
 ---@return lunacl.Sharded
 function shard.set(self, value)
-  shard.apply(core.methods.array.set, check("set", "the first argument", self, "sharded"), value)
+  check("set", "the first argument", self, "sharded")
+  if type(value) == "table" then value = core.fromvalue(self.queue, value, self.dtype) end
+  if core.kind(value) == "host" then value = core.fromhost(self.queue, value, #value) end
+  shard.apply(core.methods.array.set, self, pieces.snapshot(value))
   return shard.eval(self)
 end
 

@@ -59,13 +59,20 @@ function pieces.on(value, queue)
   return core.kind(value) == "array" and value.queue ~= queue and move.to(value, queue) or value
 end
 
+--- An array's present values, which a write to one piece then cannot change for the next.
 ---@param value any
----@return integer[]?
-local function shape_of(value)
-  local kind = core.kind(value)
-  if kind == "array" or kind == "sharded" then return value.shape end
-  local is_list, _, shape = pcall(core.list_type, value)
-  return type(value) == "table" and is_list and shape or nil
+---@return any
+function pieces.snapshot(value)
+  return core.kind(value) == "array" and value.ndim > 0 and core.cast(value, value.dtype) or value
+end
+
+--- The queue of a sharded array among some values.
+---@param values table
+---@return lunacl.Queue?
+function pieces.any_queue(values)
+  for _, value in pairs(values) do
+    if core.kind(value) == "sharded" then return value.queue end
+  end
 end
 
 --- Operands that broadcast together, beside the pieces of the first sharded one.
@@ -85,7 +92,8 @@ function pieces.align(caller, values, count, is_element, shape, leader)
   local own = {}
   shape = shape or {}
   for place = 1, count do
-    own[place] = (not is_element or is_element(place)) and shape_of(values[place]) or nil
+    own[place] = (not is_element or is_element(place)) and options.is_arrays(values[place]) and values[place].shape
+      or nil
     shape = shapes.broadcast(caller, shape, own[place] or {})
     if core.kind(values[place]) == "sharded" then leader = leader or values[place] end
   end
@@ -102,13 +110,7 @@ function pieces.align(caller, values, count, is_element, shape, leader)
       if core.kind(value) == "sharded" and not spans then
         options.fail("%s: argument %d would be needed whole on each device; :gather() it first", caller, place)
       end
-      if spans and type(value) == "table" then
-        value = where.length > 0 and table.move(value, where.skipped + 1, where.skipped + where.length, 1, {})
-          or pieces.rows(core.fromvalue(where.queue, value), where)
-      else
-        value = spans and pieces.rows(value, where) or pieces.on(value, where.queue)
-      end
-      aligned.operands[number][place] = value
+      aligned.operands[number][place] = spans and pieces.rows(value, where) or pieces.on(value, where.queue)
     end
   end
   return aligned

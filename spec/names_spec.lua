@@ -1,0 +1,79 @@
+-- The public names. A release may add to these, and never takes one away.
+
+local cl = require "lunacl"
+local methods = require("lunacl.core").methods
+local support = require "support"
+
+local OF_ALL_ARRAYS = [[
+    abs acos acosh acospi all allclose any argmax argmin asin asinh asinpi astype atan atan2 atan2pi atanh atanpi
+    cbrt ceil clip clz conj copy copysign cos cosh cospi count_nonzero cummax cummin cumprod cumsum degrees dot eq
+    erf erfc eval exp exp10 exp2 expm1 fabs fdim floor fma fmax fmin fmod fract frexp ge gt hypot ilogb imag isfinite
+    isinf isnan ldexp le lgamma lgamma_r log log10 log1p log2 logb logical_and logical_not logical_or logical_xor lt
+    mad max maximum maxmag mean min minimum minmag mix modf ne nextafter norm popcount pow pown powr prod radians
+    real remainder remquo rint rootn round rsqrt set sign signbit sin sincos sinh sinpi smoothstep sort sqrt std step
+    sum tan tanh tanpi tgamma tobytes totable trunc var where]]
+local OF_PLAIN_ARRAYS = [[
+    argsort bincount broadcast_to compress diff empty_like event field flatten flip group_by histogram item matmul
+    median nonzero ones_like partition put quantile reduce_by_key reshape roll scatter_add searchsorted sort_by_key
+    squeeze take to tohost topk transpose unique unsqueeze view zeros_like]]
+local NAMES = {
+  cl = OF_ALL_ARRAYS .. OF_PLAIN_ARRAYS .. [[
+    accumulate array available buffer clear_cache compile concatenate context current device devices dtype
+    elementwise empty finish frombuffer frombytes full gather host id image indices kernel link linspace list_builder
+    load load_program local_memory map memory ones platforms poll profile program program_from_binary program_from_il
+    queue random range reduce reduction sampler save scan shard stack stats struct svm trim use user_event version
+    wait wrap zeros]],
+  ["cl.image"] = "convolve decode encode formats from_array gaussian_blur gray load new resize rotate sample sample3d save shift warp",
+  ["cl.random"] = "bits integers new normal permutation seed uniform",
+  array = OF_ALL_ARRAYS .. OF_PLAIN_ARRAYS .. " release",
+  sharded = OF_ALL_ARRAYS .. " gather release",
+  buffer = "copy fill info map migrate read release sub write",
+  context = "info release",
+  device = "has info partition release",
+  event = "await complete done fail info on_complete release seconds times wait",
+  host = "release tobytes totable",
+  image = "copy fill info map read release to_array write",
+  kernel = "enqueue info release set_arg set_args",
+  local_memory = "release",
+  platform = "info release",
+  program = "binaries info kernel release",
+  queue = "barrier finish flush info marker release",
+  sampler = "info release",
+}
+
+local TABLES = { cl = cl, ["cl.image"] = cl.image, ["cl.random"] = cl.random }
+
+local function set_of(names)
+  local set = {}
+  for name in names:gmatch "[%w_]+" do
+    set[name] = true
+  end
+  return set
+end
+
+describe("the public names", function()
+  it("are these and no others", function()
+    for owner, names in pairs(NAMES) do
+      local present = {}
+      for name in pairs(TABLES[owner] or methods[owner]) do
+        present[name] = true
+      end
+      assert.same(set_of(names), present, owner)
+    end
+  end)
+
+  it("each have an entry in the reference", function()
+    local spans = {}
+    for page in ("devices programs memory arrays generators lua-kernels images embedding"):gmatch "%S+" do
+      for span in support.read("docs/" .. page .. ".md"):gsub("```.-```", ""):gmatch "`(.-)`" do
+        spans[#spans + 1] = span
+      end
+    end
+    local mentioned = set_of(table.concat(spans, " "))
+    for owner, names in pairs(NAMES) do
+      for name in names:gmatch "%S+" do
+        assert.is_true(mentioned[name], ("%s has no entry for %s"):format(owner, name))
+      end
+    end
+  end)
+end)
