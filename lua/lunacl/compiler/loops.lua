@@ -1,5 +1,5 @@
 --- Finds loops that a `goto` enters in the middle. OpenCL leaves those to the driver, and NVIDIA's
---- compiler gets some of them wrong.
+--- compiler and PoCL 7.1 get some of them wrong.
 
 local loops = {}
 
