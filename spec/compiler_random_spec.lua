@@ -19,7 +19,7 @@ local function any_float() return FLOATS[math.random(40)] or (math.random() - 0.
 local function tame_float() return support.float32(math.random() * 4) end
 
 describe("random functions agree with the interpreter", function()
-  -- Seed 2 has the absolute value of the least integer, and 203 a loop that NVIDIA's compiler got wrong.
+  -- Seeds 2, 5 and 203 have code that NVIDIA's compiler or PoCL 7.1 get wrong unless it is written with care.
   local seeds = support.list(last - first + 1, function(k) return math.tointeger(first) + k - 1 end)
   seeds[#seeds + 1] = not os.getenv "SEEDS" and 203 or nil
   for _, seed in ipairs(seeds) do

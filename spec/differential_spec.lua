@@ -34,6 +34,7 @@ describe("random programs", function()
     for seed, program in text:gmatch "%-%-%[%[(%d+)%]%]([^\f]*)" do
       local works, problem = xpcall(assert(load(program, "=program")), debug.traceback, cl, check)
       if not works then
+        problem = tostring(problem)
         local line = tonumber(problem:match "program:(%d+)")
         local steps = program:gsub("%b{}", function(list) return #list > 60 and "{...}" or list end)
         failures[#failures + 1] = ("seed %s, line %s: %s\n%s"):format(seed, line, problem:match "[^\n]*", steps)

@@ -135,16 +135,20 @@ describe("work behind user events", function()
     assert.equal("\1\1\1\1", buffer:read())
   end)
 
-  it("holds up an out-of-order queue's markers, and what follows a barrier", function()
-    local queue = cl.queue { out_of_order = true }
-    local buffer, gate = cl.buffer(4, { queue = queue }), cl.user_event()
-    cl.buffer(4, { queue = queue }):fill(1, { wait = gate })
-    fails(function() return queue:marker():wait() end, "for ever")
-    queue:barrier(gate)
-    fails(function() return buffer:read() end, "for ever")
-    gate:complete()
-    queue:finish()
-  end)
+  local has_out_of_order = pcall(cl.queue, { out_of_order = true })
+  require("support").it_if(has_out_of_order, "out-of-order queues")(
+    "holds up an out-of-order queue's markers, and what follows a barrier",
+    function()
+      local queue = cl.queue { out_of_order = true }
+      local buffer, gate = cl.buffer(4, { queue = queue }), cl.user_event()
+      cl.buffer(4, { queue = queue }):fill(1, { wait = gate })
+      fails(function() return queue:marker():wait() end, "for ever")
+      queue:barrier(gate)
+      fails(function() return buffer:read() end, "for ever")
+      gate:complete()
+      queue:finish()
+    end
+  )
 
   it("fails a read on another queue, once one has failed", function()
     local output = require("support").script [[

@@ -154,3 +154,14 @@ describe("sorts", function()
     fails(function() cl.sort { 3, 1 } end, "must be an array")
   end)
 end)
+
+describe("the sort for devices that cut loops short", function()
+  local tuning = require "lunacl.tuning"
+  lazy_teardown(function() tuning.force(nil) end)
+
+  it("is stable in each row", function()
+    tuning.force "llvmpipe"
+    local rows = { support.list(1100, random_float), support.integers(1100, 0, 9) }
+    same({ order_of(rows[1], true), order_of(rows[2], true) }, cl.array(rows, "float32"):argsort { descending = true })
+  end)
+end)

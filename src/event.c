@@ -216,9 +216,11 @@ static void push_status(lua_State *L, void *self) {
                                     CONSTANT(CL_, RUNNING),
                                     CONSTANT(CL_, COMPLETE),
                                     {NULL, 0}};
-  cl_int stage = CL_COMPLETE;
-  check_status(L, query(self, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof stage, &stage, NULL),
-               "read the event's status");
+  /* rusticl's clFinish returns before the last events say that they are complete. */
+  cl_int stage = fence_of(self)->failure;
+  if (!fence_of(self)->done)
+    check_status(L, query(self, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof stage, &stage, NULL),
+                 "read the event's status");
   if (stage < 0)
     lua_pushliteral(L, "error");
   else

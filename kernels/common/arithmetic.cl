@@ -42,8 +42,12 @@
   INLINE T floor_divide_##T(T a, T b) { \
     return floor(a / b); \
   } \
+  /* PoCL 7.1 hangs on fmod by a constant 0. */ \
+  INLINE T truncated_modulo_##T(T a, T b) { \
+    return b == 0 ? NAN : fmod(a, b); \
+  } \
   INLINE T modulo_##T(T a, T b) { \
-    const T rest = fmod(a, b); \
+    const T rest = truncated_modulo_##T(a, b); \
     return (rest < 0 && b > 0) || (rest > 0 && b < 0) ? rest + b : rest; \
   }
 

@@ -41,8 +41,9 @@ INLINE Integer nearest_integer(Real x) {
   return x >= 0x1p63f ? LONG_MAX : x > -0x1p63f ? (Integer)x : x == x ? LONG_MIN : 0;
 }
 
+/* NVIDIA's assembler can get x == floor(x) wrong where x is a constant. */
 INLINE bool is_whole_number(Real x) {
-  return x >= -0x1p63f && x < 0x1p63f && x == floor(x);
+  return x >= -0x1p63f && x < 0x1p63f && x == (Real)(Integer)x;
 }
 
 /* 0 where Lua would raise "number has no integer representation". */

@@ -50,22 +50,24 @@ local GPU_VENDORS = {
   },
 }
 
---- Mesa's llvmpipe silently ends a work-item's loops after 65,535 turns in all, and miscompiles the
---- portable warp scan. These keep within that, for up to `most_elements`.
+--- Mesa's llvmpipe silently ends a work-item's loops after 65,535 turns in all, and miscompiles
+--- kernels whose work-items branch apart. These keep within that, for up to `most_elements`.
 ---@type lunacl.Profile
-local LLVMPIPE = options.merge(GPU, {
+local LLVMPIPE = {
+  map = options.merge(CPU.map, { chunk = 4 }),
   fold = options.merge(CPU.fold, { chunk = 4096, block = 1024, lanes = 8, most_elements = 1 << 27 }),
-  columns = options.merge(GPU.columns, { most_elements = 1 << 27 }),
-  bins = options.merge(GPU.bins, { groups_per_unit = 64, most_elements = 1 << 27 }),
-  sort = options.merge(GPU.sort, { groups_per_unit = 256, most_elements = 1 << 27 }),
-})
+  columns = options.merge(CPU.columns, { strip = 32, most_elements = 1 << 27 }),
+  image = { lanes = 1, rows = 1 },
+  bins = options.merge(CPU.bins, { most_bins = 16384, most_chunk = 16384 }),
+  sort = { variant = "merge", group = 1, chunk = 512 },
+}
 
 local KINDS = { cpu = CPU, gpu = GPU, llvmpipe = LLVMPIPE }
 
 ---@type string?
 local forced
 
---- Gives every device the kernels of a kind, "cpu" or "gpu"; nil undoes it. For specs.
+--- Gives every device the kernels of a kind, "cpu", "gpu" or "llvmpipe"; nil undoes it. For specs.
 ---@param kind? string
 function tuning.force(kind)
   forced = kind

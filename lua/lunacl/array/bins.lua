@@ -43,7 +43,7 @@ local RECIPE = {
 ---@return lunacl.Array
 local function add_privately(places, count, weights, settings)
   local wanted = math.max(math.min(settings.units * settings.groups_per_unit, places.size // math.max(count, 4096)), 1)
-  local chunk = shapes.pieces(math.min(shapes.pieces(places.size, wanted), 1 << 30), 4096) * 4096
+  local chunk = shapes.pieces(math.min(shapes.pieces(places.size, wanted), settings.most_chunk or 1 << 30), 4096) * 4096
   local rows = shapes.pieces(places.size, chunk)
   local totals <close> = core.empty(places.queue, { rows, count }, weights and weights.dtype or "uint32")
   local plan <close>, signature = core.plan { queue = places.queue, shape = places.shape, inputs = { places, weights } }
@@ -73,7 +73,7 @@ local function add_up(caller, places, count, weights)
       )
     end
   end
-  local settings, facts = tuning.settings(queue, "bins", places.size), dtypes.facts(dtype)
+  local settings, facts = tuning.settings(queue, "bins"), dtypes.facts(dtype)
   -- A long run of additions to one bin needs doubles to stay accurate.
   local running = facts.is_float and dtypes.widest_float(queue.device) or dtype
   local can_weigh = settings.variant == "serial" and (facts.is_integer or running == "float64")

@@ -244,6 +244,28 @@ local function sort_on_gpu(sort, sorted)
   until try_passes(sort, sorted)
 end
 
+---@param sort lunacl.Sort
+---@param sorted lunacl.Records
+local function sort_by_merging(sort, sorted)
+  local passes = 1
+  while 1 << passes < sort.length do
+    passes = passes + 1
+  end
+  local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
+  local from = { keys = sort.keys, payload = sort.payload }
+  for pass = 1, passes do
+    local to = (passes - pass) % 2 == 1 and spare or sorted
+    launch(sort, from, to, function()
+      return sort.settings.chunk
+    end, function(run, chunks)
+      return run("merge", sort.rows * chunks, 1 << pass - 1)
+    end)
+    from = to
+  end
+end
+
+local VARIANTS = { serial = sort_on_cpu, warp = sort_on_gpu, merge = sort_by_merging }
+
 --- Gives new contiguous arrays, sorted along the last axis.
 ---@param request lunacl.SortRequest
 ---@return lunacl.Array keys
@@ -257,11 +279,10 @@ function radix.sort(request)
     sort.rows = keys.size // sort.length
     sort.flip = (facts.category == "signed" and 1 << 8 * facts.size - 1 or 0) ~ (sort.descending and -1 or 0)
     sort.count_type = keys.size < 1 << 30 and "uint32" or "uint64"
-    sort.settings = tuning.settings(sort.queue, "sort", keys.size)
+    sort.settings = tuning.settings(sort.queue, "sort")
     -- The kernels read the input more than once.
     keys:eval()
-    local run = sort.settings.variant == "warp" and sort_on_gpu or sort_on_cpu
-    run(sort, sorted)
+    VARIANTS[sort.settings.variant](sort, sorted)
   end
   return sorted.keys, sorted.payload
 end

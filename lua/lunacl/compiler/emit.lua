@@ -141,11 +141,10 @@ function Writer:go(edge)
   self:line(self.heads[edge.label] and "head = %d; goto dispatch;" or "goto block%d;", edge.label & LABEL_BITS)
 end
 
---- Makes tangled loops into one, with a single way in. `head` is volatile, or an optimiser would
---- tangle them again.
+--- Makes tangled loops into one, with a single way in.
 function Writer:dispatch()
   self.heads = loops.tangled_heads(self.instance) or {}
-  if next(self.heads) then self:line "volatile int head = 1;\ndispatch:" end
+  if next(self.heads) then self:line "int head = 1;\ndispatch:" end
   for _, label in ipairs(options.sorted_keys(self.heads)) do
     self:line("if (head == %d) goto block%d;", label & LABEL_BITS, label & LABEL_BITS)
   end

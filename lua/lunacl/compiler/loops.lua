@@ -1,5 +1,4 @@
---- Finds loops that a `goto` enters in the middle. OpenCL leaves those to the driver, and NVIDIA's
---- compiler and PoCL 7.1 get some of them wrong.
+--- Finds loops that a `goto` enters in the middle, which OpenCL C does not promise to run.
 
 local loops = {}
 

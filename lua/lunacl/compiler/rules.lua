@@ -185,7 +185,7 @@ local MATH = {
   abs = { 1, 1, numeric("$i1 == LONG_MIN ? LONG_MIN : (Integer)abs($i1)", "fabs($f1)") },
   floor = { 1, 1, rounding "floor" },
   ceil = { 1, 1, rounding "ceil" },
-  fmod = { 2, 2, numeric("truncated_modulo_Integer($i1, $i2)", "fmod($f1, $f2)") },
+  fmod = { 2, 2, numeric("truncated_modulo_Integer($i1, $i2)", "truncated_modulo_Real($f1, $f2)") },
   min = { 1, math.huge, extreme "least" },
   max = { 1, math.huge, extreme "greatest" },
   deg = { 1, 1, numeric(nil, "$f1 * (180 / REAL_PI)") },
@@ -212,7 +212,7 @@ local MATH = {
     1,
     1,
     function(kind)
-      return rounding "trunc"(kind), float(kind == INTEGER and "0" or "$f1 == trunc($f1) ? 0 : $f1 - trunc($f1)")
+      return rounding "trunc"(kind), float(kind == INTEGER and "0" or "isinf($f1) ? 0 : $f1 - trunc($f1)")
     end,
   },
   frexp = {
