@@ -52,7 +52,7 @@ describe("a guest in a process", function()
     assert.equal("", run(start .. "os.exit(3)", 3))
   end)
 
-  it(
+  support.it_if(not support.is_llvmpipe, "quick launches")(
     "stays flat over a million launches",
     function()
       assert.equal(

@@ -21,7 +21,7 @@ struct Fence {
   cl_context context;
   Queue *queue;   /* not counted; NULL once done, and for an event from no queue of ours */
   cl_event event; /* NULL while open */
-  bool done, is_user, exposed;
+  bool done, is_user, exposed, is_reported;
   cl_int failure;
   Gates *gates;
   Hold hold;

@@ -51,10 +51,13 @@ cl_int queue_seal(Queue *queue) {
   return cl.Flush(queue->handle);
 }
 
-static void note_failure(Queue *queue, cl_int status, const char *name) {
+static void note_failure(Queue *queue, Fence *fence, cl_int status) {
   if (status == CL_SUCCESS || queue->failure != CL_SUCCESS) return;
+  /* NVIDIA's clFinish can tell of a failed command before its event does. */
+  if (status == fence->failure && fence->is_reported) return;
+  fence->is_reported = true;
   queue->failure = status;
-  memcpy(queue->failed, name, sizeof queue->failed);
+  memcpy(queue->failed, fence->name, sizeof queue->failed);
 }
 
 void queue_retire(Queue *queue, bool drained) {
@@ -74,7 +77,7 @@ void queue_retire(Queue *queue, bool drained) {
     fence->next = NULL;
     if (!queue->first) queue->last = NULL;
     if (!fence->done) fence_mark_done(fence, CL_SUCCESS);
-    note_failure(queue, fence->failure, fence->name);
+    note_failure(queue, fence, fence->failure);
     Hold hold = fence->hold;
     fence_release(fence);
     if (hold.release) hold.release(hold.data);
@@ -96,7 +99,7 @@ cl_int queue_finish(Queue *queue) {
   if (gates_block(queue->gates)) return STATUS_DEADLOCK;
   cl_int status = cl.Finish(queue->handle);
   Fence *latest = queue->open ? queue->open : queue->last;
-  if (latest) note_failure(queue, status, latest->name);
+  if (latest) note_failure(queue, latest, status);
   queue_retire(queue, status == CL_SUCCESS);
   return status;
 }

@@ -12,10 +12,12 @@ support.is_small = os.getenv "SPEC_SIZES" == "small"
 
 support.has_float64 = cl.current().device:has "cl_khr_fp64"
 
+support.is_llvmpipe = cl.current().device.name:find "^llvmpipe" ~= nil
+
 --- Declares the specs once for the CPU's kernels and once for the GPU's, whatever the device.
 function support.each_variant(name, declare)
   -- llvmpipe can run only its own.
-  for _, kind in ipairs(cl.current().device.name:find "^llvmpipe" and { "llvmpipe" } or { "cpu", "gpu" }) do
+  for _, kind in ipairs(support.is_llvmpipe and { "llvmpipe" } or { "cpu", "gpu" }) do
     busted.describe(("%s, %s kernels"):format(name, kind), function()
       busted.lazy_setup(function() tuning.force(kind) end)
       busted.lazy_teardown(function() tuning.force(nil) end)

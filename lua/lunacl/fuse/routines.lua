@@ -38,6 +38,9 @@ function routines.flags(device, flags)
   if device.platform.name == "Oclgrind" then
     -- It cannot run the 128-bit integers of its own optimiser, nor the notes left by its inliner.
     words[#words + 1] = "-cl-opt-disable -Dalways_inline=noinline"
+  elseif device.platform.name == "rusticl" then
+    -- It reads the wrong fields of a struct that was inlined before it saw the code.
+    words[#words + 1] = "-Dalways_inline=noinline"
   end
   if table.concat(device.single_fp_config):find "correctly_rounded" and core.platform_version(device) >= 120 then
     words[#words + 1] = "-cl-fp32-correctly-rounded-divide-sqrt"
