@@ -124,8 +124,6 @@ describe("profiles", function()
 end)
 
 describe("work behind user events", function()
-  local fails = require("support").fails
-
   it("cannot be waited for while any of them is open", function()
     local buffer, first, second = cl.buffer(4), cl.user_event(), cl.user_event()
     buffer:fill(1, { wait = { first, second } })
@@ -136,7 +134,7 @@ describe("work behind user events", function()
   end)
 
   local has_out_of_order = pcall(cl.queue, { out_of_order = true })
-  require("support").it_if(has_out_of_order, "out-of-order queues")(
+  support.it_if(has_out_of_order, "out-of-order queues")(
     "holds up an out-of-order queue's markers, and what follows a barrier",
     function()
       local queue = cl.queue { out_of_order = true }

@@ -23,7 +23,8 @@ local NAMES = {
     load load_program local_memory map memory ones platforms poll profile program program_from_binary program_from_il
     queue random range reduce reduction sampler save scan shard stack stats struct svm trim use user_event version
     wait wrap zeros]],
-  ["cl.image"] = "convolve decode encode formats from_array gaussian_blur gray load new resize rotate sample sample3d save shift warp",
+  ["cl.image"] = [[convolve decode encode formats from_array gaussian_blur gray load new resize rotate sample
+    sample3d save shift warp]],
   ["cl.random"] = "bits integers new normal permutation seed uniform",
   array = OF_ALL_ARRAYS .. OF_PLAIN_ARRAYS .. " release",
   sharded = OF_ALL_ARRAYS .. " gather release",

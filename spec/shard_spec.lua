@@ -9,7 +9,10 @@ local devices = cl.devices()
 local queues = { cl.queue(devices[1]), cl.queue(devices[2] or cl.context(devices[1])), cl.queue(devices[1]) }
 local LONG = support.is_small and 1001 or 2000003
 
-local function sharded(values, dtype, weights) return cl.shard(cl.array(values, dtype), queues, { weights = weights }) end
+local function sharded(values, dtype, weights)
+  local whole = cl.array(values, dtype)
+  return cl.shard(whole, queues, { weights = weights })
+end
 
 local function lengths(s)
   return support.list(#s.parts, function(k) return #s.parts[k] end)

@@ -10,7 +10,8 @@ INLINE void deliver(const Streams *s, const Job *job, Index row, Index number, I
 }
 
 INLINE Item carry_into(const Streams *s, const Job *job, Index row, Index number) {
-  return number == 0 ? neutral(s) : *partial_of(job, row, number);
+  if (number == 0) return neutral(s); /* as a ?:, llvmpipe gets this wrong for 8-bit items */
+  return *partial_of(job, row, number);
 }
 
 /* Given the last item of a chunk. */

@@ -8,7 +8,8 @@ local START = [[
   local near = cl.range(1, 1000, { dtype = "int32", queue = cl.queue(1) }):eval()
   local kept, doomed = near:to(remotes[1]), near:to(remotes[2])
   assert(near:sum() + kept:sum() + doomed:sum() == 3 * 500500)
-  local function kill(delay) os.execute(("(sleep %s; kill -9 %s) &"):format(delay, os.getenv("SERVER_PIDS"):match "%d+$")) end
+  local server = os.getenv("SERVER_PIDS"):match "%d+$"
+  local function kill(delay) os.execute(("(sleep %s; kill -9 %s) &"):format(delay, server)) end
   local function report(work)
     local start = seconds()
     local _, result = pcall(work)

@@ -43,7 +43,8 @@ local RECIPE = {
 ---@return lunacl.Array
 local function add_privately(places, count, weights, settings)
   local wanted = math.max(math.min(settings.units * settings.groups_per_unit, places.size // math.max(count, 4096)), 1)
-  local chunk = shapes.pieces(math.min(shapes.pieces(places.size, wanted), settings.most_chunk or 1 << 30), 4096) * 4096
+  local share = math.min(shapes.pieces(places.size, wanted), settings.most_chunk or (1 << 30))
+  local chunk = shapes.pieces(share, 4096) * 4096
   local rows = shapes.pieces(places.size, chunk)
   local totals <close> = core.empty(places.queue, { rows, count }, weights and weights.dtype or "uint32")
   local plan <close>, signature = core.plan { queue = places.queue, shape = places.shape, inputs = { places, weights } }

@@ -39,7 +39,7 @@ function routines.flags(device, flags)
     -- It cannot run the 128-bit integers of its own optimiser, nor the notes left by its inliner.
     words[#words + 1] = "-cl-opt-disable -Dalways_inline=noinline"
   elseif device.platform.name == "rusticl" then
-    -- It reads the wrong fields of a struct that was inlined before it saw the code.
+    -- Code that its front end has inlined gives wrong results.
     words[#words + 1] = "-Dalways_inline=noinline"
   end
   if table.concat(device.single_fp_config):find "correctly_rounded" and core.platform_version(device) >= 120 then

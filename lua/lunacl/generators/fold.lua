@@ -59,7 +59,7 @@ function fold.job(bound, folded, item_size)
     kept = kept,
     by_columns = by_columns,
     item_size = item_size,
-    settings = tuning.settings(bound.queue, by_columns and "columns" or "fold", rows * length),
+    settings = tuning.settings(bound.queue, by_columns and "columns" or "fold", length),
   }
 end
 
