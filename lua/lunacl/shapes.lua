@@ -95,6 +95,34 @@ function shapes.axis_set(caller, given, ndim)
   return set
 end
 
+--- The axes that a fold keeps and those that it goes along, and how many elements each result takes.
+---@param shape integer[]
+---@param folded table<integer, true>
+---@return integer[] across
+---@return integer[] along
+---@return integer length
+function shapes.split(shape, folded)
+  local across, along, length = {}, {}, 1
+  for axis, extent in ipairs(shape) do
+    table.insert(folded[axis] and along or across, axis)
+    if folded[axis] then length = length * extent end
+  end
+  return across, along, length
+end
+
+--- The shape that a fold leaves.
+---@param shape integer[]
+---@param folded table<integer, true>
+---@param keepdims? boolean whether the folded axes stay, with extent 1
+---@return integer[]
+function shapes.reduced(shape, folded, keepdims)
+  local reduced = {}
+  for axis, extent in ipairs(shape) do
+    if keepdims or not folded[axis] then reduced[#reduced + 1] = folded[axis] and 1 or extent end
+  end
+  return reduced
+end
+
 --- Strides in bytes of a row-major array.
 ---@param shape integer[]
 ---@param item_size integer

@@ -101,15 +101,8 @@ end)
 ---@param folded table<integer, true>
 ---@return lunacl.Array
 local function as_rows(a, folded)
-  local order, along, shape, length = {}, {}, {}, 1
-  for axis, extent in ipairs(a.shape) do
-    table.insert(folded[axis] and along or order, axis)
-    if folded[axis] then
-      length = length * extent
-    else
-      shape[#shape + 1] = extent
-    end
-  end
+  local order, along, length = shapes.split(a.shape, folded)
+  local shape = shapes.reduced(a.shape, folded)
   shape[#shape + 1] = length
   return views.reshape(views.transpose(a, table.move(along, 1, #along, #order + 1, order)), shape)
 end
@@ -132,10 +125,8 @@ local function quantile(caller, a, q, given)
     end
     belows[place], fractions[place] = math.floor(each * (length - 1)), each * (length - 1) % 1
   end
-  local shape = type(q) == "table" and { #belows } or {}
-  for axis, extent in ipairs(a.shape) do
-    if opts.keepdims or not folded[axis] then shape[#shape + 1] = folded[axis] and 1 or extent end
-  end
+  local shape = shapes.reduced(a.shape, folded, opts.keepdims)
+  if type(q) == "table" then table.insert(shape, 1, #belows) end
   local real, is_value = real_for(a), type(q) ~= "table" and opts.axis == nil and not opts.keepdims
   local result = is_value and not dtypes.facts(a.dtype).is_float and real or dtypes.for_fractions(a.dtype)
   local function column(values, dtype)

@@ -86,10 +86,7 @@ end
 ---@return any
 function interpret.fold(caller, fn, neutral, values, dtype, opts)
   local list, totals = listed(values, dtype), {}
-  local folded, kept = shapes.axis_set(caller, opts.axis, #list.shape), {}
-  for axis, extent in ipairs(list.shape) do
-    if opts.keepdims or not folded[axis] then table.insert(kept, folded[axis] and 1 or extent) end
-  end
+  local folded = shapes.axis_set(caller, opts.axis, #list.shape)
   local function total_of(row)
     if totals[row] == nil then return as(neutral, dtype) end
     return totals[row]
@@ -108,7 +105,7 @@ function interpret.fold(caller, fn, neutral, values, dtype, opts)
   end)[1]
   if caller == "accumulate" then return opts.axis and running or flat end
   local row = -1
-  return tabulate(kept, { dtype }, function()
+  return tabulate(shapes.reduced(list.shape, folded, opts.keepdims), { dtype }, function()
     row = row + 1
     return total_of(row)
   end)[1]

@@ -35,14 +35,9 @@ local FEW_PARTIALS = 32 -- a work-item joins this many faster than a group does
 ---@param item_size integer
 ---@return table job still without its recipe and types
 function fold.job(bound, folded, item_size)
-  local along, across, kept, length, is_innermost = {}, {}, {}, 1, true
+  local across, along, length = shapes.split(bound.shape, folded)
+  local kept, is_innermost = shapes.reduced(bound.shape, folded), true
   for axis, extent in ipairs(bound.shape) do
-    table.insert(folded[axis] and along or across, axis)
-    if folded[axis] then
-      length = length * extent
-    else
-      kept[#kept + 1] = extent
-    end
     if extent > 1 then is_innermost = folded[axis] end
   end
   local rows, columns = shapes.size(kept), tuning.settings(bound.queue, "columns")

@@ -94,10 +94,7 @@ function reduction.of_definition(defined, rules)
     if given.keeps_items then result = item end
     local folded = shapes.axis_set(defined.name, opts.axis, #bound.shape)
     local job = fold.job(bound, folded, dtypes.facts(item).size)
-    job.result, job.shape = result, opts.keepdims and {} or job.kept
-    for axis, extent in ipairs(opts.keepdims and bound.shape or {}) do
-      job.shape[axis] = folded[axis] and 1 or extent
-    end
+    job.result, job.shape = result, shapes.reduced(bound.shape, folded, opts.keepdims)
     job.recipe = definition.recipe(defined, ("%s %s %s"):format(call.variant(bound), item, result), function()
       return recipe_for(defined, letters, item, result)
     end)
