@@ -6,7 +6,7 @@ local dtypes = require "lunacl.dtypes"
 local options = require "lunacl.options"
 local shapes = require "lunacl.shapes"
 
-local check_count, fail = require("lunacl.generators.definition").check_count, options.fail
+local read_call, fail = require("lunacl.generators.definition").read_call, options.fail
 local call = {}
 
 local PLAIN_DATA = { number = true, boolean = true, table = true }
@@ -210,9 +210,7 @@ end
 ---@param arguments table
 ---@return lunacl.Form
 local function new_form(definition, rules, arguments)
-  check_count(definition, arguments)
-  local read = rules.axis and options.read_with_axis or options.read
-  local opts = read(definition.name, arguments[#definition.inputs + 1], rules)
+  local opts = read_call(definition, rules, arguments)
   opts.out, opts.queue = nil, nil
   if type(opts.axis) == "table" then opts.axis = options.merge(opts.axis) end
   local form = {

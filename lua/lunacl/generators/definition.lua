@@ -8,7 +8,7 @@ local definition = {}
 
 ---@class lunacl.Definition
 ---@field name string
----@field fields table<string, any> as given
+---@field fields table<string, any> as given; `for_pieces` may add `keeps_items` and `has_carry`
 ---@field inputs lunacl.Parameter[]
 ---@field outputs lunacl.Parameter[]
 ---@field flags lunacl.Flags
@@ -20,6 +20,7 @@ local definition = {}
 ---@field recipes table<string, lunacl.Recipe>
 
 local COMMON = { inputs = "text", preamble = "text", name = "text", options = "any" }
+local FOLD = { type = "text", map = "text", combine = "text", neutral = "text" }
 
 ---@param kind string
 ---@param given any
@@ -51,9 +52,23 @@ function definition.read(kind, given, rules, required)
   }
 end
 
+--- As `read`, with the fields that reductions and scans share.
+---@param kind string
+---@param given any
+---@param rules table<string, lunacl.Rule> the fields beyond those
+---@return lunacl.Definition
+function definition.read_fold(kind, given, rules)
+  local self = definition.read(kind, given, options.merge(FOLD, rules), { "type", "combine", "neutral" })
+  definition.map(self) -- raises if there is none
+  return self
+end
+
+--- Checks the number of a call's arguments, and gives its options.
 ---@param self lunacl.Definition
----@param arguments table
-function definition.check_count(self, arguments)
+---@param rules table<string, lunacl.Rule>
+---@param arguments table as `table.pack` gives them
+---@return table
+function definition.read_call(self, rules, arguments)
   local wanted, last = #self.inputs, arguments[arguments.n]
   local has_options = arguments.n == wanted + 1 and (last == nil or type(last) == "table" or type(last) == "number")
   if arguments.n ~= wanted and not has_options then
@@ -66,6 +81,7 @@ function definition.check_count(self, arguments)
       arguments.n
     )
   end
+  return (rules.axis and options.read_with_axis or options.read)(self.name, arguments[wanted + 1], rules)
 end
 
 --- A generator for one piece of a sharded array, made at first use. After the inputs it takes the

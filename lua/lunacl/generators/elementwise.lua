@@ -77,17 +77,18 @@ function elementwise.of_definition(defined)
   return replay.around(defined, CALL_OPTIONS, "elementwise", run)
 end
 
+---@param kind "elementwise"|"list_builder"
 ---@param given lunacl.ElementwiseDefinition
 ---@return lunacl.Definition
-function elementwise.define(given)
-  return definition.read("elementwise", given, FIELDS, { "outputs", "body" })
+function elementwise.define(kind, given)
+  return definition.read(kind, given, FIELDS, { "outputs", "body" })
 end
 
 --- Makes a function that runs `body` for each element and returns the outputs.
 ---@param given lunacl.ElementwiseDefinition
 ---@return function
 function elementwise.elementwise(given)
-  return elementwise.of_definition(elementwise.define(given))
+  return elementwise.of_definition(elementwise.define("elementwise", given))
 end
 
 return elementwise

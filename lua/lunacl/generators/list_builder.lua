@@ -39,7 +39,7 @@ local function generator_for(defined, pass)
       fields[field] = before:find "%S" and before .. (field == "preamble" and "\n" or ", ") .. addition or addition
     end
   end
-  local own = elementwise.define(fields)
+  local own = elementwise.define("elementwise", fields)
   return defined.is_piece and definition.for_pieces(own, "piece", elementwise.of_definition, {})
     or elementwise.of_definition(own)
 end
@@ -91,7 +91,7 @@ end
 ---@param given lunacl.ElementwiseDefinition
 ---@return fun(...): table<string, {values: lunacl.Array, starts: lunacl.Array}>
 function list_builder.list_builder(given)
-  local defined = definition.read("list_builder", given, { outputs = "text", body = "text" }, { "outputs", "body" })
+  local defined = elementwise.define("list_builder", given)
   for _, list in ipairs(defined.outputs) do
     if list.is_whole then
       options.fail("list_builder: the output '%s' is one value of its list, so it has no *", list.name)

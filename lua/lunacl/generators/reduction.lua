@@ -14,15 +14,7 @@ local shapes = require "lunacl.shapes"
 local variable = fragments.variable
 local reduction = {}
 
-local FIELDS = {
-  type = "text",
-  result = "text",
-  map = "text",
-  combine = "text",
-  neutral = "text",
-  finish = "text",
-  ordered = "boolean",
-}
+local FIELDS = { result = "text", finish = "text", ordered = "boolean" }
 local CALL_OPTIONS =
   { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays", shape = "any", queue = "queue" }
 
@@ -124,9 +116,7 @@ end
 ---@param rules? table<string, lunacl.Rule>
 ---@return fun(...): any
 function reduction.with_options(given, rules)
-  local defined = definition.read("reduction", given, FIELDS, { "type", "combine", "neutral" })
-  definition.map(defined)
-  return reduction.of_definition(defined, rules)
+  return reduction.of_definition(definition.read_fold("reduction", given, FIELDS), rules)
 end
 
 --- Makes a function that reduces its arguments, and takes the options of `sum`.

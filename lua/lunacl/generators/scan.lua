@@ -16,17 +16,7 @@ local shapes = require "lunacl.shapes"
 local variable = fragments.variable
 local scan = {}
 
-local FIELDS = {
-  type = "text",
-  map = "text",
-  combine = "text",
-  neutral = "text",
-  segment = "text",
-  outputs = "text",
-  store = "text",
-  total = "boolean",
-  commutative = "boolean",
-}
+local FIELDS = { segment = "text", outputs = "text", store = "text", total = "boolean", commutative = "boolean" }
 local CALL_OPTIONS = {
   axis = "integer",
   exclusive = "boolean",
@@ -181,8 +171,7 @@ end
 ---@param rules? table<string, lunacl.Rule>
 ---@return fun(...): any, ...
 function scan.with_options(given, rules)
-  local defined = definition.read("scan", given, FIELDS, { "type", "combine", "neutral" })
-  definition.map(defined)
+  local defined = definition.read_fold("scan", given, FIELDS)
   if (given.store == nil) ~= (#defined.outputs == 0) then options.fail "scan: 'outputs' and 'store' go together" end
   return scan.of_definition(defined, rules)
 end

@@ -51,8 +51,7 @@ end
 ---@return lunacl.Spread
 local function spread(defined, rules, has_sharded_out, ...)
   local name, count, arguments = defined.name, #defined.inputs, table.pack(...)
-  definition.check_count(defined, arguments)
-  local opts = (rules.axis and options.read_with_axis or options.read)(name, arguments[count + 1], rules)
+  local opts = definition.read_call(defined, rules, arguments)
   local out, shape = opts.out, opts.shape and core.check_shape(opts.shape)
   if opts.queue then fail("%s: sharded arrays have their own queues", name) end
   local outs = has_sharded_out and out ~= nil and (type(out) == "table" and out or { out }) or nil
