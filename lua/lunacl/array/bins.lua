@@ -9,7 +9,7 @@ local options = require "lunacl.options"
 local reduce = require "lunacl.array.reduce"
 local routines = require "lunacl.fuse.routines"
 local scatter = require "lunacl.array.scatter"
-local selection = require "lunacl.array.select"
+local search = require "lunacl.array.search"
 local shapes = require "lunacl.shapes"
 local tuning = require "lunacl.tuning"
 
@@ -164,7 +164,7 @@ function bins.histogram(a, given)
       fail "histogram: bins must be a number, or two or more rising edges with no range"
     end
     local values = folds.as(a, exact.dtype):eval()
-    places = selection.searchsorted(edges, values, { side = "right", origin = 0 }) - 1
+    places = search.searchsorted(edges, values, { side = "right", origin = 0 }) - 1
     places = operations.where(operations.eq(values, edges[-1]), #edges - 2, places)
   end
   return add_up("histogram", core.cast(places, "int64"), #edges - 1, opts.weights), folds.as(edges, shown.dtype):eval()

@@ -8,6 +8,7 @@ local folds = require "lunacl.array.folds"
 local gather = require "lunacl.array.gather"
 local options = require "lunacl.options"
 local scan = require("lunacl.generators.scan").scan
+local search = require "lunacl.array.search"
 local selection = require "lunacl.array.select"
 local sort = require "lunacl.array.sort"
 local views = require "lunacl.array.views"
@@ -79,7 +80,7 @@ function groups.group_by(keys, values, given)
     opts.count + origin,
     { dtype = keys.dtype == "uint64" and "uint64" or nil, queue = keys.queue }
   )
-  local starts = selection.searchsorted(sorted, bounds, { origin = origin })
+  local starts = search.searchsorted(sorted, bounds, { origin = origin })
   return core.cast(all_but_last(bounds), keys.dtype):eval(), starts, moved
 end
 

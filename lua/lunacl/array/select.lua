@@ -1,9 +1,8 @@
---- Selection by masks, and search in a sorted array.
+--- Selection by masks.
 
 local compact = require("lunacl.array.compact").kept
 local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
-local elementwise = require("lunacl.generators.elementwise").elementwise
 local folds = require "lunacl.array.folds"
 local gather = require "lunacl.array.gather"
 local options = require "lunacl.options"
@@ -99,54 +98,6 @@ function selection.set(a, key, values)
   local rows = views.reshape(whole, { mask.size, table.unpack(a.shape, mask.ndim + 1) })
   gather.put(rows, selection.nonzero(mask), values, { axis = 1, mode = "clip" })
   if whole ~= a then a:set(whole) end
-end
-
-local searcher = folds.cached(function(common, side, result)
-  return elementwise {
-    name = "searchsorted",
-    inputs = ("T *sorted, long length, %s value, int origin"):format(common),
-    outputs = result .. " place",
-    preamble = ("typedef %s Common;\n#define IS_BEFORE(a, b) (a < b || (b != b && a == a))"):format(
-      dtypes.facts(common).ctype
-    ),
-    body = ([[
-      long low = 0;
-      for (long count = length; count > 0;) {
-        const Common middle = sorted[low + count / 2];
-        const bool is_after = %s;
-        low += is_after ? count / 2 + 1 : 0;
-        count = (count - is_after) / 2;
-      }
-      place = low + origin;]]):format(side == "left" and "IS_BEFORE(middle, value)" or "!IS_BEFORE(value, middle)"),
-  }
-end)
-
---- Where each value would go to keep the order, from 1 to n + 1. A number gives a number.
----@param sorted lunacl.Array
----@param values lunacl.Array|lunacl.List|number
----@param given? {side: "left"|"right"?, origin: integer?}
----@return any
-function selection.searchsorted(sorted, values, given)
-  local facts = dtypes.facts(folds.check_real("searchsorted", sorted).dtype)
-  local opts = options.read("searchsorted", given, { side = { "left", "right" }, origin = "origin" })
-  if sorted.ndim ~= 1 then
-    fail("searchsorted: the sorted array must have one axis, got shape %s", shapes.describe(sorted.shape))
-  end
-  local widest, wanted = dtypes.widest_float(sorted.queue.device), values
-  if type(values) == "number" or type(values) == "table" then
-    wanted = core.fromvalue(sorted.queue, values)
-    local is_whole = wanted.dtype ~= "float32"
-    if facts.is_float or not is_whole then
-      wanted = core.fromvalue(sorted.queue, values, facts.is_float and facts.name or widest)
-    elseif facts.name == "uint64" and wanted:ge(0):all() then
-      wanted = core.cast(wanted, "uint64")
-    end
-  end
-  local other = dtypes.facts(folds.check_real("searchsorted", wanted).dtype)
-  local common = facts.is_float == other.is_float and core.promote(facts.computed, other.computed) or widest
-  local search = searcher(common, opts.side or "left", dtypes.for_indices(#sorted + 1))
-  local places = search(sorted, #sorted, wanted, opts.origin or 1, { shape = wanted.shape })
-  return type(values) == "number" and places:item() or places
 end
 
 return selection
