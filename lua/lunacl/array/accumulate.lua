@@ -12,7 +12,7 @@ local accumulate = {}
 local OPTIONS = { axis = "integer", exclusive = "boolean", dtype = "dtype", out = "arrays" }
 
 local scanner = folds.cached(function(fold, dtype)
-  return scan(options.merge(folds.fields(fold, dtype), { name = "cum" .. fold, commutative = true }), OPTIONS)
+  return scan(options.merge(folds.fields("cum" .. fold, fold, dtype), { commutative = true }), OPTIONS)
 end)
 
 ---@param fold string

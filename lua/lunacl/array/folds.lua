@@ -37,13 +37,15 @@ local FOLDS = {
 }
 
 --- The fields of a generator that folds one array of `dtype`.
+---@param name string
 ---@param fold string
 ---@param dtype string
 ---@return table
-function folds.fields(fold, dtype)
+function folds.fields(name, fold, dtype)
   local facts = dtypes.facts(dtype)
-  local fields = { inputs = facts.computed .. " x", type = dtype }
+  local fields = { name = name, inputs = facts.computed .. " x", type = dtype }
   if facts.is_complex then
+    if fold == "min" or fold == "max" then options.fail("%s: dtype must be a real type, got %s", name, dtype) end
     fields.combine = fold == "sum" and "a + b" or "{a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}"
     fields.neutral = ("{%s, 0}"):format(FOLDS[fold].neutral("", ""))
   else

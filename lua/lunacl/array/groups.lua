@@ -85,13 +85,8 @@ function groups.group_by(keys, values, given)
 end
 
 local segmented = folds.cached(function(fold, dtype)
-  local fields = folds.fields(fold, dtype)
-  return scan(
-    options.merge(
-      fields,
-      { name = "reduce_by_key", inputs = fields.inputs .. ", bool is_head", map = "x", segment = "is_head" }
-    )
-  )
+  local fields = folds.fields("reduce_by_key", fold, dtype)
+  return scan(options.merge(fields, { inputs = fields.inputs .. ", bool is_head", map = "x", segment = "is_head" }))
 end)
 
 --- The distinct keys in order, and the fold of each one's values. Results repeat to the bit.

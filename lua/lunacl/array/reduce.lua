@@ -22,7 +22,7 @@ local reduce = {}
 reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays" }
 
 local plain = folds.cached(function(name, fold, dtype)
-  return reduction(options.merge(folds.fields(fold, dtype), { name = name }), reduce.OPTIONS)
+  return reduction(folds.fields(name, fold, dtype), reduce.OPTIONS)
 end)
 
 --- Raises unless every result has an element to come from.
@@ -64,8 +64,7 @@ reduce.max = builtin("max", "max", unchanged)
 local averager = folds.cached(function(sum, result)
   -- An integer sum is divided exactly first, since it may not fit a float's digits.
   local finish = dtypes.facts(sum).is_integer and "n ? (R)(a / n) + (R)(a % n) / n : (R)NAN" or "a / (R)n"
-  return reduction(options.merge(folds.fields("sum", sum), {
-    name = "mean",
+  return reduction(options.merge(folds.fields("mean", "sum", sum), {
     result = result,
     finish = finish:gsub(
       "%(R%)",
@@ -129,9 +128,7 @@ function reduce.dot(a, b, given)
 end
 
 local measurer = folds.cached(function(dtype, result)
-  local fields = folds.fields("sum", result)
-  return reduction(options.merge(fields, {
-    name = "norm",
+  return reduction(options.merge(folds.fields("norm", "sum", result), {
     inputs = dtype .. " x",
     finish = "sqrt(a)",
     map = dtypes.facts(dtype).is_complex and "x.x * x.x + x.y * x.y" or "x * x",

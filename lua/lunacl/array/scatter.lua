@@ -25,9 +25,8 @@ local atomic_adder = folds.cached(function(size)
 end)
 
 local run_adder = folds.cached(function(dtype)
-  local fields = folds.fields("sum", dtype)
+  local fields = folds.fields("scatter_add", "sum", dtype)
   return scan(options.merge(fields, {
-    name = "scatter_add",
     inputs = fields.inputs .. ", K *places, K outside",
     map = "x",
     segment = "i == 0 || places[i] != places[i - 1]",

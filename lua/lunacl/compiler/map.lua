@@ -56,15 +56,16 @@ local function survey(caller, arguments, count)
 end
 
 --- The dtype of floats, and the queue; none if the interpreter is to do the work.
+---@param caller string
 ---@param found lunacl.Survey
 ---@param unit lunacl.Unit
 ---@param values any[]
 ---@param opts table
 ---@return string real
 ---@return lunacl.Queue?
-local function settle(found, unit, values, opts)
+local function settle(caller, found, unit, values, opts)
   local out = type(opts.out) == "table" and opts.out[1] or opts.out
-  out = out and options.check("map", "out", out, "arrays")
+  out = out and options.check(caller, "out", out, "arrays")
   local real = opts.float
     or (out and out.dtype == "float64" or found.has_float64 or unit.has_float64 or not found.queue) and "float64"
     or "float32"
@@ -213,7 +214,7 @@ function map.map(fn, ...)
   local found = survey("map", arguments, arguments.n)
   local unit, values = compiler.unit("map", { fn }, found.kinds)
   check_results("map", unit.entry)
-  local real, queue = settle(found, unit, values, opts)
+  local real, queue = settle("map", found, unit, values, opts)
   if not queue then
     return interpret.map(
       fn,
@@ -311,7 +312,7 @@ local function folding(caller)
     end
     local unit, values, kind = settle_items(caller, fn, found)
     check_neutral(caller, fn, neutral)
-    local real, queue = settle(found, unit, values, opts)
+    local real, queue = settle(caller, found, unit, values, opts)
     if not queue then return interpret.fold(caller, fn, neutral, a, emit.dtype(kind, "float64"), opts) end
     local passed, declared = pass({ neutral, a }, found, real, queue)
     local dialect = compiler.dialect(real, queue)
