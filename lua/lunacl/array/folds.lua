@@ -63,7 +63,8 @@ function folds.as(a, dtype)
   return a.dtype == dtype and a or core.cast(a, dtype)
 end
 
---- Returns a function that makes a generator at its first use for each list of names.
+--- Returns a function that makes a generator at its first use for each list of arguments,
+--- none of which may be nil.
 ---@generic G
 ---@param make fun(...): G
 ---@return fun(...): G

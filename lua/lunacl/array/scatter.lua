@@ -19,8 +19,8 @@ local atomic_adder = folds.cached(function(size)
     name = "scatter_add",
     inputs = "long place, T value",
     outputs = "T *totals",
-    preamble = size == "8" and "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable" or nil,
-    body = ("if (place >= 0) %s(totals + place, value);"):format(size == "8" and "atom_add" or "atomic_add"),
+    preamble = size == 8 and "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable" or nil,
+    body = ("if (place >= 0) %s(totals + place, value);"):format(size == 8 and "atom_add" or "atomic_add"),
   }
 end)
 
@@ -49,7 +49,7 @@ function scatter.add(a, places, values)
     and (facts.size == 4 or facts.size == 8 and device.has(a.queue.device, "cl_khr_int64_base_atomics"))
   then
     opts.shape = places.shape
-    atomic_adder(tostring(facts.size))(places, values, opts)
+    atomic_adder(facts.size)(places, values, opts)
     return
   end
   local bits = 1

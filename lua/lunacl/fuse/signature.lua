@@ -1,6 +1,6 @@
 --- Parses the signature that the core makes for a launch: its structure, types and layout classes.
 ---
---- "<axes> <pack> int|<streams>|<steps>|<inputs>", with commas between entries:
+--- "<axes> <pack> <int or long>|<streams>|<steps>|<inputs>", with commas between streams and steps:
 --- a stream is "<role> <dtype> <access>", and a step "load <dtype> <stream>", "scalar <dtype>" or
 --- "<operation> <dtype>" followed by "<step> <dtype>" for each operand. Numbers count from 1.
 

@@ -55,7 +55,7 @@ local function run_pass(source, pixels, pass, result)
     lanes = 1
   end
   shape[pass.axis] = count
-  return kernel_for(pixels.dtype, source.real, result, source.border, tostring(lanes))(
+  return kernel_for(pixels.dtype, source.real, result, source.border, lanes)(
     pixels,
     pass.weights,
     picture.reals(source, source.fill),

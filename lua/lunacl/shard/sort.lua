@@ -94,7 +94,7 @@ local function find_cuts(sorted, places, opts)
   return cuts
 end
 
---- Sorts and releases each array in turn, so that no more than a few copies live at once.
+--- Sorts each array in turn, and releases it if it is ours, so that only a few copies live at once.
 ---@param parts lunacl.Array[]
 ---@param opts table
 ---@param is_ours boolean
