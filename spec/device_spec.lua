@@ -38,6 +38,7 @@ describe("devices", function()
   end)
 
   it("share a context between their queues", function()
+    assert.equal(cl.current().device.platform, cl.current().context.properties.platform)
     local queue = cl.queue(device)
     assert.equal(cl.current().context, queue.context)
     same({ 3 }, cl.array({ 1 }, { queue = queue }) + cl.array { 2 })

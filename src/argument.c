@@ -204,6 +204,7 @@ int l_kernel_set_arg(lua_State *L) {
 }
 
 static int l_local_memory(lua_State *L) {
+  check_arity(L, "local_memory", 1);
   size_t size = check_size(L, 1, "the size of local memory");
   if (size == 0 || size > UINT32_MAX)
     fail(L, "local memory takes from 1 byte to the device's local_mem_size, got %zu", size);

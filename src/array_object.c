@@ -48,17 +48,20 @@ static void push_buffer(lua_State *L, void *self) {
 }
 
 static int l_eval(lua_State *L) {
+  check_arity(L, "eval", 1);
   array_store(L, array_check(L, 1));
   lua_settop(L, 1);
   return 1;
 }
 
 static int l_copy(lua_State *L) {
+  check_arity(L, "copy", 1);
   array_copy(L, array_check(L, 1));
   return 1;
 }
 
 static int l_set(lua_State *L) {
+  check_arity(L, "set", 2);
   Array *array = array_check(L, 1);
   lua_settop(L, 2);
   array_store(L, array);
@@ -68,6 +71,7 @@ static int l_set(lua_State *L) {
 }
 
 static int l_event(lua_State *L) {
+  check_arity(L, "event", 1);
   Array *array = array_check(L, 1);
   array_store(L, array);
   Request request = {.event = event_new(L)};

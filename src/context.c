@@ -56,11 +56,21 @@ static void push_devices(lua_State *L, void *self) {
   }
 }
 
-static const Field fields[] = {{"handle", push_handle}, {"devices", push_devices}, {NULL, NULL}};
+static void push_properties(lua_State *L, void *self) {
+  lua_newtable(L);
+  device_push(L, context_of(self)->devices[0]);
+  lua_getfield(L, -1, "platform");
+  lua_setfield(L, -3, "platform");
+  lua_pop(L, 1);
+}
+
+static const Field fields[] = {{"handle", push_handle},
+                               {"devices", push_devices},
+                               {"properties", push_properties},
+                               {NULL, NULL}};
 
 static const InfoField info[] = {INFO(CL_CONTEXT_, NUM_DEVICES, UINT),
                                  INFO(CL_CONTEXT_, REFERENCE_COUNT, UINT),
-                                 INFO(CL_CONTEXT_, PROPERTIES, SIZES),
                                  {NULL, 0, 0, NULL}};
 
 static const Kind context_kind = {.name = "context",

@@ -101,11 +101,13 @@ void array_push_values(lua_State *L, Array *array) {
 }
 
 int l_array_totable(lua_State *L) {
+  check_arity(L, "totable", 1);
   array_push_values(L, array_check(L, 1));
   return 1;
 }
 
 int l_array_item(lua_State *L) {
+  check_arity(L, "item", 1);
   Array *array = array_check(L, 1);
   if (shape_size(&array->layout.shape) != 1)
     fail(L, "item needs an array of one element, got shape %s",
@@ -118,6 +120,7 @@ int l_array_item(lua_State *L) {
 }
 
 int l_array_tobytes(lua_State *L) {
+  check_arity(L, "tobytes", 1);
   lua_settop(L, 1);
   Array *array = push_contiguous(L, array_check(L, 1));
   luaL_Buffer bytes;

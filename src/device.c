@@ -88,6 +88,7 @@ cl_device_id device_check(lua_State *L, int index) {
 }
 
 static int l_platforms(lua_State *L) {
+  check_arity(L, "platforms", 0);
   char reason[1024];
   state_of(L);
   if (!loader_open(reason, sizeof reason)) fail(L, "%s", reason);

@@ -175,6 +175,34 @@ size_t check_size(lua_State *L, int index, const char *what) {
   return (size_t)value;
 }
 
+void check_arity(lua_State *L, const char *caller, int most) {
+  for (int index = lua_gettop(L); index > most; index--)
+    if (!lua_isnil(L, index))
+      fail(L, "%s: too many arguments (it takes %d, and no options)", caller, most);
+}
+
+void check_list(lua_State *L, int index) {
+  enum {
+    LONG = 256
+  }; /* a longer list is searched only past its end, where Lua mostly puts names */
+  index = lua_absindex(L, index);
+  lua_Integer length = (lua_Integer)lua_rawlen(L, index);
+  if (length > LONG)
+    lua_pushinteger(L, length);
+  else
+    lua_pushnil(L);
+  for (; lua_next(L, index); lua_pop(L, 1))
+    if (lua_type(L, -2) == LUA_TSTRING && strcmp(lua_tostring(L, -2), "n") != 0) /* table.pack's */
+      fail(L, "a list cannot have the key %s; options go in a table of their own", describe(L, -2));
+}
+
+/* (value) gives it back, unless it is a table with names for keys. */
+static int l_check_list(lua_State *L) {
+  lua_settop(L, 1);
+  if (lua_istable(L, 1)) check_list(L, 1);
+  return 1;
+}
+
 static int l_raise(lua_State *L) {
   luaL_checkstring(L, 1);
   lua_settop(L, 1);
@@ -214,10 +242,8 @@ void require_call(lua_State *L, int version, int since, bool is_loaded, const ch
 }
 
 void error_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"raise", l_raise},
-                                       {"describe", l_describe},
-                                       {"suggest", l_suggest},
-                                       {"mark_library", l_mark_library},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"raise", l_raise},     {"describe", l_describe},         {"check_list", l_check_list},
+      {"suggest", l_suggest}, {"mark_library", l_mark_library}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

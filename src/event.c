@@ -27,6 +27,7 @@ void event_read_waits(lua_State *L, int index, const Queue *queue, Request *requ
   if (lua_isnoneornil(L, index)) return;
   index = lua_absindex(L, index);
   bool is_list = lua_istable(L, index);
+  if (is_list) check_list(L, index);
   size_t count = is_list ? lua_rawlen(L, index) : 1;
   Fence **fences = lua_newuserdatauv(L, count * sizeof(Fence *), 1);
   lua_createtable(L, (int)count, 0);
@@ -70,6 +71,7 @@ static int l_wait(lua_State *L) {
 }
 
 static int l_done(lua_State *L) {
+  check_arity(L, "done", 1);
   Fence *fence = event_check(L, 1);
   /* Polling work that was never submitted would not end. */
   if (!fence_poll(fence) && fence->queue)
@@ -170,13 +172,14 @@ static int l_event_times(lua_State *L) {
 }
 
 static int l_marker(lua_State *L) {
+  bool is_barrier = lua_toboolean(L, lua_upvalueindex(1));
+  check_arity(L, is_barrier ? "barrier" : "marker", 2);
   Queue *queue = queue_check(L, 1);
   Request request = {0};
   lua_settop(L, 2);
   event_read_waits(L, 2, queue, &request);
   request.event = event_new(L);
-  check_status(L, command_marker(queue, lua_toboolean(L, lua_upvalueindex(1)), NULL, &request),
-               "enqueue a marker");
+  check_status(L, command_marker(queue, is_barrier, NULL, &request), "enqueue a marker");
   return 1;
 }
 

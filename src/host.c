@@ -130,6 +130,7 @@ static int l_length(lua_State *L) {
 }
 
 static int l_tobytes(lua_State *L) {
+  check_arity(L, "tobytes", 1);
   Host *host = host_check(L, 1);
   host_wait(L, host, READ);
   lua_pushlstring(L, host->data, host_bytes(host));
@@ -137,6 +138,7 @@ static int l_tobytes(lua_State *L) {
 }
 
 static int l_totable(lua_State *L) {
+  check_arity(L, "totable", 1);
   Host *host = host_check(L, 1);
   host_wait(L, host, READ);
   Layout layout = layout_contiguous(host->dtype, &(Shape){1, {(int64_t)host->count}});

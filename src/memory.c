@@ -49,6 +49,7 @@ bool memory_recover(lua_State *L, cl_int status) {
 }
 
 static int l_trim(lua_State *L) {
+  check_arity(L, "trim", 0);
   trim_all(state_of(L));
   return 0;
 }

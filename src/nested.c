@@ -34,6 +34,7 @@ Shape nested_shape(lua_State *L, int index, const DType *dtype) {
       extents[depth - 1] == 2)
     depth--;
   if (depth > MAX_AXES) fail(L, "an array has at most %d axes; the list nests deeper", MAX_AXES);
+  if (depth > 0) check_list(L, index);
   Shape shape = {.ndim = depth};
   for (int axis = 0; axis < depth; axis++) shape.extent[axis] = extents[axis];
   shape_check_size(L, &shape, dtype ? dtype : &dtype_int64);

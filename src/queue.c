@@ -192,6 +192,7 @@ static void push_device(lua_State *L, void *self) {
 }
 
 static int l_flush(lua_State *L) {
+  check_arity(L, "flush", 1);
   check_status(L, cl.Flush(queue_check(L, 1)->handle), "flush the queue");
   return 0;
 }

@@ -175,7 +175,10 @@ function device.use(where)
     if is_open then core.set_current(before) end
     is_open = false
   end
-  return setmetatable({}, { __name = "lunacl.use", __close = restore, __index = { release = restore } })
+  return setmetatable(
+    {},
+    { __name = "lunacl.use", __metatable = "lunacl.use", __close = restore, __index = { release = restore } }
+  )
 end
 
 --- Sub-devices of `equally` compute units each, or one for each of `counts`.

@@ -41,7 +41,7 @@ end
 --- Waits for an event or a list of them.
 ---@param list lunacl.Event|lunacl.Event[]
 function events.wait(list)
-  for _, event in ipairs(type(list) == "table" and list or { list == nil or list }) do
+  for _, event in ipairs(type(list) == "table" and core.check_list(list) or { list == nil or list }) do
     wait_and_poll(core.wait, event)
   end
 end

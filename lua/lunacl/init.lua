@@ -16,10 +16,8 @@ local function lazy(module, name)
       loaded = require("lunacl." .. module)[name]
       most = core.arity(loaded)
     end
-    if most and select("#", ...) > most and select(most + 1, ...) ~= nil then
-      core.raise(
-        ("%s: too many arguments (it takes %d); a shape is one list, and options share one table"):format(name, most)
-      )
+    if most and select("#", ...) > most and next { select(most + 1, ...) } then
+      core.raise(("%s: too many arguments (it takes %d); a shape is one, and so are options"):format(name, most))
     end
     return loaded(...)
   end

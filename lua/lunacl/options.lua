@@ -61,6 +61,12 @@ local RULES = {
   number = { "a number", of_type "number" },
   string = { "a string", of_type "string" },
   table = { "a table", of_type "table" },
+  list = {
+    "a list",
+    function(value)
+      return type(value) == "table" and core.check_list(value) or nil
+    end,
+  },
   ["function"] = { "a function", of_type "function" },
   integer = { "an integer", whole },
   count = { "an integer of 0 or more", whole_from(0) },

@@ -54,7 +54,7 @@ end
 ---@param default integer
 ---@return integer[]
 function transfer.triple(caller, what, given, default)
-  local list = given == nil and {} or check(caller, what, given, "table")
+  local list = given == nil and {} or check(caller, what, given, "list")
   if #list > 3 or given ~= nil and #list == 0 then fail("%s: %s must be a list of 1 to 3 numbers", caller, what) end
   local triple = {}
   for axis = 1, 3 do

@@ -18,7 +18,7 @@ local stretch = views.stretch
 ---@param adds_axis boolean
 ---@return lunacl.Array
 local function joined(caller, parts, given, adds_axis)
-  if #check(caller, "the first argument", parts, "table") == 0 then fail("%s: the list is empty", caller) end
+  if #check(caller, "the first argument", parts, "list") == 0 then fail("%s: the list is empty", caller) end
   local first = check(caller, "entry 1", parts[1], "array")
   local axis =
     shapes.axis(caller, options.read_with_axis(caller, given, AXIS).axis or 1, first.ndim + (adds_axis and 1 or 0))

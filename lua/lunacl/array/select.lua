@@ -17,7 +17,7 @@ local selection = {}
 ---@param given? {origin: integer?}
 ---@return lunacl.Array
 function selection.nonzero(a, given)
-  folds.check_scalars("nonzero", a)
+  folds.check_scalars("nonzero", check("nonzero", "the first argument", a, "array"))
   local origin = options.read("nonzero", given, { origin = "origin" }).origin or 1
   return compact(core.cast(core.positions(a.queue, a.shape) + origin, dtypes.for_indices(a.size)), folds.as(a, "bool"))
 end

@@ -119,7 +119,7 @@ local function quantile(caller, a, q, given)
   local sorted <close> = sort.sort(as_rows(a, folded))
   local rows, belows, fractions = sorted.shape, {}, {}
   local length = table.remove(rows)
-  for place, each in ipairs(type(q) == "table" and q or { q == nil or q }) do
+  for place, each in ipairs(type(q) == "table" and core.check_list(q) or { q == nil or q }) do
     if type(each) ~= "number" or not (each >= 0 and each <= 1) then
       fail("%s: q must be from 0 to 1, got %s", caller, core.describe(each))
     end

@@ -93,7 +93,7 @@ end
 function views.transpose(a, axes)
   local ndim = check("transpose", "the first argument", a, "array").ndim
   if axes ~= nil then
-    if #check("transpose", "the axes", axes, "table") ~= ndim then
+    if #check("transpose", "the axes", axes, "list") ~= ndim then
       fail("transpose: the array has %d axes, got a list of %d", ndim, #axes)
     end
     shapes.axis_set("transpose", axes, ndim)

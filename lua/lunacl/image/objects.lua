@@ -314,11 +314,13 @@ end
 --- An image of an array of shape {width}, {height, width}, {height, width, channels} or
 --- {depth, height, width, channels}. Channels that the device has no format for are padded to four.
 ---@param a lunacl.Array
----@param given? {normalized: boolean?, access: lunacl.AccessMode?}
+---@param given? {normalized: boolean?, access: lunacl.AccessMode?, queue: lunacl.Queue?}
 ---@return lunacl.Image
 function objects.from_array(a, given)
   local shape = check("from_array", "the first argument", a, "array").shape
-  local opts = options.read("from_array", given, { normalized = "boolean", access = transfer.ACCESSES })
+  local opts =
+    options.read("from_array", given, { normalized = "boolean", access = transfer.ACCESSES, queue = "queue" })
+  if opts.queue then a = core.on_queue(a, opts.queue) end
   local channels = #shape >= 3 and table.remove(shape) or nil
   if #shape == 0 or #shape > 3 or (channels or 1) > 4 or a.size == 0 then
     fail(

@@ -138,7 +138,7 @@ end
 ---@param given any
 ---@return lunacl.Matrix
 local function read_matrix(given)
-  local rows = core.kind(given) == "array" and given.size <= 9 and given:totable() or given
+  local rows = core.kind(given) == "array" and given.size <= 9 and given:totable() or core.check_list(given)
   local is_list = type(rows) == "table" and (#rows == 2 or #rows == 3)
   local matrix = translation(0, 0)
   for row = 1, is_list and #rows or 1 do

@@ -28,6 +28,7 @@
 ---@field sharding table<string, function> the Lua layer's functions for sharded arrays
 ---@field sharded fun(parts: lunacl.Array[]): lunacl.Sharded
 ---@field has_sharded fun(...): boolean
+---@field check_list fun(value: any): any gives it back, unless it is a table with names for keys
 ---@field describe fun(value: any): string
 ---@field suggest fun(word: string, names: string[]): string " (did you mean ...?)" or ""
 ---@field mark_library fun()

@@ -22,6 +22,7 @@
 ---@field [string] any every `clGetDeviceInfo` value, as in `max_work_group_size`
 
 ---@class lunacl.Context: lunacl.Object
+---@field properties {platform: lunacl.Platform}
 ---@field devices lunacl.Device[]
 
 ---@class lunacl.Queue: lunacl.Object

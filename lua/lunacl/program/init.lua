@@ -83,19 +83,20 @@ end
 
 --- Links compiled programs into one.
 ---@param parts lunacl.Program[]
----@param given? {options: string|string[]?, name: string?}
+---@param given? {options: string|string[]?, name: string?, queue: lunacl.Queue?}
 ---@return lunacl.Program
 function program.link(parts, given)
-  local opts = options.read("link", given, { options = "any", name = "text" })
+  local opts = options.read("link", given, { options = "any", name = "text", queue = "queue" })
   local sources = {}
-  for place = 1, math.max(#check("link", "the first argument", parts, "table"), 1) do
+  for place = 1, math.max(#check("link", "the first argument", parts, "list"), 1) do
     local part = check("link", ("program %d"):format(place), parts[place], "program")
     if part.binary_type == "executable" then
       fail("link: program %d is already built; make it with cl.compile", place)
     end
     sources[place] = part.source
   end
-  local request = request_for("link", options.merge(opts, { queue = parts[1].queue }))
+  if opts.queue and opts.queue.context ~= parts[1].context then fail "link: the queue is of another context" end
+  local request = request_for("link", options.merge({ queue = parts[1].queue }, opts))
   local words = table.concat(request.flags.words, " ")
   local failure, linked = core.link(parts, words)
   local noted = core.attachments(build.conclude(request, linked, failure))

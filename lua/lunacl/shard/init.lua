@@ -67,7 +67,7 @@ end
 function shard.shard(a, queues, given)
   if type(a) == "table" and queues == nil and given == nil then return adopt(a) end
   if check("shard", "the first argument", a, "arrays").ndim == 0 then fail "shard: the array has no axis" end
-  check("shard", "queue 1", check("shard", "the list of queues", queues, "table")[1], "queue")
+  check("shard", "queue 1", check("shard", "the list of queues", queues, "list")[1], "queue")
   ---@cast queues -nil
   local ends, parts = ends_of(#a, #queues, options.read("shard", given, { weights = "table" }).weights), {}
   for number = 1, #queues do
