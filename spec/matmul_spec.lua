@@ -19,10 +19,13 @@ local function product(a, b)
   end)
 end
 
+local has_groups = cl.current().device.max_work_group_size >= 256
+local it_multiplies = support.it_if(has_groups, "the large groups of CLBlast")
+
 describe("matmul", function()
   before_each(function() math.randomseed(3) end)
 
-  it("multiplies matrices, views and expressions", function()
+  it_multiplies("multiplies matrices, views and expressions", function()
     local a, b = cl.array(matrix(40, 70), "float32"), cl.array(matrix(70, 33), "float32")
     cl.full({ 40, 33 }, 0 / 0):eval():release() -- the result may get this memory
     for _, pair in ipairs {
@@ -37,14 +40,14 @@ describe("matmul", function()
     end
   end)
 
-  it("broadcasts batches", function()
+  it_multiplies("broadcasts batches", function()
     local lefts, right = { matrix(3, 4), matrix(3, 4) }, matrix(4, 5)
     local expected = { product(lefts[1], right), product(lefts[2], right) }
     same(expected, cl.array(lefts, "float32"):matmul(right))
     same({ expected, expected }, cl.array(lefts, "float32"):matmul(cl.array({ { right }, { right } }, "float32")))
   end)
 
-  it("takes vectors, integers, halves and empty matrices", function()
+  it_multiplies("takes vectors, integers, halves and empty matrices", function()
     local m = cl.array { { 1.0, 2 }, { 3, 4 } }
     same({ { 17, 39 }, { 23, 34 } }, { m:matmul({ 5, 6 }):totable(), cl.array({ 5, 6 }):matmul(m):totable() })
     assert.equal(11, cl.matmul(cl.array { 1, 2 }, cl.array { 3, 4 }))
@@ -56,7 +59,7 @@ describe("matmul", function()
     same({ { 0, 0 }, { 0, 0 } }, cl.matmul(cl.zeros { 2, 0 }, cl.zeros { 0, 2 }))
   end)
 
-  support.it_if(support.has_float64, "float64")(
+  support.it_if(support.has_float64 and has_groups, "float64 and large groups")(
     "multiplies complex doubles, after the work of another queue",
     function()
       local gate, other = cl.user_event(), cl.queue { out_of_order = true }
@@ -69,6 +72,10 @@ describe("matmul", function()
       same({ { { -1, 0 }, { 2, 4 } }, { { 0, 0 }, { 0, 2 } } }, square)
     end
   )
+
+  support.it_if(not has_groups, "small groups")("raises where groups are too small", function()
+    fails(function() return cl.ones({ 9, 9 }):matmul(cl.ones { 9, 9 }) end, "CLBlast", "CL_INVALID_WORK_")
+  end)
 
   it("says what does not fit, and what to install", function()
     fails(function() return cl.matmul(cl.zeros { 2, 3 }, cl.zeros { 2, 3 }) end, "{2, 3} and {2, 3}")

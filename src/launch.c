@@ -152,10 +152,13 @@ static cl_int enqueue(Kernel *kernel, Queue *queue, const Range *range, const Re
         kernel->parameters[place].passing == IMAGE)
       status = bind_memory(kernel, (cl_uint)place, &command);
   if (status == CL_SUCCESS) status = command_ready(&command);
+  /* PoCL 3.1 aborts if it is left to choose a group that can only be of one work-item. */
+  static const size_t single[MAX_DIMENSIONS] = {1, 1, 1};
+  const size_t *group = range->has_group ? range->group : queue->has_groups ? NULL : single;
   if (status == CL_SUCCESS)
-    status = cl.EnqueueNDRangeKernel(
-        queue->handle, kernel->handle, range->dimensions, range->has_offset ? range->offset : NULL,
-        range->global, range->has_group ? range->group : NULL, COMMAND_EVENTS(command));
+    status = cl.EnqueueNDRangeKernel(queue->handle, kernel->handle, range->dimensions,
+                                     range->has_offset ? range->offset : NULL, range->global, group,
+                                     COMMAND_EVENTS(command));
   for (Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count; each++) {
     if (each->sub_buffer) cl.ReleaseMemObject(each->sub_buffer);
     each->sub_buffer = NULL;

@@ -235,6 +235,10 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
   if (status == CL_SUCCESS)
     status = cl.GetDeviceInfo(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, sizeof double_width,
                               &double_width, NULL);
+  size_t largest_group = 0;
+  if (status == CL_SUCCESS)
+    status = cl.GetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof largest_group,
+                              &largest_group, NULL);
   Queue *queue = status == CL_SUCCESS ? malloc(sizeof *queue) : NULL;
   if (!queue) {
     cl.ReleaseCommandQueue(handle);
@@ -250,6 +254,7 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
                    .in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
                    .is_profiling = properties & CL_QUEUE_PROFILING_ENABLE,
                    .has_float64 = double_width > 0,
+                   .has_groups = largest_group > 1,
                    .alignment = bits >= 1024 ? bits / 8 : 128,
                    .next = state->queues};
   state->queues = *result = queue;

@@ -11,7 +11,7 @@ struct Queue {
   cl_command_queue handle; /* where commands go: see recording.h */
   cl_command_queue own_handle;
   cl_device_id device;
-  bool in_order, is_profiling, has_float64;
+  bool in_order, is_profiling, has_float64, has_groups;
   bool is_lent;         /* a host orders its own work on arrays by this queue */
   size_t alignment;     /* of a sub-buffer's start */
   Fence *open;          /* covers the commands since the last one with an event */

@@ -124,9 +124,16 @@ typedef struct {
   pthread_t thread;
 } Job;
 
+/* PoCL-Remote 6.0 can write into a call's stack frames after it has returned. Threads reuse stacks,
+   so each call starts below where the ones before it were. */
 static void *run_job(void *self) {
+  enum { DEPTHS = 64, DEPTH_BYTES = 16384 };
+  static atomic_uint turn;
   Job *job = self;
+  volatile char gap[(turn++ % DEPTHS + 1) * DEPTH_BYTES];
+  gap[0] = 0;
   job->result = call(job->entry, job->words);
+  (void)gap[0];
   return NULL;
 }
 

@@ -17,5 +17,8 @@ END
 chmod +x "$BUILD/lua"
 
 export LUA="$PWD/$BUILD/lua" LUA_PATH="$PWD/lua/?.lua;$PWD/lua/?/init.lua;;" LUA_CPATH="$PWD/$BUILD/?.so;;"
+# Run as a command, ld.so never frees what it made for the preloaded libraries.
+echo 'leak:^ld.so$' >"$BUILD/leaks"
+export LSAN_OPTIONS="suppressions=$PWD/$BUILD/leaks:print_suppressions=0"
 export SPEC_HOST="$BUILD/spec/host" ASAN_OPTIONS=allocator_may_return_null=1
 sh tools/run-specs.sh "$@"
