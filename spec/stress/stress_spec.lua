@@ -52,7 +52,7 @@ describe("under stress", function()
     for handles, lua, resident in run("soak", is_long and "600" or "12", faulty):gmatch "(%d+)\t(%S+)\t(%d+)" do
       quarters[#quarters + 1] = { tonumber(handles), tonumber(lua), tonumber(resident) }
     end
-    -- Not exactly: a released queue keeps its few handles until its work is seen to be done.
+    -- The handles at rest vary by a few, while a leak would grow with each round.
     support.same(quarters[2], quarters[4], 0.1)
   end)
 end)
