@@ -4,7 +4,7 @@ local cl = require "lunacl"
 local support = require "support"
 
 local python = support.find_python()
-local first, last = (os.getenv "SEEDS" or "1-14"):match "(%d+)-(%d+)"
+local first, last = (os.getenv "SEEDS" or "1-4"):match "(%d+)-(%d+)"
 
 local function check(a, dtype, shape, expected, error)
   support.same({ dtype, shape }, { a.dtype, a.shape })

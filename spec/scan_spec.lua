@@ -14,6 +14,8 @@ local function running_sum(values, is_exclusive)
 end
 
 support.each_variant("scans", function()
+  it("start bytes from the neutral value", function() same({ -3, -2 }, cl.array({ -3, -2 }, "int8"):cummax()) end)
+
   it("run at every tile edge, and leave their input alone", function()
     for _, length in ipairs(support.edge_lengths(1 << 17)) do
       local values = support.integers(length, -1000, 1000)
