@@ -297,7 +297,7 @@ describe("cl.kernel", function()
     fails(function() return fill(4, a) end, "takes 2 arguments")
     fails(function() return fill(4, a, "x") end, "argument 2", "no strings")
     fails(function() return fill(4, cl.zeros(1):broadcast_to(4), 1) end, "broadcast view")
-    fill:set_args(a, 7):enqueue { 2, offset = 2, group = 2 }
+    fill:set_args(a, 7):enqueue { 2, offset = 2, group = 1 }
     local before = builds()
     fill:set_arg(2, 9):enqueue(1)
     same({ 9, 0, 7, 7 }, a)
