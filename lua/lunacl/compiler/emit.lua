@@ -199,8 +199,7 @@ end
 ---@param self lunacl.Writer
 ---@param typing lunacl.Typing
 function WRITE.store(self, typing)
-  local link, kind = self:locate(typing), typing.kinds[3]
-  local from = kind == kinds.INTEGER and "int64" or kind == kinds.FLOAT and self.real or "bool"
+  local link, from = self:locate(typing), emit.dtype(typing.kinds[3], self.real)
   local value = self:fill(typing, from == "int64" and "$i3" or from == "bool" and "($t3 == TRUE_TAG)" or "$f3")
   local pointer = link.dtype == "float16" and "((global ushort *)outside->v%d)" or "outside->v%d"
   self:line("if (place >= 0) %s[place] = %s;", pointer:format(link.id), operations.convert(value, from, link.dtype))
