@@ -83,27 +83,15 @@ static Layout select_view(lua_State *L, const Layout *parent) {
   return view;
 }
 
+/* Masks and arrays of indices need kernels, which the Lua layer has. */
 static const char selectors_key = 0;
 
-/* Masks and arrays of indices need kernels, which the Lua layer has. */
-static int select_by_array(lua_State *L, const char *action) {
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &selectors_key);
-  lua_getfield(L, -1, action);
-  lua_insert(L, 1);
-  lua_pop(L, 1);
-  lua_call(L, lua_gettop(L) - 1, 1);
-  return 1;
-}
-
 void index_open(lua_State *L) {
-  lua_newtable(L);
-  lua_pushvalue(L, -1);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, &selectors_key);
-  lua_setfield(L, -2, "selectors");
+  object_add_hooks(L, &selectors_key, "selectors");
 }
 
 int l_array_get(lua_State *L) {
-  if (array_test(L, 2)) return select_by_array(L, "get");
+  if (array_test(L, 2)) return object_call_hook(L, &selectors_key, "get");
   Array *array = array_check(L, 1);
   const Shape *shape = &array->layout.shape;
   /* One past the end is nil, so that ipairs stops there. */
@@ -121,7 +109,7 @@ int l_array_get(lua_State *L) {
 }
 
 int l_array_put(lua_State *L) {
-  if (array_test(L, 2)) return select_by_array(L, "set");
+  if (array_test(L, 2)) return object_call_hook(L, &selectors_key, "set");
   Array *array = array_check(L, 1);
   Layout layout = select_view(L, &array->layout);
   array_store(L, array);

@@ -253,6 +253,22 @@ void object_register(lua_State *L, const Kind *kind) {
   lua_rawsetp(L, LUA_REGISTRYINDEX, kind);
 }
 
+void object_add_hooks(lua_State *L, const void *key, const char *table) {
+  lua_newtable(L);
+  lua_pushvalue(L, -1);
+  lua_rawsetp(L, LUA_REGISTRYINDEX, key);
+  lua_setfield(L, -2, table);
+}
+
+int object_call_hook(lua_State *L, const void *key, const char *name) {
+  lua_rawgetp(L, LUA_REGISTRYINDEX, key);
+  lua_getfield(L, -1, name);
+  lua_insert(L, 1);
+  lua_pop(L, 1);
+  lua_call(L, lua_gettop(L) - 1, 1);
+  return 1;
+}
+
 /* The kind's name, or nil for any other value. */
 static int l_kind(lua_State *L) {
   Object *object = to_object(L, 1);

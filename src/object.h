@@ -42,6 +42,11 @@ void object_push_attachments(lua_State *L, int index);
 /* Creates the kind's metatable, and adds its methods to the module on top of the stack. */
 void object_register(lua_State *L, const Kind *kind);
 
+/* Hooks are Lua functions that do part of a kind's work. The first adds their table to the module
+   on top of the stack. The second calls one with the whole stack, and leaves its one result. */
+void object_add_hooks(lua_State *L, const void *key, const char *table);
+int object_call_hook(lua_State *L, const void *key, const char *name);
+
 void object_open(lua_State *L);
 
 #endif

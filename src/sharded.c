@@ -2,14 +2,6 @@
 
 static const char hooks_key = 0;
 
-static void call_hook(lua_State *L, const char *name) {
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &hooks_key);
-  lua_getfield(L, -1, name);
-  lua_insert(L, 1);
-  lua_pop(L, 1);
-  lua_call(L, lua_gettop(L) - 1, 1);
-}
-
 bool sharded_spread(lua_State *L) {
   int index = lua_gettop(L);
   while (index > 0 && !object_test(L, index, &sharded_kind)) index--;
@@ -18,19 +10,17 @@ bool sharded_spread(lua_State *L) {
   lua_getstack(L, 0, &running);
   lua_getinfo(L, "f", &running);
   lua_insert(L, 1);
-  call_hook(L, "apply");
+  object_call_hook(L, &hooks_key, "apply");
   return true;
 }
 
 static int l_get(lua_State *L) {
-  call_hook(L, "get");
-  return 1;
+  return object_call_hook(L, &hooks_key, "get");
 }
 
 static int l_length(lua_State *L) {
   lua_settop(L, 1);
-  call_hook(L, "length");
-  return 1;
+  return object_call_hook(L, &hooks_key, "length");
 }
 
 static int l_release(lua_State *L) {
@@ -85,9 +75,6 @@ void sharded_open(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"sharded", l_sharded}, {"has_sharded", l_has_sharded}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  lua_newtable(L);
-  lua_pushvalue(L, -1);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, &hooks_key);
-  lua_setfield(L, -2, "sharding");
+  object_add_hooks(L, &hooks_key, "sharding");
   object_register(L, &sharded_kind);
 }
