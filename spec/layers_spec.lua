@@ -55,7 +55,7 @@ describe("layers", function()
         'require%s*%(?"lunacl%.([%w_]+)',
         ranks_of {
           "core options",
-          "shapes dtypes files stats",
+          "shapes dtypes files private stats",
           "device tuning events",
           "transfer buffer profile",
           "program",

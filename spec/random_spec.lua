@@ -82,6 +82,17 @@ describe("random numbers", function()
 end)
 
 describe("a generator", function()
+  it("draws on its own queue, unless a draw names another", function()
+    local own = cl.queue()
+    assert.equal(own, cl.random.new({ queue = own }):uniform(1).queue)
+    local generator = cl.random.new(0, { queue = own })
+    same({ 0x6627e8d5 }, generator:bits(1))
+    assert.equal(own, generator:permutation(2).queue)
+    assert.equal(cl.current(), generator:normal(1, { queue = cl.current() }).queue)
+    fails(function() generator.bits(1) end, "expected a random generator", "colon")
+    fails(function() cl.random.seed {} end, "the seed must be an integer")
+  end)
+
   it("can be closed", function()
     local kept, draws
     do

@@ -5,6 +5,7 @@ local create = require "lunacl.array.create"
 local device = require "lunacl.device"
 local dtypes = require "lunacl.dtypes"
 local options = require "lunacl.options"
+local private = require "lunacl.private"
 local shapes = require "lunacl.shapes"
 local sort = require "lunacl.array.sort"
 
@@ -22,13 +23,12 @@ local random = {}
 ---@field release fun(self)
 local Random = {}
 
---- Kept apart, so that a generator shows only its methods.
----@type table<lunacl.Random, {key: integer, counter: integer}|false> false once released
-local states = setmetatable({}, { __mode = "k" })
+local QUEUE_OPTION = { queue = "queue" }
+local states = private.states "random generator"
 
 ---@param self lunacl.Random
 local function release(self)
-  if states[self] then states[self] = false end
+  states:release(self)
 end
 
 local metatable = {
@@ -40,26 +40,29 @@ local metatable = {
 
 --- A generator. With no seed, each one differs.
 ---@param seed? integer
+---@param given? {queue: lunacl.Queue?} where its draws are made, unless they name another
 ---@return lunacl.Random
-function random.new(seed)
-  local generator = setmetatable({}, metatable)
-  seed = seed == nil and core.checksum(("%a %p"):format(core.seconds(), generator))
+---@overload fun(given: {queue: lunacl.Queue?}): lunacl.Random
+function random.new(seed, given)
+  if type(seed) == "table" and given == nil then
+    seed, given = nil, seed
+  end
+  local state = options.read("random", given, QUEUE_OPTION)
+  state.counter = 0
+  state.key = seed == nil and core.checksum(("%a %p"):format(core.seconds(), state))
     or check("random", "the seed", seed, "integer")
-  states[generator] = { key = seed, counter = 0 }
-  return generator
+  return states:new(metatable, state)
 end
 
 --- Reserves a counter for each `per_counter` elements; gives their places, the counter and the key.
----@param caller string
 ---@param self lunacl.Random
 ---@param shape lunacl.Shape
 ---@param queue? lunacl.Queue
 ---@param per_counter integer
 ---@return lunacl.Array, lunacl.Array, lunacl.Array
-local function reserve(caller, self, shape, queue, per_counter)
-  if states[self] == false then fail "attempt to use a released random generator" end
-  local state = states[self] or fail("%s: call it on a generator, as in generator:%s(...)", caller, caller)
-  queue = queue or device.current()
+local function reserve(self, shape, queue, per_counter)
+  local state = states:of(self)
+  queue = queue or state.queue or device.current()
   local places, counter = core.positions(queue, shape), state.counter
   state.counter = counter + shapes.pieces(places.size, per_counter)
   return places, core.fromvalue(queue, counter, "uint64"), core.fromvalue(queue, state.key, "uint64")
@@ -82,11 +85,7 @@ end
 ---@param given? {queue: lunacl.Queue?}
 ---@return lunacl.Array
 function Random:bits(shape, given)
-  return core.draw(
-    "random_bits",
-    "uint32",
-    reserve("bits", self, shape, options.read("bits", given, { queue = "queue" }).queue, 4)
-  )
+  return core.draw("random_bits", "uint32", reserve(self, shape, options.read("bits", given, QUEUE_OPTION).queue, 4))
 end
 
 --- The greatest value of a type that is below a number, and below what that number rounds to.
@@ -111,11 +110,8 @@ function Random:uniform(shape, given)
   if not (ends[1] < ends[2] and ends[2] / 2 - ends[1] / 2 < math.huge) then
     fail("uniform: low must be below high, and both finite in %s, got %s and %s", opts.dtype, low, high)
   end
-  local unit = core.draw(
-    "random_uniform",
-    computed,
-    reserve("uniform", self, shape, opts.queue, 16 // dtypes.facts(computed).size)
-  )
+  local unit =
+    core.draw("random_uniform", computed, reserve(self, shape, opts.queue, 16 // dtypes.facts(computed).size))
   if low == 0 and high == 1 and computed == opts.dtype then return unit end
   -- In two halves, since the whole width may overflow.
   local half = unit * (ends[2] / 2 - ends[1] / 2)
@@ -129,7 +125,7 @@ function Random:normal(shape, given)
   local opts, computed = float_options("normal", given, { mean = "finite", std = "finite" })
   if opts.std and opts.std < 0 then fail("normal: std must be 0 or more, got %s", opts.std) end
   local values =
-    core.draw("random_normal", computed, reserve("normal", self, shape, opts.queue, 8 // dtypes.facts(computed).size))
+    core.draw("random_normal", computed, reserve(self, shape, opts.queue, 8 // dtypes.facts(computed).size))
   if opts.std or opts.mean then values = values * (opts.std or 1) + (opts.mean or 0) end
   return computed == opts.dtype and values or core.cast(values, opts.dtype)
 end
@@ -151,7 +147,7 @@ function Random:integers(shape, low, high, given)
   if dtype == "uint64" and math.ult(high, low) or dtype ~= "uint64" and high < low then
     fail("integers: low must not be above high, got %d and %d", low, high)
   end
-  local places, counter, key = reserve("integers", self, shape, queue, 1)
+  local places, counter, key = reserve(self, shape, queue, 1)
   local most = core.fromvalue(places.queue, high - low, "uint64")
   local offsets = core.draw("random_up_to", "uint64", core.cast(places, "uint64") + counter, most, key)
   return core.cast(core.cast(offsets, "int64") + low, dtype)
@@ -164,7 +160,7 @@ end
 function Random:permutation(count, given)
   local opts = options.read("permutation", given, { origin = "origin", queue = "queue" })
   count = check("permutation", "the count", count, "count")
-  local keys <close> = core.draw("random_bits", "uint64", reserve("permutation", self, count, opts.queue, 2))
+  local keys <close> = core.draw("random_bits", "uint64", reserve(self, count, opts.queue, 2))
   return sort.argsort(keys, { origin = opts.origin })
 end
 
@@ -173,7 +169,7 @@ local default = random.new()
 --- Starts the default generator afresh.
 ---@param seed? integer
 function random.seed(seed)
-  default = random.new(seed)
+  default = random.new(seed, {})
 end
 
 for name, method in pairs(Random) do

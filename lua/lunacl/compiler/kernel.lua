@@ -10,6 +10,7 @@ local emit = require "lunacl.compiler.emit"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.options"
 local outside = require "lunacl.compiler.outside"
+local private = require "lunacl.private"
 local routines = require "lunacl.fuse.routines"
 local source = require "lunacl.fuse.source"
 
@@ -31,15 +32,7 @@ local WEAK_KEYS = { __mode = "k" }
 ---@overload fun(range: any, ...): lunacl.Event
 local LuaKernel = {}
 
----@type table<lunacl.LuaKernel, lunacl.KernelState|false> false once released
-local states = setmetatable({}, WEAK_KEYS)
-
----@param self any
----@return lunacl.KernelState
-local function state_of(self)
-  if states[self] == false then fail "attempt to use a released kernel" end
-  return states[self] or fail("expected a kernel, got %s; call methods with a colon", core.describe(self))
-end
+local states = private.states "kernel"
 
 ---@param state lunacl.KernelState
 ---@param unit lunacl.Unit
@@ -78,7 +71,7 @@ end
 ---@param value any
 ---@return lunacl.LuaKernel
 function LuaKernel.set_arg(self, place, value)
-  local state = state_of(self)
+  local state = states:of(self)
   place = check(state.name, "the argument's place", place, "integer")
   if place < 1 or place > state.count then
     fail("kernel '%s' has no argument %d: it has %d, counted from 1", state.name, place, state.count)
@@ -93,7 +86,7 @@ end
 ---@param ... any
 ---@return lunacl.LuaKernel
 function LuaKernel.set_args(self, ...)
-  local state, arguments = state_of(self), table.pack(...)
+  local state, arguments = states:of(self), table.pack(...)
   if arguments.n ~= state.count then
     fail(
       "kernel '%s' takes %d argument%s, got %d",
@@ -113,7 +106,7 @@ end
 ---@param range any
 ---@return lunacl.Event
 function LuaKernel.enqueue(self, range)
-  local state = state_of(self)
+  local state = states:of(self)
   for place = 1, state.count do
     if not state.is_set[place] then fail("kernel '%s', argument %d: it was never set", state.name, place) end
   end
@@ -136,15 +129,14 @@ end
 
 ---@param self lunacl.LuaKernel
 function LuaKernel.release(self)
-  if states[self] == false then return end
-  for _, by_unit in pairs(state_of(self).built) do
+  local state = states:release(self)
+  for _, by_unit in pairs(state and state.built or {}) do
     for _, by_dialect in pairs(by_unit) do
       for _, built in pairs(by_dialect) do
         built.kernel:release()
       end
     end
   end
-  states[self] = false
 end
 
 local metatable = {
@@ -162,18 +154,17 @@ local metatable = {
 ---@param given? {float: "float32"|"float64"?, name: string?, queue: lunacl.Queue?}
 ---@return lunacl.LuaKernel
 function kernel.kernel(fn, given)
-  local opts, self = options.read("kernel", given, OPTIONS), setmetatable({}, metatable)
+  local opts = options.read("kernel", given, OPTIONS)
   fn = compiler.check_function("kernel", fn, math.maxinteger)
   compiler.check_statements(opts.name or "kernel", fn)
-  states[self] = {
+  return states:new(metatable, {
     name = opts.name or "kernel",
     opts = opts,
     count = core.arity(fn) or 0,
     roots = { fn },
     is_set = {},
     built = {},
-  }
-  return self
+  })
 end
 
 return kernel

@@ -1,0 +1,50 @@
+--- The states of the objects that are written in Lua. They are kept apart, so that an object shows
+--- only its methods.
+
+local core = require "lunacl.core"
+local options = require "lunacl.options"
+
+local private = {}
+
+---@class lunacl.States
+---@field kind string what errors call the objects
+---@field by_object table<table, table|false> false once released
+local States = {}
+States.__index = States
+
+---@param kind string
+---@return lunacl.States
+function private.states(kind)
+  return setmetatable({ kind = kind, by_object = setmetatable({}, { __mode = "k" }) }, States)
+end
+
+--- Makes an object that has the state.
+---@param metatable table
+---@param state table
+---@return any
+function States:new(metatable, state)
+  local object = setmetatable({}, metatable)
+  self.by_object[object] = state
+  return object
+end
+
+--- Raises unless it is such an object, and not released.
+---@param object any
+---@return any
+function States:of(object)
+  local state = self.by_object[object]
+  if state == false then options.fail("attempt to use a released %s", self.kind) end
+  return state or options.fail("expected a %s, got %s; call methods with a colon", self.kind, core.describe(object))
+end
+
+--- Gives the state that the object had, or nil if it was released before.
+---@param object any
+---@return any
+function States:release(object)
+  if self.by_object[object] == false then return nil end
+  local state = self:of(object)
+  self.by_object[object] = false
+  return state
+end
+
+return private
