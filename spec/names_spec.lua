@@ -11,7 +11,10 @@ local OF_ALL_ARRAYS = [[
     isinf isnan ldexp le lgamma lgamma_r log log10 log1p log2 logb logical_and logical_not logical_or logical_xor lt
     mad max maximum maxmag mean min minimum minmag mix modf ne nextafter norm popcount pow pown powr prod radians
     real remainder remquo rint rootn round rsqrt set sign signbit sin sincos sinh sinpi smoothstep sort sqrt std step
-    sum tan tanh tanpi tgamma tobytes totable trunc var where]]
+    sum tan tanh tanpi tgamma tobytes totable trunc var where
+    half_cos half_divide half_exp half_exp10 half_exp2 half_log half_log10 half_log2 half_powr half_recip half_rsqrt
+    half_sin half_sqrt half_tan native_cos native_divide native_exp native_exp10 native_exp2 native_log native_log10
+    native_log2 native_powr native_recip native_rsqrt native_sin native_sqrt native_tan]]
 local OF_PLAIN_ARRAYS = [[
     argsort bincount broadcast_to compress diff empty_like event field flatten flip group_by histogram item matmul
     median nonzero ones_like partition put quantile reduce_by_key reshape roll scatter_add searchsorted sort_by_key

@@ -99,6 +99,36 @@ describe("float operators", function()
     }, support.float32, 1e-6)
   end)
 
+  it("have inexact forms, which are exact for float64", function()
+    local cases = {}
+    for name, exact in pairs {
+      cos = math.cos,
+      sin = math.sin,
+      tan = math.tan,
+      exp = math.exp,
+      exp2 = function(a) return 2 ^ a end,
+      exp10 = function(a) return 10 ^ a end,
+      log = function(a) return math.log(a) end,
+      log2 = function(a) return math.log(a, 2) end,
+      log10 = function(a) return math.log(a, 10) end,
+      sqrt = math.sqrt,
+      rsqrt = function(a) return a ^ -0.5 end,
+      recip = function(a) return 1 / a end,
+      divide = function(a, b) return a / b end,
+      powr = function(a, b) return a ^ b end,
+    } do
+      for _, form in ipairs { "native_" .. name, "half_" .. name } do
+        local is_binary = name == "divide" or name == "powr"
+        cases[#cases + 1] = { form, is_binary and cl[form] or function(a) return cl[form](a) end, exact }
+      end
+    end
+    for dtype, tolerance in pairs { float32 = 2e-3, float64 = support.has_float64 and 1e-14 or nil } do
+      for first = 1, #cases, 14 do
+        check_pairs(dtype, { 0.25, 1, 2.5 }, support.slice(cases, first, first + 13), tonumber, tolerance)
+      end
+    end
+  end)
+
   it("give two results where OpenCL C does", function()
     local a = cl.array { -8.5, 0.75, 300 }
     local results =

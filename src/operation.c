@@ -6,6 +6,7 @@
   { #name, arity, RULE_##rule, false }
 #define COSTLY(name, arity, rule) \
   { #name, arity, RULE_##rule, true }
+#define INEXACT(name, arity) COSTLY(native_##name, arity, FLOAT), COSTLY(half_##name, arity, FLOAT)
 
 const Operation operation_cast = CHEAP(cast, 1, ANY);
 const Operation operation_merge = CHEAP(merge, 3, ANY);
@@ -50,6 +51,9 @@ const Operation operations[] = {
     COSTLY(atan2, 2, FLOAT), COSTLY(atan2pi, 2, FLOAT), COSTLY(hypot, 2, FLOAT),
     COSTLY(nextafter, 2, FLOAT), COSTLY(powr, 2, FLOAT), COSTLY(remainder, 2, FLOAT),
     COSTLY(ldexp, 2, SCALE), COSTLY(pown, 2, SCALE), COSTLY(rootn, 2, SCALE),
+    INEXACT(cos, 1), INEXACT(sin, 1), INEXACT(tan, 1), INEXACT(exp, 1), INEXACT(exp2, 1),
+    INEXACT(exp10, 1), INEXACT(log, 1), INEXACT(log2, 1), INEXACT(log10, 1), INEXACT(recip, 1),
+    INEXACT(rsqrt, 1), INEXACT(sqrt, 1), INEXACT(divide, 2), INEXACT(powr, 2),
     CHEAP(ilogb, 1, EXPONENT),
     {NULL, 0, RULE_ANY, false}};
 /* clang-format on */

@@ -32,6 +32,8 @@ local FLOAT = {
   sub = "$1 - $2",
   mul = "$1 * $2",
   div = "$1 / $2",
+  divide = "$1 / $2",
+  recip = "1 / $1",
   neg = "-$1",
   square = "$1 * $1",
   abs = "fabs($1)",
@@ -170,6 +172,8 @@ function operations.apply(name, dtype, operands, result)
   if name:find "^random_" then
     return ("%s_%s(%s)"):format(name, dtypes.facts(result).ctype, list), '#include "random/philox.cl"'
   end
+  -- OpenCL C has the inexact forms for floats alone.
+  if dtype == "float64" then name = name:match "^native_(.*)" or name:match "^half_(.*)" or name end
   if dtype == "float32" and VECTORISED[name] then
     return ("%s_float(%s)"):format(name, list), '#include "common/math.cl"'
   end
