@@ -20,6 +20,10 @@ describe("options", function()
       function() cl.wait { stray = x:event() } end,
       function() cl.image.warp(m:astype "float32", { { 1, 0, 0 }, { 0, 1, 0 }, stray = true }) end,
       function() cl.shard(x, { queue, stray = 1 }) end,
+      function() cl.shard(x, { queue }, { weights = { 1, stray = 1 } }) end,
+      function() cl.shard { x, stray = 1 } end,
+      function() x:histogram { range = { 0, 1, stray = 1 } } end,
+      function() queue.device:partition { counts = { 1, stray = 1 } } end,
     } do
       fails(call, "a list cannot have the key", "stray")
     end

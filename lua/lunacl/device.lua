@@ -187,7 +187,7 @@ end
 ---@return lunacl.Device[]
 function device.partition(self, given)
   options.check("partition", "the device", self, "device")
-  local opts = options.read("partition", given, { equally = "positive", counts = "table" })
+  local opts = options.read("partition", given, { equally = "positive", counts = "list" })
   if (opts.equally == nil) == (opts.counts == nil) then fail "partition: give either equally or counts" end
   local counts, total = opts.counts or { opts.equally }, 0
   for place = 1, math.max(#counts, 1) do

@@ -143,7 +143,7 @@ end
 ---@return lunacl.Array edges
 function bins.histogram(a, given)
   local facts = dtypes.facts(folds.check_real("histogram", a).dtype)
-  local opts = options.read("histogram", given, { bins = "any", range = "table", weights = "any" })
+  local opts = options.read("histogram", given, { bins = "any", range = "list", weights = "any" })
   local shown = { dtype = a.dtype == "float64" and "float64" or "float32", queue = a.queue }
   local exact = { dtype = facts.is_integer and dtypes.widest_float(a.queue.device) or shown.dtype, queue = a.queue }
   local edges, places

@@ -65,11 +65,11 @@ end
 ---@param given? {weights: number[]?} the pieces' relative sizes
 ---@return lunacl.Sharded
 function shard.shard(a, queues, given)
-  if type(a) == "table" and queues == nil and given == nil then return adopt(a) end
+  if type(a) == "table" and queues == nil and given == nil then return adopt(core.check_list(a)) end
   if check("shard", "the first argument", a, "arrays").ndim == 0 then fail "shard: the array has no axis" end
   check("shard", "queue 1", check("shard", "the list of queues", queues, "list")[1], "queue")
   ---@cast queues -nil
-  local ends, parts = ends_of(#a, #queues, options.read("shard", given, { weights = "table" }).weights), {}
+  local ends, parts = ends_of(#a, #queues, options.read("shard", given, { weights = "list" }).weights), {}
   for number = 1, #queues do
     local queue = check("shard", "queue " .. number, queues[number], "queue")
     parts[number] =
