@@ -45,15 +45,18 @@ DEFINE_MULTIPLY(multiply_d, double, 1)
 DEFINE_MULTIPLY(multiply_c, cl_float2, ((cl_float2){{1, 0}}))
 DEFINE_MULTIPLY(multiply_z, cl_double2, ((cl_double2){{1, 0}}))
 
-/* The library is never closed, as it has work in flight and exit handlers. */
-static void *find_entry(lua_State *L, const char *name) {
-  const char *chosen = getenv("LUNACL_CLBLAST");
-  chosen = chosen && *chosen ? chosen : "libclblast.so.1";
-  void *library = dlopen(chosen, RTLD_NOW | RTLD_LOCAL),
-       *entry = library ? dlsym(library, name) : NULL;
-  if (!entry)
+/* Passes on what dlopen or dlsym found. */
+static void *check_found(lua_State *L, void *found) {
+  if (!found)
     fail(L, "matmul needs CLBlast (%s); install it (Debian and Ubuntu: libclblast1)", dlerror());
-  return entry;
+  return found;
+}
+
+/* It is never closed, as it has work in flight and exit handlers. */
+static void *open_library(lua_State *L) {
+  const char *chosen = getenv("LUNACL_CLBLAST");
+  return check_found(L,
+                     dlopen(chosen && *chosen ? chosen : "libclblast.so.1", RTLD_NOW | RTLD_LOCAL));
 }
 
 /* The array has three axes, and one of the last two is dense. */
@@ -87,10 +90,12 @@ static int l_multiply(lua_State *L) {
   const DType *dtype = c->layout.dtype;
   const int64_t *extent = c->layout.shape.extent;
   int type = 2 * (dtype->category == COMPLEX) + dtype->needs_float64;
-  void *entry = find_entry(L, lua_pushfstring(L, "CLBlast%cgemm%s", "SDCZ"[type],
-                                              extent[0] > 1 ? "StridedBatched" : ""));
+  const char *name =
+      lua_pushfstring(L, "CLBlast%cgemm%s", "SDCZ"[type], extent[0] > 1 ? "StridedBatched" : "");
+  void *library = open_library(L), *entry = check_found(L, dlsym(library, name));
   /* Its cache of programs would keep the context alive for ever. */
-  c->queue->context->on_release = (int (*)(void))find_entry(L, "CLBlastClearCache");
+  c->queue->context->on_release =
+      (int (*)(void))check_found(L, dlsym(library, "CLBlastClearCache"));
   array_check_context(L, b, c->queue);
   array_store(L, a);
   array_store(L, b);

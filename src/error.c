@@ -182,9 +182,8 @@ void check_arity(lua_State *L, const char *caller, int most) {
 }
 
 void check_list(lua_State *L, int index) {
-  enum {
-    LONG = 256
-  }; /* a longer list is searched only past its end, where Lua mostly puts names */
+  /* A longer list is searched only past its end, where Lua mostly puts names. */
+  enum { LONG = 256 };
   index = lua_absindex(L, index);
   lua_Integer length = (lua_Integer)lua_rawlen(L, index);
   if (length > LONG)

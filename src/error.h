@@ -31,8 +31,7 @@ const char *suggest(lua_State *L, const char *word, int names_index);
 lua_Integer check_integer(lua_State *L, int index, const char *what);
 size_t check_size(lua_State *L, int index, const char *what);
 
-/* These refuse options that would be lost: in arguments past the last, and among a list's entries.
- */
+/* These refuse options that would be lost: past the last argument, and among a list's entries. */
 void check_arity(lua_State *L, const char *caller, int most);
 void check_list(lua_State *L, int index);
 

@@ -94,8 +94,7 @@ static long forward(const char *name, PARAMETERS) {
   return call_real(name, ARGUMENTS);
 }
 
-/* What is to fail: the calls or allocations from `first` to `last`, counted from when it was set.
- */
+/* What is to fail: the calls or allocations from `first` to `last`, counted from its setting. */
 typedef struct {
   lua_Integer count, first, last;
 } Plot;

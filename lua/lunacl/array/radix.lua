@@ -204,6 +204,24 @@ local function count_digits(sort, sorted)
   return starts, words, tile
 end
 
+--- Calls `step` for each pass until one gives false. Each reads what the one before wrote, and the
+--- last writes `sorted`.
+---@param sort lunacl.Sort
+---@param sorted lunacl.Records
+---@param passes integer
+---@param step fun(pass: integer, from: lunacl.Records, to: lunacl.Records): boolean
+---@return boolean
+local function alternate(sort, sorted, passes, step)
+  local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
+  local from = { keys = sort.keys, payload = sort.payload }
+  for pass = 1, passes do
+    local to = (passes - pass) % 2 == 1 and spare or sorted
+    if not step(pass, from, to) then return false end
+    from = to
+  end
+  return true
+end
+
 --- Gives false if a pass got a smaller tile than the words were made for. It then makes the
 --- tiles of all passes that small, for another try.
 ---@param sort lunacl.Sort
@@ -213,10 +231,8 @@ local function try_passes(sort, sorted)
   local passes = pieces(sort.bits or (8 * dtypes.facts(sort.keys.dtype).size), DIGIT_BITS)
   local starts, words, tile = count_digits(sort, sorted)
   local _ <close> = setmetatable({ starts, words }, Scratch)
-  local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
-  local from, fits = { keys = sort.keys, payload = sort.payload }, true
-  for pass = 1, passes do
-    local to = (passes - pass) % 2 == 1 and spare or sorted
+  return alternate(sort, sorted, passes, function(pass, from, to)
+    local fits = true
     launch(sort, from, to, one_tile, function(run, chunks, kit)
       fits = kit.tile == tile
       if not fits then
@@ -226,10 +242,8 @@ local function try_passes(sort, sorted)
       return not fits
         or run("scatter", sort.rows * chunks, starts, words, pass - 1, sort.drops_keys and pass == passes and 0 or 1)
     end)
-    if not fits then return false end
-    from = to
-  end
-  return true
+    return fits
+  end)
 end
 
 ---@param sort lunacl.Sort
@@ -251,17 +265,14 @@ local function sort_by_merging(sort, sorted)
   while 1 << passes < sort.length do
     passes = passes + 1
   end
-  local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
-  local from = { keys = sort.keys, payload = sort.payload }
-  for pass = 1, passes do
-    local to = (passes - pass) % 2 == 1 and spare or sorted
+  alternate(sort, sorted, passes, function(pass, from, to)
     launch(sort, from, to, function()
       return sort.settings.chunk
     end, function(run, chunks)
       return run("merge", sort.rows * chunks, 1 << pass - 1)
     end)
-    from = to
-  end
+    return true
+  end)
 end
 
 local VARIANTS = { serial = sort_on_cpu, warp = sort_on_gpu, merge = sort_by_merging }

@@ -10,23 +10,33 @@ local shapes = require "lunacl.shapes"
 local fail = options.fail
 local search = {}
 
+local COUNT_BEFORE = [[
+  #define IS_BEFORE(a, b) ((%s ? a > b : a < b) || (b != b && a == a))
+  long before = 0;
+  for (long count = length; count > 0;) {
+    const %s middle = sorted[before + count / 2];
+    const bool is_after = %s ? !IS_BEFORE(value, middle) : IS_BEFORE(middle, value);
+    before += is_after ? count / 2 + 1 : 0;
+    count = (count - is_after) / 2;
+  }
+]]
+
+--- OpenCL C that declares `before`: how many of the `length` keys in `sorted` come before `value`.
+---@param ctype string in which they are compared
+---@param takes_equal string an expression: whether equal keys count too
+---@param is_descending string an expression
+---@return string
+function search.count_before(ctype, takes_equal, is_descending)
+  return COUNT_BEFORE:format(is_descending, ctype, takes_equal)
+end
+
 local searcher = folds.cached(function(common, side, result)
   return elementwise {
     name = "searchsorted",
     inputs = ("T *sorted, long length, %s value, int origin"):format(common),
     outputs = result .. " place",
-    preamble = ("typedef %s Common;\n#define IS_BEFORE(a, b) (a < b || (b != b && a == a))"):format(
-      dtypes.facts(common).ctype
-    ),
-    body = ([[
-      long low = 0;
-      for (long count = length; count > 0;) {
-        const Common middle = sorted[low + count / 2];
-        const bool is_after = %s;
-        low += is_after ? count / 2 + 1 : 0;
-        count = (count - is_after) / 2;
-      }
-      place = low + origin;]]):format(side == "left" and "IS_BEFORE(middle, value)" or "!IS_BEFORE(value, middle)"),
+    body = search.count_before(dtypes.facts(common).ctype, tostring(side == "right"), "false")
+      .. "place = before + origin;",
   }
 end)
 

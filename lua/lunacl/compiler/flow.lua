@@ -225,8 +225,10 @@ for name in ("add sub mul mod pow div idiv band bor bxor shl shr"):gmatch "%S+" 
   LOWER[name:upper()] = function(self, i)
     self:apply(i.a, name, i.b, i.c)
   end
-  LOWER[name:upper() .. "K"] = function(self, i)
-    self:apply(i.a, name, i.b, self:constant(i.c))
+  if not name:find "^sh" then
+    LOWER[name:upper() .. "K"] = function(self, i)
+      self:apply(i.a, name, i.b, self:constant(i.c))
+    end
   end
 end
 
@@ -256,12 +258,16 @@ function LOWER.JMP(self, i)
   self:add("jump", { targets = { self.place + 1 + i.ax - 0xffffff } })
 end
 
-for op, name in pairs { EQ = "eq", LT = "lt", LE = "le", GT = "lt", GE = "le" } do
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
+function LOWER.EQ(self, i)
+  self:apply(SPARE, i.op:lower(), i.a, i.b)
+  self:test(i, SPARE)
+end
+LOWER.LT, LOWER.LE = LOWER.EQ, LOWER.EQ
+
+for op, name in pairs { EQI = "eq", LTI = "lt", LEI = "le", GTI = "lt", GEI = "le" } do
   LOWER[op] = function(self, i)
-    self:apply(SPARE, name, i.a, i.b)
-    self:test(i, SPARE)
-  end
-  LOWER[op .. "I"] = function(self, i)
     local is_turned = op:find "^G"
     self:apply(SPARE, name, is_turned and immediate(i.b) or i.a, is_turned and i.a or immediate(i.b))
     self:test(i, SPARE)

@@ -118,6 +118,14 @@ local function empty_total(bound, item, ...)
   return reduction.of_definition(options.merge(defined, changes))(table.unpack(arguments))
 end
 
+--- Whether a call returns the last item too.
+---@param defined lunacl.Definition
+---@param opts table the call's
+---@return boolean?
+function scan.has_total(defined, opts)
+  return opts.total or opts.total == nil and defined.fields.total
+end
+
 ---@param defined lunacl.Definition
 ---@param rules? table<string, lunacl.Rule> the options of a call, if not all of them
 ---@return fun(...): any, ...
@@ -151,7 +159,7 @@ function scan.of_definition(defined, rules)
       bind_plain_output(bound, opts.dtype or call.dtype(bound, item_type))
     end
     local job = call.prepare(bound, prepare)
-    local has_total, total = opts.total or opts.total == nil and defined.fields.total, nil
+    local has_total, total = scan.has_total(defined, opts), nil
     if has_total or not rawequal(bound.results[1], bound.outputs[1]) then bound.is_repeatable = false end
     if job.length > 0 then
       total = has_total and core.empty(bound.queue, job.kept, job.item) or nil

@@ -2,11 +2,11 @@
 
 local build = require "lunacl.program.build"
 local core = require "lunacl.core"
-local flags = require "lunacl.program.flags"
 local kernels = require "lunacl.program.kernels"
 local objects = require "lunacl.image.objects"
 local options = require "lunacl.options"
 local picture = require "lunacl.image.picture"
+local routines = require "lunacl.fuse.routines"
 local source_file = require("lunacl.fuse.source").file
 local views = require "lunacl.array.views"
 
@@ -29,8 +29,9 @@ local function kernel_for(queue, axes)
     local program <close> = build.program {
       queue = queue,
       name = "the sampler",
-      flags = flags.read("sample", {}),
+      flags = routines.flags(queue.device),
       pieces = { { text = text } },
+      is_generated = true,
     }
     core.attachments(program).source = text
     latest[axes] = kernels.kernel(program, "sample")

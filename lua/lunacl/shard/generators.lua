@@ -289,7 +289,7 @@ function generators.scan(defined, rules, ...)
   refuse_whole_outputs(defined)
   local self, results = spread(defined, rules, true, ...), {}
   local folded = shapes.axis_set(defined.name, self.opts.axis, #self.shape)
-  local has_total = self.opts.total or self.opts.total == nil and defined.fields.total
+  local has_total = scan.has_total(defined, self.opts)
   local numbers, totals = occupied(self), {}
   local has_carries = folded[1] and #numbers > 1 and shapes.size(self.shape) > 0
   local carries <close> = has_carries and carries_of(self, folded) or nil

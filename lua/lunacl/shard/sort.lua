@@ -8,6 +8,7 @@ local folds = require "lunacl.array.folds"
 local move = require "lunacl.array.move"
 local options = require "lunacl.options"
 local pieces = require "lunacl.shard.pieces"
+local search = require "lunacl.array.search"
 local shapes = require "lunacl.shapes"
 local sort = require "lunacl.array.sort"
 local views = require "lunacl.array.views"
@@ -17,19 +18,12 @@ local sample_sort = {}
 --- A cut misses its place by at most one part in this many of the whole.
 local SAMPLES = 1024
 
---- Counts the sorted keys that come before the splitter, or with `takes_equal`, not after it.
+--- Counts the sorted keys that come before a splitter, or with `takes_equal`, not after it.
 local count_before = elementwise {
   name = "sample sort",
-  inputs = "T *sorted, long length, T splitter, bool takes_equal, bool is_descending",
-  outputs = "long low",
-  preamble = "#define IS_BEFORE(a, b) ((is_descending ? a > b : a < b) || (b != b && a == a))",
-  body = [[
-    for (long high = length; low < high;) {
-      const long middle = low + (high - low) / 2;
-      const T key = sorted[middle];
-      if (takes_equal ? !IS_BEFORE(splitter, key) : IS_BEFORE(key, splitter)) low = middle + 1;
-      else high = middle;
-    }]],
+  inputs = "T *sorted, long length, T value, bool takes_equal, bool is_descending",
+  outputs = "long cut",
+  body = search.count_before("T", "takes_equal", "is_descending") .. "cut = before;",
 }
 
 --- A key that starts `count` keys of a sorted piece, after the first `skipped`.
