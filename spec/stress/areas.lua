@@ -20,6 +20,18 @@ area("programs", function()
   return x[4] == 5 and x[33] == 3
 end)
 
+area("compiling and linking", function()
+  local x = cl.zeros(2)
+  cl.link({ cl.compile(FILL) }).fill(2, 3, x)
+  return x[2] == 3
+end)
+
+area("shared virtual memory", function()
+  local memory = cl.svm(8)
+  cl.program(FILL).fill(2, 3, memory):wait()
+  return memory:read() == ("ff"):pack(3, 3)
+end)
+
 area("buffers", function()
   local buffer, host = cl.buffer "abcdefgh", cl.host("uint8", 8, { pinned = true })
   buffer:sub(0, 2):fill "z"
@@ -41,6 +53,13 @@ area("events", function()
   return a:to(cl.current())[2] == 2
 end)
 
+area("callbacks", function()
+  local event, has_run = cl.current():marker(), false
+  event:on_complete(function() has_run = true end)
+  event:wait()
+  return has_run
+end)
+
 area("expressions", function()
   local a = cl.array { { 1.0, 2 }, { 3, 4 } }
   local b = a * 2 + a:transpose()
@@ -53,6 +72,35 @@ area("generated kernels from the cache", function()
   return (cl.ones(3) + 1):sum() == 6
 end)
 
+area("generators", function()
+  local a = cl.array({ 1, 2, 3 }, "int32")
+  local fold = { inputs = "int x", type = "int", combine = "a * b", neutral = "1" }
+  local twice = cl.elementwise { inputs = "T x", outputs = "T y", body = "y = 2 * x" }
+  local odd = cl.list_builder { inputs = "int k", outputs = "int found", body = "if (k % 2) append_found(k);" }
+  return cl.reduction(fold)(twice(a)) == 48 and cl.scan(fold)(a)[3] == 6 and odd(a).found.values[2] == 3
+end)
+
+area("element types", function()
+  local pair = cl.struct("Pair", "int id; float2 at;")
+  return cl.array({ { id = 7, at = { 1, 2 } } }, pair):field("at"):field("y")[1] == 2
+end)
+
+area("matrices", function()
+  local m = cl.array { { 1.0, 2 }, { 3, 4 } }
+  return m:matmul(m:transpose())[{ 1, 2 }] == 11
+end)
+
+area("files", function()
+  assert(cl.save("area.npy", cl.array { 1, 2 }))
+  return assert(cl.load "area.npy")[2] == 2
+end)
+
+area("groups and statistics", function()
+  local a = cl.array({ 3, 1, 3 }, "int32")
+  a:scatter_add({ 2 }, 1)
+  return select(2, a:unique())[2] == 2 and a:median() == 3 and a:argmin() == 2 and a:searchsorted(9) == 4
+end)
+
 area("sorts and selections", function()
   local a = cl.array({ 3, 1, 2 }, "int32")
   return a:argsort()[1] == 2 and a[a:gt(1)][2] == 2 and a:take({ 3 })[1] == 2 and a:bincount(3)[3] == 1
@@ -63,6 +111,11 @@ area("random numbers", function() return cl.random.new(0):bits(4)[1] == 0x6627e8
 area("pictures", function()
   local wide = cl.image.resize(cl.array({ { 0, 100 } }, "uint8"), { width = 4, height = 1 })
   return cl.image.decode(cl.image.encode(wide, "png"))[{ 1, 2 }] == 25
+end)
+
+area("filters", function()
+  local turned = cl.image.rotate(cl.image.gaussian_blur(cl.ones { 3, 3 }, 1), 90, { method = "spline" })
+  return math.abs(turned[{ 2, 2 }] - cl.image.sample(turned, cl.ones(1), cl.ones(1), { hardware = true })[1]) < 1e-3
 end)
 
 area("image objects", function()

@@ -1,13 +1,13 @@
 -- Fails each OpenCL call, or each of Lua's allocations, in turn through every area. Prints what
 -- goes wrong. LUNACL_LIBRARY must be spec/driver/faulty.c.
 --
---   lua failures.lua calls|allocations STEP
+--   lua failures.lua calls|allocations [STEP]
 
 local areas = require "stress.areas"
 local cl = require "lunacl"
 local faulty = require "spec.faulty"
 
-local what, step = arg[1], math.tointeger(arg[2])
+local what, step = arg[1], math.tointeger(arg[2] or 1)
 
 local function handles_at_rest()
   for _ = 1, 2 do

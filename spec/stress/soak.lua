@@ -8,21 +8,24 @@ local cl = require "lunacl"
 local faulty = require "spec.faulty"
 local seconds = require("lunacl.core").seconds
 
-local function round()
+local LONGEST = 1 << 18
+
+local function round(length)
   for _, area in ipairs(areas) do
     assert(area.work(), area.name)
   end
-  local length = math.random(1 << 18)
   assert(cl.range(length, 1, -1, "int32"):sort()[length] == length)
 end
 
-round()
+round(LONGEST)
 for _ = 1, 4 do
   local finish, rounds = seconds() + tonumber(arg[1]) / 4, 0
   repeat
-    round()
+    round(math.random(LONGEST))
     rounds = rounds + 1
   until seconds() > finish
+  -- A long sort needs more kernels than a short one, so each look follows the same length.
+  round(LONGEST)
   for _ = 1, 2 do
     collectgarbage()
     cl.finish()

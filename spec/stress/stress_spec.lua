@@ -27,13 +27,13 @@ describe("under stress", function()
 
   it(
     "each OpenCL call may fail",
-    function() assert.matches("^%d%d%d+ failures\n$", run("failures", is_long and "calls 1" or "calls 3", faulty)) end
+    function() assert.matches("^%d%d%d+ failures\n$", run("failures", "calls", faulty)) end
   )
 
   it(
     "each of Lua's allocations may fail",
     function()
-      assert.matches("^%d%d%d+ failures\n$", run("failures", is_long and "allocations 1" or "allocations 37", faulty))
+      assert.matches("^%d%d%d+ failures\n$", run("failures", is_long and "allocations 1" or "allocations 7", faulty))
     end
   )
 
@@ -52,7 +52,9 @@ describe("under stress", function()
     for handles, lua, resident in run("soak", is_long and "600" or "12", faulty):gmatch "(%d+)\t(%S+)\t(%d+)" do
       quarters[#quarters + 1] = { tonumber(handles), tonumber(lua), tonumber(resident) }
     end
-    -- The handles at rest vary by a few, while a leak would grow with each round.
+    for quarter = 2, 4 do
+      assert.equal(quarters[1][1], quarters[quarter][1])
+    end
     support.same(quarters[2], quarters[4], 0.1)
   end)
 end)
