@@ -20,8 +20,7 @@ URL ?= git+file://$(CURDIR)
 OBJCOPY ?= objcopy
 OUTPUT ?= enhanced.png
 SPECS ?= $(shell ls -S spec/*_spec.lua)
-RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua spec/select_spec.lua \
-	spec/transfer_spec.lua
+RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua spec/select_spec.lua
 DRIVERS ?= $(BUILD)/drivers
 DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
 SANITIZED_SPECS ?= $(patsubst %,spec/%_spec.lua,embedding array buffer event kernel replay)

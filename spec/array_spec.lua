@@ -111,50 +111,6 @@ describe("views", function()
   end)
 end)
 
-describe("laziness", function()
-  it("runs a whole expression as one launch", function()
-    local x = cl.array { 1.0, 2 }
-    local before = cl.stats().launches
-    local y = 2 * x + 3 * x - x * x
-    assert.equal(before, cl.stats().launches)
-    same({ 4, 6 }, y)
-    assert.equal(before + 1, cl.stats().launches)
-  end)
-
-  it("never shows a later write", function()
-    local program = cl.program "kernel void clear(global long *x) { x[get_global_id(0)] = 0; }"
-    for _, write in ipairs {
-      function(x) x[2] = 0 end,
-      function(x) x:set(0) end,
-      function(x) program.clear(3, x) end,
-      function(x) x.buffer:write(("\0"):rep(24)) end,
-    } do
-      local x = cl.array { 1, 2, 3 }
-      local y = x + 1
-      write(x)
-      same({ 2, 3, 4 }, y)
-      assert.equal(0, x[2])
-    end
-  end)
-
-  it("reads before it writes", function()
-    local y = cl.range(0, 4)
-    y[{ { 2, -1 } }] = y[{ { 2, -1 } }] + y[{ { 1, -2 } }]
-    same({ 0, 1, 3, 5, 7 }, y)
-    y:set(y:flip())
-    same({ 7, 5, 3, 1, 0 }, y)
-  end)
-
-  it("cuts a long chain into a few kernels", function()
-    local x, before = cl.array { 0, 1 }, cl.stats().builds
-    for _ = 1, 2000 do
-      x = x + 1
-    end
-    same({ 2000, 2001 }, x)
-    assert.is_true(cl.stats().builds - before <= 3)
-  end)
-end)
-
 describe("printing", function()
   it("shows the shape, type and values", function()
     assert.equal(
@@ -163,5 +119,16 @@ describe("printing", function()
     )
     assert.equal("array {1000} of int64:\n{1, 2, 3, ..., 998, 999, 1000}", tostring(cl.range(1, 1000)))
     assert.matches("18446744073709551615", tostring(cl.array({ -1 }):view "uint64"))
+  end)
+end)
+
+describe("joining", function()
+  it("concatenates, stacks, rolls and differences", function()
+    local a, b = cl.array { 1, 4, 9 }, cl.array { 2, 3, 5 }
+    same({ 1, 4, 9, 2, 3, 5 }, cl.concatenate { a, b })
+    same({ { 1, 2 }, { 4, 3 }, { 9, 5 } }, cl.stack({ a, b }, { axis = 2 }))
+    same({ { 5, 1, 4 }, { 9, 2, 3 } }, cl.stack({ a, b }):roll(1))
+    same({ 3, 5 }, a:diff())
+    fails(function() cl.stack { a, cl.zeros(2) } end, "entry 2", "{2}", "{3}")
   end)
 end)

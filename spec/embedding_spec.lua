@@ -1,4 +1,3 @@
-local cl = require "lunacl"
 local support = require "support"
 
 local HOST = os.getenv "SPEC_HOST" or "build/spec/host"
@@ -135,16 +134,4 @@ describe("a C host", function()
     "may refuse memory at any point",
     function() assert.equal("survived\n", run(WORK, "starve " .. (os.getenv "STARVE_STEP" or 151))) end
   )
-end)
-
-describe("the annotations", function()
-  it("are those that `make annotations` writes, and have every name", function()
-    local stub = support.read "lua/lunacl/meta/api.lua"
-    assert.equal(stub, (support.shell(support.lua .. " tools/annotate.lua")))
-    for prefix, names in pairs { cl = cl, ["cl.image"] = cl.image, ["cl.random"] = cl.random } do
-      for name in pairs(names) do
-        assert.is_truthy(stub:find(prefix .. "." .. name, 1, true) or stub:find("@field " .. name), name)
-      end
-    end
-  end)
 end)

@@ -4,6 +4,7 @@ local support = require "support"
 local same, fails = support.same, support.fails
 local device = cl.current().device
 local program = cl.program "kernel void step(global int *x) { *x = *x * 3U + 1; }"
+local it_if_unordered = support.it_if((pcall(cl.queue, { out_of_order = true })), "out-of-order queues")
 
 describe("events", function()
   it("hold work back until a user event completes", function()
@@ -80,8 +81,7 @@ describe("events", function()
     fails(function() cl.user_event():on_complete(3) end, "function")
   end)
 
-  local is_offered = table.concat(device.queue_properties or {}):find "out_of_order"
-  support.it_if(is_offered, "out-of-order queues")("keep arrays in order across unordered queues", function()
+  it_if_unordered("keep arrays in order across unordered queues", function()
     local queues = { cl.queue(device, { out_of_order = true }), cl.queue(device) }
     local x, expected = cl.array({ 0 }, { dtype = "int32", queue = queues[1] }), 0
     for turn = 1, 19 do
@@ -89,37 +89,6 @@ describe("events", function()
       expected = expected * 3 + 1
     end
     assert.equal(expected, x[1])
-  end)
-end)
-
-describe("profiles", function()
-  local path = support.scratch()
-
-  it("count each command, and write a trace", function()
-    local x, queue = cl.zeros(1, "int"), cl.current()
-    local odd = cl.elementwise { name = 'a "b"\n\\', inputs = "int x", outputs = "int y", body = "y = x;" }
-    local rows = cl.profile(function()
-      program.step(1, x)
-      program.step(1, odd(x))
-    end, { trace = path "trace.json" })
-    local calls = {}
-    for _, row in ipairs(rows) do
-      calls[row.name] = row.calls
-      assert.is_true(row.seconds >= 0)
-    end
-    assert.same({ step = 2, ['a "b"\n\\'] = 1 }, calls)
-    assert.matches("2  step", tostring(rows))
-    local trace = require("dkjson").decode(support.read(path "trace.json")).traceEvents
-    same({ 3, "X", 'a "b"\n\\' }, { #trace, trace[1].ph, trace[2].name })
-    same({ true, {} }, { queue == cl.current(), queue.properties })
-  end)
-
-  it("end when their function raises", function()
-    fails(function()
-      cl.profile(function() error "mine" end)
-    end, "mine")
-    assert.equal(0, #cl.profile(function() end))
-    assert.matches("no/trace", select(2, cl.profile(function() end, { trace = path "no/trace" })))
   end)
 end)
 
@@ -133,23 +102,19 @@ describe("work behind user events", function()
     assert.equal("\1\1\1\1", buffer:read())
   end)
 
-  local has_out_of_order = pcall(cl.queue, { out_of_order = true })
-  support.it_if(has_out_of_order, "out-of-order queues")(
-    "holds up an out-of-order queue's markers, and what follows a barrier",
-    function()
-      local queue = cl.queue { out_of_order = true }
-      local buffer, gate = cl.buffer(4, { queue = queue }), cl.user_event()
-      cl.buffer(4, { queue = queue }):fill(1, { wait = gate })
-      fails(function() return queue:marker():wait() end, "for ever")
-      queue:barrier(gate)
-      fails(function() return buffer:read() end, "for ever")
-      gate:complete()
-      queue:finish()
-    end
-  )
+  it_if_unordered("holds up an out-of-order queue's markers, and what follows a barrier", function()
+    local queue = cl.queue { out_of_order = true }
+    local buffer, gate = cl.buffer(4, { queue = queue }), cl.user_event()
+    cl.buffer(4, { queue = queue }):fill(1, { wait = gate })
+    fails(function() return queue:marker():wait() end, "for ever")
+    queue:barrier(gate)
+    fails(function() return buffer:read() end, "for ever")
+    gate:complete()
+    queue:finish()
+  end)
 
   it("fails a read on another queue, once one has failed", function()
-    local output = require("support").script [[
+    local output = support.script [[
       local buffer, gate = cl.buffer(4), cl.user_event()
       buffer:fill(1, { wait = gate })
       gate:fail()

@@ -81,3 +81,15 @@ describe("the public names", function()
     end
   end)
 end)
+
+describe("the annotations", function()
+  it("are those that `make annotations` writes, and have every name", function()
+    local stub = support.read "lua/lunacl/meta/api.lua"
+    assert.equal(stub, (support.shell(support.lua .. " tools/annotate.lua")))
+    for prefix, names in pairs { cl = cl, ["cl.image"] = cl.image, ["cl.random"] = cl.random } do
+      for name in pairs(names) do
+        assert.is_truthy(stub:find(prefix .. "." .. name, 1, true) or stub:find("@field " .. name), name)
+      end
+    end
+  end)
+end)

@@ -2,7 +2,7 @@ local cl = require "lunacl"
 local support = require "support"
 
 local same, fails = support.same, support.fails
-local it_if_large = support.it_if(not support.is_small, "a fast device")
+local it_if_large = support.it_if_large
 local LONG = support.is_small and 2100 or 200003
 
 local function running_sum(values, is_exclusive)

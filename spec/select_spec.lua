@@ -118,17 +118,6 @@ describe("searching and grouping", function()
   end)
 end)
 
-describe("joining", function()
-  it("concatenates, stacks, rolls and differences", function()
-    local a, b = cl.array { 1, 4, 9 }, cl.array { 2, 3, 5 }
-    same({ 1, 4, 9, 2, 3, 5 }, cl.concatenate { a, b })
-    same({ { 1, 2 }, { 4, 3 }, { 9, 5 } }, cl.stack({ a, b }, { axis = 2 }))
-    same({ { 5, 1, 4 }, { 9, 2, 3 } }, cl.stack({ a, b }):roll(1))
-    same({ 3, 5 }, a:diff())
-    fails(function() cl.stack { a, cl.zeros(2) } end, "entry 2", "{2}", "{3}")
-  end)
-end)
-
 describe("kernels that look back at other groups", function()
   local tuning = require "lunacl.tuning"
   lazy_teardown(function() tuning.force(nil) end)

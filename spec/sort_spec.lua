@@ -2,7 +2,7 @@ local cl = require "lunacl"
 local support = require "support"
 
 local same, fails = support.same, support.fails
-local it_if_large = support.it_if(not support.is_small, "a fast device")
+local it_if_large = support.it_if_large
 local LONG = support.is_small and 1100 or 70001
 
 local function is_less(a, b) return a < b end

@@ -1,4 +1,4 @@
--- These need several GiB, so only `make test-all` runs them.
+-- These need several GiB, so `make test` leaves them to `make test-large`.
 
 local cl = require "lunacl"
 local support = require "support"

@@ -33,6 +33,8 @@ function support.it_if(condition, lacking)
   return function(name) busted.pending(("%s (needs %s)"):format(name, lacking)) end
 end
 
+support.it_if_large = support.it_if(not support.is_small, "a fast device")
+
 --- 0, 1, and each side of every power of two: all tiles and chunks are among them.
 function support.edge_lengths(most)
   local lengths, edge = { 0, 1, 2, 3, 10, 1019, 1029 }, 4

@@ -1,0 +1,36 @@
+local cl = require "lunacl"
+local support = require "support"
+
+local same, fails = support.same, support.fails
+local program = cl.program "kernel void step(global int *x) { *x += 1; }"
+
+describe("profiles", function()
+  local path = support.scratch()
+
+  it("count each command, and write a trace", function()
+    local x, queue = cl.zeros(1, "int"), cl.current()
+    local odd = cl.elementwise { name = 'a "b"\n\\', inputs = "int x", outputs = "int y", body = "y = x;" }
+    local rows = cl.profile(function()
+      program.step(1, x)
+      program.step(1, odd(x))
+    end, { trace = path "trace.json" })
+    local calls = {}
+    for _, row in ipairs(rows) do
+      calls[row.name] = row.calls
+      assert.is_true(row.seconds >= 0)
+    end
+    assert.same({ step = 2, ['a "b"\n\\'] = 1 }, calls)
+    assert.matches("2  step", tostring(rows))
+    local trace = require("dkjson").decode(support.read(path "trace.json")).traceEvents
+    same({ 3, "X", 'a "b"\n\\' }, { #trace, trace[1].ph, trace[2].name })
+    same({ true, {} }, { queue == cl.current(), queue.properties })
+  end)
+
+  it("end when their function raises", function()
+    fails(function()
+      cl.profile(function() error "mine" end)
+    end, "mine")
+    assert.equal(0, #cl.profile(function() end))
+    assert.matches("no/trace", select(2, cl.profile(function() end, { trace = path "no/trace" })))
+  end)
+end)
