@@ -20,7 +20,9 @@ URL ?= git+file://$(CURDIR)
 OBJCOPY ?= objcopy
 OUTPUT ?= enhanced.png
 SPECS ?= $(shell ls -S spec/*_spec.lua)
-RACE_SPECS ?= spec/reduce_spec.lua spec/scan_spec.lua spec/sort_spec.lua spec/select_spec.lua
+# Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
+RACE_SPECS ?= $(filter-out $(patsubst %,spec/%_spec.lua,docs embedding event examples image_files \
+	image_reference matmul process),$(shell ls -S spec/*_spec.lua))
 DRIVERS ?= $(BUILD)/drivers
 DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
 SANITIZED_SPECS ?= $(patsubst %,spec/%_spec.lua,embedding array buffer event kernel replay)

@@ -51,7 +51,7 @@ describe("resize and sample", function()
     same({ 11 }, cl.image.sample(cl.array { { 0.0, 10, 20 } }, cl.array { 2.1 }, cl.array { 1.0 }), 1e-6)
   end)
 
-  it("keep the ratio, the type and the channels", function()
+  support.it_if_large("keep the ratio, the type and the channels", function()
     local flat = cl.image.resize(cl.full({ 472, 709, 3 }, 200, "uint8"), { width = 100 })
     same({ { 67, 100, 3 }, "uint8", ("\200"):rep(67 * 300) }, { flat.shape, flat.dtype, flat:tobytes() })
   end)
@@ -97,7 +97,7 @@ describe("warps", function()
     fails(function() cl.image.warp(square, { 1, 0, 0, 0, 1, 0 }) end, "rows of 3")
   end)
 
-  it("leave no ghost in bytes shifted by 0.4 of a pixel", function()
+  support.it_if_large("leave no ghost in bytes shifted by 0.4 of a pixel", function()
     local rows = random_rows(472, 709)
     local shifted = cl.image.shift(cl.array(rows, "uint8"), 0.4, 0):totable()
     for y = 1, 472, 7 do

@@ -64,14 +64,14 @@ describe("loops of plain operators", function()
     assert.is_true(cl.memory().peak <= peak + (128 << 20))
   end
 
-  it("settle in a stencil", function()
+  support.it_if_large("settle in a stencil", function()
     local u = cl.zeros(1001)
     u[1001] = 1000
     settles(function() u[{ { 2, -2 } }] = (u[{ { 1, -3 } }] + u[{ { 3, -1 } }]) / 2 end, 10000)
     assert.is_true(u[900] > 250 and u[900] < 350) -- 1000 erfc(101 / sqrt(2 * 10100))
   end)
 
-  it("settle in conjugate gradients", function()
+  support.it_if_large("settle in conjugate gradients", function()
     local size = 840
     local padded, x, r = cl.zeros(size + 2), cl.zeros(size), cl.ones(size)
     local p, squares = r:copy(), size

@@ -47,7 +47,7 @@ np.save("packed.npy", np.array([(7, (1.5, 2.5))], [("id", "u1"), ("p", ">f4", (2
     assert.equal("Marker", cl.load(path "struct.npy").dtype)
   end)
 
-  it("pass in pieces when they are large", function()
+  support.it_if_large("pass in pieces when they are large", function()
     local a = cl.range(1, 5000003)
     cl.save(path "large.npy", a)
     assert.is_true(a:tobytes() == cl.load(path "large.npy"):tobytes())

@@ -55,6 +55,18 @@ describe("programs", function()
     end
   end)
 
+  it("come back from an envelope of version 1, written as docs/programs.md gives it", function()
+    local raw = cl.program(STORE, { defines = { VALUE = 3 } }):binaries({ raw = true })[1]
+    local made_for = ("%s, driver %s, %s"):format(device.name, device.driver_version, device.platform.version)
+    local body = ("<s4s4I4I4s4s4I4"):pack(made_for, "", 1, 1, raw, "f", 2)
+      .. ("<s4s4s4B"):rep(2):pack("a", "float", "value", 0, "x", "float", "global", 0)
+    local hash = 0xcbf29ce484222325
+    for place = 1, #body do
+      hash = (hash ~ body:byte(place)) * 0x100000001b3
+    end
+    assert.equal(3, value_of(cl.program_from_binary(("<c8I4i8"):pack("\x89lunacl\n", 1, hash) .. body)))
+  end)
+
   it("compile apart, and link", function()
     local main =
       cl.compile('#include "six.h"\n#define VALUE six()\n' .. STORE, { headers = { ["six.h"] = "int six(void);" } })

@@ -48,12 +48,12 @@ describe("random numbers", function()
     assert.is_true(math.abs(normal[1]) < 7 and math.abs(normal[2]) < 7)
   end)
 
-  it("have the right moments", function()
+  support.it_if_large("have the right moments", function()
     local normal = generator:normal(1000000, { mean = 3, std = 2 }):eval()
     same({ 3, 2, 0.841345 }, { normal:mean(), normal:std(), normal:lt(5):mean() }, 3e-3)
   end)
 
-  it("give integers at both ends, with no bias", function()
+  support.it_if_large("give integers at both ends, with no bias", function()
     same(support.list(6, function() return 1 / 6 end), generator:integers(600000, 1, 6):bincount(6) / 600000, 2e-3)
     -- A plain remainder would put half of these, not a third, in the lowest third.
     same(1 / 3, generator:integers(600000, math.mininteger, 1 << 62):lt(-1 << 62):mean(), 3e-3)
@@ -68,7 +68,7 @@ describe("random numbers", function()
     same(support.list(1000, function(k) return k end), shuffled)
   end)
 
-  it("repeat after a seed, and allocate nothing in a Monte Carlo sum", function()
+  support.it_if_large("repeat after a seed, and allocate nothing in a Monte Carlo sum", function()
     local function estimate()
       cl.random.seed(5)
       local x, y = cl.random.uniform(1 << 24), cl.random.uniform(1 << 24)

@@ -4,7 +4,7 @@ local support = require "support"
 local same, fails = support.same, support.fails
 
 describe("statistics", function()
-  it("keep a variance beside a large mean, or a wild first element", function()
+  support.it_if_large("keep a variance beside a large mean, or a wild first element", function()
     for _, first in ipairs { 1e7, 0 } do
       local values, sum, squares = support.list(300001, function(k) return k == 1 and first or 1e7 + k % 7 end), 0, 0
       for _, value in ipairs(values) do

@@ -71,6 +71,7 @@ area("generated kernels from the cache", function()
   require("lunacl.tuning").force(nil) -- forgets those in memory
   return (cl.ones(3) + 1):sum() == 6
 end)
+areas[#areas].forgets_kernels = true
 
 area("generators", function()
   local a = cl.array({ 1, 2, 3 }, "int32")

@@ -12,11 +12,15 @@ local LONGEST = 1 << 18
 
 local function round(length)
   for _, area in ipairs(areas) do
-    assert(area.work(), area.name)
+    -- PoCL's compiler keeps a few KiB of each program that it loads, which would hide a leak of ours.
+    assert(area.forgets_kernels or area.work(), area.name)
   end
   assert(cl.range(length, 1, -1, "int32"):sort()[length] == length)
 end
 
+-- Short and long sorts have different kernels.
+round(10)
+round(1 << 12)
 round(LONGEST)
 for _ = 1, 4 do
   local finish, rounds = seconds() + tonumber(arg[1]) / 4, 0
@@ -24,8 +28,6 @@ for _ = 1, 4 do
     round(math.random(LONGEST))
     rounds = rounds + 1
   until seconds() > finish
-  -- A long sort needs more kernels than a short one, so each look follows the same length.
-  round(LONGEST)
   for _ = 1, 2 do
     collectgarbage()
     cl.finish()

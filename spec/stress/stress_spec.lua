@@ -55,6 +55,6 @@ describe("under stress", function()
     for quarter = 2, 4 do
       assert.equal(quarters[1][1], quarters[quarter][1])
     end
-    support.same(quarters[2], quarters[4], 0.1)
+    support.same(quarters[2], quarters[4], 0.02)
   end)
 end)

@@ -114,6 +114,8 @@ function support.shell(command)
   local pipe = assert(io.popen(command .. " 2>&1"))
   local output = pipe:read "a"
   local _, how, status = pipe:close()
+  -- Oclgrind counts its warnings aloud, whatever the options.
+  if support.is_small then output = output:gsub("%d+ warnings? generated%.\n", "") end
   return output, how == "signal" and 128 + status or status
 end
 
