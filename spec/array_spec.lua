@@ -46,6 +46,15 @@ describe("making arrays", function()
     assert.equal(string.pack("ff", 1, 5), buffer:read())
   end)
 
+  it("shares a sub-buffer's own bytes", function()
+    local buffer = cl.buffer "abcdefgh"
+    local middle = cl.frombuffer(buffer:sub(2):sub(2, 2), "uint16")
+    assert.equal("ef", middle:tobytes())
+    middle:set(0x5858)
+    assert.equal("abcdXXgh", buffer:read())
+    fails(function() cl.frombuffer(buffer:sub(1, 4), "int32") end, "offset 1", "aligned")
+  end)
+
   it("refuses what is not an array's worth", function()
     fails(function() cl.array { { 1, 2 }, { 3 } } end, "2")
     fails(function() cl.array { 1, "2" } end, "2")

@@ -256,7 +256,11 @@ function create.frombuffer(buffer, given, shape)
   local dtype, queue = typed("frombuffer", given)
   dtype = check("frombuffer", "dtype", dtype, "dtype")
   shape = shape_of_bytes("frombuffer", buffer.size, dtype, shape, false)
-  local array = core.view(core.buffer_bytes(buffer), shape, shapes.strides(shape, dtypes.facts(dtype).size), 0, dtype)
+  local bytes, facts = core.buffer_bytes(buffer), dtypes.facts(dtype)
+  if bytes.offset % dtypes.alignment(dtype) ~= 0 then
+    fail("frombuffer: a sub-buffer at offset %d is not aligned for %s", bytes.offset, dtype)
+  end
+  local array = core.view(bytes, shape, shapes.strides(shape, facts.size), bytes.offset, dtype)
   return queue and core.on_queue(array, queue) or array
 end
 
