@@ -80,6 +80,11 @@ describe("warps", function()
     same({ { 1, 3 }, { 2, 4 } }, cl.image.warp(square, { { 0, 1, 0 }, { 1, 0, 0 } }))
   end)
 
+  support.it_if(support.has_float64, "float64")(
+    "keep the digits of float64",
+    function() same({ { 0, 9, 19 } }, cl.image.shift(cl.array({ { 0, 10, 20 } }, "float64"), 0.1, 0), 1e-14) end
+  )
+
   it("follow a perspective matrix either way", function()
     local rows, matrix = random_rows(20, 30), { { 1.1, 0.2, -3 }, { -0.1, 0.9, 2 }, { 0.002, 0.004, 1 } }
     same(

@@ -30,7 +30,7 @@ local EACH_ROW = [[
     sample_to((Offset)row * columns + column, x, y, position_of_fixed(0));
   }]]
 
---- In fixed point, an affine map is exact at any size, and needs no doubles.
+--- In fixed point, an affine map is as exact as floats need at any size, and takes no doubles.
 ---@type lunacl.Finder
 local AFFINE = {
   inputs = "int column, int band, int columns, int rows, long xx, long xy, long x0, long yx, long yy, long y0",
@@ -106,14 +106,14 @@ end
 ---@return lunacl.Array
 function warp.resample(source, opts, matrix, shape)
   local queue, last = source.pixels.queue, matrix[3]
-  local is_affine = last[1] == 0 and last[2] == 0
+  local is_affine = last[1] == 0 and last[2] == 0 and source.real ~= "float64"
   for row = 1, 2 do
     local reach = math.abs(matrix[row][1]) * shape[2] + math.abs(matrix[row][2]) * shape[1] + math.abs(matrix[row][3])
     is_affine = is_affine and reach < 2 ^ 29 * math.abs(last[3])
   end
   local bands = shapes.pieces(shape[1], tuning.settings(queue, "image").rows)
   local locator = { finder = is_affine and AFFINE or PERSPECTIVE, shape = shape, extent = { bands, shape[2] } }
-  locator.dtype = is_affine and source.real ~= "float64" and "float32" or dtypes.widest_float(queue.device)
+  locator.dtype = is_affine and "float32" or dtypes.widest_float(queue.device)
   local columns = core.positions(queue, shape[2])
   function locator.arguments(margin)
     local arguments = { columns, core.positions(queue, { bands, 1 }), shape[2], shape[1] } ---@type table
