@@ -73,6 +73,15 @@ describe("sharded arrays", function()
     same({ { 4, 4 } }, part)
   end)
 
+  it("read every piece before they write any", function()
+    local a, b = cl.array { 1, 2 }, cl.array { 3, 4 }
+    local s = cl.shard { a, b }
+    same({ 3, 4, 1, 2 }, s:set(cl.shard { b, a }))
+    same({ 1, 3, 6, 10 }, cl.shard({ b, a }):cumsum { out = s })
+    same({ 6, 10, 1, 3 }, cl.map(function(x) return x end, cl.shard { b, a }, { out = s }))
+    same({ 6, 16, 17, 20 }, s:cumsum { out = s })
+  end)
+
   it("reduce as one array does", function()
     local a = cl.array(support.list(7, function() return support.integers(3, -9, 9) end), "float32")
     local s = cl.shard(a, queues)

@@ -62,7 +62,9 @@ local function spread(defined, rules, has_sharded_out, ...)
   if not (has_own or outs and outs[1]) then fail("%s: out is sharded, but no argument is; :gather() it first", name) end
   convert_lists(defined, arguments, pieces.any_queue(arguments) or assert(outs)[1].queue)
   for place = 1, outs and count or 0 do
-    arguments[place] = pieces.snapshot(arguments[place])
+    -- In place, each piece reads only itself, and a snapshot would cost it a second block.
+    local is_in_place = outs and #outs == 1 and rawequal(arguments[place], outs[1])
+    if not is_in_place then arguments[place] = pieces.snapshot(arguments[place]) end
   end
   -- A flat scan's `out` may have another shape than its arguments.
   local leader = outs and (not has_own or #defined.outputs > 0) and outs[1] or nil
