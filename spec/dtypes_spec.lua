@@ -30,6 +30,30 @@ describe("complex numbers", function()
     fails(function() z:lt(1) end, "complex64", ":abs()")
     fails(function() z:sort() end, "complex64")
   end)
+
+  it("are operands as Lua values", function()
+    local z = cl.array({ { 1, 2 }, { 3, 4 } }, "complex64")
+    same({ { -1, -1 }, { 1, 1 } }, z - z:mean())
+    for _, unit in ipairs { { 0, 1 }, { { 0, 1 } }, { re = 0, im = 1 } } do
+      same({ { -2, 1 }, { -4, 3 } }, z * unit)
+    end
+    same({ { 1, 2 }, { 2, 4 } }, cl.array { 1, 2 } * z[1])
+    same({ { 0, 9 }, { 3, 4 } }, cl.where({ 1, 0 }, { 0, 9 }, z))
+    same({ { 1, 2 }, { 0, 0 } }, z * { true, false })
+    same({ -6, 4 }, z:matmul { { 0, 1 }, { 0, 1 } })
+    same({ { -1, -1 }, { 1, 1 } }, cl.shard(z, { z.queue, z.queue }) - z:mean())
+  end)
+end)
+
+describe("a list beside float64", function()
+  support.it_if(support.has_float64, "float64")("keeps its digits", function()
+    local values = { 0.1, 1700000000.5, 1e300 }
+    local x = cl.array(values, "float64")
+    same({ 0, 0, 0 }, x - values)
+    same({ 0, 0, 0 }, values - cl.shard(x, { x.queue, x.queue }))
+    same(values, cl.where(x:lt(0), x, values))
+    assert.equal(0.1 * 0.1, x:dot { 0.1, 0, 0 })
+  end)
 end)
 
 describe("structs and vectors", function()

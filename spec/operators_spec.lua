@@ -129,6 +129,17 @@ describe("float operators", function()
     end
   end)
 
+  it("take exponents beyond 32 bits", function()
+    local exponents = cl.array { 1 << 32, (1 << 32) + 1, -1 << 40, 3 }
+    local a = cl.full(4, -2.0)
+    local results =
+      evaluate { a:ldexp(exponents), a:pown(exponents), (-a):rootn(exponents), a:ldexp(cl.full(4, -1, "uint64")) }
+    same({ -math.huge, -math.huge, 0, -16 }, results[1])
+    same({ math.huge, -math.huge, 0, -8 }, results[2], 1e-5)
+    same({ 1, 1, 1, 2 ^ (1 / 3) }, results[3], 1e-5)
+    same(-math.huge, results[4][1])
+  end)
+
   it("give two results where OpenCL C does", function()
     local a = cl.array { -8.5, 0.75, 300 }
     local results =

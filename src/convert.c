@@ -164,8 +164,17 @@ static int l_fromvalue(lua_State *L) {
   return 1;
 }
 
+/* (list, the dtype that it is an operand beside) */
+static int l_dtype_beside(lua_State *L) {
+  lua_pushstring(L, nested_dtype_beside(L, 1, dtype_check(L, 2))->name);
+  return 1;
+}
+
 void convert_open(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"tohost", l_tohost}, {"fromhost", l_fromhost}, {"fromvalue", l_fromvalue}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"tohost", l_tohost},
+                                       {"fromhost", l_fromhost},
+                                       {"fromvalue", l_fromvalue},
+                                       {"dtype_beside", l_dtype_beside},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

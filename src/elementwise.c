@@ -5,6 +5,7 @@
 
 #include "convert.h"
 #include "evaluate.h"
+#include "nested.h"
 #include "sharded.h"
 #include "value.h"
 
@@ -71,6 +72,20 @@ Array *elementwise_push(lua_State *L, const Operation *operation, const DType *d
   return push_result(L, &call);
 }
 
+/* A mask, an exponent and the values that they go with have nothing to do with each other's types.
+ */
+static Array *push_list(lua_State *L, const Call *call, int place) {
+  Rule rule = call->operation->rule;
+  const DType *beside = &dtype_bool;
+  bool is_apart = (rule == RULE_SELECT && place == 0) || rule == RULE_SCALE;
+  for (int i = rule == RULE_SELECT; i < call->operation->arity && !is_apart; i++) {
+    const DType *next = call->arrays[i] ? call->arrays[i]->layout.dtype : beside;
+    if (next->category == FLOATING || next->category == COMPLEX)
+      beside = dtype_promote(beside, next);
+  }
+  return array_from_value(L, place + 1, call->queue, nested_dtype_beside(L, place + 1, beside));
+}
+
 static void read_operands(lua_State *L, Call *call) {
   int arity = call->operation->arity;
   for (int i = 0; i < arity; i++) {
@@ -85,7 +100,7 @@ static void read_operands(lua_State *L, Call *call) {
     int type = lua_type(L, i + 1);
     if (type == LUA_TNUMBER || type == LUA_TBOOLEAN) continue;
     if (type == LUA_TTABLE) {
-      call->arrays[i] = array_from_value(L, i + 1, call->queue, NULL);
+      call->arrays[i] = push_list(L, call, i);
       lua_replace(L, i + 1);
     }
     const Array *array = call->arrays[i];
@@ -146,7 +161,10 @@ static void choose_types(lua_State *L, Call *call) {
   for (int i = 0; i < arity; i++) call->types[i] = call->arrays[i] ? type : part;
   if (rule == RULE_PART) type = part;
   if (rule == RULE_SELECT) call->types[0] = &dtype_bool;
-  if (rule == RULE_SCALE) call->types[1] = &dtype_int32;
+  if (rule == RULE_SCALE) {
+    const DType *own = call->arrays[1] ? call->arrays[1]->layout.dtype : &dtype_int32;
+    call->types[1] = dtype_is_integer(own) ? own : &dtype_int32;
+  }
   call->dtype = rule == RULE_COMPARE ? &dtype_bool : rule == RULE_EXPONENT ? &dtype_int32 : type;
 }
 

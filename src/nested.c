@@ -63,6 +63,24 @@ const DType *nested_dtype(lua_State *L, int index, const Shape *shape) {
   return widest == BOOLEAN ? &dtype_bool : widest == SIGNED ? &dtype_int64 : &dtype_float32;
 }
 
+const DType *nested_dtype_beside(lua_State *L, int index, const DType *beside) {
+  bool is_complex = beside->category == COMPLEX;
+  lua_pushvalue(L, index);
+  for (int depth = 0; depth <= MAX_AXES && lua_istable(L, -1); depth++) {
+    is_complex |= value_is_complex(L, -1);
+    lua_rawgeti(L, -1, 1);
+    lua_remove(L, -2);
+  }
+  is_complex &= !lua_isboolean(L, -1);
+  lua_pop(L, 1);
+  if (is_complex)
+    return dtype_find(state_of(L), beside->needs_float64 ? "complex128" : "complex64");
+  Shape shape = nested_shape(L, index, NULL);
+  const DType *own = nested_dtype(L, index, &shape);
+  return own->category == FLOATING && beside->needs_float64 ? dtype_find(state_of(L), "float64")
+                                                            : own;
+}
+
 typedef struct {
   const DType *dtype;
   const Shape *shape;

@@ -10,6 +10,10 @@ Shape nested_shape(lua_State *L, int index, const DType *dtype);
 /* float32 if any entry is a float, else int64, or bool if all are booleans. */
 const DType *nested_dtype(lua_State *L, int index, const Shape *shape);
 
+/* The type of a list that is an operand beside arrays of a scalar type. It loses no digit beside
+   doubles, and its innermost pairs are elements beside complex numbers. */
+const DType *nested_dtype_beside(lua_State *L, int index, const DType *beside);
+
 /* Raises, naming the place, at a ragged list or a bad entry. */
 void nested_store(lua_State *L, int index, const DType *dtype, const Shape *shape, char *bytes);
 

@@ -13,7 +13,7 @@ typedef enum {
   RULE_BITS,     /* the same, but floats are refused */
   RULE_SHIFT,    /* RULE_COUNTING and RULE_BITS together */
   RULE_FLOAT,    /* integers become float32 */
-  RULE_SCALE,    /* a float and an int32 */
+  RULE_SCALE,    /* a float and an integer */
   RULE_EXPONENT, /* a float gives an int32 */
   RULE_PART,     /* a complex number gives a real one */
   RULE_COMPARE,  /* the promoted type gives a bool */

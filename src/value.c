@@ -5,6 +5,8 @@
 
 #include "half.h"
 
+#define COMPLEX_NAME "lunacl.complex"
+
 lua_Integer least_integer(const DType *dtype) {
   return dtype->category == SIGNED ? -greatest_integer(dtype) - 1 : 0;
 }
@@ -200,10 +202,21 @@ static int l_complex_part(lua_State *L) {
   return 1;
 }
 
+bool value_is_complex(lua_State *L, int index) {
+  int top = lua_gettop(L);
+  index = lua_absindex(L, index);
+  lua_pushliteral(L, "re");
+  bool is_complex =
+      lua_rawget(L, index) != LUA_TNIL ||
+      (lua_getmetatable(L, index) && luaL_getmetatable(L, COMPLEX_NAME) && lua_rawequal(L, -1, -2));
+  lua_settop(L, top);
+  return is_complex;
+}
+
 /* A list of two, whose parts also go by `re` and `im`. */
 static void push_complex(lua_State *L, const DType *dtype, const char *bytes) {
   push_list(L, dtype->element, 2, bytes);
-  if (luaL_newmetatable(L, "lunacl.complex")) {
+  if (luaL_newmetatable(L, COMPLEX_NAME)) {
     lua_pushcfunction(L, l_complex_part);
     lua_setfield(L, -2, "__index");
   }

@@ -21,4 +21,7 @@ const char *value_try_store(lua_State *L, int index, const DType *dtype, Convers
 void value_store(lua_State *L, int index, const DType *dtype, void *bytes);
 void value_push(lua_State *L, const DType *dtype, const void *bytes);
 
+/* Whether a table can only be a complex number: it was read from an array, or names its parts. */
+bool value_is_complex(lua_State *L, int index);
+
 #endif

@@ -77,7 +77,9 @@ end
 ---@return any
 function matmul.matmul(a, b)
   folds.check_scalars("matmul", a)
-  if type(b) == "table" then b = core.fromvalue(a.queue, b, dtypes.facts(a.dtype).is_float and a.dtype or nil) end
+  if type(b) == "table" then
+    b = core.fromvalue(a.queue, b, dtypes.facts(a.dtype).is_float and a.dtype or core.dtype_beside(b, a.dtype))
+  end
   folds.check_scalars("matmul", options.check("matmul", "the second argument", b, "array"))
   local left, right = a.shape, b.shape
   if #left == 0 or #right == 0 or left[#left] ~= right[math.max(#right - 1, 1)] then

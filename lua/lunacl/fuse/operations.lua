@@ -27,6 +27,10 @@ local ANY = {
   mod = "modulo_$T($1, $2)",
 }
 
+--- An exponent of any integer type as an int. One beyond that range stays odd or even.
+local EXPONENT =
+  "(int)($2 > INT_MAX ? INT_MAX - 1 + ($2 & 1) : $2 < 0 && (long)$2 < INT_MIN ? INT_MIN + 2 + ($2 & 1) : $2)"
+
 local FLOAT = {
   add = "$1 + $2",
   sub = "$1 - $2",
@@ -45,6 +49,9 @@ local FLOAT = {
   isinf = "fabs($1) == INFINITY",
   isfinite = "fabs($1) < INFINITY",
   signbit = "as_$U($1) >> ($B - 1)",
+  ldexp = ("ldexp($1, clamp(%s, -4096, 4096))"):format(EXPONENT),
+  pown = ("pown($1, %s)"):format(EXPONENT),
+  rootn = ("rootn($1, %s)"):format(EXPONENT),
 }
 
 local INTEGER = {

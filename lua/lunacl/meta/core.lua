@@ -100,6 +100,7 @@
 ---@field check_shape fun(shape: any): integer[]
 ---@field broadcast fun(a: integer[], b: integer[]): integer[]?
 ---@field cast fun(a: lunacl.Array, dtype: string): lunacl.Array lazy
+---@field dtype_beside fun(list: table, dtype: string): string the type of a list as an operand
 ---@field fromvalue fun(queue: lunacl.Queue, value: any, dtype?: string): lunacl.Array
 ---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
 ---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
