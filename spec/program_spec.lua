@@ -47,6 +47,40 @@ describe("programs", function()
     assert.matches("absent.cl: No such file", select(2, cl.load_program(path "absent.cl")))
   end)
 
+  it("include what a C compiler would", function()
+    support.shell(("mkdir -p %s %s"):format(path "one", path "two"))
+    for folder, value in pairs { one = "#define ONE 1", two = "#define VALUE ONE + 4" } do
+      support.write(path(folder .. "/same.h"), '#pragma once\n#include "own.h"')
+      support.write(path(folder .. "/own.h"), value)
+    end
+    local headers = {
+      ["empty.h"] = "",
+      ["five.h"] = "#define VALUE 5",
+      ["late.h"] = '#include "early.h"\n#ifndef VALUE\n#define VALUE 5\n#endif',
+      ["early.h"] = '#ifndef EARLY\n#define EARLY\n#include "late.h"\n#endif',
+      ["self.h"] = '#ifndef AGAIN\n#define AGAIN\n#include "self.h"\n#else\n#include "five.h"\n#endif',
+    }
+    for _, head in ipairs {
+      '#include "empty.h" // see lib/*.cl\n#define VALUE 5\n/* end */',
+      '/* a\n b */ #/**/include /* c */ "five.h" /* d\n e */',
+      '#if __has_include("one/own.h") && !__has_include(<absent.h>)\n#define VALUE 5\n#endif',
+      '#include "one/same.h"\n#include "two/same.h"\n#include "two/../one/same.h"',
+      '#include "self.h"',
+      '#include "late.h"',
+    } do
+      local source = head .. "\n#ifndef VALUE\n#define VALUE 0\n#endif\n" .. STORE
+      assert.equal(5, value_of(cl.program(source, { headers = headers, include = path "" })), head)
+    end
+  end)
+
+  it("of a new generator see a changed header", function()
+    for value = 7, 8 do
+      local preamble = ('#include "%s"'):format(support.write(path "changing.h", "#define VALUE " .. value))
+      local add = cl.elementwise { inputs = "int a", outputs = "int b", preamble = preamble, body = "b = a + VALUE" }
+      same({ value }, add(cl.zeros(1, "int32")))
+    end
+  end)
+
   it("come back from their binaries with their types, and refuse damaged ones", function()
     local binary = cl.program(STORE, { defines = { VALUE = 3 } }):binaries()[1]
     assert.equal(3, value_of(cl.program_from_binary(binary)))

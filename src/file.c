@@ -130,7 +130,7 @@ static const luaL_Reg methods[] = {
 static const Kind file_kind = {
     .name = "file", .size = sizeof(File), .drop = drop, .methods = methods};
 
-/* (path) gives {size, time, is_private} for a regular file, and else nothing. */
+/* (path) gives {size, time, is_private, identity} for a regular file, and else nothing. */
 static int l_file_info(lua_State *L) {
   struct stat status;
   if (stat(check_path(L, 1), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
@@ -141,6 +141,8 @@ static int l_file_info(lua_State *L) {
   lua_setfield(L, -2, "time");
   lua_pushboolean(L, status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)));
   lua_setfield(L, -2, "is_private");
+  lua_pushfstring(L, "%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
+  lua_setfield(L, -2, "identity");
   return 1;
 }
 

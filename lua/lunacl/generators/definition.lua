@@ -3,6 +3,7 @@
 local flags = require "lunacl.program.flags"
 local options = require "lunacl.options"
 local parameters = require "lunacl.generators.parameters"
+local text = require "lunacl.program.text"
 
 local definition = {}
 
@@ -36,6 +37,9 @@ function definition.read(kind, given, rules, required)
   local key = { kind, table.concat(read_flags.words, " "), read_flags.macros, table.concat(read_flags.folders, "\0") }
   for _, field in ipairs(options.sorted_keys(fields)) do
     if field ~= "options" then key[#key + 1] = field .. "=" .. tostring(fields[field]) end
+  end
+  if (fields.preamble or ""):find("include", 1, true) then
+    key[#key + 1] = text.join({ { text = fields.preamble, name = "preamble" } }, read_flags.folders).text
   end
   local seen = {}
   return {

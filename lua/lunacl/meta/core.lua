@@ -36,7 +36,7 @@
 ---@field is_released fun(object: any): boolean
 ---@field attachments fun(object: any): table lives as long as the object
 ---@field open_file fun(path: string, mode: "read"|"write"|"private"): lunacl.File?, string?
----@field file_info fun(path: string): table? size, time and is_private, for a regular file
+---@field file_info fun(path: string): table? size, time, is_private and identity, for a regular file
 ---@field list_folder fun(path: string): string[]
 ---@field make_folder fun(path: string): true?, string?
 ---@field remove_file fun(path: string): true?, string?

@@ -15,6 +15,7 @@ local DEEPEST = 64
 ---@field text string
 ---@field name? string
 ---@field folder? string where its own includes are looked for first
+---@field identity? string the same for every path to its file
 
 ---@class lunacl.Source
 ---@field text string
@@ -52,7 +53,9 @@ end
 ---@field bytes integer
 ---@field folders string[]
 ---@field headers table<string, string>
----@field open table<string, integer> how many times each file is being included
+---@field open table<any, integer> how many times each file is being included, by its identity
+---@field guards table<any, integer> numbers for the files with `#pragma once`, by their identities
+---@field guard_count integer
 ---@field is_whole boolean
 
 ---@param self lunacl.Joiner
@@ -74,7 +77,7 @@ end
 ---@param own_folder string
 ---@return lunacl.Piece?
 local function find(self, name, own_folder)
-  if self.headers[name] then return { text = self.headers[name], name = name } end
+  if self.headers[name] then return { text = self.headers[name], name = name, identity = "header " .. name } end
   local candidates = { name:find "^/" and name or own_folder .. name }
   for _, folder in ipairs(name:find "^/" and {} or self.folders) do
     candidates[#candidates + 1] = folder .. "/" .. name
@@ -82,11 +85,53 @@ local function find(self, name, own_folder)
   table.insert(candidates, name)
   if own_folder == "" then table.remove(candidates, 1) end
   for _, path in ipairs(candidates) do
-    if core.file_info(path) then
+    local info = core.file_info(path)
+    if info then
       local code, problem = files.read(path, MOST_BYTES)
-      return { text = code or options.fail("cannot include %s", problem), name = path, folder = files.folder_of(path) }
+      code = code or options.fail("cannot include %s", problem)
+      return { text = code, name = path, folder = files.folder_of(path), identity = info.identity }
     end
   end
+end
+
+--- The code with 1 for each `__has_include` of a file that is found here. The others are the compiler's.
+---@param self lunacl.Joiner
+---@param code string
+---@param folder string
+---@return string
+local function answer_queries(self, code, folder)
+  return (
+    code:gsub('(__has_include[ \t]*%([ \t]*["<]([^">\n]+)[">][ \t]*%))', function(query, name)
+      if find(self, name, folder) then return "1" .. (" "):rep(#query - 1) end
+      self.is_whole = false
+    end)
+  )
+end
+
+--- Whether all of the code is within `#ifndef X`, `#define X` and their `#endif`.
+---@param plain string with no comments
+---@return boolean
+local function has_own_guard(plain)
+  if not plain:find "^%s*#%s*ifndef%s+([%w_]+)%s*#%s*define%s+%1%s" then return false end
+  local level = 0
+  for directive, stop in ("\n" .. plain):gmatch "\n[ \t]*#[ \t]*(%a+)()" do
+    level = level + (directive:find "^if" and 1 or directive == "endif" and -1 or 0)
+    if level == 1 and directive:find "^el" then return false end
+    if level == 0 then return not plain:find("%S", stop) end
+  end
+  return false
+end
+
+--- The lines that let only the first use of a file through, up to an `#endif`.
+---@param self lunacl.Joiner
+---@param identity any
+---@return string
+local function guard(self, identity)
+  if not self.guards[identity] then
+    self.guard_count = self.guard_count + 1
+    self.guards[identity] = self.guard_count
+  end
+  return (("#ifndef LUNACL_ONCE_$\n#define LUNACL_ONCE_$\n"):gsub("%$", self.guards[identity]))
 end
 
 ---@param self lunacl.Joiner
@@ -94,40 +139,41 @@ end
 ---@param depth integer
 local function add(self, piece, depth)
   local code = piece.text:gsub("^\xef\xbb\xbf", "") .. "\n"
-  if not piece.name or not code:find "#%s*include" and not code:find "#%s*pragma%s+once" then
+  if not piece.name or not code:find("include", 1, true) and not code:find("once", 1, true) then
     return append(self, code, piece.name, 1)
   end
-  local plain, from, line = text.without_comments(code), 1, 1
-  local identity = ("%016x"):format(core.checksum(code))
-  -- Within itself, a file can only be skipped by its own guard.
-  if self.open[identity] then return end
   if depth > DEEPEST then options.fail("%s: includes nest more than %d deep", piece.name, DEEPEST) end
-  self.open[identity] = depth
-  local is_once = plain:find "#%s*pragma%s+once"
-  if is_once then append(self, (("#ifndef LUNACL_ONCE_$\n#define LUNACL_ONCE_$\n"):gsub("%$", identity))) end
-  local stop = 1
-  for whole in plain:gmatch "[^\n]*\n" do
-    local start, directive, rest = stop, whole:match "^%s*#%s*(%a*)(.*)"
-    stop = stop + #whole
-    local is_include = directive == "include"
-    local name = is_include and code:match('^[^\n]-include%s*["<]([^">\n]+)[">]', start)
-    local included = name and find(self, name, piece.folder or "")
-    if included or directive == "pragma" and rest:find "^%s+once%s*$" then
-      local before = code:sub(from, start - 1)
-      append(self, before, piece.name, line)
+  local identity, folder = piece.identity or piece, piece.folder or ""
+  code = answer_queries(self, code, folder)
+  local plain, from, line = text.without_comments(code), 1, 1
+  local is_once, times = plain:find "#%s*pragma%s+once", self.open[identity] or 0
+  if times > 0 and (is_once or has_own_guard(plain)) then return end
+  -- Only the compiler knows whether it gets this far.
+  if times == 2 then return append(self, "#error this file includes itself more than once\n", piece.name, 1) end
+  self.open[identity] = times + 1
+  if is_once then append(self, guard(self, identity)) end
+  for line_start, whole in plain:gmatch "()([^\n]*)\n" do
+    local hash, directive, after = whole:match "^%s*()#%s*(%a*)%s*()"
+    local name, stop
+    if directive == "include" then
+      name, stop = code:match('^["<]([^">\n]+)[">]()', line_start + after - 1)
+    elseif directive == "pragma" and whole:find("^once%s*$", after) then
+      stop = line_start + after - 1 + #"once"
+    end
+    local included = name and find(self, name, folder)
+    if included or stop and not name then
+      -- Comments around the directive stay, since they may go on in other lines.
+      local before = code:sub(from, line_start + hash - 2)
+      append(self, before .. "\n", piece.name, line)
+      from, line = stop, line + select(2, before:gsub("\n", ""))
       if included then add(self, included, depth + 1) end
-      -- A comment that opens on this line must still open.
-      local remainder = code:sub(start, stop - 1):match "/%*.*" or "\n"
-      line = line + select(2, before:gsub("\n", ""))
-      append(self, remainder, piece.name, line)
-      from, line = stop, line + 1
-    elseif is_include then
+    elseif directive == "include" then
       self.is_whole = false
     end
   end
   append(self, code:sub(from), piece.name, line)
   if is_once then append(self, "#endif\n") end
-  self.open[identity] = nil
+  self.open[identity] = times
 end
 
 ---@param pieces lunacl.Piece[]
@@ -143,6 +189,8 @@ function text.join(pieces, folders, headers)
     folders = folders,
     headers = headers or {},
     open = {},
+    guards = {},
+    guard_count = 0,
     is_whole = true,
   }
   for _, piece in ipairs(pieces) do
