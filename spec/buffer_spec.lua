@@ -90,6 +90,17 @@ describe("buffers", function()
     fails(function() seen[1] = 0 end, "read_only")
   end)
 
+  it("order what touches a mapping with the work on its arrays", function()
+    for _ = 1, 20 do
+      local x = cl.ones(4)
+      local mapped = x.buffer:map { dtype = "float32" }
+      local next_ones = x + 1
+      mapped[1] = 50
+      mapped:release()
+      same({ 2, 50 }, { next_ones[1], x[1] })
+    end
+  end)
+
   it("migrate, and move through pinned memory", function()
     local pinned, buffer = cl.host("int16", { 1, 2 }, { pinned = true }), cl.buffer(4)
     buffer:write(pinned, { blocking = false })
@@ -138,6 +149,16 @@ describe("handles", function()
     buffer:release()
     cl.wrap("kernel", program.bump.handle)(1, other):wait()
     assert.equal("ba", other:read { size = 2 })
+  end)
+
+  it("of a sub-buffer stay tied to its parent", function()
+    local whole = cl.buffer(("a"):rep(4096) .. "bcde")
+    local part = whole:sub(4096)
+    local wrapped = cl.wrap("buffer", part.handle)
+    assert.is_true(wrapped == part and wrapped.handle == part.handle)
+    cl.frombuffer(wrapped, "uint8"):set(cl.frombuffer(whole, "uint8")[{ { 4096, 4099 } }])
+    program.bump(1, wrapped)
+    assert.equal("abbcd", whole:read { offset = 4095 })
   end)
 
   it("are refused when they are plainly wrong", function()

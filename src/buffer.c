@@ -34,6 +34,29 @@ Buffer *buffer_push(lua_State *L, const Array *array) {
   return buffer;
 }
 
+/* A sub-buffer of memory that is known shares its storage, so that work on the two is ordered. */
+static cl_int adopt(Buffer *buffer, Queue *queue, cl_mem mem, cl_mem_flags flags) {
+  cl_mem parent = NULL;
+  size_t offset = 0, size = 0;
+  cl_int status =
+      cl.GetMemObjectInfo(mem, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
+  if (status == CL_SUCCESS)
+    status = cl.GetMemObjectInfo(mem, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
+  if (status == CL_SUCCESS)
+    status = cl.GetMemObjectInfo(mem, CL_MEM_SIZE, sizeof size, &size, NULL);
+  Storage *whole = parent ? storage_of_handle(queue->state, parent) : NULL;
+  if (status == CL_SUCCESS)
+    status = whole ? cl.RetainMemObject(mem)
+                   : storage_adopt(queue->context, mem, &buffer->bytes.storage);
+  if (status != CL_SUCCESS) return status;
+  buffer_fill_in(buffer, queue, size, flags);
+  if (!whole) return CL_SUCCESS;
+  buffer->bytes.storage = storage_retain(whole);
+  buffer->bytes.layout.offset = (int64_t)offset;
+  buffer->part = mem;
+  return CL_SUCCESS;
+}
+
 Buffer *buffer_push_handle(lua_State *L, Queue *queue, cl_mem mem) {
   Buffer *buffer = object_new(L, &buffer_kind);
   cl_mem_object_type type = 0;
@@ -42,8 +65,7 @@ Buffer *buffer_push_handle(lua_State *L, Queue *queue, cl_mem mem) {
                "use the buffer");
   if (type != CL_MEM_OBJECT_BUFFER) fail(L, "that handle is an image's, not a buffer's");
   cl.GetMemObjectInfo(mem, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
-  check_status(L, storage_adopt(queue->context, mem, &buffer->bytes.storage), "use the buffer");
-  buffer_fill_in(buffer, queue, buffer_block(buffer)->size, flags);
+  check_status(L, adopt(buffer, queue, mem, flags), "use the buffer");
   return buffer;
 }
 
@@ -61,8 +83,8 @@ cl_mem buffer_expose(lua_State *L, Buffer *buffer) {
   storage_prepare_write(L, storage, queue, (Span){0, storage->block->size}, false);
   storage_expose(storage);
   cl_buffer_region region = {(size_t)buffer->bytes.layout.offset, buffer_size(buffer)};
-  if (region.size == storage->block->size) return storage->block->mem;
   if (buffer->part) return buffer->part;
+  if (region.size == storage->block->size) return storage->block->mem;
   if (region.origin % queue->alignment != 0)
     fail(L,
          "a sub-buffer has a handle only if it starts at a multiple of %zu bytes, not at %zu (%s)",

@@ -76,6 +76,7 @@ static void push_array(lua_State *L, const lunacl_array *given) {
          layout_bytes(&layout), given->offset, size);
   Array *array = array_new(L, queue, layout.dtype, &layout.shape);
   array->layout = layout;
+  array->layout.offset += buffer->bytes.layout.offset;
   array->storage = storage_retain(buffer->bytes.storage);
   lend(L, array);
   lua_insert(L, -3);

@@ -73,17 +73,22 @@ Host *host_check(lua_State *L, int index) {
   return host_of(object_check(L, index, &host_kind));
 }
 
+/* A mapping may be the block's very bytes, so whatever uses the block uses it. */
+static History *history_of(Host *host) {
+  return host->mapped ? &host->mapped->history : &host->history;
+}
+
 void host_wait(lua_State *L, Host *host, Access access) {
-  History *history = &host->history;
+  History *history = history_of(host);
   if (history->writer && !history->writer->done) event_wait(L, history->writer);
   for (int i = 0; access == WRITE && i < history->reader_count; i++)
     if (!history->readers[i]->done) event_wait(L, history->readers[i]);
 }
 
 void host_lend(Host *host, Access access, Request *request) {
-  request->host = (Use){&host->history, access};
+  request->host = (Use){history_of(host), access};
   request->is_pinned = host->owner.release != free && !host->is_shared;
-  request->blocking |= host->is_mapped || host->is_shared;
+  request->blocking |= host->mapped || host->is_shared;
   if (request->blocking) return;
   host->refs++;
   request->hold = (Hold){host_release, host};

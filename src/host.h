@@ -1,4 +1,4 @@
-/* Typed host memory. Touching it from Lua first waits for the transfers that use it. */
+/* Typed host memory. Touching it from Lua first waits for the commands that use it. */
 #ifndef LUNACL_HOST_H
 #define LUNACL_HOST_H
 
@@ -12,7 +12,7 @@ typedef struct {
   char *data;
   Hold owner;     /* frees the data */
   size_t counted; /* bytes reported to the collector */
-  bool is_mapped; /* freeing it takes a command, so no transfer may be left to do that */
+  Block *mapped;  /* if it is a mapping; freeing one takes a command, so its transfers block */
   bool is_shared; /* with C code, which cannot see a transfer in flight */
   bool is_read_only;
   History history;

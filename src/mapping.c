@@ -37,7 +37,7 @@ Host *mapping_new(lua_State *L, Queue *queue, Storage *storage, const DType *dty
   *mapping = (Mapping){queue_retain(queue), storage_retain(storage), NULL};
   storage->maps++;
   host->owner = (Hold){unmap, mapping};
-  host->is_mapped = true;
+  host->mapped = storage->block;
   host->is_read_only = access == READ;
   return host;
 }

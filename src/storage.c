@@ -92,9 +92,15 @@ void storage_lend(Storage *storage, Queue *queue) {
   queue_release(former);
 }
 
+Storage *storage_of_handle(const State *state, cl_mem mem) {
+  Storage *known = state->exposed;
+  while (known && known->block->mem != mem) known = known->next;
+  return known;
+}
+
 cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot) {
-  for (Storage *known = context->state->exposed; known; known = known->next) {
-    if (known->block->mem != mem) continue;
+  Storage *known = storage_of_handle(context->state, mem);
+  if (known) {
     *slot = storage_retain(known);
     return CL_SUCCESS;
   }

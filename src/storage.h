@@ -33,6 +33,9 @@ Storage *storage_of_block(Block *block);
 Storage *storage_retain(Storage *storage);
 void storage_release(Storage *storage);
 
+/* The exposed storage that has this handle, if any. */
+Storage *storage_of_handle(const State *state, cl_mem mem);
+
 /* A counted storage for memory made elsewhere, which is retained. One handle has one storage. */
 cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot);
 
