@@ -36,6 +36,14 @@ describe("kernels", function()
     same({ { 1, 32 }, { 4, 96 } }, y)
   end)
 
+  it("see one view passed twice as the same memory", function()
+    local twice =
+      cl.program "kernel void k(const global int *a, global int *b, global int *c) { *b += 10; *c += 100 + *a; }"
+    local view = cl.zeros(4, "int32")[{ { 2, 3 } }]
+    twice.k(1, view, view, view)
+    same({ 120, 0 }, view)
+  end)
+
   it("take an array as their range, with its last axis first", function()
     local out = cl.empty({ 2, 3 }, "int32")
     program.place(out, out):wait()

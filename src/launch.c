@@ -75,27 +75,35 @@ static bool needs_stand_in(const Array *view, const Queue *queue) {
           !OFFERS(queue->context->version, 110, CreateSubBuffer));
 }
 
-static bool overlaps_another_write(const Kernel *kernel, const Parameter *parameter) {
-  for (const Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count;
-       each++)
-    if (each != parameter && writes_memory(each) &&
-        each->memory.storage == parameter->memory.storage &&
-        spans_overlap(layout_span(&each->memory.layout), layout_span(&parameter->memory.layout)))
-      return true;
-  return false;
+static bool is_same_view(const Parameter *a, const Parameter *b) {
+  return a->memory.storage == b->memory.storage &&
+         layout_equal(&a->memory.layout, &b->memory.layout);
 }
 
-/* For a view that is written, leaves three values on the stack: the view, its stand-in, and
-   either nil or the values it had before. */
+/* Parameters that got the same view share one. For a view that is written, it leaves three values
+   on the stack: the view, its stand-in, and either nil or the values it had before. */
 static void make_stand_in(lua_State *L, Kernel *kernel, Parameter *parameter, Queue *queue) {
+  storage_release(parameter->stand_in);
+  parameter->stand_in = NULL;
+  bool is_written = false, is_contested = false;
+  for (const Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count;
+       each++) {
+    if (!is_same_view(each, parameter)) {
+      is_contested |=
+          writes_memory(each) && each->memory.storage == parameter->memory.storage &&
+          spans_overlap(layout_span(&each->memory.layout), layout_span(&parameter->memory.layout));
+    } else if (each < parameter) {
+      parameter->stand_in = storage_retain(each->stand_in);
+      return;
+    } else {
+      is_written |= writes_memory(each);
+    }
+  }
   Array on_queue = parameter->memory;
   on_queue.queue = queue;
-  bool is_written = writes_memory(parameter);
-  bool is_contested = is_written && overlaps_another_write(kernel, parameter);
   Array *view = array_view(L, &on_queue, &on_queue.layout), *copy = array_copy(L, view);
-  storage_release(parameter->stand_in);
   parameter->stand_in = storage_retain(copy->storage);
-  if (is_contested) {
+  if (is_written && is_contested) {
     array_copy(L, view);
   } else if (is_written) {
     lua_pushnil(L);
