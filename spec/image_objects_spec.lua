@@ -45,6 +45,12 @@ describe("image objects", function()
     fails(function() cl.sampler { addressing = "repeat" } end, "normalized")
   end)
 
+  it("round a normalized colour to the nearest level", function()
+    local pixel = cl.image.new { width = 1, height = 1, type = "unorm_int8" }
+    pixel:fill { 0.25, 0.501, 0.999, 0.003 }
+    same({ 64, 128, 255, 1 }, { pixel:read():byte(1, 4) })
+  end)
+
   it("fill, write, copy, read and map regions, with layers", function()
     local picture = cl.image.new { width = 3, height = 2, layers = 2, order = "r", type = "unsigned_int8" }
     picture:fill(46)

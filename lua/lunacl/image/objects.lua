@@ -232,6 +232,17 @@ function objects.copy(self, source, given)
   return core.exchange_image(queue, nil, self, corner, region, buffer, true)
 end
 
+local LEVELS = { unorm_int8 = 255, unorm_int16 = 65535, snorm_int8 = 127, snorm_int16 = 32767 }
+
+--- PoCL's fill truncates where others round. A quarter past the nearest level is that level for both.
+---@param value any
+---@param levels? integer
+---@return any
+local function near_level(value, levels)
+  if not levels or type(value) ~= "number" or math.abs(value) >= 1 then return value end
+  return ((math.abs(value) * levels + 0.5) // 1 + 0.25) / (value < 0 and -levels or levels)
+end
+
 --- Sets pixels to a colour: one number, or red, green, blue and alpha, as a kernel would write them.
 ---@param self lunacl.Image
 ---@param colour number|number[]
@@ -248,6 +259,7 @@ function objects.fill(self, colour, given)
     channels[channel] = type(colour) ~= "table" and check("fill", "the colour", colour, "number")
       or colour[channel]
       or 0
+    if not self.order:find "^s" then channels[channel] = near_level(channels[channel], LEVELS[self.type]) end
   end
   local dtype = self.type:find "^signed" and "int32" or self.type:find "^unsigned" and "uint32" or "float32"
   return core.fill_image(
