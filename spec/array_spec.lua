@@ -30,7 +30,17 @@ describe("making arrays", function()
       end
       same(expected, cl.range(table.unpack(range)))
     end
+    for tenths = 1, 30 do
+      local turns = 0
+      for _ = 0, tenths / 10, 0.1 do
+        turns = turns + 1
+      end
+      assert.equal(turns, #cl.range(0, tenths / 10, 0.1))
+    end
     same({ -1, 0.5, 2 }, cl.linspace(-1, 2, 3))
+    same({ -3e38, 0, 3e38 }, cl.linspace(-3e38, 3e38, 3), 1e-6)
+    if support.has_float64 then same({ -1e308, 0, 1e308 }, cl.linspace(-1e308, 1e308, 3, "float64")) end
+    fails(function() cl.indices(300, "uint8") end, "uint8", "300")
     local rows, columns = cl.indices { 2, 3 }
     same({ { 11, 12, 13 }, { 21, 22, 23 } }, rows * 10 + columns)
   end)

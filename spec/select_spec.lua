@@ -86,12 +86,15 @@ describe("searching and grouping", function()
     )
     assert.equal(3, cl.array({ 1, 2, 3 }):searchsorted(2.5))
     assert.equal(1, cl.array({ 1, 5 }, "uint64"):searchsorted(-1))
+    assert.equal(2, cl.array({ 2048, 2050 }, "float16"):searchsorted(2049))
   end)
 
   it("makes histograms with a closed last bin", function()
     local a = cl.array { 0, 1, 1, 2.5, 4, 9, 0 / 0 }
     same({ { 1, 2, 1, 1 }, { 0, 1, 2, 3, 4 } }, tables(a:histogram { bins = 4, range = { 0, 4 } }))
     same({ 3, 3 }, (a:histogram { bins = { 0, 2, 9 } }))
+    same({ 120000 }, cl.ones(2, "int32"):bincount(1, { weights = cl.full(2, 60000, "float16") }))
+    if support.has_float64 then same({ 0.1 }, (cl.ones(1, "float64"):histogram { bins = 1, weights = { 0.1 } })) end
     fails(function() a:histogram() end, "range")
   end)
 
@@ -114,6 +117,8 @@ describe("searching and grouping", function()
     local lists = divisors(cl.array({ 6, 0, 1, 5 }, "int32"))
     same({ { 1, 2, 3, 6, 1, 1, 5 }, { 1, 5, 5, 6, 8 } }, tables(lists.found.values, lists.found.starts))
     same({ { 36, 25 }, { 1, 2, 2, 2, 3 } }, tables(lists.square.values, lists.square.starts))
+    local truths = cl.list_builder { inputs = "int x", outputs = "bool t", body = "append_t(x); append_t(0.5f);" }
+    same({ true, true }, truths(cl.array { 256 }).t.values)
     same({ 1 }, divisors(cl.zeros(0, "int32")).found.starts)
   end)
 end)

@@ -28,7 +28,26 @@ describe("statistics", function()
     local m = cl.array { { 4.0, 1, 2, 9 }, { 0, 0, 0 / 0, 1 } }
     same({ 3, { 1, 1.75, 9 } }, { m[1]:median(), m[1]:quantile({ 0, 0.25, 1 }):totable() })
     same({ 3, 0 / 0 }, m:median(2))
+    same(0, cl.array({ -3e38, 3e38 }):median())
     fails(function() m:quantile(50) end, "0 to 1")
+  end)
+
+  support.it_if(support.has_float64, "float64")("work with as many digits as out has", function()
+    local a, integers, out = cl.array { 2.0 ^ 24, 1, 1 }, cl.array({ 1, 2, 4 }, "int32"), cl.zeros({}, "float64")
+    same((1 << 24) + 2, a:sum { out = out })
+    same((1 << 48) + 2, a:dot(a, { out = out }))
+    same((1 << 24) + 1, a:cumsum({ out = cl.zeros(3, "float64") })[2])
+    for name, expected in pairs { mean = 7 / 3, var = 14 / 9, norm = math.sqrt(21) } do
+      same(expected, cl[name](integers, { out = out }), 1e-15, name)
+    end
+  end)
+
+  it("refuse an out that cannot hold them", function()
+    local z = cl.array({ { 1, 2 }, { 3, 5 } }, "complex64")
+    same(3.25, z:var { out = cl.zeros {} })
+    fails(function() z:var { out = cl.zeros { 2, 2 } } end, "{2, 2}")
+    fails(function() z:var { out = cl.zeros({}, "int32") } end, "int32")
+    fails(function() cl.range(1, 300):argmax { out = cl.zeros({}, "uint8") } end, "uint8", "300")
   end)
 
   it("take products in 64 bits, and compare closely", function()

@@ -23,7 +23,7 @@ local function builtin(fold, widens)
   local name = "cum" .. fold
   return function(a, given)
     check(name, a)
-    local dtype = folds.given_dtype(name, given) or widens and dtypes.for_sums(a.dtype) or a.dtype
+    local dtype = folds.result_dtype(name, given, widens and dtypes.for_sums(a.dtype) or a.dtype)
     return (scanner(fold, dtype)(folds.as(a, dtype), given))
   end
 end

@@ -59,12 +59,14 @@ end
 ---@param places lunacl.Array int64
 ---@param count integer
 ---@param weights any
+---@param beside string the type of what was counted
 ---@return lunacl.Array
-local function add_up(caller, places, count, weights)
+local function add_up(caller, places, count, weights, beside)
   local queue, dtype = places.queue, "int64"
   if weights ~= nil then
-    if type(weights) == "table" then weights = core.fromvalue(queue, weights) end
-    dtype = dtypes.for_sums(folds.check_scalars(caller, check(caller, "weights", weights, "array")).dtype)
+    if type(weights) == "table" then weights = core.fromvalue(queue, weights, core.dtype_beside(weights, beside)) end
+    folds.check_scalars(caller, check(caller, "weights", weights, "array"))
+    dtype = dtypes.for_sums(dtypes.facts(weights.dtype).computed)
     if not shapes.equal(weights.shape, places.shape) then
       fail(
         "%s: weights of shape %s do not match shape %s",
@@ -98,7 +100,7 @@ function bins.bincount(a, count, given)
   end
   local opts = options.read("bincount", given, { weights = "any", origin = "origin" })
   count = check("bincount", "the number of bins", count, "count")
-  return add_up("bincount", core.cast(a, "int64") - (opts.origin or 1), count, opts.weights)
+  return add_up("bincount", core.cast(a, "int64") - (opts.origin or 1), count, opts.weights, a.dtype)
 end
 
 --- The bin is estimated, then settled against the edges, so that it agrees with them exactly.
@@ -167,7 +169,8 @@ function bins.histogram(a, given)
     places = search.searchsorted(edges, values, { side = "right", origin = 0 }) - 1
     places = operations.where(operations.eq(values, edges[-1]), #edges - 2, places)
   end
-  return add_up("histogram", core.cast(places, "int64"), #edges - 1, opts.weights), folds.as(edges, shown.dtype):eval()
+  local counts = add_up("histogram", core.cast(places, "int64"), #edges - 1, opts.weights, a.dtype)
+  return counts, folds.as(edges, shown.dtype):eval()
 end
 
 return bins

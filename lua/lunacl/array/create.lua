@@ -118,6 +118,24 @@ end
 
 create.empty_like, create.zeros_like, create.ones_like = like "empty", like "zeros", like "ones"
 
+local MOST_COUNTED_TURNS = 1 << 24
+
+--- Lua adds the step again and again, so its rounding decides whether the last turn is taken.
+---@param first number
+---@param last number
+---@param step number
+---@return number
+local function float_turns(first, last, step)
+  local estimate, count = (last + 0.0 - first) // step + 1, 0
+  local sums_are_exact = first * 1024.0 % 1 == 0 and step * 1024.0 % 1 == 0
+  if sums_are_exact or estimate > MOST_COUNTED_TURNS then return estimate end
+  for _ = first, last, step do
+    count = count + 1
+    if count > estimate + 1 then return estimate end -- the step is lost in rounding
+  end
+  return count
+end
+
 --- The number of turns of Lua's `for`.
 ---@param first number
 ---@param last number
@@ -125,7 +143,7 @@ create.empty_like, create.zeros_like, create.ones_like = like "empty", like "zer
 ---@return number
 local function turns(first, last, step)
   if step > 0 and first > last or step < 0 and first < last then return 0 end
-  if math.type(first) == "float" or math.type(step) == "float" then return (last - first) // step + 1 end
+  if math.type(first) == "float" or math.type(step) == "float" then return float_turns(first, last, step) end
   last = (step > 0 and math.floor or math.ceil)(last)
   local distance = last - first
   if math.type(last) == "float" or distance ~= 0 and (distance < 0) ~= (step < 0) then
@@ -186,7 +204,10 @@ function create.linspace(first, last, count, given)
   check("linspace", "first", first, "finite")
   check("linspace", "last", last, "finite")
   count = check("linspace", "the count", count, "count")
-  local values = float_steps(queue or device.current(), count, first, (last + 0.0 - first) / math.max(count - 1, 1))
+  local scale = math.abs(last + 0.0 - first) > 1e38 and 2 or 1 -- the whole width may overflow
+  local step = (last / scale - first / scale) / math.max(count - 1, 1)
+  local values = float_steps(queue or device.current(), count, first / scale, step)
+  if scale > 1 then values = values * scale end
   if dtype and dtypes.facts(dtype).is_integer then values = core.operations.floor(values) end
   values = core.cast(values, dtype or "float32"):eval()
   if count > 1 then values[count] = dtypes.facts(values.dtype).is_integer and last // 1 or last end
@@ -204,6 +225,9 @@ function create.indices(shape, given)
   local dtype = opts.dtype or dtypes.for_indices(shapes.size(shape))
   local everywhere = core.cast(core.positions(queue, shape), "bool")
   for axis, extent in ipairs(shape) do
+    if dtypes.facts(dtype).is_integer and not dtypes.holds(dtype, math.max(extent - 1 + (opts.origin or 1), 0)) then
+      fail("indices: dtype %s cannot hold indices up to %d", dtype, extent)
+    end
     local own = { extent }
     for inner = 2, #shape - axis + 1 do
       own[inner] = 1

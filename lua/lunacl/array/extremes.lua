@@ -49,8 +49,10 @@ local function locate(name)
       length = length * a.shape[axis]
     end
     local result = opts.dtype or dtypes.for_indices(length)
-    if not dtypes.facts(result).is_integer or not dtypes.holds(result, length - 1 + origin) then
-      options.fail("%s: dtype %s cannot hold indices up to %d", name, result, length)
+    for _, dtype in ipairs { result, opts.out and dtypes.facts(opts.out.dtype).is_integer and opts.out.dtype or nil } do
+      if not dtypes.facts(dtype).is_integer or not dtypes.holds(dtype, length - 1 + origin) then
+        options.fail("%s: dtype %s cannot hold indices up to %d", name, dtype, length)
+      end
     end
     opts.origin = nil
     local width = facts.size <= 4 and length <= 1 << 32 and "narrow" or "wide"

@@ -82,13 +82,18 @@ function folds.cached(make)
   end
 end
 
---- The `dtype` among options that a generator has yet to check.
+--- The type of a fold's result, by options that a generator has yet to check: their `dtype`, or else
+--- the usual one, with as many digits as `out` has.
 ---@param caller string
 ---@param given any
----@return string?
-function folds.given_dtype(caller, given)
-  local dtype = type(given) == "table" and given.dtype
-  return dtype and options.check(caller, "dtype", dtype, "dtype") or nil
+---@param usual string
+---@return string
+function folds.result_dtype(caller, given, usual)
+  if type(given) ~= "table" then return usual end
+  if given.dtype then return options.check(caller, "dtype", given.dtype, "dtype") end
+  local out = options.is_arrays(given.out) and dtypes.facts(given.out.dtype)
+  local are_floats = out and out.is_scalar and out.kind > 1 and dtypes.facts(usual).kind > 1
+  return out and are_floats and core.promote(usual, out.part) or usual
 end
 
 --- Raises unless `a` is an array of numbers or booleans.

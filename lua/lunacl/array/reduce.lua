@@ -45,7 +45,7 @@ local function builtin(name, fold, type_for)
     if name == "min" or name == "max" then
       reduce.check_elements(name, a, a.size == 0 and options.read_with_axis(name, given, reduce.OPTIONS).axis or nil)
     end
-    local dtype = folds.given_dtype(name, given) or type_for(a.dtype)
+    local dtype = folds.result_dtype(name, given, type_for(a.dtype))
     return plain(name, fold, dtype)(as(a, dtype), given)
   end
 end
@@ -85,7 +85,7 @@ function reduce.mean(a, given)
     local sum = reduce.sum(a)
     return (sum < 0 and dtypes.for_sums(a.dtype) == "uint64" and sum + 2 ^ 64 or sum) / a.size
   end
-  local result = opts.dtype or dtypes.for_fractions(a.dtype)
+  local result = folds.result_dtype("mean", opts, dtypes.for_fractions(a.dtype))
   if dtypes.facts(result).kind < math.max(dtypes.facts(a.dtype).kind, 2) then
     options.fail("mean: dtype %s cannot hold a mean of %s", result, a.dtype)
   end
@@ -121,7 +121,7 @@ local sum_products = builtin("dot", "sum", dtypes.for_sums)
 function reduce.dot(a, b, given)
   local opts = options.read_with_axis("dot", given, reduce.OPTIONS)
   local product = (folds.check_scalars("dot", a) * options.check("dot", "the second argument", b, "any")).dtype
-  local dtype = opts.dtype or dtypes.for_sums(product)
+  local dtype = folds.result_dtype("dot", opts, dtypes.for_sums(product))
   opts.dtype = dtype
   dtype = dtypes.facts(dtype).computed
   return sum_products(as(a, dtype) * (options.is_arrays(b) and as(b, dtype) or b), opts)
@@ -142,7 +142,7 @@ end)
 function reduce.norm(a, given)
   local facts = dtypes.facts(folds.check_scalars("norm", a).dtype)
   local opts = options.read_with_axis("norm", given, reduce.OPTIONS)
-  local result = opts.dtype or dtypes.for_fractions(facts.part)
+  local result = folds.result_dtype("norm", opts, dtypes.for_fractions(facts.part))
   if not dtypes.facts(result).is_float then options.fail("norm: dtype must be a float, got %s", result) end
   return measurer(facts.is_complex and a.dtype or dtypes.facts(result).computed, result)(a, opts)
 end

@@ -55,7 +55,7 @@ function search.searchsorted(sorted, values, given)
   if type(values) == "number" or type(values) == "table" then
     wanted = core.fromvalue(sorted.queue, values)
     local is_whole = wanted.dtype ~= "float32"
-    if facts.is_float or not is_whole then
+    if not is_whole then
       wanted = core.fromvalue(sorted.queue, values, facts.is_float and facts.name or widest)
     elseif facts.name == "uint64" and wanted:ge(0):all() then
       wanted = core.cast(wanted, "uint64")

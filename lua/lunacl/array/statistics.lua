@@ -1,5 +1,6 @@
 --- Variances and quantiles.
 
+local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.dtypes"
@@ -55,11 +56,13 @@ local SPREAD_OPTIONS = options.merge(reduce.OPTIONS, { ddof = "finite" })
 ---@return any
 local function spread_of_complex(name, a, opts)
   local out = opts.out
+  opts.dtype = folds.result_dtype(name, opts, dtypes.facts(a.dtype).part)
   opts.out = nil
   local variance = statistics.var(core.operations.real(a), opts) + statistics.var(core.operations.imag(a), opts)
   local result = name == "std" and variance ^ 0.5 or variance
-  if out then out:set(result) end
-  return out or result
+  if not out then return result end
+  call.check_out(name, out, options.is_arrays(result) and result.shape or {}, opts.dtype)
+  return out:set(result)
 end
 
 ---@param name "var"|"std"
@@ -69,9 +72,10 @@ local function spread(name)
     local facts = dtypes.facts(folds.check_scalars(name, a).dtype)
     local opts = options.read_with_axis(name, given, SPREAD_OPTIONS)
     if facts.is_complex then return spread_of_complex(name, a, opts) end
-    local ddof, real = opts.ddof or 0, opts.dtype == "float64" and "float64" or real_for(a)
+    local ddof, result = opts.ddof or 0, folds.result_dtype(name, opts, dtypes.for_fractions(a.dtype))
+    local real = result == "float64" and result or real_for(a)
     opts.ddof = nil
-    local result = opts.dtype or next(opts) == nil and not facts.is_float and real or dtypes.for_fractions(a.dtype)
+    if next(opts) == nil and not facts.is_float then result = real end
     if not dtypes.facts(result).is_float then fail("%s: dtype must be a float, got %s", name, result) end
     return spreader(name, real, result)(a, ddof, opts)
   end
@@ -89,7 +93,7 @@ local interpolator = folds.cached(function(real, result)
       global const T *line = sorted + row * length;
       const R low = line[below], high = line[below + (fraction > 0)], last = line[length - 1];
       value = last != last ? last : low == high ? low
-            : isinf(low) ? low + high : low + fraction * (high - low);]]):gsub(
+            : isinf(high - low) ? low * (1 - fraction) + high * fraction : low + fraction * (high - low);]]):gsub(
       "%f[%w]R%f[%W]",
       dtypes.facts(real).ctype
     ),

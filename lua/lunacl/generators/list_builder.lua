@@ -14,8 +14,8 @@ local list_builder = {}
 
 local CALL_OPTIONS = { shape = "any", origin = "origin", queue = "queue" }
 
---- What each pass adds for a list, where $ is its name and @ its type. A body that appends more
---- the second time still writes only within its own stretch.
+--- What each pass adds for a list, where $ is its name, @ its type and ~ a cast. A body that
+--- appends more the second time still writes only within its own stretch.
 local COUNTING = {
   outputs = "long $_count_",
   preamble = "#define append_$(...) ((void)(__VA_ARGS__), (void)$_count_++)",
@@ -23,7 +23,7 @@ local COUNTING = {
 local WRITING = {
   inputs = "long $_next_, long $_end_",
   outputs = "@ *$_values_",
-  preamble = "#define append_$(...) ($_next_ < $_end_ ? (void)($_values_[$_next_++] = (__VA_ARGS__)) : (void)0)",
+  preamble = "#define append_$(...) ($_next_ < $_end_ ? (void)($_values_[$_next_++] = ~(__VA_ARGS__)) : (void)0)",
 }
 
 ---@param defined lunacl.Definition
@@ -33,8 +33,11 @@ local function generator_for(defined, pass)
   local fields = options.merge(defined.fields, { name = defined.name, outputs = "" })
   for field, template in pairs(pass) do
     for _, list in ipairs(defined.outputs) do
-      local addition =
-        template:gsub("[$@]", { ["$"] = list.name, ["@"] = list.letter or dtypes.facts(list.dtype).computed })
+      local addition = template:gsub("[$@~]", {
+        ["$"] = list.name,
+        ["@"] = list.letter or dtypes.facts(list.dtype).computed,
+        ["~"] = list.dtype == "bool" and "(bool)" or "",
+      })
       local before = fields[field] or ""
       fields[field] = before:find "%S" and before .. (field == "preamble" and "\n" or ", ") .. addition or addition
     end
