@@ -132,7 +132,7 @@ end)
 
 describe("handles", function()
   it("wrap into equal objects that outlive the first", function()
-    local buffer = cl.buffer(("a"):rep(256))
+    local buffer = cl.buffer(("a"):rep(250))
     local objects = {
       device = device,
       context = cl.context(device),

@@ -49,7 +49,8 @@ static cl_int adopt(Buffer *buffer, Queue *queue, cl_mem mem, cl_mem_flags flags
     status = whole ? cl.RetainMemObject(mem)
                    : storage_adopt(queue->context, mem, &buffer->bytes.storage);
   if (status != CL_SUCCESS) return status;
-  buffer_fill_in(buffer, queue, size, flags);
+  /* A block of the pool may be longer than was asked for. */
+  buffer_fill_in(buffer, queue, whole ? size : buffer_block(buffer)->size, flags);
   if (!whole) return CL_SUCCESS;
   buffer->bytes.storage = storage_retain(whole);
   buffer->bytes.layout.offset = (int64_t)offset;
