@@ -25,7 +25,6 @@ RACE_SPECS ?= $(filter-out $(patsubst %,spec/%_spec.lua,docs embedding event exa
 	image_reference matmul process),$(shell ls -S spec/*_spec.lua))
 DRIVERS ?= $(BUILD)/drivers
 DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
-SANITIZED_SPECS ?= $(patsubst %,spec/%_spec.lua,embedding array buffer event kernel replay)
 
 # Expanded when used, so that `make setup demo` sees what setup installed.
 LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4 2>/dev/null)
@@ -150,7 +149,7 @@ test-remote: all
 
 test-sanitized:
 	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized \
-		sh tools/on-driver.sh "$(DRIVERS)" pocl7 sh tools/check-sanitized.sh $(SANITIZED_SPECS)
+		sh tools/on-driver.sh "$(DRIVERS)" pocl7 sh tools/check-sanitized.sh $(SPECS)
 
 test-all: test test-large test-races test-drivers test-remote test-sanitized test-stress
 	@$(MAKE) -s test-drivers DRIVER_NAMES="two-devices pocl7+intel" SPECS=spec/shard_spec.lua

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs spec files on a build with ASan, LSan and UBSan, with a very eager collector. A finding ends
-# the process, and so fails its spec. Of the drivers, PoCL 7.1 is clean itself.
+# the process, and so fails its spec. Of the drivers, PoCL 7.1 leaks least itself.
 set -eu
 
 flags="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
@@ -17,8 +17,12 @@ END
 chmod +x "$BUILD/lua"
 
 export LUA="$PWD/$BUILD/lua" LUA_PATH="$PWD/lua/?.lua;$PWD/lua/?/init.lua;;" LUA_CPATH="$PWD/$BUILD/?.so;;"
-# Run as a command, ld.so never frees what it made for the preloaded libraries.
-echo 'leak:^ld.so$' >"$BUILD/leaks"
+# Run as a command, ld.so never frees what it made for the preloaded libraries. Nor do the passes of
+# PoCL's compiler; its OpenCL objects are not in that namespace, so a leak of one still shows.
+printf 'leak:%s\n' '^ld.so$' 'pocl::' >"$BUILD/leaks"
 export LSAN_OPTIONS="suppressions=$PWD/$BUILD/leaks:print_suppressions=0"
-export SPEC_HOST="$BUILD/spec/host" ASAN_OPTIONS=allocator_may_return_null=1
+# LSan crashes on its own guess at the size of a library's thread-local storage.
+export ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0
+# So eager a collector makes long lists too slow.
+export SPEC_HOST="$BUILD/spec/host" SPEC_SIZES=small
 sh tools/run-specs.sh "$@"

@@ -7,7 +7,7 @@ local tuning = require "lunacl.tuning"
 
 local support = {}
 
---- Simulators are too slow for long arrays.
+--- Simulators and sanitizers are too slow for long arrays.
 support.is_small = os.getenv "SPEC_SIZES" == "small"
 
 support.has_float64 = cl.current().device:has "cl_khr_fp64"
