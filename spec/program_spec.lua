@@ -67,6 +67,8 @@ describe("programs", function()
       '#include "one/same.h"\n#include "two/same.h"\n#include "two/../one/same.h"',
       '#include "self.h"',
       '#include "late.h"',
+      '#include "five.h"\n// so on \\\n#include "two/own.h"',
+      'constant char text[] = "__has_include(<five.h>)";\n#define VALUE (text[0] == 95 ? 5 : 0)',
     } do
       local source = head .. "\n#ifndef VALUE\n#define VALUE 0\n#endif\n" .. STORE
       assert.equal(5, value_of(cl.program(source, { headers = headers, include = path "" })), head)

@@ -37,9 +37,9 @@ function definition.read(kind, given, rules, required)
   local key = { kind, table.concat(read_flags.words, " "), read_flags.macros, table.concat(read_flags.folders, "\0") }
   for _, field in ipairs(options.sorted_keys(fields)) do
     if field ~= "options" then key[#key + 1] = field .. "=" .. tostring(fields[field]) end
-  end
-  if (fields.preamble or ""):find("include", 1, true) then
-    key[#key + 1] = text.join({ { text = fields.preamble, name = "preamble" } }, read_flags.folders).text
+    if type(fields[field]) == "string" and fields[field]:find("include", 1, true) then
+      key[#key + 1] = text.join({ { text = fields[field], name = field } }, read_flags.folders).text
+    end
   end
   local seen = {}
   return {

@@ -33,6 +33,9 @@ function text.without_comments(code)
     local opening = code:sub(at, at + 1)
     if opening == "//" or opening == "/*" then
       local last = select(2, code:find(opening == "//" and "\n" or "*/", at + 2, true)) or #code
+      while opening == "//" and last < #code and code:sub(last - 1, last) == "\\\n" do
+        last = code:find("\n", last + 1, true) or #code
+      end
       parts[#parts + 1] = code:sub(from, at - 1) .. code:sub(at, last):gsub("[^\n]", " ")
       from, at = last + 1, last
     elseif opening:find "^[\"']" then
@@ -101,25 +104,17 @@ end
 ---@return string
 local function answer_queries(self, code, folder)
   return (
-    code:gsub('(__has_include[ \t]*%([ \t]*["<]([^">\n]+)[">][ \t]*%))', function(query, name)
-      if find(self, name, folder) then return "1" .. (" "):rep(#query - 1) end
-      self.is_whole = false
+    code:gsub("[^\n]+", function(line)
+      if not line:find("__has_include", 1, true) then return nil end
+      if line:find "^%s*#" then
+        line = line:gsub('(__has_include%s*%(%s*["<]([^">]+)[">]%s*%))', function(query, name)
+          return find(self, name, folder) and "1" .. (" "):rep(#query - 1)
+        end)
+      end
+      if line:find "__has_include%s*%(" then self.is_whole = false end
+      return line
     end)
   )
-end
-
---- Whether all of the code is within `#ifndef X`, `#define X` and their `#endif`.
----@param plain string with no comments
----@return boolean
-local function has_own_guard(plain)
-  if not plain:find "^%s*#%s*ifndef%s+([%w_]+)%s*#%s*define%s+%1%s" then return false end
-  local level = 0
-  for directive, stop in ("\n" .. plain):gmatch "\n[ \t]*#[ \t]*(%a+)()" do
-    level = level + (directive:find "^if" and 1 or directive == "endif" and -1 or 0)
-    if level == 1 and directive:find "^el" then return false end
-    if level == 0 then return not plain:find("%S", stop) end
-  end
-  return false
 end
 
 --- The lines that let only the first use of a file through, up to an `#endif`.
@@ -137,7 +132,8 @@ end
 ---@param self lunacl.Joiner
 ---@param piece lunacl.Piece
 ---@param depth integer
-local function add(self, piece, depth)
+---@param includer? any its identity
+local function add(self, piece, depth, includer)
   local code = piece.text:gsub("^\xef\xbb\xbf", "") .. "\n"
   if not piece.name or not code:find("include", 1, true) and not code:find("once", 1, true) then
     return append(self, code, piece.name, 1)
@@ -147,7 +143,8 @@ local function add(self, piece, depth)
   code = answer_queries(self, code, folder)
   local plain, from, line = text.without_comments(code), 1, 1
   local is_once, times = plain:find "#%s*pragma%s+once", self.open[identity] or 0
-  if times > 0 and (is_once or has_own_guard(plain)) then return end
+  -- Within itself a file is taken to be skipped by its guard, unless it includes itself for a second pass.
+  if times > 0 and (is_once or includer ~= identity) then return end
   -- Only the compiler knows whether it gets this far.
   if times == 2 then return append(self, "#error this file includes itself more than once\n", piece.name, 1) end
   self.open[identity] = times + 1
@@ -166,7 +163,7 @@ local function add(self, piece, depth)
       local before = code:sub(from, line_start + hash - 2)
       append(self, before .. "\n", piece.name, line)
       from, line = stop, line + select(2, before:gsub("\n", ""))
-      if included then add(self, included, depth + 1) end
+      if included then add(self, included, depth + 1, identity) end
     elseif directive == "include" then
       self.is_whole = false
     end
