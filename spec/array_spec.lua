@@ -31,12 +31,13 @@ describe("making arrays", function()
       same(expected, cl.range(table.unpack(range)))
     end
     for tenths = 1, 30 do
-      local turns = 0
-      for _ = 0, tenths / 10, 0.1 do
-        turns = turns + 1
+      local values = {}
+      for value = 0, tenths / 10, 0.1 do
+        values[#values + 1] = support.has_float64 and value or support.float32(value)
       end
-      assert.equal(turns, #cl.range(0, tenths / 10, 0.1))
+      same(values, cl.range(0, tenths / 10, 0.1, support.has_float64 and "float64" or "float32"))
     end
+    same({ 4, 100001 }, { #cl.range(math.mininteger, math.maxinteger, 1 << 62), #cl.range(0, 50000, 0.5) })
     same({ -1, 0.5, 2 }, cl.linspace(-1, 2, 3))
     same({ -3e38, 0, 3e38 }, cl.linspace(-3e38, 3e38, 3), 1e-6)
     if support.has_float64 then same({ -1e308, 0, 1e308 }, cl.linspace(-1e308, 1e308, 3, "float64")) end

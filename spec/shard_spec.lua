@@ -80,6 +80,7 @@ describe("sharded arrays", function()
     same({ 1, 3, 6, 10 }, cl.shard({ b, a }):cumsum { out = s })
     same({ 6, 10, 1, 3 }, cl.map(function(x) return x end, cl.shard { b, a }, { out = s }))
     same({ 6, 16, 17, 20 }, s:cumsum { out = s })
+    same({ 0, 10, 11, 14 }, cl.map(function(x, y) return x - y end, s, a[{ { 1, 1 } }]:squeeze(), { out = s }))
   end)
 
   it("reduce as one array does", function()

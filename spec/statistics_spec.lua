@@ -29,6 +29,7 @@ describe("statistics", function()
     same({ 3, { 1, 1.75, 9 } }, { m[1]:median(), m[1]:quantile({ 0, 0.25, 1 }):totable() })
     same({ 3, 0 / 0 }, m:median(2))
     same(0, cl.array({ -3e38, 3e38 }):median())
+    same(-math.huge, cl.array({ -math.huge, 1 }):quantile(0.99999999))
     fails(function() m:quantile(50) end, "0 to 1")
   end)
 
@@ -37,6 +38,7 @@ describe("statistics", function()
     same((1 << 24) + 2, a:sum { out = out })
     same((1 << 48) + 2, a:dot(a, { out = out }))
     same((1 << 24) + 1, a:cumsum({ out = cl.zeros(3, "float64") })[2])
+    same(4097, cl.array({ { 4097, 0 } }, "complex64"):norm { out = out })
     for name, expected in pairs { mean = 7 / 3, var = 14 / 9, norm = math.sqrt(21) } do
       same(expected, cl[name](integers, { out = out }), 1e-15, name)
     end

@@ -106,6 +106,15 @@ function create.ones(shape, given)
   return create.full(shape, 1, { dtype = dtype or "float32", queue = queue })
 end
 
+--- A list as the other factor of a product. Unlike an elementwise operand, it is never one complex number.
+---@param a lunacl.Array
+---@param list lunacl.List
+---@param dtype? string in which the product is worked, if not the array's
+---@return lunacl.Array
+function create.beside(a, list, dtype)
+  return create.array(list, { dtype = core.dtype_beside(list, dtype or a.dtype), queue = a.queue })
+end
+
 ---@param name string
 ---@return fun(a: lunacl.Array, given?: lunacl.Typed): lunacl.Array
 local function like(name)
@@ -118,32 +127,32 @@ end
 
 create.empty_like, create.zeros_like, create.ones_like = like "empty", like "zeros", like "ones"
 
-local MOST_COUNTED_TURNS = 1 << 24
+--- Lua adds a float step again and again, and its rounding decides the values and their number. Up to
+--- this many are taken from a real loop; more are evenly spaced.
+local MOST_LISTED_TURNS = 1 << 16
 
---- Lua adds the step again and again, so its rounding decides whether the last turn is taken.
+--- Nil if there are too many, as when the step is lost in rounding.
 ---@param first number
 ---@param last number
 ---@param step number
----@return number
-local function float_turns(first, last, step)
-  local estimate, count = (last + 0.0 - first) // step + 1, 0
-  local sums_are_exact = first * 1024.0 % 1 == 0 and step * 1024.0 % 1 == 0
-  if sums_are_exact or estimate > MOST_COUNTED_TURNS then return estimate end
-  for _ = first, last, step do
-    count = count + 1
-    if count > estimate + 1 then return estimate end -- the step is lost in rounding
+---@return number[]?
+local function list_turns(first, last, step)
+  local values = {}
+  for value = first, last, step do
+    if #values == MOST_LISTED_TURNS then return nil end
+    values[#values + 1] = value
   end
-  return count
+  return values
 end
 
---- The number of turns of Lua's `for`.
+--- The number of turns of Lua's `for`: an integer where that is exact, and else an estimate.
 ---@param first number
 ---@param last number
 ---@param step number
 ---@return number
 local function turns(first, last, step)
   if step > 0 and first > last or step < 0 and first < last then return 0 end
-  if math.type(first) == "float" or math.type(step) == "float" then return float_turns(first, last, step) end
+  if math.type(first) == "float" or math.type(step) == "float" then return (last - first) // step + 1 end
   last = (step > 0 and math.floor or math.ceil)(last)
   local distance = last - first
   if math.type(last) == "float" or distance ~= 0 and (distance < 0) ~= (step < 0) then
@@ -178,7 +187,9 @@ function create.range(first, last, step, given)
   check("range", "last", last, "finite")
   step = check("range", "step", step == nil and 1 or step, "finite")
   if step == 0 then fail "range: step is 0" end
-  local count = math.tointeger(turns(first, last, step))
+  local estimate = turns(first, last, step)
+  local listed = math.type(estimate) == "float" and estimate <= MOST_LISTED_TURNS and list_turns(first, last, step)
+  local count = listed and #listed or math.tointeger(estimate)
   if not count or count < 0 then fail("range: from %s to %s by %s is too many elements", first, last, step) end
   for _, value in
     ipairs(count > 0 and dtype and dtypes.facts(dtype).is_integer and { first, first + (count - 1) * step } or {})
@@ -189,6 +200,9 @@ function create.range(first, last, step, given)
   end
   if math.type(first) == "integer" and math.type(step) == "integer" then
     return core.cast(core.positions(queue, count) * step + first, dtype or "int64"):eval()
+  end
+  if listed and count > 0 and dtypes.facts(dtype or "float32").is_float then
+    return create.array(listed, { dtype = dtype or "float32", queue = queue })
   end
   return core.cast(float_steps(queue, count, first, step), dtype or "float32"):eval()
 end

@@ -80,6 +80,19 @@ local function places_of(shape, positions, axis)
   return core.positions(positions.queue, outer) * (shape[axis] * shapes.size(inner)) + places
 end
 
+--- A copy of a number or a well-formed nested list, with integers for its whole floats.
+---@param caller string
+---@param value any
+---@return any
+local function whole_numbers(caller, value)
+  if type(value) ~= "table" then return check(caller, "an index", value, "integer") end
+  local copy = {}
+  for place, entry in ipairs(value) do
+    copy[place] = whole_numbers(caller, entry)
+  end
+  return copy
+end
+
 --- Checks the arguments of `take` and its kin, and gives the flat places that they name.
 ---@param caller string
 ---@param a lunacl.Array
@@ -93,11 +106,9 @@ function gather.places(caller, a, indices, given)
     fail("%s: cannot index with %s: == compares identity, so make a mask with :eq", caller, indices)
   end
   if type(indices) == "table" or type(indices) == "number" then
-    indices = core.fromvalue(
-      a.queue,
-      math.tointeger(indices) or indices,
-      type(indices) == "table" and next(indices) == nil and "int64" or nil
-    )
+    local plain = core.fromvalue(a.queue, indices)
+    local is_float = plain.dtype == "float32"
+    indices = is_float and core.fromvalue(a.queue, whole_numbers(caller, indices), "int64") or plain
   end
   if not dtypes.facts(check(caller, "the indices", indices, "array").dtype).is_integer then
     fail("%s: the indices must be integers, got %s", caller, indices.dtype)

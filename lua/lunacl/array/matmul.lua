@@ -78,7 +78,7 @@ end
 function matmul.matmul(a, b)
   folds.check_scalars("matmul", a)
   if type(b) == "table" then
-    b = core.fromvalue(a.queue, b, dtypes.facts(a.dtype).is_float and a.dtype or core.dtype_beside(b, a.dtype))
+    b = dtypes.facts(a.dtype).is_float and core.fromvalue(a.queue, b, a.dtype) or create.beside(a, b)
   end
   folds.check_scalars("matmul", options.check("matmul", "the second argument", b, "array"))
   local left, right = a.shape, b.shape

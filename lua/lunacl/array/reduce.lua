@@ -1,6 +1,7 @@
 --- The built-in reductions.
 
 local core = require "lunacl.core"
+local create = require "lunacl.array.create"
 local dtypes = require "lunacl.dtypes"
 local folds = require "lunacl.array.folds"
 local options = require "lunacl.options"
@@ -120,6 +121,7 @@ local sum_products = builtin("dot", "sum", dtypes.for_sums)
 ---@return any
 function reduce.dot(a, b, given)
   local opts = options.read_with_axis("dot", given, reduce.OPTIONS)
+  if type(b) == "table" then b = create.beside(folds.check_scalars("dot", a), b, opts.dtype) end
   local product = (folds.check_scalars("dot", a) * options.check("dot", "the second argument", b, "any")).dtype
   local dtype = folds.result_dtype("dot", opts, dtypes.for_sums(product))
   opts.dtype = dtype
@@ -144,7 +146,7 @@ function reduce.norm(a, given)
   local opts = options.read_with_axis("norm", given, reduce.OPTIONS)
   local result = folds.result_dtype("norm", opts, dtypes.for_fractions(facts.part))
   if not dtypes.facts(result).is_float then options.fail("norm: dtype must be a float, got %s", result) end
-  return measurer(facts.is_complex and a.dtype or dtypes.facts(result).computed, result)(a, opts)
+  return measurer(facts.is_complex and core.promote(a.dtype, result) or dtypes.facts(result).computed, result)(a, opts)
 end
 
 --- Whether |a - b| <= atol + rtol * |b| everywhere. Infinities must be equal; NaN is close to nothing.

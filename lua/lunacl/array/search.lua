@@ -56,7 +56,10 @@ function search.searchsorted(sorted, values, given)
     wanted = core.fromvalue(sorted.queue, values)
     local is_whole = wanted.dtype ~= "float32"
     if not is_whole then
-      wanted = core.fromvalue(sorted.queue, values, facts.is_float and facts.name or widest)
+      -- As in a comparison, a float is taken as the array would hold it, unless it would overflow.
+      local wide = core.fromvalue(sorted.queue, values, widest)
+      local held = facts.is_float and core.cast(wide, facts.name) or wide
+      wanted = core.operations.where(core.operations.isinf(held), wide, held)
     elseif facts.name == "uint64" and wanted:ge(0):all() then
       wanted = core.cast(wanted, "uint64")
     end

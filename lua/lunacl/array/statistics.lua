@@ -93,6 +93,7 @@ local interpolator = folds.cached(function(real, result)
       global const T *line = sorted + row * length;
       const R low = line[below], high = line[below + (fraction > 0)], last = line[length - 1];
       value = last != last ? last : low == high ? low
+            : isinf(low) ? low + high
             : isinf(high - low) ? low * (1 - fraction) + high * fraction : low + fraction * (high - low);]]):gsub(
       "%f[%w]R%f[%W]",
       dtypes.facts(real).ctype

@@ -63,7 +63,7 @@ end
 ---@param value any
 ---@return any
 function pieces.snapshot(value)
-  return options.is_arrays(value) and value.ndim > 0 and core.cast(value, value.dtype) or value
+  return options.is_arrays(value) and core.cast(value, value.dtype) or value
 end
 
 --- The queue of a sharded array among some values.
