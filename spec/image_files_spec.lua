@@ -35,6 +35,11 @@ describe("image files", function()
     end
   )
 
+  it(
+    "round float16 once",
+    function() same({ { 255 } }, cl.image.decode(cl.image.encode(cl.array({ { 1 - 2 ^ -9 } }, "float16"), "png"))) end
+  )
+
   it("convert to the channels asked for", function()
     local colour = cl.image.encode(cl.array({ { { 200, 100, 50 } } }, "uint8"), "png")
     same({ { 124 } }, cl.image.decode(colour, { channels = 1 }))

@@ -56,6 +56,26 @@ describe("resize and sample", function()
     same({ { 67, 100, 3 }, "uint8", ("\200"):rep(67 * 300) }, { flat.shape, flat.dtype, flat:tobytes() })
   end)
 
+  it("keep a NaN from where its weight is 0", function()
+    local nan = 0 / 0
+    same(
+      { { 1, nan, 1 } },
+      cl.image.resize(cl.array { { 1, 1, nan, 1, 1, 1 } }, { width = 3, height = 1, method = "area" })
+    )
+    same({ { nan, 2, nan } }, cl.image.convolve(cl.array { { 1, nan, 1 } }, { 1, 0, 1 }))
+  end)
+
+  support.it_if(support.has_float64 and not support.is_small, "float64 and a fast device")(
+    "stay exact at extreme sizes",
+    function()
+      same({ { 51234 } }, cl.image.resize(cl.full({ 1, 100000 }, 51234, "uint16"), { width = 1, method = "area" }))
+      same(
+        { 1 },
+        cl.image.sample(cl.array { { 1.0, 2 } }, cl.array { (1 << 24) + 1 }, cl.array { 1 }, { border = "wrap" })
+      )
+    end
+  )
+
   it("read nothing out of bounds at wild coordinates", function()
     local wild = cl.array { 1e30, -math.huge, 0 / 0 }
     same({ 20, 0, 0 / 0 }, cl.image.sample(cl.array { { 0.0, 10, 20 } }, wild, cl.array { 1e9, -1e9, 1 }))
@@ -116,7 +136,12 @@ describe("warps", function()
     same({ 0, 65535 }, { edge[{ 1, 3 }], edge[{ 1, 6 }] })
     same(
       { { math.maxinteger - 1 } },
-      cl.image.shift(cl.array { { math.maxinteger - 1 } }, 0.2, 0, { method = "nearest" })
+      cl.image.shift(
+        cl.array { { math.maxinteger - 1 } },
+        0.2,
+        0,
+        { method = "nearest", border = "constant", fill = 7 }
+      )
     )
     local pair = cl.array({ { { 255, 0, 0, 255 }, { 0, 255, 0, 0 } } }, "uint8")
     same({ { { 255, 0, 0, 128 } } }, cl.image.resize(pair, { width = 1, method = "area", alpha = true }))
@@ -131,6 +156,10 @@ describe("warps", function()
         local exact = cl.image.rotate(colour, 20, opts)
         opts.hardware = true
         assert.is_true((cl.image.rotate(colour, 20, opts) - exact):abs():max() < 2, border)
+      end
+      for _, fill in ipairs { 0 / 0, -9999 } do
+        local opts = { hardware = true, method = "nearest", border = "constant", fill = fill }
+        same({ { fill, 1e-4, 2e-4 } }, cl.image.shift(cl.array { { 1e-4, 2e-4, 3e-4 } }, 1, 0, opts), 1e-9)
       end
       fails(function() cl.image.rotate(colour, 20, { hardware = true, method = "cubic" }) end, "cubic")
     end

@@ -13,6 +13,7 @@ INLINE void filter_line(global const Pixel *line, int size, long inner, int firs
   for (int t = 0; t < taps; t++) {
     const int pixel = pixel_at(first + t, size);
     const Real weight = weights[t];
+    if (weight == 0) continue; /* or a NaN beyond the filter's reach would get in */
     if (is_outside(pixel)) {
       FOR_UNROLLED (int l = 0; l < LANES; l++)
         totals[l] += weight * fills[(channel + l) % channels];

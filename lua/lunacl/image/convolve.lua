@@ -33,7 +33,8 @@ local convolver = folds.cached(function(pixel, real, result, border)
           const int column = pixel_at(x + columns / 2 - k, width);
           const bool is_filled = is_outside(row) | is_outside(column);
           const long place = (row * width + column) * channels + channel;
-          total += weights[j * columns + k] * (is_filled ? fills[channel] : pixels[place]);
+          const Real weight = weights[j * columns + k];
+          total += weight == 0 ? 0 : weight * (is_filled ? fills[channel] : pixels[place]);
         }
       }
       value = to_result(total);]],
@@ -96,6 +97,7 @@ function convolve.gaussian_blur(a, sigma, given)
     or { x = check("gaussian_blur", "sigma", sigma, "finite"), y = sigma }
   return picture.filter("gaussian_blur", a, opts, function(source)
     local passes = {}
+    source = separable.for_reach(source, REACH * math.max(sigmas.x or 0, sigmas.y or 0))
     for axis, each in ipairs { sigmas.y or 0, sigmas.x or 0 } do
       if each < 0 or each > WIDEST_SIGMA then
         fail("gaussian_blur: sigma must be from 0 to %d, got %s", WIDEST_SIGMA, each)

@@ -11,6 +11,7 @@ local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail
 local files = {}
+local folds = require "lunacl.array.folds"
 
 local MAX_PIXELS = 1 << 30
 local MAX_FILE_BYTES = 1 << 33
@@ -124,7 +125,7 @@ local function samples_of(caller, a, format)
       a.dtype
     )
   end
-  return picture.round_to(a * 255.0, "uint8")
+  return picture.round_to(folds.as(a, dtypes.facts(a.dtype).computed) * 255.0, "uint8")
 end
 
 ---@param caller string

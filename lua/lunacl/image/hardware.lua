@@ -13,7 +13,7 @@ local views = require "lunacl.array.views"
 local fail = options.fail
 local hardware = {}
 
-local ADDRESSING = { clamp = "clamp_to_edge", constant = "clamp", wrap = "repeat", reflect = "mirrored_repeat" }
+local ADDRESSING = { clamp = "clamp_to_edge", constant = "clamp_to_edge", wrap = "repeat", reflect = "mirrored_repeat" }
 local FULL_SCALE = { uint8 = 255, uint16 = 65535 }
 
 --- A kernel keeps its context alive, so only the latest for each geometry is kept.
@@ -39,6 +39,25 @@ local function kernel_for(queue, axes)
   return latest[axes]
 end
 
+--- The sampler's own border can only be 0. So it clamps, and the fill gets the weight that lies outside.
+---@param source lunacl.Picture
+---@param method string
+---@param coordinates lunacl.Array[]
+---@param values lunacl.Array
+---@return lunacl.Array
+local function with_fill(source, method, coordinates, values)
+  local op, inside = core.operations, nil
+  for axis, at in ipairs(coordinates) do
+    local size = source.sizes[#source.sizes + 1 - axis]
+    local share = method == "nearest" and op.ge(at, -0.5) & op.lt(at, size - 0.5)
+      or op.maximum(op.minimum(op.minimum(at + 1, size - at), 1), 0)
+    inside = core.cast(share, "float32") * (inside or 1)
+  end
+  if source.has_channels then inside = views.unsqueeze(inside, -1) end
+  local fill = core.fromvalue(values.queue, source.has_channels and source.fill or source.fill[1], "float32")
+  return op.where(op.eq(inside, 1), values, op.where(op.gt(inside, 0), values * inside + fill * (1 - inside), fill))
+end
+
 --- The values at coordinates from 0, x first.
 ---@param source lunacl.Picture
 ---@param method string
@@ -54,9 +73,6 @@ function hardware.sample(source, method, coordinates, shape)
   local pixels, queue, sizes = source.pixels, source.pixels.queue, source.sizes
   if not source.has_channels then pixels = views.unsqueeze(pixels, -1) end
 
-  -- The sampler's border is 0, so any other fill is taken off first and put back after.
-  local fill = source.border == "constant" and core.fromvalue(queue, source.fill, "float32")
-  if fill then pixels = core.cast(pixels, "float32") - fill end
   local scale = FULL_SCALE[pixels.dtype]
   local image <close> =
     objects.from_array(scale and pixels or core.cast(pixels, "float32"), { normalized = scale ~= nil })
@@ -74,8 +90,9 @@ function hardware.sample(source, method, coordinates, shape)
   for _, place in ipairs { 3, 4, 5, 7 } do
     kernel:set_arg(place, nil)
   end
-  if fill then values = values + (source.has_channels and fill or source.fill[1]) end
-  return picture.round_to(scale and values * scale or values, source.result):eval()
+  if scale then values = values * scale end
+  if source.border == "constant" then values = with_fill(source, method, coordinates, values) end
+  return picture.round_to(values, source.result):eval()
 end
 
 return hardware

@@ -121,6 +121,18 @@ local function by_alpha(pixels, real, apply)
   )
 end
 
+---@param dtype string
+---@param values number[]
+---@return boolean
+local function holds_all(dtype, values)
+  for _, value in ipairs(values) do
+    if not (dtypes.facts(dtype).is_integer and math.tointeger(value) and dtypes.holds(dtype, value)) then
+      return false
+    end
+  end
+  return true
+end
+
 --- Runs a filter on an array, minding the options that all share.
 ---@param caller string
 ---@param a lunacl.Array
@@ -153,7 +165,9 @@ function picture.filter(caller, a, opts, filter, axes)
   }
   if not opts.alpha then
     -- Picking pixels needs no arithmetic, so any value passes unchanged.
-    if opts.method == "nearest" and result == a.dtype and opts.fill == nil then source.real = result end
+    if opts.method == "nearest" and result == a.dtype and (opts.fill == nil or holds_all(result, source.fill)) then
+      source.real = result
+    end
     return filter(source)
   end
   if channels < 2 then fail("%s: alpha = true needs two or more channels", caller) end

@@ -89,6 +89,9 @@ function resize.resize(a, given)
         sizes
       )
     end
+    if opts.method ~= "nearest" then
+      source = separable.for_reach(source, math.max(source.sizes[1] / sizes[1], source.sizes[2] / sizes[2]))
+    end
     -- The pass down the columns vectorises, so it gets the wider picture.
     for _, axis in ipairs(sizes[2] <= source.sizes[2] and sizes[1] <= 4 * source.sizes[1] and { 1, 2 } or { 2, 1 }) do
       if sizes[axis] ~= source.sizes[axis] then passes[#passes + 1] = pass_for(source, axis, sizes[axis], opts) end

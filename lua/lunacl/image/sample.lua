@@ -169,7 +169,10 @@ local function at_points(caller, a, axes, coordinates, given)
       end
       coordinates[axis] = options.check(caller, ("xyz"):sub(axis, axis), values, "array")
       locator.shape = shapes.broadcast(caller, locator.shape, values.shape)
-      if values.dtype == "float64" then locator.dtype = "float64" end
+      local facts = dtypes.facts(values.dtype)
+      if values.dtype == "float64" or facts.is_integer and facts.size >= 4 then
+        locator.dtype = dtypes.widest_float(a.queue.device)
+      end
     end
     locator.extent = locator.shape
     function locator.arguments(margin)

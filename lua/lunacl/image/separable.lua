@@ -1,6 +1,7 @@
 --- Filters a picture along one axis at a time.
 
 local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
 local folds = require "lunacl.array.folds"
 local options = require "lunacl.options"
@@ -71,6 +72,18 @@ local function run_pass(source, pixels, pass, result)
     source.channels,
     { out = core.empty(queue, shape, result) }
   )
+end
+
+--- A running sum of floats over some thousands of pixels drifts by levels of 16 bits.
+local LONGEST_FLOAT_REACH = 256
+
+--- The picture, to be worked in doubles if a filter gathers very many of its pixels into one.
+---@param source lunacl.Picture
+---@param reach number
+---@return lunacl.Picture
+function separable.for_reach(source, reach)
+  if reach <= LONGEST_FLOAT_REACH then return source end
+  return options.merge(source, { real = dtypes.widest_float(source.pixels.queue.device) })
 end
 
 --- Rounds once, after the last pass.
