@@ -61,6 +61,23 @@ describe("events", function()
     assert.equal(1, count)
   end)
 
+  it("leave a callback that a callback adds for a later poll", function()
+    local event, count = cl.user_event(), 0
+    local function again()
+      count = count + 1
+      if count < 3 then event:on_complete(again) end
+    end
+    event:on_complete(again):complete()
+    same({ 1, 1, 1, 0 }, { cl.poll(), cl.poll(), cl.poll(), cl.poll() })
+    fails(function() cl.wait { event, nil, event } end, "nil")
+  end)
+
+  it("report a failure beside a callback's error", function()
+    local gate = cl.user_event():on_complete(function() error "mine" end)
+    gate:fail()
+    fails(function() gate:wait() end, "CL_", "mine")
+  end)
+
   it("yield in a coroutine, and wait outside one", function()
     local gate = cl.user_event()
     local task = coroutine.wrap(function()

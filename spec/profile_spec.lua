@@ -26,6 +26,12 @@ describe("profiles", function()
     same({ true, {} }, { queue == cl.current(), queue.properties })
   end)
 
+  it("can start again after a coroutine was dropped within one", function()
+    coroutine.wrap(cl.profile)(coroutine.yield)
+    collectgarbage()
+    assert.equal(0, #cl.profile(function() end))
+  end)
+
   it("end when their function raises", function()
     fails(function()
       cl.profile(function() error "mine" end)

@@ -8,22 +8,32 @@ local check = options.check
 local events = {}
 
 --- `own` keeps the event, in case the user releases theirs.
----@type {event: lunacl.Event, own: lunacl.Event, callback: function}[]
+---@alias lunacl.Watcher {event: lunacl.Event, own: lunacl.Event, callback: function}
+
+---@type lunacl.Watcher[]
 local waiting = {}
 
---- Runs the callbacks of the events that are done, and gives their number.
+--- Those whose events are done, the next to run last. They stay here if one before them raises.
+---@type lunacl.Watcher[]
+local ready = {}
+
+--- Runs the callbacks of the events that are done by now, and gives their number.
 ---@return integer
 function events.poll()
-  local count, place = 0, 1
-  while waiting[place] do
-    if waiting[place].own:done() then
-      -- Taken off first, since it may raise, wait or add others.
-      local entry = table.remove(waiting, place)
-      entry.callback(core.is_released(entry.event) and entry.own or entry.event)
-      count, place = count + 1, 1
-    else
-      place = place + 1
-    end
+  if not (waiting[1] or ready[1]) then return 0 end
+  local done, rest, next_last, count = {}, {}, {}, 0
+  for _, watcher in ipairs(waiting) do
+    table.insert(watcher.own:done() and done or rest, watcher)
+  end
+  for place = #done, 1, -1 do
+    next_last[#next_last + 1] = done[place]
+  end
+  waiting, ready = rest, table.move(ready, 1, #ready, #next_last + 1, next_last)
+  while ready[1] do
+    -- Taken off first, since it may raise or wait.
+    local watcher = table.remove(ready)
+    watcher.callback(core.is_released(watcher.event) and watcher.own or watcher.event)
+    count = count + 1
   end
   return count
 end
@@ -32,17 +42,22 @@ end
 ---@param wait function
 ---@param object any
 local function wait_and_poll(wait, object)
-  if not waiting[1] then return wait(object) end
+  if not (waiting[1] or ready[1]) then return wait(object) end
   local has_worked, problem = pcall(wait, object)
-  events.poll()
-  if not has_worked then error(problem, 0) end
+  if has_worked then return events.poll() end
+  local has_polled, raised = pcall(events.poll)
+  error(has_polled and problem or ("%s\nand then a callback raised: %s"):format(problem, raised), 0)
 end
 
 --- Waits for an event or a list of them.
 ---@param list lunacl.Event|lunacl.Event[]
 function events.wait(list)
-  for _, event in ipairs(type(list) == "table" and core.check_list(list) or { list == nil or list }) do
-    wait_and_poll(core.wait, event)
+  if type(list) ~= "table" then
+    wait_and_poll(core.wait, list)
+    return
+  end
+  for place = 1, #core.check_list(list) do
+    wait_and_poll(core.wait, list[place])
   end
 end
 

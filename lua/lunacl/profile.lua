@@ -95,11 +95,12 @@ local function trace_of(timings)
   return '{"traceEvents":[\n' .. table.concat(lines, ",\n") .. "\n]}\n"
 end
 
-local is_recording = false
+--- Weak, since a coroutine that is dropped never closes its recording.
+local current = setmetatable({}, { __mode = "v" })
 
 local Recording = {
   __close = function()
-    is_recording = false
+    current.recording = nil
     core.record(false)
   end,
 }
@@ -107,10 +108,10 @@ local Recording = {
 ---@param work function
 ---@return lunacl.Timing[]
 local function record(work)
-  if is_recording then options.fail "profile: a profile is already being taken" end
-  local _ <close> = setmetatable({}, Recording)
+  if current.recording then options.fail "profile: a profile is already being taken" end
+  local recording <close> = setmetatable({}, Recording)
   core.record(true)
-  is_recording = true
+  current.recording = recording
   work()
   events.finish()
   return read_timings()
