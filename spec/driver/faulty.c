@@ -32,7 +32,7 @@ static void *pointer(long argument) {
 
 static long call_real(const char *name, PARAMETERS) {
   static void *loader;
-  if (!loader) loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+  if (!loader) loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
   return ((Call)dlsym(loader, name))(ARGUMENTS);
 }
 
