@@ -230,6 +230,12 @@ support.each_variant("cl.reduce and cl.accumulate", function()
     same({ 0, 1, 3 }, cl.accumulate(add, 0, cl.array { 1, 2, 3 }, { exclusive = true }))
     assert.equal(true, cl.reduce(function(a, b) return a or b end, false, cl.array { false, true }))
     assert.equal(1700000001, cl.reduce(math.min, math.huge, cl.array { 1700000003, 1700000001 }))
+    same(5, cl.reduce(function(a, b) return a == math.huge and b or a end, math.huge, cl.array { 5, 6, 7 }))
+    assert.equal("integer", math.type(cl.reduce(function(a, b) return a | b end, 0, { {}, {} }, 2)[1]))
+    if support.has_float64 then
+      local out = { cl.zeros(1, "int64"), cl.zeros(1, "float64") }
+      same({ 1 / 3 }, (select(2, cl.map(function(x) return x, x / 3 end, cl.array { 1 }, { out = out }))))
+    end
     same({ 0, { 0, 0 } }, { cl.reduce(math.max, 0, { -3, -1 }), cl.accumulate(math.max, 0, { -3, -1 }) })
     fails(function() return cl.reduce(add, 10, { 1 }) end, "10 is not neutral")
     assert.equal(7, cl.reduce(math.min, 7, cl.zeros(0, "int32")))

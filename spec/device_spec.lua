@@ -51,6 +51,7 @@ describe("devices", function()
     local context = cl.context { parts[1], parts[2] }
     local first, second = cl.queue(context), cl.queue(context, { device = parts[2] })
     same({ 3 }, cl.array({ 1 }, { queue = second }) + cl.array({ 2 }, { queue = first }))
+    assert.equal(parts[1], cl.queue(context, { device = device.type }).device)
     fails(function() device:partition { counts = { 1, 1 << 20 } } end, "compute units")
   end)
 

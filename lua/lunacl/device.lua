@@ -140,6 +140,17 @@ function device.context(devices)
   return core.context(type(devices) == "table" and devices or { device.device(devices) })
 end
 
+--- A name or a kind picks among the context's own devices first.
+---@param context lunacl.Context
+---@param selector lunacl.Selector
+---@return lunacl.Device
+local function device_of(context, selector)
+  for _, own in ipairs(context.devices) do
+    if type(selector) == "string" and is_selected(own, selector:lower()) then return own end
+  end
+  return device.devices(selector)[1] or fail_to_match(selector, "")
+end
+
 local QUEUE_OPTIONS = { device = "any", profiling = "boolean", out_of_order = "boolean" }
 
 --- A new queue. Those of one device share a context unless given one.
@@ -155,7 +166,7 @@ function device.queue(where, given)
   if core.kind(where) == "context" then
     context = where --[[@as lunacl.Context]]
     chosen = context.devices[1]
-    if opts.device ~= nil then chosen = device.devices(opts.device)[1] or fail_to_match(opts.device, "") end
+    if opts.device ~= nil then chosen = device_of(context, opts.device) end
   else
     if where ~= nil and opts.device ~= nil then fail "queue: the device is given twice" end
     chosen = device.device(opts.device or where)

@@ -12,6 +12,7 @@ local options = require "lunacl.options"
 local outside = require "lunacl.compiler.outside"
 local reduction = require("lunacl.generators.reduction").reduction
 local scan = require("lunacl.generators.scan").scan
+local shapes = require "lunacl.shapes"
 
 local fail = options.fail
 local map = {}
@@ -64,12 +65,12 @@ end
 ---@return string real
 ---@return lunacl.Queue?
 local function settle(caller, found, unit, values, opts)
-  local out = type(opts.out) == "table" and opts.out[1] or opts.out
-  out = out and options.check(caller, "out", out, "arrays")
-  local real = opts.float
-    or (out and out.dtype == "float64" or found.has_float64 or unit.has_float64 or not found.queue) and "float64"
-    or "float32"
-  local queue = opts.queue or found.queue or out and out.queue
+  local queue, has_float64 = opts.queue or found.queue, found.has_float64 or unit.has_float64 or not found.queue
+  for _, out in ipairs(type(opts.out) == "table" and opts.out or { opts.out }) do
+    has_float64 = options.check(caller, "out", out, "arrays").dtype == "float64" or has_float64
+    queue = queue or out.queue
+  end
+  local real = opts.float or has_float64 and "float64" or "float32"
   for _, link in ipairs(unit.links) do
     queue = queue or link.rows and values[link.id].queue
   end
@@ -259,6 +260,22 @@ local function settle_items(caller, fn, found)
   end
 end
 
+--- An infinite neutral element would make floats of all the integers. This is the integer that can
+--- stand for it, unless a trial shows that the function tells the two apart.
+---@param fn function
+---@param neutral any
+---@return integer?
+local function integer_for_infinity(fn, neutral)
+  local extreme = neutral == math.huge and math.maxinteger or neutral == -math.huge and math.mininteger or nil
+  for _, element in ipairs(extreme and { 0, 1, -1, 1000, -1000 } or {}) do
+    for _, pair in ipairs { { extreme, element }, { element, extreme } } do
+      local has_run, result = pcall(fn, pair[1], pair[2])
+      if has_run and (result ~= element or math.type(result) ~= "integer") then return nil end
+    end
+  end
+  return extreme
+end
+
 --- The kernels fold the neutral element in any number of times.
 ---@param caller string
 ---@param fn function
@@ -304,11 +321,12 @@ local function folding(caller)
     if type(a) ~= "table" then options.check(caller, "the third argument", a, "arrays") end
     local opts = options.read_with_axis(caller, given, FOLD_OPTIONS[caller])
     local found = survey(caller, { neutral, a }, 2)
+    local size = type(a) == "table" and shapes.size((select(2, core.list_type(a)))) or a.size
     -- An empty list has no type of its own.
-    if type(a) == "table" and a[1] == nil then found.kinds[2] = found.kinds[1] end
-    -- Beside integers, an infinity would make floats of them all.
-    if found.kinds[2] == kinds.INTEGER and (neutral == math.huge or neutral == -math.huge) and (a.size or #a) > 0 then
-      neutral, found.kinds[1] = neutral > 0 and math.maxinteger or math.mininteger, kinds.INTEGER
+    if type(a) == "table" and size == 0 then found.kinds[2] = found.kinds[1] end
+    local extreme = found.kinds[2] == kinds.INTEGER and size > 0 and integer_for_infinity(fn, neutral)
+    if extreme then
+      neutral, found.kinds[1] = extreme, kinds.INTEGER
     end
     local unit, values, kind = settle_items(caller, fn, found)
     check_neutral(caller, fn, neutral)
