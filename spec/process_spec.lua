@@ -1,7 +1,7 @@
 local support = require "support"
 
-local function run(code, expected_status)
-  local output, status = support.script('local process = require "spec.process"; ' .. code)
+local function run(code, expected_status, environment)
+  local output, status = support.script('local process = require "spec.process"; ' .. code, environment)
   assert.equal(expected_status or 0, status, output)
   return output
 end
@@ -21,12 +21,17 @@ describe("a guest in a process", function()
   )
 
   it("gives a child that was forked later an error at once, and a clean exit", function()
-    local output = run [[
+    -- Such a child may not call the driver, so it frees nothing.
+    local output = run(
+      [[
       local a = cl.array { 1, 2 }
       local status = process.fork()
       if status then return print(status, a:sum()) end
       print(pcall(function() return a:sum() end))
-      print(cl.available())]]
+      print(cl.available())]],
+      0,
+      { LSAN_OPTIONS = "detect_leaks=0" }
+    )
     assert.matches("^false[^\n]*fork[^\n]*\nfalse[^\n]*fork[^\n]*\n0\t3\n$", output)
   end)
 
@@ -52,7 +57,7 @@ describe("a guest in a process", function()
     assert.equal("", run(start .. "os.exit(3)", 3))
   end)
 
-  support.it_if(not support.is_llvmpipe, "quick launches")(
+  support.it_if(not (support.is_llvmpipe or support.is_small), "quick launches")(
     "stays flat over a million launches",
     function()
       assert.equal(

@@ -33,7 +33,7 @@ describe("under stress", function()
   it(
     "each of Lua's allocations may fail",
     function()
-      assert.matches("^%d%d%d+ failures\n$", run("failures", is_long and "allocations 1" or "allocations 7", faulty))
+      assert.matches("^%d%d%d+ failures\n$", run("failures", is_long and "allocations" or "allocations 7", faulty))
     end
   )
 
