@@ -90,16 +90,19 @@ describe("buffers", function()
     fails(function() seen[1] = 0 end, "read_only")
   end)
 
-  it("order what touches a mapping with the work on its arrays", function()
-    for _ = 1, 20 do
-      local x = cl.ones(4)
-      local mapped = x.buffer:map { dtype = "float32" }
-      local next_ones = x + 1
-      mapped[1] = 50
-      mapped:release()
-      same({ 2, 50 }, { next_ones[1], x[1] })
+  support.it_if(device.platform.name ~= "Oclgrind", "a driver that lets kernels read what is mapped")(
+    "order what touches a mapping with the work on its arrays",
+    function()
+      for _ = 1, 20 do
+        local x = cl.ones(4)
+        local mapped = x.buffer:map { dtype = "float32" }
+        local next_ones = x + 1
+        mapped[1] = 50
+        mapped:release()
+        same({ 2, 50 }, { next_ones[1], x[1] })
+      end
     end
-  end)
+  )
 
   it("migrate, and move through pinned memory", function()
     local pinned, buffer = cl.host("int16", { 1, 2 }, { pinned = true }), cl.buffer(4)
