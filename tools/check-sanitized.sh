@@ -23,6 +23,6 @@ printf 'leak:%s\n' '^ld.so$' 'pocl::' >"$BUILD/leaks"
 export LSAN_OPTIONS="suppressions=$PWD/$BUILD/leaks:print_suppressions=0"
 # LSan crashes on its own guess at the size of a library's thread-local storage.
 export ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0
-# So eager a collector makes long lists too slow.
-export SPEC_HOST="$BUILD/spec/host" SPEC_SIZES=small
+# So eager a collector makes long lists, and compiling random functions, too slow.
+export SPEC_HOST="$BUILD/spec/host" SPEC_SIZES=small SEEDS="${SEEDS:-1-1}"
 sh tools/run-specs.sh "$@"
