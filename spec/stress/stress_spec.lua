@@ -55,6 +55,7 @@ describe("under stress", function()
     for quarter = 2, 4 do
       assert.equal(quarters[1][1], quarters[quarter][1])
     end
-    support.same(quarters[2], quarters[4], 0.02)
+    -- Within seconds, the C heap has not yet reached its full size.
+    support.same(quarters[2], quarters[4], is_long and 0.02 or 0.1)
   end)
 end)
