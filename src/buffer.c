@@ -35,27 +35,18 @@ Buffer *buffer_push(lua_State *L, const Array *array) {
 }
 
 /* A sub-buffer of memory that is known shares its storage, so that work on the two is ordered. */
-static cl_int adopt(Buffer *buffer, Queue *queue, cl_mem mem, cl_mem_flags flags) {
-  cl_mem parent = NULL;
+static void adopt_part(lua_State *L, Buffer *buffer, Queue *queue, cl_mem mem, Storage *whole,
+                       cl_mem_flags flags) {
   size_t offset = 0, size = 0;
-  cl_int status =
-      cl.GetMemObjectInfo(mem, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL);
-  if (status == CL_SUCCESS)
-    status = cl.GetMemObjectInfo(mem, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
-  if (status == CL_SUCCESS)
-    status = cl.GetMemObjectInfo(mem, CL_MEM_SIZE, sizeof size, &size, NULL);
-  Storage *whole = parent ? storage_of_handle(queue->state, parent) : NULL;
-  if (status == CL_SUCCESS)
-    status = whole ? cl.RetainMemObject(mem)
-                   : storage_adopt(queue->context, mem, &buffer->bytes.storage);
-  if (status != CL_SUCCESS) return status;
-  /* A block of the pool may be longer than was asked for. */
-  buffer_fill_in(buffer, queue, whole ? size : buffer_block(buffer)->size, flags);
-  if (!whole) return CL_SUCCESS;
-  buffer->bytes.storage = storage_retain(whole);
-  buffer->bytes.layout.offset = (int64_t)offset;
+  check_status(L, cl.GetMemObjectInfo(mem, CL_MEM_OFFSET, sizeof offset, &offset, NULL),
+               "use the buffer");
+  check_status(L, cl.GetMemObjectInfo(mem, CL_MEM_SIZE, sizeof size, &size, NULL),
+               "use the buffer");
+  check_status(L, cl.RetainMemObject(mem), "use the buffer");
   buffer->part = mem;
-  return CL_SUCCESS;
+  buffer->bytes.storage = storage_retain(whole);
+  buffer_fill_in(buffer, queue, size, flags);
+  buffer->bytes.layout.offset = (int64_t)offset;
 }
 
 Buffer *buffer_push_handle(lua_State *L, Queue *queue, cl_mem mem) {
@@ -66,7 +57,17 @@ Buffer *buffer_push_handle(lua_State *L, Queue *queue, cl_mem mem) {
                "use the buffer");
   if (type != CL_MEM_OBJECT_BUFFER) fail(L, "that handle is an image's, not a buffer's");
   cl.GetMemObjectInfo(mem, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
-  check_status(L, adopt(buffer, queue, mem, flags), "use the buffer");
+  cl_mem parent = NULL;
+  check_status(L,
+               cl.GetMemObjectInfo(mem, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL),
+               "use the buffer");
+  Storage *whole = parent ? storage_of_handle(queue->state, parent) : NULL;
+  if (whole) {
+    adopt_part(L, buffer, queue, mem, whole, flags);
+    return buffer;
+  }
+  check_status(L, storage_adopt(queue->context, mem, &buffer->bytes.storage), "use the buffer");
+  buffer_fill_in(buffer, queue, buffer_block(buffer)->size, flags);
   return buffer;
 }
 

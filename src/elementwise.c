@@ -72,8 +72,7 @@ Array *elementwise_push(lua_State *L, const Operation *operation, const DType *d
   return push_result(L, &call);
 }
 
-/* A mask, an exponent and the values that they go with have nothing to do with each other's types.
- */
+/* A list is typed beside the other operands, unless it is a mask or an exponent. */
 static Array *push_list(lua_State *L, const Call *call, int place) {
   Rule rule = call->operation->rule;
   const DType *beside = &dtype_bool;

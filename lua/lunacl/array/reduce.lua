@@ -121,8 +121,9 @@ local sum_products = builtin("dot", "sum", dtypes.for_sums)
 ---@return any
 function reduce.dot(a, b, given)
   local opts = options.read_with_axis("dot", given, reduce.OPTIONS)
-  if type(b) == "table" then b = create.beside(folds.check_scalars("dot", a), b, opts.dtype) end
-  local product = (folds.check_scalars("dot", a) * options.check("dot", "the second argument", b, "any")).dtype
+  folds.check_scalars("dot", a)
+  if type(b) == "table" then b = create.beside(a, b, opts.dtype) end
+  local product = (a * options.check("dot", "the second argument", b, "any")).dtype
   local dtype = folds.result_dtype("dot", opts, dtypes.for_sums(product))
   opts.dtype = dtype
   dtype = dtypes.facts(dtype).computed

@@ -26,6 +26,7 @@ local FOLD_OPTIONS = {
 --- What the arguments of a call are.
 ---@class lunacl.Survey
 ---@field kinds integer[]
+---@field shapes integer[][] of those that are not arrays
 ---@field queue? lunacl.Queue of the first array
 ---@field has_float64 boolean
 
@@ -34,13 +35,13 @@ local FOLD_OPTIONS = {
 ---@param count integer
 ---@return lunacl.Survey
 local function survey(caller, arguments, count)
-  local found = { kinds = {}, has_float64 = false }
+  local found = { kinds = {}, shapes = {}, has_float64 = false }
   for place = 1, count do
     local value, dtype = arguments[place], nil
     if options.is_arrays(value) then
       dtype, found.queue = value.dtype, found.queue or value.queue
     elseif type(value) == "table" or type(value) == "number" or type(value) == "boolean" then
-      dtype = core.list_type(value)
+      dtype, found.shapes[place] = core.list_type(value)
     else
       fail(
         "%s: argument %d must be an array, a list, a number or a boolean, got %s",
@@ -321,7 +322,7 @@ local function folding(caller)
     if type(a) ~= "table" then options.check(caller, "the third argument", a, "arrays") end
     local opts = options.read_with_axis(caller, given, FOLD_OPTIONS[caller])
     local found = survey(caller, { neutral, a }, 2)
-    local size = type(a) == "table" and shapes.size((select(2, core.list_type(a)))) or a.size
+    local size = type(a) == "table" and shapes.size(found.shapes[2]) or a.size
     -- An empty list has no type of its own.
     if type(a) == "table" and size == 0 then found.kinds[2] = found.kinds[1] end
     local extreme = found.kinds[2] == kinds.INTEGER and size > 0 and integer_for_infinity(fn, neutral)

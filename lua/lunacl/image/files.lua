@@ -5,13 +5,13 @@ local create = require "lunacl.array.create"
 local disk = require "lunacl.files"
 local dtypes = require "lunacl.dtypes"
 local exif = require "lunacl.image.exif"
+local folds = require "lunacl.array.folds"
 local options = require "lunacl.options"
 local picture = require "lunacl.image.picture"
 local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail
 local files = {}
-local folds = require "lunacl.array.folds"
 
 local MAX_PIXELS = 1 << 30
 local MAX_FILE_BYTES = 1 << 33
