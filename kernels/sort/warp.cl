@@ -219,15 +219,18 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
   }
   Payload carried[ITEMS];
   if (HAS_PAYLOAD) LOAD_TILE(carried, payload_of, 0)
-  for (int d = 0; d < OWN_DIGITS && has_digits; d++) {
-    const int digit = id * OWN_DIGITS + d;
-    Count offset = part.row * length;
-    if (chunks > 1) {
-      const Count before = look_back(&s, part, own_words + d, digit, flip, pass);
-      publish(own_words + d, WHOLE_PREFIX(pass) << TAG_SHIFT | (before + totals[d]));
-      offset += starts[(part.row * PASSES + pass) * DIGITS + digit] + before - firsts[d];
+  /* PoCL 3.1 on AVX-512 miscompiles this loop if `has_digits` is part of its condition. */
+  if (has_digits) {
+    FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
+      const int digit = id * OWN_DIGITS + d;
+      Count offset = part.row * length;
+      if (chunks > 1) {
+        const Count before = look_back(&s, part, own_words + d, digit, flip, pass);
+        publish(own_words + d, WHOLE_PREFIX(pass) << TAG_SHIFT | (before + totals[d]));
+        offset += starts[(part.row * PASSES + pass) * DIGITS + digit] + before - firsts[d];
+      }
+      offsets[digit] = offset;
     }
-    offsets[digit] = offset;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 
