@@ -30,7 +30,7 @@ describe("layers", function()
         "src/([%w_]+)",
         '#include "([%w_]+)%.h"',
         ranks_of {
-          "embedded half lunacl process loader remote",
+          "embedded half text lunacl process loader remote",
           "error state",
           "info object system device_info device dtype value layout nested operation reflect",
           "gates fence pool context queue command recording staging",

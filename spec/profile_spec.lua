@@ -26,6 +26,17 @@ describe("profiles", function()
     same({ true, {} }, { queue == cl.current(), queue.properties })
   end)
 
+  it("cut a long name between characters", function()
+    for _, name in ipairs { ("é"):rep(40), "a" .. ("語"):rep(30), ("🙂"):rep(20) } do
+      local copy = cl.elementwise { name = name, inputs = "int x", outputs = "int y", body = "y = x;" }
+      local x = cl.zeros(1, "int"):eval()
+      local rows = cl.profile(function() copy(x) end, { trace = path "long.json" })
+      local expected = name:sub(1, utf8.offset(name, 0, 64) - 1)
+      local trace = require("dkjson").decode(support.read(path "long.json")).traceEvents
+      same({ expected, expected }, { rows[1].name, trace[1].name })
+    end
+  end)
+
   it("can start again after a coroutine was dropped within one", function()
     coroutine.wrap(cl.profile)(coroutine.yield)
     collectgarbage()

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "remote.h"
+#include "text.h"
 
 enum { LONGEST_WORD = 63, LONGEST_QUOTE = 40 };
 
@@ -80,6 +81,7 @@ void fail(lua_State *L, const char *format, ...) {
   va_start(values, format);
   vsnprintf(message, sizeof message, format, values); /* NOLINT(clang-analyzer-valist.*) */
   va_end(values);
+  text_trim(message, sizeof message);
   luaL_checkstack(L, 3, NULL);
   lua_pushstring(L, message);
   raise_top(L);

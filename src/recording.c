@@ -1,7 +1,8 @@
 #include "recording.h"
 
-#include <stdio.h>
 #include <stdlib.h>
+
+#include "text.h"
 
 typedef struct {
   cl_event event;
@@ -68,7 +69,7 @@ void recording_add(Queue *queue, const char *name, cl_event event) {
   }
   Entry *entry = &recording->entries[recording->count++];
   *entry = (Entry){.event = event, .queue = queue};
-  snprintf(entry->name, sizeof entry->name, "%s", name);
+  text_copy(entry->name, sizeof entry->name, name);
 }
 
 void recording_end(State *state) {
