@@ -139,3 +139,57 @@ describe("work behind user events", function()
     assert.matches("^false.*CL_EXEC_STATUS_ERROR", output)
   end)
 end)
+
+describe("a user event that fails or is abandoned", function()
+  local START = [[
+    local gate, x, other = cl.user_event(), cl.zeros(1000), cl.queue()
+    local step = cl.program("kernel void step(global float *x) { x[get_global_id(0)] += 1; }").step
+    cl.finish()
+    step({ 1000, wait = gate }, x)
+  ]]
+  local CHECK = [[
+    local has_worked, problem = pcall(cl.finish)
+    assert(not has_worked and problem:find "CL_EXEC_STATUS_ERROR", problem)
+    for _ = 1, 2 do pcall(cl.finish) end
+    print((cl.ones(1000) * 2):sum())
+  ]]
+  local is_pocl = device.platform.name == "Portable Computing Language"
+
+  local BEHIND = {
+    ["writes"] = "x[1] = 1; x[2] = 2",
+    ["a long chain"] = ("for k = 1, %d do x[1] = k end"):format(support.is_small and 300 or 60000),
+    ["primitives and transfers"] = "x:sort(); x:tohost { blocking = false }; cl.array { 1, 2 }; step(9, x[{ { 129, 140 } }])",
+    ["another queue's work"] = "local y = x:to(other); x:set(y + 1); step({ 9, wait = gate }, x); x:cumsum()",
+    ["an out-of-order queue's work"] = pcall(cl.queue, { out_of_order = true }) and [[
+      local loose = cl.queue { out_of_order = true }
+      local y = x:to(loose)
+      loose:barrier(gate); y[1] = 1; (y + 1):eval(); loose:marker()]] or nil,
+    ["another library's event"] = "step({ 9, wait = cl.wrap('event', x:event().handle), queue = other }, cl.ones(9))",
+  }
+  for name, work in pairs(BEHIND) do
+    it("gives an error at the next wait, with " .. name .. " behind it", function()
+      for _, ending in ipairs { "gate:fail()", "gate = nil; collectgarbage()" } do
+        assert.equal("2000.0\n", (support.script(("%s %s; %s; %s"):format(START, work, ending, CHECK))))
+      end
+      assert.same({ "", 0 }, { support.script(START .. work) })
+    end)
+  end
+
+  it("keeps the commands that wait for it from running", function()
+    assert.equal("0.0\n", (support.script(START .. "gate:fail(); pcall(cl.finish); print(x[1])")))
+  end)
+
+  support.it_if(is_pocl, "PoCL")("leaves the work behind another user event in order", function()
+    local output = support.script [[
+      local first, second, x, y = cl.user_event(), cl.user_event(), cl.zeros(1), cl.zeros(1)
+      local step = cl.program("kernel void step(global float *x) { *x += 1; }").step
+      step({ 1, wait = first }, y)
+      step({ 1, wait = second }, x)
+      second:fail()
+      y:set(y * 10)
+      print(y:event():done())
+      first:complete()
+      print(pcall(cl.finish), x[1], y[1])]]
+    assert.equal("false\nfalse\t0.0\t10.0\n", output)
+  end)
+end)

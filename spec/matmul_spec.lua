@@ -73,6 +73,30 @@ describe("matmul", function()
     end
   )
 
+  it_multiplies("stays as accurate as a sum over a long inner axis", function()
+    local tenth = support.float32(0.1)
+    for _, inner in ipairs(support.is_small and { 1025 } or { 1025, 16384, 16385, 40000, 1000000 }) do
+      local a = cl.full({ inner, 3 }, 0.1)
+      same(cl.full({ 3, 3 }, inner * tenth * tenth):totable(), a:transpose():matmul(a), 1e-5, "inner " .. inner)
+    end
+  end)
+
+  it_multiplies("shows its time in a profile", function()
+    local size = support.is_small and 40 or 512
+    local a = cl.ones { size, size }
+    a:matmul(a)
+    local seconds = {}
+    for _, row in
+      ipairs(cl.profile(function()
+        a:matmul(a)
+        a:copy()
+      end))
+    do
+      seconds[row.name] = row.seconds
+    end
+    assert.is_true(seconds.matmul > (seconds.expression or seconds.copy))
+  end)
+
   support.it_if(not has_groups, "small groups")("raises where groups are too small", function()
     fails(function() return cl.ones({ 9, 9 }):matmul(cl.ones { 9, 9 }) end, "CLBlast", "CL_INVALID_WORK_")
   end)
@@ -87,5 +111,70 @@ describe("matmul", function()
       "libclblast1",
       (support.script("cl.ones({ 2, 2 }):matmul(cl.ones { 2, 2 })", { LUNACL_CLBLAST = "absent.so" }))
     )
+  end)
+end)
+
+describe("matmul beside NumPy", function()
+  local python, path = support.find_python(), support.scratch()
+  local generator = cl.random.new(5)
+
+  --- Small whole numbers, so that every order of summing gives the same result.
+  local function draw(...) return generator:integers({ ... }, -3, 3, "int8"):astype("float32"):eval() end
+
+  local function compare(cases)
+    for case, pair in ipairs(cases) do
+      assert(cl.save(path("a" .. case .. ".npy"), pair[1]) and cl.save(path("b" .. case .. ".npy"), pair[2]))
+    end
+    assert.same({ "", 0 }, { support.shell(("%s spec/support/products.py %s %d"):format(python, path "", #cases)) })
+    for case, pair in ipairs(cases) do
+      local expected = assert(cl.load(path("c" .. case .. ".npy")))
+      local product = (pair[3] or cl.matmul)(pair[1], pair[2])
+      assert.same({ case, expected.shape, 0 }, { case, product.shape, product:ne(expected):count_nonzero() })
+    end
+  end
+
+  --- Operands that lie at an offset, are broadcast, have gaps between them, or are transposed.
+  local function layouts(rows, inner, columns)
+    local a, b = draw(3, rows, inner), draw(3, inner, columns)
+    return {
+      { a[2], b[3] },
+      { a[{ { 2, 3 } }], b[{ { 2, 3 } }] },
+      { a[{ { 1, 2 } }], b[2] },
+      { a[2], b[{ { 1, 3, 2 } }] },
+      { b[{ { 2, 3 } }]:transpose { 1, 3, 2 }, a[3]:transpose() },
+      { a[{ { 1, 2 }, { 2, -1 }, { 4, -1 } }], b[{ { 2, 3 }, { 1, -4 }, { 3, -1 } }] },
+    }
+  end
+
+  local it_compares = support.it_if(python and has_groups, "NumPy and large groups")
+  local is_fast = not (support.is_small or support.is_llvmpipe)
+  local it_compares_large = support.it_if(python and has_groups and is_fast, "NumPy, large groups and a fast device")
+
+  it_compares("on CLBlast's direct path", function() compare(layouts(33, 20, 64)) end)
+
+  it_compares_large("on CLBlast's indirect path", function() compare(layouts(1024, 1024, 1024)) end)
+
+  it_compares_large("where the inner axis is cut into runs and sections", function()
+    compare(layouts(3, 1100, 4))
+    compare(layouts(3, 20000, 4))
+    compare(layouts(3, 70000, 4))
+  end)
+
+  it_compares_large("behind a user event, where large products are cut into small ones", function()
+    local function gated(a, b)
+      local gate = cl.user_event()
+      cl.current():barrier(gate)
+      local product = a:matmul(b)
+      gate:complete()
+      return product
+    end
+    compare { { draw(1000, 1100):transpose(), draw(1000, 1200), gated }, { draw(1500, 1000), draw(1100, 1000):transpose(), gated } }
+    local output = support.script [[
+      local m, gate = cl.ones { 1000, 1100 }, cl.user_event()
+      cl.current():barrier(gate)
+      m:transpose():matmul(m)
+      gate:fail()
+      print((pcall(cl.finish)), cl.ones(3):sum())]]
+    assert.equal("false\t3.0\n", output)
   end)
 end)

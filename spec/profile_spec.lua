@@ -43,6 +43,13 @@ describe("profiles", function()
     assert.equal(0, #cl.profile(function() end))
   end)
 
+  it("can start again after an error ended a coroutine within one", function()
+    local task = coroutine.create(cl.profile)
+    assert.matches("mine", select(2, coroutine.resume(task, function() error "mine" end)))
+    assert.equal(0, #cl.profile(function() end))
+    assert.equal("dead", coroutine.status(task))
+  end)
+
   it("end when their function raises", function()
     fails(function()
       cl.profile(function() error "mine" end)

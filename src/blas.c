@@ -1,63 +1,17 @@
 #include "blas.h"
 
-#include <dlfcn.h>
-#include <stdlib.h>
-
+#include "clblast.h"
 #include "evaluate.h"
 #include "memory.h"
 #include "routine.h"
 
-enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
-
-/* A batch of matrices, counted in elements. */
+/* What the calls for one product share. */
 typedef struct {
-  Block *block;
-  int transpose;
-  size_t offset, leading, stride;
-} Matrices;
-
-typedef struct {
-  size_t count, rows, columns, inner;
-  Matrices a, b, c;
-} Product;
-
-typedef cl_int (*Multiply)(void *entry, const Product *product, cl_command_queue *queue);
-
-/* CLBlast's C interface, for elements of type T. A batch takes a stride after each matrix. */
-#define MATRIX(m) (m).block->mem, (m).offset, (m).leading
-#define DEFINE_MULTIPLY(name, T, one) \
-  static cl_int name(void *entry, const Product *p, cl_command_queue *queue) { \
-    typedef int Single(int, int, int, size_t, size_t, size_t, T, cl_mem, size_t, size_t, cl_mem, \
-                       size_t, size_t, T, cl_mem, size_t, size_t, cl_command_queue *, cl_event *); \
-    typedef int Batched(int, int, int, size_t, size_t, size_t, T, cl_mem, size_t, size_t, size_t, \
-                        cl_mem, size_t, size_t, size_t, T, cl_mem, size_t, size_t, size_t, size_t, \
-                        cl_command_queue *, cl_event *); \
-    if (p->count == 1) \
-      return ((Single *)entry)(ROW_MAJOR, p->a.transpose, p->b.transpose, p->rows, p->columns, \
-                               p->inner, one, MATRIX(p->a), MATRIX(p->b), (T){0}, MATRIX(p->c), \
-                               queue, NULL); \
-    return ((Batched *)entry)(ROW_MAJOR, p->a.transpose, p->b.transpose, p->rows, p->columns, \
-                              p->inner, one, MATRIX(p->a), p->a.stride, MATRIX(p->b), p->b.stride, \
-                              (T){0}, MATRIX(p->c), p->c.stride, p->count, queue, NULL); \
-  }
-DEFINE_MULTIPLY(multiply_s, float, 1)
-DEFINE_MULTIPLY(multiply_d, double, 1)
-DEFINE_MULTIPLY(multiply_c, cl_float2, ((cl_float2){{1, 0}}))
-DEFINE_MULTIPLY(multiply_z, cl_double2, ((cl_double2){{1, 0}}))
-
-/* Passes on what dlopen or dlsym found. */
-static void *check_found(lua_State *L, void *found) {
-  if (!found)
-    fail(L, "matmul needs CLBlast (%s); install it (Debian and Ubuntu: libclblast1)", dlerror());
-  return found;
-}
-
-/* It is never closed, as it has work in flight and exit handlers. */
-static void *open_library(lua_State *L) {
-  const char *chosen = getenv("LUNACL_CLBLAST");
-  return check_found(L,
-                     dlopen(chosen && *chosen ? chosen : "libclblast.so.1", RTLD_NOW | RTLD_LOCAL));
-}
+  Gemm gemm;
+  Queue *queue;
+  Block *a, *b, *c;
+  size_t calls; /* that have been enqueued */
+} Job;
 
 /* The array has three axes, and one of the last two is dense. */
 static Matrices matrices_of(lua_State *L, const Array *array) {
@@ -66,46 +20,122 @@ static Matrices matrices_of(lua_State *L, const Array *array) {
   const int64_t size = (int64_t)layout->dtype->size, *stride = layout->stride;
   const int64_t *extent = layout->shape.extent;
   int dense = stride[2] == size || extent[2] == 1 ? 2 : 1, other = 3 - dense;
-  return (Matrices){array->storage->block, dense == 2 ? AS_IT_IS : TRANSPOSED,
-                    (size_t)(layout->offset / size),
+  return (Matrices){array->storage->block->mem, dense == 1, (size_t)(layout->offset / size),
                     (size_t)(extent[other] == 1 ? extent[dense] : stride[other] / size),
                     (size_t)(stride[0] / size)};
 }
 
-static cl_int enqueue(Queue *queue, Multiply multiply, void *entry, const Product *product) {
+static cl_int enqueue(Job *job, const Product *product, Block *temp) {
   Command command;
-  command_begin(&command, queue, "matmul", NULL);
-  command_use(&command, product->a.block, READ);
-  command_use(&command, product->b.block, READ);
-  command_use(&command, product->c.block, WRITE);
+  command_begin(&command, job->queue, "matmul", NULL);
+  command.cost = (Cost){.speed = &job->queue->context->matmul_speed,
+                        .units = (double)(product->count * product->rows * product->columns) *
+                                 (double)product->inner};
+  command_use(&command, job->a, READ);
+  command_use(&command, job->b, READ);
+  command_use(&command, job->c, WRITE);
+  if (temp) command_use(&command, temp, WRITE);
   cl_int status = command_ready_for_others(&command);
-  if (status == CL_SUCCESS) status = multiply(entry, product, &queue->handle);
+  if (status == CL_SUCCESS)
+    status = clblast_multiply(&job->gemm, product, temp ? temp->mem : NULL, job->queue->handle,
+                              command.wants_event ? &command.event : NULL);
+  job->calls += status == CL_SUCCESS;
   return command_end_for_others(&command, status);
 }
 
-/* (a, b, c), batches of floats or complex numbers. The last is new, and gets the products. */
+static bool is_gated(const Job *job, const Storage *temp) {
+  return gates_are_open(job->queue->gates) || history_is_gated(&job->a->history) ||
+         history_is_gated(&job->b->history) || history_is_gated(&job->c->history) ||
+         (temp && history_is_gated(&temp->block->history));
+}
+
+/* How far apart a matrix's rows, and its columns, are. */
+static size_t row_step(const Matrices *m) {
+  return m->is_transposed ? 1 : m->leading;
+}
+
+static size_t column_step(const Matrices *m) {
+  return m->is_transposed ? m->leading : 1;
+}
+
+static cl_int multiply(Job *job, const Product *product);
+
+static cl_int multiply_each(Job *job, const Product *batch) {
+  cl_int status = CL_SUCCESS;
+  Product one = *batch;
+  one.count = 1;
+  for (size_t i = 0; i < batch->count && status == CL_SUCCESS; i++) {
+    status = multiply(job, &one);
+    one.a.offset += one.a.stride;
+    one.b.offset += one.b.stride;
+    one.c.offset += one.c.stride;
+  }
+  return status;
+}
+
+static cl_int multiply_in_halves(Job *job, const Product *whole) {
+  Product first = *whole, second = *whole;
+  if (whole->rows >= whole->columns) {
+    first.rows /= 2;
+    second.rows -= first.rows;
+    second.a.offset += first.rows * row_step(&whole->a);
+    second.c.offset += first.rows * row_step(&whole->c);
+  } else {
+    first.columns /= 2;
+    second.columns -= first.columns;
+    second.b.offset += first.columns * column_step(&whole->b);
+    second.c.offset += first.columns * column_step(&whole->c);
+  }
+  cl_int status = multiply(job, &first);
+  return status == CL_SUCCESS ? multiply(job, &second) : status;
+}
+
+static cl_int multiply(Job *job, const Product *product) {
+  bool is_indirect = false;
+  cl_int status = clblast_is_indirect(&job->gemm, product, job->queue->handle, &is_indirect);
+  if (status != CL_SUCCESS) return status;
+  if (!is_indirect) return enqueue(job, product, NULL);
+  /* On this path CLBlast's batches ignore offsets and strides, and some devices pad them wrongly. */
+  if (product->count > 1) return multiply_each(job, product);
+
+  /* Memory from the pool is counted and reused, unlike CLBlast's own. */
+  size_t size = 0;
+  Storage *temp = NULL;
+  status = clblast_temp_size(&job->gemm, product, job->queue->handle, &size);
+  if (status == CL_SUCCESS && size > 0) status = storage_try_create(job->queue, size, &temp);
+  /* This path gives us only its last kernel's event, so it must never be cancelled; see cancel.h.
+     Smaller pieces take the direct path, and need less memory. */
+  bool must_split = status == CL_INVALID_BUFFER_SIZE || (status == CL_SUCCESS && is_gated(job, temp));
+  bool splits = must_split && product->rows * product->columns > 1;
+  if (status == CL_SUCCESS && !splits) status = enqueue(job, product, temp ? temp->block : NULL);
+  storage_release(temp);
+  return splits ? multiply_in_halves(job, product) : status;
+}
+
+/* (a, b, c), batches of floats or complex numbers. Adds the products to c, which nothing else has
+   read yet. */
 static int l_multiply(lua_State *L) {
-  static const Multiply multipliers[] = {multiply_s, multiply_d, multiply_c, multiply_z};
   Array *a = array_check(L, 1), *b = array_check(L, 2), *c = array_check(L, 3);
-  const DType *dtype = c->layout.dtype;
   const int64_t *extent = c->layout.shape.extent;
-  int type = 2 * (dtype->category == COMPLEX) + dtype->needs_float64;
-  const char *name =
-      lua_pushfstring(L, "CLBlast%cgemm%s", "SDCZ"[type], extent[0] > 1 ? "StridedBatched" : "");
-  void *library = open_library(L), *entry = check_found(L, dlsym(library, name));
+  Job job = {.gemm = clblast_open(L, c->layout.dtype), .queue = c->queue};
   /* Its cache of programs would keep the context alive for ever. */
-  c->queue->context->on_release =
-      (int (*)(void))check_found(L, dlsym(library, "CLBlastClearCache"));
+  c->queue->context->on_release = job.gemm.clear_cache;
   array_check_context(L, b, c->queue);
   array_store(L, a);
   array_store(L, b);
   array_store(L, c);
+  job.a = a->storage->block;
+  job.b = b->storage->block;
+  job.c = c->storage->block;
   Product product = {
       (size_t)extent[0], (size_t)extent[1], (size_t)extent[2], (size_t)a->layout.shape.extent[2],
       matrices_of(L, a), matrices_of(L, b), matrices_of(L, c)};
-  cl_int status;
-  WITH_RECOVERY(L, status, enqueue(c->queue, multipliers[type], entry, &product));
+  cl_int status = multiply(&job, &product);
+  /* A second try would add again whatever the first had enqueued. */
+  if (job.calls == 0 && memory_recover(L, status)) status = multiply(&job, &product);
   if (status == CL_SUCCESS) status = launch_enqueued(c->queue);
+  if (clblast_status_name(status))
+    fail(L, "cannot multiply the matrices with CLBlast (CLBlast%s)", clblast_status_name(status));
   check_status(L, status, "multiply the matrices with CLBlast");
   return 0;
 }

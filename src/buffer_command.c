@@ -24,6 +24,10 @@ void triple_check(lua_State *L, int index, size_t *triple) {
   }
 }
 
+double region_size(const size_t *region) {
+  return (double)region[0] * (double)region[1] * (double)region[2];
+}
+
 /* One end of a transfer: {offset, row pitch, slice pitch}. */
 typedef struct {
   size_t origin[3], row, slice;
@@ -61,6 +65,7 @@ static cl_int exchange_rectangle(Queue *queue, Block *block, const Side *device,
                                  const Request *request) {
   Command command;
   command_begin(&command, queue, access == READ ? "read" : "write", request);
+  command.cost.units = region_size(region);
   command_use(&command, block, access);
   cl_int status = command_ready(&command);
   if (status == CL_SUCCESS && access == READ)
@@ -121,6 +126,7 @@ static cl_int copy(Queue *queue, Block *target, const Side *to, Block *source, c
                          request);
   Command command;
   command_begin(&command, queue, "copy", request);
+  command.cost.units = region_size(region);
   command_use(&command, source, READ);
   command_use(&command, target, WRITE);
   cl_int status = command_ready(&command);

@@ -12,6 +12,9 @@ Queue *request_begin(lua_State *L, Request *request);
 /* Three sizes from a list. */
 void triple_check(lua_State *L, int index, size_t *triple);
 
+/* The product of three sizes. */
+double region_size(const size_t *region);
+
 void buffer_command_open(lua_State *L);
 
 #endif

@@ -57,7 +57,7 @@ static Layout layout_of(lua_State *L, const lunacl_array *given) {
 }
 
 static void lend(lua_State *L, const Array *array) {
-  array->queue->is_lent = true;
+  array->queue->is_lent = array->queue->state->has_shared_queues = true;
   check_status(L, command_claim(array->queue, array->storage->block), "order the array's work");
   storage_lend(array->storage, array->queue);
 }

@@ -3,10 +3,21 @@
 #include <stdlib.h>
 
 #include "recording.h"
+#include "throttle.h"
 
-/* A queue runs at most two checkpoints ahead of its device. Each command loads it by 1, and
-   by 1 more for each LOAD_BYTES of host memory that it holds. */
-enum { CHECKPOINT_LOAD = 2048, LOAD_BYTES = 64 * 1024 };
+static void add_wait(Command *command, Fence *fence) {
+  for (cl_uint i = 0; i < command->wait_count; i++)
+    if (command->waits[i] == fence->event) return;
+  cl_event *waits = realloc(command->waits, (command->wait_count + 1) * sizeof(cl_event));
+  if (!waits) {
+    command->status = CL_OUT_OF_HOST_MEMORY;
+    return;
+  }
+  waits[command->wait_count++] = fence->event;
+  command->waits = waits;
+  if (!fence->queue) gates_add(&command->gates, fence);
+  gates_join(&command->gates, fence->gates);
+}
 
 static void wait_for(Command *command, Fence *fence) {
   Queue *queue = command->queue;
@@ -25,18 +36,7 @@ static void wait_for(Command *command, Fence *fence) {
   }
   if (fence->queue && (fence->queue != queue || !fence->event))
     command->status = fence->event ? cl.Flush(fence->queue->handle) : queue_seal(fence->queue);
-  if (command->status != CL_SUCCESS) return;
-  for (cl_uint i = 0; i < command->wait_count; i++)
-    if (command->waits[i] == fence->event) return;
-  cl_event *waits = realloc(command->waits, (command->wait_count + 1) * sizeof(cl_event));
-  if (!waits) {
-    command->status = CL_OUT_OF_HOST_MEMORY;
-    return;
-  }
-  waits[command->wait_count++] = fence->event;
-  command->waits = waits;
-  if (fence->is_user) gates_add(&command->gates, fence);
-  gates_join(&command->gates, fence->gates);
+  if (command->status == CL_SUCCESS) add_wait(command, fence);
 }
 
 static Use *use_at(Command *command, size_t index) {
@@ -84,13 +84,11 @@ static void add_use(Command *command, History *history, Access access) {
 
 /* Waits for all that is on a queue by now, whoever put it there. */
 static void wait_for_queue(Command *command, Queue *other) {
-  if (!other->open) other->open = fence_new(other->state, other->context->handle);
-  if (!other->open) {
+  Fence *all = queue_open_fence(other);
+  if (all)
+    wait_for(command, all);
+  else
     command->status = CL_OUT_OF_HOST_MEMORY;
-    return;
-  }
-  other->open->queue = other;
-  wait_for(command, other->open);
 }
 
 void command_use(Command *command, Block *block, Access access) {
@@ -108,7 +106,8 @@ void command_begin(Command *command, Queue *queue, const char *name, const Reque
   command->fence = NULL;
   command->gates = NULL;
   gates_join(&command->gates, queue->in_order ? queue->gates : queue->barrier_gates);
-  command->event = NULL;
+  command->event = command->opening = NULL;
+  command->cost = (Cost){.held_bytes = command->request.held_bytes};
   command->waits = NULL;
   command->wait_count = 0;
   command->use_count = 0;
@@ -133,8 +132,8 @@ cl_int command_ready(Command *command) {
     cl_int status = queue_seal(queue);
     if (status != CL_SUCCESS) return status;
   }
-  command->wants_event =
-      request->event || request->hold.release || !queue->in_order || queue->state->recording;
+  command->wants_event = request->event || request->hold.release || !queue->in_order ||
+                         queue->state->recording || command->gates;
   command->fence =
       queue->open ? fence_retain(queue->open) : fence_new(queue->state, queue->context->handle);
   return command->fence ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
@@ -157,15 +156,6 @@ static void record_use(const Use *use, Fence *fence) {
   history->readers[history->reader_count++] = fence_retain(fence);
 }
 
-static void limit_run_ahead(Queue *queue) {
-  queue->load = 0;
-  queue_seal(queue);
-  /* With a user event outstanding, the work may depend on what the script has yet to do. */
-  if (queue->checkpoint && !queue->state->user_events) queue_wait_for(queue->checkpoint);
-  queue_retire(queue, false);
-  fence_assign(&queue->checkpoint, queue->last);
-}
-
 static void record(Command *command) {
   Queue *queue = command->queue;
   Fence *fence = command->fence;
@@ -179,23 +169,24 @@ static void record(Command *command) {
     fence_set_event(fence, command->event);
     fence->hold = request->hold;
     queue_track(queue, fence);
-    if (queue->state->recording) recording_add(queue, command->name, command->event);
+    if (queue->state->recording) recording_add(queue, command->name, command->opening, command->event);
   }
   fence_assign(&queue->open, command->wants_event ? NULL : fence);
   if (request->event) {
     *request->event = fence_retain(fence);
     fence->owners++;
   }
-  queue->load += 1 + request->held_bytes / LOAD_BYTES;
   /* Before OpenCL 2.0, a blocking write may return as soon as it has read the host's memory. */
   bool is_write = request->host.history && request->host.access == READ;
-  if (request->blocking) queue_retire(queue, queue->in_order && !is_write);
-  if (queue->load >= CHECKPOINT_LOAD) limit_run_ahead(queue);
+  bool is_drained = request->blocking && queue->in_order && !is_write;
+  if (request->blocking) queue_retire(queue, is_drained);
+  if (!is_drained) throttle_command(queue, &command->cost);
 }
 
 cl_int command_end(Command *command, cl_int status) {
   if (status == CL_SUCCESS) record(command);
   fence_release(command->fence);
+  if (command->opening) cl.ReleaseEvent(command->opening);
   gates_assign(&command->gates, NULL);
   free(command->waits);
   free(command->more_uses);
@@ -233,15 +224,34 @@ cl_int command_marker(Queue *queue, bool is_barrier, Block *block, const Request
   return command_end(&command, status);
 }
 
+cl_int command_barrier_after(Queue *queue, Fence *fence) {
+  Command command;
+  command_begin(&command, queue, "barrier", NULL);
+  add_wait(&command, fence);
+  return command_end_for_others(&command, command_ready_for_others(&command));
+}
+
 cl_int command_ready_for_others(Command *command) {
+  Queue *queue = command->queue;
   cl_int status = command_ready(command);
-  if (status != CL_SUCCESS || command->wait_count == 0) return status;
-  return enqueue_marker(command, true, command->wait_count, NULL);
+  if (status != CL_SUCCESS || (command->wait_count == 0 && !queue->state->recording)) return status;
+  cl_event *event = command->wants_event ? &command->opening : NULL;
+  /* Out of order, a barrier with no list waits for all that is on the queue. */
+  if (command->wait_count == 0) gates_join(&command->gates, queue->gates);
+  status = enqueue_marker(command, true, command->wait_count, event);
+  if (status != CL_SUCCESS) return status;
+  gates_join(&queue->gates, command->gates);
+  gates_join(&queue->barrier_gates, command->gates);
+  if (command->gates && cl.RetainEvent(*event) == CL_SUCCESS)
+    queue_keep_event(queue, *event, command->gates);
+  return status;
 }
 
 cl_int command_end_for_others(Command *command, cl_int status) {
-  if (status == CL_SUCCESS && command->wants_event)
+  if (status == CL_SUCCESS && command->wants_event && !command->event) {
+    gates_join(&command->gates, command->queue->gates);
     status = enqueue_marker(command, false, 0, &command->event);
+  }
   return command_end(command, status);
 }
 

@@ -38,10 +38,12 @@ typedef struct {
   Queue *queue;
   const char *name;
   Request request;
+  Cost cost; /* for the caller to fill in, if the command may take long */
   cl_int status;
   Fence *fence;
   Gates *gates;
   cl_event event;
+  cl_event opening; /* in a profile, what went just before the work of another library */
   bool wants_event;
   cl_event *waits;
   cl_uint wait_count;
@@ -62,7 +64,11 @@ cl_int command_end(Command *command, cl_int status);
    A barrier also holds back the commands that follow it. */
 cl_int command_marker(Queue *queue, bool is_barrier, Block *block, const Request *request);
 
-/* In place of `command_ready` and `command_end`, around work that takes no events of ours. */
+/* A barrier that names a fence of its own queue, although the queue's order should be enough. */
+cl_int command_barrier_after(Queue *queue, Fence *fence);
+
+/* In place of `command_ready` and `command_end`, around work that takes no wait list. That work may
+   put the event of its last command in `command->event`. */
 cl_int command_ready_for_others(Command *command);
 cl_int command_end_for_others(Command *command, cl_int status);
 

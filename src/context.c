@@ -18,7 +18,9 @@ void context_release(Context *context) {
   *link = context->next;
   luaL_unref(state->keeper, LUA_REGISTRYINDEX, context->targets);
   pool_trim(&context->pool);
+  while (context->pool.draining) pool_forget_drained(&context->pool, &context->pool.draining);
   staging_free(context);
+  speed_clear(&context->matmul_speed);
   if (context->on_release) context->on_release();
   cl.ReleaseContext(context->handle);
   state->stats.objects--;

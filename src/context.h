@@ -2,6 +2,7 @@
 #ifndef LUNACL_CONTEXT_H
 #define LUNACL_CONTEXT_H
 
+#include "batch.h"
 #include "object.h"
 #include "pool.h"
 
@@ -15,6 +16,7 @@ struct Context {
   bool is_default; /* shared by the queues of its one device */
   int targets;     /* registry reference; nothing in that table may refer back to the context */
   int (*on_release)(void); /* lets another library drop what it keeps for the context */
+  Speed matmul_speed;
   Pool pool;
   cl_mem staging; /* see staging.h */
   char *staged;

@@ -119,7 +119,7 @@ static void run_assignment(lua_State *L, const PlanRequest *request) {
     context_push_target(L, request->queue->context, request->queue->device);
     status = plan_build(&plan, request);
     bool is_known = status == CL_SUCCESS && signature_push_entry(L, &plan) != LUA_TNIL;
-    const Routine *routine = is_known ? routine_check(L, -1) : NULL;
+    Routine *routine = is_known ? routine_check(L, -1) : NULL;
     cl_int planned = status;
     if (routine) {
       size_t groups = ((size_t)shape_size(&request->shape) + routine->tile - 1) / routine->tile;

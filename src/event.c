@@ -1,5 +1,7 @@
 #include "event.h"
 
+#include "cancel.h"
+
 static const Kind event_kind;
 
 static Fence *fence_of(void *self) {
@@ -18,7 +20,7 @@ static void drop(void *self) {
   Fence *fence = fence_of(self);
   if (!fence) return;
   /* Nobody can complete it now, and what waits for it would wait for ever. */
-  if (fence->owners == 1 && fence->is_user && !fence->exposed) queues_fail_user_event(fence);
+  if (fence->owners == 1 && fence->is_user && !fence->exposed) cancel_user_event(fence);
   if (--fence->owners == 0 && !fence->is_user) queue_reopen(fence);
   fence_release(fence);
 }
@@ -149,7 +151,7 @@ static int l_end_user_event(lua_State *L) {
   if (type != CL_COMMAND_USER) fail(L, "only a user event can be completed or failed");
   bool has_ended = fence_poll(fence);
   check_status(L,
-               lua_toboolean(L, 2) ? queues_fail_user_event(fence)
+               lua_toboolean(L, 2) ? cancel_user_event(fence)
                                    : fence_end_user_event(fence, CL_COMPLETE),
                "end the user event");
   if (has_ended) fail(L, "the user event has already ended");
@@ -221,7 +223,7 @@ static void push_status(lua_State *L, void *self) {
                                     {NULL, 0}};
   /* rusticl's clFinish returns before the last events say that they are complete. */
   cl_int stage = fence_of(self)->failure;
-  if (!fence_of(self)->done)
+  if (!fence_of(self)->done && stage == CL_SUCCESS)
     check_status(L, query(self, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof stage, &stage, NULL),
                  "read the event's status");
   if (stage < 0)

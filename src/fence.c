@@ -39,6 +39,32 @@ void history_clear(History *history) {
   *history = (History){0};
 }
 
+bool history_any(const History *history, bool (*test)(Fence *fence)) {
+  for (int i = 0; i < history->reader_count; i++)
+    if (test(history->readers[i])) return true;
+  return history->writer && test(history->writer);
+}
+
+static bool is_unfinished(Fence *fence) {
+  return !fence_poll(fence);
+}
+
+static bool has_failed(Fence *fence) {
+  return fence->failure != CL_SUCCESS;
+}
+
+bool history_has_ended(const History *history) {
+  return !history_any(history, is_unfinished);
+}
+
+bool history_has_failed(const History *history) {
+  return history_any(history, has_failed);
+}
+
+bool history_is_gated(const History *history) {
+  return history_any(history, fence_is_gated);
+}
+
 void fence_assign(Fence **slot, Fence *fence) {
   Fence *former = *slot;
   if (former == fence) return;
@@ -60,6 +86,8 @@ void fence_set_name(Fence *fence, const char *name) {
 void fence_mark_done(Fence *fence, cl_int failure) {
   fence->done = true;
   if (fence->failure == CL_SUCCESS) fence->failure = failure;
+  /* This reference is never released; see cancel.h. */
+  if (fence->failure != CL_SUCCESS && fence->gates && fence->event) cl.RetainEvent(fence->event);
   fence->queue = NULL;
   gates_assign(&fence->gates, NULL);
 }
@@ -75,6 +103,10 @@ bool fence_poll(Fence *fence) {
 
 bool fence_is_blocked(const Fence *fence) {
   return fence->is_user ? !fence->done && !fence->exposed : gates_block(fence->gates);
+}
+
+bool fence_is_gated(Fence *fence) {
+  return fence->queue ? gates_are_open(fence->gates) : !fence_poll(fence);
 }
 
 cl_int fence_end_user_event(Fence *fence, cl_int status) {

@@ -22,6 +22,7 @@ struct Fence {
   Queue *queue;   /* not counted; NULL once done, and for an event from no queue of ours */
   cl_event event; /* NULL while open */
   bool done, is_user, exposed, is_reported;
+  bool is_overdue; /* a wait for it was given up; see throttle.c */
   cl_int failure;
   Gates *gates;
   Hold hold;
@@ -37,6 +38,14 @@ typedef struct {
 } History;
 
 void history_clear(History *history);
+
+/* Stops at the first use that passes the test. */
+bool history_any(const History *history, bool (*test)(Fence *fence));
+
+/* Whether all the uses are over, whether any has failed, and whether any is behind an open gate. */
+bool history_has_ended(const History *history);
+bool history_has_failed(const History *history);
+bool history_is_gated(const History *history);
 
 /* NULL when out of memory. */
 Fence *fence_new(State *state, cl_context context);
@@ -56,6 +65,9 @@ void fence_mark_done(Fence *fence, cl_int failure);
 
 /* Whether it is, or waits for, a user event that only this Lua state can end. */
 bool fence_is_blocked(const Fence *fence);
+
+/* Whether it is, or waits for, any event of the kinds in gates.h that has yet to end. */
+bool fence_is_gated(Fence *fence);
 
 /* Completes a user event, or fails it with a negative status. */
 cl_int fence_end_user_event(Fence *fence, cl_int status);

@@ -18,9 +18,24 @@ void gates_assign(Gates **slot, Gates *gates) {
   free(former);
 }
 
+int gates_count(const Gates *gates) {
+  return gates ? gates->count : 0;
+}
+
 bool gates_have(const Gates *gates, const Fence *user_event) {
   for (int i = 0; gates && i < gates->count; i++)
     if (gates->each[i] == user_event) return true;
+  return false;
+}
+
+/* Only the driver knows whether other code has ended an event. */
+static bool is_open(Fence *gate) {
+  return !(gate->exposed ? fence_poll(gate) : gate->done);
+}
+
+bool gates_are_open(const Gates *gates) {
+  for (int i = 0; gates && i < gates->count; i++)
+    if (is_open(gates->each[i])) return true;
   return false;
 }
 
@@ -32,8 +47,8 @@ bool gates_block(const Gates *gates) {
 
 void gates_add(Gates **slot, Fence *user_event) {
   const Gates *former = *slot;
-  if (user_event->done || gates_have(former, user_event)) return;
-  int count = former ? former->count : 0;
+  if (gates_have(former, user_event) || !is_open(user_event)) return;
+  int count = gates_count(former);
   Gates *gates = malloc(sizeof *gates + ((size_t)count + 1) * sizeof(Fence *));
   if (!gates) return;
   gates->refs = gates->count = 0;

@@ -33,6 +33,7 @@ static int l_exchange_image(lua_State *L) {
   REQUIRE(L, job.queue->context->version, 100, EnqueueCopyImageToBuffer);
   Command command;
   command_begin(&command, job.queue, is_write ? "write image" : "read image", &job.request);
+  command.cost.units = region_size(job.region) * COLOUR_SIZE;
   command_use(&command, job.block, is_write ? WRITE : READ);
   command_use(&command, buffer_block(buffer), is_write ? READ : WRITE);
   cl_mem bytes = buffer_block(buffer)->mem;
@@ -57,6 +58,7 @@ static int l_fill_image(lua_State *L) {
   REQUIRE(L, job.queue->context->version, 120, EnqueueFillImage);
   Command command;
   command_begin(&command, job.queue, "fill image", &job.request);
+  command.cost.units = region_size(job.region) * COLOUR_SIZE;
   command_use(&command, job.block, WRITE);
   cl_int status = command_ready(&command);
   if (status == CL_SUCCESS)

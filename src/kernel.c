@@ -12,6 +12,7 @@ static void drop(void *self) {
   Kernel *kernel = self;
   for (int place = 0; place < kernel->count; place++) parameter_clear(&kernel->parameters[place]);
   free(kernel->parameters);
+  speed_clear(&kernel->speed);
   if (!kernel->handle) return;
   cl.ReleaseKernel(kernel->handle);
   kernel->home.queue->state->stats.objects--;

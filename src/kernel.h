@@ -30,6 +30,7 @@ typedef struct {
   char name[NAME_CAPACITY];
   int count;
   Parameter *parameters;
+  Speed speed;
 } Kernel;
 
 Kernel *kernel_check(lua_State *L, int index);

@@ -151,10 +151,21 @@ static cl_int bind_memory(Kernel *kernel, cl_uint place, Command *command) {
   return cl.SetKernelArg(kernel->handle, place, sizeof(cl_mem), &mem);
 }
 
+/* A work-item may loop over its arrays, so their elements count as well. */
+static Cost cost_of(Kernel *kernel, const Range *range) {
+  Cost cost = {.speed = &kernel->speed, .units = 1};
+  for (cl_uint i = 0; i < range->dimensions; i++) cost.units *= (double)range->global[i];
+  for (const Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count;
+       each++)
+    if (each->memory.storage) cost.units += (double)shape_size(&each->memory.layout.shape);
+  return cost;
+}
+
 static cl_int enqueue(Kernel *kernel, Queue *queue, const Range *range, const Request *request) {
   Command command;
   cl_int status = CL_SUCCESS;
   command_begin(&command, queue, kernel->name, request);
+  command.cost = cost_of(kernel, range);
   for (int place = 0; place < kernel->count && status == CL_SUCCESS; place++)
     if (kernel->parameters[place].passing == GLOBAL_POINTER ||
         kernel->parameters[place].passing == IMAGE)

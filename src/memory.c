@@ -1,5 +1,7 @@
 #include "memory.h"
 
+#include "throttle.h"
+
 #define MEBIBYTE ((size_t)1 << 20)
 
 /* A full collection costs in proportion to Lua's heap, so a large heap earns more slack. */
@@ -35,8 +37,10 @@ void memory_make_room(lua_State *L, Queue *queue, size_t size) {
 
 static void trim_all(State *state) {
   queues_sweep(state);
-  for (Context *context = state->contexts; context; context = context->next)
+  for (Context *context = state->contexts; context; context = context->next) {
     pool_trim(&context->pool);
+    throttle_free_memory(&context->pool);
+  }
 }
 
 bool memory_recover(lua_State *L, cl_int status) {
@@ -60,10 +64,14 @@ static void set_count(lua_State *L, const char *name, lua_Integer count) {
 }
 
 static int l_memory(lua_State *L) {
-  const Pool *pool = &queue_check(L, 1)->context->pool;
+  Pool *pool = &queue_check(L, 1)->context->pool;
+  pool_sweep(pool);
+  size_t gated = pool_gated_bytes(pool), live = pool->live + pool->draining_bytes + gated;
+  size_t pooled = pool->pooled - gated;
+  if (live > pool->peak) pool->peak = live;
   lua_createtable(L, 0, 3);
-  set_count(L, "live", (lua_Integer)pool->live);
-  set_count(L, "pooled", (lua_Integer)pool->pooled);
+  set_count(L, "live", (lua_Integer)live);
+  set_count(L, "pooled", (lua_Integer)pooled);
   set_count(L, "peak", (lua_Integer)pool->peak);
   return 1;
 }

@@ -8,6 +8,7 @@
 #include "buffer.h"
 #include "buffer_command.h"
 #include "call_key.h"
+#include "cancel.h"
 #include "capi.h"
 #include "compile.h"
 #include "convert.h"
@@ -37,7 +38,7 @@
 /* Work left running would crash a driver that is being torn down. */
 static void drain(void *data) {
   State *state = data;
-  while (state->user_events && queues_fail_user_event(state->user_events) == CL_SUCCESS) {
+  while (state->user_events && cancel_user_event(state->user_events) == CL_SUCCESS) {
   }
   recording_end(state);
   queues_finish(state);

@@ -107,7 +107,7 @@ static int l_plan(lua_State *L) {
 /* (routine, groups, plan, scratch arrays and integers...) gives false if the device refused a
    group of that size. */
 static int l_run(lua_State *L) {
-  const Routine *routine = routine_check(L, 1);
+  Routine *routine = routine_check(L, 1);
   size_t groups = check_size(L, 2, "groups");
   Plan *plan = *(Plan **)object_check(L, 3, &plan_kind);
   Extra extras[MAX_EXTRAS] = {0};

@@ -20,6 +20,7 @@ void pool_init(Pool *pool, State *state, cl_context context, const cl_device_id 
   cl.GetDeviceInfo(devices[0], CL_DEVICE_TYPE, sizeof type, &type, NULL);
   pool->state = state;
   pool->context = context;
+  pool->draining_end = &pool->draining;
   /* With this flag a CPU driver reports exhaustion at creation. Without it PoCL aborts later. */
   pool->flags = CL_MEM_READ_WRITE | (type == CL_DEVICE_TYPE_CPU ? CL_MEM_ALLOC_HOST_PTR : 0);
   pool->largest = least_limit(devices, count, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
@@ -66,11 +67,16 @@ bool pool_has(Pool *pool, size_t size, const Queue *queue) {
   return size <= pool->largest && find_free(pool, size, queue);
 }
 
+static void note_peak(Pool *pool) {
+  if (pool->live > pool->most_live) pool->most_live = pool->live;
+  if (pool->live + pool->draining_bytes > pool->peak) pool->peak = pool->live + pool->draining_bytes;
+}
+
 static Block *hand_out(Pool *pool, Block *block, size_t size) {
   block->refs = 1;
   block->size = size;
   pool->live += size;
-  if (pool->live > pool->peak) pool->peak = pool->live;
+  note_peak(pool);
   count_live_bytes(pool->state, size, 0);
   return block;
 }
@@ -82,25 +88,58 @@ cl_int pool_adopt(Pool *pool, cl_mem mem, size_t size, Block **result) {
     return CL_OUT_OF_HOST_MEMORY;
   }
   block->mem = mem;
+  block->capacity = size;
   pool->state->stats.objects++;
   *result = hand_out(pool, block, size);
   return CL_SUCCESS;
 }
 
-cl_int pool_take(Pool *pool, size_t size, const Queue *queue, Block **result) {
-  if (size > pool->largest) return CL_INVALID_BUFFER_SIZE;
-  Block **link = find_free(pool, size, queue);
-  if (link) {
-    Block *block = *link;
-    *link = block->next;
-    pool->pooled -= block->capacity;
-    *result = hand_out(pool, block, size);
-    return CL_SUCCESS;
+static void free_block(Block *block) {
+  history_clear(&block->history);
+  free(block);
+}
+
+static void discard(Pool *pool, Block *block) {
+  cl.ReleaseMemObject(block->mem);
+  pool->state->stats.objects--;
+  if (history_has_ended(&block->history)) {
+    free_block(block);
+    return;
   }
-  size_t capacity, held = pool->live + pool->pooled;
+  block->next = NULL;
+  *pool->draining_end = block;
+  pool->draining_end = &block->next;
+  pool->draining_bytes += block->capacity;
+  note_peak(pool);
+}
+
+static Block *unlink_free(Pool *pool, Block **link) {
+  Block *block = *link;
+  *link = block->next;
+  pool->pooled -= block->capacity;
+  return block;
+}
+
+Block *pool_reuse(Pool *pool, size_t size, const Queue *queue) {
+  for (Block **link; size <= pool->largest && (link = find_free(pool, size, queue));) {
+    Block *block = unlink_free(pool, link);
+    if (!history_has_failed(&block->history)) return hand_out(pool, block, size);
+    /* A failed command says nothing of the earlier ones, which may still use the block. */
+    discard(pool, block);
+  }
+  return NULL;
+}
+
+void pool_make_room(Pool *pool, size_t size) {
+  size_t held = pool->live + pool->pooled;
+  size_t allowed = pool->most_live < pool->total / 4 ? 2 * pool->most_live : pool->total / 2;
+  if (held > allowed || held + size > pool->total) pool_trim(pool);
+}
+
+cl_int pool_allocate(Pool *pool, size_t size, Block **result) {
+  if (size > pool->largest) return CL_INVALID_BUFFER_SIZE;
+  size_t capacity;
   size_class(pool, size, &capacity);
-  size_t allowed = pool->peak < pool->total / 4 ? 2 * pool->peak : pool->total / 2;
-  if (held > allowed || held + capacity > pool->total) pool_trim(pool);
   cl_int status = CL_SUCCESS;
   cl_mem mem = cl.CreateBuffer(pool->context, pool->flags, capacity, NULL, &status);
   if (status != CL_SUCCESS) return status;
@@ -110,18 +149,11 @@ cl_int pool_take(Pool *pool, size_t size, const Queue *queue, Block **result) {
   return status;
 }
 
-static void destroy(Pool *pool, Block *block) {
-  cl.ReleaseMemObject(block->mem);
-  pool->state->stats.objects--;
-  history_clear(&block->history);
-  free(block);
-}
-
 void pool_give_back(Pool *pool, Block *block) {
   pool->live -= block->size;
   count_live_bytes(pool->state, 0, block->size);
   if (block->exposed) {
-    destroy(pool, block);
+    discard(pool, block);
     return;
   }
   Block **first = size_class(pool, block->size, &block->capacity);
@@ -132,10 +164,29 @@ void pool_give_back(Pool *pool, Block *block) {
 
 void pool_trim(Pool *pool) {
   for (size_t i = 0; i < SIZE_CLASSES && pool->pooled > 0; i++)
-    while (pool->free[i]) {
-      Block *block = pool->free[i];
-      pool->free[i] = block->next;
-      pool->pooled -= block->capacity;
-      destroy(pool, block);
-    }
+    while (pool->free[i]) discard(pool, unlink_free(pool, &pool->free[i]));
+}
+
+void pool_forget_drained(Pool *pool, Block **link) {
+  Block *block = *link;
+  *link = block->next;
+  if (!*link) pool->draining_end = link;
+  pool->draining_bytes -= block->capacity;
+  free_block(block);
+}
+
+void pool_sweep(Pool *pool) {
+  for (Block **link = &pool->draining; *link;)
+    if (history_has_ended(&(*link)->history))
+      pool_forget_drained(pool, link);
+    else
+      link = &(*link)->next;
+}
+
+size_t pool_gated_bytes(const Pool *pool) {
+  size_t bytes = 0;
+  for (size_t i = 0; i < SIZE_CLASSES; i++)
+    for (const Block *block = pool->free[i]; block; block = block->next)
+      if (history_is_gated(&block->history)) bytes += block->capacity;
+  return bytes;
 }

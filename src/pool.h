@@ -14,7 +14,11 @@ typedef struct {
   cl_context context;
   cl_mem_flags flags;
   size_t largest, total; /* what every device of the context allows */
-  size_t live, pooled, peak;
+  size_t live, pooled;   /* bytes in use, and bytes kept for reuse */
+  /* Blocks that were given back to the driver, which keeps them until their queued work ends. */
+  Block *draining, **draining_end;
+  size_t draining_bytes;
+  size_t most_live, peak; /* the peak counts the draining bytes too */
   Block *free[SIZE_CLASSES];
 } Pool;
 
@@ -36,13 +40,26 @@ void pool_init(Pool *pool, State *state, cl_context context, const cl_device_id 
 
 /* `queue` is the in-order queue that will write the block first, or NULL for any other. */
 bool pool_has(Pool *pool, size_t size, const Queue *queue);
-cl_int pool_take(Pool *pool, size_t size, const Queue *queue, Block **result);
+Block *pool_reuse(Pool *pool, size_t size, const Queue *queue);
+
+/* For when nothing can be reused: trims the pool if it has grown large, and allocates. */
+void pool_make_room(Pool *pool, size_t size);
+cl_int pool_allocate(Pool *pool, size_t size, Block **result);
 
 /* A block for memory made elsewhere. Takes over one reference, also on failure. */
 cl_int pool_adopt(Pool *pool, cl_mem mem, size_t size, Block **result);
 
 void pool_give_back(Pool *pool, Block *block);
 void pool_trim(Pool *pool);
+
+/* Takes a block whose work has ended off the draining list. */
+void pool_forget_drained(Pool *pool, Block **link);
+
+/* The same for all such blocks. */
+void pool_sweep(Pool *pool);
+
+/* The pooled bytes that work behind a user event holds, and so that trimming could not free. */
+size_t pool_gated_bytes(const Pool *pool);
 
 /* Counts bytes that the collector could free. */
 void count_live_bytes(State *state, size_t gained, size_t lost);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <time.h>
 #include <unistd.h>
 #ifdef __GLIBC__
 #include <sys/syscall.h>
@@ -92,13 +93,34 @@ void process_restore_signals(void) {
   pthread_mutex_unlock(&signals_lock);
 }
 
-bool process_start_thread(pthread_t *thread, void *(*run)(void *), void *data) {
+static bool start_thread(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
+                         void *data) {
   sigset_t all, former;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &former);
-  bool has_started = pthread_create(thread, NULL, run, data) == 0;
+  bool has_started = pthread_create(thread, attributes, run, data) == 0;
   pthread_sigmask(SIG_SETMASK, &former, NULL);
   return has_started;
+}
+
+bool process_start_thread(pthread_t *thread, void *(*run)(void *), void *data) {
+  return start_thread(thread, NULL, run, data);
+}
+
+bool process_start_thread_with_stack(pthread_t *thread, void *(*run)(void *), void *data,
+                                     size_t stack_size) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_size);
+  bool has_started = start_thread(thread, &attributes, run, data);
+  pthread_attr_destroy(&attributes);
+  return has_started;
+}
+
+double process_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 void process_add_exit_hook(ExitHook *hook) {

@@ -17,6 +17,11 @@ void process_restore_signals(void);
 
 /* Starts a thread on which none of the host's signals can land. */
 bool process_start_thread(pthread_t *thread, void *(*run)(void *), void *data);
+bool process_start_thread_with_stack(pthread_t *thread, void *(*run)(void *), void *data,
+                                     size_t stack_size);
+
+/* Wall time, from an arbitrary start. */
+double process_seconds(void);
 
 typedef struct ExitHook {
   void (*run)(void *data);

@@ -23,10 +23,36 @@ void queue_track(Queue *queue, Fence *fence) {
   queue->last = fence;
 }
 
+void queue_keep_event(Queue *queue, cl_event event, Gates *gates) {
+  Fence *fence = gates_are_open(gates) ? fence_new(queue->state, queue->context->handle) : NULL;
+  if (!fence) {
+    cl.ReleaseEvent(event);
+    return;
+  }
+  fence->queue = queue;
+  fence_set_event(fence, event);
+  fence_set_name(fence, "barrier");
+  gates_join(&fence->gates, gates);
+  queue_track(queue, fence);
+  fence_release(fence);
+}
+
+Fence *queue_open_fence(Queue *queue) {
+  if (!queue->open) queue->open = fence_new(queue->state, queue->context->handle);
+  if (!queue->open) return NULL;
+  queue->open->queue = queue;
+  gates_join(&queue->open->gates, queue->gates);
+  return queue->open;
+}
+
+static Fence *submitted_end(const Queue *queue) {
+  return queue->submitted ? queue->submitted->end : NULL;
+}
+
 void queue_reopen(Fence *fence) {
   Queue *queue = fence->queue;
   if (!queue || queue->refs == 0 || !queue->in_order || queue->open || queue->last != fence) return;
-  if (fence->hold.release || fence->gates || fence->exposed || queue->checkpoint == fence) return;
+  if (fence->hold.release || fence->gates || fence->exposed || submitted_end(queue) == fence) return;
   if (queue->first != fence && !queue->before_last) return;
   queue->last = queue->before_last;
   queue->before_last = NULL;
@@ -66,7 +92,7 @@ void queue_retire(Queue *queue, bool drained) {
     fence_assign(&queue->open, NULL);
   }
   /* On an in-order queue a success vouches for all before it, so those need not be asked. */
-  Fence *latest = drained ? queue->last : queue->checkpoint;
+  Fence *latest = drained ? queue->last : submitted_end(queue);
   bool is_vouched = queue->in_order && latest && (latest->next || latest == queue->last) &&
                     fence_poll(latest) && latest->failure == CL_SUCCESS;
   while (queue->first && (is_vouched || fence_poll(queue->first) || drained)) {
@@ -82,7 +108,9 @@ void queue_retire(Queue *queue, bool drained) {
     fence_release(fence);
     if (hold.release) hold.release(hold.data);
   }
-  if (drained) queue->load = 0;
+  if (!drained) return;
+  batch_drop(&queue->submitted, true);
+  batch_drop(&queue->filling, true);
 }
 
 cl_int queue_wait_for(Fence *fence) {
@@ -111,29 +139,14 @@ void queue_report_failure(lua_State *L, Queue *queue) {
     check_status(L, failure, lua_pushfstring(L, "complete the queued '%s'", queue->failed));
 }
 
-cl_int queues_fail_user_event(Fence *gate) {
-  const cl_int failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-  bool holds_work = false;
-  for (Queue *queue = gate->state->queues; queue && !fence_poll(gate); queue = queue->next) {
-    if (queue->open && gates_have(queue->open->gates, gate)) queue_seal(queue);
-    for (Fence *fence = queue->first; fence; fence = fence->next) {
-      if (!gates_have(fence->gates, gate)) continue;
-      fence->failure = failure;
-      holds_work = true;
-    }
-  }
-  /* PoCL 3.1 leaks what failed work holds, and then aborts when the context is freed. */
-  if (holds_work) cl.RetainContext(gate->context);
-  return fence_end_user_event(gate, failure);
-}
-
 static void destroy(Queue *queue) {
   Queue **link = &queue->state->queues;
   while (*link != queue) link = &(*link)->next;
   *link = queue->next;
   gates_assign(&queue->gates, NULL);
   gates_assign(&queue->barrier_gates, NULL);
-  fence_release(queue->checkpoint);
+  batch_drop(&queue->submitted, false);
+  batch_drop(&queue->filling, false);
   if (queue->handle != queue->own_handle) cl.ReleaseCommandQueue(queue->handle);
   cl.ReleaseCommandQueue(queue->own_handle);
   queue->state->stats.objects--;
@@ -180,6 +193,7 @@ static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *
 }
 
 static void push_handle(lua_State *L, void *self) {
+  queue_of(self)->state->has_shared_queues = true;
   lua_pushlightuserdata(L, queue_of(self)->own_handle);
 }
 
@@ -292,6 +306,7 @@ Queue *queue_push_handle(lua_State *L, cl_command_queue handle) {
   Context *context = context_push_handle(L, owner);
   check_status(L, cl.RetainCommandQueue(handle), "use the queue");
   check_status(L, adopt(context, device, handle, properties, self), "use the queue");
+  context->state->has_shared_queues = true;
   object_release(L, lua_gettop(L));
   lua_pop(L, 1);
   return *self;

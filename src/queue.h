@@ -2,6 +2,7 @@
 #ifndef LUNACL_QUEUE_H
 #define LUNACL_QUEUE_H
 
+#include "batch.h"
 #include "context.h"
 
 struct Queue {
@@ -19,8 +20,8 @@ struct Queue {
   Fence *before_last;   /* NULL unless it is known */
   Gates *gates;         /* of all its work */
   Gates *barrier_gates; /* those that hold up every later command */
-  Fence *checkpoint;
-  size_t load;    /* enqueued since the checkpoint */
+  Batch *submitted, *filling; /* see throttle.h */
+  size_t unwaited_commands;   /* in later batches, while the submitted one could not be waited for */
   cl_int failure; /* the first that no wait has reported yet */
   char failed[NAME_CAPACITY];
   Queue *next;
@@ -54,6 +55,13 @@ Queue *queue_check(lua_State *L, int index);
 /* Adds a fence that has its event to the work in flight. */
 void queue_track(Queue *queue, Fence *fence);
 
+/* The same for an event that no command stands for, if it is behind a gate; see cancel.h. Takes
+   over the reference. */
+void queue_keep_event(Queue *queue, cl_event event, Gates *gates);
+
+/* The open fence, made if need be, which covers all the queue's work; NULL when out of memory. */
+Fence *queue_open_fence(Queue *queue);
+
 /* Call when a fence's last owner goes. If it is the latest, it gives up its event and is open
    again: drivers slow down when thousands of events are held. */
 void queue_reopen(Fence *fence);
@@ -70,9 +78,6 @@ cl_int queue_finish(Queue *queue);
 
 /* Raises the first failure in the queue's work that nobody has been told of. */
 void queue_report_failure(lua_State *L, Queue *queue);
-
-/* Fails a user event and the work that it holds up, which not every driver reports. */
-cl_int queues_fail_user_event(Fence *gate);
 
 /* Frees the queues that nothing refers to and whose work has ended. */
 void queues_sweep(State *state);

@@ -5,7 +5,7 @@
 #include "text.h"
 
 typedef struct {
-  cl_event event;
+  cl_event opening, event;
   const void *queue; /* only tells queues apart */
   char name[NAME_CAPACITY];
 } Entry;
@@ -30,17 +30,18 @@ static cl_int use_twin(Queue *queue) {
 }
 
 /* A host may have work of its own on the queue, so the twin's commands keep their place there. */
-static cl_int follow(const Queue *queue, cl_command_queue follower, cl_command_queue leader,
+static cl_int follow(Queue *queue, cl_command_queue follower, cl_command_queue leader,
                      cl_event event) {
   if (follower == leader || !queue->in_order ||
       !OFFERS(queue->context->version, 120, EnqueueBarrierWithWaitList))
     return CL_SUCCESS;
-  cl_event latest = NULL;
+  cl_event latest = NULL, barrier = NULL;
   cl_int status = event ? CL_SUCCESS : cl.EnqueueBarrierWithWaitList(leader, 0, NULL, &latest);
   if (status == CL_SUCCESS) status = cl.Flush(leader);
   if (status == CL_SUCCESS)
-    status = cl.EnqueueBarrierWithWaitList(follower, 1, event ? &event : &latest, NULL);
-  if (latest) cl.ReleaseEvent(latest);
+    status = cl.EnqueueBarrierWithWaitList(follower, 1, event ? &event : &latest, &barrier);
+  if (latest) queue_keep_event(queue, latest, queue->gates);
+  if (barrier) queue_keep_event(queue, barrier, queue->gates);
   return status;
 }
 
@@ -58,7 +59,7 @@ cl_int recording_prepare(Queue *queue) {
              : status;
 }
 
-void recording_add(Queue *queue, const char *name, cl_event event) {
+void recording_add(Queue *queue, const char *name, cl_event opening, cl_event event) {
   Recording *recording = queue->state->recording;
   cl_int status =
       queue->is_lent ? follow(queue, queue->own_handle, queue->handle, event) : CL_SUCCESS;
@@ -70,12 +71,20 @@ void recording_add(Queue *queue, const char *name, cl_event event) {
   Entry *entry = &recording->entries[recording->count++];
   *entry = (Entry){.event = event, .queue = queue};
   text_copy(entry->name, sizeof entry->name, name);
+  if (opening) status = cl.RetainEvent(opening);
+  if (status == CL_SUCCESS)
+    entry->opening = opening;
+  else
+    recording->failure = status;
 }
 
 void recording_end(State *state) {
   Recording *recording = state->recording;
   if (!recording) return;
-  for (size_t i = 0; i < recording->count; i++) cl.ReleaseEvent(recording->entries[i].event);
+  for (size_t i = 0; i < recording->count; i++) {
+    cl.ReleaseEvent(recording->entries[i].event);
+    if (recording->entries[i].opening) cl.ReleaseEvent(recording->entries[i].opening);
+  }
   free(recording->entries);
   free(recording);
   state->recording = NULL;
@@ -96,6 +105,23 @@ static int l_record(lua_State *L) {
   return 0;
 }
 
+static cl_int read_time(cl_event event, cl_profiling_info stage, cl_ulong *time) {
+  return cl.GetEventProfilingInfo(event, stage, sizeof *time, time, NULL);
+}
+
+/* Another library's commands start once the queue is free and they have been queued. The second
+   condition leaves out the time that the library took to compile them. */
+static cl_int read_start(const Entry *entry, cl_ulong *start) {
+  cl_int status = read_time(entry->event, CL_PROFILING_COMMAND_START, start);
+  if (status != CL_SUCCESS || !entry->opening) return status;
+  cl_ulong freed = 0, queued = 0;
+  status = read_time(entry->opening, CL_PROFILING_COMMAND_END, &freed);
+  if (status == CL_SUCCESS) status = read_time(entry->event, CL_PROFILING_COMMAND_QUEUED, &queued);
+  cl_ulong first = freed > queued ? freed : queued;
+  if (first > 0 && first < *start) *start = first;
+  return status;
+}
+
 /* (place) gives an entry's name and queue, then its start and end in nanoseconds if it has run. */
 static int l_recorded(lua_State *L) {
   const Recording *recording = state_of(L)->recording;
@@ -106,11 +132,8 @@ static int l_recorded(lua_State *L) {
   cl_ulong start = 0, end = 0;
   lua_pushstring(L, entry.name);
   lua_pushlightuserdata(L, (void *)entry.queue);
-  cl_int status =
-      cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_START, sizeof start, &start, NULL);
-  if (status == CL_SUCCESS)
-    status =
-        cl.GetEventProfilingInfo(entry.event, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+  cl_int status = read_start(&entry, &start);
+  if (status == CL_SUCCESS) status = read_time(entry.event, CL_PROFILING_COMMAND_END, &end);
   if (status_is_out_of_memory(status)) check_status(L, status, "time every command");
   if (status != CL_SUCCESS) return 2;
   lua_pushinteger(L, (lua_Integer)start);

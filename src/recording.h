@@ -6,7 +6,10 @@
 
 /* Before a command is enqueued: moves the queue to its twin, and makes room for one more entry. */
 cl_int recording_prepare(Queue *queue);
-void recording_add(Queue *queue, const char *name, cl_event event);
+
+/* Another library's work may be several commands, and `event` is the last one's. Then `opening` is
+   the event of what went just before them; otherwise it is NULL. */
+void recording_add(Queue *queue, const char *name, cl_event opening, cl_event event);
 
 /* Drops the entries, and moves the queues back. */
 void recording_end(State *state);

@@ -22,7 +22,7 @@ typedef struct {
 typedef enum { NUMBER, SCRATCH, RESULT } Source;
 
 typedef struct {
-  const Routine *routine;
+  Routine *routine;
   size_t groups;
   int count;
   Source sources[MAX_EXTRAS];

@@ -6,6 +6,7 @@
 
 static void drop(void *self) {
   Routine *routine = self;
+  speed_clear(&routine->speed);
   if (!routine->handle) return;
   cl.ReleaseKernel(routine->handle);
   routine->state->stats.objects--;
@@ -23,10 +24,11 @@ cl_int launch_enqueued(Queue *queue) {
                                                                    : CL_SUCCESS;
 }
 
-static cl_int enqueue(const Routine *routine, size_t groups, Plan *plan, const Extra *extras,
+static cl_int enqueue(Routine *routine, size_t groups, Plan *plan, const Extra *extras,
                       int extra_count) {
   Command command;
   command_begin(&command, plan->queue, routine->label, NULL);
+  command.cost = (Cost){.speed = &routine->speed, .units = (double)shape_size(&plan->shape)};
   cl_uint next = 0;
   cl_int status = plan_bind(plan, routine->handle, &command, &next);
   for (const Extra *extra = extras; extra < extras + extra_count && status == CL_SUCCESS; extra++) {
@@ -46,7 +48,7 @@ static cl_int enqueue(const Routine *routine, size_t groups, Plan *plan, const E
   return command_end(&command, status);
 }
 
-cl_int routine_run(const Routine *routine, size_t groups, Plan *plan, const Extra *extras,
+cl_int routine_run(Routine *routine, size_t groups, Plan *plan, const Extra *extras,
                    int extra_count) {
   if (groups == 0) return CL_SUCCESS;
   cl_int status = plan_claim_outputs(plan);

@@ -11,6 +11,7 @@ typedef struct {
   size_t group; /* work-items in a group */
   size_t tile;  /* elements that a group covers, where the core launches it */
   char label[NAME_CAPACITY];
+  Speed speed;
 } Routine;
 
 enum { MAX_EXTRAS = 12 };
@@ -22,7 +23,7 @@ typedef struct {
 } Extra;
 
 Routine *routine_check(lua_State *L, int index);
-cl_int routine_run(const Routine *routine, size_t groups, Plan *plan, const Extra *extras,
+cl_int routine_run(Routine *routine, size_t groups, Plan *plan, const Extra *extras,
                    int extra_count);
 
 /* Whether a smaller group might be accepted where this status came back. */

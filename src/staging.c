@@ -15,7 +15,7 @@ static bool helps(const Command *command, size_t size, Access access) {
   /* An event that is timed must cover the whole transfer. */
   if (queue->is_profiling || queue->state->recording) return false;
   bool may_wait = request->blocking || (access == WRITE && !request->event);
-  return may_wait && command->wait_count == 0 && !queue->state->user_events;
+  return may_wait && command->wait_count == 0 && !command->gates && !queue->state->user_events;
 }
 
 static char *pieces_of(Queue *queue) {

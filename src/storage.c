@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "memory.h"
+#include "throttle.h"
 #include "transfer.h"
 
 /* A moved snapshot keeps its place modulo this, so kernels chosen for its alignment still fit. */
@@ -12,23 +13,27 @@ enum { SNAPSHOT_ALIGNMENT = 256 };
 enum { VISIT_COST = 64, COMMAND_COST = 32 * 1024 };
 
 static cl_int block_new(Queue *queue, size_t size, Block **result) {
-  cl_int status = pool_take(&queue->context->pool, size, queue->in_order ? queue : NULL, result);
+  Pool *pool = &queue->context->pool;
+  cl_int status = CL_SUCCESS;
+  *result = pool_reuse(pool, size, queue->in_order ? queue : NULL);
+  if (!*result) {
+    pool_make_room(pool, size);
+    throttle_memory(pool);
+    status = pool_allocate(pool, size, result);
+  }
   if (status == CL_SUCCESS) (*result)->context = context_retain(queue->context);
   return status;
 }
 
-static bool wait_for_uses(const History *history) {
-  bool has_ended = !history->writer || queue_wait_for(history->writer) == CL_SUCCESS;
-  for (int i = 0; i < history->reader_count; i++)
-    has_ended &= queue_wait_for(history->readers[i]) == CL_SUCCESS;
-  return has_ended;
+static bool cannot_wait(Fence *fence) {
+  return queue_wait_for(fence) != CL_SUCCESS;
 }
 
 void block_release(Block *block) {
   if (!block || --block->refs > 0) return;
   Context *context = block->context;
   /* Queued work keeps a cl_mem alive, but not a bare pointer. What cannot end, leaks. */
-  void *svm = block->svm && wait_for_uses(&block->history) ? block->svm : NULL;
+  void *svm = block->svm && !history_any(&block->history, cannot_wait) ? block->svm : NULL;
   queue_release(block->lent_on);
   pool_give_back(&context->pool, block);
   if (svm) cl.SVMFree(context->handle, svm);
@@ -106,6 +111,7 @@ cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot) {
   }
   size_t size = 0;
   Block *block = NULL;
+  throttle_memory(&context->pool);
   cl_int status = cl.GetMemObjectInfo(mem, CL_MEM_SIZE, sizeof size, &size, NULL);
   if (status == CL_SUCCESS) status = cl.RetainMemObject(mem);
   if (status == CL_SUCCESS) status = pool_adopt(&context->pool, mem, size, &block);

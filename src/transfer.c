@@ -16,6 +16,7 @@ cl_int transfer_read(Queue *queue, Block *block, size_t offset, size_t size, voi
   if (size == 0) return transfer_nothing(queue, request);
   Command command;
   command_begin(&command, queue, "read", request);
+  command.cost.units = (double)size;
   command_use(&command, block, READ);
   cl_int status = command_ready(&command);
   if (status != CL_SUCCESS) return command_end(&command, status);
@@ -30,6 +31,7 @@ cl_int transfer_write(Queue *queue, Block *block, size_t offset, size_t size, co
   if (size == 0) return transfer_nothing(queue, request);
   Command command;
   command_begin(&command, queue, "write", request);
+  command.cost.units = (double)size;
   command_use(&command, block, WRITE);
   cl_int status = command_ready(&command);
   if (status != CL_SUCCESS) return command_end(&command, status);
@@ -44,6 +46,7 @@ cl_int transfer_copy(Queue *queue, Block *to, size_t to_offset, Block *from, siz
   if (size == 0) return transfer_nothing(queue, request);
   Command command;
   command_begin(&command, queue, "copy", request);
+  command.cost.units = (double)size;
   command_use(&command, from, READ);
   command_use(&command, to, WRITE);
   cl_int status = command_ready(&command);
@@ -66,6 +69,7 @@ cl_int transfer_fill(Queue *queue, Block *block, size_t offset, size_t size, con
   if (size == 0) return transfer_nothing(queue, request);
   Command command;
   command_begin(&command, queue, "fill", request);
+  command.cost.units = (double)size;
   command_use(&command, block, WRITE);
   cl_int status = command_ready(&command);
   if (status == CL_SUCCESS)

@@ -14,11 +14,16 @@ export LUA results LUNACL_CACHE="${LUNACL_CACHE:-off}"
 # shellcheck disable=SC2016 # the inner shell expands these
 printf '%s\n' "$@" | xargs -P "${JOBS:-$(nproc)}" -I{} sh -c '
   log=$results/$(basename "$1").tap start=$(date +%s) status=0
-  busted --lua="$LUA" --output=TAP "$1" >"$log" 2>"$log.errors" || status=$?
-  if [ $status -ne 0 ] && ! grep -q "^not ok" "$log"; then echo "not ok - $1 ended with status $status" >>"$log"; fi
+  busted --lua="$LUA" --output=TAP --verbose "$1" >"$log" 2>"$log.errors" || status=$?
+  # Each spec is announced before it runs, and a process that gets to its end prints the plan.
+  if ! grep -q "^1\.\." "$log" || { [ $status -ne 0 ] && ! grep -q "^not ok" "$log"; }; then
+    running=$(tail -n 1 "$log" | sed -n "s/^# \(.* @ [0-9]*: \)/, in \1/p")
+    echo "not ok - $1 ended with status $status${running:-, outside any spec}" >>"$log"
+    status=1
+  fi
   if grep "^Lua warning" "$log.errors" >"$log.warnings"; then status=1; sed "s/^/not ok - /" "$log.warnings" >>"$log"; fi
   printf "%-34s %4d specs %4d s\n" "$1" "$(grep -c -E "^(not )?ok" "$log")" $(($(date +%s) - start))
-  if [ $status -ne 0 ]; then grep -v -E "^(ok|[0-9]+\.\.)" "$log"; tail -n 20 "$log.errors"; fi
+  if [ $status -ne 0 ]; then grep -v -E "^(ok|[0-9]+\.\.|# [^ ]+ @ [0-9]+: )" "$log"; tail -n 20 "$log.errors"; fi
 ' sh {}
 
 count() { cat "$results"/*.tap | grep -c -E "$1" || true; }

@@ -95,15 +95,26 @@ local function trace_of(timings)
   return '{"traceEvents":[\n' .. table.concat(lines, ",\n") .. "\n]}\n"
 end
 
---- Weak, since a coroutine that is dropped never closes its recording.
+--- Weak, so that the recording of a coroutine that was dropped can be collected.
 local current = setmetatable({}, { __mode = "v" })
 
-local Recording = {
-  __close = function()
-    current.recording = nil
-    core.record(false)
-  end,
-}
+---@param recording table
+local function stop(recording)
+  -- Lua clears a weak value before it runs that value's finalizer, and a new profile may have begun.
+  if current.recording ~= nil and current.recording ~= recording then return end
+  current.recording = nil
+  core.record(false)
+end
+
+local Recording = { __close = stop, __gc = stop }
+
+---@param work function
+---@return lunacl.Timing[]
+local function time(work)
+  work()
+  events.finish()
+  return read_timings()
+end
 
 ---@param work function
 ---@return lunacl.Timing[]
@@ -112,9 +123,11 @@ local function record(work)
   local recording <close> = setmetatable({}, Recording)
   core.record(true)
   current.recording = recording
-  work()
-  events.finish()
-  return read_timings()
+  -- An error that ends a coroutine closes none of its variables, so it is caught first.
+  local has_worked, result = pcall(time, work)
+  stop(recording)
+  if not has_worked then error(result, 0) end
+  return result
 end
 
 --- Runs `work`, and gives the device's time by command, longest first. Gives nil and a message if

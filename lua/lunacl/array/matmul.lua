@@ -44,18 +44,68 @@ local function as_batch(a, batch)
   return is_readable(flat) and flat or flat:copy()
 end
 
+--- CLBlast adds an inner product's terms one by one, so its error grows with their number. Past
+--- LONGEST_WHOLE terms, each call takes RUN of them. Up to MOST_RUNS calls add into one result,
+--- and `sum` adds up those results.
+local LONGEST_WHOLE, RUN, MOST_RUNS = 1024, 512, 32
+local SECTION = RUN * MOST_RUNS
+
+--- Adds the products of two batches of matrices to `total`, with at most SECTION inner terms.
+---@param a lunacl.Array
+---@param b lunacl.Array
+---@param total lunacl.Array
+local function add_product(a, b, total)
+  local inner = a.shape[3]
+  if inner <= LONGEST_WHOLE then return core.multiply(a, b, total) end
+  for done = 0, inner - 1, RUN do
+    local count = math.min(RUN, inner - done)
+    core.multiply(views.stretch(a, 3, done, count), views.stretch(b, 2, done, count), total)
+  end
+end
+
+--- The whole sections of one matrix of a batch, as a batch.
+---@param a lunacl.Array
+---@param place integer
+---@param axis integer the inner one
+---@return lunacl.Array
+local function sections_of(a, place, axis)
+  local shape, strides = a.shape, a.strides
+  local offset = a.offset + (place - 1) * strides[1]
+  shape[1], strides[1], shape[axis] = shape[axis] // SECTION, SECTION * strides[axis], SECTION
+  return core.view(a, shape, strides, offset, a.dtype)
+end
+
+--- Adds each section's product to its own entry of `partials`. CLBlast takes one batch in a call,
+--- so that is the longer of the two: the sections, or the user's matrices.
+---@param a lunacl.Array
+---@param b lunacl.Array
+---@param partials lunacl.Array of shape {sections, matrices, rows, columns}
+local function add_sections(a, b, partials)
+  local inner = a.shape[3]
+  local whole = inner // SECTION
+  local batched = whole > #a and whole or 0
+  for place = 1, batched > 0 and #a or 0 do
+    add_product(sections_of(a, place, 3), sections_of(b, place, 2), partials[{ { 1, whole }, place }])
+  end
+  for section = batched + 1, #partials do
+    local done = (section - 1) * SECTION
+    local count = math.min(SECTION, inner - done)
+    add_product(views.stretch(a, 3, done, count), views.stretch(b, 2, done, count), partials[section])
+  end
+end
+
 ---@param a lunacl.Array
 ---@param b lunacl.Array
 ---@param batch integer[]
 ---@return lunacl.Array
 local function by_clblast(a, b, batch)
   a, b = as_batch(a, batch), as_batch(b, batch)
-  local shape = { #a, a.shape[2], b.shape[3] }
+  local sections = shapes.pieces(a.shape[3], SECTION)
+  local shape = { sections, #a, a.shape[2], b.shape[3] }
   if shapes.size(shape) > MOST_ELEMENTS then fail "matmul: the result would have 2^31 elements or more" end
-  -- Some of its kernels multiply what is there by 0, which keeps a NaN.
-  local result = create.zeros(shape, { dtype = a.dtype, queue = a.queue })
-  core.multiply(a, b, result)
-  return result
+  local partials <close> = create.zeros(shape, { dtype = a.dtype, queue = a.queue })
+  add_sections(a, b, partials)
+  return sections == 1 and partials[1] or reduce.sum(partials, 1)
 end
 
 --- For integers, which CLBlast lacks, and for vectors, where one fused pass is as fast as memory.
