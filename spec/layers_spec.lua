@@ -30,7 +30,7 @@ describe("layers", function()
         "src/([%w_]+)",
         '#include "([%w_]+)%.h"',
         ranks_of {
-          "embedded half text lunacl process loader remote",
+          "embedded half text output lunacl process loader remote",
           "error state",
           "info object system device_info device dtype value layout nested operation reflect",
           "gates fence batch pool context queue throttle command cancel recording staging",
@@ -54,7 +54,7 @@ describe("layers", function()
         "lunacl/([%w_]+)",
         'require%s*%(?"lunacl%.([%w_]+)',
         ranks_of {
-          "core options",
+          "core options identifiers",
           "shapes dtypes files private stats",
           "device tuning events",
           "transfer buffer profile",

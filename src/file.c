@@ -11,20 +11,20 @@
 #include <unistd.h>
 
 #include "host.h"
+#include "output.h"
 
-/* One that is written lies beside its target until `commit` renames it, so that a failure leaves
-   the old one whole. */
 typedef struct {
   FILE *stream;
   DIR *folder;
-  char path[PATH_MAX], target[PATH_MAX], temporary[PATH_MAX + 64];
+  char path[PATH_MAX];
+  Output output;
 } File;
 
 static void drop(void *self) {
   File *file = self;
   if (file->stream) (void)fclose(file->stream);
   if (file->folder) closedir(file->folder);
-  if (file->temporary[0]) unlink(file->temporary);
+  output_discard(&file->output);
 }
 
 static const Kind file_kind;
@@ -43,33 +43,6 @@ static const char *check_path(lua_State *L, int index) {
   return path;
 }
 
-static FILE *open_beside(File *file, mode_t mode, bool is_exact) {
-  const char *slash = strrchr(file->target, '/');
-  int descriptor = -1, folder_length = slash ? (int)(slash - file->target) + 1 : 0;
-  for (int attempt = 0; descriptor < 0 && (attempt == 0 || errno == EEXIST); attempt++) {
-    snprintf(file->temporary, sizeof file->temporary, "%.*s.lunacl-%ld-%d", folder_length,
-             file->target, (long)getpid(), attempt);
-    descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-  }
-  if (descriptor < 0) {
-    file->temporary[0] = '\0';
-    return NULL;
-  }
-  if (is_exact) fchmod(descriptor, mode);
-  FILE *stream = fdopen(descriptor, "wb");
-  if (!stream) close(descriptor);
-  return stream;
-}
-
-/* Follows links, keeps the old file's permissions, and writes straight into a pipe or device. */
-static FILE *open_replacement(File *file) {
-  struct stat old;
-  if (stat(file->path, &old) != 0) return open_beside(file, 0666, false);
-  if (!S_ISREG(old.st_mode)) return fopen(file->path, "wbe");
-  if (access(file->path, W_OK) != 0 || !realpath(file->path, file->target)) return NULL;
-  return open_beside(file, old.st_mode & 0777, true);
-}
-
 /* (path, "read" or "write" or "private") */
 static int l_open_file(lua_State *L) {
   static const char *const modes[] = {"read", "write", "private", NULL};
@@ -78,10 +51,10 @@ static int l_open_file(lua_State *L) {
   File *file = object_new(L, &file_kind);
   errno = ENAMETOOLONG;
   if (strlen(path) >= PATH_MAX) return luaL_fileresult(L, 0, path);
-  memcpy(file->target, memcpy(file->path, path, strlen(path)), strlen(path));
+  memcpy(file->path, path, strlen(path) + 1);
   file->stream = mode == 0   ? fopen(path, "rbe")
-                 : mode == 1 ? open_replacement(file)
-                             : open_beside(file, 0600, true);
+                 : mode == 1 ? output_open(&file->output, path)
+                             : output_open_private(&file->output, path);
   return file->stream ? 1 : luaL_fileresult(L, 0, path);
 }
 
@@ -117,10 +90,8 @@ static int l_write(lua_State *L) {
 
 static int l_commit(lua_State *L) {
   File *file = file_check(L);
-  bool is_done = fclose(file->stream) == 0;
+  bool is_done = output_commit(&file->output, file->stream);
   file->stream = NULL;
-  if (is_done && file->temporary[0]) is_done = rename(file->temporary, file->target) == 0;
-  if (is_done) file->temporary[0] = '\0';
   return luaL_fileresult(L, is_done, file->path);
 }
 
