@@ -3,6 +3,7 @@ local support = require "support"
 
 local same, fails = support.same, support.fails
 local python = support.find_python()
+local it_with_pillow = support.it_if(python, "Pillow")
 local it_with_data = support.it_if(support.data and python, "LUNACL_TEST_DATA and Pillow")
 
 local function noise(shape, dtype)
@@ -100,10 +101,102 @@ describe("image files", function()
     assert.is_true(count >= least)
   end
 
-  support.it_if(python, "Pillow")(
+  it_with_pillow(
     "read baseline, progressive, grey and CMYK JPEG as Pillow does",
     function() check_against_reference("jpeg", 4, 2) end
   )
+
+  it_with_pillow(
+    "turn a PNG as Pillow does, however it says so",
+    function() check_against_reference("orientations", 100) end
+  )
+
+  it("turn a JPEG by its XMP, unless its EXIF has an orientation", function()
+    local bytes = cl.image.encode(noise({ 4, 6 }, "uint8"), "jpeg")
+    local stored = cl.image.decode(bytes)
+    local function with_segments(...)
+      local segments = ""
+      for _, data in ipairs { ... } do
+        segments = segments .. "\xff\xe1" .. (">I2"):pack(#data + 2) .. data
+      end
+      return cl.image.decode(bytes:sub(1, 2) .. segments .. bytes:sub(3))
+    end
+    local xmp = 'http://ns.adobe.com/xap/1.0/\0<x tiff:Orientation="3"/>'
+    local exif = "Exif\0\0MM" .. (">I2I4I2 I2I2I4I4 I4"):pack(42, 8, 1, 0x112, 4, 1, 5, 0)
+    same(stored:flip({ 1, 2 }):totable(), with_segments(xmp))
+    same(stored:transpose():totable(), with_segments(xmp, exif))
+    same(stored:transpose():totable(), with_segments(exif:sub(1, 18), "Exif\0\0" .. exif:sub(19)))
+  end)
+
+  -- Cuts the file at every length. It must load from `whole` bytes on, and never load wrongly.
+  local function check_cuts(bytes, whole, name)
+    local expected = cl.image.decode(bytes):tobytes()
+    for length = 8, #bytes do
+      local a, problem = cl.image.decode(bytes:sub(1, length))
+      local label = ("%s, %d of %d bytes: %s"):format(name, length, #bytes, problem)
+      assert.is_true(
+        a and a:tobytes() == expected or not a and length < whole and problem:find "cut short" ~= nil,
+        label
+      )
+    end
+  end
+
+  it("need no end marker, but all their pixels", function()
+    -- A PNG ends with two checksums of 4 bytes, and a chunk of 12.
+    for format, ending in pairs { png = 19, jpeg = 2 } do
+      local bytes = cl.image.encode(noise({ 9, 17, 3 }, "uint8"), format)
+      check_cuts(bytes, #bytes - ending, format)
+    end
+  end)
+
+  it_with_pillow("need every scan of a progressive JPEG", function()
+    local code = [[
+from PIL import Image
+import sys
+Image.effect_noise((24, 16), 40).convert("RGB").save(sys.argv[1], progressive=True)]]
+    support.shell(("%s -c %s %s"):format(python, support.quote(code), path "scans.jpg"))
+    local bytes = support.read(path "scans.jpg")
+    check_cuts(bytes, #bytes - 2, "progressive")
+    assert.matches("cut short", select(2, cl.image.decode(bytes:match "^(.*)\xff\xda")))
+  end)
+
+  it_with_data("need every pass of an interlaced PNG, and a right checksum", function()
+    for _, name in ipairs { "basi0g08", "s01i3p01", "s07i3p02" } do
+      local bytes = support.read(("%s/pngsuite/%s.png"):format(support.data, name))
+      check_cuts(bytes, #bytes - 19, name)
+      assert.matches("CRC", select(2, cl.image.decode(bytes:sub(1, -17) .. "\0\0\0\0")))
+    end
+  end)
+
+  it("name a format that they do not read", function()
+    local jpeg = cl.image.encode(noise({ 8, 8 }, "uint8"), "jpeg")
+    local function with_frame(start) return (jpeg:gsub("\xff\xc0\0\11\8", start, 1)) end
+    for name, bytes in pairs {
+      ["12-bit JPEG"] = with_frame "\xff\xc1\0\11\12",
+      ["lossless JPEG"] = with_frame "\xff\xcb\0\11\8",
+      ["hierarchical JPEG"] = with_frame "\xff\xc5\0\11\8",
+      ["JPEG-LS"] = with_frame "\xff\xf7\0\11\8",
+      ["AVIF"] = "\0\0\0\24ftypmif1\0\0\0\0mif1avif",
+      ["HEIC (HEIF)"] = "\0\0\0\24ftypheic\0\0\0\0mif1heic",
+      ["JPEG XL"] = "\0\0\0\fJXL \r\n\x87\n",
+    } do
+      assert.matches(name .. " is not supported", select(2, cl.image.decode(bytes)), 1, true)
+    end
+  end)
+
+  it_with_pillow("name the other formats that Pillow writes", function()
+    local names = { "GIF", "BMP", "WebP", "TIFF", "JPEG 2000", "PPM", "ICO", "TGA", "PCX", "SGI", "DDS", "PDF" }
+    local code = [[
+from PIL import Image
+import sys
+for name in sys.argv[2].split(","):
+    Image.new("RGB", (16, 16)).save(sys.argv[1] + name, name.replace(" ", ""))]]
+    local listed = support.quote(table.concat(names, ","))
+    assert.same({ "", 0 }, { support.shell(("%s -c %s %s %s"):format(python, support.quote(code), path "", listed)) })
+    for _, name in ipairs(names) do
+      assert.matches(": " .. name .. ".* is not supported", select(2, cl.image.load(path(name))))
+    end
+  end)
 
   it_with_data("read PngSuite to the right pixels", function()
     check_against_reference("png " .. support.quote(support.data .. "/pngsuite"), 100)

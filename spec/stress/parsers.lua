@@ -82,12 +82,21 @@ local PARSERS = {
     "{'descr': '<f4', 'fortran_order': False, 'shape': (2, 6), }",
     "{'descr': '>i2', 'fortran_order': True, 'shape': (24,), }",
     "{'descr': [('a', '<i4'), ('', '|V4'), ('b', '<f8', (2,))], 'fortran_order': False, 'shape': (2,)}",
+    "{'descr': [('M_PI', '<i2', (2, 3)), (('t', 'a\\x27\\u00e9'), '|u1')], 'fortran_order': False, 'shape': (2,)}",
     "{'descr': [('p', [('x', '<f4'), ('y', '<f4')])], 'fortran_order': False, 'shape': (3, 2)}",
   },
   exif = {
-    function(data) assert(exif.orientation(data) <= 8) end,
+    function(data) assert(exif.orientation { exif = data } <= 8) end,
     "II*\0\8\0\0\0\2\0\x0f\1\2\0\4\0\0\0abc\0\x12\1\3\0\1\0\0\0\6\0\0\0\0\0\0\0",
     "MM\0*\0\0\0\8\0\1\1\x12\0\3\0\0\0\1\0\3\0\0",
+  },
+  pictures = {
+    function(bytes)
+      local picture, problem = cl.image.decode(bytes, { max_pixels = 10000 })
+      assert(picture or problem)
+    end,
+    cl.image.encode(cl.random.integers({ 9, 9, 3 }, 0, 255, "uint8"), "png"),
+    cl.image.encode(cl.random.integers({ 9, 9, 3 }, 0, 255, "uint8"), "jpeg"),
   },
   parameters = {
     function(text) cl.elementwise { inputs = text, outputs = "float out_", body = "out_ = 0" } end,
@@ -100,7 +109,7 @@ local PARSERS = {
       names = names % 2000 + 1
       assert(cl.struct("Fuzzed" .. names, text).size > 0)
     end,
-    "int id; float x, y; float3 corners[4]; /* note */ unsigned char flag; // end",
+    "int id; float x, y; float3 corners[4][2]; /* note */ unsigned char flag; // end",
     "struct Fuzzed1 inner[2]; half h;",
     may_raise = true,
   },

@@ -1,9 +1,10 @@
-"""Reference pixels for the image file specs: pictures.py OUT jpeg | png FOLDER | photos FOLDER
+"""Reference pixels for the image file specs: pictures.py OUT jpeg | orientations | png FOLDER | photos FOLDER
 
 Prints a line for each picture: its path, a file of its raw samples, and its shape.
 Pillow narrows 16-bit colour, so PNG is decoded here, from the specification.
 """
 
+import io
 import pathlib
 import struct
 import sys
@@ -64,16 +65,62 @@ def make_jpegs(out):
         yield path
 
 
-def decode_jpeg(path):
-    picture = ImageOps.exif_transpose(Image.open(path))
+def tiff(order, kind, layout, *values, tag=0x0112):
+    """EXIF data with one tag. A value of more than four bytes follows the directory."""
+    value = struct.pack(order + layout, *values)
+    count = 1 if kind in (5, 10) else len(values)
+    inline, rest = (value, b"") if len(value) <= 4 else (struct.pack(order + "I", 26), value)
+    mark = b"II" if order == "<" else b"MM"
+    return mark + struct.pack(order + "HIHHHI4sI", 42, 8, 1, tag, kind, count, inline, 0) + rest
+
+
+def chunk(name, data):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+
+
+def text_chunks(keyword, text):
+    yield chunk(b"tEXt", keyword + b"\0" + text)
+    yield chunk(b"zTXt", keyword + b"\0\0" + zlib.compress(text))
+    yield chunk(b"iTXt", keyword + b"\0\0\0\0\0" + text)
+    yield chunk(b"iTXt", keyword + b"\0\1\0\0\0" + zlib.compress(text))
+
+
+def make_orientations(out):
+    """One PNG with each way to state an orientation, before the pixels and after them."""
+    six, other_tag = tiff("<", 3, "H", 6), tiff("<", 3, "H", 6, tag=0x0128)
+    types = [(1, "B", 6), (3, "H", 8), (3, "3H", 5, 1, 1), (4, "I", 6), (5, "2I", 6, 2), (5, "2I", 6, 0), (6, "b", 2)]
+    types += [(8, "h", 4), (9, "i", 7), (10, "2i", -6, -1), (11, "f", 3), (12, "d", 8), (12, "d", 6.5), (16, "Q", 5)]
+    ways = [chunk(b"eXIf", tiff(order, *entry)) for order in "<>" for entry in types]
+    xmp = list(text_chunks(b"XML:com.adobe.xmp", b'<rdf:Description tiff:Orientation="3"/>'))
+    xmp += text_chunks(b"XML:com.adobe.xmp", b" " * 70000 + b"<tiff:Orientation>8</tiff:Orientation>")
+    digits = (b"Exif\0\0" + tiff(">", 3, "H", 5)).hex().encode()
+    raw = list(text_chunks(b"Raw profile type exif", b"\nexif\n      32\n%s\n%s\n" % (digits[:40], digits[40:])))
+    ways += xmp + raw + [chunk(b"tEXt", b"exif\0" + six), xmp[1] + xmp[4], xmp[4] + xmp[1], raw[1] + xmp[0]]
+    for data in six, other_tag, tiff("<", 3, "H", 1), tiff("<", 3, "H", 9), tiff("<", 1, "B", 6):
+        ways += [chunk(b"eXIf", data) + xmp[2], raw[0] + chunk(b"eXIf", data)]
+    plain = io.BytesIO()
+    Image.fromarray(np.arange(6, dtype=np.uint8).reshape(2, 3)).save(plain, "png")
+    plain = plain.getvalue()
+    for number, way in enumerate(ways):
+        for at in 33, -12:
+            path = out / f"way{number}at{at}.png"
+            path.write_bytes(plain[:at] + way + plain[at:])
+            yield path
+
+
+def decode_upright(path):
+    picture = Image.open(path)
+    picture.load()  # Older versions of Pillow would miss what follows the pixels.
+    picture = ImageOps.exif_transpose(picture)
     return np.asarray(picture if picture.mode == "L" else picture.convert("RGB"))
 
 
 def main(out, kind, folder=None):
     out = pathlib.Path(out)
-    paths = make_jpegs(out) if kind == "jpeg" else pathlib.Path(folder).glob("*.png" if kind == "png" else "*.jpg")
+    makers = {"jpeg": make_jpegs, "orientations": make_orientations}
+    paths = makers[kind](out) if kind in makers else pathlib.Path(folder).glob("*.png" if kind == "png" else "*.jpg")
     for path in sorted(paths):
-        pixels = decode_png(path.read_bytes()) if kind == "png" else decode_jpeg(path)
+        pixels = decode_png(path.read_bytes()) if kind == "png" else decode_upright(path)
         samples = out / f"{path.name}.raw"
         samples.write_bytes(pixels.tobytes())
         print(path, samples, " ".join(map(str, pixels.shape)), sep="\t")

@@ -10,11 +10,14 @@
 
 enum { MOST_SCANS = 1000, OUTPUT_STEP = 1 << 16, FULL_CHROMA_QUALITY = 90 };
 
+#define CUT_SHORT "the file is cut short"
+
 typedef struct {
   struct jpeg_error_mgr errors;
   jmp_buf escape;
   Picture *picture;
   Bytes *encoded;
+  bool has_run_out; /* The data ended with no end marker. */
 } Job;
 
 static _Noreturn void give_up(j_common_ptr common, const char *problem) {
@@ -23,19 +26,56 @@ static _Noreturn void give_up(j_common_ptr common, const char *problem) {
   longjmp(job->escape, 1);
 }
 
+/* The name of a valid kind of JPEG, if the error is that libjpeg does not read that kind. */
+static const char *unsupported_kind(j_decompress_ptr jpeg) {
+  enum { SOF3 = 0xc3, SOF11 = 0xcb, DHP = 0xde, SOF55 = 0xf7, LSE = 0xf8 };
+  int code = jpeg->err->msg_code, detail = jpeg->err->msg_parm.i[0];
+  /* Once a scan has begun, a strange marker is only damage. */
+  if (jpeg->input_scan_number > 0 && (code == JERR_SOF_UNSUPPORTED || code == JERR_UNKNOWN_MARKER))
+    return NULL;
+  switch (code) {
+  case JERR_BAD_PRECISION: return detail == 12 ? "12-bit JPEG" : NULL;
+  case JERR_SOF_UNSUPPORTED:
+    return detail == SOF3 || detail == SOF11 ? "lossless JPEG" : "hierarchical JPEG";
+  case JERR_UNKNOWN_MARKER:
+    if (detail == SOF55 || detail == LSE) return "JPEG-LS";
+    return detail == DHP ? "hierarchical JPEG" : NULL;
+  case JERR_CONVERSION_NOTIMPL: return "JPEG that is not grey, RGB or CMYK";
+  case JERR_FRACT_SAMPLE_NOTIMPL: return "JPEG with fractional subsampling";
+  default: return NULL;
+  }
+}
+
 static void on_error(j_common_ptr common) {
+  Job *job = common->client_data;
+  const char *kind = common->is_decompressor ? unsupported_kind((j_decompress_ptr)common) : NULL;
+  job->picture->is_unsupported = kind != NULL;
+  if (kind) give_up(common, kind);
+  if (job->has_run_out) give_up(common, CUT_SHORT);
   char message[JMSG_LENGTH_MAX];
   common->err->format_message(common, message);
   give_up(common, message);
 }
 
-/* libjpeg only warns of lost pixels, and makes them up. */
+/* libjpeg only warns of lost pixels, and makes them up. Running out of data is no loss by itself,
+   since the decoder reads ahead: it warns again if it needs the bits that are missing. */
 static void on_message(j_common_ptr common, int level) {
   int code = common->err->msg_code;
   if (level >= 0) return;
-  if (code == JWRN_JPEG_EOF) give_up(common, "the file is cut short");
+  if (code == JWRN_JPEG_EOF) ((Job *)common->client_data)->has_run_out = true;
   if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC)
     on_error(common);
+}
+
+/* Without the end marker, a file is whole if its scans gave every bit of every component. Nothing
+   shows that with arithmetic coding, where the last bytes of a scan may rightly be left out. */
+static bool has_every_scan(j_decompress_ptr jpeg) {
+  for (int component = 0; component < jpeg->num_components; component++) {
+    if (!jpeg->comp_info[component].quant_table) return false;
+    for (int k = 0; jpeg->progressive_mode && k < DCTSIZE2; k++)
+      if (jpeg->coef_bits[component][k] != 0) return false;
+  }
+  return !jpeg->arith_code;
 }
 
 /* Each scan costs a pass over the picture, however few bytes it has. */
@@ -51,12 +91,21 @@ static struct jpeg_error_mgr *errors_of(Job *job) {
   return &job->errors;
 }
 
-static void keep_exif(j_decompress_ptr jpeg, Picture *picture) {
-  static const char tag[] = "Exif\0";
+static bool starts_with(jpeg_saved_marker_ptr marker, const char *prefix, size_t size) {
+  return marker->data_length >= size && memcmp(marker->data, prefix, size) == 0;
+}
+
+/* As in Pillow, EXIF may go on through several segments, and the last XMP segment counts. */
+static void keep_metadata(j_decompress_ptr jpeg, Picture *picture) {
+  static const char exif[] = "Exif\0", xmp[] = "http://ns.adobe.com/xap/1.0/";
   for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next) {
-    if (marker->data_length < sizeof tag || memcmp(marker->data, tag, sizeof tag) != 0) continue;
-    picture_keep_exif(picture, marker->data + sizeof tag, marker->data_length - sizeof tag);
-    return;
+    bool is_xmp = starts_with(marker, xmp, sizeof xmp);
+    if (!is_xmp && !starts_with(marker, exif, sizeof exif)) continue;
+    Bytes *bytes = &picture->metadata[is_xmp ? XMP : EXIF];
+    size_t start = is_xmp ? sizeof xmp : sizeof exif;
+    if (is_xmp) bytes->size = 0;
+    if (!bytes_append(bytes, marker->data + start, marker->data_length - start))
+      give_up((j_common_ptr)jpeg, "not enough memory");
   }
 }
 
@@ -81,7 +130,7 @@ static void read_picture(j_decompress_ptr jpeg, Picture *picture) {
   picture->sample_size = 1;
   if (!picture->pixels) return;
 
-  keep_exif(jpeg, picture);
+  keep_metadata(jpeg, picture);
   jpeg_start_decompress(jpeg);
   JSAMPARRAY inks =
       jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, 4 * jpeg->image_width, 1);
@@ -90,6 +139,8 @@ static void read_picture(j_decompress_ptr jpeg, Picture *picture) {
     jpeg_read_scanlines(jpeg, has_inks ? inks : &row, 1);
     if (has_inks) inks_to_rgb(inks[0], row, picture->width, jpeg->saw_Adobe_marker);
   }
+  if (((Job *)jpeg->client_data)->has_run_out && !has_every_scan(jpeg))
+    give_up((j_common_ptr)jpeg, CUT_SHORT);
 }
 
 static bool attempt_read(Job *job, j_decompress_ptr jpeg, const unsigned char *data, size_t size) {

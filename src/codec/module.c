@@ -8,16 +8,35 @@
 
 #include "codec.h"
 
-static const char *const formats[] = {"png", "jpeg", NULL};
+#define PICTURE_NAME "lunacl.picture"
 
+static const char *const formats[] = {"png", "jpeg", NULL};
+static const char *const metadata_names[METADATA_KINDS] = {"exif", "hex_exif", "xmp"};
+
+static int free_metadata(lua_State *L) {
+  Picture *picture = luaL_checkudata(L, 1, PICTURE_NAME);
+  for (int kind = 0; kind < METADATA_KINDS; kind++) free(picture->metadata[kind].data);
+  memset(picture->metadata, 0, sizeof picture->metadata);
+  return 0;
+}
+
+/* Its metadata are freed when the calling function ends, even by an error. */
 static Picture *push_picture(lua_State *L) {
-  return memset(lua_newuserdatauv(L, sizeof(Picture), 0), 0, sizeof(Picture));
+  static const luaL_Reg cleanup[] = {
+      {"__close", free_metadata}, {"__gc", free_metadata}, {NULL, NULL}};
+  Picture *picture = memset(lua_newuserdatauv(L, sizeof(Picture), 0), 0, sizeof(Picture));
+  luaL_newmetatable(L, PICTURE_NAME);
+  luaL_setfuncs(L, cleanup, 0);
+  lua_setmetatable(L, -2);
+  lua_toclose(L, -1);
+  return picture;
 }
 
 static int push_problem(lua_State *L, const Picture *picture) {
   luaL_pushfail(L);
   lua_pushstring(L, picture->problem);
-  return 2;
+  lua_pushboolean(L, picture->is_unsupported);
+  return 3;
 }
 
 static void set_size(lua_State *L, const char *name, size_t size) {
@@ -33,7 +52,8 @@ static size_t get_size(lua_State *L, int table, const char *name, lua_Integer mo
   return (size_t)size;
 }
 
-/* (format, bytes, header only) gives {width, height, channels, sample_size, pixels, exif}. */
+/* (format, bytes, header only) gives {width, height, channels, sample_size, pixels, exif, hex_exif,
+   xmp}. A failure gives nil, the problem, and whether that is the name of an unsupported format. */
 static int l_decode(lua_State *L) {
   bool (*decode)(const unsigned char *, size_t, Picture *) =
       luaL_checkoption(L, 1, NULL, formats) == 0 ? png_decode : jpeg_decode;
@@ -57,8 +77,12 @@ static int l_decode(lua_State *L) {
   if (!decode(data, size, picture)) return push_problem(L, picture);
   luaL_pushresultsize(&pixels, bytes);
   lua_setfield(L, -2, "pixels");
-  lua_pushlstring(L, (const char *)picture->exif, picture->exif_size);
-  lua_setfield(L, -2, "exif");
+  for (int kind = 0; kind < METADATA_KINDS; kind++) {
+    const Bytes *found = &picture->metadata[kind];
+    if (found->size == 0) continue;
+    lua_pushlstring(L, (const char *)found->data, found->size);
+    lua_setfield(L, -2, metadata_names[kind]);
+  }
   return 1;
 }
 

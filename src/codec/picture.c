@@ -8,11 +8,6 @@ size_t picture_row_size(const Picture *picture) {
   return picture->width * picture->channels * picture->sample_size;
 }
 
-void picture_keep_exif(Picture *picture, const unsigned char *exif, size_t size) {
-  picture->exif_size = size < EXIF_CAPACITY ? size : EXIF_CAPACITY;
-  memcpy(picture->exif, exif, picture->exif_size);
-}
-
 bool picture_fail(Picture *picture, const char *problem) {
   snprintf(picture->problem, sizeof picture->problem, "%s", problem);
   return false;
@@ -25,5 +20,13 @@ bool bytes_reserve(Bytes *bytes, size_t more) {
   if (!data) return false;
   bytes->data = data;
   bytes->capacity = capacity;
+  return true;
+}
+
+bool bytes_append(Bytes *bytes, const void *data, size_t size) {
+  if (size == 0) return true;
+  if (!bytes_reserve(bytes, size)) return false;
+  memcpy(bytes->data + bytes->size, data, size);
+  bytes->size += size;
   return true;
 }

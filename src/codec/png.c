@@ -3,8 +3,12 @@
 
 #include "codec.h"
 
+enum { READ_STEP = 8192, ADAM7_PASSES = 7 };
+
 typedef struct {
   const unsigned char *next, *end;
+  png_infop info;
+  bool has_pixels; /* Once it has them all, the rest of the file is optional. */
 } Input;
 
 static void on_error(png_structp png, png_const_charp message) {
@@ -16,18 +20,29 @@ static void on_warning(png_structp png, png_const_charp message) {
   (void)png, (void)message;
 }
 
+static bool is_past_last_row(png_structp png, png_infop info) {
+  png_uint_32 height = png_get_image_height(png, info);
+  return height > 0 && (png_get_current_row_number(png) == height ||
+                        png_get_current_pass_number(png) == ADAM7_PASSES);
+}
+
 static void read_bytes(png_structp png, png_bytep destination, size_t size) {
   Input *input = png_get_io_ptr(png);
-  if ((size_t)(input->end - input->next) < size) png_error(png, "the file is cut short");
+  size_t left = input->end - input->next;
+  if (left < size) {
+    /* libpng reads the checksums that follow the pixels as part of the last row. */
+    if (is_past_last_row(png, input->info)) input->has_pixels = true;
+    png_error(png, "the file is cut short");
+  }
   memcpy(destination, input->next, size);
   input->next += size;
+  left -= size;
+  /* This keeps libpng from reading ahead past the end, for bytes that it may never need. */
+  if (left > 0 && left < READ_STEP) png_set_compression_buffer_size(png, left);
 }
 
 static void write_bytes(png_structp png, png_bytep source, size_t size) {
-  Bytes *bytes = png_get_io_ptr(png);
-  if (!bytes_reserve(bytes, size)) png_error(png, "not enough memory");
-  memcpy(bytes->data + bytes->size, source, size);
-  bytes->size += size;
+  if (!bytes_append(png_get_io_ptr(png), source, size)) png_error(png, "not enough memory");
 }
 
 static void flush_nothing(png_structp png) {
@@ -39,8 +54,50 @@ static void use_host_order(png_structp png) {
   if (*(const unsigned char *)&one) png_set_swap(png);
 }
 
+/* Of two chunks with one keyword, the later counts, as in Pillow. */
+static bool keep_metadata(Picture *picture, const char *keyword, const void *data, size_t size) {
+  static const char *const keywords[METADATA_KINDS] = {"exif", "Raw profile type exif",
+                                                       "XML:com.adobe.xmp"};
+  for (int kind = 0; kind < METADATA_KINDS; kind++) {
+    if (strcmp(keyword, keywords[kind]) != 0) continue;
+    picture->metadata[kind].size = 0;
+    return bytes_append(&picture->metadata[kind], data, size);
+  }
+  return true;
+}
+
+/* Takes the zTXt and iTXt chunks that libpng has decompressed so far. */
+static bool keep_texts(png_structp png, png_infop info, Picture *picture) {
+  png_textp texts = NULL;
+  int count = png_get_text(png, info, &texts, NULL);
+  bool is_kept = true;
+  for (int i = 0; i < count && is_kept; i++)
+    is_kept = keep_metadata(picture, texts[i].key, texts[i].text, strlen(texts[i].text));
+  png_free_data(png, info, PNG_FREE_TEXT, -1);
+  return is_kept;
+}
+
+/* Gives whether the chunk is dealt with. libpng refuses an unknown critical one that is not. */
+static int on_chunk(png_structp png, png_unknown_chunkp chunk) {
+  Picture *picture = png_get_user_chunk_ptr(png);
+  const Input *input = png_get_io_ptr(png);
+  const char *data = (const char *)chunk->data;
+  bool is_kept = keep_texts(png, input->info, picture);
+  if (memcmp(chunk->name, "eXIf", 4) == 0) {
+    is_kept &= keep_metadata(picture, "exif", data, chunk->size);
+  } else if (memcmp(chunk->name, "tEXt", 4) == 0 && data && memchr(data, 0, chunk->size)) {
+    size_t start = strlen(data) + 1;
+    is_kept &= keep_metadata(picture, data, data + start, chunk->size - start);
+  }
+  if (!is_kept) png_error(png, "not enough memory");
+  return chunk->name[0] >= 'a';
+}
+
 static void read_picture(png_structp png, png_infop info, Picture *picture) {
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  /* These two are taken raw: libpng would drop EXIF with a prefix, and end text at a zero byte. */
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "eXIf\0tEXt", 2);
+  png_set_read_user_chunk_fn(png, picture, on_chunk);
   png_read_info(png, info);
   int type = png_get_color_type(png, info);
   bool has_alpha = type & PNG_COLOR_MASK_ALPHA || png_get_valid(png, info, PNG_INFO_tRNS);
@@ -59,12 +116,8 @@ static void read_picture(png_structp png, png_infop info, Picture *picture) {
   for (int pass = 0; pass < passes; pass++)
     for (size_t y = 0; y < picture->height; y++)
       png_read_row(png, picture->pixels + y * row_size, NULL);
+  ((Input *)png_get_io_ptr(png))->has_pixels = true;
   png_read_end(png, info);
-#ifdef PNG_eXIf_SUPPORTED
-  png_bytep exif = NULL;
-  png_uint_32 size = 0;
-  if (png_get_eXIf_1(png, info, &size, &exif)) picture_keep_exif(picture, exif, size);
-#endif
 }
 
 static void write_picture(png_structp png, png_infop info, Picture *picture) {
@@ -90,11 +143,13 @@ static bool attempt(void (*work)(png_structp, png_infop, Picture *), png_structp
 }
 
 bool png_decode(const unsigned char *data, size_t size, Picture *picture) {
-  Input input = {data, data + size};
   png_structp png = png_create_read_struct(PNG_LIBPNG_VER_STRING, picture, on_error, on_warning);
   png_infop info = png_create_info_struct(png);
+  Input input = {.next = data, .end = data + size, .info = info};
   png_set_read_fn(png, &input, read_bytes);
-  bool is_done = attempt(read_picture, png, info, picture);
+  bool is_done = attempt(read_picture, png, info, picture) || input.has_pixels;
+  if (is_done && !keep_texts(png, info, picture))
+    is_done = picture_fail(picture, "not enough memory");
   png_destroy_read_struct(&png, &info, NULL);
   return is_done;
 }

@@ -1,24 +1,97 @@
---- Reads the orientation from EXIF data.
+--- Reads a picture's orientation from its EXIF or XMP data, by Pillow's rules.
 
 local exif = {}
 
-local ORIENTATION_TAG, SHORT = 0x0112, 3
-local BYTE_ORDERS = { ["II*\0"] = "<", ["MM\0*"] = ">" }
+local ORIENTATION_TAG, ENTRY_SIZE = 0x0112, 12
 
---- 1 to 8; data that are missing or damaged mean upright.
----@param data string from the TIFF header on
----@return integer
-function exif.orientation(data)
-  local order = BYTE_ORDERS[data:sub(1, 4)]
-  if not order or #data < 8 then return 1 end
-  local directory = string.unpack(order .. "I4", data, 5)
-  if directory + 2 > #data then return 1 end
-  local count = string.unpack(order .. "I2", data, directory + 1)
-  for entry = directory + 3, math.min(directory + 3 + 12 * (count - 1), #data - 11), 12 do
-    local tag, kind, _, value = string.unpack(order .. "I2I2I4I2", data, entry)
-    if tag == ORIENTATION_TAG and kind == SHORT and value >= 1 and value <= 8 then return value end
+--- Some writers put the number 42, which follows the byte order mark, in the wrong order.
+local BYTE_ORDERS = { ["II*\0"] = "<", ["II\0*"] = "<", ["MM\0*"] = ">", ["MM*\0"] = ">" }
+
+--- How `string.unpack` reads each TIFF type. Two numbers are a fraction. Pillow takes BYTE, ASCII
+--- and UNDEFINED as strings, and so does not turn the picture for them.
+local LAYOUTS = {
+  [1] = "c1", -- BYTE
+  [2] = "c1", -- ASCII
+  [3] = "I2", -- SHORT
+  [4] = "I4", -- LONG
+  [5] = "I4I4", -- RATIONAL
+  [6] = "i1", -- SBYTE
+  [7] = "c1", -- UNDEFINED
+  [8] = "i2", -- SSHORT
+  [9] = "i4", -- SLONG
+  [10] = "i4i4", -- SRATIONAL
+  [11] = "f", -- FLOAT
+  [12] = "d", -- DOUBLE
+  [13] = "I4", -- IFD
+  [16] = "I8", -- LONG8
+}
+
+--- The first value of a directory entry, unless the entry is damaged.
+---@param data string
+---@param order string
+---@param entry integer its position in the data
+---@return number|string?
+local function value_of(data, order, entry)
+  local kind, count, offset = string.unpack(order .. "I2I4I4", data, entry + 2)
+  local layout = LAYOUTS[kind]
+  if not layout or count == 0 then return nil end
+  local size = count * layout:packsize()
+  local start = size <= 4 and entry + 8 or offset + 1
+  if start + size - 1 > #data then return nil end
+  local value, denominator, is_fraction = string.unpack(order .. layout, data, start)
+  return is_fraction and value / denominator or value
+end
+
+--- The value of the orientation tag, if there is one.
+---@param data string
+---@return number|string?
+local function from_exif(data)
+  local start = 1
+  while data:find("^Exif\0\0", start) do
+    start = start + 6
   end
-  return 1
+  data = data:sub(start)
+  local order = BYTE_ORDERS[data:sub(1, 4)]
+  if not order or #data < 8 then return nil end
+  local directory = string.unpack(order .. "I4", data, 5)
+  if directory + 2 > #data then return nil end
+  local count, first = string.unpack(order .. "I2", data, directory + 1)
+  local value
+  for entry = first, math.min(first + ENTRY_SIZE * (count - 1), #data - ENTRY_SIZE + 1), ENTRY_SIZE do
+    if string.unpack(order .. "I2", data, entry) == ORIENTATION_TAG then
+      value = value_of(data, order, entry) or value
+    end
+  end
+  return value
+end
+
+--- ImageMagick writes an empty line, a name and a length, and then the bytes in hexadecimal.
+---@param text string
+---@return string
+local function from_hexadecimal(text)
+  local digits = (text:match "^[^\n]*\n[^\n]*\n[^\n]*\n(.*)" or ""):gsub("%s", "")
+  return (digits:gsub("%x%x", function(pair)
+    return string.char(tonumber(pair, 16))
+  end))
+end
+
+--- XMP may hold it as an attribute or as an element.
+---@param xmp string
+---@return number?
+local function from_xmp(xmp)
+  for opening, digit in xmp:gmatch 'tiff:Orientation(=?[">])(%d)' do
+    if opening == '="' or opening == ">" then return tonumber(digit) end
+  end
+  return nil
+end
+
+--- 1 to 8; data that are missing or damaged mean upright. XMP counts only if EXIF lacks the tag.
+---@param metadata {exif: string?, hex_exif: string?, xmp: string?}
+---@return integer
+function exif.orientation(metadata)
+  local value = from_exif(metadata.exif or from_hexadecimal(metadata.hex_exif or "")) or from_xmp(metadata.xmp or "")
+  local whole = type(value) == "number" and math.tointeger(value)
+  return whole and whole >= 1 and whole <= 8 and whole or 1
 end
 
 return exif

@@ -6,6 +6,7 @@ local disk = require "lunacl.files"
 local dtypes = require "lunacl.dtypes"
 local exif = require "lunacl.image.exif"
 local folds = require "lunacl.array.folds"
+local formats = require "lunacl.image.formats"
 local options = require "lunacl.options"
 local picture = require "lunacl.image.picture"
 local views = require "lunacl.array.views"
@@ -19,6 +20,7 @@ local DEFAULT_QUALITY = 90
 
 local READ_OPTIONS = { channels = "positive", max_pixels = "positive", queue = "queue" }
 local FORMATS = { png = "png", jpeg = "jpeg", jpg = "jpeg" }
+local UNSUPPORTED = "%s is not supported; convert the picture to a standard PNG or an 8-bit JPEG"
 
 --- For EXIF orientations: whether rows and columns change places, then the axes to flip.
 local TURNS = {
@@ -66,9 +68,11 @@ end
 ---@return lunacl.Array?
 ---@return string? problem
 local function decode(bytes, opts)
-  local format = bytes:find "^\x89PNG" and "png" or bytes:find "^\xff\xd8\xff" and "jpeg"
+  local format = formats.identify(bytes)
   if not format then return nil, #bytes == 0 and "it is empty" or "not a PNG or JPEG picture" end
-  local decoded, problem = codec().decode(format, bytes, true)
+  local known = FORMATS[format:lower()]
+  if not known then return nil, UNSUPPORTED:format(format) end
+  local decoded, problem, is_unsupported = codec().decode(known, bytes, true)
   local most = opts.max_pixels or MAX_PIXELS
   if decoded and decoded.width * decoded.height > most then
     return nil,
@@ -79,12 +83,13 @@ local function decode(bytes, opts)
       )
   end
   if decoded then
-    decoded, problem = codec().decode(format, bytes)
+    decoded, problem, is_unsupported = codec().decode(known, bytes)
   end
-  if not decoded then return nil, ("damaged %s: %s"):format(format:upper(), problem) end
+  if is_unsupported then return nil, UNSUPPORTED:format(problem) end
+  if not decoded then return nil, ("damaged %s: %s"):format(format, problem) end
   local shape = { decoded.height, decoded.width, decoded.channels > 1 and decoded.channels or nil }
   local a = create.frombytes(decoded.pixels, { dtype = "uint" .. 8 * decoded.sample_size, queue = opts.queue }, shape)
-  return channels.convert(upright(a, exif.orientation(decoded.exif)), opts.channels or decoded.channels)
+  return channels.convert(upright(a, exif.orientation(decoded)), opts.channels or decoded.channels)
 end
 
 --- The picture in a PNG or JPEG file's bytes, upright; or nil and the cause.
