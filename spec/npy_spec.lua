@@ -47,6 +47,62 @@ np.save("packed.npy", np.array([(7, (1.5, 2.5))], [("id", "u1"), ("p", ">f4", (2
     assert.equal("Marker", cl.load(path "struct.npy").dtype)
   end)
 
+  it_with_numpy("keep the shapes of fields", function()
+    numpy [[
+inner = np.dtype([("k", ">i2", (2, 1, 2))])
+for name, shape in ("wide", (2, 3)), ("tall", (3, 2)), ("flat", (6,)):
+    a = np.zeros(2, [("id", "u1"), ("m", "<f4", shape), ("inner", inner, (1, 2))])
+    a["m"].flat, a["inner"]["k"].flat = range(12), range(16)
+    np.save(name, a)]]
+    for _, name in ipairs { "wide", "tall", "flat" } do
+      assert(cl.save(path(name .. "2.npy"), assert(cl.load(path(name .. ".npy")))))
+    end
+    local wide = cl.load(path "wide.npy")
+    same({ { 6, 7, 8 }, { 9, 10, 11 } }, wide[2].m)
+    same({ 2, 1, 2, 2, 1, 2 }, wide:field("inner"):field("k").shape)
+    assert.equal(wide.dtype, cl.load(path "wide2.npy").dtype)
+    numpy [[
+for name in "wide", "tall", "flat":
+    a, b = np.load(name + ".npy"), np.load(name + "2.npy")
+    assert np.array_equal(a["m"], b["m"]) and np.array_equal(a["inner"]["k"], b["inner"]["k"]), name]]
+  end)
+
+  it_with_numpy("give an array of vectors a last axis for the lanes", function()
+    cl.struct("Segment", "short2 ends[2];")
+    cl.save(path "segment.npy", cl.array({ { ends = { { 1, 2 }, { 3, 4 } } } }, "Segment"))
+    local printed = numpy [[
+print(np.load("segment.npy")["ends"].tolist())
+np.save("lanes.npy", np.array([([1, 2, 3, 4],)], [("ends", "i2", (4,))]))]]
+    assert.equal("[[[1, 2], [3, 4]]]\n", printed)
+    for _, name in ipairs { "segment.npy", "lanes.npy" } do
+      local a = cl.load(path(name))
+      same({ "Segment", { { 1, 2 }, { 3, 4 } } }, { a.dtype, a[1].ends })
+    end
+  end)
+
+  it_with_numpy("may name their fields anything", function()
+    numpy [[
+names = "x M_PI NAN kernel float global __global uchar float4 sin pipe GROUP cl_khr_fp64 lunacl_member_1 _Bool".split()
+names += ["two words", "2nd", "é", "it's \"a\" \\ \n\xa0\u200b", "%s $ */", "long" * 30]
+for file, extra in ("latin", []), ("unicode", ["温度🙂"]):
+    inner = [(name, "<i2") for name in names + extra]
+    a = np.arange(3 * (2 * len(inner) + 1), dtype="<i2").view(inner + [("local", inner), (("A title", "T"), "<i2")])
+    np.save(file, a)]]
+    for _, file in ipairs { "latin", "unicode" } do
+      local a = assert(cl.load(path(file .. ".npy")))
+      local reversed = { a:flip():copy(), a:take { 3, 2, 1 }, (select(2, cl.sort_by_key(cl.array { 3, 2, 1 }, a))) }
+      assert(cl.save(path(file .. "2.npy"), cl.stack(reversed)))
+      same({ 1, 17, 18 }, { a[1].M_PI, a:field("é")[1] - a[1].x, a[1]['it\'s "a" \\ \n\u{a0}\u{200b}'] })
+      local get = cl.elementwise { inputs = a.dtype .. " s", outputs = "short y", body = "y = s.x + s.GROUP + s.sin" }
+      assert.equal(0 + 11 + 9, get(a)[1])
+    end
+    numpy [[
+for file in "latin", "unicode":
+    a, b = np.load(file + ".npy"), np.load(file + "2.npy")
+    assert a.dtype.names == b.dtype.names == b.dtype["local"].names + ("local", "T")
+    assert b.tolist() == [a[::-1].tolist()] * 3]]
+  end)
+
   support.it_if_large("pass in pieces when they are large", function()
     local a = cl.range(1, 5000003)
     cl.save(path "large.npy", a)
@@ -69,6 +125,9 @@ np.save("packed.npy", np.array([(7, (1.5, 2.5))], [("id", "u1"), ("p", ">f4", (2
       [file("'<f8'", "(4611686018427387904, 4611686018427387904)")] = "cut short",
       [file("'|O'", "(1,)")] = "pickled",
       [file("'<U3'", "(0,)")] = "not supported",
+      [file("[('a', '<f4'), ('a', '<f4')]", "(0,)")] = "two fields named 'a'",
+      [file("[('a\\x00', '<f4')]", "(0,)")] = "zero byte",
+      [file("[('a\\x4', '<f4')]", "(0,)")] = "damaged",
       [file("'<f4'", "(-1,)")] = "damaged",
       [file("'<f4'", "(0, 1, 1, 1, 1, 1, 1, 1, 1)")] = "9 axes",
       [file(("["):rep(9999), "()")] = "too deep",

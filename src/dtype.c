@@ -150,6 +150,22 @@ static void set_size(lua_State *L, const char *key, size_t value) {
   lua_setfield(L, -2, key);
 }
 
+static void push_member(lua_State *L, const Member *member) {
+  lua_newtable(L);
+  set_string(L, "name", member->name);
+  set_string(L, "dtype", member->dtype->name);
+  set_size(L, "offset", member->offset);
+  lua_newtable(L);
+  size_t count = 1;
+  for (size_t axis = 0; axis < member->ndim; axis++) {
+    lua_pushinteger(L, (lua_Integer)member->shape[axis]);
+    lua_rawseti(L, -2, (lua_Integer)axis + 1);
+    count *= member->shape[axis];
+  }
+  lua_setfield(L, -2, "shape");
+  set_size(L, "count", member->ndim > 0 ? count : 0);
+}
+
 static int l_dtype(lua_State *L) {
   static const char *const categories[] = {"bool",    "unsigned", "signed", "float",
                                            "complex", "vector",   "struct"};
@@ -165,11 +181,7 @@ static int l_dtype(lua_State *L) {
   } else if (dtype->category == STRUCTURE) {
     lua_newtable(L);
     for (size_t i = 0; i < dtype->count; i++) {
-      lua_newtable(L);
-      set_string(L, "name", dtype->members[i].name);
-      set_string(L, "dtype", dtype->members[i].dtype->name);
-      set_size(L, "offset", dtype->members[i].offset);
-      set_size(L, "count", dtype->members[i].count);
+      push_member(L, &dtype->members[i]);
       lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     lua_setfield(L, -2, "members");
@@ -203,36 +215,71 @@ static int nesting(const DType *dtype) {
   return deepest;
 }
 
-/* (name, {{name, dtype, count}...}). OpenCL C fixes the layout: every type is aligned to its
+/* Reads the member at the top of the stack, and gives its size in bytes, or more than the largest
+   struct's. Its name is still Lua's string. */
+static size_t read_member(lua_State *L, Member *member) {
+  for (int part = 1; part <= 3; part++) lua_rawgeti(L, -part, part);
+  luaL_argcheck(L, lua_type(L, -3) == LUA_TSTRING && lua_istable(L, -1), 2, "not a member");
+  member->name = lua_tostring(L, -3);
+  if (strlen(member->name) != lua_rawlen(L, -3))
+    fail(L, "a member's name cannot contain a zero byte");
+  member->dtype = dtype_check(L, -2);
+  member->ndim = lua_rawlen(L, -1);
+  if (member->ndim > MOST_MEMBER_DIMENSIONS)
+    fail(L, "the member '%s' has more than %d dimensions", member->name, MOST_MEMBER_DIMENSIONS);
+  size_t size = member->dtype->size;
+  for (size_t axis = 0; axis < member->ndim; axis++) {
+    lua_rawgeti(L, -1, (lua_Integer)axis + 1);
+    size_t length = member->shape[axis] = check_size(L, -1, "a member's length");
+    if (length == 0) fail(L, "the member '%s' is empty", member->name);
+    size = size > LARGEST_STRUCT / length ? LARGEST_STRUCT + 1 : size * length;
+    lua_pop(L, 1);
+  }
+  lua_pop(L, 3);
+  return size;
+}
+
+/* One allocation holds the members and then their names. */
+static Member *copy_members(const Member *members, size_t count) {
+  size_t size = count * sizeof(Member);
+  for (size_t i = 0; i < count; i++) size += strlen(members[i].name) + 1;
+  Member *copy = malloc(size);
+  if (!copy) return NULL;
+  char *names = (char *)(copy + count);
+  for (size_t i = 0; i < count; i++) {
+    copy[i] = members[i];
+    copy[i].name = names;
+    names = stpcpy(names, members[i].name) + 1;
+  }
+  return copy;
+}
+
+/* (name, {{name, dtype, shape}...}). OpenCL C fixes the layout: every type is aligned to its
    size, a three-lane vector counting as four. */
 static int l_define_struct(lua_State *L) {
   DType model = {.category = STRUCTURE, .alignment = 1, .count = lua_rawlen(L, 2)};
-  luaL_argcheck(L, model.count > 0, 2, "no members");
+  if (model.count == 0) fail(L, "a struct needs a member");
   copy_name(L, 1, model.name);
   copy_name(L, 1, model.ctype);
   model.members = lua_newuserdatauv(L, model.count * sizeof(Member), 0);
   for (size_t i = 0; i < model.count; i++) {
     Member *member = &model.members[i];
-    lua_rawgeti(L, 2, (lua_Integer)i + 1);
-    for (int part = 1; part <= 3; part++) lua_geti(L, -part, part);
-    copy_name(L, -3, member->name);
-    member->dtype = dtype_check(L, -2);
-    member->count = check_size(L, -1, "a member's length");
+    luaL_argcheck(L, lua_rawgeti(L, 2, (lua_Integer)i + 1) == LUA_TTABLE, 2, "not a member");
+    size_t size = read_member(L, member);
     member->offset = round_up(model.size, member->dtype->alignment);
-    model.size = member->offset + member->dtype->size * (member->count ? member->count : 1);
-    if (member->count > LARGEST_STRUCT || model.size > LARGEST_STRUCT)
+    model.size = member->offset + size;
+    if (model.size > LARGEST_STRUCT)
       fail(L, "struct '%s' is larger than %d bytes", model.name, LARGEST_STRUCT);
     if (member->dtype->alignment > model.alignment) model.alignment = member->dtype->alignment;
     model.needs_float64 |= member->dtype->needs_float64;
-    lua_pop(L, 4);
+    lua_pop(L, 1);
   }
   if (nesting(&model) > DEEPEST_STRUCT)
     fail(L, "struct '%s' nests more than %d deep", model.name, DEEPEST_STRUCT);
   model.size = round_up(model.size, model.alignment);
-  Member *members = malloc(model.count * sizeof(Member));
-  if (members) model.members = memcpy(members, model.members, model.count * sizeof(Member));
-  if (members && add_composite(state_of(L), &model)) return 0;
-  free(members);
+  model.members = copy_members(model.members, model.count);
+  if (model.members && add_composite(state_of(L), &model)) return 0;
+  free(model.members);
   fail(L, "not enough memory");
 }
 

@@ -7,13 +7,14 @@
 /* Scalars come first, in the order of promotion. */
 typedef enum { BOOLEAN, UNSIGNED, SIGNED, FLOATING, COMPLEX, VECTOR, STRUCTURE } Category;
 
-enum { TYPE_NAME_CAPACITY = 64 };
+enum { TYPE_NAME_CAPACITY = 64, MOST_MEMBER_DIMENSIONS = 32 };
 
 typedef struct {
-  char name[TYPE_NAME_CAPACITY];
+  const char *name; /* Any text. It is stored after the members, in their allocation. */
   const DType *dtype;
   size_t offset;
-  size_t count; /* 0 unless the member is an array */
+  size_t ndim; /* 0 unless the member is an array */
+  size_t shape[MOST_MEMBER_DIMENSIONS];
 } Member;
 
 struct DType {

@@ -80,8 +80,19 @@ static const char *store_number(lua_State *L, int index, const DType *dtype, Con
   return NULL;
 }
 
-static const char *store_list(lua_State *L, int index, const DType *element, size_t count,
-                              Conversion conversion, char *bytes) {
+/* The bytes between the entries of a list's first axis. */
+static size_t stride_of(const DType *element, size_t ndim, const size_t *shape) {
+  size_t stride = element->size;
+  for (size_t axis = 1; axis < ndim; axis++) stride *= shape[axis];
+  return stride;
+}
+
+/* Stores lists nested `ndim` deep; with no axes, one element. */
+static const char *store_list(lua_State *L, int index, const DType *element, size_t ndim,
+                              const size_t *shape, Conversion conversion, char *bytes) {
+  if (ndim == 0) return value_try_store(L, index, element, conversion, bytes);
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  size_t count = shape[0], stride = stride_of(element, ndim, shape);
   if (!lua_istable(L, index))
     return lua_pushfstring(L, "expected a list of %I values, got %s", (lua_Integer)count,
                            describe(L, index));
@@ -90,7 +101,8 @@ static const char *store_list(lua_State *L, int index, const DType *element, siz
                            (lua_Integer)lua_rawlen(L, index));
   for (size_t i = 0; i < count; i++) {
     lua_rawgeti(L, index, (lua_Integer)i + 1);
-    const char *problem = value_try_store(L, -1, element, conversion, bytes + i * element->size);
+    const char *problem =
+        store_list(L, lua_gettop(L), element, ndim - 1, shape + 1, conversion, bytes + i * stride);
     if (problem) return problem;
     lua_pop(L, 1);
   }
@@ -113,14 +125,13 @@ static const char *store_struct(lua_State *L, int index, const DType *dtype, Con
                                 char *bytes) {
   if (!lua_istable(L, index)) return mismatch(L, index, "a table of fields", dtype);
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
-    const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
+    if (lua_type(L, -2) != LUA_TSTRING) return unknown_member(L, dtype);
+    const char *key = lua_tostring(L, -2);
     const Member *member = dtype->members, *end = member + dtype->count;
     while (member < end && strcmp(member->name, key) != 0) member++;
     if (member == end) return unknown_member(L, dtype);
-    char *place = bytes + member->offset;
-    const char *problem = member->count ? store_list(L, lua_gettop(L), member->dtype, member->count,
-                                                     conversion, place)
-                                        : value_try_store(L, -1, member->dtype, conversion, place);
+    const char *problem = store_list(L, lua_gettop(L), member->dtype, member->ndim, member->shape,
+                                     conversion, bytes + member->offset);
     if (problem) return lua_pushfstring(L, "field '%s': %s", member->name, problem);
   }
   return NULL;
@@ -129,7 +140,8 @@ static const char *store_struct(lua_State *L, int index, const DType *dtype, Con
 /* A real number, a list of two, or a table with `re` and `im`. */
 static const char *store_complex(lua_State *L, int index, const DType *dtype, char *bytes) {
   if (!lua_istable(L, index)) return store_number(L, index, dtype->element, CAST, bytes);
-  if (lua_rawlen(L, index) > 0) return store_list(L, index, dtype->element, 2, CAST, bytes);
+  if (lua_rawlen(L, index) > 0)
+    return store_list(L, index, dtype->element, 1, &dtype->count, CAST, bytes);
   const char *problem = NULL;
   for (size_t part = 0; part < 2 && !problem; part++) {
     lua_pushstring(L, part ? "im" : "re");
@@ -149,7 +161,7 @@ const char *value_try_store(lua_State *L, int index, const DType *dtype, Convers
   if (dtype->category == COMPLEX) return store_complex(L, index, dtype, bytes);
   if (dtype->category == STRUCTURE) return store_struct(L, index, dtype, conversion, bytes);
   if (conversion == EXACT || lua_type(L, index) != LUA_TNUMBER)
-    return store_list(L, index, dtype->element, dtype->count, conversion, bytes);
+    return store_list(L, index, dtype->element, 1, &dtype->count, conversion, bytes);
   const char *problem = NULL;
   for (size_t lane = 0; lane < dtype->count && !problem; lane++)
     problem =
@@ -174,11 +186,18 @@ static lua_Integer load_integer(const DType *dtype, const void *bytes) {
   }
 }
 
-static void push_list(lua_State *L, const DType *element, size_t count, const char *bytes) {
+/* Pushes lists nested `ndim` deep; with no axes, one element. */
+static void push_list(lua_State *L, const DType *element, size_t ndim, const size_t *shape,
+                      const char *bytes) {
+  if (ndim == 0) {
+    value_push(L, element, bytes);
+    return;
+  }
   luaL_checkstack(L, 3, NULL);
-  lua_createtable(L, (int)count, 0);
-  for (size_t i = 0; i < count; i++) {
-    value_push(L, element, bytes + i * element->size);
+  lua_createtable(L, (int)shape[0], 0);
+  size_t stride = stride_of(element, ndim, shape);
+  for (size_t i = 0; i < shape[0]; i++) {
+    push_list(L, element, ndim - 1, shape + 1, bytes + i * stride);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
 }
@@ -187,10 +206,7 @@ static void push_struct(lua_State *L, const DType *dtype, const char *bytes) {
   luaL_checkstack(L, 3, NULL);
   lua_createtable(L, 0, (int)dtype->count);
   for (const Member *member = dtype->members; member < dtype->members + dtype->count; member++) {
-    if (member->count)
-      push_list(L, member->dtype, member->count, bytes + member->offset);
-    else
-      value_push(L, member->dtype, bytes + member->offset);
+    push_list(L, member->dtype, member->ndim, member->shape, bytes + member->offset);
     lua_setfield(L, -2, member->name);
   }
 }
@@ -215,7 +231,7 @@ bool value_is_complex(lua_State *L, int index) {
 
 /* A list of two, whose parts also go by `re` and `im`. */
 static void push_complex(lua_State *L, const DType *dtype, const char *bytes) {
-  push_list(L, dtype->element, 2, bytes);
+  push_list(L, dtype->element, 1, &dtype->count, bytes);
   if (luaL_newmetatable(L, COMPLEX_NAME)) {
     lua_pushcfunction(L, l_complex_part);
     lua_setfield(L, -2, "__index");
@@ -234,7 +250,7 @@ void value_push(lua_State *L, const DType *dtype, const void *bytes) {
                                                       : half_value(LOAD(uint16_t)));
     break;
   case COMPLEX: push_complex(L, dtype, bytes); break;
-  case VECTOR: push_list(L, dtype->element, dtype->count, bytes); break;
+  case VECTOR: push_list(L, dtype->element, 1, &dtype->count, bytes); break;
   case STRUCTURE: push_struct(L, dtype, bytes); break;
   }
 }

@@ -1,6 +1,7 @@
 --- Facts about element types, and how OpenCL C spells them.
 
 local core = require "lunacl.core"
+local identifiers = require "lunacl.identifiers"
 
 local dtypes = {}
 
@@ -76,30 +77,45 @@ function dtypes.storage_ctype(name)
   return name == "float16" and "ushort" or dtypes.facts(name).ctype
 end
 
+--- A member in OpenCL C. If the compiler would refuse its name, it is named after its place. Each
+--- driver has macros of its own, so its preprocessor decides which names clash with those.
+---@param member table
+---@param place integer
+---@return string
+local function declare_member(member, place)
+  local lengths = #member.shape > 0 and "[" .. table.concat(member.shape, "][") .. "]" or ""
+  local function named(name)
+    return (" %s %s%s;"):format(dtypes.storage_ctype(member.dtype), name, lengths)
+  end
+  local renamed = named("lunacl_member_" .. place)
+  if not identifiers.can_name_member(member.name) then return renamed end
+  local clash = identifiers.clash_condition(member.name)
+  if not clash then return named(member.name) end
+  return ("\n#if %s\n%s\n#else\n%s\n#endif\n"):format(clash, renamed, named(member.name))
+end
+
 --- The typedefs of the structs among `names`, each after those of its members. They are guarded,
 --- so that declarations which share a member's type can be joined.
 ---@param names string[]
 ---@param declared? table<string, true> the structs to leave out; these are added
 ---@return string
 function dtypes.declare(names, declared)
-  local text = ""
+  local parts = {}
   declared = declared or {}
   for _, name in ipairs(names) do
     if dtypes.facts(name).category == "struct" and not declared[name] then
       declared[name] = true
-      local members = ""
-      for _, member in ipairs(core.dtype(name).members) do
-        text = text .. dtypes.declare({ member.dtype }, declared)
-        local length = member.count > 0 and ("[%d]"):format(member.count) or ""
-        members = ("%s %s %s%s;"):format(members, dtypes.storage_ctype(member.dtype), member.name, length)
+      local members = {}
+      for place, member in ipairs(core.dtype(name).members) do
+        parts[#parts + 1] = dtypes.declare({ member.dtype }, declared)
+        members[place] = declare_member(member, place)
       end
-      text = text
-        .. ("#ifndef LUNACL_HAS_$\n#define LUNACL_HAS_$\ntypedef struct $ {%s } $;\n#endif\n")
-          :gsub("%$", name)
-          :format(members)
+      parts[#parts + 1] = ("#ifndef LUNACL_HAS_$\n#define LUNACL_HAS_$\ntypedef struct $ {%s } $;\n#endif\n")
+        :gsub("%$", name)
+        :format(table.concat(members))
     end
   end
-  return text
+  return table.concat(parts)
 end
 
 --- The dtype of a built-in OpenCL C type. In C, `int8` is a vector of eight.

@@ -4,6 +4,7 @@ local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
 local options = require "lunacl.options"
 local parameters = require "lunacl.generators.parameters"
+local shapes = require "lunacl.shapes"
 local without_comments = require("lunacl.program.text").without_comments
 
 local check, fail = options.check, options.fail
@@ -62,10 +63,27 @@ function types.struct_names()
   return names
 end
 
---- The members of "int id; float x, y; float3 corners[4];", as the core takes them.
+--- A member's name, dtype and shape, as the core takes them.
+---@alias lunacl.StructMember [string, string, integer[]]
+
+--- The shape in "[2][3]"; nil if the text is not of that form.
+---@param text string
+---@return integer[]?
+local function parse_shape(text)
+  local shape, at = {}, 1
+  while at <= #text do
+    local digits, next_at = text:match("^%[%s*([1-9]%d*)%s*%]%s*()", at)
+    local length = digits and math.tointeger(tonumber(digits))
+    if not length then return nil end
+    shape[#shape + 1], at = length, next_at
+  end
+  return shape
+end
+
+--- The members of "int id; float x, y; float3 corners[4]; float matrix[2][3];".
 ---@param where string
 ---@param text string
----@return [string, string, integer][]
+---@return lunacl.StructMember[]
 local function parse_members(where, text)
   local members, seen = {}, {}
   for statement in without_comments(text):gmatch "%s*([^;]*)" do
@@ -78,12 +96,14 @@ local function parse_members(where, text)
     end
     for entry in (names and names .. "," or ""):gmatch "([^,]*)," do
       local name, rest = entry:match "^%s*([^%s%[]*)%s*(.*)"
-      local count = rest == "" and 0 or math.tointeger(tonumber(rest:match "^%[%s*([1-9]%d*)%s*%]%s*$" or ""))
-      if not count then fail("%s: expected a name such as 'x' or 'x[4]', got %s", where, core.describe(entry)) end
+      local shape = parse_shape(rest)
+      if not shape then
+        fail("%s: expected a name such as 'x', 'x[4]' or 'x[2][3]', got %s", where, core.describe(entry))
+      end
       parameters.check_name(where, name)
       if seen[name] then fail("%s: '%s' is declared twice", where, name) end
       seen[name] = true
-      members[#members + 1] = { name, parameters.type(where, spelling) or core.dtype(spelling).name, count }
+      members[#members + 1] = { name, parameters.type(where, spelling) or core.dtype(spelling).name, shape }
     end
   end
   if #members == 0 then fail("%s: there are no members", where) end
@@ -91,15 +111,27 @@ local function parse_members(where, text)
 end
 
 ---@param name string
----@param members [string, string, integer][]
+---@param members lunacl.StructMember[]
 ---@return boolean
 local function is_struct_of(name, members)
   local known = core.dtype(name).members or {}
   for place, member in ipairs(known) do
     local other = members[place] or {}
-    if member.name ~= other[1] or member.dtype ~= other[2] or member.count ~= other[3] then return false end
+    if member.name ~= other[1] or member.dtype ~= other[2] or not shapes.equal(member.shape, other[3]) then
+      return false
+    end
   end
   return #known == #members
+end
+
+--- Registers a struct whose members may have any names, as those of a file do.
+---@param name string
+---@param members lunacl.StructMember[]
+---@return lunacl.DType
+function types.define(name, members)
+  if not core.is_dtype(name) then core.define_struct(name, members) end
+  if not is_struct_of(name, members) then fail("struct: '%s' is already another type", name) end
+  return types.dtype(name)
 end
 
 --- Registers a struct, with the device's layout. Registering the same one again is harmless.
@@ -109,9 +141,7 @@ end
 function types.struct(name, declaration)
   parameters.check_name("struct", check("struct", "the name", name, "string"))
   local members = parse_members(("struct '%s'"):format(name), check("struct", "the members", declaration, "string"))
-  if not core.is_dtype(name) then core.define_struct(name, members) end
-  if not is_struct_of(name, members) then fail("struct: '%s' is already another type", name) end
-  return types.dtype(name)
+  return types.define(name, members)
 end
 
 --- A vector's lanes, as members.
@@ -121,13 +151,13 @@ local function lanes_of(dtype)
   local lanes, size = {}, dtypes.facts(dtype.element).size
   for lane = 0, dtype.lanes - 1 do
     for _, name in ipairs { ("s%x"):format(lane), lane < 4 and ("xyzw"):sub(lane + 1, lane + 1) or nil } do
-      lanes[#lanes + 1] = { name = name, dtype = dtype.element, offset = lane * size, count = 0 }
+      lanes[#lanes + 1] = { name = name, dtype = dtype.element, offset = lane * size, count = 0, shape = {} }
     end
   end
   return lanes
 end
 
---- A view of one member of each struct or vector. A member that is an array adds an axis.
+--- A view of one member of each struct or vector. A member that is an array adds its axes.
 ---@param a lunacl.Array
 ---@param name string
 ---@return lunacl.Array
@@ -137,8 +167,10 @@ function types.field(a, name)
   for _, member in ipairs(dtype.members or dtype.lanes and lanes_of(dtype) or {}) do
     if member.name == name then
       local shape, strides = a.shape, a.strides
-      if member.count > 0 then
-        shape[#shape + 1], strides[#strides + 1] = member.count, dtypes.facts(member.dtype).size
+      local stride = member.count * dtypes.facts(member.dtype).size
+      for _, length in ipairs(member.shape) do
+        stride = stride // length
+        shape[#shape + 1], strides[#strides + 1] = length, stride
       end
       return core.view(a, shape, strides, a.offset + (a.size > 0 and member.offset or 0), member.dtype)
     end

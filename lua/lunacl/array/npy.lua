@@ -6,6 +6,7 @@ local dtypes = require "lunacl.dtypes"
 local header = require "lunacl.array.npy_header"
 local options = require "lunacl.options"
 local shapes = require "lunacl.shapes"
+local strings = require "lunacl.array.npy_strings"
 local transfer = require "lunacl.transfer"
 local types = require "lunacl.types"
 local views = require "lunacl.array.views"
@@ -58,8 +59,28 @@ local function read_header(file)
   if length > LONGEST_HEADER then return nil, ("its header claims %d bytes"):format(length) end
   local text = file:read(length) or ""
   if #text < length or length == 0 then return nil, "it is cut short within its header" end
-  local parsed, cause = header.parse(text)
+  local parsed, cause = header.parse(version < 3 and strings.from_latin1(text) or text)
   return parsed, cause or 8 + width + length
+end
+
+--- Whether a file's elements have the names, shapes and bytes of a type.
+---@param record lunacl.Record
+---@param name string
+---@return boolean
+local function has_layout_of(record, name)
+  if not record.fields then return record.dtype == name and not record.is_swapped end
+  local dtype = core.dtype(name)
+  if dtype.category ~= "struct" or dtype.size ~= record.size or #dtype.members ~= #record.fields then return false end
+  for place, member in ipairs(dtype.members) do
+    local field, element, shape = record.fields[place], header.stored_as(member)
+    -- An array of vectors is also known with all its lanes on one axis.
+    local is_flat = element ~= member.dtype and shapes.equal(field.shape, { shapes.size(shape) })
+    if field.name ~= member.name or field.offset ~= member.offset then return false end
+    if not (is_flat or shapes.equal(field.shape, shape)) or not has_layout_of(field.record, element) then
+      return false
+    end
+  end
+  return true
 end
 
 --- A registered struct that NumPy describes so, or else a new one with the same members.
@@ -68,37 +89,19 @@ end
 ---@return boolean has_own_layout whether its bytes are the file's
 local function type_of(record)
   if record.dtype then return record.dtype, not record.is_swapped end
-  local function is_alike(a, b)
-    if not (a.fields and b.fields) then return a.dtype == b.dtype and a.is_swapped == b.is_swapped end
-    for place, field in ipairs(a.fields) do
-      local other = b.fields[place] or {}
-      if
-        field.name ~= other.name
-        or field.offset ~= other.offset
-        or field.count ~= other.count
-        or not is_alike(field.record, other.record)
-      then
-        return false
-      end
-    end
-    return #a.fields == #b.fields and a.size == b.size
-  end
   for _, name in ipairs(types.struct_names()) do
-    if is_alike(record, header.parse(header.format(name, {}):match "{.*").record) then return name, true end
+    if dtypes.facts(name).size == record.size and has_layout_of(record, name) then return name, true end
   end
-  local members = ""
-  for _, field in ipairs(record.fields) do
-    if not field.name:find "^[%a_][%w_]*$" then
-      options.fail("the field %s has no name in OpenCL C", core.describe(field.name))
-    end
-    members = ("%s%s %s%s;"):format(
-      members,
-      type_of(field.record),
-      field.name,
-      field.count > 0 and ("[%d]"):format(field.count) or ""
-    )
+  local members, texts = {}, {}
+  for place, field in ipairs(record.fields) do
+    local dtype = type_of(field.record)
+    local lengths = #field.shape > 0 and "[" .. table.concat(field.shape, "][") .. "]" or ""
+    members[place] = { field.name, dtype, field.shape }
+    -- Quoting an odd name keeps two different structs from getting the same text.
+    local spelling = field.name:find "^[%w_]+$" and field.name or strings.quote(field.name)
+    texts[place] = ("%s %s%s;"):format(dtype, spelling, lengths)
   end
-  return types.struct(("npy_%016x"):format(core.checksum(members)), members).name, false
+  return types.define(("npy_%016x"):format(core.checksum(table.concat(texts))), members).name, false
 end
 
 --- Copies each number from the file's layout to the device's, reversing its bytes where need be.
@@ -106,14 +109,22 @@ end
 ---@param from lunacl.Array with the same shape; its elements start at those of the file
 ---@param record lunacl.Record
 local function unpack(to, from, record)
-  for _, field in ipairs(record.fields or {}) do
-    local member, strides = types.field(to, field.name), from.strides
-    if field.count > 0 then strides[#strides + 1] = field.record.size end
-    local lanes = core.dtype(member.dtype)
-    if lanes.category == "vector" then
-      member = views.view(views.unsqueeze(member, -1), lanes.element)[{ {}, { 1, field.count } }]
+  --- A field's dimensions count as one axis here, since an array has few to spare.
+  local function view_of(a, offset, count, stride, dtype)
+    local shape, strides = a.shape, a.strides
+    if count > 1 then
+      shape[#shape + 1], strides[#strides + 1] = count, stride
     end
-    unpack(member, core.view(from, member.shape, strides, from.offset + field.offset, "uint8"), field.record)
+    return core.view(a, shape, strides, a.offset + offset, dtype)
+  end
+  for place, member in ipairs(core.dtype(to.dtype).members or {}) do
+    local field, element = record.fields[place], header.stored_as(member)
+    local count = shapes.size(field.shape)
+    unpack(
+      view_of(to, member.offset, count, dtypes.facts(element).size, element),
+      view_of(from, field.offset, count, field.record.size, "uint8"),
+      field.record
+    )
   end
   if record.fields then return end
   local size = dtypes.facts(dtypes.facts(record.dtype).part).size

@@ -2,6 +2,7 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.dtypes"
+local strings = require "lunacl.array.npy_strings"
 
 local header = {}
 
@@ -23,7 +24,9 @@ end
 ---@field size integer
 ---@field dtype? string if it is one number
 ---@field is_swapped? boolean
----@field fields? {name: string, offset: integer, count: integer, record: lunacl.Record}[] count is 0 unless an array
+---@field fields? lunacl.RecordField[]
+
+---@alias lunacl.RecordField {name: string, offset: integer, shape: integer[], record: lunacl.Record}
 
 ---@param format string
 ---@param ... any
@@ -42,7 +45,7 @@ local function parse_literal(text, at, depth)
   at = text:match("^%s*()", at)
   local closing = ({ ["("] = ")", ["["] = "]", ["{"] = "}" })[text:sub(at, at)]
   if not closing then
-    local _, word, stop = text:match("^u?(['\"])([^\\\n]-)%1()", at)
+    local word, stop = strings.parse(text, at)
     if word then return word, stop end
     word, stop = text:match("^(%w+)()", at)
     local number = word and word:find "^%d+L?$" and math.tointeger(tonumber(word:match "%d+"))
@@ -90,19 +93,21 @@ local function parse_record(descr)
       is_swapped = order:find "[<>]" ~= nil and order ~= OWN_ORDER,
     }
   end
-  local record = { size = 0, fields = {} }
+  local record, seen = { size = 0, fields = {} }, {}
   for _, entry in ipairs(type(descr) == "table" and descr or {}) do
-    if type(entry) ~= "table" or type(entry[1]) ~= "string" then refuse "its element type is damaged" end
-    local padding = type(entry[2]) == "string" and entry[1] == "" and tonumber(entry[2]:match "^|V(%d+)$" or "")
+    if type(entry) ~= "table" then refuse "its element type is damaged" end
+    -- A field that has a title is written as (title, name).
+    local name = type(entry[1]) == "table" and entry[1][2] or entry[1]
+    if type(name) ~= "string" then refuse "its element type is damaged" end
+    local padding = type(entry[2]) == "string" and name == "" and tonumber(entry[2]:match "^|V(%d+)$" or "")
     local field = not padding and parse_record(entry[2])
     local count = entry[3] and count_of(entry[3]) or 1
     local size = record.size + (field and field.size * count or padding)
     if size > 1 << 20 or count < 1 then refuse "its elements are too large, or have an empty field" end
     if field then
-      table.insert(
-        record.fields,
-        { name = entry[1], offset = record.size, count = entry[3] and math.tointeger(count) or 0, record = field }
-      )
+      if seen[name] then refuse("it has two fields named %s", core.describe(name)) end
+      seen[name] = true
+      table.insert(record.fields, { name = name, offset = record.size, shape = entry[3] or {}, record = field })
     end
     record.size = math.tointeger(size)
   end
@@ -115,7 +120,7 @@ end
 ---@field is_column_major boolean
 ---@field bytes number of the data
 
----@param text string
+---@param text string in UTF-8
 ---@return lunacl.NpyHeader?
 ---@return string? problem
 function header.parse(text)
@@ -136,7 +141,25 @@ function header.parse(text)
   return nil, type(result) == "table" and result.problem or error(result, 0)
 end
 
---- A type as NumPy describes it. Within a struct, a vector is an array of its lanes.
+--- A member's type and shape in a file, where a vector's lanes are a last axis. In an array of
+--- three-lane vectors that axis includes the padding, since NumPy's fields cannot have gaps.
+---@param member table
+---@return string dtype
+---@return integer[] shape
+function header.stored_as(member)
+  local own, shape = core.dtype(member.dtype), { table.unpack(member.shape) }
+  if own.category ~= "vector" then return own.name, shape end
+  shape[#shape + 1] = #shape == 0 and own.lanes or own.size // dtypes.facts(own.element).size
+  return own.element, shape
+end
+
+---@param shape integer[]
+---@return string
+local function tuple_of(shape)
+  return ("(%s%s)"):format(table.concat(shape, ", "), #shape == 1 and "," or "")
+end
+
+--- A type as NumPy describes it.
 ---@param name string
 ---@return string
 function header.describe(name)
@@ -149,14 +172,14 @@ function header.describe(name)
     if offset > size then entries[#entries + 1] = ("('', '|V%d')"):format(offset - size) end
   end
   for _, member in ipairs(dtype.members) do
-    local own = core.dtype(member.dtype)
-    local lane = own.category == "vector" and dtypes.facts(own.element) or own
-    local lanes = own.category ~= "vector" and 1 or member.count == 0 and own.lanes or own.size // lane.size
-    local count = math.max(member.count, 1) * lanes
+    local element, shape = header.stored_as(member)
     pad_to(member.offset)
-    local shape = (member.count > 0 or lanes > 1) and (", (%d,)"):format(count) or ""
-    entries[#entries + 1] = ("('%s', %s%s)"):format(member.name, header.describe(lane.name), shape)
-    size = member.offset + count * lane.size
+    entries[#entries + 1] = ("(%s, %s%s)"):format(
+      strings.quote(member.name),
+      header.describe(element),
+      #shape > 0 and ", " .. tuple_of(shape) or ""
+    )
+    size = member.offset + math.tointeger(count_of(shape)) * dtypes.facts(element).size
   end
   pad_to(dtype.size)
   return "[" .. table.concat(entries, ", ") .. "]"
@@ -167,14 +190,12 @@ end
 ---@param shape integer[]
 ---@return string
 function header.format(dtype, shape)
-  local text = ("{'descr': %s, 'fortran_order': False, 'shape': (%s%s), }"):format(
-    header.describe(dtype),
-    table.concat(shape, ", "),
-    #shape == 1 and "," or ""
-  )
-  local layout = #text < 65000 and "<c6BBs2" or "<c6BBs4"
+  local text = ("{'descr': %s, 'fortran_order': False, 'shape': %s, }"):format(header.describe(dtype), tuple_of(shape))
+  -- Version 2 allows a longer header, and version 3 also has it in UTF-8.
+  local version = text:find "[\x80-\xff]" and 3 or #text >= 65000 and 2 or 1
+  local layout = version == 1 and "<c6BBs2" or "<c6BBs4"
   local padding = (" "):rep(-(#layout:pack(header.MAGIC, 0, 0, text) + 1) % 64)
-  return layout:pack(header.MAGIC, #text < 65000 and 1 or 2, 0, text .. padding .. "\n")
+  return layout:pack(header.MAGIC, version, 0, text .. padding .. "\n")
 end
 
 return header

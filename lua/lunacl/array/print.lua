@@ -41,19 +41,18 @@ local function format_element(value, name)
     return ("%d%d"):format(tens, value - tens * 10)
   end
   if facts.is_scalar then return tostring(value) end
-  local function format_list(list, dtype)
+  local function format_list(list, dtype, depth)
+    if depth == 0 then return format_element(list, dtype) end
     local parts = {}
     for place, entry in ipairs(list) do
-      parts[place] = format_element(entry, dtype)
+      parts[place] = format_list(entry, dtype, depth - 1)
     end
     return "{" .. table.concat(parts, ", ") .. "}"
   end
   local dtype, parts = core.dtype(name), {}
-  if facts.category ~= "struct" then return format_list(value, dtype.element) end
+  if facts.category ~= "struct" then return format_list(value, dtype.element, 1) end
   for place, member in ipairs(dtype.members) do
-    parts[place] = member.name
-      .. " = "
-      .. (member.count > 0 and format_list or format_element)(value[member.name], member.dtype)
+    parts[place] = member.name .. " = " .. format_list(value[member.name], member.dtype, #member.shape)
   end
   return "{" .. table.concat(parts, ", ") .. "}"
 end
