@@ -31,7 +31,7 @@ describe("layers", function()
         '#include "([%w_]+)%.h"',
         ranks_of {
           "embedded half text output lunacl process loader remote",
-          "error state",
+          "error state finalizer list",
           "info object system device_info device dtype value layout nested operation reflect",
           "gates fence batch pool context queue throttle command cancel recording staging",
           "event transfer memory sampler program compile",

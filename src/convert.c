@@ -166,7 +166,9 @@ static int l_fromvalue(lua_State *L) {
 
 /* (list, the dtype that it is an operand beside) */
 static int l_dtype_beside(lua_State *L) {
-  lua_pushstring(L, nested_dtype_beside(L, 1, dtype_check(L, 2))->name);
+  const DType *dtype = nested_dtype_beside(L, 1, dtype_check(L, 2));
+  nested_check_overflow(L, 1, dtype);
+  lua_pushstring(L, dtype->name);
   return 1;
 }
 

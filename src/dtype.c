@@ -22,7 +22,7 @@ static const DType dtype_uint16 = SCALAR(uint16, ushort, UNSIGNED, 2);
 static const DType dtype_uint32 = SCALAR(uint32, uint, UNSIGNED, 4);
 static const DType dtype_uint64 = SCALAR(uint64, ulong, UNSIGNED, 8);
 const DType dtype_float32 = SCALAR(float32, float, FLOATING, 4);
-static const DType dtype_float64 = SCALAR(float64, double, FLOATING, 8);
+const DType dtype_float64 = SCALAR(float64, double, FLOATING, 8);
 
 static const DType dtype_float16 = SCALAR(float16, half, FLOATING, 2);
 

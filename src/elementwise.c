@@ -72,6 +72,22 @@ Array *elementwise_push(lua_State *L, const Operation *operation, const DType *d
   return push_result(L, &call);
 }
 
+/* Whether float32 would round the integers that are compared, where float64 is there to use. */
+static bool compares_wide_integers(const Call *call) {
+  if (call->operation->rule != RULE_COMPARE || !call->queue->has_float64) return false;
+  for (int i = 0; i < call->operation->arity; i++) {
+    const DType *dtype = call->arrays[i] ? call->arrays[i]->layout.dtype : &dtype_bool;
+    if (dtype_is_integer(dtype) && dtype->size >= 4) return true;
+  }
+  return false;
+}
+
+/* 1 if the operation keeps the lesser operand, -1 if the greater, and else 0. */
+static int bounding_side(const Call *call) {
+  if (is_named(call, "minimum") || is_named(call, "fmin")) return 1;
+  return is_named(call, "maximum") || is_named(call, "fmax") ? -1 : 0;
+}
+
 /* A list is typed beside the other operands, unless it is a mask or an exponent. */
 static Array *push_list(lua_State *L, const Call *call, int place) {
   Rule rule = call->operation->rule;
@@ -79,10 +95,16 @@ static Array *push_list(lua_State *L, const Call *call, int place) {
   bool is_apart = (rule == RULE_SELECT && place == 0) || rule == RULE_SCALE;
   for (int i = rule == RULE_SELECT; i < call->operation->arity && !is_apart; i++) {
     const DType *next = call->arrays[i] ? call->arrays[i]->layout.dtype : beside;
-    if (next->category == FLOATING || next->category == COMPLEX)
-      beside = dtype_promote(beside, next);
+    const DType *both = dtype_is_scalar(next) ? dtype_promote(beside, next) : NULL;
+    if (both) beside = both;
   }
-  return array_from_value(L, place + 1, call->queue, nested_dtype_beside(L, place + 1, beside));
+  const DType *dtype = nested_dtype_beside(L, place + 1, beside);
+  if (dtype == &dtype_float32 && compares_wide_integers(call)) dtype = &dtype_float64;
+  /* As with a single number, a negative entry beside uint64 is a bit pattern here. */
+  if (rule == RULE_BITS && !dtype_promote(beside, dtype)) dtype = beside;
+  if (!is_apart && rule != RULE_COMPARE && rule != RULE_LOGICAL && !bounding_side(call))
+    nested_check_overflow(L, place + 1, dtype);
+  return array_from_value(L, place + 1, call->queue, dtype);
 }
 
 static void read_operands(lua_State *L, Call *call) {
@@ -155,6 +177,7 @@ static void choose_types(lua_State *L, Call *call) {
   if (type->category < FLOATING &&
       (rule == RULE_FLOAT || rule == RULE_SCALE || rule == RULE_EXPONENT))
     type = &dtype_float32;
+  if (type == &dtype_float32 && compares_wide_integers(call)) type = &dtype_float64;
   /* A Lua number stays real beside complex operands. */
   const DType *part = type->category == COMPLEX ? type->element : type;
   for (int i = 0; i < arity; i++) call->types[i] = call->arrays[i] ? type : part;
@@ -167,12 +190,57 @@ static void choose_types(lua_State *L, Call *call) {
   call->dtype = rule == RULE_COMPARE ? &dtype_bool : rule == RULE_EXPONENT ? &dtype_int32 : type;
 }
 
+/* A bound beyond the type's range limits nothing, so the end of the range can stand for it. */
+static void saturate_bound(lua_State *L, const Call *call, int place) {
+  const DType *dtype = call->types[place];
+  int side = bounding_side(call);
+  if (side == 0) return;
+  double number = lua_tonumber(L, place + 1);
+  if (dtype_is_integer(dtype) && lua_isinteger(L, place + 1)) {
+    lua_Integer value = lua_tointeger(L, place + 1);
+    lua_Integer end = side > 0 ? greatest_integer(dtype) : least_integer(dtype);
+    lua_pushinteger(L, (side > 0 ? value > end : value < end) ? end : value);
+  } else if (side * number > 0 && value_overflows(number, dtype)) {
+    lua_pushnumber(L, side * HUGE_VAL);
+  } else {
+    return;
+  }
+  lua_replace(L, place + 1);
+}
+
+/* Whether the operand only gives a sign or a direction. */
+static bool gives_direction(const Call *call, int place) {
+  return place == 1 && (is_named(call, "copysign") || is_named(call, "nextafter"));
+}
+
+/* A factor that is too small for the arrays' type may still give a result that fits. Then the
+   operation is worked in a wider type, and this gives the type to round its result to. */
+static const DType *widen_for_tiny_numbers(lua_State *L, Call *call) {
+  Rule rule = call->operation->rule;
+  bool has_tiny = false;
+  for (int i = 0; i < call->operation->arity; i++)
+    has_tiny |= !call->arrays[i] && !gives_direction(call, i) &&
+                value_underflows(lua_tonumber(L, i + 1), call->types[i]);
+  if (!has_tiny || !(rule == RULE_FLOAT || rule == RULE_COUNTING || is_named(call, "mul")) ||
+      is_named(call, "nextafter"))
+    return NULL;
+  const DType *narrow = call->dtype, *wide = narrow->size == 2 ? &dtype_float32 : &dtype_float64;
+  if (wide->needs_float64 && !call->queue->has_float64) return NULL;
+  for (int i = 0; i < call->operation->arity; i++)
+    call->types[i] = dtype_promote(call->types[i], wide);
+  call->dtype = dtype_promote(narrow, wide);
+  return narrow;
+}
+
 static void convert_scalars(lua_State *L, Call *call) {
   for (int i = 0; i < call->operation->arity; i++) {
     if (call->arrays[i]) continue;
+    saturate_bound(L, call, i);
+    double number = lua_tonumber(L, i + 1);
     /* Storing wraps a negative number into uint64, which is right only for a bit pattern. */
-    if (call->types[i]->category == UNSIGNED && call->operation->rule != RULE_BITS &&
-        lua_tonumber(L, i + 1) < 0)
+    bool wraps =
+        call->types[i]->category == UNSIGNED && call->operation->rule != RULE_BITS && number < 0;
+    if (wraps || (value_overflows(number, call->types[i]) && !gives_direction(call, i)))
       fail(L, "%s does not fit in %s", describe(L, i + 1), call->types[i]->name);
     Conversion conversion = lua_isboolean(L, i + 1) ? CAST : EXACT;
     const char *problem = value_try_store(L, i + 1, call->types[i], conversion, &call->scalars[i]);
@@ -264,9 +332,10 @@ static int apply(lua_State *L) {
   int arity = call.operation->arity;
   Rule rule = call.operation->rule;
   /* Lua hands a unary operator its operand twice. */
-  if (lua_gettop(L) != arity && !lua_toboolean(L, lua_upvalueindex(2)))
-    fail(L, "'%s' takes %d operand%s, got %d", call.operation->name, arity, arity > 1 ? "s" : "",
-         lua_gettop(L));
+  int given = lua_gettop(L);
+  if (given != arity && !lua_toboolean(L, lua_upvalueindex(2)))
+    fail(L, "'%s' takes %d operand%s, got %d%s", call.operation->name, arity, arity > 1 ? "s" : "",
+         given, given > arity && lua_istable(L, given) ? describe_extra(L, given) : "");
   lua_settop(L, arity);
   if (sharded_spread(L)) return 1;
   read_operands(L, &call);
@@ -278,8 +347,10 @@ static int apply(lua_State *L) {
   if (has_number && rule == RULE_SHIFT) normalise_shift(L, &call);
   choose_types(L, &call);
   if (has_number && is_named(&call, "pow")) simplify_power(L, &call);
+  const DType *narrow = widen_for_tiny_numbers(L, &call);
   convert_scalars(L, &call);
-  push_result(L, &call);
+  Array *result = push_result(L, &call);
+  if (narrow) elementwise_push(L, &operation_cast, narrow, &result, &narrow);
   return 1;
 }
 

@@ -177,31 +177,36 @@ size_t check_size(lua_State *L, int index, const char *what) {
   return (size_t)value;
 }
 
-void check_arity(lua_State *L, const char *caller, int most) {
-  for (int index = lua_gettop(L); index > most; index--)
+/* Pushes a named key of the table, if it has one, and says whether it did. */
+static bool push_option_name(lua_State *L, int index) {
+  if (!lua_istable(L, index)) return false;
+  for (lua_pushnil(L); lua_next(L, index);) {
+    lua_pop(L, 1);
+    if (lua_type(L, -1) == LUA_TSTRING) return true;
+  }
+  return false;
+}
+
+const char *describe_extra(lua_State *L, int index) {
+  if (push_option_name(L, index))
+    return lua_pushfstring(L, "; there is no place for the option %s", describe(L, -1));
+  return lua_type(L, index) == LUA_TNUMBER ? "; several lengths or axes go in one list" : "";
+}
+
+static void check_arity_from(lua_State *L, const char *caller, int first, int most) {
+  for (int index = first + most; index <= lua_gettop(L); index++)
     if (!lua_isnil(L, index))
-      fail(L, "%s: too many arguments (it takes %d, and no options)", caller, most);
+      fail(L, "%s: too many arguments (it takes %d)%s", caller, most, describe_extra(L, index));
 }
 
-void check_list(lua_State *L, int index) {
-  /* A longer list is searched only past its end, where Lua mostly puts names. */
-  enum { LONG = 256 };
-  index = lua_absindex(L, index);
-  lua_Integer length = (lua_Integer)lua_rawlen(L, index);
-  if (length > LONG)
-    lua_pushinteger(L, length);
-  else
-    lua_pushnil(L);
-  for (; lua_next(L, index); lua_pop(L, 1))
-    if (lua_type(L, -2) == LUA_TSTRING && strcmp(lua_tostring(L, -2), "n") != 0) /* table.pack's */
-      fail(L, "a list cannot have the key %s; options go in a table of their own", describe(L, -2));
+void check_arity(lua_State *L, const char *caller, int most) {
+  check_arity_from(L, caller, 1, most);
 }
 
-/* (value) gives it back, unless it is a table with names for keys. */
-static int l_check_list(lua_State *L) {
-  lua_settop(L, 1);
-  if (lua_istable(L, 1)) check_list(L, 1);
-  return 1;
+/* (caller, most, arguments...) */
+static int l_check_arity(lua_State *L) {
+  check_arity_from(L, luaL_checkstring(L, 1), 3, (int)luaL_checkinteger(L, 2));
+  return 0;
 }
 
 static int l_raise(lua_State *L) {
@@ -244,7 +249,7 @@ void require_call(lua_State *L, int version, int since, bool is_loaded, const ch
 
 void error_open(lua_State *L) {
   static const luaL_Reg functions[] = {
-      {"raise", l_raise},     {"describe", l_describe},         {"check_list", l_check_list},
+      {"raise", l_raise},     {"describe", l_describe},         {"check_arity", l_check_arity},
       {"suggest", l_suggest}, {"mark_library", l_mark_library}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

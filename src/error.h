@@ -31,9 +31,11 @@ const char *suggest(lua_State *L, const char *word, int names_index);
 lua_Integer check_integer(lua_State *L, int index, const char *what);
 size_t check_size(lua_State *L, int index, const char *what);
 
-/* These refuse options that would be lost: past the last argument, and among a list's entries. */
+/* Refuses arguments past the last, which would otherwise be lost. */
 void check_arity(lua_State *L, const char *caller, int most);
-void check_list(lua_State *L, int index);
+
+/* The end of a message about an argument too many. May push values. */
+const char *describe_extra(lua_State *L, int index);
 
 void error_open(lua_State *L);
 

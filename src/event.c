@@ -1,6 +1,7 @@
 #include "event.h"
 
 #include "cancel.h"
+#include "list.h"
 
 static const Kind event_kind;
 
@@ -29,8 +30,7 @@ void event_read_waits(lua_State *L, int index, const Queue *queue, Request *requ
   if (lua_isnoneornil(L, index)) return;
   index = lua_absindex(L, index);
   bool is_list = lua_istable(L, index);
-  if (is_list) check_list(L, index);
-  size_t count = is_list ? lua_rawlen(L, index) : 1;
+  size_t count = is_list ? list_check(L, index) : 1;
   Fence **fences = lua_newuserdatauv(L, count * sizeof(Fence *), 1);
   lua_createtable(L, (int)count, 0);
   for (size_t i = 0; i < count; i++) {

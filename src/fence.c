@@ -1,7 +1,8 @@
 #include "fence.h"
 
 #include <stdlib.h>
-#include <string.h>
+
+#include "text.h"
 
 Fence *fence_new(State *state, cl_context context) {
   Fence *fence = malloc(sizeof *fence);
@@ -78,9 +79,7 @@ void fence_set_event(Fence *fence, cl_event event) {
 }
 
 void fence_set_name(Fence *fence, const char *name) {
-  size_t length = strnlen(name, sizeof fence->name - 1);
-  memcpy(fence->name, name, length);
-  fence->name[length] = '\0';
+  text_copy(fence->name, sizeof fence->name, name);
 }
 
 void fence_mark_done(Fence *fence, cl_int failure) {

@@ -2,6 +2,7 @@
 
 #include "convert.h"
 #include "evaluate.h"
+#include "list.h"
 
 /* A position counted from 1, or from -1 at the end, as one counted from 0. May be out of range. */
 static int64_t read_position(lua_State *L, int index, int64_t extent) {
@@ -41,6 +42,7 @@ static int64_t read_end(lua_State *L, int range, int place, int64_t extent, int6
 }
 
 static void select_range(lua_State *L, int range, const Layout *parent, int axis, Layout *view) {
+  list_length(L, range);
   check_plain_list(L, range, 3, "a range is {first, last [, step]}");
   int64_t extent = parent->shape.extent[axis];
   int64_t step = lua_rawgeti(L, range, 3) == LUA_TNIL ? 1 : check_integer(L, -1, "a step");
@@ -62,7 +64,7 @@ static Layout select_view(lua_State *L, const Layout *parent) {
   bool is_list = lua_istable(L, 2);
   if (!is_list && lua_type(L, 2) != LUA_TNUMBER && !lua_isboolean(L, 2))
     fail(L, "cannot index an array with %s", describe(L, 2));
-  size_t count = is_list ? lua_rawlen(L, 2) : 1;
+  size_t count = is_list ? list_length(L, 2) : 1;
   if (count > (size_t)parent->shape.ndim)
     fail(L, "too many indices: %zu for shape %s%s", count, shape_describe(L, &parent->shape),
          count == 2 ? "; a range is written a[{{first, last}}]" : "");

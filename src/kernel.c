@@ -1,12 +1,12 @@
 #include "kernel.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "argument.h"
 #include "launch.h"
 #include "program.h"
+#include "text.h"
 
 static void drop(void *self) {
   Kernel *kernel = self;
@@ -124,7 +124,7 @@ static int l_kernel(lua_State *L) {
   if (status == CL_INVALID_KERNEL_NAME) return 0;
   check_status(L, status, "create the kernel");
   adopt(kernel, handle, &program->home);
-  snprintf(kernel->name, sizeof kernel->name, "%s", name);
+  text_copy(kernel->name, sizeof kernel->name, name);
   return 1;
 }
 
@@ -176,7 +176,7 @@ static int l_parameter_info(lua_State *L) {
 
 static void read_text(lua_State *L, const char *key, char *text, size_t capacity) {
   lua_getfield(L, -1, key);
-  snprintf(text, capacity, "%s", luaL_checkstring(L, -1));
+  text_copy(text, capacity, luaL_checkstring(L, -1));
   lua_pop(L, 1);
 }
 

@@ -1,5 +1,7 @@
 #include "layout.h"
 
+#include "list.h"
+
 /* Far beyond any memory, and small enough that no offset computed from it overflows. */
 #define MOST_BYTES ((int64_t)1 << 56)
 
@@ -52,7 +54,7 @@ Shape shape_check(lua_State *L, int index) {
     shape.extent[0] = (int64_t)check_size(L, index, "a length");
   } else if (lua_istable(L, index)) {
     index = lua_absindex(L, index);
-    size_t ndim = lua_rawlen(L, index), keys = 0;
+    size_t ndim = list_length(L, index), keys = 0;
     if (ndim > MAX_AXES) fail(L, "an array has at most %d axes, got %zu", MAX_AXES, ndim);
     for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
       if (++keys > ndim) fail(L, "a shape is a plain list, but has the key %s", describe(L, -2));

@@ -1,7 +1,9 @@
 #include "nested.h"
 
 #include <limits.h>
+#include <math.h>
 
+#include "list.h"
 #include "value.h"
 
 static bool has_keys(lua_State *L, int index) {
@@ -15,9 +17,10 @@ Shape nested_shape(lua_State *L, int index, const DType *dtype) {
   int64_t extents[MAX_AXES + 2];
   int depth = 0;
   bool has_named_parts = false;
+  if (lua_istable(L, index)) list_length(L, index);
   lua_pushvalue(L, index);
   while (lua_istable(L, -1) && depth < (int)COUNT_OF(extents)) {
-    size_t length = lua_rawlen(L, -1);
+    size_t length = list_length(L, -1);
     if (length == 0 && has_keys(L, -1)) {
       has_named_parts = dtype && (dtype->category == STRUCTURE || dtype->category == COMPLEX);
       if (has_named_parts) break;
@@ -34,7 +37,6 @@ Shape nested_shape(lua_State *L, int index, const DType *dtype) {
       extents[depth - 1] == 2)
     depth--;
   if (depth > MAX_AXES) fail(L, "an array has at most %d axes; the list nests deeper", MAX_AXES);
-  if (depth > 0) check_list(L, index);
   Shape shape = {.ndim = depth};
   for (int axis = 0; axis < depth; axis++) shape.extent[axis] = extents[axis];
   shape_check_size(L, &shape, dtype ? dtype : &dtype_int64);
@@ -46,6 +48,7 @@ static Category widest_category(lua_State *L, const Shape *shape, int axis) {
   if (axis == shape->ndim || !lua_istable(L, -1))
     return lua_isboolean(L, -1) ? BOOLEAN : lua_isinteger(L, -1) ? SIGNED : FLOATING;
   Category widest = BOOLEAN;
+  list_length(L, -1);
   for (int64_t i = 1; i <= shape->extent[axis] && widest != FLOATING; i++) {
     lua_rawgeti(L, -1, i);
     Category category = widest_category(L, shape, axis + 1);
@@ -56,17 +59,55 @@ static Category widest_category(lua_State *L, const Shape *shape, int axis) {
 }
 
 const DType *nested_dtype(lua_State *L, int index, const Shape *shape) {
-  luaL_checkstack(L, MAX_AXES + 1, NULL);
+  luaL_checkstack(L, MAX_AXES + LUA_MINSTACK, NULL);
   lua_pushvalue(L, index);
   Category widest = shape_size(shape) > 0 ? widest_category(L, shape, 0) : FLOATING;
   lua_pop(L, 1);
   return widest == BOOLEAN ? &dtype_bool : widest == SIGNED ? &dtype_int64 : &dtype_float32;
 }
 
+/* Gives the first number that passes the test, in the value on top of the stack, or else NaN. It
+   looks one level past the shape, into the parts of complex numbers. */
+static double find_number(lua_State *L, const Shape *shape, int axis, const DType *dtype,
+                          bool (*test)(double number, const DType *dtype)) {
+  if (lua_type(L, -1) == LUA_TNUMBER && test(lua_tonumber(L, -1), dtype)) return lua_tonumber(L, -1);
+  if (!lua_istable(L, -1) || axis > shape->ndim) return NAN;
+  double found = NAN;
+  list_length(L, -1);
+  for (int64_t i = 1; i <= (axis < shape->ndim ? shape->extent[axis] : 2) && isnan(found); i++) {
+    lua_rawgeti(L, -1, i);
+    found = find_number(L, shape, axis + 1, dtype, test);
+    lua_pop(L, 1);
+  }
+  return found;
+}
+
+static double find_in_list(lua_State *L, int index, const DType *dtype,
+                           bool (*test)(double number, const DType *dtype)) {
+  Shape shape = nested_shape(L, index, dtype);
+  luaL_checkstack(L, MAX_AXES + LUA_MINSTACK, NULL);
+  lua_pushvalue(L, index);
+  double found = find_number(L, &shape, 0, dtype, test);
+  lua_pop(L, 1);
+  return found;
+}
+
+void nested_check_overflow(lua_State *L, int index, const DType *dtype) {
+  if (dtype->category < FLOATING || dtype->needs_float64) return;
+  double number = find_in_list(L, index, dtype, value_overflows);
+  if (!isnan(number)) fail(L, "the list's entry %.14g does not fit in %s", number, dtype->name);
+}
+
+static bool is_negative(double number, const DType *dtype) {
+  (void)dtype;
+  return number < 0;
+}
+
 const DType *nested_dtype_beside(lua_State *L, int index, const DType *beside) {
   bool is_complex = beside->category == COMPLEX;
   lua_pushvalue(L, index);
   for (int depth = 0; depth <= MAX_AXES && lua_istable(L, -1); depth++) {
+    list_length(L, -1);
     is_complex |= value_is_complex(L, -1);
     lua_rawgeti(L, -1, 1);
     lua_remove(L, -2);
@@ -77,6 +118,9 @@ const DType *nested_dtype_beside(lua_State *L, int index, const DType *beside) {
     return dtype_find(state_of(L), beside->needs_float64 ? "complex128" : "complex64");
   Shape shape = nested_shape(L, index, NULL);
   const DType *own = nested_dtype(L, index, &shape);
+  /* No type holds both int64 and uint64. */
+  if (own == &dtype_int64 && !dtype_promote(own, beside))
+    return isnan(find_in_list(L, index, own, is_negative)) ? beside : own;
   return own->category == FLOATING && beside->needs_float64 ? dtype_find(state_of(L), "float64")
                                                             : own;
 }
@@ -105,6 +149,8 @@ static void pack(lua_State *L, Packer *packer, int axis) {
   if (!lua_istable(L, -1))
     refuse(L, packer, axis,
            lua_pushfstring(L, "expected a list of %I, got %s", extent, describe(L, -1)));
+  const char *flaw = list_problem(L, -1);
+  if (flaw) refuse(L, packer, axis, flaw);
   if ((lua_Integer)lua_rawlen(L, -1) != extent)
     refuse(L, packer, axis,
            lua_pushfstring(L, "the lists are ragged: expected %I entries, got %I", extent,

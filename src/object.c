@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "finalizer.h"
+
 typedef struct {
   const void *mark;
   const Kind *kind;
@@ -90,9 +92,9 @@ static void drop(Object *object) {
 void object_release(lua_State *L, int index) {
   Object *object = check_any(L, index);
   object->released = true;
-  /* A user's finalizer may have interrupted C code that is working on this very object, so
-     there the payload stays until the collector takes it. lua_gc answers -1 in a finalizer. */
-  if (lua_gc(L, LUA_GCISRUNNING) >= 0) drop(object);
+  /* A user's finalizer or metamethod may have interrupted C code that is working on this very
+     object, so there the payload stays until the collector takes it. */
+  if (object->state->running_metamethods == 0 && !finalizer_is_running(L)) drop(object);
 }
 
 static int l_collect(lua_State *L) {

@@ -200,6 +200,18 @@ static void classify(Stream *stream, int ndim, int pack) {
   for (int axis = 0; axis < ndim; axis++) stream->stride[axis] /= stream->unit;
 }
 
+static int stride_count(const Plan *plan, const Stream *stream) {
+  if (is_whole(stream)) return 0;
+  return plan->shape.ndim - (stream->access != 's' && stream->access != 'b');
+}
+
+/* No argument is larger than a long, and none is aligned to more. */
+static bool arguments_fit(const Plan *plan) {
+  int count = plan->shape.ndim + plan->scalar_count + MAX_EXTRAS;
+  for (int i = 0; i < plan->stream_count; i++) count += 2 + stride_count(plan, &plan->streams[i]);
+  return (size_t)count * sizeof(cl_long) <= plan->queue->most_argument_bytes;
+}
+
 static void put_header_and_streams(Text *text, Plan *plan, int pack) {
   static const char *const roles[] = {"input", "output", "table", "target"};
   bool is_wide = shape_size(&plan->shape) > MOST_NARROW_INDEX;
@@ -210,7 +222,9 @@ static void put_header_and_streams(Text *text, Plan *plan, int pack) {
   }
   put_number(text, plan->shape.ndim);
   put_number(text, pack);
-  put(text, is_wide ? "long|" : "int|");
+  plan->has_layout_buffer = !arguments_fit(plan);
+  put(text, is_wide ? "long" : "int");
+  put(text, plan->has_layout_buffer ? " buffer|" : "|");
   for (int i = 0; i < plan->stream_count; i++) {
     const Stream *stream = &plan->streams[i];
     if (i > 0) put(text, ",");
@@ -228,6 +242,7 @@ cl_int plan_build(Plan *plan, const PlanRequest *request) {
                      .steps = {steps, steps + SIGNATURE_CAPACITY}};
   plan->queue = queue_retain(request->queue);
   plan->stream_count = plan->scalar_count = 0;
+  plan->layout_buffer = NULL;
   int inputs[MAX_PLAN_ARRAYS], input_count = 0;
   for (int i = 0; i < request->count; i++)
     if (request->roles[i] != ROLE_INPUT &&
@@ -258,6 +273,7 @@ void plan_drop(void *self) {
     storage_release(plan->streams[i].storage);
     block_release(plan->streams[i].former);
   }
+  if (plan->layout_buffer) cl.ReleaseMemObject(plan->layout_buffer);
   queue_release(plan->queue);
 }
 
@@ -287,6 +303,7 @@ typedef struct {
   cl_kernel kernel;
   cl_uint next;
   cl_int status;
+  cl_long *layout; /* where the next extent, offset or stride goes, if not into an argument */
 } Binder;
 
 static void bind(Binder *binder, size_t size, const void *value) {
@@ -295,14 +312,25 @@ static void bind(Binder *binder, size_t size, const void *value) {
 }
 
 static void bind_long(Binder *binder, cl_long value) {
-  bind(binder, sizeof value, &value);
+  if (binder->layout)
+    *binder->layout++ = value;
+  else
+    bind(binder, sizeof value, &value);
 }
 
-cl_int plan_bind(const Plan *plan, cl_kernel kernel, Command *command, cl_uint *next) {
-  Binder binder = {.kernel = kernel};
-  int ndim = plan->shape.ndim;
-  bind_long(&binder, shape_size(&plan->shape));
-  for (int axis = 1; axis < ndim; axis++) bind_long(&binder, plan->shape.extent[axis]);
+static void bind_layout_buffer(Binder *binder, Plan *plan, cl_long *layout) {
+  if (!plan->layout_buffer && binder->status == CL_SUCCESS)
+    plan->layout_buffer = cl.CreateBuffer(
+        plan->queue->context->handle, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+        (size_t)(binder->layout - layout) * sizeof *layout, layout, &binder->status);
+  bind(binder, sizeof(cl_mem), &plan->layout_buffer);
+}
+
+cl_int plan_bind(Plan *plan, cl_kernel kernel, Command *command, cl_uint *next) {
+  cl_long size = shape_size(&plan->shape), layout[MAX_AXES + MAX_STREAMS * (1 + MAX_AXES)];
+  Binder binder = {.kernel = kernel, .layout = plan->has_layout_buffer ? layout : NULL};
+  bind(&binder, sizeof size, &size);
+  for (int axis = 1; axis < plan->shape.ndim; axis++) bind_long(&binder, plan->shape.extent[axis]);
   for (const Stream *stream = plan->streams; stream < plan->streams + plan->stream_count;
        stream++) {
     int64_t offset = stream->offset;
@@ -313,11 +341,12 @@ cl_int plan_bind(const Plan *plan, cl_kernel kernel, Command *command, cl_uint *
       bind(&binder, sizeof(cl_mem), &block->mem);
     }
     bind_long(&binder, offset / stream->unit);
-    int strides = is_whole(stream) ? 0 : ndim - (stream->access != 's' && stream->access != 'b');
-    for (int axis = 0; axis < strides; axis++) bind_long(&binder, stream->stride[axis]);
+    for (int axis = 0; axis < stride_count(plan, stream); axis++)
+      bind_long(&binder, stream->stride[axis]);
   }
   for (int i = 0; i < plan->scalar_count; i++)
     bind(&binder, plan->scalars[i].size, &plan->scalars[i].bytes);
+  if (plan->has_layout_buffer) bind_layout_buffer(&binder, plan, layout);
   *next = binder.next;
   return binder.status;
 }

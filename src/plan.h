@@ -2,7 +2,8 @@
    a kernel, and the arguments to launch that kernel with. Nothing here calls Lua.
 
    A signature is "<header>|<streams>|<steps>|<inputs>", with commas between entries:
-     header  axes, elements per pack, "int" or "long" for the index
+     header  axes, elements per pack, "int" or "long" for the index, and "buffer" if the extents,
+             offsets and strides come in one buffer and not as arguments
      stream  role, dtype, access (see Stream)
      step    "load" dtype stream / "scalar" dtype / operation dtype (step type)...
      input   a step
@@ -16,6 +17,7 @@ enum {
   MAX_PLAN_ARRAYS = 32,
   MAX_STREAMS = MAX_PLAN_ARRAYS + MAX_BUFFERS,
   MAX_PLAN_SCALARS = MAX_PLAN_ARRAYS + MAX_SCALARS,
+  MAX_EXTRAS = 12, /* a kernel's arguments after the plan's */
   SIGNATURE_CAPACITY = 4096
 };
 
@@ -64,6 +66,8 @@ typedef struct {
     uint64_t bytes;
     size_t size;
   } scalars[MAX_PLAN_SCALARS];
+  bool has_layout_buffer;
+  cl_mem layout_buffer; /* made at the first launch */
   size_t signature_length;
   char signature[SIGNATURE_CAPACITY];
 } Plan;
@@ -77,6 +81,6 @@ cl_int plan_claim_outputs(Plan *plan);
 void plan_restore_outputs(Plan *plan);
 
 /* Sets the kernel's leading arguments, and counts them in `next`. */
-cl_int plan_bind(const Plan *plan, cl_kernel kernel, Command *command, cl_uint *next);
+cl_int plan_bind(Plan *plan, cl_kernel kernel, Command *command, cl_uint *next);
 
 #endif

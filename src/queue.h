@@ -15,6 +15,7 @@ struct Queue {
   bool in_order, is_profiling, has_float64, has_groups;
   bool is_lent;         /* a host orders its own work on arrays by this queue */
   size_t alignment;     /* of a sub-buffer's start */
+  size_t most_argument_bytes;
   Fence *open;          /* covers the commands since the last one with an event */
   Fence *first, *last;  /* those with events, oldest first */
   Fence *before_last;   /* NULL unless it is known */

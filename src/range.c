@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "list.h"
+
 /* No launch of more work-items could ever end, and drivers miscount them. */
 #define MOST_WORK_ITEMS ((size_t)1 << 48)
 
@@ -16,7 +18,7 @@ static cl_uint read_sizes(lua_State *L, int index, const char *what, size_t *siz
     sizes[0] = check_size(L, index, what);
     return 1;
   }
-  size_t count = lua_rawlen(L, index);
+  size_t count = list_length(L, index);
   if (count < 1 || count > MAX_DIMENSIONS)
     fail(L, "%s has 1 to 3 dimensions, got %zu", what, count);
   for (size_t i = 0; i < count; i++) {
@@ -28,6 +30,7 @@ static cl_uint read_sizes(lua_State *L, int index, const char *what, size_t *siz
 }
 
 static void read_matching_sizes(lua_State *L, const Range *range, const char *what, size_t *sizes) {
+  if (lua_istable(L, -1)) list_check(L, -1);
   cl_uint count = read_sizes(L, lua_gettop(L), what, sizes);
   if (count != range->dimensions)
     fail(L, "%s %s does not have the %u dimensions of range %s", what,

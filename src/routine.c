@@ -1,8 +1,7 @@
 #include "routine.h"
 
-#include <stdio.h>
-
 #include "program.h"
+#include "text.h"
 
 static void drop(void *self) {
   Routine *routine = self;
@@ -72,7 +71,7 @@ static int l_routine(lua_State *L) {
   luaL_argcheck(L, group > 0 && tile > 0, 4, "empty geometry");
   Routine *routine = object_new(L, &routine_kind);
   *routine = (Routine){.state = state_of(L), .group = group, .tile = tile};
-  snprintf(routine->label, sizeof routine->label, "%s", label);
+  text_copy(routine->label, sizeof routine->label, label);
   cl_int status = CL_SUCCESS;
   cl_kernel handle = cl.CreateKernel(program->handle, name, &status);
   check_status(L, status, "create a generated kernel");

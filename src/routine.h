@@ -14,8 +14,6 @@ typedef struct {
   Speed speed;
 } Routine;
 
-enum { MAX_EXTRAS = 12 };
-
 /* An argument after the plan's: scratch memory, or else a long. */
 typedef struct {
   Storage *storage;

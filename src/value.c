@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "half.h"
+#include "list.h"
 
 #define COMPLEX_NAME "lunacl.complex"
 
@@ -96,6 +97,8 @@ static const char *store_list(lua_State *L, int index, const DType *element, siz
   if (!lua_istable(L, index))
     return lua_pushfstring(L, "expected a list of %I values, got %s", (lua_Integer)count,
                            describe(L, index));
+  const char *flaw = list_problem(L, index);
+  if (flaw) return flaw;
   if (lua_rawlen(L, index) != count)
     return lua_pushfstring(L, "expected a list of %I values, got one of %I", (lua_Integer)count,
                            (lua_Integer)lua_rawlen(L, index));
@@ -140,7 +143,7 @@ static const char *store_struct(lua_State *L, int index, const DType *dtype, Con
 /* A real number, a list of two, or a table with `re` and `im`. */
 static const char *store_complex(lua_State *L, int index, const DType *dtype, char *bytes) {
   if (!lua_istable(L, index)) return store_number(L, index, dtype->element, CAST, bytes);
-  if (lua_rawlen(L, index) > 0)
+  if (list_length(L, index) > 0)
     return store_list(L, index, dtype->element, 1, &dtype->count, CAST, bytes);
   const char *problem = NULL;
   for (size_t part = 0; part < 2 && !problem; part++) {
@@ -150,6 +153,17 @@ static const char *store_complex(lua_State *L, int index, const DType *dtype, ch
     if (!problem) lua_pop(L, 1);
   }
   return problem;
+}
+
+bool value_overflows(double number, const DType *dtype) {
+  if (dtype->category == COMPLEX) dtype = dtype->element;
+  if (dtype->category != FLOATING || dtype->size == sizeof(double) || !isfinite(number)) return false;
+  return isinf(dtype->size == sizeof(float) ? (float)number : half_value(half_of(number)));
+}
+
+bool value_underflows(double number, const DType *dtype) {
+  if (dtype->category != FLOATING || dtype->size == sizeof(double) || number == 0) return false;
+  return fabs(number) < (dtype->size == sizeof(float) ? 0x1p-126 : 0x1p-14);
 }
 
 const char *value_try_store(lua_State *L, int index, const DType *dtype, Conversion conversion,

@@ -13,6 +13,10 @@ typedef enum {
 lua_Integer least_integer(const DType *dtype);
 lua_Integer greatest_integer(const DType *dtype);
 
+/* Whether a finite number would become infinite, or lose digits near 0, in a type of floats. */
+bool value_overflows(double number, const DType *dtype);
+bool value_underflows(double number, const DType *dtype);
+
 /* These give the reason, or NULL on success. The reason is pushed. An integer must fit, except
    that uint64 takes any, since it is read back wrapped. */
 const char *value_try_store(lua_State *L, int index, const DType *dtype, Conversion conversion,

@@ -39,8 +39,11 @@
   }
 
 #define FLOAT_FUNCTIONS(T) \
+  /* OpenCL lets a quotient be a few units off, which could take 41 / 41 below 1. One step of \
+     Newton's method mends that, and is kept only if it leaves a smaller remainder. */ \
   INLINE T floor_divide_##T(T a, T b) { \
-    return floor(a / b); \
+    const T rough = a / b, rest = fma(-rough, b, a), better = rough + rest / b; \
+    return floor(fabs(fma(-better, b, a)) < fabs(rest) ? better : rough); \
   } \
   /* PoCL 7.1 hangs on fmod by a constant 0. */ \
   INLINE T truncated_modulo_##T(T a, T b) { \

@@ -1,51 +1,95 @@
-/* Complex arithmetic. C is the vector that holds a number, and R its real type. */
+/* Complex arithmetic. C is the vector that holds a number, R its real type, and MOST the greatest R.
+   A part of a result that fits is finite, even where a step of the textbook formula would overflow
+   or underflow. Infinities and signed zeros follow C99. */
 
-#define COMPLEX_FUNCTIONS(C, R) \
+/* Past this, exp(-x) is lost beside exp(x), so that sinh and cosh are both half of exp. */
+#define HYPERBOLIC_LIMIT 20
+
+#define COMPLEX_FUNCTIONS(C, R, MOST) \
   INLINE C complex_mul_##C(C a, C b) { \
     return (C)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); \
+  } \
+  /* A power of two, with an exact root, that takes a number well away from both ends of the range. */ \
+  INLINE R complex_scale_##C(C a) { \
+    const R size = fmax(fabs(a.x), fabs(a.y)); \
+    return size > MOST / 4 ? (R)0.25f : size < 0x1p30f / MOST ? (R)0x1p60f : 1; \
   } \
   /* Smith's method, which does not square the divisor. */ \
   INLINE C complex_div_##C(C a, C b) { \
     if (b.y == 0) return a / b.x; \
-    if (fabs(b.x) >= fabs(b.y)) { \
-      const R ratio = b.y / b.x; \
-      return (C)(a.x + a.y * ratio, a.y - a.x * ratio) / (b.x + b.y * ratio); \
-    } \
-    const R ratio = b.x / b.y; \
-    return (C)(a.x * ratio + a.y, a.y * ratio - a.x) / (b.x * ratio + b.y); \
+    const R above = complex_scale_##C(a), below = complex_scale_##C(b); \
+    a *= above; \
+    b *= below; \
+    const bool is_flat = fabs(b.x) >= fabs(b.y); \
+    const R ratio = is_flat ? b.y / b.x : b.x / b.y; \
+    const C top = is_flat ? (C)(a.x + a.y * ratio, a.y - a.x * ratio) \
+                          : (C)(a.x * ratio + a.y, a.y * ratio - a.x); \
+    return top / (is_flat ? b.x + b.y * ratio : b.x * ratio + b.y) * (below / above); \
   } \
   INLINE C complex_sqrt_##C(C a) { \
     if (isinf(a.y)) return (C)(INFINITY, a.y); \
-    const R larger = sqrt(fabs(a.x) / 2 + hypot(a.x, a.y) / 2); \
+    const R scale = complex_scale_##C(a), root = scale > 1 ? 0x1p30f : scale < 1 ? 0.5f : 1; \
+    const R larger = sqrt((fabs(a.x) * scale + hypot(a.x * scale, a.y * scale)) / 2) / root; \
     const R smaller = larger == 0 ? 0 : fabs(a.y) / (2 * larger); \
     return a.x >= 0 ? (C)(larger, copysign(smaller, a.y)) : (C)(smaller, copysign(larger, a.y)); \
   } \
+  /* share * exp(x) * direction. With exp in four factors, only a product that must overflows. */ \
+  INLINE C complex_grow_##C(R x, C direction, R share) { \
+    const bool is_large = x > (sizeof(R) == 4 ? 88 : 709); \
+    const R factor = exp(is_large ? x / 4 : x); \
+    const C start = direction * (factor * share); \
+    const C grown = is_large ? start * factor * factor * factor : start; \
+    return (C)(grown.x, direction.y == 0 ? direction.y : grown.y); \
+  } \
   INLINE C complex_exp_##C(C a) { \
-    return a.y == 0 ? (C)(exp(a.x), a.y) : exp(a.x) * (C)(cos(a.y), sin(a.y)); \
+    if (isinf(a.x) && !isfinite(a.y)) return a.x < 0 ? (C)(0) : (C)(a.x, NAN); \
+    return complex_grow_##C(a.x, (C)(cos(a.y), sin(a.y)), 1); \
   } \
   INLINE C complex_log_##C(C a) { \
-    return (C)(log(hypot(a.x, a.y)), atan2(a.y, a.x)); \
+    const R larger = fmax(fabs(a.x), fabs(a.y)), smaller = fmin(fabs(a.x), fabs(a.y)); \
+    const R scale = complex_scale_##C(a), size = hypot(a.x * scale, a.y * scale); \
+    /* Near the unit circle, the size itself has lost the digits that its logarithm needs. */ \
+    const R real = size > 0.75f && size < 1.25f \
+                       ? log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2 \
+                       : log(size) - log(scale); \
+    return (C)(real, atan2(a.y, a.x)); \
   } \
   /* Small whole powers are multiplied out, so that they are exact where they can be. */ \
   INLINE C complex_pow_##C(C a, C b) { \
+    const bool is_zero = a.x == 0 && a.y == 0; \
     if (b.y == 0 && fabs(b.x) <= 100 && b.x == floor(b.x)) { \
-      C result = (C)(1, 0); \
-      for (int rest = fabs(b.x); rest; rest >>= 1, a = complex_mul_##C(a, a)) \
-        if (rest & 1) result = complex_mul_##C(result, a); \
-      return b.x < 0 ? complex_div_##C((C)(1, 0), result) : result; \
+      C power = (C)(1, 0), factor = a; \
+      for (int rest = fabs(b.x); rest; rest >>= 1, factor = complex_mul_##C(factor, factor)) \
+        if (rest & 1) power = complex_mul_##C(power, factor); \
+      const bool is_lost = !all(isfinite(power)) || (b.x < 0 && power.x == 0 && power.y == 0); \
+      if (!is_lost || is_zero || !all(isfinite(a))) \
+        return b.x < 0 ? complex_div_##C((C)(1, 0), power) : power; \
     } \
-    if (a.x == 0 && a.y == 0) return (C)(b.x > 0 ? 0 : NAN); \
+    if (is_zero) return (C)(b.x > 0 ? 0 : NAN); \
     return complex_exp_##C(complex_mul_##C(b, complex_log_##C(a))); \
   } \
+  /* sinh and cosh differ only in which of the real ones goes with which part. */ \
+  INLINE C complex_hyperbolic_##C(C a, bool is_sinh) { \
+    if (isinf(a.x) && !isfinite(a.y)) return (C)(INFINITY, NAN); \
+    const R side = copysign((R)1, a.x), x = fabs(a.x); \
+    const C direction = (C)(cos(a.y), sin(a.y)) * (is_sinh ? (C)(side, 1) : (C)(1, side)); \
+    if (!(x <= HYPERBOLIC_LIMIT)) return complex_grow_##C(x, direction, 0.5f); \
+    const R odd = sinh(x), even = cosh(x); \
+    const C value = direction * (is_sinh ? (C)(odd, even) : (C)(even, odd)); \
+    return x == 0 && !isfinite(a.y) ? (is_sinh ? (C)(a.x, NAN) : (C)(NAN, 0)) : value; \
+  } \
   INLINE C complex_sinh_##C(C a) { \
-    return (C)(sinh(a.x) * cos(a.y), cosh(a.x) * sin(a.y)); \
+    return complex_hyperbolic_##C(a, true); \
   } \
   INLINE C complex_cosh_##C(C a) { \
-    return (C)(cosh(a.x) * cos(a.y), sinh(a.x) * sin(a.y)); \
+    return complex_hyperbolic_##C(a, false); \
   } \
   INLINE C complex_tanh_##C(C a) { \
-    if (fabs(a.x) > 20) return (C)(sign(a.x), 2 * sin(2 * a.y) * exp(-2 * fabs(a.x))); \
-    return complex_div_##C(complex_sinh_##C(a), complex_cosh_##C(a)); \
+    const R sine = sin(a.y), cosine = cos(a.y); \
+    if (fabs(a.x) > HYPERBOLIC_LIMIT && (isinf(a.x) || isfinite(a.y))) \
+      return (C)(sign(a.x), isinf(a.x) ? 0 : 4 * sine * cosine * exp(-2 * fabs(a.x))); \
+    const R odd = sinh(a.x), size = odd * odd + cosine * cosine; \
+    return (C)(odd * cosh(a.x) / size, a.y == 0 ? a.y : sine * cosine / size); \
   } \
   INLINE C complex_sin_##C(C a) { \
     return complex_sinh_##C(a.yx).yx; \

@@ -13,15 +13,17 @@ INLINE int resize_weights(long pixel, long from, long to, Real widening, int tap
 #else
   /* One pixel more than the centre, so that it is never negative. */
   const long centre = (2 * pixel + 1) * from + to;
-  const Real fraction = (Real)(centre % (2 * to)) / (2 * to);
   Real total = 0;
   for (int t = 0; t < taps; t++) {
-    const Real distance = (t + 1 - taps / 2) - fraction;
+    /* The distance in steps of 1 / (2 to), which tells exactly where a weight is 0. A weight that
+       rounding left just above 0 would let a NaN in from beyond the filter. */
+    const long steps = (t + 1 - taps / 2) * 2 * to - centre % (2 * to);
 #if defined METHOD_AREA
-    const Real reach = (Real)from / (2 * to);
-    weights[t] = fdim(fmin(distance + 0.5f, reach), fmax(distance - 0.5f, -reach));
+    const long overlap = LESSER(steps + to, from) - GREATER(steps - to, -from);
+    weights[t] = (Real)GREATER(overlap, 0) / (2 * to);
 #else
-    weights[t] = weight_at(distance / widening);
+    const long unit = 2 * (widening > 1 ? from : to);
+    weights[t] = steps != 0 && steps % unit == 0 ? 0 : weight_at((Real)steps / unit);
 #endif
     total += weights[t];
   }

@@ -64,6 +64,12 @@ typedef struct {
   Real fill[4];
 } Volume;
 
+/* A weight of 0 must leave out even NaN and infinity. Integer pixels have neither. */
+INLINE Real weigh(Real weight, Real value) {
+  const bool is_finite = (Pixel)0.5f == 0 && !is_outside(OUTSIDE);
+  return is_finite || TAPS == 1 || weight != 0 ? weight * value : 0;
+}
+
 INLINE void sample_at(Volume v, Position x, Position y, Position z, Real *values) {
   const Taps across = taps_at(x, v.width), down = taps_at(y, v.height), deep = taps_at(z, v.depth);
   FOR_UNROLLED (int c = 0; c < CHANNELS; c++) values[c] = 0;
@@ -77,11 +83,10 @@ INLINE void sample_at(Volume v, Position x, Position y, Position z, Real *values
         FOR_UNROLLED (int t = 0; t < TAPS; t++) {
           const bool is_filled =
               is_outside(slice) | is_outside(down.pixel[j]) | is_outside(across.pixel[t]);
-          along +=
-              across.weight[t] *
-              (is_filled ? v.fill[c] : (Real)v.pixels[(row + across.pixel[t]) * v.channels + c]);
+          along += weigh(across.weight[t],
+              is_filled ? v.fill[c] : (Real)v.pixels[(row + across.pixel[t]) * v.channels + c]);
         }
-        values[c] += weight * along;
+        values[c] += weigh(weight, along);
       }
     }
   }

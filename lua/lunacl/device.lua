@@ -136,6 +136,7 @@ end
 ---@param devices? lunacl.Selector|lunacl.Device[]
 ---@return lunacl.Context
 function device.context(devices)
+  devices = core.check_list(devices)
   if type(devices) == "table" and #devices == 0 then fail "context: the list of devices is empty" end
   return core.context(type(devices) == "table" and devices or { device.device(devices) })
 end

@@ -16,9 +16,7 @@ local function lazy(module, name)
       loaded = require("lunacl." .. module)[name]
       most = core.arity(loaded)
     end
-    if most and select("#", ...) > most and next { select(most + 1, ...) } then
-      core.raise(("%s: too many arguments (it takes %d); a shape is one, and so are options"):format(name, most))
-    end
+    if most and select("#", ...) > most then core.check_arity(name, most, ...) end
     return loaded(...)
   end
 end
@@ -76,19 +74,13 @@ export("array.create", "empty_like zeros_like ones_like", cl, methods.array)
 export("array.views", "reshape flatten transpose flip squeeze unsqueeze broadcast_to view", cl, methods.array)
 export("array.convert", "astype clip", cl, methods.array, methods.sharded)
 export("array.convert", "to tohost", cl, methods.array)
-export(
-  "array.reduce",
-  "sum prod min max mean any all count_nonzero dot norm allclose",
-  cl,
-  methods.array,
-  methods.sharded
-)
+export("array.reduce", "sum prod min max any all count_nonzero dot allclose", cl, methods.array, methods.sharded)
 export("array.accumulate", "cumsum cumprod cummin cummax", cl, methods.array, methods.sharded)
 export("array.sort", "sort argsort sort_by_key topk", cl, methods.array)
 export("array.math", "modf fract frexp sincos lgamma_r remquo", cl, methods.array, methods.sharded)
 export("array.extremes", "argmin argmax", cl, methods.array, methods.sharded)
-export("array.statistics", "var std", cl, methods.array, methods.sharded)
-export("array.statistics", "quantile median", cl, methods.array)
+export("array.moments", "mean var std norm", cl, methods.array, methods.sharded)
+export("array.quantile", "quantile median", cl, methods.array)
 export("array.gather", "take put", cl, methods.array)
 export("array.select", "compress nonzero partition", cl, methods.array)
 export("array.select", "get set", core.selectors)

@@ -187,6 +187,7 @@ end
 function options.read_with_axis(caller, given, rules)
   if type(given) == "number" then given = { axis = given } end
   if type(given) == "table" and given[1] ~= nil then
+    given = core.plain(given)
     if given.axis ~= nil then fail("%s: the axis is given twice", caller) end
     local named, axes = {}, {}
     for key, value in pairs(given) do

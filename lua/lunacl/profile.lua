@@ -101,8 +101,8 @@ local current = setmetatable({}, { __mode = "v" })
 ---@param recording table
 local function stop(recording)
   -- Lua clears a weak value before it runs that value's finalizer, and a new profile may have begun.
-  if current.recording ~= nil and current.recording ~= recording then return end
-  current.recording = nil
+  if recording.is_over or current.recording ~= nil and current.recording ~= recording then return end
+  current.recording, recording.is_over = nil, true
   core.record(false)
 end
 
@@ -121,8 +121,8 @@ end
 local function record(work)
   if current.recording then options.fail "profile: a profile is already being taken" end
   local recording <close> = setmetatable({}, Recording)
-  core.record(true)
   current.recording = recording
+  core.record(true)
   -- An error that ends a coroutine closes none of its variables, so it is caught first.
   local has_worked, result = pcall(time, work)
   stop(recording)

@@ -84,7 +84,7 @@ function shapes.axis_set(caller, given, ndim)
     end
     return set
   end
-  for key, entry in pairs(type(given) == "table" and given or { given }) do
+  for key, entry in pairs(type(given) == "table" and core.plain(given) or { given }) do
     if math.type(key) ~= "integer" then
       options.fail("%s: a list of axes cannot have the key %s", caller, core.describe(key))
     end

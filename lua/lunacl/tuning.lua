@@ -83,6 +83,7 @@ local function profile_for(device)
   local vendor = is_native and GPU_VENDORS[device.vendor_id] or {}
   local profile, shared = {}, { units = device.max_compute_units, own_math = kind == "cpu" and 1 or 0 }
   shared.hints = device.type == "cpu" and device.platform.name == "Portable Computing Language" and 1 or 0
+  shared.has_fast_doubles = kind == "cpu" and device:has "cl_khr_fp64"
   for primitive, settings in pairs(KINDS[kind]) do
     profile[primitive] = options.merge(settings, vendor[primitive] or {}, shared)
   end

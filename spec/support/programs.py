@@ -1,6 +1,10 @@
-"""Writes random array programs in Lua, with the results that NumPy gives: programs.py FIRST LAST [no-float64]
+"""Writes random array programs in Lua, with the results that NumPy gives.
 
-Each is a function of (cl, check). Where lunacl's rules differ from NumPy's, they are applied here.
+    programs.py DATA FIRST LAST [no-float64] [no-denormals] [small]
+
+Each is a function of (cl, check, data), where data(offset, size) gives bytes of the file DATA.
+Where lunacl's rules differ from NumPy's, they are applied here. Inexact results are worked in long
+doubles, in which no float64 overflows or underflows.
 """
 
 import random
@@ -9,9 +13,22 @@ import sys
 import numpy as np
 
 np.seterr(all="ignore")
-TYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 uint64 float16 float32 float32 complex64".split()
-TYPES += [] if "no-float64" in sys.argv else ["float64", "complex128"]
+TYPES = "bool int8 uint8 int16 uint16 int32 uint32 int64 int64 uint64 float16 float32 float32 complex64".split()
+HAS_FLOAT64 = "no-float64" not in sys.argv
+TYPES += ["float64", "complex128"] if HAS_FLOAT64 else []
 TOLERANCES = {2: 4e-3, 4: 2e-5, 8: 1e-12}
+
+# Lengths at which some algorithm changes; see lua/lunacl/tuning.lua. Programs draw each side of them.
+THRESHOLDS = [4, 16, 24, 32, 64, 256, 1024, 2048, 4096]
+THRESHOLDS += [] if "small" in sys.argv else [8192, 16384, 65536]
+
+DATA = open(sys.argv[1], "wb")
+
+
+def store(values):
+    """The Lua expression for an array's bytes."""
+    offset = DATA.tell()
+    return f"data({offset}, {DATA.write(np.ascontiguousarray(values).tobytes())})"
 
 
 class Skip(Exception):
@@ -62,43 +79,110 @@ def widened(dtype):
 
 
 def precise(a):
-    return a.astype({"c": np.complex128}.get(a.dtype.kind, np.float64))
+    return a.astype({"c": np.clongdouble}.get(a.dtype.kind, np.longdouble))
+
+
+def fraction_type(dtype):
+    return np.dtype(np.float32) if dtype.kind in "biu" else dtype
+
+
+def real_type(dtype):
+    return np.zeros(0, fraction_type(dtype)).real.dtype
+
+
+def flushes(a):
+    """Whether the device may take some of these values for 0."""
+    if "no-denormals" not in sys.argv or a.dtype.kind not in "fc":
+        return False
+    sizes = np.abs([a.real, a.imag])
+    return bool(((sizes > 0) & (sizes < np.finfo(np.float32).tiny)).any())
 
 
 class Program:
     def __init__(self, seed):
         self.random, self.numbers = random.Random(seed), np.random.default_rng(seed)
         self.lines, self.arrays = [], []
-        long = self.random.choice([5, 8, 33, 260, 4100])
-        self.shape = [self.random.choice([1, 2, 3, 4]) for _ in range(self.random.randint(0, 2))]
+        long = self.random.choice(THRESHOLDS) + self.random.choice([-1, 0, 1, 4])
+        self.shape = [self.random.choice([1, 2, 3, 4]) for _ in range(self.random.randint(0, 2 if long < 8000 else 1))]
+        if long < 300 and self.random.random() < 0.4:
+            self.shape[:1] = [self.random.choice([15, 16, 31, 32, 33])]
         self.shape.insert(self.random.randint(0, len(self.shape)), 0 if self.random.random() < 0.03 else long)
         self.types = self.random.sample(TYPES, 2)
 
     def keep(self, code, value):
+        need(not flushes(value))
         self.lines.append(f"v[{len(self.arrays)}] = {code}")
         self.arrays.append(value)
         return f"v[{len(self.arrays) - 1}]", value
 
-    def check(self, code, value, scale=None):
-        """With a scale, floats may differ by rounding relative to it."""
+    def check(self, code, value, errors=None):
+        """Each part of each element may be off by its entry in `errors`. NaN there allows anything."""
         value = np.asarray(value)
-        error = 0.0
-        if scale is not None and value.dtype.kind in "fc":
-            need(np.isfinite(value).all() and np.isfinite(scale))
-            error = TOLERANCES[value.real.dtype.itemsize] * max(float(scale), 1e-3)
-        self.lines.append(f"check({code}, '{value.dtype}', {lua(value.shape)}, {lua(value.ravel())}, {error})")
+        need(not flushes(value))
+        wide = {"b": np.int64, "i": np.int64, "u": np.uint64, "f": np.float64, "c": np.complex128}[value.dtype.kind]
+        bounds = "nil" if errors is None else store(errors.astype(np.float64))
+        self.lines.append(f"check({code}, '{value.dtype}', {lua(value.shape)}, {store(value.astype(wide))}, {bounds})")
+
+    def check_close(self, code, exact, dtype, scale=None):
+        """Floats may differ by rounding, relative to `scale`, or else to each element's own size."""
+        exact, limits = np.asarray(exact), np.finfo(dtype)
+        parts = np.stack([exact.real, exact.imag] if dtype.kind == "c" else [exact], -1)
+        tolerance = TOLERANCES[limits.dtype.itemsize]
+        # Beside a part that overflows, the other is judged by its own size.
+        sizes = np.abs(exact if scale is None else scale)[..., None]
+        sizes = np.where(sizes > limits.max, np.abs(parts), sizes) if scale is None else sizes
+        errors = np.broadcast_to(tolerance * sizes + 8 * np.longdouble(limits.smallest_subnormal), parts.shape)
+        is_borderline = np.abs(np.abs(parts) - limits.max) <= errors
+        is_free = is_borderline & np.isfinite(parts) | (scale is not None) & np.isnan(sizes) & ~np.isnan(parts)
+        errors = np.where(np.isfinite(parts.astype(limits.dtype)), np.minimum(errors, limits.max), 0)
+        self.check(code, exact.astype(dtype), np.where(is_free, np.nan, errors))
+
+    def integers(self, shape, dtype):
+        limits, style = np.iinfo(dtype), self.random.random()
+        small = self.numbers.integers(-40, 40, shape)
+        if style < 0.4:
+            return small.astype(dtype)
+        if style < 0.55:
+            return self.numbers.integers(limits.min, limits.max, shape, dtype, endpoint=True)
+        if style < 0.75:  # a small spread at a large offset, as timestamps have
+            offset = self.random.choice([limits.max - 80, limits.min, limits.max // 5, min(limits.max // 2, 2**24)])
+            return (small + 40).astype(dtype) + dtype.type(offset)
+        ends = np.array([limits.min, limits.min + 1, limits.max - 1, limits.max, limits.max // 2 + 1, 0, 1], dtype)
+        return np.where(self.numbers.random(shape) < 0.7, self.numbers.choice(ends, shape), small.astype(dtype))
+
+    def floats(self, shape, dtype):
+        limits, style = np.finfo(dtype), self.random.random()
+        values = np.array(self.numbers.integers(-40, 40, shape) / 4)
+        least = limits.tiny if "no-denormals" in sys.argv else limits.smallest_subnormal
+        most, tiny = float(limits.max), float(limits.tiny)
+        # Where squares overflow and underflow, where exp does, and the ends of the range.
+        scales = [most**0.5, most**0.6, most / 10, tiny**0.5, tiny**0.6, tiny * 4, np.log(most) / 8]
+        if style < 0.25:
+            values = values * self.random.choice(scales)
+        elif style < 0.35:
+            values = values + 1 / float(limits.eps) / 16
+        elif style < 0.55:
+            extremes = np.array([*scales, most, tiny, float(least), 0]) * self.numbers.choice([-1, 1], (*shape, 1))
+            chosen = np.take_along_axis(extremes, self.numbers.integers(0, len(scales) + 4, (*shape, 1)), -1)[..., 0]
+            values = np.where(self.numbers.random(shape) < self.random.choice([0.02, 0.5]), chosen, values)
+        if values.size and self.random.random() < 0.2:
+            values.flat[self.numbers.integers(0, values.size, 4)] = np.nan, np.inf, -np.inf, -0.0
+        return values.astype(dtype)
 
     def fresh(self, shape, dtype=None):
         dtype = np.dtype(dtype or self.random.choice(self.types))
-        values = self.numbers.integers(-40, 40, shape)
-        if dtype.kind in "fc":
-            values = values / 4 + (1j * self.numbers.integers(-9, 9, shape) if dtype.kind == "c" else 0)
-        elif self.random.random() < 0.3:
-            values = self.numbers.integers(-(2**63), 2**63, shape)
-        values = np.array(values > 0 if dtype.kind == "b" else values).astype(dtype)
-        if dtype.kind == "f" and values.size and self.random.random() < 0.2:
-            values.flat[self.numbers.integers(0, values.size, 3)] = np.nan, np.inf, -0.0
-        return self.keep(f"cl.array({lua(values.ravel())}, '{dtype}'):reshape {lua(shape)}", values)
+        values = np.zeros(shape, dtype)
+        if dtype.kind == "c":
+            values.real, values.imag = (self.floats(shape, real_type(dtype)) for _ in range(2))
+        elif dtype.kind == "b":
+            values[...] = self.numbers.random(shape) < self.random.choice([0.5, 0.5, 0.01, 0.99])
+        else:
+            values[...] = (self.floats if dtype.kind == "f" else self.integers)(shape, dtype)
+        code = f"cl.frombytes({store(values)}, '{dtype}')"
+        if self.random.random() < 0.15:  # far into its memory, and at an odd place
+            skipped = self.random.choice([3, 1027] if "small" in sys.argv else [3, 65537, 2**20 + 1])
+            code = f"cl.concatenate {{ cl.zeros({skipped}, '{dtype}'), {code} }}[{{ {{ {skipped + 1} }} }}]"
+        return self.keep(f"{code}:reshape {lua(shape)}", values)
 
     def pick(self, kinds="biufc"):
         place = self.random.choice([k for k in range(len(self.arrays)) for _ in range(1 + k)])
@@ -134,23 +218,40 @@ class Program:
         (left, a), op = self.pick(), self.random.choice("+ - * / // % & ~ minimum maximum lt eq".split())
         right, b = self.partner(a)
         dtype = promote(a.dtype, b.dtype)
-        dtype = np.dtype(np.float32) if op == "/" and dtype.kind in "biu" else dtype
-        need(dtype.kind in {"-": "iufc", "*": "biuf", "/": "f", "//": "iu", "%": "iu", "&": "biu", "~": "biu"}.get(op, "biufc" if op in "+eq" else "biuf"))
+        if op == "/":
+            dtype = fraction_type(dtype)
+        if op in ("lt", "eq") and dtype == np.float32 and HAS_FLOAT64:
+            dtype = np.dtype(np.float64)
+        kinds = {"-": "iufc", "*": "biuf", "/": "fc", "//": "iuf", "%": "iuf", "&": "biu", "~": "biu"}
+        need(dtype.kind in kinds.get(op, "biufc" if op in "+eq" else "biuf"))
+        a, b = a.astype(dtype), b.astype(dtype)
+        code = f"cl.{op}({left}, {right})" if op.isalpha() else f"{left} {op} {right}"
+        if op == "/" and dtype.kind == "c":
+            scale = np.where(np.isfinite(a) & np.isfinite(b) & (b != 0), np.abs(precise(a) / precise(b)), np.nan)
+            return self.check_close(code, np.where(np.isnan(scale), 0, precise(a) / precise(b)), dtype, scale)
+        if op == "//" and dtype.kind == "f":  # as Lua's, which rounds the quotient first
+            working = np.promote_types(dtype, np.float32)
+            return self.keep(code, np.floor(a.astype(working) / b.astype(working)).astype(dtype))
         names = {"+": "add", "-": "subtract", "*": "multiply", "/": "divide", "//": "floor_divide", "%": "mod"}
         names |= {"&": "bitwise_and", "~": "bitwise_xor", "lt": "less", "eq": "equal"}
-        value = getattr(np, names.get(op, op))(a.astype(dtype), b.astype(dtype))
-        if op in ("minimum", "maximum") and dtype.kind == "f":  # either zero may win
-            return self.check(f"cl.{op}({left}, {right})", value)
-        return self.keep(f"cl.{op}({left}, {right})" if op.isalpha() else f"{left} {op} {right}", value)
+        value = getattr(np, names.get(op, op))(a, b)
+        if op in ("minimum", "maximum", "%") and dtype.kind == "f":  # either zero may come
+            return self.check(code, value)
+        return self.keep(code, value)
 
     def unary(self):
-        (name, a), op = self.pick(), self.random.choice("astype astype scalar where abs floor copy".split())
+        (name, a), op = self.pick(), self.random.choice("astype astype scalar clip where abs floor copy".split())
         if op == "astype":
             dtype = self.random.choice(TYPES)
             return self.keep(f"{name}:astype '{dtype}'", cast(a, dtype))
         if op == "scalar":
             need(a.dtype.kind in "iuf")
             return self.keep(f"{name} * 3 + 1", a * a.dtype.type(3) + a.dtype.type(1))
+        if op == "clip":
+            need(a.dtype.kind in "iu")
+            low, high, limits = self.random.choice([-(2**40), -3, 5]), self.random.choice([9, 4550, 2**40]), np.iinfo(a.dtype)
+            bounds = a.dtype.type(max(low, limits.min)), a.dtype.type(min(high, limits.max))
+            return self.keep(f"{name}:clip({low}, {high})", np.clip(a, *bounds))
         if op == "where":
             (mask, m), (other, b) = self.partner(a, "bool"), self.partner(a, a.dtype)
             return self.keep(f"cl.where({mask}, {name}, {other})", np.where(m, a, b))
@@ -158,10 +259,15 @@ class Program:
         return self.keep(f"{name}:{op}()", getattr(np, op)(a))
 
     def function(self):
-        (name, a), op = self.pick("fc"), self.random.choice("sqrt exp log sin cos tanh".split())
-        need(a.size and np.abs(a).max() < 50)
-        value = getattr(np, op)(precise(a)).astype(a.dtype)
-        self.check(f"{name}:{op}()", value, np.abs(value).max())
+        name, a = self.pick("fc")
+        names = "sqrt exp log sin cos tan sinh cosh tanh" + (" abs" if a.dtype.kind == "c" else " expm1 log1p cbrt atan")
+        op = self.random.choice(names.split())
+        exact = getattr(np, {"atan": "arctan"}.get(op, op))(precise(a))
+        code, dtype = f"{name}:{op}()", real_type(a.dtype) if op == "abs" else a.dtype
+        if a.dtype.kind == "c":  # C99 leaves some signs open where the argument is not finite
+            code = f"cl.where({name}:isfinite(), {code}, 0)"
+            exact = np.where(np.isfinite(a), exact, 0)
+        self.check_close(code, exact, dtype)
 
     def write(self):
         name, a = self.pick() if self.random.random() < 0.3 else self.view()
@@ -173,26 +279,49 @@ class Program:
         source, b = self.partner(a)
         if self.random.random() < 0.4 and a.dtype.kind != "b":
             source, b = f"{name}:flip() + {name}", np.flip(a) + a
+        need(not flushes(b) and not flushes(cast(b, a.dtype)))
         self.lines.append(f"{name}:set({source})")
         a[...] = cast(b, a.dtype).copy()
 
+    def sum_scale(self, a, axis):
+        """What a sum's rounding is relative to. It is NaN where a partial sum may overflow, as in NumPy."""
+        sizes = np.abs(precise(a))
+        scale = np.where(np.isfinite(sizes), sizes, 0).sum(axis)
+        return np.where(scale < np.finfo(np.promote_types(a.dtype, np.float32)).max * 0.99, scale, np.nan)
+
+    def statistic(self):
+        op = self.random.choice("mean mean var std norm median".split())
+        name, a = self.pick("biuf" if op == "median" else "biufc")
+        need(a.size and (HAS_FLOAT64 or a.dtype.kind not in "iu" or a.dtype.itemsize < 4))
+        axis = tuple(sorted(self.random.sample(range(a.ndim), self.random.randint(1, a.ndim))))
+        code, values = f"{name}:{op} {lua([k + 1 for k in axis])}", precise(a)
+        if a.dtype.kind == "c":
+            need(np.isfinite(a).all())
+        if op == "mean":
+            sizes = np.abs(values) if a.dtype.kind in "fc" else np.abs(values) * 2.0**-36
+            scale = np.where(np.isfinite(sizes), sizes, 0).mean(axis) + np.nan_to_num(np.abs(values.mean(axis)), posinf=0)
+            return self.check_close(code, values.mean(axis), fraction_type(a.dtype), scale)
+        if op == "median":
+            middles = [np.abs(np.quantile(values, 0.5, axis, method=side)) for side in ("lower", "higher")]
+            scale = np.nan_to_num(np.maximum(*middles), posinf=0)
+            return self.check_close(code, np.median(values, axis), real_type(a.dtype), scale)
+        if op == "norm":
+            return self.check_close(code, np.sqrt((np.abs(values) ** 2).sum(axis)), real_type(a.dtype))
+        # Less an element, so that a large offset costs the reference no digits.
+        first = values[tuple(slice(0, 1) if k in axis else slice(None) for k in range(a.ndim))]
+        self.check_close(code, getattr(np, op)(values - first, axis), real_type(a.dtype))
+
     def reduce(self):
-        op = self.random.choice("sum sum min max mean var argmin argmax any all count_nonzero norm median".split())
-        name, a = self.pick("biufc" if op in "sum mean var any all count_nonzero norm" else "biuf")
+        op = self.random.choice("sum sum min max argmin argmax any all count_nonzero".split())
+        name, a = self.pick("biufc" if op in "sum any all count_nonzero" else "biuf")
         need(a.size or op in "sum any all")
         axes = sorted(self.random.sample(range(a.ndim), 1 if "arg" in op else self.random.randint(1, a.ndim)))
         code, axis = f"{name}:{op} {lua([k + 1 for k in axes])}", tuple(axes)
-        fraction = np.float32 if a.dtype.kind in "biu" else a.dtype
-        size = np.abs(precise(a))
         if op in ("argmin", "argmax"):
             self.check(code, (getattr(a, op)(axes[0]) + 1).astype(np.int32))
         elif op == "sum" and a.dtype.kind in "fc":
-            self.check(code, precise(a).sum(axis).astype(a.dtype), size.sum(axis).max(initial=0))
-        elif op in ("mean", "var", "norm", "median"):
-            need(size.max() < 1e9)
-            value = np.sqrt((size**2).sum(axis)) if op == "norm" else getattr(np, op)(precise(a), axis)
-            value = value.astype(fraction) if op == "mean" else value.astype(np.zeros(0, fraction).real.dtype)
-            self.check(code, value, size.max() if op in ("mean", "median") else np.max(value))
+            need(a.dtype.kind == "f" or np.isfinite(a).all())
+            self.check_close(code, precise(a).sum(axis), a.dtype, self.sum_scale(a, axis))
         else:
             value = getattr(np, op)(a, axis)
             self.check(code, np.asarray(value, np.int64) if op == "count_nonzero" else value)
@@ -206,8 +335,24 @@ class Program:
             fold = np.minimum if op == "cummin" else np.maximum
             return self.check(code, fold.accumulate(a.ravel() if axis is None else a, axis or 0))
         if a.dtype.kind in "fc":
-            return self.check(code, precise(a).cumsum(axis).astype(a.dtype), np.abs(precise(a)).sum(axis).max(initial=0))
+            need(a.dtype.kind == "f" or np.isfinite(a).all())
+            scale = self.sum_scale(a, axis)
+            return self.check_close(code, precise(a).cumsum(axis), a.dtype, np.expand_dims(scale, axis or 0))
         return self.keep(code, a.cumsum(axis, widened(a.dtype)))
+
+    def count(self):
+        name, a = self.pick("iuf")
+        need(a.size and (HAS_FLOAT64 or a.dtype.kind == "f"))
+        edges = np.unique(self.numbers.choice(a.ravel(), 5))
+        edges = edges[np.isfinite(edges) & (edges <= 2**63 - 1024 if a.dtype == np.uint64 else True)]
+        need(len(edges) > 1)
+        if self.random.random() < 0.5:
+            places = np.searchsorted(edges, a, "right") + 1
+            sorted_edges = f"cl.frombytes({store(edges)}, '{a.dtype}')"
+            return self.check(f"cl.searchsorted({sorted_edges}, {name}, {{ side = 'right' }})", places.astype(np.int32))
+        places = np.where(a == edges[-1], len(edges) - 1, np.searchsorted(edges, a, "right")).ravel()
+        counts = np.bincount(places, minlength=len(edges) + 1)[1 : len(edges)]
+        self.check(f"({name}:histogram {{ bins = {lua(edges)} }})", counts.astype(np.int64))
 
     def sort(self):
         (name, a), is_descending = self.pick("biuf"), self.random.random() < 0.5
@@ -244,6 +389,7 @@ class Program:
 
     def text(self):
         steps = [self.view, self.view, self.binary, self.binary, self.binary, self.unary, self.unary, self.function]
+        steps += [self.function, self.statistic, self.statistic, self.statistic, self.count]
         steps += [self.write, self.write, self.reduce, self.reduce, self.scan, self.sort, self.select, self.select]
         self.fresh(self.shape)
         done = 0
@@ -256,8 +402,8 @@ class Program:
         # Only now, so that expressions stay pending across the writes.
         for place in {0, len(self.arrays) - 1, self.random.randrange(len(self.arrays))}:
             self.check(f"v[{place}]", self.arrays[place])
-        return "\n".join(["local cl, check = ...; local v = {}", *self.lines])
+        return "\n".join(["local cl, check, data = ...; local v = {}", *self.lines])
 
 
-for seed in range(int(sys.argv[1]), int(sys.argv[2]) + 1):
+for seed in range(int(sys.argv[2]), int(sys.argv[3]) + 1):
     print(f"--[[{seed}]] {Program(seed).text()}\n\f")

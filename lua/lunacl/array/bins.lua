@@ -64,7 +64,9 @@ end
 local function add_up(caller, places, count, weights, beside)
   local queue, dtype = places.queue, "int64"
   if weights ~= nil then
-    if type(weights) == "table" then weights = core.fromvalue(queue, weights, core.dtype_beside(weights, beside)) end
+    if type(weights) == "table" then
+      weights = core.fromvalue(queue, weights, core.dtype_beside(weights, dtypes.for_fractions(beside)))
+    end
     folds.check_scalars(caller, check(caller, "weights", weights, "array"))
     dtype = dtypes.for_sums(dtypes.facts(weights.dtype).computed)
     if not shapes.equal(weights.shape, places.shape) then
@@ -124,6 +126,7 @@ local locate_evenly = elementwise {
 local function range_of(a, range)
   local low, high = 0, 1
   if range then
+    if #range > 2 then fail("histogram: a range is {low, high}, got %d numbers", #range) end
     low, high =
       check("histogram", "the range's start", range[1], "finite"),
       check("histogram", "the range's end", range[2], "finite")
@@ -138,39 +141,109 @@ local function range_of(a, range)
   return low, high
 end
 
+--- Whether float32 can stand for a bin of an array's values: it holds both edges, several steps apart.
+---@param facts lunacl.TypeFacts of the array
+---@param low number
+---@param high number
+---@return boolean
+local function suits_float32(facts, low, high)
+  -- It holds every integer only up to 2^24.
+  local most = facts.is_integer and facts.size >= 4 and 2 ^ 24 or 2 ^ 127 * (2 - 2 ^ -23)
+  local size = 2 ^ -126
+  for _, edge in ipairs { math.abs(low + 0.0), math.abs(high + 0.0) } do
+    if edge < math.huge then size = math.max(size, edge) end
+  end
+  return size <= most and (low == high or high + 0.0 - low >= size * 2 ^ -21)
+end
+
+--- The type that values and edges are compared in, and the type that the edges are returned in.
+---@param a lunacl.Array
+---@param suits boolean whether float32 can stand for the bins
+---@return string compared
+---@return string shown
+local function edge_types(a, suits)
+  local widest = dtypes.widest_float(a.queue.device)
+  local shown = (a.dtype == "float64" or not suits) and widest or "float32"
+  return dtypes.facts(a.dtype).is_integer and widest or shown, shown
+end
+
+---@param a lunacl.Array
+---@param opts table
+---@return lunacl.Array places
+---@return lunacl.Array edges
+local function place_evenly(a, opts)
+  local facts, count = dtypes.facts(a.dtype), check("histogram", "bins", opts.bins or 10, "positive")
+  if count >= 1 << 30 then fail("histogram: %d bins are too many", count) end
+  local low, high = range_of(facts.is_float and a or core.cast(a, dtypes.widest_float(a.queue.device)), opts.range)
+  local width = high / count - low / count
+  local suits = width > 0 and suits_float32(facts, low, low + width) and suits_float32(facts, high - width, high)
+  local compared, shown = edge_types(a, suits)
+  local size = math.max(math.abs(low + 0.0), math.abs(high + 0.0))
+  if width < size * 2.0 ^ (compared == "float64" and -52 or -23) then
+    fail(
+      "histogram: %s cannot tell %d bins from %s to %s apart; subtract an offset first, or give the edges",
+      compared,
+      count,
+      low,
+      high
+    )
+  end
+  local edges = create.linspace(low, high, count + 1, { dtype = compared, queue = a.queue })
+  return locate_evenly(folds.as(a, compared), edges, count, { shape = a.shape }), folds.as(edges, shown)
+end
+
+---@param a lunacl.Array
+---@param given any
+---@return number[] edges
+local function read_edges(a, given)
+  local widest = dtypes.widest_float(a.queue.device)
+  if core.kind(given) == "host" then given = create.array(given, { queue = a.queue }) end
+  if core.kind(given) == "array" then
+    -- uint64 reads back wrapped.
+    local wraps = folds.check_real("histogram", given).dtype == "uint64" and given.size > 0 and reduce.max(given) < 0
+    given = (wraps and core.cast(given, widest) or given):totable()
+  end
+  local edges = type(given) == "table" and core.check_list(given) or {}
+  for place = 1, math.max(#edges, 2) do
+    if type(edges[place]) ~= "number" or place > 1 and not (edges[place - 1] <= edges[place]) then
+      fail "histogram: bins must be a number, or two or more rising edges with no range"
+    end
+  end
+  return edges
+end
+
+---@param a lunacl.Array
+---@param opts table
+---@return lunacl.Array places
+---@return lunacl.Array edges
+local function place_between(a, opts)
+  local facts, listed = dtypes.facts(a.dtype), read_edges(a, not opts.range and opts.bins)
+  local suits, are_integers = true, facts.is_integer
+  for place, edge in ipairs(listed) do
+    suits = suits and suits_float32(facts, listed[place - 1] or edge, edge)
+    are_integers = are_integers and math.type(edge) == "integer" and (edge >= 0 or a.dtype ~= "uint64")
+  end
+  local compared, shown = edge_types(a, suits)
+  local most = compared == "float64" and 1 << 53 or 1 << 24
+  if are_integers and (listed[1] < -most or listed[#listed] > most) then
+    compared = a.dtype == "uint64" and "uint64" or "int64"
+    shown = compared
+  end
+  local edges, values = create.array(listed, { dtype = compared, queue = a.queue }), folds.as(a, compared):eval()
+  local places = search.searchsorted(edges, values, { side = "right", origin = 0 }) - 1
+  return operations.where(operations.eq(values, edges[-1]), #edges - 2, places), folds.as(edges, shown)
+end
+
 --- Counts and edges. Each bin holds its lower edge, and the last its upper one too.
 ---@param a lunacl.Array
 ---@param given? {bins: integer|number[]|lunacl.Array?, range: number[]?, weights: lunacl.Array?} 10 bins by default
 ---@return lunacl.Array counts
 ---@return lunacl.Array edges
 function bins.histogram(a, given)
-  local facts = dtypes.facts(folds.check_real("histogram", a).dtype)
+  folds.check_real("histogram", a)
   local opts = options.read("histogram", given, { bins = "any", range = "list", weights = "any" })
-  local shown = { dtype = a.dtype == "float64" and "float64" or "float32", queue = a.queue }
-  local exact = { dtype = facts.is_integer and dtypes.widest_float(a.queue.device) or shown.dtype, queue = a.queue }
-  local edges, places
-  if opts.bins == nil or type(opts.bins) == "number" then
-    local count = check("histogram", "bins", opts.bins or 10, "positive")
-    if count >= 1 << 30 then fail("histogram: %d bins are too many", count) end
-    local low, high = range_of(facts.is_float and a or core.cast(a, exact.dtype), opts.range)
-    edges = create.linspace(low, high, count + 1, exact)
-    places = locate_evenly(folds.as(a, exact.dtype), edges, count, { shape = a.shape })
-  else
-    edges = create.array(opts.bins, exact)
-    if
-      opts.range
-      or edges.ndim ~= 1
-      or #edges < 2
-      or not reduce.all(operations.ge(edges[{ { 2, -1 } }], edges[{ { 1, -2 } }]))
-    then
-      fail "histogram: bins must be a number, or two or more rising edges with no range"
-    end
-    local values = folds.as(a, exact.dtype):eval()
-    places = search.searchsorted(edges, values, { side = "right", origin = 0 }) - 1
-    places = operations.where(operations.eq(values, edges[-1]), #edges - 2, places)
-  end
-  local counts = add_up("histogram", core.cast(places, "int64"), #edges - 1, opts.weights, a.dtype)
-  return counts, folds.as(edges, shown.dtype):eval()
+  local places, edges = ((opts.bins == nil or type(opts.bins) == "number") and place_evenly or place_between)(a, opts)
+  return add_up("histogram", core.cast(places, "int64"), #edges - 1, opts.weights, a.dtype), edges:eval()
 end
 
 return bins

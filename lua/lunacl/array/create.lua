@@ -53,7 +53,7 @@ function create.array(values, given)
     and dtypes.facts(dtype).is_complex
     and type(values) == "table"
     and type(values[2]) == "number"
-    and #values == 2
+    and #core.check_list(values) == 2
   then
     values = { type(values[1]) == "table" and values[1] or { values[1], 0 }, values[2] }
   end

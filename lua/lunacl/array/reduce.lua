@@ -42,8 +42,17 @@ end
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
 local function builtin(name, fold, type_for)
   return function(a, given)
+    local is_extreme = name == "min" or name == "max"
+    if is_extreme and (options.is_arrays(given) or given == 0 or math.type(given) == "float" and given % 1 ~= 0) then
+      options.fail(
+        "%s: the second argument is an axis (axes count from 1) or options, got %s; to compare elementwise, use %simum",
+        name,
+        core.describe(given),
+        name
+      )
+    end
     folds.check_scalars(name, a)
-    if name == "min" or name == "max" then
+    if is_extreme then
       reduce.check_elements(name, a, a.size == 0 and options.read_with_axis(name, given, reduce.OPTIONS).axis or nil)
     end
     local dtype = folds.result_dtype(name, given, type_for(a.dtype))
@@ -61,38 +70,6 @@ reduce.sum = builtin("sum", "sum", dtypes.for_sums)
 reduce.prod = builtin("prod", "prod", dtypes.for_sums)
 reduce.min = builtin("min", "min", unchanged)
 reduce.max = builtin("max", "max", unchanged)
-
-local averager = folds.cached(function(sum, result)
-  -- An integer sum is divided exactly first, since it may not fit a float's digits.
-  local finish = dtypes.facts(sum).is_integer and "n ? (R)(a / n) + (R)(a % n) / n : (R)NAN" or "a / (R)n"
-  return reduction(options.merge(folds.fields("mean", "sum", sum), {
-    result = result,
-    finish = finish:gsub(
-      "%(R%)",
-      ("(%s)"):format(dtypes.facts(dtypes.facts(dtypes.facts(result).part).computed).ctype)
-    ),
-  }))
-end)
-
---- The mean. That of integers starts from their 64-bit sum.
----@param a lunacl.Array
----@param given? lunacl.ReduceOptions
----@return any
-function reduce.mean(a, given)
-  folds.check_scalars("mean", a)
-  local opts = options.read_with_axis("mean", given, reduce.OPTIONS)
-  local is_float = dtypes.facts(a.dtype).kind > 1
-  if not is_float and next(opts) == nil then
-    local sum = reduce.sum(a)
-    return (sum < 0 and dtypes.for_sums(a.dtype) == "uint64" and sum + 2 ^ 64 or sum) / a.size
-  end
-  local result = folds.result_dtype("mean", opts, dtypes.for_fractions(a.dtype))
-  if dtypes.facts(result).kind < math.max(dtypes.facts(a.dtype).kind, 2) then
-    options.fail("mean: dtype %s cannot hold a mean of %s", result, a.dtype)
-  end
-  local sum = (is_float or dtypes.facts(result).is_complex) and result or dtypes.for_sums(a.dtype)
-  return averager(sum, result)(as(a, sum), opts)
-end
 
 --- A reduction of whether each element is not zero.
 ---@param name string
@@ -128,26 +105,6 @@ function reduce.dot(a, b, given)
   opts.dtype = dtype
   dtype = dtypes.facts(dtype).computed
   return sum_products(as(a, dtype) * (options.is_arrays(b) and as(b, dtype) or b), opts)
-end
-
-local measurer = folds.cached(function(dtype, result)
-  return reduction(options.merge(folds.fields("norm", "sum", result), {
-    inputs = dtype .. " x",
-    finish = "sqrt(a)",
-    map = dtypes.facts(dtype).is_complex and "x.x * x.x + x.y * x.y" or "x * x",
-  }))
-end)
-
---- The Euclidean length.
----@param a lunacl.Array
----@param given? lunacl.ReduceOptions
----@return any
-function reduce.norm(a, given)
-  local facts = dtypes.facts(folds.check_scalars("norm", a).dtype)
-  local opts = options.read_with_axis("norm", given, reduce.OPTIONS)
-  local result = folds.result_dtype("norm", opts, dtypes.for_fractions(facts.part))
-  if not dtypes.facts(result).is_float then options.fail("norm: dtype must be a float, got %s", result) end
-  return measurer(facts.is_complex and core.promote(a.dtype, result) or dtypes.facts(result).computed, result)(a, opts)
 end
 
 --- Whether |a - b| <= atol + rtol * |b| everywhere. Infinities must be equal; NaN is close to nothing.

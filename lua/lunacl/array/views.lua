@@ -27,6 +27,7 @@ local function resolve_shape(a, given)
     open = extent == -1 and axis or open
     shape[axis] = extent == -1 and 1 or extent
   end
+  if open then core.check_list(given) end
   shape = core.check_shape(open and shape or given)
   local known = shapes.size(shape)
   local fits = known == a.size

@@ -110,7 +110,11 @@ end
 local function chunk_name(source)
   if not source then return "?" end
   if source:find "^[@=]" then return source:sub(2) end
-  local start = source:match("[^\n]*"):sub(1, LONGEST_CHUNK_NAME)
+  local start = source:match "[^\n]*"
+  if #start > LONGEST_CHUNK_NAME then
+    -- The last character is dropped, since the cut may lie within it.
+    start = start:sub(1, LONGEST_CHUNK_NAME + 1):gsub("[^\128-\191][\128-\191]*$", "")
+  end
   return ('[string "%s%s"]'):format(start, start == source and "" or "...")
 end
 

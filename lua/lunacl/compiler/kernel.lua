@@ -102,6 +102,19 @@ function LuaKernel.set_args(self, ...)
   return self
 end
 
+--- Floats are as wide as Lua's own, unless an argument is an array of narrower ones.
+---@param state lunacl.KernelState
+---@param unit lunacl.Unit
+---@param queue lunacl.Queue
+---@return string
+local function real_for(state, unit, queue)
+  if state.opts.float or unit.has_float64 then return state.opts.float or "float64" end
+  for _, link in ipairs(unit.arguments) do
+    if link.rows and dtypes.facts(link.dtype).is_float then return "float32" end
+  end
+  return dtypes.widest_float(queue.device)
+end
+
 ---@param self lunacl.LuaKernel
 ---@param range any
 ---@return lunacl.Event
@@ -117,7 +130,7 @@ function LuaKernel.enqueue(self, range)
     if link.rows then core.check_use(values[link.id], queue, link.is_written) end
   end
   queue = queue or state.opts.queue or device.current()
-  local dialect = compiler.dialect(state.opts.float or unit.has_float64 and "float64" or "float32", queue)
+  local dialect = compiler.dialect(real_for(state, unit, queue), queue)
   local target = core.target(queue)
   state.built[target] = state.built[target] or setmetatable({}, WEAK_KEYS)
   local built = state.built[target][unit] or {}

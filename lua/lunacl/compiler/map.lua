@@ -28,6 +28,8 @@ local FOLD_OPTIONS = {
 ---@field kinds integer[]
 ---@field shapes integer[][] of those that are not arrays
 ---@field queue? lunacl.Queue of the first array
+---@field sharded? lunacl.Sharded the first that is
+---@field has_floats boolean whether an array is of floats
 ---@field has_float64 boolean
 
 ---@param caller string
@@ -35,11 +37,13 @@ local FOLD_OPTIONS = {
 ---@param count integer
 ---@return lunacl.Survey
 local function survey(caller, arguments, count)
-  local found = { kinds = {}, shapes = {}, has_float64 = false }
+  local found = { kinds = {}, shapes = {}, has_floats = false, has_float64 = false }
   for place = 1, count do
     local value, dtype = arguments[place], nil
     if options.is_arrays(value) then
       dtype, found.queue = value.dtype, found.queue or value.queue
+      found.sharded = found.sharded or core.kind(value) == "sharded" and value or nil
+      found.has_floats = found.has_floats or dtypes.facts(dtype).is_float
     elseif type(value) == "table" or type(value) == "number" or type(value) == "boolean" then
       dtype, found.shapes[place] = core.list_type(value)
     else
@@ -57,13 +61,26 @@ local function survey(caller, arguments, count)
   return found
 end
 
---- The dtype of floats, and the queue; none if the interpreter is to do the work.
+--- The most precise floats that every device of the call has.
+---@param found lunacl.Survey
+---@param queue lunacl.Queue
+---@return string
+local function widest_float(found, queue)
+  for _, part in ipairs(found.sharded and found.sharded.parts or {}) do
+    if dtypes.widest_float(part.queue.device) == "float32" then return "float32" end
+  end
+  return dtypes.widest_float(queue.device)
+end
+
+--- The dtype of the floats that are computed, that of those returned, and the queue. There is no
+--- queue if the interpreter is to do the work.
 ---@param caller string
 ---@param found lunacl.Survey
 ---@param unit lunacl.Unit
 ---@param values any[]
 ---@param opts table
 ---@return string real
+---@return string returned
 ---@return lunacl.Queue?
 local function settle(caller, found, unit, values, opts)
   local queue, has_float64 = opts.queue or found.queue, found.has_float64 or unit.has_float64 or not found.queue
@@ -75,9 +92,12 @@ local function settle(caller, found, unit, values, opts)
   for _, link in ipairs(unit.links) do
     queue = queue or link.rows and values[link.id].queue
   end
-  if queue or not device.available() then return real, queue end
+  if queue and real == "float32" and not (opts.float or found.has_floats) then
+    return widest_float(found, queue), real, queue
+  end
+  if queue or not device.available() then return real, real, queue end
   queue = device.current()
-  return real, (real == "float32" or dtypes.widest_float(queue.device) == real) and queue or nil
+  return real, real, (real == "float32" or dtypes.widest_float(queue.device) == real) and queue or nil
 end
 
 --- The generator's arguments: lists become arrays, and booleans integers.
@@ -160,8 +180,9 @@ end
 ---@param dialect string
 ---@param declared string[]
 ---@param queue lunacl.Queue
+---@param returned string the dtype of results that are floats
 ---@return {run: function, plan: lunacl.Outside}
-local function make_mapper(unit, dialect, declared, queue)
+local function make_mapper(unit, dialect, declared, queue, returned)
   local fields, plan = common_fields("map", unit, dialect, declared, queue)
   local elements, outputs = {}, {}
   for place, dtype in ipairs(declared) do
@@ -170,7 +191,7 @@ local function make_mapper(unit, dialect, declared, queue)
   local call, results = emit.call(unit.entry, elements)
   fields.body = plan.gathering .. call
   for place, result in ipairs(results) do
-    outputs[place] = ("%s y%d"):format(emit.dtype(unit.entry.results[place], dialect:match "%S+"), place)
+    outputs[place] = ("%s y%d"):format(emit.dtype(unit.entry.results[place], returned), place)
     fields.body = ("%s\ny%d = %s;"):format(fields.body, place, result)
   end
   fields.outputs = table.concat(outputs, ", ")
@@ -182,7 +203,7 @@ end
 ---@param arguments {n: integer, [integer]: any}
 ---@return table opts
 local function take_options(fn, arguments)
-  local last = arguments[arguments.n]
+  local last = core.plain(arguments[arguments.n])
   local is_options = type(last) == "table"
     and (
       type(next(last)) == "string"
@@ -216,7 +237,7 @@ function map.map(fn, ...)
   local found = survey("map", arguments, arguments.n)
   local unit, values = compiler.unit("map", { fn }, found.kinds)
   check_results("map", unit.entry)
-  local real, queue = settle("map", found, unit, values, opts)
+  local real, returned, queue = settle("map", found, unit, values, opts)
   if not queue then
     return interpret.map(
       fn,
@@ -227,8 +248,8 @@ function map.map(fn, ...)
   end
   local passed, declared = pass(arguments, found, real, queue)
   local dialect = compiler.dialect(real, queue)
-  local key = dialect .. " " .. table.concat(declared, " ")
-  unit.made[key] = unit.made[key] or make_mapper(unit, dialect, declared, queue)
+  local key = ("%s %s %s"):format(dialect, returned, table.concat(declared, " "))
+  unit.made[key] = unit.made[key] or make_mapper(unit, dialect, declared, queue, returned)
   local has_extent = false
   for _, value in ipairs(passed) do
     has_extent = has_extent or type(value) ~= "number" and value.ndim > 0
@@ -331,7 +352,7 @@ local function folding(caller)
     end
     local unit, values, kind = settle_items(caller, fn, found)
     check_neutral(caller, fn, neutral)
-    local real, queue = settle(caller, found, unit, values, opts)
+    local real, returned, queue = settle(caller, found, unit, values, opts)
     if not queue then return interpret.fold(caller, fn, neutral, a, emit.dtype(kind, "float64"), opts) end
     local passed, declared = pass({ neutral, a }, found, real, queue)
     local dialect = compiler.dialect(real, queue)
@@ -340,7 +361,11 @@ local function folding(caller)
     outside.append(unit.made[key].plan, values, queue, passed)
     opts.float, opts.commutative = nil, nil
     passed[#passed + 1] = opts
-    return as_lists(not (found.queue or opts.out), unit.made[key].run(table.unpack(passed)))
+    local result = unit.made[key].run(table.unpack(passed))
+    if not opts.out and options.is_arrays(result) and result.dtype == real and real ~= returned then
+      result = core.cast(result, returned):eval()
+    end
+    return as_lists(not (found.queue or opts.out), result)
   end
 end
 

@@ -49,11 +49,19 @@ local function declare_streams(signature)
   local parameters, parameter = writer()
   local members, member = writer()
   local values, value = writer()
-  local extents = { "0" }
+  local extents, buffered = { "0" }, 0
+  --- The kernel's expression for the next extent, offset or stride.
+  local function next_long(name)
+    if not signature.has_layout_buffer then
+      parameter("long %s", name)
+      return name
+    end
+    buffered = buffered + 1
+    return ("layout[%d]"):format(buffered - 1)
+  end
   parameter "long size"
   for axis = 2, signature.ndim do
-    parameter("long extent%d", axis)
-    extents[axis] = "extent" .. axis
+    extents[axis] = next_long("extent" .. axis)
   end
   member "Index size, extent[AXES];"
   value("size, {%s}", table.concat(extents, ", "))
@@ -65,13 +73,13 @@ local function declare_streams(signature)
       -- What is read is a snapshot, so only two written streams can be one buffer.
       parameter("%s%sdata%d", given, qualifier(stream) == "global" and "" or "restrict ", id)
       member("%sdata%d;", kept, id)
-      value("(%s)(data%d + offset%d)", kept, id, id)
+      value("(%s)(data%d + %s)", kept, id, next_long("offset" .. id))
+    else
+      next_long("offset" .. id)
     end
-    parameter("long offset%d", id)
     for axis = 1, stride_count(signature, stream) do
-      parameter("long stride%d_%d", id, axis)
       member("Index stride%d_%d;", id, axis)
-      value("stride%d_%d", id, axis)
+      value("%s", next_long(("stride%d_%d"):format(id, axis)))
     end
   end
   for id, step in ipairs(signature.steps) do
@@ -81,6 +89,7 @@ local function declare_streams(signature)
       value("scalar%d", id)
     end
   end
+  if signature.has_layout_buffer then parameter "global const long *restrict layout" end
   return ("typedef struct {\n  %s\n} Streams;\n#define STREAM_PARAMETERS %s\n#define STREAMS {%s}"):format(
     table.concat(members, "\n  "),
     table.concat(parameters, ", "),

@@ -199,8 +199,8 @@ function operations.apply(name, dtype, operands, result)
   end)
   if not template:find "_%$T" then return expression end
   if facts.is_complex then
-    return expression,
-      ('#include "common/complex.cl"\nCOMPLEX_FUNCTIONS(%s, %s)'):format(facts.ctype, dtypes.facts(facts.part).ctype)
+    local types = facts.part == "float64" and "double2, double, DBL_MAX" or "float2, float, FLT_MAX"
+    return expression, ('#include "common/complex.cl"\nCOMPLEX_FUNCTIONS(%s)'):format(types)
   end
   if facts.is_float then return expression, ("FLOAT_FUNCTIONS(%s)"):format(facts.ctype) end
   return expression, ("INTEGER_FUNCTIONS(%s, %s)"):format(facts.ctype, fields.W)

@@ -1,6 +1,6 @@
 --- Parses the signature that the core makes for a launch: its structure, types and layout classes.
 ---
---- "<axes> <pack> <int or long>|<streams>|<steps>|<inputs>", with commas between streams and steps:
+--- "<axes> <pack> <int or long> [buffer]|<streams>|<steps>|<inputs>", with commas between streams and steps:
 --- a stream is "<role> <dtype> <access>", and a step "load <dtype> <stream>", "scalar <dtype>" or
 --- "<operation> <dtype>" followed by "<step> <dtype>" for each operand. Numbers count from 1.
 
@@ -27,6 +27,7 @@ local signature = {}
 ---@field ndim integer
 ---@field pack integer elements in one 16-byte access
 ---@field is_wide boolean whether indices need 64 bits
+---@field has_layout_buffer boolean whether extents, offsets and strides are too many to be arguments
 ---@field streams lunacl.Stream[]
 ---@field steps lunacl.Step[]
 ---@field inputs lunacl.Step[]
@@ -45,8 +46,9 @@ end
 ---@return lunacl.Signature
 function signature.parse(text)
   local header, streams, steps, inputs = text:match "^(.-)|(.-)|(.-)|(.*)$"
-  local ndim, pack, index = table.unpack(words_of(header))
+  local ndim, pack, index, layout = table.unpack(words_of(header))
   local parsed = { ndim = ndim, pack = pack, is_wide = index == "long", streams = {}, steps = {}, inputs = {} }
+  parsed.has_layout_buffer = layout == "buffer"
   for entry in streams:gmatch "[^,]+" do
     local role, dtype, access = table.unpack(words_of(entry))
     table.insert(parsed.streams, { id = #parsed.streams + 1, role = role, dtype = dtype, access = access })

@@ -187,7 +187,7 @@ end
 ---@return lunacl.Array[]
 local function out_arrays(definition, given)
   if given == nil or #definition.outputs == 0 then return NONE end
-  local out = type(given) == "table" and given or { given }
+  local out = type(given) == "table" and core.check_list(given) or { given }
   if #out ~= #definition.outputs then
     fail(
       "%s: out must have %d array%s (%s), got %d",

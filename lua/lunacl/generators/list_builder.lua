@@ -28,15 +28,16 @@ local WRITING = {
 
 ---@param defined lunacl.Definition
 ---@param pass table<string, string>
+---@param ... string the dtype of each list, where the pass needs it
 ---@return function
-local function generator_for(defined, pass)
+local function generator_for(defined, pass, ...)
   local fields = options.merge(defined.fields, { name = defined.name, outputs = "" })
   for field, template in pairs(pass) do
-    for _, list in ipairs(defined.outputs) do
+    for place, list in ipairs(defined.outputs) do
       local addition = template:gsub("[$@~]", {
         ["$"] = list.name,
         ["@"] = list.letter or dtypes.facts(list.dtype).computed,
-        ["~"] = list.dtype == "bool" and "(bool)" or "",
+        ["~"] = ({ ... })[place] == "bool" and "(bool)" or "",
       })
       local before = fields[field] or ""
       fields[field] = before:find "%S" and before .. (field == "preamble" and "\n" or ", ") .. addition or addition
@@ -60,7 +61,7 @@ local running_total = scan {
 ---@param defined lunacl.Definition
 ---@return function
 function list_builder.of_definition(defined)
-  local count, write = generator_for(defined, COUNTING), generator_for(defined, WRITING)
+  local count, writers = generator_for(defined, COUNTING), {}
 
   return function(...)
     if core.has_sharded(...) then return core.sharding.list_builder(defined, CALL_OPTIONS, ...) end
@@ -68,7 +69,7 @@ function list_builder.of_definition(defined)
     local queue, shape, size = bound.queue, bound.shape, shapes.size(bound.shape)
     local arguments = table.move({ ... }, 1, #defined.inputs, 1, {})
     local counting = table.move(arguments, 1, #arguments, 1, { [#arguments + 1] = { shape = shape, queue = queue } })
-    local lists, out = {}, {}
+    local lists, out, types = {}, {}, {}
     for place, counts in ipairs { count(table.unpack(counting, 1, #arguments + 1)) } do
       local list, starts = defined.outputs[place], core.empty(queue, size + 1, "int64")
       local strides = shapes.strides(shape, 8)
@@ -79,12 +80,15 @@ function list_builder.of_definition(defined)
       for _, limit in ipairs { firsts, ends } do
         table.insert(arguments, #arguments + (defined.is_piece and -1 or 1), limit) -- a piece's position stays last
       end
-      out[place] = core.empty(queue, total, call.dtype(bound, list))
+      types[place] = call.dtype(bound, list)
+      out[place] = core.empty(queue, total, types[place])
       lists[list.name] =
         { values = out[place], starts = core.cast(starts + (bound.opts.origin or 1), dtypes.for_indices(total + 1)) }
     end
     arguments[#arguments + 1] = { shape = shape, queue = queue, out = out }
-    write(table.unpack(arguments))
+    local key = table.concat(types, " ")
+    writers[key] = writers[key] or generator_for(defined, WRITING, table.unpack(types))
+    writers[key](table.unpack(arguments))
     return lists
   end
 end

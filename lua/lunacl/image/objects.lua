@@ -251,7 +251,7 @@ end
 function objects.fill(self, colour, given)
   local opts = options.read("fill", given, REGION_OPTIONS)
   local corner, region = region_of("fill", self, opts)
-  if type(colour) == "table" and (#colour < 1 or #colour > 4) then
+  if type(colour) == "table" and (#core.check_list(colour) < 1 or #colour > 4) then
     fail("fill: a colour has 1 to 4 channels, got %d", #colour)
   end
   local channels = {}

@@ -81,7 +81,7 @@ end
 ---@return number[]
 local function fill_of(caller, opts, channels)
   if opts.fill ~= nil and opts.border ~= "constant" then fail("%s: fill needs border = 'constant'", caller) end
-  if type(opts.fill) == "table" and #opts.fill ~= channels then
+  if type(opts.fill) == "table" and #core.check_list(opts.fill) ~= channels then
     fail("%s: fill must have one value for each of the %d channels, got %d", caller, channels, #opts.fill)
   end
   local fill = {}
@@ -173,10 +173,10 @@ function picture.filter(caller, a, opts, filter, axes)
   if channels < 2 then fail("%s: alpha = true needs two or more channels", caller) end
   source.pixels, source.result =
     by_alpha(a, source.real, function(values, alpha)
-      return values * alpha
+      return core.operations.where(core.operations.eq(alpha, 0), 0, values * alpha)
     end), source.real
   for channel = 1, channels - 1 do
-    source.fill[channel] = source.fill[channel] * source.fill[channels]
+    source.fill[channel] = source.fill[channels] == 0 and 0 or source.fill[channel] * source.fill[channels]
   end
   local straight = by_alpha(filter(source), source.real, function(values, alpha)
     return core.operations.where(core.operations.gt(alpha, 0), values / alpha, 0)

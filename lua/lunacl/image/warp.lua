@@ -142,7 +142,7 @@ local function read_matrix(given)
   local is_list = type(rows) == "table" and (#rows == 2 or #rows == 3)
   local matrix = translation(0, 0)
   for row = 1, is_list and #rows or 1 do
-    if not is_list or type(rows[row]) ~= "table" or #rows[row] ~= 3 then
+    if not is_list or type(rows[row]) ~= "table" or #core.check_list(rows[row]) ~= 3 then
       fail "warp: the matrix must be 2 or 3 rows of 3 numbers, as in { { 1, 0, dx }, { 0, 1, dy } }"
     end
     for column = 1, 3 do

@@ -28,7 +28,9 @@
 ---@field sharding table<string, function> the Lua layer's functions for sharded arrays
 ---@field sharded fun(parts: lunacl.Array[]): lunacl.Sharded
 ---@field has_sharded fun(...): boolean
----@field check_list fun(value: any): any gives it back, unless it is a table with names for keys
+---@field check_list fun(value: any): any as `plain`, but raises for a table that is no list
+---@field plain fun(value: any): any gives it back, or a plain copy of a list that has __len
+---@field check_arity fun(caller: string, most: integer, ...)
 ---@field describe fun(value: any): string
 ---@field suggest fun(word: string, names: string[]): string " (did you mean ...?)" or ""
 ---@field mark_library fun()

@@ -1,0 +1,229 @@
+--- Means, variances and norms. Each gives its result whenever that fits, even if the plain sum or
+--- the plain squares would overflow or underflow.
+
+local call = require "lunacl.generators.call"
+local core = require "lunacl.core"
+local dtypes = require "lunacl.dtypes"
+local folds = require "lunacl.array.folds"
+local options = require "lunacl.options"
+local reduce = require "lunacl.array.reduce"
+local reduction = require("lunacl.generators.reduction").reduction
+local source_file = require("lunacl.fuse.source").file
+local tuning = require "lunacl.tuning"
+
+local fail = options.fail
+local moments = {}
+
+--- The typedefs that the fragments use.
+---@param real string
+---@return string
+local function declare_reals(real)
+  local facts = dtypes.facts(real)
+  return ("#define REAL_BITS %d\ntypedef $ Real; typedef $2 Real2; typedef $4 Real4; typedef $8 Real8;\n")
+    :gsub("%$", facts.ctype)
+    :format(8 * facts.size)
+end
+
+--- Whether to add up float32 values as float64. That needs no scaling, and on a CPU it is faster.
+---@param a lunacl.Array
+---@param real string
+---@return boolean
+local function widens(a, real)
+  return real == "float32" and core.kind(a) == "array" and tuning.settings(a.queue, "fold").has_fast_doubles
+end
+
+--- The sum is divided exactly first, since it may not fit a float's digits.
+local integer_mean = folds.cached(function(sum, result)
+  return reduction(options.merge(folds.fields("mean", "sum", sum), {
+    result = result,
+    preamble = declare_reals(dtypes.facts(result).computed),
+    finish = "n ? (Real)(a / n) + (Real)(a % n) / n : NAN",
+  }))
+end)
+
+local WIDE_MEAN = [[
+  const bool is_negative = (long)a.y < 0;
+  const ulong low = is_negative ? -a.x : a.x, high = is_negative ? ~a.y + (a.x == 0) : a.y;
+  const Real size = ((Real)high * 0x1p64f + (Real)low) / (Real)n;
+  return is_negative ? -size : size;]]
+
+--- Adds in 128 bits, as {low word, high word}. With a result of "ulong2" it gives that sum.
+local wide_integer_mean = folds.cached(function(dtype, result)
+  local is_mean = result ~= "ulong2"
+  return reduction {
+    name = "mean",
+    inputs = dtype .. " x",
+    type = "ulong2",
+    result = result,
+    preamble = is_mean and declare_reals(dtypes.facts(result).computed) or nil,
+    map = "{x, x < 0 ? ~0UL : 0}",
+    neutral = "0",
+    combine = "{a.x + b.x, a.y + b.y + (a.x + b.x < a.x)}",
+    finish = is_mean and WIDE_MEAN or nil,
+  }
+end)
+
+---@param a lunacl.Array
+---@param result? string nil for a Lua number
+---@param opts table
+---@return any
+local function mean_of_integers(a, result, opts)
+  local sum = dtypes.for_sums(a.dtype)
+  local may_wrap = dtypes.facts(a.dtype).size == 8 or a.size >= 1 << 31
+  if result then return (may_wrap and wide_integer_mean or integer_mean)(sum, result)(folds.as(a, sum), opts) end
+  if not may_wrap then return reduce.sum(a) / a.size end
+  local low, high = table.unpack(wide_integer_mean(sum, "ulong2")(folds.as(a, sum)))
+  -- The low word reads as signed, and so is 2^64 less than it should be when it is negative.
+  return ((low < 0 and high + 1 or high) * 2.0 ^ 64 + low) / a.size
+end
+
+local float_mean = folds.cached(function(dtype, result, is_widened)
+  local facts = dtypes.facts(dtype)
+  local fields = { name = "mean", inputs = dtype .. " x", result = result, neutral = "0", combine = "a + b" }
+  if is_widened then
+    fields.type = facts.is_complex and "complex128" or "float64"
+    fields.map = ("convert_%s(x)"):format(dtypes.facts(fields.type).ctype)
+    fields.finish = ("convert_%s(a / (double)n)"):format(facts.ctype)
+  else
+    -- A second sum, scaled down, stands in where the plain one has overflowed.
+    fields.type = dtypes.facts(facts.part).ctype .. (facts.is_complex and 4 or 2)
+    fields.preamble, fields.map = declare_reals(facts.part), "{x, x * (Real)0x1p-64f}"
+    fields.finish = "isfinite(a.lo) ? a.lo / (Real)n : a.hi / (Real)n * (Real)0x1p64f"
+    if facts.is_complex then fields.map = "(Real4)(x, x * (Real)0x1p-64f)" end
+  end
+  return reduction(fields)
+end)
+
+--- The mean. That of integers starts from their exact sum.
+---@param a lunacl.Array
+---@param given? lunacl.ReduceOptions
+---@return any
+function moments.mean(a, given)
+  local kind = dtypes.facts(folds.check_scalars("mean", a).dtype).kind
+  local opts = options.read_with_axis("mean", given, reduce.OPTIONS)
+  if kind == 1 and next(opts) == nil then return mean_of_integers(a, nil, opts) end
+  local result = dtypes.facts(folds.result_dtype("mean", opts, dtypes.for_fractions(a.dtype)))
+  if result.kind < math.max(kind, 2) then fail("mean: dtype %s cannot hold a mean of %s", result.name, a.dtype) end
+  if kind == 1 and not result.is_complex then return mean_of_integers(a, result.name, opts) end
+  local is_widened = widens(a, dtypes.facts(result.computed).part)
+  return float_mean(result.computed, result.name, is_widened)(folds.as(a, result.computed), opts)
+end
+
+--- The floats that hold every element, as far as the device allows.
+---@param a lunacl.Array
+---@return string
+function moments.real_for(a)
+  local facts = dtypes.facts(a.dtype)
+  if facts.is_integer and facts.size >= 4 then return dtypes.widest_float(a.queue.device) end
+  return facts.part == "float64" and "float64" or "float32"
+end
+
+--- The floats to work in, and the type of the result. A Lua number keeps all the digits there are.
+---@param caller string
+---@param a lunacl.Array
+---@param opts table
+---@return string real
+---@return string result
+local function types_for(caller, a, opts)
+  local facts = dtypes.facts(a.dtype)
+  local result = folds.result_dtype(caller, opts, dtypes.for_fractions(facts.part))
+  if not dtypes.facts(result).is_float then fail("%s: dtype must be a float, got %s", caller, result) end
+  local real = result == "float64" and result or moments.real_for(a)
+  return real, next(opts) == nil and facts.kind == 1 and real or result
+end
+
+local norm_of = folds.cached(function(real, result, is_complex, is_widened)
+  local input = is_complex and core.promote(real, "complex64") or real
+  local fields = { name = "norm", inputs = input .. " x", result = result, neutral = "0", combine = "a + b" }
+  if is_widened then
+    fields.type, fields.finish = "float64", "sqrt(a)"
+    fields.map = is_complex and "(double)x.x * x.x + (double)x.y * x.y" or "(double)x * x"
+  else
+    fields.type, fields.finish = dtypes.facts(real).ctype .. 4, "total_of(a, 1, true)"
+    fields.preamble = declare_reals(real) .. source_file "reduce/squares.cl"
+    fields.map = is_complex and "square_of(x.x, 1) + square_of(x.y, 1)" or "square_of(x, 1)"
+  end
+  return reduction(fields)
+end)
+
+--- The Euclidean length.
+---@param a lunacl.Array
+---@param given? lunacl.ReduceOptions
+---@return any
+function moments.norm(a, given)
+  local facts = dtypes.facts(folds.check_scalars("norm", a).dtype)
+  local opts = options.read_with_axis("norm", given, reduce.OPTIONS)
+  local real, result = types_for("norm", a, opts)
+  return norm_of(real, result, facts.is_complex, widens(a, real))(a, opts)
+end
+
+--- Chan's pairwise update. An item is an element, the mean's distance from it, the count, a spare
+--- lane, and the sum of squares. Measuring from an element keeps the mean's digits when it is large
+--- beside the spread. Distances are quartered, so that they cannot overflow.
+local JOIN_MOMENTS = [[
+  if (a.s2 == 0) return b;
+  if (b.s2 == 0) return a;
+  const Real gap = (b.s0 - a.s0) + (b.s1 - a.s1), count = a.s2 + b.s2, share = b.s2 / count;
+  return (Real8)(a.s0, a.s1 + gap * share, count, 0, a.hi + b.hi + square_of(gap, 16 * share * a.s2));]]
+
+local spread_of = folds.cached(function(name, input, real, result)
+  -- A 64-bit integer has 11 more bits than a double, and those go into the distance.
+  local element = dtypes.facts(input).is_integer and "(Real)(x - x % 2048) * 0.25f, (Real)(x % 2048) * 0.25f, 1"
+  return reduction {
+    name = name,
+    inputs = ("%s x, %s ddof"):format(input, real),
+    type = dtypes.facts(real).ctype .. "8",
+    result = result,
+    preamble = declare_reals(real) .. source_file "reduce/squares.cl",
+    map = ("{%s, 0, 0, x - x, 0, 0}"):format(element or "x * 0.25f, 0, 1"),
+    neutral = "0",
+    combine = JOIN_MOMENTS,
+    finish = ("total_of(a.hi, fdim((Real)n, ddof), %s)"):format(name == "std"),
+  }
+end)
+
+local SPREAD_OPTIONS = options.merge(reduce.OPTIONS, { ddof = "finite" })
+
+--- `hypot` of two arrays, or of two Lua numbers that are not negative.
+---@param x any
+---@param y any
+---@return any
+local function hypot(x, y)
+  if type(x) ~= "number" then return core.operations.hypot(x, y) end
+  local larger = math.max(x, y)
+  if larger == 0 or larger == math.huge then return x + y end
+  return larger * math.sqrt((x / larger) ^ 2 + (y / larger) ^ 2)
+end
+
+---@param name "var"|"std"
+---@param a lunacl.Array
+---@param opts table
+---@return any
+local function spread_of_complex(name, a, opts)
+  local out = opts.out
+  opts.dtype = folds.result_dtype(name, opts, dtypes.facts(a.dtype).part)
+  opts.out = nil
+  local across, up = moments[name](core.operations.real(a), opts), moments[name](core.operations.imag(a), opts)
+  local result = name == "std" and hypot(across, up) or across + up
+  if not out then return result end
+  call.check_out(name, out, options.is_arrays(result) and result.shape or {}, opts.dtype)
+  return out:set(result)
+end
+
+---@param name "var"|"std"
+---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions|{ddof: number?}): any
+local function spread(name)
+  return function(a, given)
+    local facts = dtypes.facts(folds.check_scalars(name, a).dtype)
+    local opts = options.read_with_axis(name, given, SPREAD_OPTIONS)
+    if facts.is_complex then return spread_of_complex(name, a, opts) end
+    local ddof = opts.ddof or 0
+    opts.ddof = nil
+    local real, result = types_for(name, a, opts)
+    return spread_of(name, facts.is_integer and facts.size == 8 and a.dtype or real, real, result)(a, ddof, opts)
+  end
+end
+
+moments.var, moments.std = spread "var", spread "std"
+
+return moments

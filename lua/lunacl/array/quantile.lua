@@ -1,0 +1,102 @@
+--- Quantiles and medians.
+
+local core = require "lunacl.core"
+local create = require "lunacl.array.create"
+local dtypes = require "lunacl.dtypes"
+local elementwise = require("lunacl.generators.elementwise").elementwise
+local folds = require "lunacl.array.folds"
+local moments = require "lunacl.array.moments"
+local options = require "lunacl.options"
+local reduce = require "lunacl.array.reduce"
+local shapes = require "lunacl.shapes"
+local sort = require "lunacl.array.sort"
+local views = require "lunacl.array.views"
+
+local fail = options.fail
+local quantiles = {}
+
+--- Whole positions are picked as they are, so infinities beside them do no harm.
+local interpolator = folds.cached(function(real, result)
+  return elementwise {
+    name = "quantile",
+    inputs = ("T *sorted, long length, long row, long below, %s fraction"):format(real),
+    outputs = result .. " value",
+    body = ([[
+      global const T *line = sorted + row * length;
+      const R low = line[below], high = line[below + (fraction > 0)], last = line[length - 1];
+      value = last != last ? last : low == high ? low
+            : isinf(low) ? low + high
+            : isinf(high - low) ? low * (1 - fraction) + high * fraction : low + fraction * (high - low);]]):gsub(
+      "%f[%w]R%f[%W]",
+      dtypes.facts(real).ctype
+    ),
+  }
+end)
+
+--- The array with the given axes made into one last axis.
+---@param a lunacl.Array
+---@param folded table<integer, true>
+---@return lunacl.Array
+local function as_rows(a, folded)
+  local order, along, length = shapes.split(a.shape, folded)
+  local shape = shapes.reduced(a.shape, folded)
+  shape[#shape + 1] = length
+  return views.reshape(views.transpose(a, table.move(along, 1, #along, #order + 1, order)), shape)
+end
+
+---@param caller string
+---@param a lunacl.Array
+---@param q any
+---@param given any
+---@return any
+local function quantile(caller, a, q, given)
+  local opts = options.read_with_axis(caller, given, { axis = "any", keepdims = "boolean", dtype = "dtype" })
+  if opts.dtype and not dtypes.facts(opts.dtype).is_float then
+    fail("%s: dtype must be a float, got %s", caller, opts.dtype)
+  end
+  reduce.check_elements(caller, a, opts.axis)
+  local folded = shapes.axis_set(caller, opts.axis, a.ndim)
+  local sorted <close> = sort.sort(as_rows(a, folded))
+  local rows, belows, fractions = sorted.shape, {}, {}
+  local length = table.remove(rows)
+  for place, each in ipairs(type(q) == "table" and core.check_list(q) or { q == nil or q }) do
+    if type(each) ~= "number" or not (each >= 0 and each <= 1) then
+      fail("%s: q must be from 0 to 1, got %s", caller, core.describe(each))
+    end
+    belows[place], fractions[place] = math.floor(each * (length - 1)), each * (length - 1) % 1
+  end
+  local shape = shapes.reduced(a.shape, folded, opts.keepdims)
+  if type(q) == "table" then table.insert(shape, 1, #belows) end
+  local real = opts.dtype == "float64" and opts.dtype or moments.real_for(a)
+  local is_value = type(q) ~= "table" and opts.axis == nil and not opts.keepdims
+  local result = opts.dtype or is_value and not dtypes.facts(a.dtype).is_float and real or dtypes.for_fractions(a.dtype)
+  local function column(values, dtype)
+    return views.unsqueeze(create.array(values, { dtype = dtype, queue = a.queue }), 2)
+  end
+  local values = interpolator(real, result)(
+    sorted,
+    length,
+    core.positions(a.queue, shapes.size(rows)),
+    column(belows, "int64"),
+    column(fractions, real)
+  )
+  return is_value and values:item() or views.reshape(values, shape)
+end
+
+--- Quantiles by linear interpolation. A list of them adds a first axis.
+---@param a lunacl.Array
+---@param q number|number[] from 0 to 1
+---@param given? integer|integer[]|{axis: integer|integer[]?, keepdims: boolean?, dtype: string?}
+---@return any
+function quantiles.quantile(a, q, given)
+  return quantile("quantile", a, q, given)
+end
+
+---@param a lunacl.Array
+---@param given? integer|integer[]|{axis: integer|integer[]?, keepdims: boolean?, dtype: string?}
+---@return any
+function quantiles.median(a, given)
+  return quantile("median", a, 0.5, given)
+end
+
+return quantiles
