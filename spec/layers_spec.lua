@@ -35,7 +35,7 @@ describe("layers", function()
           "info object system device_info device dtype value layout nested operation reflect",
           "gates fence batch pool context queue throttle command cancel recording staging",
           "event transfer memory sampler program compile",
-          "storage host mapping file",
+          "storage host mapping file temporary",
           "node array buffer buffer_command image image_command range call_key sharded",
           "plan signature routine clblast",
           "evaluate plan_object replay convert index elementwise blas array_object",

@@ -1,9 +1,9 @@
 --- What a user says when making a generator, checked and parsed.
 
 local flags = require "lunacl.program.flags"
+local includes = require "lunacl.program.includes"
 local options = require "lunacl.options"
 local parameters = require "lunacl.generators.parameters"
-local text = require "lunacl.program.text"
 
 local definition = {}
 
@@ -35,12 +35,14 @@ function definition.read(kind, given, rules, required)
   end
   local read_flags = flags.read(kind, fields)
   local key = { kind, table.concat(read_flags.words, " "), read_flags.macros, table.concat(read_flags.folders, "\0") }
+  local pieces = { { text = read_flags.macros, name = "options" } }
   for _, field in ipairs(options.sorted_keys(fields)) do
     if field ~= "options" then key[#key + 1] = field .. "=" .. tostring(fields[field]) end
-    if type(fields[field]) == "string" and fields[field]:find("include", 1, true) then
-      key[#key + 1] = text.join({ { text = fields[field], name = field } }, read_flags.folders).text
+    if field ~= "options" and type(fields[field]) == "string" then
+      pieces[#pieces + 1] = { text = fields[field], name = field }
     end
   end
+  key[#key + 1] = includes.find(pieces, read_flags.folders).key
   local seen = {}
   return {
     flags = read_flags,

@@ -9,6 +9,9 @@
 ---@field write fun(self, data: string|lunacl.Host): true?, string?
 ---@field commit fun(self): true?, string? puts it in the old one's place
 
+---@class lunacl.TemporaryFolder: lunacl.Object
+---@field path string
+
 ---@class lunacl.Core
 ---@field methods table<string, table> by kind of object
 ---@field fallbacks table<string, fun(object: any, key: string): any> for other string keys
@@ -43,6 +46,9 @@
 ---@field make_folder fun(path: string): true?, string?
 ---@field remove_file fun(path: string): true?, string?
 ---@field touch_file fun(path: string): true?, string?
+---@field temporary_folder fun(parent: string): lunacl.TemporaryFolder?, string? removed when it is released
+---@field make_link fun(target: string, path: string): true?, string?
+---@field real_path fun(path: string): string?, string?
 ---@field checksum fun(bytes: string): integer
 ---@field stats fun(): table
 ---@field record fun(is_on: boolean)

@@ -4,6 +4,8 @@
 local cache = require "lunacl.program.cache"
 local core = require "lunacl.core"
 local envelope = require "lunacl.program.envelope"
+local includes = require "lunacl.program.includes"
+local input = require "lunacl.program.input"
 local kernels = require "lunacl.program.kernels"
 local log = require "lunacl.program.log"
 local options = require "lunacl.options"
@@ -22,15 +24,10 @@ local build = {}
 ---@field is_generated? boolean built for the queue's device alone
 
 ---@param request lunacl.BuildRequest
----@param source? lunacl.Source
 ---@return string
-local function driver_options(request, source)
+local function driver_options(request)
   local words = { table.unpack(request.flags.words) }
   if core.platform_version(request.queue.device) >= 120 then words[#words + 1] = "-cl-kernel-arg-info" end
-  -- Only for includes that a macro names. Some drivers crash on a folder with a space.
-  for _, folder in ipairs(source and not source.is_whole and request.flags.folders or {}) do
-    if folder:find "^[%w_./+-]+$" then words[#words + 1] = "-I" .. folder end
-  end
   return table.concat(words, " ")
 end
 
@@ -38,10 +35,10 @@ end
 ---@param request lunacl.BuildRequest
 ---@param program? lunacl.Program
 ---@param failure? string
----@param source? lunacl.Source
+---@param given? lunacl.Input what the compiler was given
 ---@return lunacl.Program
-function build.conclude(request, program, failure, source)
-  local explained = log.explain(program and program.log or "", source or { text = "", sections = {} })
+function build.conclude(request, program, failure, given)
+  local explained = log.explain(program and program.log or "", given)
   if failure then
     if program then program:release() end
     if failure:find "OPTIONS$" then
@@ -90,19 +87,31 @@ local function store(request, program, key)
 end
 
 ---@param request lunacl.BuildRequest
+---@return lunacl.Device[]
+local function devices_of(request)
+  return request.is_generated and { request.queue.device } or request.queue.context.devices
+end
+
+---@param request lunacl.BuildRequest
+---@return lunacl.Includes
+local function find_includes(request)
+  return includes.find(request.pieces, request.flags.folders, request.headers)
+end
+
+---@param request lunacl.BuildRequest
 ---@return lunacl.Program
 function build.program(request)
-  local queue, source = request.queue, text.join(request.pieces, request.flags.folders, request.headers)
+  local source, included = text.join(request.pieces), find_includes(request)
   if request.is_generated and (core.getenv "LUNACL_DEBUG" or ""):find "source" then
     core.log(("// %s\n%s\n"):format(request.name, source.text))
   end
-  local words, key = driver_options(request, source), ""
-  for _, device in ipairs(request.is_generated and { queue.device } or queue.context.devices) do
+  local words, key = driver_options(request), ""
+  for _, device in ipairs(devices_of(request)) do
     key = key .. envelope.identify(device) .. "\n"
   end
-  key = key .. words .. "\n" .. source.text
+  key = key .. words .. "\n" .. source.text .. included.key
 
-  local entry = source.is_whole and cache.find(key)
+  local entry = included.is_complete and cache.find(key)
   if entry then
     local is_loaded, program = pcall(from_entry, request, entry)
     if is_loaded then
@@ -110,15 +119,19 @@ function build.program(request)
       return program
     end
   end
-  local program = core.program(queue, request.is_chosen, source.text)
+  local given <close> = input.prepare(source, included, devices_of(request))
+  local program = core.program(request.queue, request.is_chosen, given.text)
   stats.count "builds"
-  local failure = core.build(program, words, request.is_generated)
+  local failure = core.build(program, words .. given.options, request.is_generated)
   if failure and program.log:find "ptxas.*Parsing error" then
     -- NVIDIA's compiler trips over the argument info of a kernel that has no arguments.
-    failure = core.build(program, (words:gsub("%-cl%-kernel%-arg%-info", "")), request.is_generated)
+    failure = core.build(program, words:gsub("%-cl%-kernel%-arg%-info", "") .. given.options, request.is_generated)
   end
-  build.conclude(request, program, failure, source)
-  if source.is_whole and cache.prepare() then pcall(store, request, program, key) end
+  build.conclude(request, program, failure, given)
+  -- If a header was edited during the build, the program may not be the one that the key describes.
+  if included.is_complete and cache.prepare() and find_includes(request).key == included.key then
+    pcall(store, request, program, key)
+  end
   return program
 end
 
@@ -126,11 +139,11 @@ end
 ---@param request lunacl.BuildRequest
 ---@return lunacl.Program
 function build.compile(request)
-  local source = text.join(request.pieces, request.flags.folders, request.headers)
-  local program = core.program(request.queue, request.is_chosen, source.text)
-  local failure = core.compile(program, driver_options(request, source))
+  local given <close> = input.prepare(text.join(request.pieces), find_includes(request), devices_of(request))
+  local program = core.program(request.queue, request.is_chosen, given.text)
+  local failure = core.compile(program, driver_options(request) .. given.options)
   stats.count "builds"
-  core.attachments(build.conclude(request, program, failure, source)).needs_link = true
+  core.attachments(build.conclude(request, program, failure, given)).needs_link = true
   return program
 end
 

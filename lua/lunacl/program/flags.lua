@@ -1,5 +1,5 @@
---- Reads build options. Macros and include folders are taken out and put into the source, since
---- drivers disagree on how to quote them.
+--- Reads build options. Macros and include folders are taken out, since drivers disagree on how to
+--- quote them.
 
 local options = require "lunacl.options"
 

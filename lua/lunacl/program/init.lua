@@ -41,7 +41,7 @@ local function from_source(caller, source, opts, make, folder)
   end
   local request = request_for(caller, opts)
   request.headers = opts.headers
-  if folder and folder ~= "" then table.insert(request.flags.folders, folder:sub(1, -2)) end
+  if folder and folder ~= "" then table.insert(request.flags.folders, folder) end
   request.pieces = {
     { text = request.flags.macros, name = "defines" },
     { text = source, name = opts.name or "source", folder = folder },

@@ -1,0 +1,160 @@
+--- Prepares the text and the -I options with which a driver's compiler finds a program's included files.
+
+local bundle = require "lunacl.program.bundle"
+local core = require "lunacl.core"
+local files = require "lunacl.files"
+local includes = require "lunacl.program.includes"
+local options = require "lunacl.options"
+
+local input = {}
+
+--- Drivers disagree on how to quote a path in an option, and some crash on a space.
+local PLAIN_PATH = "^/[A-Za-z0-9_./+-]*$"
+
+--- Each of the two ends in a slash, unless it is empty.
+---@class lunacl.SearchFolder
+---@field path string as the driver is given it
+---@field name string as the user knows it
+
+--- Closing it removes its temporary files.
+---@class lunacl.Input
+---@field text string for the driver
+---@field options string each with a space before it
+---@field source lunacl.Source the text that the driver's log counts lines in
+---@field source_path? string where that is, if `text` only includes it
+---@field folders lunacl.SearchFolder[]
+---@field package temporary? lunacl.TemporaryFolder
+local Input = {}
+
+---@param self lunacl.Input
+function Input.__close(self)
+  if self.temporary then self.temporary:release() end
+end
+
+---@param is_done any
+---@param problem? string
+local function check_written(is_done, problem)
+  if not is_done then options.fail("cannot prepare the included files (see TMPDIR): %s", problem) end
+end
+
+--- A path in the temporary folder, which is made at first need.
+---@param self lunacl.Input
+---@param name string
+---@return string
+local function temporary_path(self, name)
+  if not self.temporary then
+    local chosen = core.real_path(core.getenv "TMPDIR" or "/tmp")
+    local folder, problem = chosen and chosen:find(PLAIN_PATH) and core.temporary_folder(chosen), nil
+    if not folder then
+      folder, problem = core.temporary_folder "/tmp"
+    end
+    check_written(folder, problem)
+    self.temporary = folder
+  end
+  return self.temporary.path .. "/" .. name
+end
+
+---@param self lunacl.Input
+---@param path string
+---@param name string
+local function add_folder(self, path, name)
+  table.insert(self.folders, { path = path:gsub("[^/]$", "%0/"), name = (name:gsub("[^/]$", "%0/")) })
+end
+
+---@param self lunacl.Input
+---@param headers table<string, string>
+local function write_headers(self, headers)
+  local root = temporary_path(self, "headers")
+  for name, code in pairs(headers) do
+    if includes.is_file_name(name, headers) then
+      for after in ("/" .. name):gmatch "()/" do
+        check_written(core.make_folder(root .. "/" .. name:sub(1, after - 1)))
+      end
+      check_written(files.write(root .. "/" .. name, code))
+    end
+  end
+  add_folder(self, root, "")
+end
+
+--- Gives the driver each folder that exists, through a link if it would refuse the path.
+---@param self lunacl.Input
+---@param headers table<string, string>
+---@param folders string[]
+local function set_search_path(self, headers, folders)
+  if next(headers) then write_headers(self, headers) end
+  for number, name in ipairs(folders) do
+    local path = core.real_path(name .. "/.")
+    if path and not path:find(PLAIN_PATH) then
+      local link = temporary_path(self, tostring(number))
+      check_written(core.make_link(path, link))
+      path = link
+    end
+    if path then add_folder(self, path, name) end
+  end
+  add_folder(self, ".", "")
+  local words = {}
+  for place, folder in ipairs(self.folders) do
+    words[place] = " -I" .. folder.path:gsub("(.)/$", "%1")
+  end
+  self.options = table.concat(words)
+end
+
+--- A bundled file has left its folder, where a name that a macro gives must still be looked for.
+---@param included lunacl.Includes
+---@return string[]
+local function folders_for_bundle(included)
+  local folders = table.move(included.folders, 1, #included.folders, 1, {})
+  for _, file in ipairs(included.files) do
+    if not file.is_complete and not file.is_header and file.folder ~= "" then folders[#folders + 1] = file.folder end
+  end
+  return folders
+end
+
+---@param devices lunacl.Device[]
+---@return boolean
+local function has_remote(devices)
+  for _, device in ipairs(devices) do
+    if device.version:find("pocl-remote", 1, true) then return true end
+  end
+  return false
+end
+
+---@param self lunacl.Input
+---@param included lunacl.Includes
+---@param is_remote boolean
+local function fill(self, included, is_remote)
+  local is_bundled = is_remote or included.is_ambiguous
+  if not is_bundled or not included.is_complete then
+    set_search_path(self, included.headers, is_bundled and folders_for_bundle(included) or included.folders)
+  end
+  if is_remote then
+    -- A server compiles the text itself, and may see none of this machine's files.
+    self.source = bundle.join(included, "__FILE__")
+    self.text = self.source.text
+  elseif is_bundled then
+    -- Some drivers hold the text in memory, where it cannot include itself.
+    self.source_path = temporary_path(self, "source.cl")
+    self.source = bundle.join(included, ('"%s"'):format(self.source_path))
+    check_written(files.write(self.source_path, self.source.text))
+    self.text = ('#include "%s"\n'):format(self.source_path)
+  end
+  -- A driver may keep a cache that is keyed on the text alone, so the text must change with the files.
+  self.text = ("%s// included files: %016x\n"):format(self.text, core.checksum(included.key))
+end
+
+---@param source lunacl.Source
+---@param included lunacl.Includes
+---@param devices lunacl.Device[]
+---@return lunacl.Input
+function input.prepare(source, included, devices)
+  local self = setmetatable({ text = source.text, options = "", source = source, folders = {} }, Input)
+  if included.key == "" then return self end
+  local is_filled, problem = pcall(fill, self, included, has_remote(devices))
+  if not is_filled then
+    Input.__close(self)
+    error(problem, 0)
+  end
+  return self
+end
+
+return input
