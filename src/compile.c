@@ -7,6 +7,8 @@ static Home home_check(lua_State *L) {
 }
 
 static int push_outcome(lua_State *L, cl_int status) {
+  /* A lost server has no build log to show, so it gets the usual error, which names it. */
+  if (status == CL_DEVICE_NOT_AVAILABLE) check_status(L, status, "build a program");
   if (status == CL_SUCCESS || status_name(status))
     lua_pushstring(L, status == CL_SUCCESS ? NULL : status_name(status));
   else

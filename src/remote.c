@@ -10,7 +10,7 @@
 #include "loader.h"
 #include "process.h"
 
-enum { MOST_DEVICES = 256, MOST_WORDS = 14, POLL_MS = 100, PROBE_MS = 5000 };
+enum { MOST_DEVICES = 256, POLL_MS = 100, PROBE_MS = 5000 };
 
 typedef struct {
   cl_device_id id;
@@ -105,44 +105,19 @@ static bool has_loss(const Party *party) {
   return false;
 }
 
-/* On 64-bit Linux every argument of these calls is one word, and those past the last do no harm. */
-typedef intptr_t Word;
-#define WORDS \
-  Word w0, Word w1, Word w2, Word w3, Word w4, Word w5, Word w6, Word w7, Word w8, Word w9, \
-      Word w10, Word w11, Word w12, Word w13
-typedef Word (*Entry)(WORDS);
-
-static Word call(Entry entry, const Word *w) {
-  return entry(w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12],
-               w[13]);
-}
-
-/* Left to its thread, and so leaked, if it is given up. */
+/* A call on a thread of its own. If it is given up, it is left to that thread, and so leaks. */
 typedef struct {
-  Entry entry;
-  Word words[MOST_WORDS], result;
   pthread_t thread;
+  max_align_t call[]; /* A copy of the arguments, with room for the result. */
 } Job;
 
-/* PoCL-Remote 6.0 can write into a call's stack frames after it has returned. Threads reuse stacks,
-   so each call starts below where the ones before it were. */
-static void *run_job(void *self) {
-  enum { DEPTHS = 64, DEPTH_BYTES = 16384 };
-  static atomic_uint turn;
-  Job *job = self;
-  volatile char gap[(turn++ % DEPTHS + 1) * DEPTH_BYTES];
-  gap[0] = 0;
-  job->result = call(job->entry, job->words);
-  (void)gap[0];
-  return NULL;
-}
+typedef void *(*Run)(void *call);
 
-static Job *start_job(Entry entry, const Word *words) {
-  Job *job = malloc(sizeof *job);
+static Job *start_job(Run run, const void *call, size_t size) {
+  Job *job = malloc(sizeof *job + size);
   if (!job) return NULL;
-  job->entry = entry;
-  memcpy(job->words, words, sizeof job->words);
-  if (process_start_thread(&job->thread, run_job, job)) return job;
+  memcpy(job->call, call, size);
+  if (process_start_thread(&job->thread, run, job->call)) return job;
   free(job);
   return NULL;
 }
@@ -156,72 +131,164 @@ static bool ends_within(const Job *job, long milliseconds) {
   return pthread_timedjoin_np(job->thread, NULL, &end) == 0;
 }
 
+typedef struct {
+  cl_context context;
+  cl_device_id device;
+} Probe;
+
+/* Making a queue and releasing it each need a reply from the server. */
+static void *run_probe(void *call) {
+  const Probe *probe = call;
+  cl_command_queue queue = real.CreateCommandQueue(probe->context, probe->device, 0, NULL);
+  if (queue) real.ReleaseCommandQueue(queue);
+  return NULL;
+}
+
 /* Servers are connected to each other too, and pocld 6.0 silently ends its session when it loses
    one. So after any loss, a server that keeps us waiting must show that it still answers. */
 static void probe_after_loss(const Party *party) {
   bool has_any_loss = false;
   for (int i = 0; i < remote_count; i++) has_any_loss |= is_lost(&remotes[i]);
   for (int i = 0; has_any_loss && i < party->count && !has_loss(party); i++) {
-    Word words[MOST_WORDS] = {(Word)party->context, (Word)party->each[i]->id};
-    Job *made = start_job((Entry)(void (*)(void))real.CreateCommandQueue, words), *freed = NULL;
-    bool answers = !made || ends_within(made, PROBE_MS);
-    if (made && answers) {
-      words[0] = made->result;
-      free(made);
-      freed = start_job((Entry)(void (*)(void))real.ReleaseCommandQueue, words);
-      answers = !freed || ends_within(freed, PROBE_MS);
-    }
-    if (answers) free(freed);
+    Job *job = start_job(run_probe, &(Probe){party->context, party->each[i]->id}, sizeof(Probe));
+    bool answers = !job || ends_within(job, PROBE_MS);
+    if (answers) free(job);
     party->each[i]->is_lost |= !answers; /* NOLINT(clang-analyzer-unix.Malloc): see Job */
   }
 }
 
-/* `status_place` counts the words up to the pointer for the status; 0 if that is the result. */
-static Word guard(Entry entry, Owner owner, int status_place, const Word *words) {
+/* Runs a call, which then holds its result. Gives false if a device that it needs is lost. */
+static bool guard(Run run, void *call, size_t size, Owner owner, void *handle) {
   Party party;
-  /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-  find_party(&party, owner, (void *)words[owner == EVENT_LIST]);
-  if (!has_loss(&party)) {
-    Job *job = party.count > 0 ? start_job(entry, words) : NULL;
-    if (!job) return call(entry, words);
-    for (int polls = 1; !has_loss(&party); polls++) {
-      if (ends_within(job, POLL_MS)) {
-        Word result = job->result;
-        free(job);
-        return result;
-      }
-      if (polls % (1000 / POLL_MS) == 0) probe_after_loss(&party);
-    }
+  find_party(&party, owner, handle);
+  if (has_loss(&party)) return false;
+  Job *job = party.count > 0 ? start_job(run, call, size) : NULL;
+  if (!job) {
+    run(call);
+    return true;
   }
-  if (status_place == 0) return CL_DEVICE_NOT_AVAILABLE; /* NOLINT(clang-analyzer-unix.Malloc) */
-  cl_int *status = (cl_int *)words[status_place - 1];    /* NOLINT(performance-no-int-to-ptr) */
-  if (status) *status = CL_DEVICE_NOT_AVAILABLE;
-  return 0;
+  for (int polls = 1; !ends_within(job, POLL_MS); polls++) {
+    if (polls % (1000 / POLL_MS) == 0) probe_after_loss(&party);
+    if (has_loss(&party)) return false; /* NOLINT(clang-analyzer-unix.Malloc): see Job */
+  }
+  memcpy(call, job->call, size);
+  free(job);
+  return true;
 }
 
+/* These two report a loss. A call that makes something has its status as its last parameter. */
+#define REFUSE_STATUS return CL_DEVICE_NOT_AVAILABLE
+#define REFUSE_OBJECT \
+  if (a1) *a1 = CL_DEVICE_NOT_AVAILABLE; \
+  return NULL
+
+/* Each row has a call's name, its result, how it reports a loss, and its parameters with their
+   count. The compiler checks them against the OpenCL headers when the table is filled. */
 /* clang-format off */
+#define SIZES const size_t *
+#define EVENTS cl_uint, const cl_event *, cl_event *
+#define RECTANGLE SIZES, SIZES, SIZES, size_t, size_t, size_t, size_t
+#define DEVICES cl_uint, const cl_device_id *
+#define NOTIFY ProgramCallback, void *
+#define COMMAND(X, name, count, ...) X(name, cl_int, STATUS, count, cl_command_queue, __VA_ARGS__, EVENTS)
 #define GUARDED_CALLS(X) \
-  X(CreateCommandQueue, CONTEXT, 4) X(CreateBuffer, CONTEXT, 5) X(CreateImage, CONTEXT, 6) \
-  X(CreateSampler, CONTEXT, 5) X(CreateProgramWithBinary, CONTEXT, 7) X(LinkProgram, CONTEXT, 9) \
-  X(ReleaseContext, CONTEXT, 0) X(CreateSubBuffer, MEMORY, 5) X(ReleaseMemObject, MEMORY, 0) \
-  X(BuildProgram, PROGRAM, 0) X(CompileProgram, PROGRAM, 0) X(CreateKernel, PROGRAM, 3) \
-  X(ReleaseProgram, PROGRAM, 0) X(ReleaseKernel, KERNEL, 0) X(ReleaseSampler, SAMPLER, 0) \
-  X(ReleaseEvent, EVENT, 0) X(WaitForEvents, EVENT_LIST, 0) \
-  X(Flush, QUEUE, 0) X(Finish, QUEUE, 0) X(ReleaseCommandQueue, QUEUE, 0) \
-  X(EnqueueReadBuffer, QUEUE, 0) X(EnqueueWriteBuffer, QUEUE, 0) X(EnqueueCopyBuffer, QUEUE, 0) \
-  X(EnqueueReadBufferRect, QUEUE, 0) X(EnqueueWriteBufferRect, QUEUE, 0) \
-  X(EnqueueCopyBufferRect, QUEUE, 0) X(EnqueueFillBuffer, QUEUE, 0) \
-  X(EnqueueMapBuffer, QUEUE, 10) X(EnqueueMapImage, QUEUE, 12) X(EnqueueUnmapMemObject, QUEUE, 0) \
-  X(EnqueueNDRangeKernel, QUEUE, 0) X(EnqueueMigrateMemObjects, QUEUE, 0) \
-  X(EnqueueMarkerWithWaitList, QUEUE, 0) X(EnqueueBarrierWithWaitList, QUEUE, 0) \
-  X(EnqueueCopyImageToBuffer, QUEUE, 0) X(EnqueueCopyBufferToImage, QUEUE, 0) \
-  X(EnqueueFillImage, QUEUE, 0)
+  X(CreateCommandQueue, cl_command_queue, OBJECT, 4, \
+    cl_context, cl_device_id, cl_command_queue_properties, cl_int *) \
+  X(CreateBuffer, cl_mem, OBJECT, 5, cl_context, cl_mem_flags, size_t, void *, cl_int *) \
+  X(CreateSubBuffer, cl_mem, OBJECT, 5, \
+    cl_mem, cl_mem_flags, cl_buffer_create_type, const void *, cl_int *) \
+  X(CreateImage, cl_mem, OBJECT, 6, \
+    cl_context, cl_mem_flags, const cl_image_format *, const cl_image_desc *, void *, cl_int *) \
+  X(CreateSampler, cl_sampler, OBJECT, 5, \
+    cl_context, cl_bool, cl_addressing_mode, cl_filter_mode, cl_int *) \
+  X(CreateProgramWithBinary, cl_program, OBJECT, 7, \
+    cl_context, DEVICES, SIZES, const unsigned char **, cl_int *, cl_int *) \
+  X(LinkProgram, cl_program, OBJECT, 9, \
+    cl_context, DEVICES, const char *, cl_uint, const cl_program *, NOTIFY, cl_int *) \
+  X(CreateKernel, cl_kernel, OBJECT, 3, cl_program, const char *, cl_int *) \
+  X(EnqueueMapBuffer, void *, OBJECT, 10, \
+    cl_command_queue, cl_mem, cl_bool, cl_map_flags, size_t, size_t, EVENTS, cl_int *) \
+  X(EnqueueMapImage, void *, OBJECT, 12, \
+    cl_command_queue, cl_mem, cl_bool, cl_map_flags, SIZES, SIZES, size_t *, size_t *, EVENTS, cl_int *) \
+  X(BuildProgram, cl_int, STATUS, 6, cl_program, DEVICES, const char *, NOTIFY) \
+  X(CompileProgram, cl_int, STATUS, 9, \
+    cl_program, DEVICES, const char *, cl_uint, const cl_program *, const char **, NOTIFY) \
+  X(WaitForEvents, cl_int, STATUS, 2, cl_uint, const cl_event *) \
+  X(Flush, cl_int, STATUS, 1, cl_command_queue) \
+  X(Finish, cl_int, STATUS, 1, cl_command_queue) \
+  X(ReleaseContext, cl_int, STATUS, 1, cl_context) \
+  X(ReleaseCommandQueue, cl_int, STATUS, 1, cl_command_queue) \
+  X(ReleaseMemObject, cl_int, STATUS, 1, cl_mem) \
+  X(ReleaseProgram, cl_int, STATUS, 1, cl_program) \
+  X(ReleaseKernel, cl_int, STATUS, 1, cl_kernel) \
+  X(ReleaseSampler, cl_int, STATUS, 1, cl_sampler) \
+  X(ReleaseEvent, cl_int, STATUS, 1, cl_event) \
+  X(EnqueueMarkerWithWaitList, cl_int, STATUS, 4, cl_command_queue, EVENTS) \
+  X(EnqueueBarrierWithWaitList, cl_int, STATUS, 4, cl_command_queue, EVENTS) \
+  COMMAND(X, EnqueueReadBuffer, 9, cl_mem, cl_bool, size_t, size_t, void *) \
+  COMMAND(X, EnqueueWriteBuffer, 9, cl_mem, cl_bool, size_t, size_t, const void *) \
+  COMMAND(X, EnqueueCopyBuffer, 9, cl_mem, cl_mem, size_t, size_t, size_t) \
+  COMMAND(X, EnqueueReadBufferRect, 14, cl_mem, cl_bool, RECTANGLE, void *) \
+  COMMAND(X, EnqueueWriteBufferRect, 14, cl_mem, cl_bool, RECTANGLE, const void *) \
+  COMMAND(X, EnqueueCopyBufferRect, 13, cl_mem, cl_mem, RECTANGLE) \
+  COMMAND(X, EnqueueFillBuffer, 9, cl_mem, const void *, size_t, size_t, size_t) \
+  COMMAND(X, EnqueueUnmapMemObject, 6, cl_mem, void *) \
+  COMMAND(X, EnqueueNDRangeKernel, 9, cl_kernel, cl_uint, SIZES, SIZES, SIZES) \
+  COMMAND(X, EnqueueMigrateMemObjects, 7, cl_uint, const cl_mem *, cl_mem_migration_flags) \
+  COMMAND(X, EnqueueCopyImageToBuffer, 9, cl_mem, cl_mem, SIZES, SIZES, size_t) \
+  COMMAND(X, EnqueueCopyBufferToImage, 9, cl_mem, cl_mem, size_t, SIZES, SIZES) \
+  COMMAND(X, EnqueueFillImage, 8, cl_mem, const void *, SIZES, SIZES)
+
+/* EACH_n applies F to n types and their names, which count down to a1. The last gets L instead. */
+#define EACH_1(F, L, type) L(type, a1)
+#define EACH_2(F, L, type, ...) F(type, a2) EACH_1(F, L, __VA_ARGS__)
+#define EACH_3(F, L, type, ...) F(type, a3) EACH_2(F, L, __VA_ARGS__)
+#define EACH_4(F, L, type, ...) F(type, a4) EACH_3(F, L, __VA_ARGS__)
+#define EACH_5(F, L, type, ...) F(type, a5) EACH_4(F, L, __VA_ARGS__)
+#define EACH_6(F, L, type, ...) F(type, a6) EACH_5(F, L, __VA_ARGS__)
+#define EACH_7(F, L, type, ...) F(type, a7) EACH_6(F, L, __VA_ARGS__)
+#define EACH_8(F, L, type, ...) F(type, a8) EACH_7(F, L, __VA_ARGS__)
+#define EACH_9(F, L, type, ...) F(type, a9) EACH_8(F, L, __VA_ARGS__)
+#define EACH_10(F, L, type, ...) F(type, a10) EACH_9(F, L, __VA_ARGS__)
+#define EACH_11(F, L, type, ...) F(type, a11) EACH_10(F, L, __VA_ARGS__)
+#define EACH_12(F, L, type, ...) F(type, a12) EACH_11(F, L, __VA_ARGS__)
+#define EACH_13(F, L, type, ...) F(type, a13) EACH_12(F, L, __VA_ARGS__)
+#define EACH_14(F, L, type, ...) F(type, a14) EACH_13(F, L, __VA_ARGS__)
 /* clang-format on */
 
-#define DEFINE_GUARD(name, owner, status_place) \
-  static Word guarded_##name(WORDS) { \
-    const Word words[] = {w0, w1, w2, w3, w4, w5, w6, w7, w8, w9, w10, w11, w12, w13}; \
-    return guard((Entry)(void (*)(void))real.name, owner, status_place, words); \
+typedef void(CL_CALLBACK *ProgramCallback)(cl_program, void *);
+
+#define MEMBER(type, name) type name;
+#define PARAMETER(type, name) type name,
+#define LAST_PARAMETER(type, name) type name
+#define INITIALIZER(type, name) .name = (name),
+#define ARGUMENT(type, name) call->name,
+#define LAST_ARGUMENT(type, name) call->name
+
+/* The first argument tells which devices a call needs, except where it is a count of events. */
+/* clang-format off */
+#define OWNER_OF(first) \
+  _Generic((first), cl_context: CONTEXT, cl_command_queue: QUEUE, cl_mem: MEMORY, \
+           cl_program: PROGRAM, cl_kernel: KERNEL, cl_event: EVENT, cl_sampler: SAMPLER, \
+           cl_uint: EVENT_LIST)
+#define HANDLE_OF(first) (void *)_Generic((first), cl_uint: a1, default: (first))
+/* clang-format on */
+
+#define DEFINE_GUARD(name, Result, refusal, count, ...) \
+  typedef struct { \
+    Result result; \
+    EACH_##count(MEMBER, MEMBER, __VA_ARGS__) \
+  } name##Call; \
+  static void *run_##name(void *data) { \
+    name##Call *call = data; \
+    call->result = real.name(EACH_##count(ARGUMENT, LAST_ARGUMENT, __VA_ARGS__)); \
+    return NULL; \
+  } \
+  static Result guarded_##name(EACH_##count(PARAMETER, LAST_PARAMETER, __VA_ARGS__)) { \
+    name##Call call = {EACH_##count(INITIALIZER, INITIALIZER, __VA_ARGS__)}; \
+    if (guard(run_##name, &call, sizeof call, OWNER_OF(a##count), HANDLE_OF(a##count))) \
+      return call.result; \
+    REFUSE_##refusal; \
   }
 GUARDED_CALLS(DEFINE_GUARD)
 
@@ -267,10 +334,10 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, vo
 
 void remote_guard_calls(void) {
   const char *devices = getenv("POCL_DEVICES");
-  if (sizeof(Word) < sizeof(cl_ulong) || !devices || !strstr(devices, "remote")) return;
+  if (!devices || !strstr(devices, "remote")) return;
   real = cl;
-#define INSTALL_GUARD(name, owner, status_place) \
-  if (cl.name) cl.name = (__typeof__(cl.name))(void (*)(void))guarded_##name;
+#define INSTALL_GUARD(name, ...) \
+  if (cl.name) cl.name = guarded_##name;
   GUARDED_CALLS(INSTALL_GUARD)
   cl.GetDeviceIDs = get_device_ids;
   cl.GetDeviceInfo = get_device_info;

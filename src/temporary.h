@@ -1,4 +1,5 @@
-/* Temporary folders and symbolic links, through which a driver's compiler reaches included files. */
+/* Temporary folders and symbolic links, through which a driver's compiler reaches included files.
+ */
 #ifndef LUNACL_TEMPORARY_H
 #define LUNACL_TEMPORARY_H
 

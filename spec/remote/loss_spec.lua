@@ -39,6 +39,16 @@ describe("when a server dies", function()
     assert.matches("\n500500\n", output)
   end)
 
+  it("a build that it was doing raises", function()
+    local output = run [[
+      local doubling = { "#define A0 x = sin(x);" }
+      for k = 1, 18 do doubling[k + 1] = ("#define A%d A%d A%d"):format(k, k - 1, k - 1) end
+      local slow = table.concat(doubling, "\n") .. "\nkernel void k(global float *p) { float x = *p; A18 *p = x; }"
+      kill(0.3)
+      report(function() return cl.program(slow, { queue = remotes[2] }) end)]]
+    assert_names_device(output, 1)
+  end)
+
   it("each later use raises, and objects can be released", function()
     local output = run [[
       local s, device = cl.shard { near, doomed }, remotes[2].device
