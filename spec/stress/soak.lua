@@ -1,7 +1,7 @@
 -- Works in every area for a while, with no help for the collector but a look at each quarter's end.
 -- Prints the handles, Lua's KiB and the resident KiB at each. LUNACL_LIBRARY must be spec/driver/faulty.c.
 --
---   lua soak.lua SECONDS
+--   MALLOC_MMAP_THRESHOLD_=65536 lua soak.lua SECONDS
 
 local areas = require "stress.areas"
 local cl = require "lunacl"
@@ -9,6 +9,7 @@ local faulty = require "spec.faulty"
 local seconds = require("lunacl.core").seconds
 
 local LONGEST = 1 << 18
+local WARM_UP_ROUNDS = 32
 
 local function round(length)
   for _, area in ipairs(areas) do
@@ -22,6 +23,10 @@ end
 round(10)
 round(1 << 12)
 round(LONGEST)
+-- The warm-up is counted in rounds, so that a slow machine does as much of it as a fast one.
+for _ = 1, WARM_UP_ROUNDS do
+  round(math.random(LONGEST))
+end
 for _ = 1, 4 do
   local finish, rounds = seconds() + tonumber(arg[1]) / 4, 0
   repeat

@@ -48,14 +48,14 @@ describe("under stress", function()
   )
 
   it("a long mixed workload holds handles and memory flat", function()
-    local quarters = {}
-    for handles, lua, resident in run("soak", is_long and "600" or "12", faulty):gmatch "(%d+)\t(%S+)\t(%d+)" do
+    -- Unless its threshold is fixed, glibc keeps several MiB of freed arrays, more or less by chance.
+    local quarters, environment = {}, faulty .. " MALLOC_MMAP_THRESHOLD_=65536"
+    for handles, lua, resident in run("soak", is_long and "600" or "12", environment):gmatch "(%d+)\t(%S+)\t(%d+)" do
       quarters[#quarters + 1] = { tonumber(handles), tonumber(lua), tonumber(resident) }
     end
     for quarter = 2, 4 do
       assert.equal(quarters[1][1], quarters[quarter][1])
     end
-    -- Within seconds, the C heap has not yet reached its full size.
-    support.same(quarters[2], quarters[4], is_long and 0.02 or 0.1)
+    support.same(quarters[2], quarters[4], 0.02)
   end)
 end)
