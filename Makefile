@@ -145,7 +145,7 @@ test-drivers: all $(SPEC_MODULES)
 test-remote: export POCL_REMOTE ?= $(abspath $(DRIVERS))/remote
 test-remote: all
 	@$(IN_TREE) LUA=$(LUA) sh tools/with-servers.sh sh tools/run-specs.sh spec/shard_spec.lua
-	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/remote/loss_spec.lua
+	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/remote/*_spec.lua
 
 test-sanitized:
 	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized \

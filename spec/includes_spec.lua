@@ -48,7 +48,7 @@ local CASES = {
   },
   ["directives are read through continued lines, comments, marks and any line ending"] = {
     15,
-    '\xef\xbb\xbf#inc\\\r\nlude \\\n"a.h"\r\n# /* one\n two */ include <b.h> /* three\n */\n#define VALUE A + B + C + D',
+    '\xef\xbb\xbf#inc\\\r\nlude \\\n"a.h"\r\n# /* one\n two */ include <b.h> /* 3\n */\n#define VALUE A + B + C + D',
     ["a.h"] = '\xef\xbb\xbf#include "c.h"\r\n#define A \\\r\n 1\r\n// \\\r\n#include "bad.h"\r\n',
     ["b.h"] = '// one\r%:include "d.h"\r#define B 2',
     ["c.h"] = "#define C 4",
@@ -116,7 +116,8 @@ describe("included files", function()
   end)
 
   it("have their errors placed by the user's name for them", function()
-    local contents = { ["a.h"] = '#pragma once\n#include "sub/b.h"', ["sub/b.h"] = '\n#include "../a.h"\nint broken = ;' }
+    local contents =
+      { ["a.h"] = '#pragma once\n#include "sub/b.h"', ["sub/b.h"] = '\n#include "../a.h"\nint broken = ;' }
     local function check(given, name, head)
       local problem = select(2, pcall(cl.program, (head or "") .. '#include "a.h"\nint late = ;', given))
       for _, expected in ipairs { "\n" .. name .. ":3:14: ", "\n  int broken = ;\n", "\n  int late = ;\n" } do

@@ -50,7 +50,7 @@ function bundle.join(included, own_name)
   end
   -- Each part is followed by an empty line, in case it ends in a backslash.
   for number, file in ipairs(included.files) do
-    once[file.identity] = once[file.identity] or "LUNACL_ONCE_" .. number
+    once[file.identity] = once[file.identity] or ("LUNACL_ONCE_" .. number)
     pieces[#pieces + 1] = { text = ("\n#elif LUNACL_FILE == %d && !defined %s"):format(number, once[file.identity]) }
     add(pieces, file, own_name, once[file.identity])
   end

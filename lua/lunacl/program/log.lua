@@ -77,7 +77,9 @@ local function with_user_names(text, folders)
     text:gsub("[^%s'\"=<]+", function(word)
       local best
       for _, folder in ipairs(folders) do
-        if word:sub(1, #folder.path) == folder.path and #folder.path > #(best and best.path or "") then best = folder end
+        if word:sub(1, #folder.path) == folder.path and #folder.path > #(best and best.path or "") then
+          best = folder
+        end
       end
       return best and best.name .. word:sub(#best.path + 1)
     end)

@@ -63,7 +63,8 @@ function text.join(pieces)
     if piece.text ~= "" then
       local code, first = (piece.name and text.normalize(piece.text) or piece.text) .. "\n", lines + 1
       parts[#parts + 1], lines = code, lines + text.count_newlines(code)
-      sections[#sections + 1] = piece.name and { name = piece.name, first = first, last = lines, line = piece.line or 1 }
+      sections[#sections + 1] = piece.name
+        and { name = piece.name, first = first, last = lines, line = piece.line or 1 }
     end
   end
   return { text = #parts > 0 and table.concat(parts) or "\n", sections = sections }
