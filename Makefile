@@ -22,7 +22,7 @@ OUTPUT ?= enhanced.png
 SPECS ?= $(shell ls -S spec/*_spec.lua)
 # Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
 RACE_SPECS ?= $(filter-out $(patsubst %,spec/%_spec.lua,docs embedding event examples image_files \
-	image_reference matmul process),$(shell ls -S spec/*_spec.lua))
+	image_reference matmul process throttle),$(shell ls -S spec/*_spec.lua))
 DRIVERS ?= $(BUILD)/drivers
 DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
 
@@ -44,7 +44,7 @@ LUA_MODULES := $(sort $(filter-out lua/lunacl/meta/%,$(wildcard lua/lunacl/*.lua
 STATIC := $(BUILD)/static$(IMAGE_FILES)
 STATIC_LIBS = $(if $(CODEC),$(CODEC_LIBS)) -ldl -lpthread -lm
 VERSION := $(shell sed -n 's/.*define LUNACL_VERSION "\(.*\)"/\1/p' include/lunacl.h)
-SPEC_MODULES := $(patsubst %,$(BUILD)/spec/%.so,faulty bare process) $(BUILD)/spec/host
+SPEC_MODULES := $(patsubst %,$(BUILD)/spec/%.so,faulty bare process refusing_clblast) $(BUILD)/spec/host
 C_FILES := $(wildcard include/*.h src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c examples/*/*.c)
 
 IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}" \

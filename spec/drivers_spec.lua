@@ -128,3 +128,19 @@ describe("a device with no float64", function()
     assert.matches("^[^\n]*float64[^\n]*\n0.5\n$", output)
   end)
 end)
+
+describe("a device with little room for arguments", function()
+  it("takes 25 strided inputs", function()
+    local output = run(
+      [[
+      local names, arrays, ends = {}, {}, { 1, 3, 2 }
+      for k = 1, 25 do
+        names[k], arrays[k] = "x" .. k, cl.full({ 3, 3, 3, 3 }, k)[{ ends, ends, ends, ends }]
+      end
+      local inputs, body = "long " .. table.concat(names, ", long "), "y = " .. table.concat(names, " + ") .. ";"
+      print(cl.elementwise { inputs = inputs, outputs = "long y", body = body }(table.unpack(arrays)):sum())]],
+      { FAULT_ARGUMENTS = "1" }
+    )
+    assert.equal(16 * 325 .. "\n", output)
+  end)
+end)

@@ -158,7 +158,9 @@ describe("a user event that fails or is abandoned", function()
   local BEHIND = {
     ["writes"] = "x[1] = 1; x[2] = 2",
     ["a long chain"] = ("for k = 1, %d do x[1] = k end"):format(support.is_small and 300 or 60000),
-    ["primitives and transfers"] = "x:sort(); x:tohost { blocking = false }; cl.array { 1, 2 }; step(9, x[{ { 129, 140 } }])",
+    ["primitives and transfers"] = [[
+      x:sort(); x:tohost { blocking = false }; cl.array { 1, 2 }; step(9, x[{ { 129, 140 } }])
+    ]],
     ["another queue's work"] = "local y = x:to(other); x:set(y + 1); step({ 9, wait = gate }, x); x:cumsum()",
     ["an out-of-order queue's work"] = pcall(cl.queue, { out_of_order = true }) and [[
       local loose = cl.queue { out_of_order = true }
@@ -175,9 +177,10 @@ describe("a user event that fails or is abandoned", function()
     end)
   end
 
-  it("keeps the commands that wait for it from running", function()
-    assert.equal("0.0\n", (support.script(START .. "gate:fail(); pcall(cl.finish); print(x[1])")))
-  end)
+  it(
+    "keeps the commands that wait for it from running",
+    function() assert.equal("0.0\n", (support.script(START .. "gate:fail(); pcall(cl.finish); print(x[1])"))) end
+  )
 
   support.it_if(is_pocl, "PoCL")("leaves the work behind another user event in order", function()
     local output = support.script [[

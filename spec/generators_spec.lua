@@ -125,3 +125,29 @@ describe("a device with small groups", function()
     end)
   end
 end)
+
+describe("generators", function()
+  it("take more strided inputs than a device has room for in its arguments", function()
+    local names, declared, arrays, expected = {}, {}, {}, 0
+    local whole = cl.range(1, 256, "int32"):reshape { 4, 4, 4, 4 }
+    for k = 1, 25 do
+      names[k], declared[k] = "x" .. k, "int x" .. k
+      arrays[k] = (whole * k):eval()[{ { 1, 4, 3 }, { 1, 4, 2 }, { 2, 4, 2 }, { 4, 1, -2 } }]
+      expected = expected + k
+    end
+    local inputs, sum = table.concat(declared, ", "), table.concat(names, " + ")
+    local add = cl.elementwise { inputs = inputs, outputs = "int y", body = ("y = %s;"):format(sum) }
+    local total = cl.reduction { inputs = inputs, type = "long", map = sum, combine = "a + b", neutral = "0" }
+    for _ = 1, 2 do
+      same((arrays[1] * expected):totable(), add(table.unpack(arrays)))
+      same(arrays[1]:sum() * expected, total(table.unpack(arrays)))
+    end
+  end)
+
+  it("make a list builder's values 0 or 1 where a type letter is bool", function()
+    local build = cl.list_builder { inputs = "T kind, int x", outputs = "T found", body = "append_found(x);" }
+    local values = cl.array({ 256, 0, 3 }, "int32")
+    same({ true, false, true }, build(cl.zeros(3, "bool"), values).found.values)
+    same({ 256, 0, 3 }, build(cl.zeros(3, "int16"), values).found.values)
+  end)
+end)

@@ -57,6 +57,29 @@ describe("objects", function()
     same(before, settled())
   end)
 
+  it("outlast a release by a finalizer that interrupts their use", function()
+    local output = support.script [[
+      for _, release in ipairs { function(h) h:release() end, function(h) coroutine.wrap(h.release)(h) end } do
+        local host, finalizer = cl.host("float4", 200000), {}
+        host[-1] = { 1, 2, 3, 4 }
+        collectgarbage()
+        setmetatable(finalizer, { __gc = function() release(host) end })
+        finalizer = nil
+        print(host:totable()[200000][4], (pcall(host.totable, host)))
+      end]]
+    assert.equal("4.0\tfalse\n4.0\tfalse\n", output)
+  end)
+
+  it("are released at once while the collector is stopped", function()
+    cl.finish()
+    local a, before = cl.empty(1000), cl.memory().live
+    collectgarbage "stop"
+    coroutine.wrap(a.release)(a)
+    local after = cl.memory().live
+    collectgarbage "restart"
+    assert.equal(before - 4000, after)
+  end)
+
   it("reuse pooled memory", function()
     cl.empty(100000):release()
     local before = cl.stats().allocations

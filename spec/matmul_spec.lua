@@ -101,6 +101,14 @@ describe("matmul", function()
     fails(function() return cl.ones({ 9, 9 }):matmul(cl.ones { 9, 9 }) end, "CLBlast", "CL_INVALID_WORK_")
   end)
 
+  it("names CLBlast's own status codes", function()
+    local output = support.script(
+      "cl.ones({ 2, 2 }):matmul(cl.ones { 2, 2 })",
+      { LUNACL_CLBLAST = assert(package.searchpath("spec.refusing_clblast", package.cpath)) }
+    )
+    assert.matches("CLBlastInvalidLocalMemUsage", output)
+  end)
+
   it("says what does not fit, and what to install", function()
     fails(function() return cl.matmul(cl.zeros { 2, 3 }, cl.zeros { 2, 3 }) end, "{2, 3} and {2, 3}")
     fails(
@@ -128,8 +136,8 @@ describe("matmul beside NumPy", function()
     assert.same({ "", 0 }, { support.shell(("%s spec/support/products.py %s %d"):format(python, path "", #cases)) })
     for case, pair in ipairs(cases) do
       local expected = assert(cl.load(path("c" .. case .. ".npy")))
-      local product = (pair[3] or cl.matmul)(pair[1], pair[2])
-      assert.same({ case, expected.shape, 0 }, { case, product.shape, product:ne(expected):count_nonzero() })
+      local actual = (pair[3] or cl.matmul)(pair[1], pair[2])
+      assert.same({ case, expected.shape, 0 }, { case, actual.shape, actual:ne(expected):count_nonzero() })
     end
   end
 
@@ -164,11 +172,14 @@ describe("matmul beside NumPy", function()
     local function gated(a, b)
       local gate = cl.user_event()
       cl.current():barrier(gate)
-      local product = a:matmul(b)
+      local result = a:matmul(b)
       gate:complete()
-      return product
+      return result
     end
-    compare { { draw(1000, 1100):transpose(), draw(1000, 1200), gated }, { draw(1500, 1000), draw(1100, 1000):transpose(), gated } }
+    compare {
+      { draw(1000, 1100):transpose(), draw(1000, 1200), gated },
+      { draw(1500, 1000), draw(1100, 1000):transpose(), gated },
+    }
     local output = support.script [[
       local m, gate = cl.ones { 1000, 1100 }, cl.user_event()
       cl.current():barrier(gate)

@@ -121,6 +121,17 @@ describe("reductions", function()
     fails(function() m:sum { keepdim = true } end, "'keepdims'")
   end)
 
+  it("say what is wrong with a second array, or with an option", function()
+    local a = cl.ones(2)
+    fails(function() return cl.max(a, a) end, "maximum")
+    fails(function() return a:min(0) end, "minimum")
+    fails(function() return a:sum(a) end, "sum: expected an axis or options, got an array")
+    fails(function() return a:cumsum(a) end, "cumsum: expected an axis or options")
+    fails(function() return cl.unique(a, { x = 1 }) end, "option 'x'")
+    fails(function() return a:copy { order = "C" } end, "option 'order'")
+    fails(function() return a:sin { out = a } end, "option 'out'")
+  end)
+
   it("fuse their input into one pass", function()
     local x, y = cl.array { 1.0, 2, 3 }, cl.array { 3.0, 2, 0 }
     local before = cl.stats().launches

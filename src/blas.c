@@ -95,7 +95,8 @@ static cl_int multiply(Job *job, const Product *product) {
   cl_int status = clblast_is_indirect(&job->gemm, product, job->queue->handle, &is_indirect);
   if (status != CL_SUCCESS) return status;
   if (!is_indirect) return enqueue(job, product, NULL);
-  /* On this path CLBlast's batches ignore offsets and strides, and some devices pad them wrongly. */
+  /* On this path CLBlast's batches ignore offsets and strides, and some devices pad them wrongly.
+   */
   if (product->count > 1) return multiply_each(job, product);
 
   /* Memory from the pool is counted and reused, unlike CLBlast's own. */
@@ -105,7 +106,8 @@ static cl_int multiply(Job *job, const Product *product) {
   if (status == CL_SUCCESS && size > 0) status = storage_try_create(job->queue, size, &temp);
   /* This path gives us only its last kernel's event, so it must never be cancelled; see cancel.h.
      Smaller pieces take the direct path, and need less memory. */
-  bool must_split = status == CL_INVALID_BUFFER_SIZE || (status == CL_SUCCESS && is_gated(job, temp));
+  bool must_split =
+      status == CL_INVALID_BUFFER_SIZE || (status == CL_SUCCESS && is_gated(job, temp));
   bool splits = must_split && product->rows * product->columns > 1;
   if (status == CL_SUCCESS && !splits) status = enqueue(job, product, temp ? temp->block : NULL);
   storage_release(temp);

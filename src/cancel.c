@@ -61,7 +61,8 @@ static bool driver_can_cancel(const Fence *gate) {
   for (const Queue *queue = gate->state->queues; queue; queue = queue->next)
     for (const Fence *fence = queue->first; fence; fence = fence->next) {
       if (!gates_have(fence->gates, gate)) continue;
-      is_simple &= queue->in_order && (!holder || holder == queue) && gates_count(fence->gates) == 1;
+      is_simple &=
+          queue->in_order && (!holder || holder == queue) && gates_count(fence->gates) == 1;
       holder = queue;
     }
   return is_simple || is_pocl(holder->device);

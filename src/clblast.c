@@ -67,7 +67,8 @@ static void *check_found(lua_State *L, void *found) {
 }
 
 static void *find(lua_State *L, void *library, int type, const char *suffix) {
-  void *found = check_found(L, dlsym(library, lua_pushfstring(L, "CLBlast%c%s", "SDCZ"[type], suffix)));
+  void *found =
+      check_found(L, dlsym(library, lua_pushfstring(L, "CLBlast%c%s", "SDCZ"[type], suffix)));
   lua_pop(L, 1);
   return found;
 }

@@ -169,7 +169,8 @@ static void record(Command *command) {
     fence_set_event(fence, command->event);
     fence->hold = request->hold;
     queue_track(queue, fence);
-    if (queue->state->recording) recording_add(queue, command->name, command->opening, command->event);
+    if (queue->state->recording)
+      recording_add(queue, command->name, command->opening, command->event);
   }
   fence_assign(&queue->open, command->wants_event ? NULL : fence);
   if (request->event) {
@@ -242,7 +243,7 @@ cl_int command_ready_for_others(Command *command) {
   if (status != CL_SUCCESS) return status;
   gates_join(&queue->gates, command->gates);
   gates_join(&queue->barrier_gates, command->gates);
-  if (command->gates && cl.RetainEvent(*event) == CL_SUCCESS)
+  if (event && command->gates && cl.RetainEvent(*event) == CL_SUCCESS)
     queue_keep_event(queue, *event, command->gates);
   return status;
 }

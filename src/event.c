@@ -150,10 +150,9 @@ static int l_end_user_event(lua_State *L) {
   cl.GetEventInfo(fence->event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
   if (type != CL_COMMAND_USER) fail(L, "only a user event can be completed or failed");
   bool has_ended = fence_poll(fence);
-  check_status(L,
-               lua_toboolean(L, 2) ? cancel_user_event(fence)
-                                   : fence_end_user_event(fence, CL_COMPLETE),
-               "end the user event");
+  check_status(
+      L, lua_toboolean(L, 2) ? cancel_user_event(fence) : fence_end_user_event(fence, CL_COMPLETE),
+      "end the user event");
   if (has_ended) fail(L, "the user event has already ended");
   return 0;
 }

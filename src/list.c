@@ -58,7 +58,8 @@ size_t list_length(lua_State *L, int index) {
 /* The key and its value are on top of the stack. */
 static const char *push_key_problem(lua_State *L, lua_Integer length) {
   if (lua_type(L, -2) != LUA_TSTRING)
-    return lua_pushfstring(L, "a list has keys from 1 with no gap, but this has %s after %I entries",
+    return lua_pushfstring(L,
+                           "a list has keys from 1 with no gap, but this has %s after %I entries",
                            describe(L, -2), length);
   /* table.pack counts its values in `n`. */
   if (strcmp(lua_tostring(L, -2), "n") != 0)

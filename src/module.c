@@ -78,7 +78,7 @@ __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
       argument_open, buffer_command_open, mapping_open,   image_open,       image_command_open,
       sampler_open,  compile_open,        recording_open, wrap_open,        file_open,
       index_open,    call_key_open,       replay_open,    reflect_open,     blas_open,
-      capi_open, list_open, temporary_open};
+      capi_open,     list_open,           temporary_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

@@ -70,7 +70,8 @@ const DType *nested_dtype(lua_State *L, int index, const Shape *shape) {
    looks one level past the shape, into the parts of complex numbers. */
 static double find_number(lua_State *L, const Shape *shape, int axis, const DType *dtype,
                           bool (*test)(double number, const DType *dtype)) {
-  if (lua_type(L, -1) == LUA_TNUMBER && test(lua_tonumber(L, -1), dtype)) return lua_tonumber(L, -1);
+  if (lua_type(L, -1) == LUA_TNUMBER && test(lua_tonumber(L, -1), dtype))
+    return lua_tonumber(L, -1);
   if (!lua_istable(L, -1) || axis > shape->ndim) return NAN;
   double found = NAN;
   list_length(L, -1);

@@ -69,7 +69,8 @@ bool pool_has(Pool *pool, size_t size, const Queue *queue) {
 
 static void note_peak(Pool *pool) {
   if (pool->live > pool->most_live) pool->most_live = pool->live;
-  if (pool->live + pool->draining_bytes > pool->peak) pool->peak = pool->live + pool->draining_bytes;
+  if (pool->live + pool->draining_bytes > pool->peak)
+    pool->peak = pool->live + pool->draining_bytes;
 }
 
 static Block *hand_out(Pool *pool, Block *block, size_t size) {

@@ -52,7 +52,8 @@ static Fence *submitted_end(const Queue *queue) {
 void queue_reopen(Fence *fence) {
   Queue *queue = fence->queue;
   if (!queue || queue->refs == 0 || !queue->in_order || queue->open || queue->last != fence) return;
-  if (fence->hold.release || fence->gates || fence->exposed || submitted_end(queue) == fence) return;
+  if (fence->hold.release || fence->gates || fence->exposed || submitted_end(queue) == fence)
+    return;
   if (queue->first != fence && !queue->before_last) return;
   queue->last = queue->before_last;
   queue->before_last = NULL;

@@ -13,17 +13,17 @@ struct Queue {
   cl_command_queue own_handle;
   cl_device_id device;
   bool in_order, is_profiling, has_float64, has_groups;
-  bool is_lent;         /* a host orders its own work on arrays by this queue */
-  size_t alignment;     /* of a sub-buffer's start */
+  bool is_lent;     /* a host orders its own work on arrays by this queue */
+  size_t alignment; /* of a sub-buffer's start */
   size_t most_argument_bytes;
-  Fence *open;          /* covers the commands since the last one with an event */
-  Fence *first, *last;  /* those with events, oldest first */
-  Fence *before_last;   /* NULL unless it is known */
-  Gates *gates;         /* of all its work */
-  Gates *barrier_gates; /* those that hold up every later command */
+  Fence *open;                /* covers the commands since the last one with an event */
+  Fence *first, *last;        /* those with events, oldest first */
+  Fence *before_last;         /* NULL unless it is known */
+  Gates *gates;               /* of all its work */
+  Gates *barrier_gates;       /* those that hold up every later command */
   Batch *submitted, *filling; /* see throttle.h */
-  size_t unwaited_commands;   /* in later batches, while the submitted one could not be waited for */
-  cl_int failure; /* the first that no wait has reported yet */
+  size_t unwaited_commands; /* in later batches, while the submitted one could not be waited for */
+  cl_int failure;           /* the first that no wait has reported yet */
   char failed[NAME_CAPACITY];
   Queue *next;
 };

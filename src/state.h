@@ -25,11 +25,11 @@ typedef struct State {
   Recording *recording;
   void *spare_plan;
   DType *composite_types;
-  size_t live_bytes;     /* in blocks and host memory */
-  size_t survived_bytes; /* the least live since the last full collection */
-  uint64_t graph_visit;  /* stamps one walk over an expression graph */
+  size_t live_bytes;       /* in blocks and host memory */
+  size_t survived_bytes;   /* the least live since the last full collection */
+  uint64_t graph_visit;    /* stamps one walk over an expression graph */
   int running_metamethods; /* of lists that C code is reading; see list.c */
-  bool has_shared_queues; /* other code has the handle of a queue */
+  bool has_shared_queues;  /* other code has the handle of a queue */
   bool sync_launches, closed;
   ExitHook exit_hook;
 } State;

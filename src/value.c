@@ -157,7 +157,8 @@ static const char *store_complex(lua_State *L, int index, const DType *dtype, ch
 
 bool value_overflows(double number, const DType *dtype) {
   if (dtype->category == COMPLEX) dtype = dtype->element;
-  if (dtype->category != FLOATING || dtype->size == sizeof(double) || !isfinite(number)) return false;
+  if (dtype->category != FLOATING || dtype->size == sizeof(double) || !isfinite(number))
+    return false;
   return isinf(dtype->size == sizeof(float) ? (float)number : half_value(half_of(number)));
 }
 

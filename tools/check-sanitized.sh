@@ -5,7 +5,7 @@ set -eu
 
 flags="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer"
 "$MAKE" -s -j"$(nproc)" BUILD="$BUILD" CFLAGS="$flags" all "$BUILD/spec/host" \
-  "$BUILD/spec/faulty.so" "$BUILD/spec/bare.so" "$BUILD/spec/process.so"
+  "$BUILD/spec/faulty.so" "$BUILD/spec/bare.so" "$BUILD/spec/process.so" "$BUILD/spec/refusing_clblast.so"
 
 # Not LD_PRELOAD, which would reach every other program that the specs start. The driver's C++
 # library comes early too, or ASan cannot pass on its compiler's exceptions.

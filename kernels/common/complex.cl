@@ -1,6 +1,6 @@
-/* Complex arithmetic. C is the vector that holds a number, R its real type, and MOST the greatest R.
-   A part of a result that fits is finite, even where a step of the textbook formula would overflow
-   or underflow. Infinities and signed zeros follow C99. */
+/* Complex arithmetic. C is the vector that holds a number, R its real type, and MOST the greatest
+   R. A part of a result that fits is finite, even where a step of the textbook formula would
+   overflow or underflow. Infinities and signed zeros follow C99. */
 
 /* Past this, exp(-x) is lost beside exp(x), so that sinh and cosh are both half of exp. */
 #define HYPERBOLIC_LIMIT 20
@@ -9,7 +9,8 @@
   INLINE C complex_mul_##C(C a, C b) { \
     return (C)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); \
   } \
-  /* A power of two, with an exact root, that takes a number well away from both ends of the range. */ \
+  /* A power of two, with an exact root, that takes a number well away from both ends of the \
+   * range. */ \
   INLINE R complex_scale_##C(C a) { \
     const R size = fmax(fabs(a.x), fabs(a.y)); \
     return size > MOST / 4 ? (R)0.25f : size < 0x1p30f / MOST ? (R)0x1p60f : 1; \

@@ -84,7 +84,8 @@ INLINE void sample_at(Volume v, Position x, Position y, Position z, Real *values
           const bool is_filled =
               is_outside(slice) | is_outside(down.pixel[j]) | is_outside(across.pixel[t]);
           along += weigh(across.weight[t],
-              is_filled ? v.fill[c] : (Real)v.pixels[(row + across.pixel[t]) * v.channels + c]);
+                         is_filled ? v.fill[c]
+                                   : (Real)v.pixels[(row + across.pixel[t]) * v.channels + c]);
         }
         values[c] += weigh(weight, along);
       }

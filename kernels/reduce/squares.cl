@@ -17,12 +17,13 @@
 
 /* The square of a number, times a weight. NaN counts as ordinary. */
 static inline __attribute__((always_inline)) Real4 square_of(Real x, Real weight) {
-  const bool is_small = fabs(x) < SMALL, is_large = fabs(x) > LARGE;
+  const bool is_small = fabs(x)<SMALL, is_large = fabs(x)> LARGE;
   const Real scaled = x * (is_small ? UP : is_large ? DOWN : 1), square = scaled * scaled * weight;
   return (Real4)(is_small ? square : 0, is_small | is_large ? 0 : square, is_large ? square : 0, 0);
 }
 
-/* The sum over a divisor, or the root of that. A part that is two steps smaller is lost in rounding. */
+/* The sum over a divisor, or the root of that. A part that is two steps smaller is lost in
+ * rounding. */
 static inline __attribute__((always_inline)) Real total_of(Real4 sum, Real divisor, bool is_root) {
   const Real scale = sum.z != 0 ? UP : sum.y != 0 ? 1 : DOWN;
   const Real scaled = sum.z != 0   ? sum.z + sum.y * DOWN * DOWN

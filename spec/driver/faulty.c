@@ -4,6 +4,8 @@
      FAULT_NO_QUEUE=1   the first device says it is a GPU, and refuses every queue
      FAULT_GROUP=n      devices claim large groups, but run at most n work-items in one
      FAULT_NO_DOUBLES=1 devices have no float64
+     FAULT_ARGUMENTS=1  a kernel's arguments may take no more than the 1024 bytes that OpenCL
+   promises
 
    As a Lua module, it fails chosen calls and allocations, and counts the handles that are held.
    Built with -DBARE, it lacks every symbol that a loader may lack. */
@@ -88,6 +90,11 @@ static long forward(const char *name, PARAMETERS) {
     if (query == CL_DEVICE_EXTENSIONS) return answer("", 1, c, d, e);
     if (query == CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE)
       return answer(&(cl_uint){0}, sizeof(cl_uint), c, d, e);
+  }
+  if (setting("FAULT_ARGUMENTS")) {
+    if (IS(clGetDeviceInfo) && query == CL_DEVICE_MAX_PARAMETER_SIZE)
+      return answer(&(size_t){1024}, sizeof(size_t), c, d, e);
+    if (IS(clSetKernelArg) && query >= 1024 / sizeof(cl_long)) return CL_INVALID_ARG_INDEX;
   }
   if (setting("FAULT_GROUP") && IS(clEnqueueNDRangeKernel) && is_oversized((cl_uint)c, pointer(f)))
     return CL_INVALID_WORK_GROUP_SIZE;

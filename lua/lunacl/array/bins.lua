@@ -205,9 +205,8 @@ local function read_edges(a, given)
   end
   local edges = type(given) == "table" and core.check_list(given) or {}
   for place = 1, math.max(#edges, 2) do
-    if type(edges[place]) ~= "number" or place > 1 and not (edges[place - 1] <= edges[place]) then
-      fail "histogram: bins must be a number, or two or more rising edges with no range"
-    end
+    local rises = type(edges[place]) == "number" and (place == 1 or edges[place - 1] <= edges[place])
+    if not rises then fail "histogram: bins must be a number, or two or more rising edges with no range" end
   end
   return edges
 end

@@ -90,7 +90,9 @@ end
 ---@return string
 function folds.result_dtype(caller, given, usual)
   if given == nil or type(given) == "number" then return usual end
-  if type(given) ~= "table" then options.fail("%s: expected an axis or options, got %s", caller, core.describe(given)) end
+  if type(given) ~= "table" then
+    options.fail("%s: expected an axis or options, got %s", caller, core.describe(given))
+  end
   if given.dtype then return options.check(caller, "dtype", given.dtype, "dtype") end
   local out = options.is_arrays(given.out) and dtypes.facts(given.out.dtype)
   local are_floats = out and out.is_scalar and out.kind > 1 and dtypes.facts(usual).kind > 1

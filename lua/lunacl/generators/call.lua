@@ -212,7 +212,7 @@ end
 local function new_form(definition, rules, arguments)
   local opts = read_call(definition, rules, arguments)
   opts.out, opts.queue = nil, nil
-  if type(opts.axis) == "table" then opts.axis = options.merge(opts.axis) end
+  if type(opts.axis) == "table" then opts.axis = options.merge(core.plain(opts.axis)) end
   local form = {
     definition = definition,
     opts = opts,

@@ -1,0 +1,13 @@
+/* Stands in for CLBlast (as LUNACL_CLBLAST), and refuses every product with a status of its own. */
+
+enum { INVALID_LOCAL_MEM_USAGE = -2046 };
+
+#define DEFINE_REFUSAL(name) \
+  __attribute__((visibility("default"))) int CLBlast##name(void) { \
+    return INVALID_LOCAL_MEM_USAGE; \
+  }
+
+DEFINE_REFUSAL(SgemmWithTempBuffer)
+DEFINE_REFUSAL(SgemmStridedBatched)
+DEFINE_REFUSAL(SGemmTempBufferSize)
+DEFINE_REFUSAL(ClearCache)
