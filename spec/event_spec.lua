@@ -90,6 +90,13 @@ describe("events", function()
     assert.equal("true\n", (support.script "local e = cl.current():marker(); e:await(); print(e:done())"))
   end)
 
+  it("have all ended after finish, even if they were flushed before it", function()
+    local sums = cl.ones(1 << 20, "int32"):cumsum():tohost { blocking = false }
+    cl.current():flush()
+    cl.finish()
+    assert.equal(1 << 20, sums[#sums])
+  end)
+
   it("have times on a profiling queue only", function()
     local event = program.step(1, cl.zeros(1, { dtype = "int", queue = cl.queue(device, { profiling = true }) }))
     local times = event:times()
@@ -181,6 +188,19 @@ describe("a user event that fails or is abandoned", function()
     "keeps the commands that wait for it from running",
     function() assert.equal("0.0\n", (support.script(START .. "gate:fail(); pcall(cl.finish); print(x[1])"))) end
   )
+
+  it("leaves results that raise at every read, until they are written", function()
+    local output = support.script(START .. [[
+      local y = (x + 1):eval()
+      local host = y:tohost { blocking = false }
+      gate:fail()
+      for _ = 1, 2 do pcall(cl.finish) end
+      for _ = 1, 2 do
+        print((pcall(y.sum, y)), (pcall(y.totable, y)), (pcall(host.totable, host)))
+      end
+      print(y:set(2):sum())]])
+    assert.equal(("false\tfalse\tfalse\n"):rep(2) .. "2000.0\n", output)
+  end)
 
   support.it_if(is_pocl, "PoCL")("leaves the work behind another user event in order", function()
     local output = support.script [[

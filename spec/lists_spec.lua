@@ -25,6 +25,11 @@ describe("a list", function()
     edges = function(list) return (cl.range(1, 3):histogram { bins = list }) end,
   }
 
+  it("with a gap is refused as a program's options or folders", function()
+    fails(function() cl.program("kernel void k() {}", { options = { "-DA", [3] = "-DB" } }) end, "no gap")
+    fails(function() cl.program("kernel void k() {}", { include = { ".", [3] = ".." } }) end, "no gap")
+  end)
+
   for name, read in pairs(READERS) do
     it("with a gap or an entry at 0 is refused as " .. name, function()
       fails(function() return read { 1, 2, [4] = 3 } end)

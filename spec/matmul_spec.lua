@@ -81,21 +81,25 @@ describe("matmul", function()
     end
   end)
 
-  it_multiplies("shows its time in a profile", function()
-    local size = support.is_small and 40 or 512
-    local a = cl.ones { size, size }
-    a:matmul(a)
-    local seconds = {}
-    for _, row in
-      ipairs(cl.profile(function()
-        a:matmul(a)
-        a:copy()
-      end))
-    do
-      seconds[row.name] = row.seconds
+  -- llvmpipe gives every command the same times.
+  support.it_if(has_groups and not support.is_llvmpipe, "large groups and a clock")(
+    "shows its time in a profile",
+    function()
+      local size = support.is_small and 40 or 512
+      local a = cl.ones { size, size }
+      a:matmul(a)
+      local seconds = {}
+      for _, row in
+        ipairs(cl.profile(function()
+          a:matmul(a)
+          a:copy()
+        end))
+      do
+        seconds[row.name] = row.seconds
+      end
+      assert.is_true(seconds.matmul > (seconds.expression or seconds.copy))
     end
-    assert.is_true(seconds.matmul > (seconds.expression or seconds.copy))
-  end)
+  )
 
   support.it_if(not has_groups, "small groups")("raises where groups are too small", function()
     fails(function() return cl.ones({ 9, 9 }):matmul(cl.ones { 9, 9 }) end, "CLBlast", "CL_INVALID_WORK_")

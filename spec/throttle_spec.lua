@@ -77,9 +77,11 @@ describe("queued work", function()
       *x = state;
     }]]).spin
     local timed = cl.zeros(1, { dtype = "uint32", queue = cl.queue(cl.current().device, { profiling = true }) })
-    local turns = 1 << 20
-    spin(1, 1, timed)
-    turns = math.floor(turns * 0.05 / spin(1, turns, timed):seconds())
+    local turns, seconds = 1 << 20, math.huge
+    for _ = 1, 4 do
+      seconds = math.min(seconds, spin(1, turns, timed):seconds())
+    end
+    turns = math.floor(turns * 0.05 / seconds)
     local launches, most = {}, 0
     for place = 1, 48 do
       launches[place] = spin(1, turns, timed)

@@ -35,7 +35,7 @@ static void wait_for(Command *command, Fence *fence) {
     return;
   }
   if (fence->queue && (fence->queue != queue || !fence->event))
-    command->status = fence->event ? cl.Flush(fence->queue->handle) : queue_seal(fence->queue);
+    command->status = queue_seal(fence->queue);
   if (command->status == CL_SUCCESS) add_wait(command, fence);
 }
 
@@ -75,6 +75,8 @@ static void add_use(Command *command, History *history, Access access) {
     command->more_uses = more;
   }
   *use_at(command, command->use_count++) = (Use){history, access};
+  if (access == READ && history_lacks_values(history))
+    command->status = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
   wait_for(command, history->writer);
   if (access == WRITE)
     for (int i = 0; i < history->reader_count; i++) wait_for(command, history->readers[i]);
@@ -142,6 +144,9 @@ cl_int command_ready(Command *command) {
 static void record_use(const Use *use, Fence *fence) {
   History *history = use->history;
   if (use->access == WRITE) {
+    bool may_lack_values = history->contents == NO_VALUES || history_lacks_values(history) ||
+                           (history->contents == GATED_VALUES && !history->writer->done);
+    history->contents = fence->gates && may_lack_values ? GATED_VALUES : VALUES;
     fence_assign(&history->writer, fence);
     while (history->reader_count > 0) fence_release(history->readers[--history->reader_count]);
     return;

@@ -139,6 +139,7 @@ static int l_tohost(lua_State *L) {
     read_span(L, array, host->data);
   } else {
     Request request = {0};
+    host->history.contents = NO_VALUES;
     host_lend(host, WRITE, &request);
     cl_int status = transfer_read(array->queue, array->storage->block, (size_t)array->layout.offset,
                                   host_bytes(host), host->data, &request);

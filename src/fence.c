@@ -66,6 +66,10 @@ bool history_is_gated(const History *history) {
   return history_any(history, fence_is_gated);
 }
 
+bool history_lacks_values(const History *history) {
+  return history->contents == GATED_VALUES && has_failed(history->writer);
+}
+
 void fence_assign(Fence **slot, Fence *fence) {
   Fence *former = *slot;
   if (former == fence) return;

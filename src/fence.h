@@ -30,11 +30,15 @@ struct Fence {
   char name[NAME_CAPACITY];
 };
 
+/* With GATED_VALUES, every write so far has been behind a user event, and so may be cancelled. */
+typedef enum { VALUES, NO_VALUES, GATED_VALUES } Contents;
+
 /* The uses of some memory that a later use may have to wait for. */
 typedef struct {
   Fence *writer;
   Fence **readers; /* since the last write */
   int reader_count, reader_capacity;
+  Contents contents;
 } History;
 
 void history_clear(History *history);
@@ -46,6 +50,9 @@ bool history_any(const History *history, bool (*test)(Fence *fence));
 bool history_has_ended(const History *history);
 bool history_has_failed(const History *history);
 bool history_is_gated(const History *history);
+
+/* Whether the work that was to give the memory its first values has been cancelled. */
+bool history_lacks_values(const History *history);
 
 /* NULL when out of memory. */
 Fence *fence_new(State *state, cl_context context);

@@ -81,6 +81,9 @@ static History *history_of(Host *host) {
 void host_wait(lua_State *L, Host *host, Access access) {
   History *history = history_of(host);
   if (history->writer && !history->writer->done) event_wait(L, history->writer);
+  if (access == READ && history_lacks_values(history))
+    check_status(L, history->writer->failure, "read memory that cancelled work was to fill");
+  if (access == WRITE) history->contents = VALUES;
   for (int i = 0; access == WRITE && i < history->reader_count; i++)
     if (!history->readers[i]->done) event_wait(L, history->readers[i]);
 }

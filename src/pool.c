@@ -124,6 +124,7 @@ static Block *unlink_free(Pool *pool, Block **link) {
 Block *pool_reuse(Pool *pool, size_t size, const Queue *queue) {
   for (Block **link; size <= pool->largest && (link = find_free(pool, size, queue));) {
     Block *block = unlink_free(pool, link);
+    block->history.contents = NO_VALUES;
     if (!history_has_failed(&block->history)) return hand_out(pool, block, size);
     /* A failed command says nothing of the earlier ones, which may still use the block. */
     discard(pool, block);
@@ -146,8 +147,10 @@ cl_int pool_allocate(Pool *pool, size_t size, Block **result) {
   if (status != CL_SUCCESS) return status;
   pool->state->stats.allocations++;
   status = pool_adopt(pool, mem, size, result);
-  if (status == CL_SUCCESS) (*result)->capacity = capacity;
-  return status;
+  if (status != CL_SUCCESS) return status;
+  (*result)->capacity = capacity;
+  (*result)->history.contents = NO_VALUES;
+  return CL_SUCCESS;
 }
 
 void pool_give_back(Pool *pool, Block *block) {

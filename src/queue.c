@@ -62,14 +62,16 @@ void queue_reopen(Fence *fence) {
   queue->open = fence;
 }
 
+static cl_int enqueue_marker(const Queue *queue, cl_event *event) {
+  if (OFFERS(queue->context->version, 120, EnqueueMarkerWithWaitList))
+    return cl.EnqueueMarkerWithWaitList(queue->handle, 0, NULL, event);
+  return cl.EnqueueMarker ? cl.EnqueueMarker(queue->handle, event) : CL_INVALID_OPERATION;
+}
+
 cl_int queue_seal(Queue *queue) {
   if (queue->open) {
     cl_event event = NULL;
-    cl_int status = CL_INVALID_OPERATION;
-    if (OFFERS(queue->context->version, 120, EnqueueMarkerWithWaitList))
-      status = cl.EnqueueMarkerWithWaitList(queue->handle, 0, NULL, &event);
-    else if (cl.EnqueueMarker)
-      status = cl.EnqueueMarker(queue->handle, &event);
+    cl_int status = enqueue_marker(queue, &event);
     if (status != CL_SUCCESS) return status;
     fence_set_event(queue->open, event);
     queue_track(queue, queue->open);
@@ -124,9 +126,21 @@ cl_int queue_wait_for(Fence *fence) {
   return status;
 }
 
+/* rusticl 22.3's clFinish returns at once if all the commands have been flushed. A marker gives it
+   something to wait for. */
+static cl_int finish_in_driver(const Queue *queue) {
+  cl_event marker = NULL;
+  cl_int status = cl.Finish(queue->handle);
+  if (status != CL_SUCCESS || !queue->last || fence_poll(queue->last)) return status;
+  if (enqueue_marker(queue, &marker) != CL_SUCCESS) return status;
+  status = cl.Finish(queue->handle);
+  cl.ReleaseEvent(marker);
+  return status;
+}
+
 cl_int queue_finish(Queue *queue) {
   if (gates_block(queue->gates)) return STATUS_DEADLOCK;
-  cl_int status = cl.Finish(queue->handle);
+  cl_int status = finish_in_driver(queue);
   Fence *latest = queue->open ? queue->open : queue->last;
   if (latest) note_failure(queue, latest, status);
   queue_retire(queue, status == CL_SUCCESS);
@@ -208,7 +222,7 @@ static void push_device(lua_State *L, void *self) {
 
 static int l_flush(lua_State *L) {
   check_arity(L, "flush", 1);
-  check_status(L, cl.Flush(queue_check(L, 1)->handle), "flush the queue");
+  check_status(L, queue_seal(queue_check(L, 1)), "flush the queue");
   return 0;
 }
 

@@ -85,6 +85,7 @@ void storage_release(Storage *storage) {
 void storage_expose(Storage *storage) {
   if (storage->link) return;
   storage->block->exposed = true;
+  storage->block->history.contents = VALUES; /* other code may write it unseen */
   storage->link = &storage->block->context->state->exposed;
   storage->next = *storage->link;
   if (storage->next) storage->next->link = &storage->next;

@@ -304,7 +304,9 @@ class Program:
         if op == "median":
             middles = [np.abs(np.quantile(values, 0.5, axis, method=side)) for side in ("lower", "higher")]
             scale = np.nan_to_num(np.maximum(*middles), posinf=0)
-            return self.check_close(code, np.median(values, axis), real_type(a.dtype), scale)
+            median = np.median(values, axis)
+            is_wide = a.dtype.kind in "iu" and (np.abs(median) > 2**24).any()
+            return self.check_close(code, median, np.dtype("float64") if is_wide else real_type(a.dtype), scale)
         if op == "norm":
             return self.check_close(code, np.sqrt((np.abs(values) ** 2).sum(axis)), real_type(a.dtype))
         # Less an element, so that a large offset costs the reference no digits.

@@ -69,7 +69,7 @@ local function quantile(caller, a, q, given)
   if type(q) == "table" then table.insert(shape, 1, #belows) end
   local real = opts.dtype == "float64" and opts.dtype or moments.real_for(a)
   local is_value = type(q) ~= "table" and opts.axis == nil and not opts.keepdims
-  local result = opts.dtype or is_value and not dtypes.facts(a.dtype).is_float and real or dtypes.for_fractions(a.dtype)
+  local result = opts.dtype or dtypes.facts(a.dtype).is_float and a.dtype or real
   local function column(values, dtype)
     return views.unsqueeze(create.array(values, { dtype = dtype, queue = a.queue }), 2)
   end
@@ -80,7 +80,11 @@ local function quantile(caller, a, q, given)
     column(belows, "int64"),
     column(fractions, real)
   )
-  return is_value and values:item() or views.reshape(values, shape)
+  if is_value then return values:item() end
+  -- Integers give float32, but only while that holds every integer of their size.
+  local narrows = not opts.dtype and result == "float64" and a.dtype ~= result
+  if narrows and not reduce.any(values:abs():gt(2 ^ 24)) then values = values:astype "float32" end
+  return views.reshape(values, shape)
 end
 
 --- Quantiles by linear interpolation. A list of them adds a first axis.

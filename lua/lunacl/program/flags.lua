@@ -1,6 +1,7 @@
 --- Reads build options. Macros and include folders are taken out, since drivers disagree on how to
 --- quote them.
 
+local core = require "lunacl.core"
 local options = require "lunacl.options"
 
 local check, fail = options.check, options.fail
@@ -70,7 +71,7 @@ end
 ---@param given any
 ---@return any[]
 local function as_list(given)
-  return type(given) == "table" and given or { given }
+  return type(given) == "table" and core.check_list(given) or { given }
 end
 
 --- An entry of a list of options is one option, so a folder or value in it needs no quotes.

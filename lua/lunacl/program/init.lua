@@ -127,7 +127,7 @@ end
 ---@return lunacl.Program
 function program.program_from_binary(binaries, given)
   local request = request_for("program_from_binary", options.read("program_from_binary", given, BINARY_OPTIONS))
-  local list = type(binaries) == "table" and binaries or { binaries }
+  local list = type(binaries) == "table" and core.check_list(binaries) or { binaries }
   local devices = #list <= 1 and { request.queue.device } or request.queue.context.devices
   if #list > 1 and #list ~= #devices then
     fail("program_from_binary: got %d binaries for %d devices", #list, #devices)
