@@ -2,9 +2,11 @@
 #include <stdio.h>
 #include <string.h>
 
-/* These need stdio.h first. */
-#include <jerror.h>
+/* This needs stdio.h first. */
 #include <jpeglib.h>
+
+/* This comes second, since its message codes depend on the version that jpeglib.h defines. */
+#include <jerror.h>
 
 #include "codec.h"
 
