@@ -3,7 +3,7 @@
 # make install      [PREFIX=/usr/local] [DESTDIR=...] [IMAGE_FILES=0]; `make uninstall` undoes it
 # make rock         pack a source rock [URL=git+https://...]
 # make demo         run examples/enhance.lua [IMAGE=in.jpg] [OUTPUT=out.png]
-# make test         run the specs [SPECS=spec/sort_spec.lua]
+# make test         run the specs [SPECS=spec/primitives/sort_spec.lua]
 # make test-all     also on other drivers, under sanitizers and under stress; see docs/testing.md
 # make bench        time lunacl beside its peers
 # make lint         check format, static analysis and types; `make format` rewrites
@@ -19,10 +19,12 @@ LIBDIR ?= $(PREFIX)/lib/lua/5.4
 URL ?= git+file://$(CURDIR)
 OBJCOPY ?= objcopy
 OUTPUT ?= enhanced.png
-SPECS ?= $(shell ls -S spec/*_spec.lua)
+# Largest first, so that the cores finish together. These three folders have targets of their own.
+ALL_SPECS := $(filter-out spec/large/% spec/remote/% spec/stress/%,$(shell ls -S spec/*_spec.lua spec/*/*_spec.lua))
+SPECS ?= $(ALL_SPECS)
 # Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
-RACE_SPECS ?= $(filter-out $(patsubst %,spec/%_spec.lua,docs embedding event examples image_files \
-	image_reference matmul process throttle),$(shell ls -S spec/*_spec.lua))
+RACE_SPECS ?= $(filter-out $(foreach name,docs embedding event examples image_files image_reference \
+	matmul process throttle,%/$(name)_spec.lua),$(ALL_SPECS))
 DRIVERS ?= $(BUILD)/drivers
 DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
 
@@ -35,7 +37,8 @@ WARNINGS = -Wall -Wextra -Wshadow
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD $(CPPFLAGS) $(CFLAGS)
 
 KERNELS := $(sort $(wildcard kernels/*/*.cl))
-CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c)) $(BUILD)/embedded.o
+CORE_SOURCES := $(filter-out src/codec/% src/static/%,$(wildcard src/*.c src/*/*.c))
+CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(CORE_SOURCES)) $(BUILD)/embedded.o
 CODEC := $(if $(filter 0,$(IMAGE_FILES)),,codec)
 CODEC_OBJECTS := $(if $(CODEC),$(patsubst %.c,$(BUILD)/%.o,$(wildcard src/codec/*.c)))
 MODULES := $(patsubst %,$(BUILD)/lunacl/%.so,core $(CODEC))
@@ -101,15 +104,15 @@ $(STATIC)/liblunacl.a: $(STATIC)/preload.o $(BUILD)/modules.o $(CORE_OBJECTS) $(
 	$(OBJCOPY) --localize-hidden $(STATIC)/lunacl.o
 	rm -f $@ && $(AR) rcs $@ $(STATIC)/lunacl.o
 
-$(BUILD)/spec/host: spec/driver/host.c $(STATIC)/liblunacl.a
+$(BUILD)/spec/host: spec/support/host.c $(STATIC)/liblunacl.a
 	@mkdir -p $(@D)
 	$(COMPILE) $(LDFLAGS) $^ -o $@ $$(pkg-config --libs lua5.4) -l:libOpenCL.so.1 $(STATIC_LIBS)
 
-$(BUILD)/spec/%.so: spec/driver/%.c src/loader.h
+$(BUILD)/spec/%.so: spec/support/%.c src/base/loader.h
 	@mkdir -p $(@D)
 	$(COMPILE) $(LIBFLAG) $< -o $@ -ldl
 
-$(BUILD)/spec/bare.so: spec/driver/faulty.c src/loader.h
+$(BUILD)/spec/bare.so: spec/support/faulty.c src/base/loader.h
 	@mkdir -p $(@D)
 	$(COMPILE) -DBARE $(LIBFLAG) $< -o $@ -ldl
 
@@ -144,7 +147,7 @@ test-drivers: all $(SPEC_MODULES)
 
 test-remote: export POCL_REMOTE ?= $(abspath $(DRIVERS))/remote
 test-remote: all
-	@$(IN_TREE) LUA=$(LUA) sh tools/with-servers.sh sh tools/run-specs.sh spec/shard_spec.lua
+	@$(IN_TREE) LUA=$(LUA) sh tools/with-servers.sh sh tools/run-specs.sh spec/shard/shard_spec.lua
 	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/remote/*_spec.lua
 
 test-sanitized:
@@ -152,7 +155,7 @@ test-sanitized:
 		sh tools/on-driver.sh "$(DRIVERS)" pocl7 sh tools/check-sanitized.sh $(SPECS)
 
 test-all: test test-large test-races test-drivers test-remote test-sanitized test-stress
-	@$(MAKE) -s test-drivers DRIVER_NAMES="two-devices pocl7+intel" SPECS=spec/shard_spec.lua
+	@$(MAKE) -s test-drivers DRIVER_NAMES="two-devices pocl7+intel" SPECS=spec/shard/shard_spec.lua
 
 bench: all $(BUILD)/bench/launch.so
 	@$(IN_TREE) LUA=$(LUA) $(LUA) bench/run.lua $(ROWS)

@@ -15,7 +15,7 @@ describe("the manual", function()
   end
 
   it("troubleshoots only messages that exist", function()
-    local source = support.shell("cat src/*.c lua/lunacl/*.lua lua/lunacl/*/*.lua"):gsub('"%s+"', "")
+    local source = support.shell("cat src/*.c src/*/*.c lua/lunacl/*.lua lua/lunacl/*/*.lua"):gsub('"%s+"', "")
     for cell in support.read("docs/troubleshooting.md"):gmatch "\n| (`[^|]*)" do
       for message in cell:gmatch "`(.-)`" do
         local is_known = source:find((message:gsub("^cannot complete", "complete")), 1, true) or message:find "^module"

@@ -1,9 +1,9 @@
 #include "capi.h"
 
-#include "buffer.h"
-#include "evaluate.h"
-#include "host.h"
-#include "wrap.h"
+#include "api/buffer.h"
+#include "graph/evaluate.h"
+#include "memory/host.h"
+#include "api/wrap.h"
 
 #include "lunacl.h"
 

@@ -2,7 +2,7 @@
 -- Each refers to its module's function, so that types and comments have one source.
 
 local core = require "lunacl.core"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local HEAD = [[
 ---@meta lunacl

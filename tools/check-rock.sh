@@ -53,5 +53,5 @@ rocks --tree "$work/a tree" install lunacl-scm-1.linux-*.rock
 use_tree "$work/a tree"
 
 echo "luarocks test"
-SPECS=spec/device_spec.lua rocks --tree "$work/from-checkout" test
+SPECS=spec/runtime/device_spec.lua rocks --tree "$work/from-checkout" test
 grep '^[1-9][0-9]* passed, 0 failed' "$work/log" | sed 's/^/  /'

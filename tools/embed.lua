@@ -2,7 +2,7 @@
 -- Each file is named by its path less the first folder.
 
 local output = assert(io.open(arg[1], "w"))
-output:write '#include "embedded.h"\n'
+output:write '#include "base/embedded.h"\n'
 
 local entries = {}
 for place = 3, #arg do

@@ -3,8 +3,8 @@
 local cache = require "lunacl.program.cache"
 local cl = require "lunacl"
 local core = require "lunacl.core"
-local files = require "lunacl.files"
-local options = require "lunacl.options"
+local files = require "lunacl.base.files"
+local options = require "lunacl.base.options"
 
 local cli = {}
 

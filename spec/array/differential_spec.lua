@@ -2,7 +2,7 @@
 
 local cl = require "lunacl"
 local support = require "support"
-local tuning = require "lunacl.tuning"
+local tuning = require "lunacl.launch.tuning"
 
 local python = support.find_python()
 local first, last = (os.getenv "SEEDS" or "1-4"):match "(%d+)-(%d+)"

@@ -40,7 +40,7 @@ describe("random numbers", function()
     local convert = cl.elementwise {
       inputs = "uint word",
       outputs = "float unit, float normal",
-      preamble = require("lunacl.fuse.source").file "random/philox.cl",
+      preamble = require("lunacl.codegen.source").file "random/philox.cl",
       body = "unit = unit_float(word); normal = normal_float((ulong)word << 32 | word);",
     }
     local unit, normal = convert(cl.array({ 0, 0xffffffff }, "uint32"))

@@ -127,7 +127,7 @@ describe("searching and grouping", function()
 end)
 
 describe("kernels that look back at other groups", function()
-  local tuning = require "lunacl.tuning"
+  local tuning = require "lunacl.launch.tuning"
   lazy_teardown(function() tuning.force(nil) end)
 
   it("are right if they never hear from one", function()

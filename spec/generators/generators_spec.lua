@@ -111,7 +111,7 @@ describe("a device with small groups", function()
     it("gets GPU kernels that fit in " .. limit, function()
       local output, status = support.script(
         [[
-        require("lunacl.tuning").force "gpu"
+        require("lunacl.launch.tuning").force "gpu"
         local values, total = {}, 0
         for k = 1, 1000 do values[k] = k * 7919 % 1000 end
         local a = cl.array(values, "uint32")

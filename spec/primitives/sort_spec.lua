@@ -156,7 +156,7 @@ describe("sorts", function()
 end)
 
 describe("the sort for devices that cut loops short", function()
-  local tuning = require "lunacl.tuning"
+  local tuning = require "lunacl.launch.tuning"
   lazy_teardown(function() tuning.force(nil) end)
 
   it("is stable in each row", function()

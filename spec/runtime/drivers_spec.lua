@@ -1,4 +1,4 @@
--- Drivers that we cannot have, played by spec/driver/faulty.c.
+-- Drivers that we cannot have, played by spec/support/faulty.c.
 
 local support = require "support"
 
@@ -105,7 +105,7 @@ describe("a device that claims larger groups than it runs", function()
           "2000\n",
           run(
             [[
-        require("lunacl.tuning").force "gpu"
+        require("lunacl.launch.tuning").force "gpu"
         print((cl.ones(1000, "int") * 2):eval():sum())]],
             { FAULT_GROUP = limit }
           )

@@ -68,7 +68,7 @@ area("expressions", function()
 end)
 
 area("generated kernels from the cache", function()
-  require("lunacl.tuning").force(nil) -- forgets those in memory
+  require("lunacl.launch.tuning").force(nil) -- forgets those in memory
   return (cl.ones(3) + 1):sum() == 6
 end)
 areas[#areas].forgets_kernels = true

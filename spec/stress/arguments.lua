@@ -5,7 +5,7 @@
 
 local cl = require "lunacl"
 local methods = require("lunacl.core").methods
-local sorted_keys = require("lunacl.options").sorted_keys
+local sorted_keys = require("lunacl.base.options").sorted_keys
 
 math.randomseed(math.tointeger(arg[1]))
 

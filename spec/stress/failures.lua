@@ -1,5 +1,5 @@
 -- Fails each OpenCL call, or each of Lua's allocations, in turn through every area. Prints what
--- goes wrong. LUNACL_LIBRARY must be spec/driver/faulty.c.
+-- goes wrong. LUNACL_LIBRARY must be spec/support/faulty.c.
 --
 --   lua failures.lua calls|allocations [STEP]
 

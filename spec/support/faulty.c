@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "loader.h"
+#include "base/loader.h"
 
 /* Every argument of every call is an integer or a pointer, so one signature forwards them all. */
 #define PARAMETERS \

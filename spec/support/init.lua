@@ -3,7 +3,7 @@
 local assert = require "luassert"
 local busted = require "busted"
 local cl = require "lunacl"
-local tuning = require "lunacl.tuning"
+local tuning = require "lunacl.launch.tuning"
 
 local support = {}
 

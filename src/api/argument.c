@@ -1,13 +1,13 @@
-#include "argument.h"
+#include "api/argument.h"
 
 #include <string.h>
 
-#include "buffer.h"
-#include "evaluate.h"
-#include "host.h"
-#include "image.h"
-#include "sampler.h"
-#include "value.h"
+#include "api/buffer.h"
+#include "graph/evaluate.h"
+#include "memory/host.h"
+#include "api/image.h"
+#include "runtime/sampler.h"
+#include "types/value.h"
 
 enum { LARGEST_VECTOR = 128 };
 

@@ -2,7 +2,7 @@
 #ifndef LUNACL_ARGUMENT_H
 #define LUNACL_ARGUMENT_H
 
-#include "kernel.h"
+#include "api/kernel.h"
 
 /* Sets every argument from the stack, starting at `first`. */
 void kernel_set_arguments(lua_State *L, Kernel *kernel, int first);

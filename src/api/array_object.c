@@ -1,10 +1,10 @@
-#include "array_object.h"
+#include "api/array_object.h"
 
-#include "buffer.h"
-#include "convert.h"
-#include "evaluate.h"
-#include "event.h"
-#include "index.h"
+#include "api/buffer.h"
+#include "api/convert.h"
+#include "graph/evaluate.h"
+#include "runtime/event.h"
+#include "api/index.h"
 
 static const Layout *layout_of(void *self) {
   return &((Array *)self)->layout;

@@ -1,6 +1,6 @@
-#include "buffer.h"
+#include "api/buffer.h"
 
-#include "memory.h"
+#include "memory/collector.h"
 
 static const Kind buffer_kind;
 

@@ -2,7 +2,7 @@
 #ifndef LUNACL_BUFFER_H
 #define LUNACL_BUFFER_H
 
-#include "array.h"
+#include "graph/array.h"
 
 typedef struct {
   Array bytes; /* a contiguous uint8 view; its queue is the buffer's home */

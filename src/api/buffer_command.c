@@ -1,9 +1,9 @@
-#include "buffer_command.h"
+#include "api/buffer_command.h"
 
-#include "event.h"
-#include "mapping.h"
-#include "memory.h"
-#include "transfer.h"
+#include "runtime/event.h"
+#include "memory/mapping.h"
+#include "memory/collector.h"
+#include "memory/transfer.h"
 
 enum { MOST_ARGUMENTS = 10 };
 

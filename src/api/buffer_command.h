@@ -2,8 +2,8 @@
 #ifndef LUNACL_BUFFER_COMMAND_H
 #define LUNACL_BUFFER_COMMAND_H
 
-#include "buffer.h"
-#include "command.h"
+#include "api/buffer.h"
+#include "runtime/command.h"
 
 /* Reads the arguments that all such commands start with: (queue, events to wait for). Pushes the
    event that the command will give, and a few values under it. */

@@ -1,11 +1,11 @@
-#include "convert.h"
+#include "api/convert.h"
 
-#include "evaluate.h"
-#include "host.h"
-#include "memory.h"
-#include "nested.h"
-#include "transfer.h"
-#include "value.h"
+#include "graph/evaluate.h"
+#include "memory/host.h"
+#include "memory/collector.h"
+#include "types/nested.h"
+#include "memory/transfer.h"
+#include "types/value.h"
 
 /* Reading this many unwanted bytes costs less than a kernel that would gather the wanted ones. */
 enum { SPARE_BYTES = 256 * 1024 };

@@ -2,7 +2,7 @@
 #ifndef LUNACL_CONVERT_H
 #define LUNACL_CONVERT_H
 
-#include "array.h"
+#include "graph/array.h"
 
 /* Pushes an array for a number, a boolean or a nested list. `dtype` may be NULL. */
 Array *array_from_value(lua_State *L, int index, Queue *queue, const DType *dtype);

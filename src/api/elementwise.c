@@ -1,13 +1,13 @@
-#include "elementwise.h"
+#include "api/elementwise.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "convert.h"
-#include "evaluate.h"
-#include "nested.h"
-#include "sharded.h"
-#include "value.h"
+#include "api/convert.h"
+#include "graph/evaluate.h"
+#include "types/nested.h"
+#include "api/sharded.h"
+#include "types/value.h"
 
 /* One operation being applied. Operand i is at stack index i + 1. */
 typedef struct {

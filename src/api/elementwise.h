@@ -2,7 +2,7 @@
 #ifndef LUNACL_ELEMENTWISE_H
 #define LUNACL_ELEMENTWISE_H
 
-#include "array.h"
+#include "graph/array.h"
 
 /* Pushes the pending result of an operation on arrays whose types the caller has settled. */
 Array *elementwise_push(lua_State *L, const Operation *operation, const DType *dtype,

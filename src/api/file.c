@@ -1,4 +1,4 @@
-#include "file.h"
+#include "api/file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "host.h"
-#include "output.h"
+#include "memory/host.h"
+#include "os/output.h"
 
 typedef struct {
   FILE *stream;

@@ -1,6 +1,6 @@
-#include "image.h"
+#include "api/image.h"
 
-#include "memory.h"
+#include "memory/collector.h"
 
 static const Kind image_kind;
 

@@ -3,7 +3,7 @@
 #ifndef LUNACL_IMAGE_H
 #define LUNACL_IMAGE_H
 
-#include "buffer.h"
+#include "api/buffer.h"
 
 typedef struct {
   Buffer memory; /* of no bytes: it gives the image a home and a place in the order of work */

@@ -1,8 +1,8 @@
-#include "image_command.h"
+#include "api/image_command.h"
 
-#include "buffer_command.h"
-#include "image.h"
-#include "mapping.h"
+#include "api/buffer_command.h"
+#include "api/image.h"
+#include "memory/mapping.h"
 
 enum { COLOUR_SIZE = 16 };
 

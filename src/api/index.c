@@ -1,8 +1,8 @@
-#include "index.h"
+#include "api/index.h"
 
-#include "convert.h"
-#include "evaluate.h"
-#include "list.h"
+#include "api/convert.h"
+#include "graph/evaluate.h"
+#include "base/list.h"
 
 /* A position counted from 1, or from -1 at the end, as one counted from 0. May be out of range. */
 static int64_t read_position(lua_State *L, int index, int64_t extent) {

@@ -1,12 +1,12 @@
-#include "kernel.h"
+#include "api/kernel.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "argument.h"
-#include "launch.h"
-#include "program.h"
-#include "text.h"
+#include "api/argument.h"
+#include "api/kernel_launch.h"
+#include "runtime/program.h"
+#include "base/text.h"
 
 static void drop(void *self) {
   Kernel *kernel = self;

@@ -2,7 +2,7 @@
 #ifndef LUNACL_KERNEL_H
 #define LUNACL_KERNEL_H
 
-#include "array.h"
+#include "graph/array.h"
 
 typedef enum { BY_VALUE, GLOBAL_POINTER, LOCAL_POINTER, IMAGE, SAMPLER, UNDECLARED } Passing;
 

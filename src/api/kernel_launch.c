@@ -1,12 +1,12 @@
-#include "launch.h"
+#include "api/kernel_launch.h"
 
-#include "argument.h"
-#include "elementwise.h"
-#include "evaluate.h"
-#include "event.h"
-#include "memory.h"
-#include "range.h"
-#include "routine.h"
+#include "api/argument.h"
+#include "api/elementwise.h"
+#include "graph/evaluate.h"
+#include "runtime/event.h"
+#include "memory/collector.h"
+#include "api/range.h"
+#include "graph/generated_kernel.h"
 
 static bool writes_memory(const Parameter *parameter) {
   return parameter->memory.storage && !parameter->is_const;

@@ -1,8 +1,8 @@
-#include "range.h"
+#include "api/range.h"
 
 #include <string.h>
 
-#include "list.h"
+#include "base/list.h"
 
 /* No launch of more work-items could ever end, and drivers miscount them. */
 #define MOST_WORK_ITEMS ((size_t)1 << 48)

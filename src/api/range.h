@@ -2,7 +2,7 @@
 #ifndef LUNACL_RANGE_H
 #define LUNACL_RANGE_H
 
-#include "array.h"
+#include "graph/array.h"
 
 enum { MAX_DIMENSIONS = 3 };
 

@@ -1,7 +1,7 @@
-#include "reflect.h"
+#include "api/reflect.h"
 
-#include "error.h"
-#include "nested.h"
+#include "base/error.h"
+#include "types/nested.h"
 
 /* (function) gives how many parameters it has, unless it takes any number. */
 static int l_arity(lua_State *L) {

@@ -1,4 +1,4 @@
-#include "sharded.h"
+#include "api/sharded.h"
 
 static const char hooks_key = 0;
 

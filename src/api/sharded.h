@@ -2,7 +2,7 @@
 #ifndef LUNACL_SHARDED_H
 #define LUNACL_SHARDED_H
 
-#include "object.h"
+#include "base/object.h"
 
 extern const Kind sharded_kind;
 

@@ -1,9 +1,9 @@
-#include "system.h"
+#include "api/system.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "object.h"
+#include "base/object.h"
 
 static int l_seconds(lua_State *L) {
   lua_pushnumber(L, process_seconds());

@@ -1,4 +1,4 @@
-#include "temporary.h"
+#include "api/temporary.h"
 
 #include <ftw.h>
 #include <limits.h>
@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "object.h"
+#include "base/object.h"
 
 typedef struct {
   bool exists;

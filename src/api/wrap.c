@@ -1,12 +1,12 @@
-#include "wrap.h"
+#include "api/wrap.h"
 
 #include <string.h>
 
-#include "device.h"
-#include "event.h"
-#include "image.h"
-#include "kernel.h"
-#include "program.h"
+#include "runtime/device.h"
+#include "runtime/event.h"
+#include "api/image.h"
+#include "api/kernel.h"
+#include "runtime/program.h"
 
 /* Pushes a queue of the context: the current one, or any that is in use, or a new one. */
 static Queue *push_queue_for(lua_State *L, cl_int status, const cl_context *handle) {

@@ -1,4 +1,4 @@
-#include "error.h"
+#include "base/error.h"
 
 #include <ctype.h>
 #include <stdarg.h>
@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "remote.h"
-#include "text.h"
+#include "remote/remote.h"
+#include "base/text.h"
 
 enum { LONGEST_WORD = 63, LONGEST_QUOTE = 40 };
 

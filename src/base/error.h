@@ -4,7 +4,7 @@
 
 #include <lauxlib.h>
 
-#include "loader.h"
+#include "base/loader.h"
 
 /* Not an OpenCL status: a wait that only a user event of this same Lua state could end. */
 enum { STATUS_DEADLOCK = -9000 };

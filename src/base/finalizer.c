@@ -1,4 +1,4 @@
-#include "finalizer.h"
+#include "base/finalizer.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "info.h"
+#include "base/info.h"
 
 #include <string.h>
 #include <strings.h>

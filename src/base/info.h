@@ -2,7 +2,7 @@
 #ifndef LUNACL_INFO_H
 #define LUNACL_INFO_H
 
-#include "error.h"
+#include "base/error.h"
 
 typedef enum {
   INFO_BOOL,

@@ -4,7 +4,7 @@
 #ifndef LUNACL_LIST_H
 #define LUNACL_LIST_H
 
-#include "state.h"
+#include "base/state.h"
 
 /* The length of the table, whatever other keys it has. */
 size_t list_length(lua_State *L, int index);

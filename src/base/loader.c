@@ -1,4 +1,4 @@
-#include "loader.h"
+#include "base/loader.h"
 
 #include <ctype.h>
 #include <dlfcn.h>
@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "process.h"
-#include "remote.h"
+#include "os/process.h"
+#include "remote/remote.h"
 
 Api cl;
 

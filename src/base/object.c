@@ -1,8 +1,8 @@
-#include "object.h"
+#include "base/object.h"
 
 #include <string.h>
 
-#include "finalizer.h"
+#include "base/finalizer.h"
 
 typedef struct {
   const void *mark;

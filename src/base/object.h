@@ -2,8 +2,8 @@
 #ifndef LUNACL_OBJECT_H
 #define LUNACL_OBJECT_H
 
-#include "info.h"
-#include "state.h"
+#include "base/info.h"
+#include "base/state.h"
 
 typedef struct {
   const char *name;

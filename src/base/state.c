@@ -1,4 +1,4 @@
-#include "state.h"
+#include "base/state.h"
 
 #include <string.h>
 

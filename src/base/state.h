@@ -2,8 +2,8 @@
 #ifndef LUNACL_STATE_H
 #define LUNACL_STATE_H
 
-#include "error.h"
-#include "process.h"
+#include "base/error.h"
+#include "os/process.h"
 
 typedef struct Context Context;
 typedef struct Queue Queue;

@@ -8,7 +8,7 @@
 /* This comes second, since its message codes depend on the version that jpeglib.h defines. */
 #include <jerror.h>
 
-#include "codec.h"
+#include "codec/codec.h"
 
 enum { MOST_SCANS = 1000, OUTPUT_STEP = 1 << 16, FULL_CHROMA_QUALITY = 90 };
 

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "codec.h"
+#include "codec/codec.h"
 
 size_t picture_row_size(const Picture *picture) {
   return picture->width * picture->channels * picture->sample_size;

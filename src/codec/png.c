@@ -1,7 +1,7 @@
 #include <png.h>
 #include <string.h>
 
-#include "codec.h"
+#include "codec/codec.h"
 
 enum { READ_STEP = 8192, ADAM7_PASSES = 7 };
 

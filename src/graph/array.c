@@ -1,4 +1,4 @@
-#include "array.h"
+#include "graph/array.h"
 
 Array *array_new(lua_State *L, Queue *queue, const DType *dtype, const Shape *shape) {
   shape_check_size(L, shape, dtype);

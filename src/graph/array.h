@@ -2,7 +2,7 @@
 #ifndef LUNACL_ARRAY_H
 #define LUNACL_ARRAY_H
 
-#include "node.h"
+#include "graph/node.h"
 
 typedef struct {
   Queue *queue;

@@ -1,8 +1,8 @@
-#include "call_key.h"
+#include "graph/call_key.h"
 
 #include <string.h>
 
-#include "array.h"
+#include "graph/array.h"
 
 enum { KEY_CAPACITY = 2048, DEEPEST = 2 };
 

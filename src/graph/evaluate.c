@@ -1,9 +1,9 @@
-#include "evaluate.h"
+#include "graph/evaluate.h"
 
-#include "memory.h"
-#include "routine.h"
-#include "signature.h"
-#include "transfer.h"
+#include "memory/collector.h"
+#include "graph/generated_kernel.h"
+#include "graph/signature.h"
+#include "memory/transfer.h"
 
 /* Up to this size the driver's own copy and fill are as fast as a kernel, and need no build. */
 enum { LARGEST_PLAIN_TRANSFER = 256 * 1024 };

@@ -2,7 +2,7 @@
 #ifndef LUNACL_EVALUATE_H
 #define LUNACL_EVALUATE_H
 
-#include "plan.h"
+#include "graph/plan.h"
 
 /* Gives a pending array its storage. */
 void array_store(lua_State *L, Array *array);

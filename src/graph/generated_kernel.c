@@ -1,7 +1,7 @@
-#include "routine.h"
+#include "graph/generated_kernel.h"
 
-#include "program.h"
-#include "text.h"
+#include "runtime/program.h"
+#include "base/text.h"
 
 static void drop(void *self) {
   Routine *routine = self;

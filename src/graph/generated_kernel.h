@@ -3,7 +3,7 @@
 #ifndef LUNACL_ROUTINE_H
 #define LUNACL_ROUTINE_H
 
-#include "plan.h"
+#include "graph/plan.h"
 
 typedef struct {
   State *state;

@@ -2,8 +2,8 @@
 #ifndef LUNACL_NODE_H
 #define LUNACL_NODE_H
 
-#include "operation.h"
-#include "storage.h"
+#include "graph/operation.h"
+#include "memory/storage.h"
 
 typedef enum {
   NODE_LEAF,   /* elements of a block, as they were when the node was made */

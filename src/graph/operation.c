@@ -1,4 +1,4 @@
-#include "operation.h"
+#include "graph/operation.h"
 
 #include <string.h>
 

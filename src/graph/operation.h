@@ -2,7 +2,7 @@
 #ifndef LUNACL_OPERATION_H
 #define LUNACL_OPERATION_H
 
-#include "dtype.h"
+#include "types/dtype.h"
 
 enum { MAX_OPERANDS = 3 };
 

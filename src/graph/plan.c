@@ -1,4 +1,4 @@
-#include "plan.h"
+#include "graph/plan.h"
 
 #include <string.h>
 

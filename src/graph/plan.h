@@ -11,7 +11,7 @@
 #ifndef LUNACL_PLAN_H
 #define LUNACL_PLAN_H
 
-#include "array.h"
+#include "graph/array.h"
 
 enum {
   MAX_PLAN_ARRAYS = 32,

@@ -1,11 +1,11 @@
-#include "plan_object.h"
+#include "graph/plan_object.h"
 
 #include <stdlib.h>
 
-#include "evaluate.h"
-#include "memory.h"
-#include "routine.h"
-#include "value.h"
+#include "graph/evaluate.h"
+#include "memory/collector.h"
+#include "graph/generated_kernel.h"
+#include "types/value.h"
 
 /* A plan is large, and would hurry the collector; so it lies outside Lua, and one is recycled. */
 static void drop(void *self) {

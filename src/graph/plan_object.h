@@ -2,7 +2,7 @@
 #ifndef LUNACL_PLAN_OBJECT_H
 #define LUNACL_PLAN_OBJECT_H
 
-#include "plan.h"
+#include "graph/plan.h"
 
 /* Reads {queue, shape, order, row_length, in_place, inputs, dtypes, outputs, tables, targets} at
    index 1 into a zeroed request, which then points to `order`. */

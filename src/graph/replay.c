@@ -1,13 +1,13 @@
-#include "replay.h"
+#include "graph/replay.h"
 
 #include <string.h>
 
-#include "call_key.h"
-#include "evaluate.h"
-#include "plan_object.h"
-#include "routine.h"
-#include "signature.h"
-#include "value.h"
+#include "graph/call_key.h"
+#include "graph/evaluate.h"
+#include "graph/plan_object.h"
+#include "graph/generated_kernel.h"
+#include "graph/signature.h"
+#include "types/value.h"
 
 enum { MOST_LAUNCHES = 3 };
 

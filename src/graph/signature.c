@@ -1,4 +1,4 @@
-#include "signature.h"
+#include "graph/signature.h"
 
 #include <string.h>
 

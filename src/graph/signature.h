@@ -3,7 +3,7 @@
 #ifndef LUNACL_SIGNATURE_H
 #define LUNACL_SIGNATURE_H
 
-#include "plan.h"
+#include "graph/plan.h"
 
 /* Pushes the plan's entry in the table on top of the stack, and gives its type. Never raises. */
 int signature_push_entry(lua_State *L, const Plan *plan);

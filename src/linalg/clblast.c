@@ -1,4 +1,4 @@
-#include "clblast.h"
+#include "linalg/clblast.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef LUNACL_CLBLAST_H
 #define LUNACL_CLBLAST_H
 
-#include "dtype.h"
+#include "types/dtype.h"
 
 /* A batch of matrices in row-major order, counted in elements. */
 typedef struct {

@@ -1,9 +1,9 @@
-#include "blas.h"
+#include "linalg/matmul.h"
 
-#include "clblast.h"
-#include "evaluate.h"
-#include "memory.h"
-#include "routine.h"
+#include "linalg/clblast.h"
+#include "graph/evaluate.h"
+#include "memory/collector.h"
+#include "graph/generated_kernel.h"
 
 /* What the calls for one product share. */
 typedef struct {

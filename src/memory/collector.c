@@ -1,6 +1,6 @@
-#include "memory.h"
+#include "memory/collector.h"
 
-#include "throttle.h"
+#include "runtime/throttle.h"
 
 #define MEBIBYTE ((size_t)1 << 20)
 

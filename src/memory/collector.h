@@ -2,7 +2,7 @@
 #ifndef LUNACL_MEMORY_H
 #define LUNACL_MEMORY_H
 
-#include "queue.h"
+#include "runtime/queue.h"
 
 /* Call before allocating: collects if garbage may have piled up. `queue` is NULL for host memory.
    Finalizers run, so hold no pointer across it that the stack does not keep alive. */

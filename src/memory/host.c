@@ -1,13 +1,13 @@
-#include "host.h"
+#include "memory/host.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "event.h"
-#include "memory.h"
-#include "nested.h"
-#include "value.h"
+#include "runtime/event.h"
+#include "memory/collector.h"
+#include "types/nested.h"
+#include "types/value.h"
 
 static const Kind host_kind;
 

@@ -2,7 +2,7 @@
 #ifndef LUNACL_HOST_H
 #define LUNACL_HOST_H
 
-#include "storage.h"
+#include "memory/storage.h"
 
 typedef struct {
   int refs; /* the Lua object, and each transfer in flight */

@@ -1,9 +1,9 @@
-#include "mapping.h"
+#include "memory/mapping.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "memory.h"
+#include "memory/collector.h"
 
 typedef struct {
   Queue *queue;

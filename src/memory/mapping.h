@@ -2,8 +2,8 @@
 #ifndef LUNACL_MAPPING_H
 #define LUNACL_MAPPING_H
 
-#include "host.h"
-#include "storage.h"
+#include "memory/host.h"
+#include "memory/storage.h"
 
 /* Pushes an empty host that will unmap when released. Map the storage, then set the data. */
 Host *mapping_new(lua_State *L, Queue *queue, Storage *storage, const DType *dtype, Access access);

@@ -1,4 +1,4 @@
-#include "staging.h"
+#include "memory/staging.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #ifndef LUNACL_STAGING_H
 #define LUNACL_STAGING_H
 
-#include "command.h"
+#include "runtime/command.h"
 
 /* Moves the first part of a ready command's bytes, waits for that, and gives their number; 0 where
    staging would not help or must not wait. The command itself then moves the rest. */

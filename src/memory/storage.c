@@ -1,10 +1,10 @@
-#include "storage.h"
+#include "memory/storage.h"
 
 #include <stdlib.h>
 
-#include "memory.h"
-#include "throttle.h"
-#include "transfer.h"
+#include "memory/collector.h"
+#include "runtime/throttle.h"
+#include "memory/transfer.h"
 
 /* A moved snapshot keeps its place modulo this, so kernels chosen for its alignment still fit. */
 enum { SNAPSHOT_ALIGNMENT = 256 };

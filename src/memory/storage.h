@@ -3,8 +3,8 @@
 #ifndef LUNACL_STORAGE_H
 #define LUNACL_STORAGE_H
 
-#include "command.h"
-#include "layout.h"
+#include "runtime/command.h"
+#include "types/layout.h"
 
 struct Storage {
   int refs;

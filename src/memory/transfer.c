@@ -1,6 +1,6 @@
-#include "transfer.h"
+#include "memory/transfer.h"
 
-#include "staging.h"
+#include "memory/staging.h"
 
 enum { LARGEST_PATTERN = 128 };
 

@@ -2,7 +2,7 @@
 #ifndef LUNACL_TRANSFER_H
 #define LUNACL_TRANSFER_H
 
-#include "command.h"
+#include "runtime/command.h"
 
 cl_int transfer_read(Queue *queue, Block *block, size_t offset, size_t size, void *data,
                      const Request *request);

@@ -1,4 +1,4 @@
-#include "output.h"
+#include "os/output.h"
 
 #include <errno.h>
 #include <fcntl.h>

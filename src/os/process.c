@@ -1,4 +1,4 @@
-#include "process.h"
+#include "os/process.h"
 
 #include <dlfcn.h>
 #include <signal.h>

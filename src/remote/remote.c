@@ -1,4 +1,4 @@
-#include "remote.h"
+#include "remote/remote.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -7,8 +7,8 @@
 #include <string.h>
 #include <time.h>
 
-#include "loader.h"
-#include "process.h"
+#include "base/loader.h"
+#include "os/process.h"
 
 enum { MOST_DEVICES = 256, POLL_MS = 100, PROBE_MS = 5000 };
 

@@ -1,4 +1,4 @@
-#include "batch.h"
+#include "runtime/batch.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
 #ifndef LUNACL_BATCH_H
 #define LUNACL_BATCH_H
 
-#include "fence.h"
+#include "runtime/fence.h"
 
 typedef struct {
   int refs;

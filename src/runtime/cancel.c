@@ -1,9 +1,9 @@
-#include "cancel.h"
+#include "runtime/cancel.h"
 
 #include <string.h>
 
-#include "command.h"
-#include "throttle.h"
+#include "runtime/command.h"
+#include "runtime/throttle.h"
 
 enum { CANCELLED = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST };
 

@@ -6,7 +6,7 @@
 #ifndef LUNACL_CANCEL_H
 #define LUNACL_CANCEL_H
 
-#include "fence.h"
+#include "runtime/fence.h"
 
 cl_int cancel_user_event(Fence *gate);
 

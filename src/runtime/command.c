@@ -1,9 +1,9 @@
-#include "command.h"
+#include "runtime/command.h"
 
 #include <stdlib.h>
 
-#include "recording.h"
-#include "throttle.h"
+#include "runtime/profiler.h"
+#include "runtime/throttle.h"
 
 static void add_wait(Command *command, Fence *fence) {
   for (cl_uint i = 0; i < command->wait_count; i++)

@@ -11,7 +11,7 @@
 #ifndef LUNACL_COMMAND_H
 #define LUNACL_COMMAND_H
 
-#include "queue.h"
+#include "runtime/queue.h"
 
 typedef enum { READ, WRITE } Access;
 

@@ -1,6 +1,6 @@
-#include "compile.h"
+#include "runtime/compile.h"
 
-#include "program.h"
+#include "runtime/program.h"
 
 static Home home_check(lua_State *L) {
   return (Home){queue_check(L, 1), lua_toboolean(L, 2)};

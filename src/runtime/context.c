@@ -1,9 +1,9 @@
-#include "context.h"
+#include "runtime/context.h"
 
 #include <stdlib.h>
 
-#include "device.h"
-#include "staging.h"
+#include "runtime/device.h"
+#include "memory/staging.h"
 
 Context *context_retain(Context *context) {
   context->refs++;

@@ -2,9 +2,9 @@
 #ifndef LUNACL_CONTEXT_H
 #define LUNACL_CONTEXT_H
 
-#include "batch.h"
-#include "object.h"
-#include "pool.h"
+#include "runtime/batch.h"
+#include "base/object.h"
+#include "runtime/pool.h"
 
 struct Context {
   int refs;

@@ -1,8 +1,8 @@
-#include "device.h"
+#include "runtime/device.h"
 
 #include <CL/cl_ext.h>
 
-#include "device_info.h"
+#include "runtime/device_info.h"
 
 static void *handle_of(void *self) {
   return *(void **)self;

@@ -2,7 +2,7 @@
 #ifndef LUNACL_DEVICE_H
 #define LUNACL_DEVICE_H
 
-#include "object.h"
+#include "base/object.h"
 
 void device_push(lua_State *L, cl_device_id device);
 cl_device_id device_check(lua_State *L, int index);

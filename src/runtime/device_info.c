@@ -1,4 +1,4 @@
-#include "device_info.h"
+#include "runtime/device_info.h"
 
 #include <CL/cl_ext.h>
 

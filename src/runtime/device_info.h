@@ -2,7 +2,7 @@
 #ifndef LUNACL_DEVICE_INFO_H
 #define LUNACL_DEVICE_INFO_H
 
-#include "info.h"
+#include "base/info.h"
 
 extern const InfoField platform_info[], device_info[];
 extern const Constant queue_property_names[];

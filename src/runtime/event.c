@@ -1,7 +1,7 @@
-#include "event.h"
+#include "runtime/event.h"
 
-#include "cancel.h"
-#include "list.h"
+#include "runtime/cancel.h"
+#include "base/list.h"
 
 static const Kind event_kind;
 

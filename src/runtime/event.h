@@ -2,7 +2,7 @@
 #ifndef LUNACL_EVENT_H
 #define LUNACL_EVENT_H
 
-#include "command.h"
+#include "runtime/command.h"
 
 /* Pushes an empty event, for `Request.event` to fill. */
 Fence **event_new(lua_State *L);

@@ -1,8 +1,8 @@
-#include "fence.h"
+#include "runtime/fence.h"
 
 #include <stdlib.h>
 
-#include "text.h"
+#include "base/text.h"
 
 Fence *fence_new(State *state, cl_context context) {
   Fence *fence = malloc(sizeof *fence);

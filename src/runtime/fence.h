@@ -4,7 +4,7 @@
 #ifndef LUNACL_FENCE_H
 #define LUNACL_FENCE_H
 
-#include "gates.h"
+#include "runtime/gates.h"
 
 enum { NAME_CAPACITY = 64 };
 

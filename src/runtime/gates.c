@@ -1,8 +1,8 @@
-#include "gates.h"
+#include "runtime/gates.h"
 
 #include <stdlib.h>
 
-#include "fence.h"
+#include "runtime/fence.h"
 
 struct Gates {
   int refs, count;

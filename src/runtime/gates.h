@@ -4,7 +4,7 @@
 #ifndef LUNACL_GATES_H
 #define LUNACL_GATES_H
 
-#include "state.h"
+#include "base/state.h"
 
 typedef struct Gates Gates;
 

@@ -3,7 +3,7 @@
 #ifndef LUNACL_POOL_H
 #define LUNACL_POOL_H
 
-#include "fence.h"
+#include "runtime/fence.h"
 
 enum { CLASSES_PER_DOUBLING = 32, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING };
 

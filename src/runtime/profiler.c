@@ -1,8 +1,8 @@
-#include "recording.h"
+#include "runtime/profiler.h"
 
 #include <stdlib.h>
 
-#include "text.h"
+#include "base/text.h"
 
 typedef struct {
   cl_event opening, event;

@@ -2,7 +2,7 @@
 #ifndef LUNACL_RECORDING_H
 #define LUNACL_RECORDING_H
 
-#include "queue.h"
+#include "runtime/queue.h"
 
 /* Before a command is enqueued: moves the queue to its twin, and makes room for one more entry. */
 cl_int recording_prepare(Queue *queue);

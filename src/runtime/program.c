@@ -1,8 +1,8 @@
-#include "program.h"
+#include "runtime/program.h"
 
 #include <string.h>
 
-#include "device.h"
+#include "runtime/device.h"
 
 static void drop(void *self) {
   Program *program = self;

@@ -2,7 +2,7 @@
 #ifndef LUNACL_PROGRAM_H
 #define LUNACL_PROGRAM_H
 
-#include "queue.h"
+#include "runtime/queue.h"
 
 typedef struct {
   cl_program handle;

@@ -1,10 +1,10 @@
-#include "queue.h"
+#include "runtime/queue.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "device.h"
-#include "device_info.h"
+#include "runtime/device.h"
+#include "runtime/device_info.h"
 
 Queue *home_queue(const Home *home) {
   Queue *current = home->queue->state->current;

@@ -2,8 +2,8 @@
 #ifndef LUNACL_QUEUE_H
 #define LUNACL_QUEUE_H
 
-#include "batch.h"
-#include "context.h"
+#include "runtime/batch.h"
+#include "runtime/context.h"
 
 struct Queue {
   int refs; /* at 0 it lingers until its work ends, so that a finalizer never blocks */

@@ -1,4 +1,4 @@
-#include "sampler.h"
+#include "runtime/sampler.h"
 
 static const Constant addressings[] = {CONSTANT(CL_ADDRESS_, NONE),
                                        CONSTANT(CL_ADDRESS_, CLAMP_TO_EDGE),

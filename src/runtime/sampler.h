@@ -2,7 +2,7 @@
 #ifndef LUNACL_SAMPLER_H
 #define LUNACL_SAMPLER_H
 
-#include "context.h"
+#include "runtime/context.h"
 
 typedef struct {
   cl_sampler handle;

@@ -1,4 +1,4 @@
-#include "throttle.h"
+#include "runtime/throttle.h"
 
 #include <time.h>
 

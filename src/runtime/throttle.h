@@ -3,7 +3,7 @@
 #ifndef LUNACL_THROTTLE_H
 #define LUNACL_THROTTLE_H
 
-#include "queue.h"
+#include "runtime/queue.h"
 
 /* Counts a command that was just enqueued. If that fills a batch, waits for the batch before. */
 void throttle_command(Queue *queue, const Cost *cost);

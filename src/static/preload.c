@@ -1,7 +1,7 @@
 /* liblunacl.a's way in: every module is compiled in, and goes into package.preload. */
 #include <string.h>
 
-#include "embedded.h"
+#include "base/embedded.h"
 #include "lunacl.h"
 
 extern const EmbeddedFile embedded_modules[];

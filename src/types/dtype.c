@@ -1,4 +1,4 @@
-#include "dtype.h"
+#include "types/dtype.h"
 
 #include <stdio.h>
 #include <stdlib.h>

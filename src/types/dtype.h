@@ -2,7 +2,7 @@
 #ifndef LUNACL_DTYPE_H
 #define LUNACL_DTYPE_H
 
-#include "state.h"
+#include "base/state.h"
 
 /* Scalars come first, in the order of promotion. */
 typedef enum { BOOLEAN, UNSIGNED, SIGNED, FLOATING, COMPLEX, VECTOR, STRUCTURE } Category;

@@ -1,6 +1,6 @@
-#include "layout.h"
+#include "types/layout.h"
 
-#include "list.h"
+#include "base/list.h"
 
 /* Far beyond any memory, and small enough that no offset computed from it overflows. */
 #define MOST_BYTES ((int64_t)1 << 56)

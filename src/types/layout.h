@@ -2,7 +2,7 @@
 #ifndef LUNACL_LAYOUT_H
 #define LUNACL_LAYOUT_H
 
-#include "dtype.h"
+#include "types/dtype.h"
 
 enum { MAX_AXES = 8 };
 

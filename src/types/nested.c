@@ -1,10 +1,10 @@
-#include "nested.h"
+#include "types/nested.h"
 
 #include <limits.h>
 #include <math.h>
 
-#include "list.h"
-#include "value.h"
+#include "base/list.h"
+#include "types/value.h"
 
 static bool has_keys(lua_State *L, int index) {
   lua_pushnil(L);

@@ -2,7 +2,7 @@
 #ifndef LUNACL_NESTED_H
 #define LUNACL_NESTED_H
 
-#include "layout.h"
+#include "types/layout.h"
 
 /* The shape, judged by the first entry at each depth. `dtype` may be NULL for plain numbers. */
 Shape nested_shape(lua_State *L, int index, const DType *dtype);

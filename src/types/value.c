@@ -1,10 +1,10 @@
-#include "value.h"
+#include "types/value.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "half.h"
-#include "list.h"
+#include "types/half.h"
+#include "base/list.h"
 
 #define COMPLEX_NAME "lunacl.complex"
 

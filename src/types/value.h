@@ -2,7 +2,7 @@
 #ifndef LUNACL_VALUE_H
 #define LUNACL_VALUE_H
 
-#include "dtype.h"
+#include "types/dtype.h"
 
 typedef enum {
   CAST, /* as in assignment: a float truncates and saturates, a boolean counts as 0 or 1 */

@@ -1,8 +1,8 @@
 --- The built-in scans.
 
-local dtypes = require "lunacl.dtypes"
-local folds = require "lunacl.array.folds"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local folds = require "lunacl.primitives.reductions"
+local options = require "lunacl.base.options"
 local scan = require("lunacl.generators.scan").with_options
 
 local accumulate = {}

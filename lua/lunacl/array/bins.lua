@@ -2,16 +2,16 @@
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
-local options = require "lunacl.options"
+local folds = require "lunacl.primitives.reductions"
+local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
-local routines = require "lunacl.fuse.routines"
+local routines = require "lunacl.launch.kernel_cache"
 local scatter = require "lunacl.array.scatter"
 local search = require "lunacl.array.search"
-local shapes = require "lunacl.shapes"
-local tuning = require "lunacl.tuning"
+local shapes = require "lunacl.base.shapes"
+local tuning = require "lunacl.launch.tuning"
 
 local check, fail, operations = options.check, options.fail, core.operations
 local bins = {}

@@ -2,7 +2,7 @@
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local check = options.check
 local convert = {}

@@ -1,11 +1,11 @@
 --- Makes arrays.
 
 local core = require "lunacl.core"
-local device = require "lunacl.device"
-local dtypes = require "lunacl.dtypes"
+local device = require "lunacl.runtime.device"
+local dtypes = require "lunacl.base.dtypes"
 local move = require "lunacl.array.move"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
 
 local check, fail = options.check, options.fail
 local create = {}

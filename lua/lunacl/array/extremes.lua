@@ -1,11 +1,11 @@
 --- `argmin` and `argmax`: where the first extreme is. A NaN counts as one.
 
-local dtypes = require "lunacl.dtypes"
-local folds = require "lunacl.array.folds"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local folds = require "lunacl.primitives.reductions"
+local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local reduction = require("lunacl.generators.reduction").reduction
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 
 local extremes = {}
 

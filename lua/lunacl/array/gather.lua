@@ -1,11 +1,11 @@
 --- Reads and writes at arrays of indices.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local reduction = require("lunacl.generators.reduction").reduction
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
 local check, fail, where = options.check, options.fail, core.operations.where

@@ -2,11 +2,11 @@
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
+local folds = require "lunacl.primitives.reductions"
 local gather = require "lunacl.array.gather"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local scan = require("lunacl.generators.scan").scan
 local search = require "lunacl.array.search"
 local selection = require "lunacl.array.select"

@@ -1,8 +1,8 @@
 --- Joining arrays, and shifting them along an axis.
 
 local core = require "lunacl.core"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail

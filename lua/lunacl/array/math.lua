@@ -1,8 +1,8 @@
 --- The math functions of OpenCL C that give two results.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local folds = require "lunacl.array.folds"
+local dtypes = require "lunacl.base.dtypes"
+local folds = require "lunacl.primitives.reductions"
 
 local op = core.operations
 local functions = {}

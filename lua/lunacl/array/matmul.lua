@@ -2,11 +2,11 @@
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
-local dtypes = require "lunacl.dtypes"
-local folds = require "lunacl.array.folds"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local folds = require "lunacl.primitives.reductions"
+local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
 local fail = options.fail

@@ -3,13 +3,13 @@
 
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local folds = require "lunacl.array.folds"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local folds = require "lunacl.primitives.reductions"
+local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local reduction = require("lunacl.generators.reduction").reduction
-local source_file = require("lunacl.fuse.source").file
-local tuning = require "lunacl.tuning"
+local source_file = require("lunacl.codegen.source").file
+local tuning = require "lunacl.launch.tuning"
 
 local fail = options.fail
 local moments = {}

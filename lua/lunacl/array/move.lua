@@ -1,7 +1,7 @@
 --- Copies values from one array to another, of any context.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local views = require "lunacl.array.views"
 
 local move = {}

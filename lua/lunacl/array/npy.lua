@@ -1,14 +1,14 @@
 --- Arrays to and from NumPy's `.npy` files, a piece at a time.
 
 local core = require "lunacl.core"
-local device = require "lunacl.device"
-local dtypes = require "lunacl.dtypes"
+local device = require "lunacl.runtime.device"
+local dtypes = require "lunacl.base.dtypes"
 local header = require "lunacl.array.npy_header"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
 local strings = require "lunacl.array.npy_strings"
-local transfer = require "lunacl.transfer"
-local types = require "lunacl.types"
+local transfer = require "lunacl.runtime.transfer"
+local types = require "lunacl.array.types"
 local views = require "lunacl.array.views"
 
 local check = options.check

@@ -1,7 +1,7 @@
 --- The header of NumPy's `.npy` format: a Python literal, and the element type that it describes.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local strings = require "lunacl.array.npy_strings"
 
 local header = {}

@@ -1,8 +1,8 @@
 --- An array as text: a header, then its values in aligned columns, with long axes shortened.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local shapes = require "lunacl.shapes"
+local dtypes = require "lunacl.base.dtypes"
+local shapes = require "lunacl.base.shapes"
 
 local printing = {}
 

@@ -2,13 +2,13 @@
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
+local folds = require "lunacl.primitives.reductions"
 local moments = require "lunacl.array.moments"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 local sort = require "lunacl.array.sort"
 local views = require "lunacl.array.views"
 

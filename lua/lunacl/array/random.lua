@@ -2,11 +2,11 @@
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
-local device = require "lunacl.device"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
-local private = require "lunacl.private"
-local shapes = require "lunacl.shapes"
+local device = require "lunacl.runtime.device"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
+local private = require "lunacl.base.private"
+local shapes = require "lunacl.base.shapes"
 local sort = require "lunacl.array.sort"
 
 local check, fail = options.check, options.fail

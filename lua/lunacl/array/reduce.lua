@@ -2,11 +2,11 @@
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
-local dtypes = require "lunacl.dtypes"
-local folds = require "lunacl.array.folds"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local folds = require "lunacl.primitives.reductions"
+local options = require "lunacl.base.options"
 local reduction = require("lunacl.generators.reduction").with_options
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 
 local as, operations = folds.as, core.operations
 local reduce = {}

@@ -2,12 +2,12 @@
 --- order, so that floats stay accurate and give the same bits on every run.
 
 local core = require "lunacl.core"
-local device = require "lunacl.device"
-local dtypes = require "lunacl.dtypes"
+local device = require "lunacl.runtime.device"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
+local folds = require "lunacl.primitives.reductions"
 local gather = require "lunacl.array.gather"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local scan = require("lunacl.generators.scan").scan
 local sort = require "lunacl.array.sort"
 local views = require "lunacl.array.views"

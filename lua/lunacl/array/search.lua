@@ -1,11 +1,11 @@
 --- Binary search in a sorted array.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
+local folds = require "lunacl.primitives.reductions"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
 
 local fail = options.fail
 local search = {}

@@ -1,12 +1,12 @@
 --- Selection by masks.
 
-local compact = require("lunacl.array.compact").kept
+local compact = require("lunacl.primitives.compact").kept
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local folds = require "lunacl.array.folds"
+local dtypes = require "lunacl.base.dtypes"
+local folds = require "lunacl.primitives.reductions"
 local gather = require "lunacl.array.gather"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail

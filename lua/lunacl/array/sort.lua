@@ -1,12 +1,12 @@
 --- Stable sorts along any axis.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local folds = require "lunacl.array.folds"
+local dtypes = require "lunacl.base.dtypes"
+local folds = require "lunacl.primitives.reductions"
 local gather = require "lunacl.array.gather"
-local options = require "lunacl.options"
-local radix = require "lunacl.array.radix"
-local shapes = require "lunacl.shapes"
+local options = require "lunacl.base.options"
+local radix = require "lunacl.primitives.radix_sort"
+local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
 local fail = options.fail

@@ -1,10 +1,10 @@
 --- Element types as users see them: `cl.dtype`, `cl.struct` and views of fields.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
 local parameters = require "lunacl.generators.parameters"
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 local without_comments = require("lunacl.program.text").without_comments
 
 local check, fail = options.check, options.fail

@@ -1,9 +1,9 @@
 --- Other ways to look at an array's memory.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
 
 local check, fail = options.check, options.fail
 local views = {}

@@ -1,7 +1,7 @@
 --- Facts about element types, and how OpenCL C spells them.
 
 local core = require "lunacl.core"
-local identifiers = require "lunacl.identifiers"
+local identifiers = require "lunacl.base.identifiers"
 
 local dtypes = {}
 

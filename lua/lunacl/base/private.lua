@@ -2,7 +2,7 @@
 --- only its methods.
 
 local core = require "lunacl.core"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local private = {}
 

@@ -1,7 +1,7 @@
 --- Shapes and axes, as lists of integers.
 
 local core = require "lunacl.core"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local shapes = {}
 

@@ -2,8 +2,8 @@
 --- "the inputs at this place". Every primitive reads and writes its arrays through it.
 --- kernels/common/cursor.cl states what is defined here.
 
-local dtypes = require "lunacl.dtypes"
-local operations = require "lunacl.fuse.operations"
+local dtypes = require "lunacl.base.dtypes"
+local operations = require "lunacl.codegen.operations"
 
 local ctype = operations.ctype
 local loader = {}

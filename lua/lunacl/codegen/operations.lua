@@ -1,6 +1,6 @@
 --- OpenCL C for the elementwise operations and casts, with lunacl's value rules.
 
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 
 local operations = {}
 

@@ -2,9 +2,9 @@
 --- The user's code comes last and the library steps aside, so that neither can disturb the other.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local loader = require "lunacl.fuse.loader"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local loader = require "lunacl.codegen.loader"
+local options = require "lunacl.base.options"
 
 local source = {}
 

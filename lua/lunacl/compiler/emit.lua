@@ -2,11 +2,11 @@
 --- variables, its slots: `i` for an integer or a row's offset, `f` for a float, and `t` for a tag
 --- where only the run will tell nil, false, true and a number apart.
 
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local kinds = require "lunacl.compiler.kinds"
 local loops = require "lunacl.compiler.loops"
-local operations = require "lunacl.fuse.operations"
-local options = require "lunacl.options"
+local operations = require "lunacl.codegen.operations"
+local options = require "lunacl.base.options"
 
 local emit = {}
 

@@ -4,11 +4,11 @@
 
 local bytecode = require "lunacl.compiler.bytecode"
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local flow = require "lunacl.compiler.flow"
 local kinds = require "lunacl.compiler.kinds"
 local links = require "lunacl.compiler.links"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local rules = require "lunacl.compiler.rules"
 
 local infer = {}

@@ -6,11 +6,11 @@ local emit = require "lunacl.compiler.emit"
 local flow = require "lunacl.compiler.flow"
 local infer = require "lunacl.compiler.infer"
 local links = require "lunacl.compiler.links"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local outside = require "lunacl.compiler.outside"
 local rules = require "lunacl.compiler.rules"
-local source = require "lunacl.fuse.source"
-local tuning = require "lunacl.tuning"
+local source = require "lunacl.codegen.source"
+local tuning = require "lunacl.launch.tuning"
 
 local compiler = {}
 

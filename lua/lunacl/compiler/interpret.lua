@@ -1,7 +1,7 @@
 --- `map`, `reduce` and `accumulate` over Lua lists, for where there is no device.
 
 local core = require "lunacl.core"
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 
 local interpret = {}
 

@@ -4,15 +4,15 @@
 local build = require "lunacl.program.build"
 local compiler = require "lunacl.compiler"
 local core = require "lunacl.core"
-local device = require "lunacl.device"
-local dtypes = require "lunacl.dtypes"
+local device = require "lunacl.runtime.device"
+local dtypes = require "lunacl.base.dtypes"
 local emit = require "lunacl.compiler.emit"
 local kernels = require "lunacl.program.kernels"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local outside = require "lunacl.compiler.outside"
-local private = require "lunacl.private"
-local routines = require "lunacl.fuse.routines"
-local source = require "lunacl.fuse.source"
+local private = require "lunacl.base.private"
+local routines = require "lunacl.launch.kernel_cache"
+local source = require "lunacl.codegen.source"
 
 local check, fail = options.check, options.fail
 local kernel = {}

@@ -2,17 +2,17 @@
 
 local compiler = require "lunacl.compiler"
 local core = require "lunacl.core"
-local device = require "lunacl.device"
-local dtypes = require "lunacl.dtypes"
+local device = require "lunacl.runtime.device"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
 local emit = require "lunacl.compiler.emit"
 local interpret = require "lunacl.compiler.interpret"
 local kinds = require "lunacl.compiler.kinds"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local outside = require "lunacl.compiler.outside"
 local reduction = require("lunacl.generators.reduction").reduction
 local scan = require("lunacl.generators.scan").scan
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 
 local fail = options.fail
 local map = {}

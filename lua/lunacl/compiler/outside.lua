@@ -2,7 +2,7 @@
 --- gathers in a struct called Outside.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local kinds = require "lunacl.compiler.kinds"
 
 local outside = {}

@@ -1,10 +1,10 @@
 --- Binds a generator's arguments to its parameters: types, shape, queue, and arrays for the results.
 
 local core = require "lunacl.core"
-local device = require "lunacl.device"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
+local device = require "lunacl.runtime.device"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
 
 local read_call, fail = require("lunacl.generators.definition").read_call, options.fail
 local call = {}

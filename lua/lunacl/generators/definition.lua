@@ -2,7 +2,7 @@
 
 local flags = require "lunacl.program.flags"
 local includes = require "lunacl.program.includes"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local parameters = require "lunacl.generators.parameters"
 
 local definition = {}

@@ -1,14 +1,14 @@
 --- `cl.elementwise`: the user's statements, once for each element.
 
-local assign = require "lunacl.fuse.assign"
+local assign = require "lunacl.launch.map"
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
 local fragments = require "lunacl.generators.fragments"
-local replay = require "lunacl.generators.replay"
-local routines = require "lunacl.fuse.routines"
-local shapes = require "lunacl.shapes"
-local tuning = require "lunacl.tuning"
+local replay = require "lunacl.launch.replay"
+local routines = require "lunacl.launch.kernel_cache"
+local shapes = require "lunacl.base.shapes"
+local tuning = require "lunacl.launch.tuning"
 
 local elementwise = {}
 

@@ -1,9 +1,9 @@
 --- Wraps each of the user's fragments in a function of its own, and writes the calls to them.
 
-local dtypes = require "lunacl.dtypes"
-local loader = require "lunacl.fuse.loader"
-local operations = require "lunacl.fuse.operations"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local loader = require "lunacl.codegen.loader"
+local operations = require "lunacl.codegen.operations"
+local options = require "lunacl.base.options"
 local without_comments = require("lunacl.program.text").without_comments
 
 local ctype = operations.ctype

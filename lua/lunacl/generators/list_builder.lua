@@ -4,11 +4,11 @@
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require "lunacl.generators.elementwise"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local scan = require("lunacl.generators.scan").scan
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 
 local list_builder = {}
 

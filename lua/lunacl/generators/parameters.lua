@@ -1,8 +1,8 @@
 --- Parses C-style declarations: "T x, float *table".
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
 
 local parameters = {}
 

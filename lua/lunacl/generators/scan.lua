@@ -3,15 +3,15 @@
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
-local dtypes = require "lunacl.dtypes"
-local fold = require "lunacl.generators.fold"
+local dtypes = require "lunacl.base.dtypes"
+local fold = require "lunacl.launch.reduce_scan"
 local fragments = require "lunacl.generators.fragments"
-local operations = require "lunacl.fuse.operations"
-local options = require "lunacl.options"
+local operations = require "lunacl.codegen.operations"
+local options = require "lunacl.base.options"
 local parameters = require "lunacl.generators.parameters"
 local reduction = require "lunacl.generators.reduction"
-local replay = require "lunacl.generators.replay"
-local shapes = require "lunacl.shapes"
+local replay = require "lunacl.launch.replay"
+local shapes = require "lunacl.base.shapes"
 
 local variable = fragments.variable
 local scan = {}

@@ -1,8 +1,8 @@
 --- Conversions between grey, colour, and either with alpha.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 
 local channels = {}

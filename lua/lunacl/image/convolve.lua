@@ -2,12 +2,12 @@
 
 local core = require "lunacl.core"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
-local options = require "lunacl.options"
+local folds = require "lunacl.primitives.reductions"
+local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local separable = require "lunacl.image.separable"
-local shapes = require "lunacl.shapes"
-local source_file = require("lunacl.fuse.source").file
+local shapes = require "lunacl.base.shapes"
+local source_file = require("lunacl.codegen.source").file
 local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail

@@ -2,12 +2,12 @@
 
 local channels = require "lunacl.image.channels"
 local create = require "lunacl.array.create"
-local disk = require "lunacl.files"
-local dtypes = require "lunacl.dtypes"
+local disk = require "lunacl.base.files"
+local dtypes = require "lunacl.base.dtypes"
 local exif = require "lunacl.image.exif"
-local folds = require "lunacl.array.folds"
+local folds = require "lunacl.primitives.reductions"
 local formats = require "lunacl.image.formats"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local views = require "lunacl.array.views"
 

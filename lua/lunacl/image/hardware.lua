@@ -4,10 +4,10 @@ local build = require "lunacl.program.build"
 local core = require "lunacl.core"
 local kernels = require "lunacl.program.kernels"
 local objects = require "lunacl.image.objects"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
-local routines = require "lunacl.fuse.routines"
-local source_file = require("lunacl.fuse.source").file
+local routines = require "lunacl.launch.kernel_cache"
+local source_file = require("lunacl.codegen.source").file
 local views = require "lunacl.array.views"
 
 local fail = options.fail

@@ -1,11 +1,11 @@
 --- OpenCL image objects and samplers, for the user's own kernels.
 
 local core = require "lunacl.core"
-local device = require "lunacl.device"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
-local transfer = require "lunacl.transfer"
+local device = require "lunacl.runtime.device"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
+local transfer = require "lunacl.runtime.transfer"
 local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail

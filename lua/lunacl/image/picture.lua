@@ -2,11 +2,11 @@
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
-local dtypes = require "lunacl.dtypes"
-local folds = require "lunacl.array.folds"
-local operations = require "lunacl.fuse.operations"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
+local dtypes = require "lunacl.base.dtypes"
+local folds = require "lunacl.primitives.reductions"
+local operations = require "lunacl.codegen.operations"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
 
 local fail = options.fail
 local picture = {}

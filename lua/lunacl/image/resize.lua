@@ -2,12 +2,12 @@
 
 local core = require "lunacl.core"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
-local operations = require "lunacl.fuse.operations"
-local options = require "lunacl.options"
+local folds = require "lunacl.primitives.reductions"
+local operations = require "lunacl.codegen.operations"
+local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local separable = require "lunacl.image.separable"
-local source_file = require("lunacl.fuse.source").file
+local source_file = require("lunacl.codegen.source").file
 local warp = require "lunacl.image.warp"
 
 local resize = {}

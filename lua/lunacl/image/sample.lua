@@ -1,17 +1,17 @@
 --- A picture's values at any coordinates.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
+local folds = require "lunacl.primitives.reductions"
 local hardware = require "lunacl.image.hardware"
-local operations = require "lunacl.fuse.operations"
-local options = require "lunacl.options"
+local operations = require "lunacl.codegen.operations"
+local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local separable = require "lunacl.image.separable"
-local shapes = require "lunacl.shapes"
-local source_file = require("lunacl.fuse.source").file
-local tuning = require "lunacl.tuning"
+local shapes = require "lunacl.base.shapes"
+local source_file = require("lunacl.codegen.source").file
+local tuning = require "lunacl.launch.tuning"
 
 local sample = {}
 

@@ -1,14 +1,14 @@
 --- Filters a picture along one axis at a time.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
-local options = require "lunacl.options"
+local folds = require "lunacl.primitives.reductions"
+local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
-local shapes = require "lunacl.shapes"
-local source_file = require("lunacl.fuse.source").file
-local tuning = require "lunacl.tuning"
+local shapes = require "lunacl.base.shapes"
+local source_file = require("lunacl.codegen.source").file
+local tuning = require "lunacl.launch.tuning"
 
 local separable = {}
 

@@ -1,12 +1,12 @@
 --- Pictures moved by a matrix: `warp`, `rotate` and `shift`.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local sample = require "lunacl.image.sample"
-local shapes = require "lunacl.shapes"
-local tuning = require "lunacl.tuning"
+local shapes = require "lunacl.base.shapes"
+local tuning = require "lunacl.launch.tuning"
 
 local check, fail = options.check, options.fail
 local warp = {}

@@ -3,9 +3,9 @@
 local build = require "lunacl.program.build"
 local core = require "lunacl.core"
 local kernels = require "lunacl.program.kernels"
-local options = require "lunacl.options"
-local signatures = require "lunacl.fuse.signature"
-local source = require "lunacl.fuse.source"
+local options = require "lunacl.base.options"
+local signatures = require "lunacl.codegen.signature"
+local source = require "lunacl.codegen.source"
 
 local routines = {}
 

@@ -1,8 +1,8 @@
 --- The kernels that store an expression, which the core asks for by signature.
 
-local operations = require "lunacl.fuse.operations"
-local routines = require "lunacl.fuse.routines"
-local tuning = require "lunacl.tuning"
+local operations = require "lunacl.codegen.operations"
+local routines = require "lunacl.launch.kernel_cache"
+local tuning = require "lunacl.launch.tuning"
 
 local assign = {}
 

@@ -1,10 +1,10 @@
 --- Runs the kernels of a reduction or scan: how the work is cut, and in what order they go.
 
 local core = require "lunacl.core"
-local replay = require "lunacl.generators.replay"
-local routines = require "lunacl.fuse.routines"
-local shapes = require "lunacl.shapes"
-local tuning = require "lunacl.tuning"
+local replay = require "lunacl.launch.replay"
+local routines = require "lunacl.launch.kernel_cache"
+local shapes = require "lunacl.base.shapes"
+local tuning = require "lunacl.launch.tuning"
 
 local pieces = shapes.pieces
 local fold = {}

@@ -1,7 +1,7 @@
 --- Which kernels each device gets, and their sizes. A vendor's entry refines its kind's.
 
 local core = require "lunacl.core"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local tuning = {}
 

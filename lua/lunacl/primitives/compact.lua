@@ -1,12 +1,12 @@
 --- Keeps the values where a mask is true, in one pass over both.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local fold = require "lunacl.generators.fold"
-local folds = require "lunacl.array.folds"
-local operations = require "lunacl.fuse.operations"
+local dtypes = require "lunacl.base.dtypes"
+local fold = require "lunacl.launch.reduce_scan"
+local folds = require "lunacl.primitives.reductions"
+local operations = require "lunacl.codegen.operations"
 local scan = require("lunacl.generators.scan").scan
-local tuning = require "lunacl.tuning"
+local tuning = require "lunacl.launch.tuning"
 
 local compact = {}
 

@@ -2,11 +2,11 @@
 
 local accumulate = require "lunacl.array.accumulate"
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local reduce = require "lunacl.array.reduce"
-local routines = require "lunacl.fuse.routines"
-local shapes = require "lunacl.shapes"
-local tuning = require "lunacl.tuning"
+local routines = require "lunacl.launch.kernel_cache"
+local shapes = require "lunacl.base.shapes"
+local tuning = require "lunacl.launch.tuning"
 
 local pieces = shapes.pieces
 local radix = {}

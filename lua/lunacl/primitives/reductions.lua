@@ -1,9 +1,9 @@
 --- The fragments of the built-in reductions and scans, and the generators made from them.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local operations = require "lunacl.fuse.operations"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local operations = require "lunacl.codegen.operations"
+local options = require "lunacl.base.options"
 
 local folds = {}
 

@@ -8,8 +8,8 @@ local includes = require "lunacl.program.includes"
 local input = require "lunacl.program.input"
 local kernels = require "lunacl.program.kernels"
 local log = require "lunacl.program.log"
-local options = require "lunacl.options"
-local stats = require "lunacl.stats"
+local options = require "lunacl.base.options"
+local stats = require "lunacl.runtime.stats"
 local text = require "lunacl.program.text"
 
 local build = {}

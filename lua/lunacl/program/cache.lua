@@ -2,7 +2,7 @@
 
 local core = require "lunacl.core"
 local envelope = require "lunacl.program.envelope"
-local files = require "lunacl.files"
+local files = require "lunacl.base.files"
 
 local cache = {}
 

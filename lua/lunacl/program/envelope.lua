@@ -2,7 +2,7 @@
 --- drivers leave out of them. docs/programs.md gives the format.
 
 local core = require "lunacl.core"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local envelope = {}
 

@@ -2,7 +2,7 @@
 --- quote them.
 
 local core = require "lunacl.core"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local check, fail = options.check, options.fail
 local flags = {}

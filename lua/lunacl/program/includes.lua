@@ -3,7 +3,7 @@
 
 local core = require "lunacl.core"
 local directives = require "lunacl.program.directives"
-local files = require "lunacl.files"
+local files = require "lunacl.base.files"
 local text = require "lunacl.program.text"
 
 local includes = {}

@@ -2,12 +2,12 @@
 
 local build = require "lunacl.program.build"
 local core = require "lunacl.core"
-local device = require "lunacl.device"
+local device = require "lunacl.runtime.device"
 local envelope = require "lunacl.program.envelope"
-local files = require "lunacl.files"
+local files = require "lunacl.base.files"
 local flags = require "lunacl.program.flags"
 local kernels = require "lunacl.program.kernels"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local check, fail = options.check, options.fail
 local program = {}

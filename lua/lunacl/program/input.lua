@@ -2,9 +2,9 @@
 
 local bundle = require "lunacl.program.bundle"
 local core = require "lunacl.core"
-local files = require "lunacl.files"
+local files = require "lunacl.base.files"
 local includes = require "lunacl.program.includes"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local input = {}
 

@@ -2,8 +2,8 @@
 
 local core = require "lunacl.core"
 local declarations = require "lunacl.program.declarations"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
 
 local kernels = {}
 

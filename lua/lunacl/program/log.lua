@@ -1,7 +1,7 @@
 --- Turns a compiler's log into a message that quotes the user's own lines.
 
 local core = require "lunacl.core"
-local files = require "lunacl.files"
+local files = require "lunacl.base.files"
 local normalize = require("lunacl.program.text").normalize
 
 local log = {}

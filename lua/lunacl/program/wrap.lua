@@ -3,7 +3,7 @@
 local core = require "lunacl.core"
 local declarations = require "lunacl.program.declarations"
 local kernels = require "lunacl.program.kernels"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local wrap = {}
 

@@ -1,10 +1,10 @@
 --- Makes host memory and device buffers.
 
 local core = require "lunacl.core"
-local device = require "lunacl.device"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
-local transfer = require "lunacl.transfer"
+local device = require "lunacl.runtime.device"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
+local transfer = require "lunacl.runtime.transfer"
 
 local check, fail = options.check, options.fail
 local buffer = {}

@@ -1,7 +1,7 @@
 --- Chooses devices, and makes contexts and queues on them.
 
 local core = require "lunacl.core"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local fail = options.fail
 local device = {}

@@ -1,8 +1,8 @@
 --- Waiting, and callbacks. A callback runs inside a wait or poll, so never on a driver's thread.
 
 local core = require "lunacl.core"
-local device = require "lunacl.device"
-local options = require "lunacl.options"
+local device = require "lunacl.runtime.device"
+local options = require "lunacl.base.options"
 
 local check = options.check
 local events = {}

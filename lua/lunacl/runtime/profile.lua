@@ -1,9 +1,9 @@
 --- `cl.profile`: where the device's time goes.
 
 local core = require "lunacl.core"
-local events = require "lunacl.events"
-local files = require "lunacl.files"
-local options = require "lunacl.options"
+local events = require "lunacl.runtime.events"
+local files = require "lunacl.base.files"
+local options = require "lunacl.base.options"
 
 local profile = {}
 

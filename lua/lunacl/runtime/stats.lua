@@ -1,7 +1,7 @@
 --- `cl.stats`: the core's counts, and those of the builds.
 
 local core = require "lunacl.core"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 
 local stats = {}
 

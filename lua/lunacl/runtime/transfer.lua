@@ -1,8 +1,8 @@
 --- Moves bytes into, out of and between buffers, in a line or a rectangle.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
-local options = require "lunacl.options"
+local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
 
 local check, fail = options.check, options.fail
 local transfer = {}

@@ -4,15 +4,15 @@
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local elementwise = require "lunacl.generators.elementwise"
 local list_builder = require "lunacl.generators.list_builder"
 local move = require "lunacl.array.move"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local pieces = require "lunacl.shard.pieces"
 local reduction = require "lunacl.generators.reduction"
 local scan = require "lunacl.generators.scan"
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
 local fail = options.fail

@@ -1,11 +1,11 @@
 --- `cl.shard`: an array in pieces along its first axis, each an ordinary array on its own queue.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.dtypes"
+local dtypes = require "lunacl.base.dtypes"
 local move = require "lunacl.array.move"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local pieces = require "lunacl.shard.pieces"
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 
 local check, fail = options.check, options.fail
 local shard = {}

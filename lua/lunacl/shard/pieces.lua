@@ -2,8 +2,8 @@
 
 local core = require "lunacl.core"
 local move = require "lunacl.array.move"
-local options = require "lunacl.options"
-local shapes = require "lunacl.shapes"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
 local pieces = {}

@@ -4,12 +4,12 @@
 
 local core = require "lunacl.core"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.array.folds"
+local folds = require "lunacl.primitives.reductions"
 local move = require "lunacl.array.move"
-local options = require "lunacl.options"
+local options = require "lunacl.base.options"
 local pieces = require "lunacl.shard.pieces"
 local search = require "lunacl.array.search"
-local shapes = require "lunacl.shapes"
+local shapes = require "lunacl.base.shapes"
 local sort = require "lunacl.array.sort"
 local views = require "lunacl.array.views"
 
