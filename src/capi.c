@@ -1,20 +1,17 @@
 #include "capi.h"
 
 #include "api/buffer.h"
+#include "api/wrap.h"
 #include "graph/evaluate.h"
 #include "memory/host.h"
-#include "api/wrap.h"
 
 #include "lunacl.h"
 
-static const char wrap_key = 0;
-
 /* Through cl.wrap, since the Lua layer works out a kernel's parameters. */
 static void push(lua_State *L, const char *kind, void *handle) {
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &wrap_key);
   lua_pushstring(L, kind);
   lua_pushlightuserdata(L, handle);
-  lua_call(L, 2, 1);
+  hook_call(L, HOOK_WRAP, 2);
 }
 
 static void *check(lua_State *L, int index, const char *kind) {
@@ -117,12 +114,10 @@ static void push_host(lua_State *L, void *data, const char *name, size_t count,
   count_live_bytes(host->state, host->counted, 0);
 }
 
-/* (cl.wrap) completes the library, so from here on the header's functions may use it. */
+/* init.lua calls this last, since the header's functions need the hooks. */
 static int l_offer_to_c(lua_State *L) {
   static const lunacl_function_table table = {sizeof table, use_queue,   push,     check,
                                               push_array,   check_array, push_host};
-  lua_settop(L, 1);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, &wrap_key);
   lua_pushlightuserdata(L, (void *)&table);
   lua_setfield(L, LUA_REGISTRYINDEX, LUNACL_TABLE_KEY);
   return 0;

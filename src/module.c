@@ -4,38 +4,36 @@
 
 #include "api/argument.h"
 #include "api/array_object.h"
-#include "linalg/matmul.h"
 #include "api/buffer.h"
 #include "api/buffer_command.h"
-#include "graph/call_key.h"
-#include "runtime/cancel.h"
-#include "capi.h"
-#include "runtime/compile.h"
 #include "api/convert.h"
-#include "runtime/device.h"
 #include "api/elementwise.h"
-#include "base/embedded.h"
-#include "graph/evaluate.h"
-#include "runtime/event.h"
 #include "api/file.h"
-#include "memory/host.h"
 #include "api/image.h"
 #include "api/image_command.h"
-#include "api/index.h"
-#include "base/list.h"
-#include "memory/mapping.h"
-#include "memory/collector.h"
-#include "graph/plan_object.h"
-#include "runtime/program.h"
-#include "runtime/profiler.h"
 #include "api/reflect.h"
-#include "graph/replay.h"
-#include "graph/generated_kernel.h"
-#include "runtime/sampler.h"
 #include "api/sharded.h"
 #include "api/system.h"
 #include "api/temporary.h"
 #include "api/wrap.h"
+#include "base/embedded.h"
+#include "base/list.h"
+#include "capi.h"
+#include "graph/call_key.h"
+#include "graph/generated_kernel.h"
+#include "graph/plan_object.h"
+#include "graph/replay.h"
+#include "linalg/matmul.h"
+#include "memory/collector.h"
+#include "memory/host.h"
+#include "memory/mapping.h"
+#include "runtime/cancel.h"
+#include "runtime/compile.h"
+#include "runtime/device.h"
+#include "runtime/event.h"
+#include "runtime/profiler.h"
+#include "runtime/program.h"
+#include "runtime/sampler.h"
 
 /* Work left running would crash a driver that is being torn down. */
 static void drain(void *data) {
@@ -71,14 +69,14 @@ static int l_kernel_source(lua_State *L) {
 __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
   static const char module_key = 0;
   static void (*const parts[])(lua_State *) = {
-      error_open,    object_open,         system_open,    dtype_open,       device_open,
-      context_open,  queue_open,          event_open,     memory_open,      host_open,
-      array_open,    buffer_open,         convert_open,   program_open,     routine_open,
-      evaluate_open, plan_open,           sharded_open,   elementwise_open, kernel_open,
+      hooks_open,    error_open,          object_open,    system_open,      dtype_open,
+      device_open,   context_open,        queue_open,     event_open,       memory_open,
+      host_open,     array_open,          buffer_open,    convert_open,     program_open,
+      routine_open,  plan_open,           sharded_open,   elementwise_open, kernel_open,
       argument_open, buffer_command_open, mapping_open,   image_open,       image_command_open,
       sampler_open,  compile_open,        recording_open, wrap_open,        file_open,
-      index_open,    call_key_open,       replay_open,    reflect_open,     blas_open,
-      capi_open,     list_open,           temporary_open};
+      call_key_open, replay_open,         reflect_open,   blas_open,        capi_open,
+      list_open,     temporary_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

@@ -1,12 +1,12 @@
 /* A place in the launch's shape, whose axes the core has merged where it could.
 
    The generated loader defines, for one signature:
-     Streams, STREAM_PARAMETERS, STREAMS  the arrays and scalars; a kernel's first parameters
+     Args, PLAN_PARAMETERS, ARGS  the arrays and scalars; a kernel's first parameters
      IS_CROSSED                           whether, with two axes or more, an array is strided
      HAS_DRAWS                            whether random numbers are drawn
-     load(s, c, k), store(s, c, k, out)   the element k places on, within the cursor's run
-     load_pack(s, c, in), store_pack      PACK elements from a multiple of PACK, in one access
-     fetch_early(s, c)                    asks for the cache lines at the cursor
+     load(args, c, k), store(args, c, k, out)   the element k places on, within the cursor's run
+     load_pack(args, c, in), store_pack      PACK elements from a multiple of PACK, in one access
+     fetch_early(args, c)                    asks for the cache lines at the cursor
    A pack never crosses a run or a row, but the last of all may be cut short. */
 
 typedef struct {
@@ -26,11 +26,11 @@ INLINE Index quotient(Index a, Index b) {
   return sizeof(Index) == 4 ? (uint)a / (uint)b : (ulong)a / (ulong)b;
 }
 
-INLINE Cursor seek(const Streams *s, Index place) {
+INLINE Cursor seek(const Args *args, Index place) {
   Cursor c;
   FOR_UNROLLED (int axis = AXES - 1; axis > 0; axis--) {
-    const Index outer = quotient(place, s->extent[axis]);
-    c.at[axis] = place - outer * s->extent[axis];
+    const Index outer = quotient(place, args->extent[axis]);
+    c.at[axis] = place - outer * args->extent[axis];
     place = outer;
   }
   c.at[0] = place;
@@ -38,15 +38,15 @@ INLINE Cursor seek(const Streams *s, Index place) {
 }
 
 /* How many of the next `count` elements lie along the last axis. */
-INLINE Index run_length(const Streams *s, Cursor c, Index count) {
-  return AXES == 1 ? count : LESSER(count, s->extent[AXES - 1] - c.at[AXES - 1]);
+INLINE Index run_length(const Args *args, Cursor c, Index count) {
+  return AXES == 1 ? count : LESSER(count, args->extent[AXES - 1] - c.at[AXES - 1]);
 }
 
 /* Moves on by at most the run's length, with no division. */
-INLINE void advance(const Streams *s, Cursor *c, Index count) {
+INLINE void advance(const Args *args, Cursor *c, Index count) {
   c->at[AXES - 1] += count;
   FOR_UNROLLED (int axis = AXES - 1; axis > 0; axis--) {
-    if (c->at[axis] == s->extent[axis]) {
+    if (c->at[axis] == args->extent[axis]) {
       c->at[axis] = 0;
       c->at[axis - 1]++;
     }

@@ -12,9 +12,9 @@ INLINE float log_float(float x) {
   const int exponent = (int)((uint)bits - root_half) >> 23;
   const float f = as_float((uint)bits - ((uint)exponent << 23)) - 1,
               e = exponent - (is_tiny ? 25 : 0);
-  const float s = f / (2 + f), z = s * s;
+  const float args = f / (2 + f), z = args * args;
   const float series = z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7 + z * (2.0f / 9))));
-  const float value = e * 0x1.62e4p-1f + (f - (s * (f - series) - e * 0x1.7f7d1cp-20f));
+  const float value = e * 0x1.62e4p-1f + (f - (args * (f - series) - e * 0x1.7f7d1cp-20f));
   return x == 0 ? -INFINITY : x < 0 ? NAN : x < INFINITY ? value : x;
 }
 

@@ -1,4 +1,5 @@
-/* Scans and folds across work-items, in their order. Expects Item, neutral(s) and combine(s, a, b).
+/* Scans and folds across work-items, in their order. Expects Item, neutral(args) and combine(args,
+   a, b).
 
    A warp is the set of work-items that step together: 32 with PTX, where they exchange registers,
    and otherwise the whole group, through local memory. Every member must make each call.
@@ -32,20 +33,20 @@ DEFINE_SHUFFLE(shuffle_down, "shfl.sync.down.b32 %0, %0, %1, 31, 0xffffffff;")
 DEFINE_SHUFFLE(shuffle_from, "shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;")
 
 /* Gives the fold of the lanes before this one, and in `total` that of all. */
-INLINE Item warp_scan(const Streams *s, local Item *shared, Item item, Item *total) {
+INLINE Item warp_scan(const Args *args, local Item *shared, Item item, Item *total) {
   FOR_UNROLLED (int distance = 1; distance < WARP; distance *= 2) {
     const Item earlier = shuffle_up(item, distance);
-    if (LANE >= distance) item = combine(s, earlier, item);
+    if (LANE >= distance) item = combine(args, earlier, item);
   }
   *total = shuffle_from(item, WARP - 1);
   const Item before = shuffle_up(item, 1);
-  return LANE == 0 ? neutral(s) : before;
+  return LANE == 0 ? neutral(args) : before;
 }
 
 /* Only the first lane's result is the fold. */
-INLINE Item warp_fold(const Streams *s, local Item *shared, Item item) {
+INLINE Item warp_reduce(const Args *args, local Item *shared, Item item) {
   FOR_UNROLLED (int distance = 1; distance < WARP; distance *= 2)
-    item = combine(s, item, shuffle_down(item, distance));
+    item = combine(args, item, shuffle_down(item, distance));
   return item;
 }
 
@@ -59,44 +60,44 @@ INLINE int warp_last(local int *votes, bool holds) {
 }
 
 /* A barrier must come between two calls. */
-INLINE Item group_scan(const Streams *s, local Item *shared, Item item, Item *total) {
+INLINE Item group_scan(const Args *args, local Item *shared, Item item, Item *total) {
   const int warp = get_local_id(0) / WARP;
-  Item own, before = neutral(s);
-  const Item within = warp_scan(s, shared, item, &own);
+  Item own, before = neutral(args);
+  const Item within = warp_scan(args, shared, item, &own);
   if (LANE == 0) shared[warp] = own;
   barrier(CLK_LOCAL_MEM_FENCE);
-  *total = neutral(s);
+  *total = neutral(args);
   FOR_UNROLLED (int other = 0; other < GROUP / WARP; other++) {
     if (other == warp) before = *total;
-    *total = combine(s, *total, shared[other]);
+    *total = combine(args, *total, shared[other]);
   }
-  return combine(s, before, within);
+  return combine(args, before, within);
 }
 
 #else
 
-INLINE Item group_scan(const Streams *s, local Item *shared, Item item, Item *total) {
+INLINE Item group_scan(const Args *args, local Item *shared, Item item, Item *total) {
   shared[LANE] = item;
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_UNROLLED_ON_PTX (int distance = 1; distance < GROUP; distance *= 2) {
-    if (LANE >= distance) item = combine(s, shared[LANE - distance], item);
+    if (LANE >= distance) item = combine(args, shared[LANE - distance], item);
     barrier(CLK_LOCAL_MEM_FENCE);
     shared[LANE] = item;
     barrier(CLK_LOCAL_MEM_FENCE);
   }
   *total = shared[GROUP - 1];
-  const Item before = LANE == 0 ? neutral(s) : shared[LANE - 1];
+  const Item before = LANE == 0 ? neutral(args) : shared[LANE - 1];
   barrier(CLK_LOCAL_MEM_FENCE);
   return before;
 }
 
-INLINE Item warp_scan(const Streams *s, local Item *shared, Item item, Item *total) {
-  return group_scan(s, shared, item, total);
+INLINE Item warp_scan(const Args *args, local Item *shared, Item item, Item *total) {
+  return group_scan(args, shared, item, total);
 }
 
-INLINE Item warp_fold(const Streams *s, local Item *shared, Item item) {
+INLINE Item warp_reduce(const Args *args, local Item *shared, Item item) {
   Item total;
-  group_scan(s, shared, item, &total);
+  group_scan(args, shared, item, &total);
   return total;
 }
 

@@ -1,5 +1,5 @@
 /* Elementwise work for GPUs: neighbouring work-items take neighbouring 16-byte packs, and each
-   loads all of its packs before it stores any. Expects transform(s, in, i). */
+   loads all of its packs before it stores any. Expects transform(args, in, i). */
 
 #ifndef PACKS
 #define PACKS 2
@@ -16,11 +16,11 @@
 
 /* Where an array is strided along the last axis, it is likely dense along the one before. Then the
    packs go in bands of BAND rows, ACROSS at a time, so a warp reads and writes whole sectors. */
-INLINE Index place_of_turn(const Streams *s, Index turn) {
+INLINE Index place_of_turn(const Args *args, Index turn) {
 #if IS_CROSSED
-  const Index width = s->extent[AXES - 1] / PACK, pack = turn / PACK;
+  const Index width = args->extent[AXES - 1] / PACK, pack = turn / PACK;
   const Index top = quotient(quotient(pack, width), BAND) * BAND, within = pack - top * width;
-  const Index height = LESSER(BAND, quotient(s->size, s->extent[AXES - 1]) - top);
+  const Index height = LESSER(BAND, quotient(args->size, args->extent[AXES - 1]) - top);
   const Index left =
       (height == BAND ? within / (BAND * ACROSS) : quotient(within, height * ACROSS)) * ACROSS;
   const Index rest = within - left * height, across = LESSER(ACROSS, width - left);
@@ -31,14 +31,14 @@ INLINE Index place_of_turn(const Streams *s, Index turn) {
 #endif
 }
 
-KERNEL lunacl_map(STREAM_PARAMETERS) {
-  const Streams s = STREAMS;
+KERNEL lunacl_map(PLAN_PARAMETERS) {
+  const Args args = ARGS;
   const Index tile = (Index)get_group_id(0) * TILE;
-  if (tile + TILE > s.size) {
-    for (Index turn = tile + get_local_id(0); turn < s.size; turn += GROUP) {
-      const Index i = place_of_turn(&s, turn);
-      const Cursor c = seek(&s, i);
-      store(&s, c, 0, transform(&s, load(&s, c, 0), i));
+  if (tile + TILE > args.size) {
+    for (Index turn = tile + get_local_id(0); turn < args.size; turn += GROUP) {
+      const Index i = place_of_turn(&args, turn);
+      const Cursor c = seek(&args, i);
+      store(&args, c, 0, transform(&args, load(&args, c, 0), i));
     }
     return;
   }
@@ -48,13 +48,13 @@ KERNEL lunacl_map(STREAM_PARAMETERS) {
   Cursor c[PACKS];
   Inputs in[PACKS][PACK];
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
-    places[p] = place_of_turn(&s, first + p * GROUP * PACK);
-    c[p] = seek(&s, places[p]);
-    load_pack(&s, c[p], in[p]);
+    places[p] = place_of_turn(&args, first + p * GROUP * PACK);
+    c[p] = seek(&args, places[p]);
+    load_pack(&args, c[p], in[p]);
   }
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     Outputs out[PACK];
-    FOR_UNROLLED (int k = 0; k < PACK; k++) out[k] = transform(&s, in[p][k], places[p] + k);
-    store_pack(&s, c[p], out);
+    FOR_UNROLLED (int k = 0; k < PACK; k++) out[k] = transform(&args, in[p][k], places[p] + k);
+    store_pack(&args, c[p], out);
   }
 }

@@ -1,7 +1,7 @@
 /* What the kernels of a reduction or scan share. The work is `rows` sequences of `length`
    elements, each cut into `chunks` of `chunk` elements, with one partial result per chunk.
 
-   Expects Item, Result, neutral(s), combine(s, a, b), map(s, in, i, n), and COMMUTES. */
+   Expects Item, Result, neutral(args), combine(args, a, b), map(args, in, i, n), and COMMUTES. */
 
 typedef struct {
   Index rows, length, chunk, chunks;
@@ -12,7 +12,7 @@ typedef struct {
 } Job;
 
 #define JOB_PARAMETERS \
-  STREAM_PARAMETERS, long rows, long length, long chunk, long chunks, long batch, \
+  PLAN_PARAMETERS, long rows, long length, long chunk, long chunks, long batch, \
       global Item *partials, global Result *results, long is_exclusive, long has_total
 #define JOB \
   { rows, length, chunk, chunks, batch, partials, results, is_exclusive != 0, has_total != 0 }
@@ -47,33 +47,33 @@ INLINE void cascade_start(Cascade *cascade) {
   cascade->count = cascade->depth = 0;
 }
 
-INLINE void cascade_add(const Streams *s, Cascade *cascade, Item item) {
+INLINE void cascade_add(const Args *args, Cascade *cascade, Item item) {
   for (uint carries = cascade->count++; carries & 1; carries >>= 1)
-    item = combine(s, cascade->stack[--cascade->depth], item);
+    item = combine(args, cascade->stack[--cascade->depth], item);
   cascade->stack[cascade->depth++] = item;
 }
 
-INLINE Item cascade_total(const Streams *s, Cascade *cascade) {
-  if (cascade->depth == 0) return neutral(s);
+INLINE Item cascade_total(const Args *args, Cascade *cascade) {
+  if (cascade->depth == 0) return neutral(args);
   Item total = cascade->stack[--cascade->depth];
-  while (cascade->depth > 0) total = combine(s, cascade->stack[--cascade->depth], total);
+  while (cascade->depth > 0) total = combine(args, cascade->stack[--cascade->depth], total);
   return total;
 }
 
 /* Partials are read this many at a time, so that the loads overlap. */
 #define HANDFUL 8
 
-INLINE Item fold_partials(const Streams *s, global const Item *items, Index first, Index end) {
+INLINE Item reduce_partials(const Args *args, global const Item *items, Index first, Index end) {
   Cascade cascade;
   cascade_start(&cascade);
   for (; first < end; first += HANDFUL) {
     Item some[HANDFUL];
     FOR_UNROLLED (int k = 0; k < HANDFUL; k++) some[k] = items[LESSER(first + k, end - 1)];
     FOR_UNROLLED (int k = 1; k < HANDFUL; k++)
-      if (first + k < end) some[0] = combine(s, some[0], some[k]);
-    cascade_add(s, &cascade, some[0]);
+      if (first + k < end) some[0] = combine(args, some[0], some[k]);
+    cascade_add(args, &cascade, some[0]);
   }
-  return cascade_total(s, &cascade);
+  return cascade_total(args, &cascade);
 }
 
 /* This work-item's stretch of a row's partials, when a group shares them. */

@@ -14,27 +14,27 @@ INLINE Index pack_start(Index tile, int p) {
 }
 
 /* Leaves the inputs past the chunk's end unset. */
-INLINE void load_tile(const Streams *s, const Job *job, Chunk part, Index tile,
+INLINE void load_tile(const Args *args, const Job *job, Chunk part, Index tile,
                       Inputs in[PACKS][PACK]) {
   const Index row_start = part.row * job->length;
   if (tile + TILE <= part.end) {
     FOR_UNROLLED (int p = 0; p < PACKS; p++)
-      load_pack(s, seek(s, row_start + pack_start(tile, p)), in[p]);
+      load_pack(args, seek(args, row_start + pack_start(tile, p)), in[p]);
     return;
   }
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     const Index i = pack_start(tile, p);
-    const Cursor c = seek(s, row_start + i);
+    const Cursor c = seek(args, row_start + i);
     FOR_UNROLLED (int k = 0; k < PACK; k++)
-      if (i + k < part.end) in[p][k] = load(s, c, k);
+      if (i + k < part.end) in[p][k] = load(args, c, k);
   }
 }
 
 /* The running fold of one pack; elements past the end change nothing. */
-INLINE void scan_pack(const Streams *s, const Job *job, const Inputs *in, Index i, Index end,
+INLINE void scan_pack(const Args *args, const Job *job, const Inputs *in, Index i, Index end,
                       Item *items) {
-  items[0] = i < end ? map(s, in[0], i, job->length) : neutral(s);
+  items[0] = i < end ? map(args, in[0], i, job->length) : neutral(args);
   FOR_UNROLLED (int k = 1; k < PACK; k++)
-    items[k] =
-        i + k < end ? combine(s, items[k - 1], map(s, in[k], i + k, job->length)) : items[k - 1];
+    items[k] = i + k < end ? combine(args, items[k - 1], map(args, in[k], i + k, job->length))
+                           : items[k - 1];
 }

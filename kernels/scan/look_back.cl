@@ -30,7 +30,7 @@ INLINE void publish_item(global Word *states, Index tile, Item item, uint tag) {
 }
 
 /* Gives the tag, which is never UNKNOWN. */
-INLINE uint await_item(const Streams *s, const Job *job, global Word *states, Index tile,
+INLINE uint await_item(const Args *args, const Job *job, global Word *states, Index tile,
                        Item *item) {
   for (int spin = 0; spin < SPINS; spin++) {
     Parts parts;
@@ -43,35 +43,35 @@ INLINE uint await_item(const Streams *s, const Job *job, global Word *states, In
     *item = parts.item;
     if (tag != UNKNOWN) return tag;
   }
-  *item = neutral(s);
+  *item = neutral(args);
 #pragma unroll 1
   for (Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++)
-    *item = combine(s, *item, map(s, load(s, seek(s, i), 0), i, job->length));
+    *item = combine(args, *item, map(args, load(args, seek(args, i), 0), i, job->length));
   return OWN_TOTAL;
 }
 
 /* The fold of all earlier tiles, in the first lane. Each lane looks at one. */
-INLINE Item look_back(const Streams *s, const Job *job, local Item *shared, local int *votes,
+INLINE Item look_back(const Args *args, const Job *job, local Item *shared, local int *votes,
                       global Word *states, Index tile) {
-  Item prefix = neutral(s);
+  Item prefix = neutral(args);
   int known;
   do {
     tile -= WARP;
-    Item item = neutral(s);
+    Item item = neutral(args);
     uint tag = WHOLE_PREFIX;
-    if (tile + LANE >= 0) tag = await_item(s, job, states, tile + LANE, &item);
+    if (tile + LANE >= 0) tag = await_item(args, job, states, tile + LANE, &item);
     known = warp_last(votes, tag == WHOLE_PREFIX);
-    prefix = combine(s, warp_fold(s, shared, LANE >= known ? item : neutral(s)), prefix);
+    prefix = combine(args, warp_reduce(args, shared, LANE >= known ? item : neutral(args)), prefix);
   } while (known < 0);
   return prefix;
 }
 
 /* Memory stays busy while groups wait for each other, if each asks for a later group's tile. */
-INLINE void fetch_later_tile(const Streams *s, const Job *job) {
+INLINE void fetch_later_tile(const Args *args, const Job *job) {
   const Index first = get_group_id(0) * GROUP_TILE + AHEAD * PACK;
   if (AHEAD == 0 || first + GROUP_TILE > job->length) return;
   for (int line = get_local_id(0); line < GROUP * PACKS / LINE_PACKS; line += GROUP)
-    fetch_early(s, seek(s, first + line * LINE_PACKS * PACK));
+    fetch_early(args, seek(args, first + line * LINE_PACKS * PACK));
 }
 
 KERNEL lunacl_clear(JOB_PARAMETERS) {
@@ -82,25 +82,25 @@ KERNEL lunacl_clear(JOB_PARAMETERS) {
 }
 
 /* Given this warp's total, gives the fold of everything before the warp. All the group calls it. */
-INLINE Item prefix_of_warp(const Streams *s, const Job *job, Item total, local Item *shared,
+INLINE Item prefix_of_warp(const Args *args, const Job *job, Item total, local Item *shared,
                            local int *votes, local Item *totals, local Item *group_prefix) {
   global Word *states = (global Word *)job->partials;
   const Index tile = get_group_id(0), warp = get_local_id(0) / WARP;
   if (LANE == 0) totals[warp] = total;
   barrier(CLK_LOCAL_MEM_FENCE);
-  Item own = neutral(s), earlier_warps = own;
+  Item own = neutral(args), earlier_warps = own;
   FOR_UNROLLED (int other = 0; other < WARPS; other++) {
     if (other == warp) earlier_warps = own;
-    own = combine(s, own, totals[other]);
+    own = combine(args, own, totals[other]);
   }
   if (WARPS == 1 || warp == 0) {
     if (LANE == 0) publish_item(states, tile, own, OWN_TOTAL);
-    const Item prefix = look_back(s, job, shared, votes, states, tile);
+    const Item prefix = look_back(args, job, shared, votes, states, tile);
     if (LANE == 0) {
-      publish_item(states, tile, combine(s, prefix, own), WHOLE_PREFIX);
+      publish_item(states, tile, combine(args, prefix, own), WHOLE_PREFIX);
       *group_prefix = prefix;
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  return combine(s, *group_prefix, earlier_warps);
+  return combine(args, *group_prefix, earlier_warps);
 }

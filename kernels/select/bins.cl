@@ -2,24 +2,24 @@
    On a CPU a group is one work-item, which owns its row. On a GPU a group only counts, in local
    memory. Expects Total and weight_of(in); the first input is the bin, from 0. */
 
-#define BIN_PARAMETERS STREAM_PARAMETERS, global Total *restrict totals, long bins, long chunk
+#define BIN_PARAMETERS PLAN_PARAMETERS, global Total *restrict totals, long bins, long chunk
 
 #if IS_SERIAL
 
 KERNEL lunacl_bins(BIN_PARAMETERS) {
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   global Total *own = totals + get_group_id(0) * bins;
   for (Index bin = 0; bin < bins; bin++) own[bin] = 0;
-  const Index first = get_group_id(0) * chunk, end = LESSER(first + chunk, s.size);
-  Cursor c = seek(&s, first);
+  const Index first = get_group_id(0) * chunk, end = LESSER(first + chunk, args.size);
+  Cursor c = seek(&args, first);
   for (Index i = first, run; i < end; i += run) {
-    run = run_length(&s, c, end - i);
+    run = run_length(&args, c, end - i);
 #pragma unroll 4
     for (Index k = 0; k < run; k++) {
-      const Inputs in = load(&s, c, k);
+      const Inputs in = load(&args, c, k);
       if ((ulong)in.in1 < bins) own[in.in1] += weight_of(in);
     }
-    advance(&s, &c, run);
+    advance(&args, &c, run);
   }
 }
 
@@ -35,19 +35,19 @@ INLINE void count_one(local uint *own, Inputs in, long bins) {
 /* `chunk` is a multiple of the pack. */
 KERNEL lunacl_bins(BIN_PARAMETERS) {
   local uint own[MOST_BINS];
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   for (int bin = get_local_id(0); bin < bins; bin += GROUP) own[bin] = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
   Index next = get_group_id(0) * chunk;
-  const Index end = LESSER(next + chunk, s.size);
+  const Index end = LESSER(next + chunk, args.size);
   for (; next + STEP <= end; next += STEP) {
     Inputs in[PACKS][PACK];
     FOR_UNROLLED (int p = 0; p < PACKS; p++)
-      load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
+      load_pack(&args, seek(&args, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
     FOR_UNROLLED (int k = 0; k < PACKS * PACK; k++) count_one(own, in[k / PACK][k % PACK], bins);
   }
   for (next += get_local_id(0); next < end; next += GROUP)
-    count_one(own, load(&s, seek(&s, next), 0), bins);
+    count_one(own, load(&args, seek(&args, next), 0), bins);
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int bin = get_local_id(0); bin < bins; bin += GROUP)
     totals[get_group_id(0) * bins + bin] = own[bin];

@@ -9,7 +9,7 @@
 #define ALL_BITS ((Key) ~(Key)0)
 
 #define SORT_PARAMETERS \
-  STREAM_PARAMETERS, long length, long chunk, long chunks, long flip, global Key *restrict keys, \
+  PLAN_PARAMETERS, long length, long chunk, long chunks, long flip, global Key *restrict keys, \
       global Payload *restrict payloads
 
 /* `flip` has the sign bit for signed integers, and all bits inverted for a descending order.

@@ -4,17 +4,17 @@
 #include "sort/keys.cl"
 
 KERNEL lunacl_merge(SORT_PARAMETERS, long width) {
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   const Chunk part = chunk_of_group(length, chunk, chunks);
   const Index row = part.row * length;
   for (Index place = part.first; place < part.end; place++) {
-    const Inputs in = load(&s, seek(&s, place), 0);
+    const Inputs in = load(&args, seek(&args, place), 0);
     const Key order = order_of(key_of(in), flip);
     const Index own = (place - row) & -width, other = LESSER(own ^ width, length);
     Index low = other, high = LESSER(other + width, length);
     while (low < high) {
       const Index middle = low + (high - low) / 2;
-      const Key rival = order_of(key_of(load(&s, seek(&s, row + middle), 0)), flip);
+      const Key rival = order_of(key_of(load(&args, seek(&args, row + middle), 0)), flip);
       const bool is_before = other < own ? rival <= order : rival < order;
       low = is_before ? middle + 1 : low;
       high = is_before ? high : middle;

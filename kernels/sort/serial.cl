@@ -21,14 +21,14 @@ INLINE Index count_index(Chunk part, Index chunks, int digits, int digit) {
 
 /* Runs the statement for each place of a chunk, with `in` and `place` in scope. */
 #define EACH_RECORD(part, ...) \
-  Cursor c = seek(&s, part.first); \
+  Cursor c = seek(&args, part.first); \
   for (Index start = part.first, run; start < part.end; start += run) { \
-    run = run_length(&s, c, part.end - start); \
+    run = run_length(&args, c, part.end - start); \
     for (Index place = start; place < start + run; place++) { \
-      const Inputs in = load(&s, c, place - start); \
+      const Inputs in = load(&args, c, place - start); \
       __VA_ARGS__ \
     } \
-    advance(&s, &c, run); \
+    advance(&args, &c, run); \
   }
 
 /* How a row is split: by the leading bits of a key's distance from `low`, or, where that would
@@ -89,7 +89,7 @@ INLINE void choose_leasts(Split split, Key *orders, int samples) {
 
 /* Chooses a row's split from a sample. Keys beyond the sample's range go to the end buckets. */
 KERNEL lunacl_survey(SORT_PARAMETERS, SPLIT_PARAMETERS) {
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   const Index row = get_group_id(0);
   const int samples = GREATER(buckets * SAMPLES_PER_BUCKET, LEAST_SAMPLES);
   const Index stretch = length / samples;
@@ -97,7 +97,7 @@ KERNEL lunacl_survey(SORT_PARAMETERS, SPLIT_PARAMETERS) {
   for (int k = 0; k < samples; k++) {
     const Index scattered = (k * 0x9e3779b97f4a7c15UL >> 33) % stretch;
     orders[k] =
-        order_of(key_of(load(&s, seek(&s, row * length + k * stretch + scattered), 0)), flip);
+        order_of(key_of(load(&args, seek(&args, row * length + k * stretch + scattered), 0)), flip);
     least = LESSER(least, orders[k]);
     most = GREATER(most, orders[k]);
   }
@@ -118,22 +118,22 @@ KERNEL lunacl_survey(SORT_PARAMETERS, SPLIT_PARAMETERS) {
 #define EACH_BUCKETED(part, ...) \
   const Split split = read_split(split_in(splits, part.row, buckets), buckets); \
   Key orders[BATCH] = {0}; \
-  Cursor c = seek(&s, part.first); \
+  Cursor c = seek(&args, part.first); \
   for (Index start = part.first, run; start < part.end; start += run) { \
     uint found[BATCH]; \
-    run = run_length(&s, c, LESSER(part.end - start, BATCH)); \
-    for (Index k = 0; k < run; k++) orders[k] = order_of(key_of(load(&s, c, k)), flip); \
+    run = run_length(&args, c, LESSER(part.end - start, BATCH)); \
+    for (Index k = 0; k < run; k++) orders[k] = order_of(key_of(load(&args, c, k)), flip); \
     find_buckets(split, orders, found); \
     for (Index k = 0; k < run; k++) { \
-      const Inputs in = load(&s, c, k); \
+      const Inputs in = load(&args, c, k); \
       const uint bucket = found[k]; \
       __VA_ARGS__ \
     } \
-    advance(&s, &c, run); \
+    advance(&args, &c, run); \
   }
 
 KERNEL lunacl_count(SORT_PARAMETERS, SPLIT_PARAMETERS, global Count *restrict counts) {
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   const Chunk part = chunk_of_group(length, chunk, chunks);
   Count own[MOST_BUCKETS] = {0};
   EACH_BUCKETED(part, own[bucket]++;)
@@ -142,7 +142,7 @@ KERNEL lunacl_count(SORT_PARAMETERS, SPLIT_PARAMETERS, global Count *restrict co
 }
 
 KERNEL lunacl_scatter(SORT_PARAMETERS, SPLIT_PARAMETERS, global const Count *restrict starts) {
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   const Chunk part = chunk_of_group(length, chunk, chunks);
   Count next[MOST_BUCKETS];
   for (int bucket = 0; bucket < buckets; bucket++)
@@ -173,7 +173,7 @@ KERNEL lunacl_sort_buckets(SORT_PARAMETERS, SPARE_PARAMETERS, global const Count
 
 /* A work-item sorts `batch` whole rows, with one row of spare memory. */
 KERNEL lunacl_sort_rows(SORT_PARAMETERS, SPARE_PARAMETERS, long batch) {
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   const Records spare = records_at(spare_keys, spare_payloads, get_group_id(0) * length);
   const Index first = get_group_id(0) * batch * length, end = LESSER(first + batch * length, size);
   for (Index row = first; row < end; row += length) {

@@ -17,11 +17,11 @@
 
 typedef uint Item;
 
-INLINE Item neutral(const Streams *s) {
+INLINE Item neutral(const Args *args) {
   return 0;
 }
 
-INLINE Item combine(const Streams *s, Item a, Item b) {
+INLINE Item combine(const Args *args, Item a, Item b) {
   return a + b;
 }
 
@@ -89,7 +89,7 @@ INLINE void count_key(local uint *own, Key key, Key flip) {
 KERNEL lunacl_count(SORT_PARAMETERS, global Count *restrict counts, global Word *restrict words,
                     long word_count) {
   local uint own[PASSES * DIGITS];
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   const Chunk part = chunk_of_group(length, chunk, chunks);
   for (Index k = get_global_id(0); k < word_count; k += get_global_size(0)) words[k] = 0;
   for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP) own[k] = 0;
@@ -99,12 +99,12 @@ KERNEL lunacl_count(SORT_PARAMETERS, global Count *restrict counts, global Word 
   for (; next + STEP <= part.end; next += STEP) {
     Inputs in[PACKS][PACK];
     FOR_UNROLLED (int p = 0; p < PACKS; p++)
-      load_pack(&s, seek(&s, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
+      load_pack(&args, seek(&args, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
     FOR_UNROLLED (int k = 0; k < PACKS * PACK; k++)
       count_key(own, key_of(in[k / PACK][k % PACK]), flip);
   }
   for (next += get_local_id(0); next < part.end; next += GROUP)
-    count_key(own, key_of(load(&s, seek(&s, next), 0)), flip);
+    count_key(own, key_of(load(&args, seek(&args, next), 0)), flip);
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP)
     counts[get_group_id(0) * (PASSES * DIGITS) + k] = own[k];
@@ -127,7 +127,7 @@ INLINE void rank_in_team(local uint *shared, local uint *counters, const Key *ow
 
 /* Turns each team's counts into places in the tile. A work-item looks after OWN_DIGITS digits, and
    is left with their totals and first places. */
-INLINE void place_digits(const Streams *s, local uint *shared, local uint (*counters)[DIGITS],
+INLINE void place_digits(const Args *args, local uint *shared, local uint (*counters)[DIGITS],
                          uint *totals, uint *firsts) {
   const int first = get_local_id(0) * OWN_DIGITS;
   uint sum = 0, all;
@@ -137,7 +137,7 @@ INLINE void place_digits(const Streams *s, local uint *shared, local uint (*coun
       FOR_UNROLLED (int team = 0; team < TEAMS; team++) totals[d] += counters[team][first + d];
     sum += totals[d];
   }
-  uint place = group_scan(s, shared, sum, &all);
+  uint place = group_scan(args, shared, sum, &all);
   FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
     firsts[d] = place;
     if (first < DIGITS) {
@@ -151,7 +151,7 @@ INLINE void place_digits(const Streams *s, local uint *shared, local uint (*coun
 }
 
 /* How many keys with this digit come before the tile in its row. `word` is the tile's own. */
-INLINE Count look_back(const Streams *s, Chunk part, global Word *word, uint digit, Key flip,
+INLINE Count look_back(const Args *args, Chunk part, global Word *word, uint digit, Key flip,
                        int pass) {
   Count total = 0;
   for (Index back = 1; back <= part.number; back++) {
@@ -167,7 +167,7 @@ INLINE Count look_back(const Streams *s, Chunk part, global Word *word, uint dig
     } else {
 #pragma unroll 1
       for (Index i = part.first - back * TILE, end = i + TILE; i < end; i++)
-        total += digit_of(key_of(load(s, seek(s, i), 0)), flip, 8 * pass) == digit;
+        total += digit_of(key_of(load(args, seek(args, i), 0)), flip, 8 * pass) == digit;
     }
   }
   return total;
@@ -178,11 +178,11 @@ INLINE Count look_back(const Streams *s, Chunk part, global Word *word, uint dig
 #define LOAD_TILE(values, value_of, filler) \
   if (count == TILE) { \
     FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
-      values[k] = value_of(load(&s, seek(&s, part.first + first + k * stride), 0)); \
+      values[k] = value_of(load(&args, seek(&args, part.first + first + k * stride), 0)); \
   } else { \
     FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
       values[k] = first + k * stride < count \
-                      ? value_of(load(&s, seek(&s, part.first + first + k * stride), 0)) \
+                      ? value_of(load(&args, seek(&args, part.first + first + k * stride), 0)) \
                       : filler; \
   }
 
@@ -196,7 +196,7 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
     Key keys[TILE];
     Payload payloads[HAS_PAYLOAD ? TILE : 1];
   } tile;
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   const Chunk part = chunk_of_group(length, TILE, chunks);
   const int id = get_local_id(0), team = id / TEAM, stride = LESSER(TEAM, GROUP), shift = 8 * pass;
   const int count = part.end - part.first, first = team * TEAM * ITEMS + id % TEAM;
@@ -208,7 +208,7 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
   LOAD_TILE(own, key_of, last_key(flip))
   rank_in_team(shared, counters[team], own, flip, shift, places);
   barrier(CLK_LOCAL_MEM_FENCE);
-  place_digits(&s, shared, counters, totals, firsts);
+  place_digits(&args, shared, counters, totals, firsts);
   if (has_digits && chunks > 1)
     FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
       publish(own_words + d, OWN_TOTAL(pass) << TAG_SHIFT | totals[d]);
@@ -225,7 +225,7 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
       const int digit = id * OWN_DIGITS + d;
       Count offset = part.row * length;
       if (chunks > 1) {
-        const Count before = look_back(&s, part, own_words + d, digit, flip, pass);
+        const Count before = look_back(&args, part, own_words + d, digit, flip, pass);
         publish(own_words + d, WHOLE_PREFIX(pass) << TAG_SHIFT | (before + totals[d]));
         offset += starts[(part.row * PASSES + pass) * DIGITS + digit] + before - firsts[d];
       }
@@ -256,16 +256,16 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
 
 /* For short rows: each key counts those that go before it. */
 KERNEL lunacl_sort_rows(SORT_PARAMETERS) {
-  const Streams s = STREAMS;
+  const Args args = ARGS;
   const Index place = get_global_id(0);
-  if (place >= s.size) return;
+  if (place >= args.size) return;
   const Index first = place - place % (Index)length;
-  const Inputs in = load(&s, seek(&s, place), 0);
+  const Inputs in = load(&args, seek(&args, place), 0);
   const Key order = order_of(key_of(in), flip);
   Index to = first;
-  Cursor c = seek(&s, first);
-  for (Index other = first; other < first + (Index)length; other++, advance(&s, &c, 1)) {
-    const Key rival = order_of(key_of(load(&s, c, 0)), flip);
+  Cursor c = seek(&args, first);
+  for (Index other = first; other < first + (Index)length; other++, advance(&args, &c, 1)) {
+    const Key rival = order_of(key_of(load(&args, c, 0)), flip);
     to += other < place ? rival <= order : rival < order;
   }
   keys[to] = key_of(in);

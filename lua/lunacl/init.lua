@@ -83,7 +83,6 @@ export("array.moments", "mean var std norm", cl, methods.array, methods.sharded)
 export("array.quantile", "quantile median", cl, methods.array)
 export("array.gather", "take put", cl, methods.array)
 export("array.select", "compress nonzero partition", cl, methods.array)
-export("array.select", "get set", core.selectors)
 export("array.search", "searchsorted", cl, methods.array)
 export("array.scatter", "scatter_add", cl, methods.array)
 export("array.bins", "bincount histogram", cl, methods.array)
@@ -98,7 +97,7 @@ export("shard", "shard", cl)
 export("shard", "gather", cl, methods.sharded)
 export("shard", "eval copy set totable tobytes", methods.sharded)
 export("shard.sort", "sort", methods.sharded)
-export("shard", "apply get length", core.sharding)
+core.sharding = {}
 export("shard.generators", "elementwise reduction scan list_builder", core.sharding)
 export("image.files", "load save decode encode", cl.image)
 export("image.channels", "gray", cl.image)
@@ -124,10 +123,19 @@ for name in ("eval copy set totable tobytes sort"):gmatch "%S+" do
 end
 methods.queue.marker, methods.queue.barrier = core.marker, core.barrier
 
-core.fallbacks.program = methods.program.kernel
-core.fallbacks.sharded, core.printers.sharded = lazy("shard", "field"), lazy("shard", "tostring")
-core.printers.array = lazy("array.print", "tostring")
-core.set_hook(lazy("launch.map", "routine"))
-core.offer_to_c(cl.wrap)
+-- src/base/hooks.h says when the core calls each of these.
+local hooks = core.hooks
+hooks.assignment_kernel = lazy("launch.map", "assignment_kernel")
+hooks.get_by_array = lazy("array.select", "get")
+hooks.set_by_array = lazy("array.select", "set")
+hooks.array_tostring = lazy("array.print", "tostring")
+hooks.program_kernel = methods.program.kernel
+hooks.sharded_apply = lazy("shard", "apply")
+hooks.sharded_get = lazy("shard", "get")
+hooks.sharded_field = lazy("shard", "field")
+hooks.sharded_length = lazy("shard", "length")
+hooks.sharded_tostring = lazy("shard", "tostring")
+hooks.wrap = cl.wrap
+core.offer_to_c()
 
 return cl

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "api/buffer.h"
+#include "api/image.h"
 #include "graph/evaluate.h"
 #include "memory/host.h"
-#include "api/image.h"
 #include "runtime/sampler.h"
 #include "types/value.h"
 

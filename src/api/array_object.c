@@ -2,9 +2,9 @@
 
 #include "api/buffer.h"
 #include "api/convert.h"
+#include "api/index.h"
 #include "graph/evaluate.h"
 #include "runtime/event.h"
-#include "api/index.h"
 
 static const Layout *layout_of(void *self) {
   return &((Array *)self)->layout;
@@ -122,7 +122,8 @@ const Kind array_kind = {.name = "array",
                          .fields = fields,
                          .methods = methods,
                          .metamethods = metamethods,
-                         .index = l_array_get};
+                         .index = l_array_get,
+                         .tostring_hook = HOOK_ARRAY_TOSTRING};
 
 /* (queue, shape, dtype) */
 static int l_empty(lua_State *L) {

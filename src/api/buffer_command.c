@@ -1,9 +1,9 @@
 #include "api/buffer_command.h"
 
-#include "runtime/event.h"
-#include "memory/mapping.h"
 #include "memory/collector.h"
+#include "memory/mapping.h"
 #include "memory/transfer.h"
+#include "runtime/event.h"
 
 enum { MOST_ARGUMENTS = 10 };
 

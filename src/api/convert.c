@@ -1,10 +1,10 @@
 #include "api/convert.h"
 
 #include "graph/evaluate.h"
-#include "memory/host.h"
 #include "memory/collector.h"
-#include "types/nested.h"
+#include "memory/host.h"
 #include "memory/transfer.h"
+#include "types/nested.h"
 #include "types/value.h"
 
 /* Reading this many unwanted bytes costs less than a kernel that would gather the wanted ones. */

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "api/convert.h"
+#include "api/sharded.h"
 #include "graph/evaluate.h"
 #include "types/nested.h"
-#include "api/sharded.h"
 #include "types/value.h"
 
 /* One operation being applied. Operand i is at stack index i + 1. */

@@ -1,8 +1,8 @@
 #include "api/index.h"
 
 #include "api/convert.h"
-#include "graph/evaluate.h"
 #include "base/list.h"
+#include "graph/evaluate.h"
 
 /* A position counted from 1, or from -1 at the end, as one counted from 0. May be out of range. */
 static int64_t read_position(lua_State *L, int index, int64_t extent) {
@@ -85,15 +85,11 @@ static Layout select_view(lua_State *L, const Layout *parent) {
   return view;
 }
 
-/* Masks and arrays of indices need kernels, which the Lua layer has. */
-static const char selectors_key = 0;
-
-void index_open(lua_State *L) {
-  object_add_hooks(L, &selectors_key, "selectors");
-}
-
 int l_array_get(lua_State *L) {
-  if (array_test(L, 2)) return object_call_hook(L, &selectors_key, "get");
+  if (array_test(L, 2)) {
+    hook_call(L, HOOK_GET_BY_ARRAY, 2);
+    return 1;
+  }
   Array *array = array_check(L, 1);
   const Shape *shape = &array->layout.shape;
   /* One past the end is nil, so that ipairs stops there. */
@@ -111,7 +107,10 @@ int l_array_get(lua_State *L) {
 }
 
 int l_array_put(lua_State *L) {
-  if (array_test(L, 2)) return object_call_hook(L, &selectors_key, "set");
+  if (array_test(L, 2)) {
+    hook_call(L, HOOK_SET_BY_ARRAY, 3);
+    return 0;
+  }
   Array *array = array_check(L, 1);
   Layout layout = select_view(L, &array->layout);
   array_store(L, array);

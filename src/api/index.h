@@ -7,6 +7,4 @@
 int l_array_get(lua_State *L);
 int l_array_put(lua_State *L);
 
-void index_open(lua_State *L);
-
 #endif

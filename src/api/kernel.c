@@ -5,8 +5,8 @@
 
 #include "api/argument.h"
 #include "api/kernel_launch.h"
-#include "runtime/program.h"
 #include "base/text.h"
+#include "runtime/program.h"
 
 static void drop(void *self) {
   Kernel *kernel = self;

@@ -2,11 +2,11 @@
 
 #include "api/argument.h"
 #include "api/elementwise.h"
-#include "graph/evaluate.h"
-#include "runtime/event.h"
-#include "memory/collector.h"
 #include "api/range.h"
+#include "graph/evaluate.h"
 #include "graph/generated_kernel.h"
+#include "memory/collector.h"
+#include "runtime/event.h"
 
 static bool writes_memory(const Parameter *parameter) {
   return parameter->memory.storage && !parameter->is_const;

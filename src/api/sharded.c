@@ -1,7 +1,5 @@
 #include "api/sharded.h"
 
-static const char hooks_key = 0;
-
 bool sharded_spread(lua_State *L) {
   int index = lua_gettop(L);
   while (index > 0 && !object_test(L, index, &sharded_kind)) index--;
@@ -10,17 +8,19 @@ bool sharded_spread(lua_State *L) {
   lua_getstack(L, 0, &running);
   lua_getinfo(L, "f", &running);
   lua_insert(L, 1);
-  object_call_hook(L, &hooks_key, "apply");
+  hook_call(L, HOOK_SHARDED_APPLY, lua_gettop(L));
   return true;
 }
 
 static int l_get(lua_State *L) {
-  return object_call_hook(L, &hooks_key, "get");
+  hook_call(L, HOOK_SHARDED_GET, 2);
+  return 1;
 }
 
 static int l_length(lua_State *L) {
   lua_settop(L, 1);
-  return object_call_hook(L, &hooks_key, "length");
+  hook_call(L, HOOK_SHARDED_LENGTH, 1);
+  return 1;
 }
 
 static int l_release(lua_State *L) {
@@ -45,8 +45,12 @@ static const luaL_Reg metamethods[] = {{"__close", l_release},   {"__len", l_len
                                        {"__newindex", l_refuse}, {"__lt", l_refuse},
                                        {"__le", l_refuse},       {NULL, NULL}};
 
-const Kind sharded_kind = {
-    .name = "sharded", .methods = methods, .metamethods = metamethods, .index = l_get};
+const Kind sharded_kind = {.name = "sharded",
+                           .methods = methods,
+                           .metamethods = metamethods,
+                           .index = l_get,
+                           .field_hook = HOOK_SHARDED_FIELD,
+                           .tostring_hook = HOOK_SHARDED_TOSTRING};
 
 /* (list of pieces) gives an object that has that list as its attachments. */
 static int l_sharded(lua_State *L) {
@@ -75,6 +79,5 @@ void sharded_open(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"sharded", l_sharded}, {"has_sharded", l_has_sharded}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  object_add_hooks(L, &hooks_key, "sharding");
   object_register(L, &sharded_kind);
 }

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "runtime/device.h"
-#include "runtime/event.h"
 #include "api/image.h"
 #include "api/kernel.h"
+#include "runtime/device.h"
+#include "runtime/event.h"
 #include "runtime/program.h"
 
 /* Pushes a queue of the context: the current one, or any that is in use, or a new one. */

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "remote/remote.h"
 #include "base/text.h"
+#include "remote/remote.h"
 
 enum { LONGEST_WORD = 63, LONGEST_QUOTE = 40 };
 

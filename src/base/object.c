@@ -164,10 +164,9 @@ static int l_index(lua_State *L) {
   lua_pushvalue(L, 2);
   if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
   if (push_field(L, kind, live_payload(L, object), lua_tostring(L, 2))) return 1;
-  if (lua_getfield(L, lua_upvalueindex(2), kind->name) == LUA_TNIL) return 0;
-  lua_pushvalue(L, 1);
-  lua_pushvalue(L, 2);
-  lua_call(L, 2, 1);
+  if (!kind->field_hook) return 0;
+  lua_settop(L, 2);
+  hook_call(L, kind->field_hook, 2);
   return 1;
 }
 
@@ -203,9 +202,9 @@ static int l_tostring(lua_State *L) {
   Object *object = check_any(L, 1);
   if (object->released) {
     lua_pushfstring(L, "released %s", object->kind->name);
-  } else if (lua_getfield(L, lua_upvalueindex(1), object->kind->name) != LUA_TNIL) {
-    lua_pushvalue(L, 1);
-    lua_call(L, 1, 1);
+  } else if (object->kind->tostring_hook) {
+    lua_settop(L, 1);
+    hook_call(L, object->kind->tostring_hook, 1);
   } else {
     lua_pushfstring(L, "%s: %p", object->kind->name, (void *)object);
   }
@@ -246,29 +245,11 @@ void object_register(lua_State *L, const Kind *kind) {
   lua_setfield(L, -2, kind->name);
   lua_pop(L, 1);
 
-  lua_getfield(L, module, "fallbacks");
-  lua_pushcclosure(L, l_index, 2);
+  lua_pushcclosure(L, l_index, 1);
   lua_setfield(L, metatable, "__index");
-  lua_getfield(L, module, "printers");
-  lua_pushcclosure(L, l_tostring, 1);
+  lua_pushcfunction(L, l_tostring);
   lua_setfield(L, metatable, "__tostring");
   lua_rawsetp(L, LUA_REGISTRYINDEX, kind);
-}
-
-void object_add_hooks(lua_State *L, const void *key, const char *table) {
-  lua_newtable(L);
-  lua_pushvalue(L, -1);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, key);
-  lua_setfield(L, -2, table);
-}
-
-int object_call_hook(lua_State *L, const void *key, const char *name) {
-  lua_rawgetp(L, LUA_REGISTRYINDEX, key);
-  lua_getfield(L, -1, name);
-  lua_insert(L, 1);
-  lua_pop(L, 1);
-  lua_call(L, lua_gettop(L) - 1, 1);
-  return 1;
 }
 
 /* The kind's name, or nil for any other value. */
@@ -297,10 +278,7 @@ void object_open(lua_State *L) {
                                        {"is_released", l_is_released},
                                        {"attachments", l_attachments},
                                        {NULL, NULL}};
-  static const char *const tables[] = {"methods", "fallbacks", "printers"};
   luaL_setfuncs(L, functions, 0);
-  for (size_t i = 0; i < COUNT_OF(tables); i++) {
-    lua_newtable(L);
-    lua_setfield(L, -2, tables[i]);
-  }
+  lua_newtable(L);
+  lua_setfield(L, -2, "methods");
 }

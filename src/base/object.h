@@ -2,6 +2,7 @@
 #ifndef LUNACL_OBJECT_H
 #define LUNACL_OBJECT_H
 
+#include "base/hooks.h"
 #include "base/info.h"
 #include "base/state.h"
 
@@ -19,6 +20,7 @@ typedef struct {
   InfoTable info[3];
   const luaL_Reg *methods, *metamethods;
   int (*index)(lua_State *L); /* for keys that are not strings */
+  Hook field_hook, tostring_hook;
 } Kind;
 
 /* Pushes an empty object and returns its payload. Make it first and fill it afterwards, so that
@@ -41,11 +43,6 @@ void object_push_attachments(lua_State *L, int index);
 
 /* Creates the kind's metatable, and adds its methods to the module on top of the stack. */
 void object_register(lua_State *L, const Kind *kind);
-
-/* Hooks are Lua functions that do part of a kind's work. The first adds their table to the module
-   on top of the stack. The second calls one with the whole stack, and leaves its one result. */
-void object_add_hooks(lua_State *L, const void *key, const char *table);
-int object_call_hook(lua_State *L, const void *key, const char *name);
 
 void object_open(lua_State *L);
 

@@ -1,14 +1,12 @@
 #include "graph/evaluate.h"
 
-#include "memory/collector.h"
 #include "graph/generated_kernel.h"
 #include "graph/signature.h"
+#include "memory/collector.h"
 #include "memory/transfer.h"
 
 /* Up to this size the driver's own copy and fill are as fast as a kernel, and need no build. */
 enum { LARGEST_PLAIN_TRANSFER = 256 * 1024 };
-
-static const char hook_key = 0;
 
 void array_store(lua_State *L, Array *array) {
   if (array->node && array->node->kind != NODE_LEAF) {
@@ -102,11 +100,10 @@ void evaluate_settle(lua_State *L, const PlanRequest *request) {
 static void ask_for_routine(lua_State *L, Queue *queue, const Plan *dropped) {
   int target = lua_gettop(L) - 1;
   lua_pushlstring(L, dropped->signature, dropped->signature_length);
-  lua_rawgetp(L, LUA_REGISTRYINDEX, &hook_key);
   queue_push(L, queue);
-  lua_pushvalue(L, -3);
+  lua_pushvalue(L, -2);
   lua_pushvalue(L, target + 1);
-  lua_call(L, 3, 1);
+  hook_call(L, HOOK_ASSIGNMENT_KERNEL, 3);
   signature_set_entry(L, target);
 }
 
@@ -206,15 +203,4 @@ Array *array_copy(lua_State *L, Array *source) {
   Array *copy = array_create(L, source->queue, source->layout.dtype, &source->layout.shape);
   assign(L, copy, source, true);
   return copy;
-}
-
-static int l_set_hook(lua_State *L) {
-  lua_settop(L, 1);
-  lua_rawsetp(L, LUA_REGISTRYINDEX, &hook_key);
-  return 0;
-}
-
-void evaluate_open(lua_State *L) {
-  lua_pushcfunction(L, l_set_hook);
-  lua_setfield(L, -2, "set_hook");
 }

@@ -19,6 +19,4 @@ void evaluate_cut(lua_State *L, Array *const *arrays, int count, GraphSize more,
 /* Stores whatever must not, or had better not, be fused into the request's kernel. */
 void evaluate_settle(lua_State *L, const PlanRequest *request);
 
-void evaluate_open(lua_State *L);
-
 #endif

@@ -1,7 +1,7 @@
 #include "graph/generated_kernel.h"
 
-#include "runtime/program.h"
 #include "base/text.h"
+#include "runtime/program.h"
 
 static void drop(void *self) {
   Routine *routine = self;

@@ -213,7 +213,7 @@ static bool arguments_fit(const Plan *plan) {
 }
 
 static void put_header_and_streams(Text *text, Plan *plan, int pack) {
-  static const char *const roles[] = {"input", "output", "table", "target"};
+  static const char *const roles[] = {"input", "output", "whole_input", "whole_output"};
   bool is_wide = shape_size(&plan->shape) > MOST_NARROW_INDEX;
   for (int i = 0; i < plan->stream_count; i++) {
     Stream *stream = &plan->streams[i];

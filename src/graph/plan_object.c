@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "graph/evaluate.h"
-#include "memory/collector.h"
 #include "graph/generated_kernel.h"
+#include "memory/collector.h"
 #include "types/value.h"
 
 /* A plan is large, and would hurry the collector; so it lies outside Lua, and one is recycled. */
@@ -64,7 +64,7 @@ static void read_order(lua_State *L, int *order, int ndim) {
 }
 
 void plan_read_request(lua_State *L, PlanRequest *request, int *order) {
-  static const char *const lists[] = {"inputs", "outputs", "tables", "targets"};
+  static const char *const lists[] = {"inputs", "outputs", "whole_inputs", "whole_outputs"};
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_getfield(L, 1, "queue");
   request->queue = queue_check(L, -1);

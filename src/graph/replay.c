@@ -4,8 +4,8 @@
 
 #include "graph/call_key.h"
 #include "graph/evaluate.h"
-#include "graph/plan_object.h"
 #include "graph/generated_kernel.h"
+#include "graph/plan_object.h"
 #include "graph/signature.h"
 #include "types/value.h"
 

@@ -1,9 +1,9 @@
 #include "linalg/matmul.h"
 
-#include "linalg/clblast.h"
 #include "graph/evaluate.h"
-#include "memory/collector.h"
 #include "graph/generated_kernel.h"
+#include "linalg/clblast.h"
+#include "memory/collector.h"
 
 /* What the calls for one product share. */
 typedef struct {

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "runtime/event.h"
 #include "memory/collector.h"
+#include "runtime/event.h"
 #include "types/nested.h"
 #include "types/value.h"
 

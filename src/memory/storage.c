@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "memory/collector.h"
-#include "runtime/throttle.h"
 #include "memory/transfer.h"
+#include "runtime/throttle.h"
 
 /* A moved snapshot keeps its place modulo this, so kernels chosen for its alignment still fit. */
 enum { SNAPSHOT_ALIGNMENT = 256 };

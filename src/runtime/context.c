@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "runtime/device.h"
 #include "memory/staging.h"
+#include "runtime/device.h"
 
 Context *context_retain(Context *context) {
   context->refs++;
@@ -203,7 +203,7 @@ static int l_forget_targets(lua_State *L) {
 void context_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"context", l_context},
                                        {"default_context", l_default_context},
-                                       {"forget_targets", l_forget_targets},
+                                       {"clear_device_caches", l_forget_targets},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &context_kind);

@@ -2,8 +2,8 @@
 #ifndef LUNACL_CONTEXT_H
 #define LUNACL_CONTEXT_H
 
-#include "runtime/batch.h"
 #include "base/object.h"
+#include "runtime/batch.h"
 #include "runtime/pool.h"
 
 struct Context {

@@ -2,6 +2,7 @@
 
 #include <CL/cl_ext.h>
 
+#include "base/quirks.h"
 #include "runtime/device_info.h"
 
 static void *handle_of(void *self) {
@@ -160,12 +161,16 @@ static int l_version(lua_State *L) {
   return 1;
 }
 
+/* (device, name of a quirk) */
+static int l_has_quirk(lua_State *L) {
+  lua_pushboolean(L, device_has_quirk(device_check(L, 1), quirk_check(L, 2)));
+  return 1;
+}
+
 void device_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"platforms", l_platforms},
-                                       {"devices", l_devices},
-                                       {"partition", l_partition},
-                                       {"platform_version", l_version},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"platforms", l_platforms}, {"devices", l_devices},
+                                       {"partition", l_partition}, {"platform_version", l_version},
+                                       {"has_quirk", l_has_quirk}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &platform_kind);
   object_register(L, &device_kind);

@@ -1,7 +1,7 @@
 #include "runtime/event.h"
 
-#include "runtime/cancel.h"
 #include "base/list.h"
+#include "runtime/cancel.h"
 
 static const Kind event_kind;
 

@@ -128,7 +128,8 @@ static const Kind program_kind = {.name = "program",
                                   .drop = drop,
                                   .identity = identity,
                                   .fields = fields,
-                                  .info = {{query, info}, {query_build, build_info}}};
+                                  .info = {{query, info}, {query_build, build_info}},
+                                  .field_hook = HOOK_PROGRAM_KERNEL};
 
 Program *program_check(lua_State *L, int index) {
   return object_check(L, index, &program_kind);

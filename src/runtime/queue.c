@@ -401,7 +401,7 @@ void queue_open(lua_State *L) {
                                        {"finish", l_finish},
                                        {"current", l_current},
                                        {"set_current", l_set_current},
-                                       {"target", l_target},
+                                       {"device_cache", l_target},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &queue_kind);

@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "types/half.h"
 #include "base/list.h"
+#include "types/half.h"
 
 #define COMPLEX_NAME "lunacl.complex"
 

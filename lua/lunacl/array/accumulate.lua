@@ -1,8 +1,10 @@
 --- The built-in scans.
 
 local dtypes = require "lunacl.base.dtypes"
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
+local reductions = require "lunacl.primitives.reductions"
 local scan = require("lunacl.generators.scan").with_options
 
 local accumulate = {}
@@ -11,20 +13,20 @@ local accumulate = {}
 
 local OPTIONS = { axis = "integer", exclusive = "boolean", dtype = "dtype", out = "arrays" }
 
-local scanner = folds.cached(function(fold, dtype)
-  return scan(options.merge(folds.fields("cum" .. fold, fold, dtype), { commutative = true }), OPTIONS)
+local scanner = memoize(function(fold, dtype)
+  return scan(options.merge(reductions.fields("cum" .. fold, fold, dtype), { commutative = true }), OPTIONS)
 end)
 
 ---@param fold string
 ---@param widens boolean whether integers become 64-bit
 ---@return fun(a: lunacl.Array, given?: lunacl.ScanOptions): lunacl.Array
 local function builtin(fold, widens)
-  local check = widens and folds.check_scalars or folds.check_real
+  local check = widens and operands.check_scalars or operands.check_real
   local name = "cum" .. fold
   return function(a, given)
     check(name, a)
-    local dtype = folds.result_dtype(name, given, widens and dtypes.for_sums(a.dtype) or a.dtype)
-    return (scanner(fold, dtype)(folds.as(a, dtype), given))
+    local dtype = operands.result_dtype(name, given, widens and dtypes.for_sums(a.dtype) or a.dtype)
+    return (scanner(fold, dtype)(operands.cast(a, dtype), given))
   end
 end
 

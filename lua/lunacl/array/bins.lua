@@ -4,10 +4,10 @@ local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
+local kernel_cache = require "lunacl.launch.kernel_cache"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
-local routines = require "lunacl.launch.kernel_cache"
 local scatter = require "lunacl.array.scatter"
 local search = require "lunacl.array.search"
 local shapes = require "lunacl.base.shapes"
@@ -21,8 +21,8 @@ local GLUE = [[
 typedef %s Total;
 INLINE Total weight_of(Inputs in) { return %s; }]]
 
----@type lunacl.Recipe
-local RECIPE = {
+---@type lunacl.KernelTemplate
+local TEMPLATE = {
   key = "bins",
   name = "bincount",
   parts = function(signature, settings)
@@ -48,8 +48,8 @@ local function add_privately(places, count, weights, settings)
   local rows = shapes.pieces(places.size, chunk)
   local totals <close> = core.empty(places.queue, { rows, count }, weights and weights.dtype or "uint32")
   local plan <close>, signature = core.plan { queue = places.queue, shape = places.shape, inputs = { places, weights } }
-  routines.launch(places.queue, RECIPE, signature, settings, function(kit)
-    return core.run(kit.bins, rows, plan, totals, count, chunk)
+  kernel_cache.launch(places.queue, TEMPLATE, signature, settings, function(compiled)
+    return core.run(compiled.bins, rows, plan, totals, count, chunk)
   end)
   return reduce.sum(totals, { axis = 1, dtype = weights and weights.dtype or "int64" })
 end
@@ -67,7 +67,7 @@ local function add_up(caller, places, count, weights, beside)
     if type(weights) == "table" then
       weights = core.fromvalue(queue, weights, core.dtype_beside(weights, dtypes.for_fractions(beside)))
     end
-    folds.check_scalars(caller, check(caller, "weights", weights, "array"))
+    operands.check_scalars(caller, check(caller, "weights", weights, "array"))
     dtype = dtypes.for_sums(dtypes.facts(weights.dtype).computed)
     if not shapes.equal(weights.shape, places.shape) then
       fail(
@@ -83,10 +83,12 @@ local function add_up(caller, places, count, weights, beside)
   local running = facts.is_float and dtypes.widest_float(queue.device) or dtype
   local can_weigh = settings.variant == "serial" and (facts.is_integer or running == "float64")
   if places.size > 0 and count > 0 and count <= settings.most_bins and (not weights or can_weigh) then
-    return folds.as(add_privately(places, count, weights and folds.as(weights, running), settings), dtype):eval()
+    return operands
+      .cast(add_privately(places, count, weights and operands.cast(weights, running), settings), dtype)
+      :eval()
   end
   local totals = create.zeros(count, { dtype = dtype, queue = queue })
-  local values = weights and folds.as(weights, dtype) or core.fromvalue(queue, 1, dtype)
+  local values = weights and operands.cast(weights, dtype) or core.fromvalue(queue, 1, dtype)
   if count > 0 then scatter.add(totals, operations.where(operations.lt(places, count), places, -1), values) end
   return totals
 end
@@ -97,7 +99,7 @@ end
 ---@param given? {weights: lunacl.Array?, origin: integer?}
 ---@return lunacl.Array
 function bins.bincount(a, count, given)
-  if dtypes.facts(folds.check_scalars("bincount", a).dtype).kind > 1 then
+  if dtypes.facts(operands.check_scalars("bincount", a).dtype).kind > 1 then
     fail("bincount: needs integers, got %s; histogram takes floats", a.dtype)
   end
   local opts = options.read("bincount", given, { weights = "any", origin = "origin" })
@@ -189,7 +191,7 @@ local function place_evenly(a, opts)
     )
   end
   local edges = create.linspace(low, high, count + 1, { dtype = compared, queue = a.queue })
-  return locate_evenly(folds.as(a, compared), edges, count, { shape = a.shape }), folds.as(edges, shown)
+  return locate_evenly(operands.cast(a, compared), edges, count, { shape = a.shape }), operands.cast(edges, shown)
 end
 
 ---@param a lunacl.Array
@@ -200,7 +202,7 @@ local function read_edges(a, given)
   if core.kind(given) == "host" then given = create.array(given, { queue = a.queue }) end
   if core.kind(given) == "array" then
     -- uint64 reads back wrapped.
-    local wraps = folds.check_real("histogram", given).dtype == "uint64" and given.size > 0 and reduce.max(given) < 0
+    local wraps = operands.check_real("histogram", given).dtype == "uint64" and given.size > 0 and reduce.max(given) < 0
     given = (wraps and core.cast(given, widest) or given):totable()
   end
   local edges = type(given) == "table" and core.check_list(given) or {}
@@ -228,9 +230,9 @@ local function place_between(a, opts)
     compared = a.dtype == "uint64" and "uint64" or "int64"
     shown = compared
   end
-  local edges, values = create.array(listed, { dtype = compared, queue = a.queue }), folds.as(a, compared):eval()
+  local edges, values = create.array(listed, { dtype = compared, queue = a.queue }), operands.cast(a, compared):eval()
   local places = search.searchsorted(edges, values, { side = "right", origin = 0 }) - 1
-  return operations.where(operations.eq(values, edges[-1]), #edges - 2, places), folds.as(edges, shown)
+  return operations.where(operations.eq(values, edges[-1]), #edges - 2, places), operands.cast(edges, shown)
 end
 
 --- Counts and edges. Each bin holds its lower edge, and the last its upper one too.
@@ -239,7 +241,7 @@ end
 ---@return lunacl.Array counts
 ---@return lunacl.Array edges
 function bins.histogram(a, given)
-  folds.check_real("histogram", a)
+  operands.check_real("histogram", a)
   local opts = options.read("histogram", given, { bins = "any", range = "list", weights = "any" })
   local places, edges = ((opts.bins == nil or type(opts.bins) == "number") and place_evenly or place_between)(a, opts)
   return add_up("histogram", core.cast(places, "int64"), #edges - 1, opts.weights, a.dtype), edges:eval()

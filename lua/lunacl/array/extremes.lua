@@ -1,7 +1,7 @@
 --- `argmin` and `argmax`: where the first extreme is. A NaN counts as one.
 
 local dtypes = require "lunacl.base.dtypes"
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local reduction = require("lunacl.generators.reduction").reduction
@@ -25,7 +25,7 @@ local function rank_of(dtype, is_max)
 end
 
 --- The rank and the inverted index make one key, so the fold is a plain maximum.
-local finder = folds.cached(function(name, dtype, width, result)
+local finder = memoize(function(name, dtype, width, result)
   local fields = { name = name, inputs = dtype .. " x, int origin", result = result, neutral = "0" }
   local rank = rank_of(dtype, name == "argmax")
   if width == "narrow" then

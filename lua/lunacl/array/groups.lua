@@ -4,9 +4,11 @@ local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
 local gather = require "lunacl.array.gather"
+local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
+local reductions = require "lunacl.primitives.reductions"
 local scan = require("lunacl.generators.scan").scan
 local search = require "lunacl.array.search"
 local selection = require "lunacl.array.select"
@@ -51,7 +53,7 @@ end
 ---@return lunacl.Array values
 ---@return lunacl.Array counts
 function groups.unique(a)
-  local sorted <close> = sort.sort(views.flatten(folds.check_real("unique", a)))
+  local sorted <close> = sort.sort(views.flatten(operands.check_real("unique", a)))
   local values, starts = runs_of(sorted, edges_of(sorted))
   return values, core.cast(starts[{ { 2, -1 } }] - all_but_last(starts), "int64"):eval()
 end
@@ -67,7 +69,7 @@ function groups.group_by(keys, values, given)
   local opts = options.read("group_by", given, { count = "count", origin = "origin" })
   local origin = opts.origin or 1
   options.check("group_by", "the values", values, "array")
-  local sorted, moved = sort.sort_by_key(folds.check_real("group_by", keys), values)
+  local sorted, moved = sort.sort_by_key(operands.check_real("group_by", keys), values)
   if not opts.count then
     local distinct, starts = runs_of(sorted, edges_of(sorted))
     return distinct, (starts + origin):eval(), moved
@@ -84,8 +86,8 @@ function groups.group_by(keys, values, given)
   return core.cast(all_but_last(bounds), keys.dtype):eval(), starts, moved
 end
 
-local segmented = folds.cached(function(fold, dtype)
-  local fields = folds.fields("reduce_by_key", fold, dtype)
+local segmented = memoize(function(fold, dtype)
+  local fields = reductions.fields("reduce_by_key", fold, dtype)
   return scan(options.merge(fields, { inputs = fields.inputs .. ", bool is_head", map = "x", segment = "is_head" }))
 end)
 
@@ -99,16 +101,16 @@ function groups.reduce_by_key(keys, values, given)
   local opts = options.read("reduce_by_key", given, { op = { "sum", "prod", "min", "max" }, dtype = "dtype" })
   local fold = opts.op or "sum"
   local widens = fold == "sum" or fold == "prod"
-  local check_values = widens and folds.check_scalars or folds.check_real
+  local check_values = widens and operands.check_scalars or operands.check_real
   local dtype = check_values("reduce_by_key", values).dtype
   dtype = opts.dtype or widens and dtypes.for_sums(dtype) or dtype
-  local sorted, moved = sort.sort_by_key(folds.check_real("reduce_by_key", keys), values)
+  local sorted, moved = sort.sort_by_key(operands.check_real("reduce_by_key", keys), values)
   local edges <close> = edges_of(sorted)
   local heads = all_but_last(edges)
   for _ = 2, values.ndim do
     heads = views.unsqueeze(heads, -1)
   end
-  local running <close> = segmented(fold, dtype)(folds.as(moved, dtype), heads, { axis = 1 })
+  local running <close> = segmented(fold, dtype)(operands.cast(moved, dtype), heads, { axis = 1 })
   local distinct, starts = runs_of(sorted, edges)
   return distinct, gather.along(running, starts[{ { 2, -1 } }] - 1, 1)
 end

@@ -2,7 +2,7 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
-local folds = require "lunacl.primitives.reductions"
+local operands = require "lunacl.array.operands"
 
 local op = core.operations
 local functions = {}
@@ -11,7 +11,7 @@ local functions = {}
 ---@param a lunacl.Array
 ---@return lunacl.Array
 local function as_floats(caller, a)
-  return folds.as(a, dtypes.for_fractions(folds.check_real(caller, a).dtype))
+  return operands.cast(a, dtypes.for_fractions(operands.check_real(caller, a).dtype))
 end
 
 ---@param a lunacl.Array
@@ -45,7 +45,7 @@ end
 ---@return lunacl.Array sine
 ---@return lunacl.Array cosine
 function functions.sincos(a)
-  return op.sin(folds.check_scalars("sincos", a)), op.cos(a)
+  return op.sin(operands.check_scalars("sincos", a)), op.cos(a)
 end
 
 ---@param a lunacl.Array

@@ -3,7 +3,7 @@
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
-local folds = require "lunacl.primitives.reductions"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local shapes = require "lunacl.base.shapes"
@@ -126,11 +126,11 @@ end
 ---@param b lunacl.Array|lunacl.List
 ---@return any
 function matmul.matmul(a, b)
-  folds.check_scalars("matmul", a)
+  operands.check_scalars("matmul", a)
   if type(b) == "table" then
     b = dtypes.facts(a.dtype).is_float and core.fromvalue(a.queue, b, a.dtype) or create.beside(a, b)
   end
-  folds.check_scalars("matmul", options.check("matmul", "the second argument", b, "array"))
+  operands.check_scalars("matmul", options.check("matmul", "the second argument", b, "array"))
   local left, right = a.shape, b.shape
   if #left == 0 or #right == 0 or left[#left] ~= right[math.max(#right - 1, 1)] then
     fail(
@@ -146,11 +146,11 @@ function matmul.matmul(a, b)
   local shape = { table.unpack(batch) }
   shape[#shape + 1] = left[#left - 1]
   shape[#shape + 1] = #right > 1 and right[#right] or nil
-  a = folds.as(#left == 1 and views.unsqueeze(a, 1) or a, facts.computed)
-  b = folds.as(#right == 1 and views.unsqueeze(b, 2) or b, facts.computed)
+  a = operands.cast(#left == 1 and views.unsqueeze(a, 1) or a, facts.computed)
+  b = operands.cast(#right == 1 and views.unsqueeze(b, 2) or b, facts.computed)
   local is_thin = a.shape[a.ndim - 1] == 1 or b.shape[b.ndim] == 1 or a.size == 0 or b.size == 0
   local product = ((is_thin or facts.kind == 1) and by_reduction or by_clblast)(a, b, batch)
-  product = folds.as(views.reshape(product, shape), dtype)
+  product = operands.cast(views.reshape(product, shape), dtype)
   if #shape == 0 then return product:item() end
   return product
 end

@@ -4,10 +4,12 @@
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local reduction = require("lunacl.generators.reduction").reduction
+local reductions = require "lunacl.primitives.reductions"
 local source_file = require("lunacl.codegen.source").file
 local tuning = require "lunacl.launch.tuning"
 
@@ -29,12 +31,12 @@ end
 ---@param real string
 ---@return boolean
 local function widens(a, real)
-  return real == "float32" and core.kind(a) == "array" and tuning.settings(a.queue, "fold").has_fast_doubles
+  return real == "float32" and core.kind(a) == "array" and tuning.settings(a.queue, "reduce").has_fast_doubles
 end
 
 --- The sum is divided exactly first, since it may not fit a float's digits.
-local integer_mean = folds.cached(function(sum, result)
-  return reduction(options.merge(folds.fields("mean", "sum", sum), {
+local integer_mean = memoize(function(sum, result)
+  return reduction(options.merge(reductions.fields("mean", "sum", sum), {
     result = result,
     preamble = declare_reals(dtypes.facts(result).computed),
     finish = "n ? (Real)(a / n) + (Real)(a % n) / n : NAN",
@@ -48,7 +50,7 @@ local WIDE_MEAN = [[
   return is_negative ? -size : size;]]
 
 --- Adds in 128 bits, as {low word, high word}. With a result of "ulong2" it gives that sum.
-local wide_integer_mean = folds.cached(function(dtype, result)
+local wide_integer_mean = memoize(function(dtype, result)
   local is_mean = result ~= "ulong2"
   return reduction {
     name = "mean",
@@ -70,14 +72,14 @@ end)
 local function mean_of_integers(a, result, opts)
   local sum = dtypes.for_sums(a.dtype)
   local may_wrap = dtypes.facts(a.dtype).size == 8 or a.size >= 1 << 31
-  if result then return (may_wrap and wide_integer_mean or integer_mean)(sum, result)(folds.as(a, sum), opts) end
+  if result then return (may_wrap and wide_integer_mean or integer_mean)(sum, result)(operands.cast(a, sum), opts) end
   if not may_wrap then return reduce.sum(a) / a.size end
-  local low, high = table.unpack(wide_integer_mean(sum, "ulong2")(folds.as(a, sum)))
+  local low, high = table.unpack(wide_integer_mean(sum, "ulong2")(operands.cast(a, sum)))
   -- The low word reads as signed, and so is 2^64 less than it should be when it is negative.
   return ((low < 0 and high + 1 or high) * 2.0 ^ 64 + low) / a.size
 end
 
-local float_mean = folds.cached(function(dtype, result, is_widened)
+local float_mean = memoize(function(dtype, result, is_widened)
   local facts = dtypes.facts(dtype)
   local fields = { name = "mean", inputs = dtype .. " x", result = result, neutral = "0", combine = "a + b" }
   if is_widened then
@@ -99,14 +101,14 @@ end)
 ---@param given? lunacl.ReduceOptions
 ---@return any
 function moments.mean(a, given)
-  local kind = dtypes.facts(folds.check_scalars("mean", a).dtype).kind
+  local kind = dtypes.facts(operands.check_scalars("mean", a).dtype).kind
   local opts = options.read_with_axis("mean", given, reduce.OPTIONS)
   if kind == 1 and next(opts) == nil then return mean_of_integers(a, nil, opts) end
-  local result = dtypes.facts(folds.result_dtype("mean", opts, dtypes.for_fractions(a.dtype)))
+  local result = dtypes.facts(operands.result_dtype("mean", opts, dtypes.for_fractions(a.dtype)))
   if result.kind < math.max(kind, 2) then fail("mean: dtype %s cannot hold a mean of %s", result.name, a.dtype) end
   if kind == 1 and not result.is_complex then return mean_of_integers(a, result.name, opts) end
   local is_widened = widens(a, dtypes.facts(result.computed).part)
-  return float_mean(result.computed, result.name, is_widened)(folds.as(a, result.computed), opts)
+  return float_mean(result.computed, result.name, is_widened)(operands.cast(a, result.computed), opts)
 end
 
 --- The floats that hold every element, as far as the device allows.
@@ -126,13 +128,13 @@ end
 ---@return string result
 local function types_for(caller, a, opts)
   local facts = dtypes.facts(a.dtype)
-  local result = folds.result_dtype(caller, opts, dtypes.for_fractions(facts.part))
+  local result = operands.result_dtype(caller, opts, dtypes.for_fractions(facts.part))
   if not dtypes.facts(result).is_float then fail("%s: dtype must be a float, got %s", caller, result) end
   local real = result == "float64" and result or moments.real_for(a)
   return real, next(opts) == nil and facts.kind == 1 and real or result
 end
 
-local norm_of = folds.cached(function(real, result, is_complex, is_widened)
+local norm_of = memoize(function(real, result, is_complex, is_widened)
   local input = is_complex and core.promote(real, "complex64") or real
   local fields = { name = "norm", inputs = input .. " x", result = result, neutral = "0", combine = "a + b" }
   if is_widened then
@@ -151,7 +153,7 @@ end)
 ---@param given? lunacl.ReduceOptions
 ---@return any
 function moments.norm(a, given)
-  local facts = dtypes.facts(folds.check_scalars("norm", a).dtype)
+  local facts = dtypes.facts(operands.check_scalars("norm", a).dtype)
   local opts = options.read_with_axis("norm", given, reduce.OPTIONS)
   local real, result = types_for("norm", a, opts)
   return norm_of(real, result, facts.is_complex, widens(a, real))(a, opts)
@@ -166,7 +168,7 @@ local JOIN_MOMENTS = [[
   const Real gap = (b.s0 - a.s0) + (b.s1 - a.s1), count = a.s2 + b.s2, share = b.s2 / count;
   return (Real8)(a.s0, a.s1 + gap * share, count, 0, a.hi + b.hi + square_of(gap, 16 * share * a.s2));]]
 
-local spread_of = folds.cached(function(name, input, real, result)
+local spread_of = memoize(function(name, input, real, result)
   -- A 64-bit integer has 11 more bits than a double, and those go into the distance.
   local element = dtypes.facts(input).is_integer and "(Real)(x - x % 2048) * 0.25f, (Real)(x % 2048) * 0.25f, 1"
   return reduction {
@@ -201,7 +203,7 @@ end
 ---@return any
 local function spread_of_complex(name, a, opts)
   local out = opts.out
-  opts.dtype = folds.result_dtype(name, opts, dtypes.facts(a.dtype).part)
+  opts.dtype = operands.result_dtype(name, opts, dtypes.facts(a.dtype).part)
   opts.out = nil
   local across, up = moments[name](core.operations.real(a), opts), moments[name](core.operations.imag(a), opts)
   local result = name == "std" and hypot(across, up) or across + up
@@ -214,7 +216,7 @@ end
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions|{ddof: number?}): any
 local function spread(name)
   return function(a, given)
-    local facts = dtypes.facts(folds.check_scalars(name, a).dtype)
+    local facts = dtypes.facts(operands.check_scalars(name, a).dtype)
     local opts = options.read_with_axis(name, given, SPREAD_OPTIONS)
     if facts.is_complex then return spread_of_complex(name, a, opts) end
     local ddof = opts.ddof or 0

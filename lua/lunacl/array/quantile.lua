@@ -4,7 +4,7 @@ local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
 local moments = require "lunacl.array.moments"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
@@ -16,7 +16,7 @@ local fail = options.fail
 local quantiles = {}
 
 --- Whole positions are picked as they are, so infinities beside them do no harm.
-local interpolator = folds.cached(function(real, result)
+local interpolator = memoize(function(real, result)
   return elementwise {
     name = "quantile",
     inputs = ("T *sorted, long length, long row, long below, %s fraction"):format(real),

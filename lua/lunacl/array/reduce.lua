@@ -3,12 +3,14 @@
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduction = require("lunacl.generators.reduction").with_options
+local reductions = require "lunacl.primitives.reductions"
 local shapes = require "lunacl.base.shapes"
 
-local as, operations = folds.as, core.operations
+local as, operations = operands.cast, core.operations
 local reduce = {}
 
 ---@class lunacl.ReduceTable
@@ -22,8 +24,8 @@ local reduce = {}
 
 reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays" }
 
-local plain = folds.cached(function(name, fold, dtype)
-  return reduction(folds.fields(name, fold, dtype), reduce.OPTIONS)
+local plain = memoize(function(name, fold, dtype)
+  return reduction(reductions.fields(name, fold, dtype), reduce.OPTIONS)
 end)
 
 --- Raises unless every result has an element to come from.
@@ -31,7 +33,7 @@ end)
 ---@param a lunacl.Array
 ---@param axis any
 function reduce.check_elements(caller, a, axis)
-  for folded in pairs(folds.check_real(caller, a).size == 0 and shapes.axis_set(caller, axis, a.ndim) or {}) do
+  for folded in pairs(operands.check_real(caller, a).size == 0 and shapes.axis_set(caller, axis, a.ndim) or {}) do
     if a.shape[folded] == 0 then options.fail("%s: the array is empty (shape %s)", caller, shapes.describe(a.shape)) end
   end
 end
@@ -51,11 +53,11 @@ local function builtin(name, fold, type_for)
         name
       )
     end
-    folds.check_scalars(name, a)
+    operands.check_scalars(name, a)
     if is_extreme then
       reduce.check_elements(name, a, a.size == 0 and options.read_with_axis(name, given, reduce.OPTIONS).axis or nil)
     end
-    local dtype = folds.result_dtype(name, given, type_for(a.dtype))
+    local dtype = operands.result_dtype(name, given, type_for(a.dtype))
     return plain(name, fold, dtype)(as(a, dtype), given)
   end
 end
@@ -81,7 +83,7 @@ local function of_truths(name, fold, dtype)
     return dtype
   end)
   return function(a, given)
-    return run(as(folds.check_scalars(name, a), "bool"), given)
+    return run(as(operands.check_scalars(name, a), "bool"), given)
   end
 end
 
@@ -98,10 +100,10 @@ local sum_products = builtin("dot", "sum", dtypes.for_sums)
 ---@return any
 function reduce.dot(a, b, given)
   local opts = options.read_with_axis("dot", given, reduce.OPTIONS)
-  folds.check_scalars("dot", a)
+  operands.check_scalars("dot", a)
   if type(b) == "table" then b = create.beside(a, b, opts.dtype) end
   local product = (a * options.check("dot", "the second argument", b, "any")).dtype
-  local dtype = folds.result_dtype("dot", opts, dtypes.for_sums(product))
+  local dtype = operands.result_dtype("dot", opts, dtypes.for_sums(product))
   opts.dtype = dtype
   dtype = dtypes.facts(dtype).computed
   return sum_products(as(a, dtype) * (options.is_arrays(b) and as(b, dtype) or b), opts)
@@ -113,13 +115,13 @@ end
 ---@param given? {rtol: number?, atol: number?} by default 1e-5 and 1e-8
 ---@return boolean
 function reduce.allclose(a, b, given)
-  local facts = dtypes.facts(folds.check_scalars("allclose", a).dtype)
+  local facts = dtypes.facts(operands.check_scalars("allclose", a).dtype)
   local opts = options.read("allclose", given, { rtol = "finite", atol = "finite" })
   local real = facts.kind > 1 and facts.computed or dtypes.widest_float(a.queue.device)
   if not options.is_arrays(b) then
     b = core.fromvalue(a.queue, options.check("allclose", "the second argument", b, "any"), real)
   end
-  real = core.promote(real, folds.check_scalars("allclose", b).dtype)
+  real = core.promote(real, operands.check_scalars("allclose", b).dtype)
   a, b = as(a, real), as(b, real)
   local bound = operations.abs(b) * (opts.rtol or 1e-5) + (opts.atol or 1e-8)
   return reduce.all(operations.le(operations.abs(a - b), bound) & operations.isfinite(b) | operations.eq(a, b))

@@ -5,16 +5,18 @@ local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
 local gather = require "lunacl.array.gather"
+local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
+local reductions = require "lunacl.primitives.reductions"
 local scan = require("lunacl.generators.scan").scan
 local sort = require "lunacl.array.sort"
 local views = require "lunacl.array.views"
 
 local scatter = {}
 
-local atomic_adder = folds.cached(function(size)
+local atomic_adder = memoize(function(size)
   return elementwise {
     name = "scatter_add",
     inputs = "long place, T value",
@@ -24,8 +26,8 @@ local atomic_adder = folds.cached(function(size)
   }
 end)
 
-local run_adder = folds.cached(function(dtype)
-  local fields = folds.fields("scatter_add", "sum", dtype)
+local run_adder = memoize(function(dtype)
+  local fields = reductions.fields("scatter_add", "sum", dtype)
   return scan(options.merge(fields, {
     inputs = fields.inputs .. ", K *places, K outside",
     map = "x",
@@ -70,7 +72,7 @@ end
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array a
 function scatter.scatter_add(a, indices, values, given)
-  local places = gather.places("scatter_add", folds.check_scalars("scatter_add", a), indices, given)
+  local places = gather.places("scatter_add", operands.check_scalars("scatter_add", a), indices, given)
   scatter.add(a, places, gather.values("scatter_add", a, values, places.shape))
   return a
 end

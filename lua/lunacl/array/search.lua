@@ -3,7 +3,8 @@
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
 
@@ -30,7 +31,7 @@ function search.count_before(ctype, takes_equal, is_descending)
   return COUNT_BEFORE:format(is_descending, ctype, takes_equal)
 end
 
-local searcher = folds.cached(function(common, side, result)
+local searcher = memoize(function(common, side, result)
   return elementwise {
     name = "searchsorted",
     inputs = ("T *sorted, long length, %s value, int origin"):format(common),
@@ -46,7 +47,7 @@ end)
 ---@param given? {side: "left"|"right"?, origin: integer?}
 ---@return any
 function search.searchsorted(sorted, values, given)
-  local facts = dtypes.facts(folds.check_real("searchsorted", sorted).dtype)
+  local facts = dtypes.facts(operands.check_real("searchsorted", sorted).dtype)
   local opts = options.read("searchsorted", given, { side = { "left", "right" }, origin = "origin" })
   if sorted.ndim ~= 1 then
     fail("searchsorted: the sorted array must have one axis, got shape %s", shapes.describe(sorted.shape))
@@ -64,7 +65,7 @@ function search.searchsorted(sorted, values, given)
       wanted = core.cast(wanted, "uint64")
     end
   end
-  local other = dtypes.facts(folds.check_real("searchsorted", wanted).dtype)
+  local other = dtypes.facts(operands.check_real("searchsorted", wanted).dtype)
   local common = facts.is_float == other.is_float and core.promote(facts.computed, other.computed) or widest
   local find = searcher(common, opts.side or "left", dtypes.for_indices(#sorted + 1))
   local places = find(sorted, #sorted, wanted, opts.origin or 1, { shape = wanted.shape })

@@ -3,8 +3,8 @@
 local compact = require("lunacl.primitives.compact").kept
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
-local folds = require "lunacl.primitives.reductions"
 local gather = require "lunacl.array.gather"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
@@ -17,9 +17,12 @@ local selection = {}
 ---@param given? {origin: integer?}
 ---@return lunacl.Array
 function selection.nonzero(a, given)
-  folds.check_scalars("nonzero", check("nonzero", "the first argument", a, "array"))
+  operands.check_scalars("nonzero", check("nonzero", "the first argument", a, "array"))
   local origin = options.read("nonzero", given, { origin = "origin" }).origin or 1
-  return compact(core.cast(core.positions(a.queue, a.shape) + origin, dtypes.for_indices(a.size)), folds.as(a, "bool"))
+  return compact(
+    core.cast(core.positions(a.queue, a.shape) + origin, dtypes.for_indices(a.size)),
+    operands.cast(a, "bool")
+  )
 end
 
 ---@param caller string
@@ -38,7 +41,7 @@ local function check_mask(caller, a, mask)
   if not shapes.equal(mask.shape, { table.unpack(shape, 1, math.min(mask.ndim, #shape)) }) then
     fail("%s: a mask of shape %s does not fit shape %s", caller, shapes.describe(mask.shape), shapes.describe(shape))
   end
-  return folds.as(mask, "bool")
+  return operands.cast(mask, "bool")
 end
 
 ---@param a lunacl.Array

@@ -2,10 +2,10 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
-local folds = require "lunacl.primitives.reductions"
 local gather = require "lunacl.array.gather"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
-local radix = require "lunacl.primitives.radix_sort"
+local radix_sort = require "lunacl.primitives.radix_sort"
 local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
@@ -46,7 +46,7 @@ end
 ---@return lunacl.Array
 local function sorted_indices(request, origin)
   request.payload, request.drops_keys = positions_for(request.keys, origin), true
-  local sorted, indices = radix.sort(request)
+  local sorted, indices = radix_sort.sort(request)
   sorted:release()
   return indices --[[@as lunacl.Array]]
 end
@@ -78,8 +78,8 @@ end
 ---@param given? lunacl.SortOptions
 ---@return lunacl.Array
 function sort.sort(a, given)
-  folds.check_real("sort", a)
-  return (along_axis("sort", a, options.read_with_axis("sort", given, SORT_OPTIONS), radix.sort))
+  operands.check_real("sort", a)
+  return (along_axis("sort", a, options.read_with_axis("sort", given, SORT_OPTIONS), radix_sort.sort))
 end
 
 --- The indices that would sort the array; ties keep their order.
@@ -87,7 +87,7 @@ end
 ---@param given? lunacl.SortOptions|{origin: integer?}
 ---@return lunacl.Array
 function sort.argsort(a, given)
-  folds.check_real("argsort", a)
+  operands.check_real("argsort", a)
   local opts = options.read_with_axis("argsort", given, ARGSORT_OPTIONS)
   return along_axis("argsort", a, opts, function(request)
     return sorted_indices(request, opts.origin or 1)
@@ -99,7 +99,7 @@ end
 ---@param ... lunacl.Array|{descending: boolean?, bits: integer?}
 ---@return lunacl.Array ...
 function sort.sort_by_key(keys, ...)
-  folds.check_real("sort_by_key", keys)
+  operands.check_real("sort_by_key", keys)
   local all = table.pack(...)
   local given
   if all.n > 0 and (all[all.n] == nil or type(all[all.n]) == "table") then
@@ -113,7 +113,7 @@ function sort.sort_by_key(keys, ...)
       fail("sort_by_key: there are %d keys, but argument %d has shape %s", #keys, place + 1, shapes.describe(shape))
     end
   end
-  if all.n == 0 then return (radix.sort(request)) end
+  if all.n == 0 then return (radix_sort.sort(request)) end
   if
     all.n == 1
     and all[1].ndim == 1
@@ -121,10 +121,10 @@ function sort.sort_by_key(keys, ...)
     and not dtypes.facts(all[1].dtype).is_complex
   then
     request.payload = all[1]
-    return radix.sort(request)
+    return radix_sort.sort(request)
   end
   request.payload = positions_for(keys, 0)
-  local sorted, order = radix.sort(request)
+  local sorted, order = radix_sort.sort(request)
   local results = { sorted }
   for place = 1, all.n do
     results[place + 1] = gather.along(all[place], order, 1)
@@ -142,14 +142,14 @@ local TOP_OPTIONS = { axis = "integer", descending = "boolean", origin = "origin
 ---@return lunacl.Array values
 ---@return lunacl.Array indices
 function sort.topk(a, k, given)
-  folds.check_real("topk", a)
+  operands.check_real("topk", a)
   local opts = options.merge({ descending = true }, options.read_with_axis("topk", given, TOP_OPTIONS))
   k = options.check("topk", "k", k, "count")
   return along_axis("topk", a, opts, function(request)
     local shape = request.keys.shape
     if k > shape[#shape] then fail("topk: k is %d, but the axis has %d elements", k, shape[#shape]) end
     request.payload, shape[#shape] = positions_for(request.keys, opts.origin or 1), k
-    local values <close>, indices = radix.sort(request)
+    local values <close>, indices = radix_sort.sort(request)
     local function first(all)
       return core.view(all, shape, all.strides, 0, all.dtype):copy()
     end

@@ -24,7 +24,7 @@ end
 ---@param stream lunacl.Stream
 ---@return string
 local function qualifier(stream)
-  return (stream.role == "output" or stream.role == "target") and "global" or "global const"
+  return (stream.role == "output" or stream.role == "whole_output") and "global" or "global const"
 end
 
 --- The type of a pointer to a stream's elements.
@@ -65,7 +65,7 @@ local function declare_streams(signature)
   end
   member "Index size, extent[AXES];"
   value("size, {%s}", table.concat(extents, ", "))
-  for id, stream in ipairs(signature.streams) do
+  for id, stream in ipairs(signature.arrays) do
     if stream.role ~= "index" then
       local in_bytes = stream.access == "b" or stream.access == "w"
       local given = in_bytes and qualifier(stream) .. " uchar *" or loader.pointer_type(stream)
@@ -90,7 +90,7 @@ local function declare_streams(signature)
     end
   end
   if signature.has_layout_buffer then parameter "global const long *restrict layout" end
-  return ("typedef struct {\n  %s\n} Streams;\n#define STREAM_PARAMETERS %s\n#define STREAMS {%s}"):format(
+  return ("typedef struct {\n  %s\n} Args;\n#define PLAN_PARAMETERS %s\n#define ARGS {%s}"):format(
     table.concat(members, "\n  "),
     table.concat(parameters, ", "),
     table.concat(values, ", ")
@@ -105,16 +105,16 @@ end
 local function element(signature, stream, k)
   local terms, term = writer()
   for axis = 1, signature.ndim - 1 do
-    term("c.at[%d] * s->stride%d_%d", axis - 1, stream.id, axis)
+    term("c.at[%d] * args->stride%d_%d", axis - 1, stream.id, axis)
   end
   if stride_count(signature, stream) == signature.ndim then
-    term("(c.at[AXES - 1] + %s) * s->stride%d_%d", k, stream.id, signature.ndim)
+    term("(c.at[AXES - 1] + %s) * args->stride%d_%d", k, stream.id, signature.ndim)
   else
     term(stream.access == "z" and "0" or "c.at[AXES - 1] + %s", k)
   end
   -- Positions always start at 0.
   if stream.role == "index" then return table.concat(terms, " + ") end
-  local address = ("s->data%d + (%s)"):format(stream.id, table.concat(terms, " + "))
+  local address = ("args->data%d + (%s)"):format(stream.id, table.concat(terms, " + "))
   return stream.access == "b" and ("*(%s)(%s)"):format(loader.pointer_type(stream), address)
     or ("*(%s)"):format(address)
 end
@@ -170,14 +170,14 @@ end
 ---@return string
 local function define_evaluate(signature)
   local lines, line = writer()
-  local parameters, functions = { "const Streams *s" }, {}
+  local parameters, functions = { "const Args *args" }, {}
   for id, step in ipairs(signature.steps) do
     local expression, needed
     if step.stream then
       parameters[#parameters + 1] = ("%s loaded%d"):format(ctype(step.dtype), id)
       expression = "loaded" .. id .. (step.dtype == "bool" and " != 0" or "")
     elseif step.name == "scalar" then
-      expression = "s->scalar" .. id
+      expression = "args->scalar" .. id
     else
       expression, needed = compute(step, line)
     end
@@ -203,7 +203,7 @@ end
 local function define_loads(signature)
   local packs, pack = writer()
   local fetches, fetch = writer()
-  local single, packed = { "s" }, { "s" }
+  local single, packed = { "args" }, { "args" }
   for _, step in ipairs(signature.steps) do
     local stream = step.stream
     if stream then
@@ -221,13 +221,13 @@ local function define_loads(signature)
     end
   end
   return ([[
-INLINE Inputs load(const Streams *s, Cursor c, Index k) {
+INLINE Inputs load(const Args *args, Cursor c, Index k) {
   return evaluate(%s);
 }
-INLINE void load_pack(const Streams *s, Cursor c, Inputs *in) {
+INLINE void load_pack(const Args *args, Cursor c, Inputs *in) {
 %s  FOR_UNROLLED (int k = 0; k < PACK; k++) in[k] = evaluate(%s);
 }
-INLINE void fetch_early(const Streams *s, Cursor c) {
+INLINE void fetch_early(const Args *args, Cursor c) {
 %s}]]):format(table.concat(single, ", "), table.concat(packs), table.concat(packed, ", "), table.concat(fetches))
 end
 
@@ -255,18 +255,18 @@ local function define_stores(signature, outputs)
     end
   end
   return ([[
-INLINE void store(const Streams *s, Cursor c, Index k, Outputs out) {
+INLINE void store(const Args *args, Cursor c, Index k, Outputs out) {
 %s}
-INLINE void store_pack(const Streams *s, Cursor c, const Outputs *out) {
+INLINE void store_pack(const Args *args, Cursor c, const Outputs *out) {
 %s}]]):format(table.concat(singles), table.concat(packs))
 end
 
 ---@param signature lunacl.Signature
 ---@param role string
 ---@return lunacl.Stream[]
-function loader.streams(signature, role)
+function loader.arrays(signature, role)
   local streams = {}
-  for _, stream in ipairs(signature.streams) do
+  for _, stream in ipairs(signature.arrays) do
     if stream.role == role then streams[#streams + 1] = stream end
   end
   return streams
@@ -276,9 +276,9 @@ end
 ---@param is_wide boolean whether to index with 64 bits
 ---@return string
 function loader.source(signature, is_wide)
-  local outputs = loader.streams(signature, "output")
+  local outputs = loader.arrays(signature, "output")
   local is_crossed = false
-  for _, stream in ipairs(signature.streams) do
+  for _, stream in ipairs(signature.arrays) do
     is_crossed = is_crossed or signature.ndim > 1 and stream.access == "s" and stream.role ~= "index"
   end
   local has_draws = false

@@ -12,7 +12,7 @@ local signature = {}
 
 ---@class lunacl.Stream
 ---@field id integer
----@field role "input"|"output"|"table"|"target"|"index"
+---@field role "input"|"output"|"whole_input"|"whole_output"|"index"
 ---@field dtype string
 ---@field access lunacl.Access
 
@@ -47,17 +47,17 @@ end
 function signature.parse(text)
   local header, streams, steps, inputs = text:match "^(.-)|(.-)|(.-)|(.*)$"
   local ndim, pack, index, layout = table.unpack(words_of(header))
-  local parsed = { ndim = ndim, pack = pack, is_wide = index == "long", streams = {}, steps = {}, inputs = {} }
+  local parsed = { ndim = ndim, pack = pack, is_wide = index == "long", arrays = {}, steps = {}, inputs = {} }
   parsed.has_layout_buffer = layout == "buffer"
   for entry in streams:gmatch "[^,]+" do
     local role, dtype, access = table.unpack(words_of(entry))
-    table.insert(parsed.streams, { id = #parsed.streams + 1, role = role, dtype = dtype, access = access })
+    table.insert(parsed.arrays, { id = #parsed.arrays + 1, role = role, dtype = dtype, access = access })
   end
   for entry in steps:gmatch "[^,]+" do
     local words = words_of(entry)
     local step = { id = #parsed.steps + 1, name = words[1], dtype = words[2], operands = {} }
     if step.name == "load" then
-      step.stream = parsed.streams[words[3]]
+      step.stream = parsed.arrays[words[3]]
     else
       for place = 3, #words, 2 do
         table.insert(step.operands, { step = parsed.steps[words[place]], dtype = words[place + 1] })

@@ -68,7 +68,7 @@ end
 ---@return lunacl.Piece[]
 function source.assemble(signature, settings, parts)
   local types, taken = { table.unpack(parts.dtypes or {}) }, {}
-  for _, items in ipairs { signature.streams, signature.steps } do
+  for _, items in ipairs { signature.arrays, signature.steps } do
     for _, item in ipairs(items) do
       types[#types + 1] = item.dtype
     end

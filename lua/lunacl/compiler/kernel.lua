@@ -7,11 +7,11 @@ local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
 local emit = require "lunacl.compiler.emit"
+local kernel_cache = require "lunacl.launch.kernel_cache"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
 local outside = require "lunacl.compiler.outside"
 local private = require "lunacl.base.private"
-local routines = require "lunacl.launch.kernel_cache"
 local source = require "lunacl.codegen.source"
 
 local check, fail = options.check, options.fail
@@ -26,7 +26,7 @@ local WEAK_KEYS = { __mode = "k" }
 ---@field count integer of its parameters
 ---@field roots any[] the function, then the arguments that are set
 ---@field is_set boolean[]
----@field built table<table, table<lunacl.Unit, table<string, table>>> by target, unit and dialect
+---@field built table<table, table<lunacl.Unit, table<string, table>>> by cache, unit and dialect
 
 ---@class lunacl.LuaKernel
 ---@overload fun(range: any, ...): lunacl.Event
@@ -59,7 +59,7 @@ local function build_kernel(state, unit, dialect, queue)
     queue = queue,
     pieces = { { text = text } },
     name = ("'%s'"):format(state.name),
-    flags = routines.flags(queue.device),
+    flags = kernel_cache.flags(queue.device),
     is_generated = true,
   }
   core.attachments(program).source = text
@@ -131,10 +131,10 @@ function LuaKernel.enqueue(self, range)
   end
   queue = queue or state.opts.queue or device.current()
   local dialect = compiler.dialect(real_for(state, unit, queue), queue)
-  local target = core.target(queue)
-  state.built[target] = state.built[target] or setmetatable({}, WEAK_KEYS)
-  local built = state.built[target][unit] or {}
-  state.built[target][unit], built[dialect] = built, built[dialect] or build_kernel(state, unit, dialect, queue)
+  local cache = core.device_cache(queue)
+  state.built[cache] = state.built[cache] or setmetatable({}, WEAK_KEYS)
+  local built = state.built[cache][unit] or {}
+  state.built[cache][unit], built[dialect] = built, built[dialect] or build_kernel(state, unit, dialect, queue)
   local arguments = {}
   outside.append(built[dialect].plan, values, queue, arguments)
   return built[dialect].kernel(range, table.unpack(arguments))

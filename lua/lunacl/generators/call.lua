@@ -36,8 +36,8 @@ local MOST_FORMS = 64 -- for each generator
 ---@field queue lunacl.Queue
 ---@field inputs any[] arrays and numbers
 ---@field outputs lunacl.Array[]
----@field tables lunacl.Array[]
----@field targets lunacl.Array[]
+---@field whole_inputs lunacl.Array[]
+---@field whole_outputs lunacl.Array[]
 ---@field out lunacl.Array[] as given
 ---@field results lunacl.Array[] in the order of the definition's outputs
 ---@field in_place? boolean
@@ -137,7 +137,7 @@ end
 ---@param arguments table
 local function convert_arguments(self, arguments)
   local parameters = self.definition.inputs
-  self.inputs, self.tables = {}, {}
+  self.inputs, self.whole_inputs = {}, {}
   for place, dtype in ipairs(self.argument_dtypes) do
     local value = arguments[place]
     if type(value) == "number" then
@@ -151,7 +151,7 @@ local function convert_arguments(self, arguments)
       value = core.cast(value, dtype)
     end
     if parameters[place].is_whole then
-      self.tables[#self.tables + 1] = value.contiguous and value or value:copy()
+      self.whole_inputs[#self.whole_inputs + 1] = value.contiguous and value or value:copy()
     else
       self.inputs[#self.inputs + 1] = value
     end
@@ -172,7 +172,7 @@ local function find_shape(self)
   if fixed and shape and not shapes.equal(shapes.broadcast(name, shape, fixed), fixed) then
     fail("%s: inputs of shape %s do not fit shape %s", name, shapes.describe(shape), shapes.describe(fixed))
   end
-  local has_whole = #self.tables > 0
+  local has_whole = #self.whole_inputs > 0
   for _, parameter in ipairs(self.definition.outputs) do
     has_whole = has_whole or parameter.is_whole
   end
@@ -221,8 +221,8 @@ local function new_form(definition, rules, arguments)
     dtypes = {},
     is_real = {},
     outputs = NONE,
-    tables = NONE,
-    targets = NONE,
+    whole_inputs = NONE,
+    whole_outputs = NONE,
   }
   form.form, form.__index = form, form
   for place = #definition.inputs, 1, -1 do
@@ -292,9 +292,9 @@ end
 ---@param make fun(bound: lunacl.Call): T
 ---@return T
 function call.prepare(self, make)
-  local form, target = self.form, core.target(self.queue)
-  if not form.prepared or form.prepared.profile ~= target.profile then
-    form.prepared = { value = make(self), profile = target.profile }
+  local form, cache = self.form, core.device_cache(self.queue)
+  if not form.prepared or form.prepared.tuning ~= cache.tuning then
+    form.prepared = { value = make(self), tuning = cache.tuning }
   end
   return form.prepared.value
 end
@@ -318,7 +318,7 @@ end
 ---@param self lunacl.Call
 function call.bind_outputs(self)
   local name = self.definition.name
-  self.results, self.outputs, self.targets = {}, {}, {}
+  self.results, self.outputs, self.whole_outputs = {}, {}, {}
   for place, parameter in ipairs(self.definition.outputs) do
     local dtype, array = call.dtype(self, parameter), self.out[place]
     if not array and parameter.is_whole then
@@ -333,7 +333,7 @@ function call.bind_outputs(self)
       if not parameter.is_whole then table.insert(self.inputs, array) end
     end
     self.results[place] = array or core.empty(self.queue, self.shape, dtype)
-    table.insert(parameter.is_whole and self.targets or self.outputs, self.results[place])
+    table.insert(parameter.is_whole and self.whole_outputs or self.outputs, self.results[place])
   end
   self.in_place = true
 end

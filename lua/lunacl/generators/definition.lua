@@ -18,7 +18,7 @@ local definition = {}
 ---@field form_count integer
 ---@field is_piece? boolean whether its last two inputs are the `i` of its first element, and `n`
 ---@field derived table<string, function> see `for_pieces`
----@field recipes table<string, lunacl.Recipe>
+---@field templates table<string, lunacl.KernelTemplate>
 
 local COMMON = { inputs = "text", preamble = "text", name = "text", options = "any" }
 local FOLD = { type = "text", map = "text", combine = "text", neutral = "text" }
@@ -51,7 +51,7 @@ function definition.read(kind, given, rules, required)
     inputs = parameters.parse(kind .. ": inputs", fields.inputs, seen),
     outputs = parameters.parse(kind .. ": outputs", fields.outputs, seen),
     key = table.concat(key, "\0"),
-    recipes = {},
+    templates = {},
     derived = {},
     forms = {},
     form_count = 0,
@@ -101,7 +101,7 @@ end
 function definition.for_pieces(self, role, make, changes, extras)
   if self.derived[role] then return self.derived[role] end
   local derived =
-    options.merge(self, { key = self.key .. "\0" .. role, is_piece = true, recipes = {}, forms = {}, derived = {} })
+    options.merge(self, { key = self.key .. "\0" .. role, is_piece = true, templates = {}, forms = {}, derived = {} })
   derived.fields = options.merge(self.fields, { map = self.fields.combine and definition.map(self) }, changes)
   derived.inputs, derived.outputs = { table.unpack(self.inputs) }, changes.store == false and {} or self.outputs
   for _, name in ipairs(options.sorted_keys(extras or {})) do
@@ -125,17 +125,17 @@ function definition.map(self)
   return self.inputs[1].name
 end
 
---- The recipe for one way of calling a generator, made at first use.
+--- The template for one way of calling a generator, made at first use.
 ---@param self lunacl.Definition
 ---@param variant string whatever the source depends on, beyond the signature
----@param make fun(): table the recipe's own fields
----@return lunacl.Recipe
-function definition.recipe(self, variant, make)
-  if not self.recipes[variant] then
+---@param make fun(): table the template's own fields
+---@return lunacl.KernelTemplate
+function definition.template(self, variant, make)
+  if not self.templates[variant] then
     local common = { key = self.key .. "\0" .. variant, name = self.name, flags = self.flags }
-    self.recipes[variant] = options.merge(common, make())
+    self.templates[variant] = options.merge(common, make())
   end
-  return self.recipes[variant]
+  return self.templates[variant]
 end
 
 return definition

@@ -1,12 +1,10 @@
 --- `cl.elementwise`: the user's statements, once for each element.
 
-local assign = require "lunacl.launch.map"
 local call = require "lunacl.generators.call"
-local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
 local fragments = require "lunacl.generators.fragments"
+local map = require "lunacl.launch.map"
 local replay = require "lunacl.launch.replay"
-local routines = require "lunacl.launch.kernel_cache"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
@@ -16,8 +14,8 @@ local FIELDS = { outputs = "text", body = "text" }
 local CALL_OPTIONS = { out = "any", shape = "any", queue = "queue" }
 
 local GLUE = [[
-INLINE Outputs transform(const Streams *s, Inputs in, Index i) {
-  const Index n = s->size;
+INLINE Outputs transform(const Args *args, Inputs in, Index i) {
+  const Index n = args->size;
   %s
   return out;
 }]]
@@ -25,9 +23,9 @@ INLINE Outputs transform(const Streams *s, Inputs in, Index i) {
 ---@param defined lunacl.Definition
 ---@param letters table<string, string>
 ---@return table
-local function recipe_for(defined, letters)
+local function template_for(defined, letters)
   return {
-    tile = assign.tile,
+    tile = map.tile,
     parts = function(signature, settings)
       local code = fragments.new(defined, letters, signature)
       local glue = GLUE:format(code:statements("body", defined.fields.body, {}))
@@ -38,17 +36,17 @@ end
 
 --- How a form of call runs.
 ---@param bound lunacl.Call
----@return {recipe: lunacl.Recipe, settings: lunacl.Settings, size: integer, is_unpacked: boolean}
+---@return {template: lunacl.KernelTemplate, settings: lunacl.Settings, size: integer, is_unpacked: boolean}
 local function prepare(bound)
   local defined, letters = bound.definition, bound.letters
   local settings = tuning.settings(bound.queue, "map")
   return {
-    recipe = definition.recipe(defined, call.variant(bound), function()
-      return recipe_for(defined, letters)
+    template = definition.template(defined, call.variant(bound), function()
+      return template_for(defined, letters)
     end),
     settings = settings,
     -- Where code indexes by hand, neighbouring work-items take neighbouring elements, not packs.
-    is_unpacked = settings.variant == "packed" and #bound.tables + #bound.targets > 0,
+    is_unpacked = settings.variant == "packed" and #bound.whole_inputs + #bound.whole_outputs > 0,
     size = shapes.size(bound.shape),
   }
 end
@@ -62,15 +60,7 @@ function elementwise.of_definition(defined)
     local how = call.prepare(bound, prepare)
     if how.size > 0 then
       bound.row_length = how.is_unpacked and 1 or nil
-      local plan <close>, signature = core.plan(bound)
-      routines.launch(bound.queue, how.recipe, signature, how.settings, function(kit)
-        local groups = shapes.pieces(how.size, kit.tile)
-        -- A body may be costly, so even a few elements are shared among a CPU's cores.
-        if kit.settings.variant == "serial" then
-          groups = math.max(groups, math.min(how.size // 16, 8 * kit.settings.units))
-        end
-        return replay.run(bound, plan, signature, { { kit.map, groups } })
-      end)
+      map.run(bound, how.template, how.settings, how.size)
     end
     return table.unpack(call.results(bound))
   end

@@ -47,21 +47,22 @@ function fragments.new(definition, letters, signature)
   table.insert(self.pieces, { text = definition.flags.macros, name = "options" })
   table.insert(self.pieces, { text = definition.fields.preamble or "", name = "preamble" })
 
-  local function add_whole(list, name, streams)
-    local stream = table.remove(streams, 1)
-    local pointer = loader.pointer_type(stream)
-    if stream.dtype == "float16" then pointer = pointer:gsub("ushort", "half") end
-    table.insert(list, { name = name, type = pointer, value = ("(%s)s->data%d"):format(pointer, stream.id) })
+  local function add_whole(list, name, arrays)
+    local array = table.remove(arrays, 1)
+    local pointer = loader.pointer_type(array)
+    if array.dtype == "float16" then pointer = pointer:gsub("ushort", "half") end
+    table.insert(list, { name = name, type = pointer, value = ("(%s)args->data%d"):format(pointer, array.id) })
   end
-  local tables, targets, input = loader.streams(signature, "table"), loader.streams(signature, "target"), 0
+  local whole_inputs, whole_outputs, input =
+    loader.arrays(signature, "whole_input"), loader.arrays(signature, "whole_output"), 0
   for _, parameter in ipairs(definition.inputs) do
     if parameter.is_whole then
-      add_whole(self.uniform, parameter.name, tables)
+      add_whole(self.uniform, parameter.name, whole_inputs)
     else
       input = input + 1
       local step = signature.inputs[input]
       local is_uniform = step.name == "scalar"
-      local value = is_uniform and "s->scalar" .. step.id or "in.in" .. input
+      local value = is_uniform and "args->scalar" .. step.id or "in.in" .. input
       table.insert(
         is_uniform and self.uniform or self.varying,
         { name = parameter.name, type = ctype(step.dtype), value = value }
@@ -73,10 +74,10 @@ function fragments.new(definition, letters, signature)
     self.position[1].value = "i + " .. self.uniform[#self.uniform - 1].value
     self.position[2].value = self.uniform[#self.uniform].value
   end
-  local outputs = loader.streams(signature, "output")
+  local outputs = loader.arrays(signature, "output")
   for _, parameter in ipairs(definition.outputs) do
     if parameter.is_whole then
-      add_whole(self.varying, parameter.name, targets)
+      add_whole(self.varying, parameter.name, whole_outputs)
     else
       input = input + 1
       local dtype = outputs[#self.written + 1].dtype

@@ -4,10 +4,10 @@ local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
 local dtypes = require "lunacl.base.dtypes"
-local fold = require "lunacl.launch.reduce_scan"
 local fragments = require "lunacl.generators.fragments"
 local operations = require "lunacl.codegen.operations"
 local parameters = require "lunacl.generators.parameters"
+local reduce_scan = require "lunacl.launch.reduce_scan"
 local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 
@@ -22,10 +22,10 @@ local GLUE = [[
 #define COMMUTES %d
 typedef %s Item;
 typedef %s Result;
-INLINE Item neutral(const Streams *s) { return %s; }
-INLINE Item combine(const Streams *s, Item a, Item b) { return %s; }
-INLINE Item map(const Streams *s, Inputs in, Index i, Index n) { return %s; }
-INLINE Result finish(const Streams *s, Item a, Index n) { return %s; }
+INLINE Item neutral(const Args *args) { return %s; }
+INLINE Item combine(const Args *args, Item a, Item b) { return %s; }
+INLINE Item map(const Args *args, Inputs in, Index i, Index n) { return %s; }
+INLINE Result finish(const Args *args, Item a, Index n) { return %s; }
 #include "reduce/finish.cl"]]
 
 ---@param defined lunacl.Definition
@@ -33,7 +33,7 @@ INLINE Result finish(const Streams *s, Item a, Index n) { return %s; }
 ---@param item string
 ---@param result string
 ---@return table
-local function recipe_for(defined, letters, item, result)
+local function template_for(defined, letters, item, result)
   local fields = defined.fields
   return {
     local_bytes = dtypes.facts(item).size,
@@ -53,7 +53,7 @@ local function recipe_for(defined, letters, item, result)
           result
         )
       )
-      return code:parts("reduce/" .. fold.file(settings), glue, { item, result })
+      return code:parts("reduce/" .. reduce_scan.file(settings), glue, { item, result })
     end,
   }
 end
@@ -85,10 +85,10 @@ function reduction.of_definition(defined, rules)
     item = dtypes.facts(item).computed
     if given.keeps_items then result = item end
     local folded = shapes.axis_set(defined.name, opts.axis, #bound.shape)
-    local job = fold.job(bound, folded, dtypes.facts(item).size)
+    local job = reduce_scan.job(bound, folded, dtypes.facts(item).size)
     job.result, job.shape = result, shapes.reduced(bound.shape, folded, opts.keepdims)
-    job.recipe = definition.recipe(defined, ("%s %s %s"):format(call.variant(bound), item, result), function()
-      return recipe_for(defined, letters, item, result)
+    job.template = definition.template(defined, ("%s %s %s"):format(call.variant(bound), item, result), function()
+      return template_for(defined, letters, item, result)
     end)
     return job
   end
@@ -98,7 +98,7 @@ function reduction.of_definition(defined, rules)
     local job, out = call.prepare(bound, prepare), bound.given_out
     if out then call.check_out(defined.name, out, job.shape, job.result) end
     local results = core.empty(bound.queue, job.shape, job.result)
-    fold.run(bound, job, results)
+    reduce_scan.run(bound, job, results)
     if not out then return results end
     local _ <close> = results
     return out:set(results)

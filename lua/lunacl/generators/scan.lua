@@ -4,11 +4,11 @@ local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
 local dtypes = require "lunacl.base.dtypes"
-local fold = require "lunacl.launch.reduce_scan"
 local fragments = require "lunacl.generators.fragments"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
 local parameters = require "lunacl.generators.parameters"
+local reduce_scan = require "lunacl.launch.reduce_scan"
 local reduction = require "lunacl.generators.reduction"
 local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
@@ -32,12 +32,12 @@ local GLUE = [[
 #define SEGMENTS %d
 #define HAS_CARRY %d
 typedef %s Result;
-INLINE Result carried_in(const Streams *s, Inputs in) { return %s; }
-INLINE Result neutral_value(const Streams *s) { return %s; }
-INLINE Result combine_values(const Streams *s, Result a, Result b) { return %s; }
-INLINE Result map_value(const Streams *s, Inputs in, Index i, Index n) { return %s; }
-INLINE bool is_head(const Streams *s, Inputs in, Index i, Index n) { return %s; }
-INLINE Outputs emit_values(const Streams *s, Inputs in, Result item, Result prev_item,
+INLINE Result carried_in(const Args *args, Inputs in) { return %s; }
+INLINE Result neutral_value(const Args *args) { return %s; }
+INLINE Result combine_values(const Args *args, Result a, Result b) { return %s; }
+INLINE Result map_value(const Args *args, Inputs in, Index i, Index n) { return %s; }
+INLINE bool is_head(const Args *args, Inputs in, Index i, Index n) { return %s; }
+INLINE Outputs emit_values(const Args *args, Inputs in, Result item, Result prev_item,
                            bool is_exclusive, Index i, Index n) {
   %s
   return out;
@@ -59,11 +59,11 @@ end
 ---@param letters table<string, string>
 ---@param item string
 ---@return table
-local function recipe_for(defined, letters, item)
+local function template_for(defined, letters, item)
   local fields = defined.fields
   return {
     local_bytes = item_size(defined, item),
-    tile = fold.tile,
+    tile = reduce_scan.tile,
     parts = function(signature, settings)
       local code = fragments.new(defined, letters, signature)
       local neutral = code:expression("neutral", fields.neutral, item, {})
@@ -78,9 +78,9 @@ local function recipe_for(defined, letters, item)
         code:expression("map", definition.map(defined), item),
         fields.segment and code:expression("segment", fields.segment, "bool") or "false",
         fields.store and code:statements("store", fields.store, { variable("item", item), variable("prev_item", item) })
-          or PLAIN_STORE:format(operations.convert("chosen", item, signature.streams[1].dtype))
+          or PLAIN_STORE:format(operations.convert("chosen", item, signature.arrays[1].dtype))
       )
-      return code:parts("scan/" .. fold.file(settings), glue, { item })
+      return code:parts("scan/" .. reduce_scan.file(settings), glue, { item })
     end,
   }
 end
@@ -111,7 +111,7 @@ end
 ---@return any
 local function empty_total(bound, item, ...)
   local defined = bound.definition
-  local changes = { key = defined.key .. "\0total", outputs = {}, recipes = {}, forms = {} }
+  local changes = { key = defined.key .. "\0total", outputs = {}, templates = {}, forms = {} }
   local count = #bound.definition.inputs
   local arguments = table.move({ ... }, 1, count, 1, {})
   arguments[count + 1] = { axis = bound.opts.axis, dtype = item, shape = bound.shape, queue = bound.queue }
@@ -137,15 +137,15 @@ function scan.of_definition(defined, rules)
   local function prepare(bound)
     local opts, letters = bound.opts, bound.letters
     local item = dtypes.facts(opts.dtype or call.dtype(bound, item_type)).computed
-    local job = fold.job(bound, shapes.axis_set(defined.name, opts.axis, #bound.shape), item_size(defined, item))
+    local job = reduce_scan.job(bound, shapes.axis_set(defined.name, opts.axis, #bound.shape), item_size(defined, item))
     job.item, job.is_scan, job.is_exclusive = item, true, opts.exclusive
-    job.recipe = definition.recipe(defined, call.variant(bound) .. " " .. item, function()
-      return recipe_for(defined, letters, item)
+    job.template = definition.template(defined, call.variant(bound) .. " " .. item, function()
+      return template_for(defined, letters, item)
     end)
     -- An output that is given may also be an input, which a second reading would find overwritten.
     local may_overwrite = bound.given_out ~= nil and #bound.outputs > 0
     if dtypes.facts(item).kind == 1 and dtypes.facts(item).is_scalar and not may_overwrite then
-      fold.try_chaining(bound, job)
+      reduce_scan.try_chaining(bound, job)
     end
     return job
   end
@@ -163,7 +163,7 @@ function scan.of_definition(defined, rules)
     if has_total or not rawequal(bound.results[1], bound.outputs[1]) then bound.is_repeatable = false end
     if job.length > 0 then
       total = has_total and core.empty(bound.queue, job.kept, job.item) or nil
-      fold.run(bound, job, total)
+      reduce_scan.run(bound, job, total)
       if total and not (opts.axis or defined.fields.keeps_items) then total = total:item() end
     elseif has_total then
       total = empty_total(bound, job.item, ...)

@@ -2,7 +2,8 @@
 
 local core = require "lunacl.core"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local separable = require "lunacl.image.separable"
@@ -16,7 +17,7 @@ local convolve = {}
 local WIDEST_SIGMA = 1e4
 local REACH = 4 -- in sigmas, as SciPy's
 
-local convolver = folds.cached(function(pixel, real, result, border)
+local convolver = memoize(function(pixel, real, result, border)
   return elementwise {
     name = "convolve",
     inputs = (
@@ -48,7 +49,9 @@ end)
 ---@return lunacl.Array
 function convolve.convolve(a, weights, given)
   local opts = options.read("convolve", given, picture.OPTIONS)
-  if type(weights) ~= "table" then folds.check_real("convolve", check("convolve", "the weights", weights, "array")) end
+  if type(weights) ~= "table" then
+    operands.check_real("convolve", check("convolve", "the weights", weights, "array"))
+  end
   return picture.filter("convolve", a, opts, function(source)
     local grid, queue = picture.reals(source, weights), a.queue
     if grid.ndim < 1 or grid.ndim > 2 or grid.size == 0 then

@@ -5,8 +5,8 @@ local create = require "lunacl.array.create"
 local disk = require "lunacl.base.files"
 local dtypes = require "lunacl.base.dtypes"
 local exif = require "lunacl.image.exif"
-local folds = require "lunacl.primitives.reductions"
 local formats = require "lunacl.image.formats"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local views = require "lunacl.array.views"
@@ -130,7 +130,7 @@ local function samples_of(caller, a, format)
       a.dtype
     )
   end
-  return picture.round_to(folds.as(a, dtypes.facts(a.dtype).computed) * 255.0, "uint8")
+  return picture.round_to(operands.cast(a, dtypes.facts(a.dtype).computed) * 255.0, "uint8")
 end
 
 ---@param caller string

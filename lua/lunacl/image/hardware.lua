@@ -2,11 +2,11 @@
 
 local build = require "lunacl.program.build"
 local core = require "lunacl.core"
+local kernel_cache = require "lunacl.launch.kernel_cache"
 local kernels = require "lunacl.program.kernels"
 local objects = require "lunacl.image.objects"
 local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
-local routines = require "lunacl.launch.kernel_cache"
 local source_file = require("lunacl.codegen.source").file
 local views = require "lunacl.array.views"
 
@@ -29,7 +29,7 @@ local function kernel_for(queue, axes)
     local program <close> = build.program {
       queue = queue,
       name = "the sampler",
-      flags = routines.flags(queue.device),
+      flags = kernel_cache.flags(queue.device),
       pieces = { { text = text } },
       is_generated = true,
     }

@@ -3,7 +3,7 @@
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
-local folds = require "lunacl.primitives.reductions"
+local operands = require "lunacl.array.operands"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
@@ -53,7 +53,7 @@ end
 ---@return integer channels
 function picture.measure(caller, a, axes)
   axes = axes or 2
-  local shape = folds.check_real(caller, a).shape
+  local shape = operands.check_real(caller, a).shape
   if #shape ~= axes and #shape ~= axes + 1 or a.size == 0 then
     local sides = axes == 3 and "depth, height, width" or "height, width"
     fail("%s: expected shape {%s} or {%s, channels} with no 0, got %s", caller, sides, sides, shapes.describe(shape))

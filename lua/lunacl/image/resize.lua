@@ -2,7 +2,7 @@
 
 local core = require "lunacl.core"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
@@ -24,7 +24,7 @@ local OPTIONS = options.merge(picture.OPTIONS, {
 --- How far each filter reaches, in pixels.
 local RADII = { linear = 1, cubic = 2, lanczos = 3, spline = 12 }
 
-local weigher = folds.cached(function(method, real)
+local weigher = memoize(function(method, real)
   return elementwise {
     name = "resize weights",
     inputs = ("long from, long to, %s widening, int taps"):format(real),

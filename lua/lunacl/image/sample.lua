@@ -3,8 +3,8 @@
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
 local hardware = require "lunacl.image.hardware"
+local memoize = require "lunacl.base.memoize"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
@@ -50,7 +50,7 @@ typedef %s Offset;
 ---@param finder lunacl.Finder
 ---@return function
 local function kernels_for(finder)
-  return folds.cached(function(pixel, real, result, border, method, axes, count, is_all, rows, offset, coordinate)
+  return memoize(function(pixel, real, result, border, method, axes, count, is_all, rows, offset, coordinate)
     local inputs, constants = { pixel .. " *pixels, int width, int height" }, {}
     local function declare(is_argument, declaration, constant)
       table.insert(

@@ -3,7 +3,7 @@
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
 local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local shapes = require "lunacl.base.shapes"
@@ -20,7 +20,7 @@ local separable = {}
 ---@field taps integer
 ---@field step integer
 
-local kernel_for = folds.cached(function(pixel, real, result, border, lanes)
+local kernel_for = memoize(function(pixel, real, result, border, lanes)
   return elementwise {
     name = "image pass",
     inputs = (

@@ -7,14 +7,14 @@ local options = require "lunacl.base.options"
 local signatures = require "lunacl.codegen.signature"
 local source = require "lunacl.codegen.source"
 
-local routines = {}
+local kernel_cache = {}
 
 --- A script that makes generators without end must not keep them all.
-local MOST_KITS = 1024
+local MOST_PROGRAMS = 1024
 
 --- How to make the kernels of one primitive for any signature.
----@class lunacl.Recipe
----@field key string the same only for recipes that give the same source
+---@class lunacl.KernelTemplate
+---@field key string the same only for templates that give the same source
 ---@field name string what errors and profiles call it
 ---@field flags? lunacl.Flags
 ---@field parts fun(signature: lunacl.Signature, settings: lunacl.Settings): lunacl.Parts
@@ -22,24 +22,22 @@ local MOST_KITS = 1024
 ---@field local_bytes? integer local memory per work-item
 
 --- The kernels of one program, by their names less "lunacl_".
----@class lunacl.Kit
+---@class lunacl.CompiledKernels
 ---@field settings lunacl.Settings as built: the group may be smaller than was asked
 ---@field signature lunacl.Signature
 ---@field tile integer
----@field [string] lunacl.Routine
+---@field [string] lunacl.GeneratedKernel
 
 --- The build options of generated code.
 ---@param device lunacl.Device
 ---@param flags? lunacl.Flags the user's own
 ---@return lunacl.Flags
-function routines.flags(device, flags)
+function kernel_cache.flags(device, flags)
   flags = flags or { words = {}, folders = {}, macros = "" }
   local words = { "-w", table.unpack(flags.words) }
-  if device.platform.name == "Oclgrind" then
-    -- It cannot run the 128-bit integers of its own optimiser, nor the notes left by its inliner.
+  if core.has_quirk(device, "QUIRK_CANNOT_RUN_OPTIMISED_CODE") then
     words[#words + 1] = "-cl-opt-disable -Dalways_inline=noinline"
-  elseif device.platform.name == "rusticl" then
-    -- Code that its front end has inlined gives wrong results.
+  elseif core.has_quirk(device, "QUIRK_MISCOMPILES_INLINED_CODE") then
     words[#words + 1] = "-Dalways_inline=noinline"
   end
   if table.concat(device.single_fp_config):find "correctly_rounded" and core.platform_version(device) >= 120 then
@@ -60,81 +58,81 @@ local function power_of_two(limit)
 end
 
 ---@param queue lunacl.Queue
----@param recipe lunacl.Recipe
+---@param template lunacl.KernelTemplate
 ---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@param limit integer the largest group to try
----@return lunacl.Kit
-local function make_kit(queue, recipe, signature, settings, limit)
+---@return lunacl.CompiledKernels
+local function compile(queue, template, signature, settings, limit)
   local device = queue.device
   local group = power_of_two(
     math.min(
       limit,
       device.max_work_group_size,
       device.max_work_item_sizes[1],
-      device.local_mem_size // 2 // (recipe.local_bytes or 1)
+      device.local_mem_size // 2 // (template.local_bytes or 1)
     )
   )
   settings = options.merge(settings, { group = group, ptx = group >= 32 and settings.ptx or 0 })
   local program <close> = build.program {
     queue = queue,
-    pieces = source.assemble(signature, settings, recipe.parts(signature, settings)),
-    name = ("'%s'"):format(recipe.name),
-    flags = routines.flags(device, recipe.flags),
+    pieces = source.assemble(signature, settings, template.parts(signature, settings)),
+    name = ("'%s'"):format(template.name),
+    flags = kernel_cache.flags(device, template.flags),
     is_generated = true,
   }
-  local kit =
-    { settings = settings, signature = signature, tile = recipe.tile and recipe.tile(signature, settings) or group }
+  local compiled =
+    { settings = settings, signature = signature, tile = template.tile and template.tile(signature, settings) or group }
   for _, name in ipairs(kernels.names(program)) do
     local entry = name:match "^lunacl_(.*)"
     if entry then
-      local routine, largest = core.routine(program, name, recipe.name, group, kit.tile)
-      if largest < group and group > 1 then return make_kit(queue, recipe, signature, settings, largest) end
-      kit[entry] = routine
+      local routine, largest = core.routine(program, name, template.name, group, compiled.tile)
+      if largest < group and group > 1 then return compile(queue, template, signature, settings, largest) end
+      compiled[entry] = routine
     end
   end
-  return kit
+  return compiled
 end
 
---- The kit for a signature; given one whose launch was refused, a kit with smaller groups.
+--- The compiled for a signature; given one whose launch was refused, a compiled with smaller groups.
 ---@param queue lunacl.Queue
----@param recipe lunacl.Recipe
+---@param template lunacl.KernelTemplate
 ---@param signature string
 ---@param settings lunacl.Settings
 ---@param is_refused? boolean
----@return lunacl.Kit
-function routines.kit(queue, recipe, signature, settings, is_refused)
-  local target = core.target(queue)
-  local kits = target[settings] and target[settings][recipe.key]
-  local kit = kits and kits[signature]
-  if kit and not is_refused then return kit end
+---@return lunacl.CompiledKernels
+function kernel_cache.get(queue, template, signature, settings, is_refused)
+  local cache = core.device_cache(queue)
+  local by_signature = cache[settings] and cache[settings][template.key]
+  local compiled = by_signature and by_signature[signature]
+  if compiled and not is_refused then return compiled end
 
-  local limit = kit and kit.settings.group // 2 or settings.group
-  kit = make_kit(queue, recipe, signatures.parse(signature), settings, limit)
-  target.kit_count = (target.kit_count or 0) + 1
-  if target.kit_count > MOST_KITS then
-    for key in pairs(target) do
-      if key ~= "profile" then target[key] = nil end
+  local limit = compiled and compiled.settings.group // 2 or settings.group
+  compiled = compile(queue, template, signatures.parse(signature), settings, limit)
+  cache.program_count = (cache.program_count or 0) + 1
+  if cache.program_count > MOST_PROGRAMS then
+    for key in pairs(cache) do
+      if key ~= "tuning" then cache[key] = nil end
     end
   end
-  target[settings] = target[settings] or {}
-  target[settings][recipe.key] = target[settings][recipe.key] or {}
-  target[settings][recipe.key][signature] = kit
-  return kit
+  cache[settings] = cache[settings] or {}
+  cache[settings][template.key] = cache[settings][template.key] or {}
+  cache[settings][template.key][signature] = compiled
+  return compiled
 end
 
 --- Calls `launch` with ever smaller groups until the device accepts them and it returns true.
 --- So only the last of its kernels may change the user's arrays.
 ---@param queue lunacl.Queue
----@param recipe lunacl.Recipe
+---@param template lunacl.KernelTemplate
 ---@param signature string
 ---@param settings lunacl.Settings
----@param launch fun(kit: lunacl.Kit): boolean
-function routines.launch(queue, recipe, signature, settings, launch)
+---@param launch fun(compiled: lunacl.CompiledKernels): boolean
+function kernel_cache.launch(queue, template, signature, settings, launch)
   local is_refused = false
-  while not launch(routines.kit(queue, recipe, signature, settings, is_refused)) do
+  while not launch(kernel_cache.get(queue, template, signature, settings, is_refused)) do
     is_refused = true
   end
 end
 
-return routines
+return kernel_cache

@@ -1,13 +1,13 @@
 --- Runs the kernels of a reduction or scan: how the work is cut, and in what order they go.
 
 local core = require "lunacl.core"
+local kernel_cache = require "lunacl.launch.kernel_cache"
 local replay = require "lunacl.launch.replay"
-local routines = require "lunacl.launch.kernel_cache"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
 local pieces = shapes.pieces
-local fold = {}
+local reduce_scan = {}
 
 local FEW_PARTIALS = 32 -- a work-item joins this many faster than a group does
 
@@ -23,7 +23,7 @@ local FEW_PARTIALS = 32 -- a work-item joins this many faster than a group does
 ---@field is_chained? boolean a scan in one pass
 ---@field order integer[] of the axes
 ---@field row_length integer that packs must divide
----@field recipe lunacl.Recipe
+---@field template lunacl.KernelTemplate
 ---@field item string
 ---@field result string
 ---@field shape integer[] of the result
@@ -33,8 +33,8 @@ local FEW_PARTIALS = 32 -- a work-item joins this many faster than a group does
 ---@param bound {queue: lunacl.Queue, shape: integer[]}
 ---@param folded table<integer, true>
 ---@param item_size integer
----@return table job still without its recipe and types
-function fold.job(bound, folded, item_size)
+---@return table job still without its template and types
+function reduce_scan.job(bound, folded, item_size)
   local across, along, length = shapes.split(bound.shape, folded)
   local kept, is_innermost = shapes.reduced(bound.shape, folded), true
   for axis, extent in ipairs(bound.shape) do
@@ -54,7 +54,7 @@ function fold.job(bound, folded, item_size)
     kept = kept,
     by_columns = by_columns,
     item_size = item_size,
-    settings = tuning.settings(bound.queue, by_columns and "columns" or "fold", length),
+    settings = tuning.settings(bound.queue, by_columns and "columns" or "reduce", length),
   }
 end
 
@@ -62,7 +62,7 @@ end
 --- may read the input twice, and groups its operands in no fixed way.
 ---@param bound lunacl.Call
 ---@param job lunacl.Job
-function fold.try_chaining(bound, job)
+function reduce_scan.try_chaining(bound, job)
   local settings = tuning.settings(bound.queue, "chain")
   if settings and job.rows == 1 and job.length >= settings.from_length then
     job.settings, job.is_chained = settings, true
@@ -73,15 +73,15 @@ end
 ---@param length integer
 ---@param item_size integer
 ---@param settings lunacl.Settings
----@param recipe lunacl.Recipe
+---@param template lunacl.KernelTemplate
 ---@return table
-function fold.chained_job(length, item_size, settings, recipe)
+function reduce_scan.chained_job(length, item_size, settings, template)
   return {
     rows = 1,
     length = length,
     item_size = item_size,
     settings = settings,
-    recipe = recipe,
+    template = template,
     is_chained = true,
   }
 end
@@ -89,7 +89,7 @@ end
 --- The name of a job's kernels, under kernels/reduce/ and kernels/scan/.
 ---@param settings lunacl.Settings
 ---@return string
-function fold.file(settings)
+function reduce_scan.file(settings)
   return settings.from_rows and "columns.cl" or settings.variant .. ".cl"
 end
 
@@ -97,21 +97,21 @@ end
 ---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@return integer
-function fold.tile(signature, settings)
+function reduce_scan.tile(signature, settings)
   return settings.group * (settings.packs or 1) * signature.pack
 end
 
 --- Elements in a chunk, rows in a batch, and the number of groups.
 ---@param job lunacl.Job
----@param kit lunacl.Kit
+---@param compiled lunacl.CompiledKernels
 ---@return integer chunk
 ---@return integer batch
 ---@return integer groups
-local function cut(job, kit)
-  local settings, rows, length = kit.settings, job.rows, math.max(job.length, 1)
+local function cut(job, compiled)
+  local settings, rows, length = compiled.settings, job.rows, math.max(job.length, 1)
   local chunk = settings.chunk
   if job.by_columns then
-    local strips = pieces(rows, settings.strip or kit.signature.pack)
+    local strips = pieces(rows, settings.strip or compiled.signature.pack)
     local wanted = settings.strip and settings.units or settings.units * settings.warps_per_unit * 32
     chunk = math.max(math.min(chunk, length * strips // wanted), 32)
     return chunk, 1, pieces(strips * pieces(length, chunk), settings.group)
@@ -120,9 +120,9 @@ local function cut(job, kit)
     local batch = math.max(chunk // length, 1)
     return chunk, batch, pieces(rows * pieces(length, chunk), batch)
   end
-  if job.is_chained then return kit.tile, 1, pieces(length, kit.tile) end
+  if job.is_chained then return compiled.tile, 1, pieces(length, compiled.tile) end
   local warp = settings.ptx == 1 and 32 or settings.group
-  local tile = warp * settings.packs * kit.signature.pack
+  local tile = warp * settings.packs * compiled.signature.pack
   chunk = tile * math.max(math.min(chunk, rows * length // (settings.units * settings.warps_per_unit)) // tile, 2)
   return chunk, 1, pieces(rows * pieces(length, chunk) * warp, settings.group)
 end
@@ -137,43 +137,43 @@ end
 
 --- Calls `add` with each launch's kernel, groups and batch of rows.
 ---@param job lunacl.Job
----@param kit lunacl.Kit
+---@param compiled lunacl.CompiledKernels
 ---@param chunks integer
 ---@param batch integer
 ---@param groups integer
----@param add fun(routine: lunacl.Routine, groups: integer, batch: integer)
-local function schedule(job, kit, chunks, batch, groups, add)
-  local group = kit.settings.group
+---@param add fun(kernel: lunacl.GeneratedKernel, groups: integer, batch: integer)
+local function schedule(job, compiled, chunks, batch, groups, add)
+  local group = compiled.settings.group
   if job.is_chained then
-    add(kit.clear, pieces(chunks, group), 1)
-    add(kit.chain, groups, 1)
+    add(compiled.clear, pieces(chunks, group), 1)
+    add(compiled.chain, groups, 1)
     return
   end
-  if chunks > 1 or not job.is_scan then add(kit.fold, groups, batch) end
-  if kit.join_by_group and chunks > math.max(FEW_PARTIALS, job.rows // FEW_PARTIALS) then
-    add(kit.join_by_group, job.rows, 1)
+  if chunks > 1 or not job.is_scan then add(compiled.reduce, groups, batch) end
+  if compiled.join_by_group and chunks > math.max(FEW_PARTIALS, job.rows // FEW_PARTIALS) then
+    add(compiled.join_by_group, job.rows, 1)
   elseif chunks > 1 then
-    local rows_each = kit.settings.variant == "serial" and pieces(4096, chunks) or 1
-    add(kit.join, pieces(job.rows, rows_each * group), rows_each)
+    local rows_each = compiled.settings.variant == "serial" and pieces(4096, chunks) or 1
+    add(compiled.join, pieces(job.rows, rows_each * group), rows_each)
   end
-  if job.is_scan then add(kit.scan, groups, batch) end
+  if job.is_scan then add(compiled.scan, groups, batch) end
 end
 
 ---@param bound table a call, or another request for `core.plan`
 ---@param job lunacl.Job
 ---@param results? lunacl.Array one for each row
-function fold.run(bound, job, results)
+function reduce_scan.run(bound, job, results)
   if job.rows == 0 then return end
   bound.order, bound.row_length = job.order, job.row_length
   local plan <close>, signature = core.plan(bound)
-  routines.launch(bound.queue, job.recipe, signature, job.settings, function(kit)
-    local chunk, batch, groups = cut(job, kit)
+  kernel_cache.launch(bound.queue, job.template, signature, job.settings, function(compiled)
+    local chunk, batch, groups = cut(job, compiled)
     local chunks, launches = math.max(pieces(job.length, chunk), 1), {}
     local partials <close> = core.empty(bound.queue, scratch_size(job, chunks), "uint8")
     local is_exclusive, has_total = job.is_exclusive and 1 or 0, results and 1 or 0
-    schedule(job, kit, chunks, batch, groups, function(routine, count, rows)
+    schedule(job, compiled, chunks, batch, groups, function(kernel, count, rows)
       launches[#launches + 1] = {
-        routine,
+        kernel,
         count,
         job.rows,
         job.length,
@@ -190,4 +190,4 @@ function fold.run(bound, job, results)
   end)
 end
 
-return fold
+return reduce_scan

@@ -11,11 +11,11 @@ local MOST_PATTERNS = 64 -- for each generator on each device
 ---@param launches any[][]
 ---@param result? lunacl.Array
 local function remember(bound, signature, launches, result)
-  local target, key = core.target(bound.queue), bound.definition.key
-  local patterns = target[key]
+  local cache, key = core.device_cache(bound.queue), bound.definition.key
+  local patterns = cache[key]
   if not patterns or patterns.count == MOST_PATTERNS then
     patterns = { count = 0 } --[[@as table]]
-    target[key] = patterns
+    cache[key] = patterns
   end
   if not patterns[bound.key] then
     patterns[bound.key], patterns.count = core.pattern(bound, result), patterns.count + 1

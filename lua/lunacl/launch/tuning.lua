@@ -13,7 +13,7 @@ local tuning = {}
 ---@type lunacl.Profile
 local CPU = {
   map = { variant = "serial", group = 1, chunk = 16384 },
-  fold = { variant = "serial", group = 1, chunk = 65536, block = 2048, lanes = 64 },
+  reduce = { variant = "serial", group = 1, chunk = 65536, block = 2048, lanes = 64 },
   columns = { variant = "serial", group = 1, strip = 1024, chunk = 256, from_rows = 16, short_row = 0 },
   image = { lanes = 32, rows = 1 },
   bins = { variant = "serial", group = 1, groups_per_unit = 2, most_bins = 1 << 20 },
@@ -30,7 +30,7 @@ local CPU = {
 ---@type lunacl.Profile
 local GPU = {
   map = { variant = "packed", group = 256, packs = 1 },
-  fold = { variant = "warp", group = 64, packs = 4, chunk = 16384, warps_per_unit = 32 },
+  reduce = { variant = "warp", group = 64, packs = 4, chunk = 16384, warps_per_unit = 32 },
   chain = { variant = "chained", group = 64, packs = 4, from_length = 2048, spins = 64 },
   compact = { variant = "chained", group = 64, item_bytes = 64, spins = 64 },
   columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32, warps_per_unit = 16 },
@@ -42,7 +42,7 @@ local GPU = {
 ---@type table<integer, table<string, table>> by PCI vendor
 local GPU_VENDORS = {
   [0x10de] = {
-    fold = { ptx = 1, group = 256 },
+    reduce = { ptx = 1, group = 256 },
     chain = { ptx = 1, group = 512, packs = 8, spins = 4096, ahead = 1 << 18 },
     compact = { ptx = 1, group = 256, item_bytes = 128, spins = 4096, ahead = 1 << 18 },
     columns = { ptx = 1, group = 256 },
@@ -55,7 +55,7 @@ local GPU_VENDORS = {
 ---@type lunacl.Profile
 local LLVMPIPE = {
   map = options.merge(CPU.map, { chunk = 4 }),
-  fold = options.merge(CPU.fold, { chunk = 4096, block = 1024, lanes = 8, most_elements = 1 << 27 }),
+  reduce = options.merge(CPU.reduce, { chunk = 4096, block = 1024, lanes = 8, most_elements = 1 << 27 }),
   columns = options.merge(CPU.columns, { strip = 32, most_elements = 1 << 27 }),
   image = { lanes = 1, rows = 1 },
   bins = options.merge(CPU.bins, { most_bins = 16384, most_chunk = 16384 }),
@@ -71,18 +71,21 @@ local forced
 ---@param kind? string
 function tuning.force(kind)
   forced = kind
-  core.forget_targets()
+  core.clear_device_caches()
 end
 
 ---@param device lunacl.Device
 ---@return lunacl.Profile
 local function profile_for(device)
-  local kind = device.name:find "^llvmpipe" and "llvmpipe" or forced or device.type == "cpu" and "cpu" or "gpu"
+  local kind = core.has_quirk(device, "QUIRK_ENDS_LONG_LOOPS") and "llvmpipe"
+    or forced
+    or device.type == "cpu" and "cpu"
+    or "gpu"
   -- Only the vendor's own compiler takes its assembly.
-  local is_native = kind == "gpu" and device.type == "gpu" and device.platform.name:find "CUDA"
+  local is_native = kind == "gpu" and core.has_quirk(device, "QUIRK_TAKES_INLINE_PTX")
   local vendor = is_native and GPU_VENDORS[device.vendor_id] or {}
   local profile, shared = {}, { units = device.max_compute_units, own_math = kind == "cpu" and 1 or 0 }
-  shared.hints = device.type == "cpu" and device.platform.name == "Portable Computing Language" and 1 or 0
+  shared.hints = core.has_quirk(device, "QUIRK_HAS_BUILTIN_PREFETCH") and 1 or 0
   shared.has_fast_doubles = kind == "cpu" and device:has "cl_khr_fp64"
   for primitive, settings in pairs(KINDS[kind]) do
     profile[primitive] = options.merge(settings, vendor[primitive] or {}, shared)
@@ -98,9 +101,9 @@ end
 ---@param size? integer of the work; raises if that is too much for the device
 ---@return lunacl.Settings
 function tuning.settings(queue, primitive, size)
-  local target = core.target(queue)
-  target.profile = target.profile or profile_for(queue.device)
-  local settings = target.profile[primitive]
+  local cache = core.device_cache(queue)
+  cache.tuning = cache.tuning or profile_for(queue.device)
+  local settings = cache.tuning[primitive]
   if size and size > (settings.most_elements or size) then
     options.fail("'%s' would get this wrong: it takes at most %d elements", queue.device.name, settings.most_elements)
   end
@@ -114,7 +117,7 @@ end
 ---@return lunacl.Settings
 function tuning.limit_group(queue, primitive, group)
   local settings = options.merge(tuning.settings(queue, primitive), { group = group })
-  core.target(queue).profile[primitive] = settings
+  core.device_cache(queue).tuning[primitive] = settings
   return settings
 end
 

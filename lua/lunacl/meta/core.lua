@@ -14,10 +14,8 @@
 
 ---@class lunacl.Core
 ---@field methods table<string, table> by kind of object
----@field fallbacks table<string, fun(object: any, key: string): any> for other string keys
----@field printers table<string, fun(object: any): string>
+---@field hooks table<string, function> see src/base/hooks.h
 ---@field operations table<string, fun(...): lunacl.Array> the lazy elementwise functions
----@field selectors {get: function, set: function} for keys that are arrays
 ---@field draw fun(name: string, dtype: string, ...: lunacl.Array): lunacl.Array lazy
 ---@field raise fun(message: string): any at the first line outside the library
 ---@field arity fun(f: function): integer?
@@ -26,7 +24,7 @@
 ---@field list_type fun(list: any): string, integer[]
 ---@field list_as fun(list: any, dtype: string): any
 ---@field version string
----@field offer_to_c fun(wrap: function)
+---@field offer_to_c fun()
 ---@field multiply fun(a: lunacl.Array, b: lunacl.Array, result: lunacl.Array)
 ---@field sharding table<string, function> the Lua layer's functions for sharded arrays
 ---@field sharded fun(parts: lunacl.Array[]): lunacl.Sharded
@@ -56,6 +54,7 @@
 ---@field wrap fun(kind: string, handle: lightuserdata): any
 ---@field partition fun(device: lunacl.Device, by_counts: boolean, counts: integer[]): lunacl.Device[]
 ---@field platform_version fun(device: lunacl.Device): integer as in 120
+---@field has_quirk fun(device: lunacl.Device, name: string): boolean see src/base/quirks.h
 ---@field share_event fun(event: lunacl.Event): lunacl.Event
 ---@field user_event fun(context: lunacl.Context): lunacl.Event
 ---@field end_user_event fun(event: lunacl.Event, has_failed: boolean)
@@ -76,8 +75,8 @@
 ---@field wait fun(event: lunacl.Event)
 ---@field marker fun(queue: lunacl.Queue, events?: lunacl.Event[]): lunacl.Event
 ---@field barrier fun(queue: lunacl.Queue, events?: lunacl.Event[]): lunacl.Event
----@field target fun(queue: lunacl.Queue): table one for each context and device; must not hold the context
----@field forget_targets fun()
+---@field device_cache fun(queue: lunacl.Queue): table one for each context and device; must not hold the context
+---@field clear_device_caches fun()
 ---@field memory fun(queue: lunacl.Queue): table
 ---@field dtype fun(name: string): table
 ---@field is_dtype fun(name: string): boolean
@@ -112,14 +111,13 @@
 ---@field fromvalue fun(queue: lunacl.Queue, value: any, dtype?: string): lunacl.Array
 ---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
 ---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
----@field set_hook fun(build: function)
 ---@field call_key fun(inputs: integer, ...): string?
 ---@field pattern fun(request: table, result?: lunacl.Array): userdata
 ---@field add_script fun(pattern: userdata, launches: any[][], result: lunacl.Array?, signature: string)
 ---@field replay fun(key: string, inputs: integer, ...): lunacl.Array?, ...
 ---@field plan fun(request: table): lunacl.Object, string the plan and its signature
----@field routine fun(program: lunacl.Program, name: string, label: string, ...: integer): lunacl.Routine, integer
----@field run fun(routine: lunacl.Routine, groups: integer, plan: lunacl.Object, ...): boolean false if refused
+---@field routine fun(program: lunacl.Program, name: string, ...): lunacl.GeneratedKernel, integer
+---@field run fun(kernel: lunacl.GeneratedKernel, n: integer, plan: lunacl.Object, ...): boolean false if refused
 ---@field program fun(queue: lunacl.Queue, is_chosen: boolean, text: string, is_il?: boolean): lunacl.Program
 ---@field program_of_binaries fun(queue: lunacl.Queue, is_chosen: boolean, binaries: string[]): lunacl.Program
 ---@field binaries fun(program: lunacl.Program): string[]

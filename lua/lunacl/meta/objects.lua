@@ -142,4 +142,4 @@
 ---@operator shr(any): lunacl.Array
 
 --- A generated kernel with its group size.
----@class lunacl.Routine: lunacl.Object
+---@class lunacl.GeneratedKernel: lunacl.Object

@@ -2,9 +2,9 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
-local fold = require "lunacl.launch.reduce_scan"
-local folds = require "lunacl.primitives.reductions"
+local memoize = require "lunacl.base.memoize"
 local operations = require "lunacl.codegen.operations"
+local reduce_scan = require "lunacl.launch.reduce_scan"
 local scan = require("lunacl.generators.scan").scan
 local tuning = require "lunacl.launch.tuning"
 
@@ -19,7 +19,7 @@ local STORES = {
   serial = "const long spare = n + (i >> 16 << 6); kept[spare + (-(long)is_kept & (prev_item - spare))] = x;",
 }
 
-local scanner = folds.cached(function(count_type, store)
+local scanner = memoize(function(count_type, store)
   return scan {
     name = "compress",
     inputs = "T x, bool is_kept",
@@ -39,7 +39,7 @@ end)
 ---@return lunacl.Array room
 ---@return integer count
 local function by_scan(values, mask)
-  local store = tuning.settings(values.queue, "fold").variant == "serial" and "serial" or "branching"
+  local store = tuning.settings(values.queue, "reduce").variant == "serial" and "serial" or "branching"
   local room =
     core.empty(values.queue, values.size + (store == "serial" and values.size // 1024 + 1 or 0), values.dtype)
   return scanner(dtypes.for_indices(values.size), store)(values, mask, { out = room, shape = values.shape })
@@ -55,7 +55,7 @@ local function packs_of(signature, settings)
   )
 end
 
-local recipe_for = folds.cached(function(count_type)
+local template_for = memoize(function(count_type)
   return {
     key = "compact " .. count_type,
     name = "compress",
@@ -82,8 +82,12 @@ local function by_gathering(values, mask, settings)
   local queue, size, count_type = values.queue, values.size, dtypes.for_indices(values.size)
   local room = core.empty(queue, size, values.dtype)
   local count <close> = core.empty(queue, 1, count_type)
-  local job = fold.chained_job(size, dtypes.facts(count_type).size, settings, recipe_for(count_type))
-  fold.run({ queue = queue, shape = values.shape, inputs = { values, mask }, targets = { room } }, job, count)
+  local job = reduce_scan.chained_job(size, dtypes.facts(count_type).size, settings, template_for(count_type))
+  reduce_scan.run(
+    { queue = queue, shape = values.shape, inputs = { values, mask }, whole_outputs = { room } },
+    job,
+    count
+  )
   return room, count:item()
 end
 

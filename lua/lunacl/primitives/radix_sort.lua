@@ -3,13 +3,13 @@
 local accumulate = require "lunacl.array.accumulate"
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
+local kernel_cache = require "lunacl.launch.kernel_cache"
 local reduce = require "lunacl.array.reduce"
-local routines = require "lunacl.launch.kernel_cache"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
 local pieces = shapes.pieces
-local radix = {}
+local radix_sort = {}
 
 local DIGIT_BITS = 8
 local LEAST_BUCKETS = 16
@@ -56,8 +56,8 @@ INLINE Payload payload_of(Inputs in) { return %s; }
 ]]
 
 ---@param count_type string
----@return lunacl.Recipe
-local function recipe_for(count_type)
+---@return lunacl.KernelTemplate
+local function template_for(count_type)
   return {
     key = "sort " .. count_type,
     name = "sort",
@@ -79,7 +79,7 @@ local function recipe_for(count_type)
   }
 end
 
-local RECIPES = { uint32 = recipe_for "uint32", uint64 = recipe_for "uint64" }
+local TEMPLATES = { uint32 = template_for "uint32", uint64 = template_for "uint64" }
 
 local Scratch = {
   __close = function(records)
@@ -102,8 +102,8 @@ end
 ---@param sort lunacl.Sort
 ---@param from lunacl.Records
 ---@param to lunacl.Records
----@param chunk_for fun(kit: lunacl.Kit): integer
----@param steps fun(run: (fun(name: string, groups: integer, ...): boolean), chunks: integer, kit: lunacl.Kit): boolean
+---@param chunk_for fun(compiled: lunacl.CompiledKernels): integer
+---@param steps fun(run: (fun(name: string, groups: integer, ...): boolean), chunks: integer, compiled: lunacl.CompiledKernels): boolean
 local function launch(sort, from, to, chunk_for, steps)
   local plan <close>, signature = core.plan {
     queue = sort.queue,
@@ -111,12 +111,12 @@ local function launch(sort, from, to, chunk_for, steps)
     row_length = sort.length,
     inputs = { from.keys, from.payload },
   }
-  routines.launch(sort.queue, RECIPES[sort.count_type], signature, sort.settings, function(kit)
-    local chunk = chunk_for(kit)
+  kernel_cache.launch(sort.queue, TEMPLATES[sort.count_type], signature, sort.settings, function(compiled)
+    local chunk = chunk_for(compiled)
     local chunks = pieces(sort.length, chunk)
     return steps(function(name, groups, ...)
       return core.run(
-        kit[name],
+        compiled[name],
         groups,
         plan,
         sort.length,
@@ -127,7 +127,7 @@ local function launch(sort, from, to, chunk_for, steps)
         to.payload or to.keys,
         ...
       )
-    end, chunks, kit)
+    end, chunks, compiled)
   end)
 end
 
@@ -170,10 +170,10 @@ local function sort_on_cpu(sort, sorted)
   end)
 end
 
----@param kit lunacl.Kit
+---@param compiled lunacl.CompiledKernels
 ---@return integer
-local function one_tile(kit)
-  return kit.tile
+local function one_tile(compiled)
+  return compiled.tile
 end
 
 --- Where each digit's keys start in their row, for every pass, and cleared words for the tiles.
@@ -185,13 +185,13 @@ end
 local function count_digits(sort, sorted)
   local settings, rows, length = sort.settings, sort.rows, sort.length
   local passes = dtypes.facts(sort.keys.dtype).size
-  local function chunk_for(kit)
-    return pieces(pieces(rows * length, settings.units * settings.groups_per_unit), kit.tile) * kit.tile
+  local function chunk_for(compiled)
+    return pieces(pieces(rows * length, settings.units * settings.groups_per_unit), compiled.tile) * compiled.tile
   end
   local starts, words, tile
   -- Counting reads no payload; a lazy one that took part here would be stored for the first pass.
-  launch(sort, { keys = sort.keys, payload = sorted.payload }, sorted, chunk_for, function(run, chunks, kit)
-    tile = kit.tile
+  launch(sort, { keys = sort.keys, payload = sorted.payload }, sorted, chunk_for, function(run, chunks, compiled)
+    tile = compiled.tile
     words = core.empty(sort.queue, length > tile and rows * pieces(length, tile) << DIGIT_BITS or 1, sort.count_type)
     starts = words
     if length <= tile then return true end
@@ -233,11 +233,14 @@ local function try_passes(sort, sorted)
   local _ <close> = setmetatable({ starts, words }, Scratch)
   return alternate(sort, sorted, passes, function(pass, from, to)
     local fits = true
-    launch(sort, from, to, one_tile, function(run, chunks, kit)
-      fits = kit.tile == tile
+    launch(sort, from, to, one_tile, function(run, chunks, compiled)
+      fits = compiled.tile == tile
       if not fits then
-        sort.settings =
-          tuning.limit_group(sort.queue, "sort", kit.settings.group * math.min(tile, kit.tile) // kit.tile)
+        sort.settings = tuning.limit_group(
+          sort.queue,
+          "sort",
+          compiled.settings.group * math.min(tile, compiled.tile) // compiled.tile
+        )
       end
       return not fits
         or run("scatter", sort.rows * chunks, starts, words, pass - 1, sort.drops_keys and pass == passes and 0 or 1)
@@ -250,8 +253,8 @@ end
 ---@param sorted lunacl.Records
 local function sort_on_gpu(sort, sorted)
   if sort.length <= sort.settings.short_row then
-    return launch(sort, sort, sorted, one_tile, function(run, _, kit)
-      return run("sort_rows", pieces(sort.keys.size, kit.settings.group))
+    return launch(sort, sort, sorted, one_tile, function(run, _, compiled)
+      return run("sort_rows", pieces(sort.keys.size, compiled.settings.group))
     end)
   end
   repeat
@@ -281,7 +284,7 @@ local VARIANTS = { serial = sort_on_cpu, warp = sort_on_gpu, merge = sort_by_mer
 ---@param request lunacl.SortRequest
 ---@return lunacl.Array keys
 ---@return lunacl.Array? payload
-function radix.sort(request)
+function radix_sort.sort(request)
   local keys, sort = request.keys, request --[[@as lunacl.Sort]]
   local facts = dtypes.facts(keys.dtype)
   sort.queue, sort.length = keys.queue, keys.shape[keys.ndim]
@@ -298,4 +301,4 @@ function radix.sort(request)
   return sorted.keys, sorted.payload
 end
 
-return radix
+return radix_sort

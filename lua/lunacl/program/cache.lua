@@ -84,7 +84,7 @@ end
 ---@return true?
 ---@return string? problem with a file that stays
 function cache.clear_cache()
-  core.forget_targets()
+  core.clear_device_caches()
   local problem
   for _, entry in ipairs((cache.entries())) do
     problem = select(2, core.remove_file(entry.path)) or problem

@@ -4,8 +4,8 @@
 
 local core = require "lunacl.core"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local folds = require "lunacl.primitives.reductions"
 local move = require "lunacl.array.move"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local pieces = require "lunacl.shard.pieces"
 local search = require "lunacl.array.search"
@@ -109,7 +109,7 @@ end
 ---@return lunacl.Sharded
 function sample_sort.sort(a, given)
   local opts = options.read_with_axis("sort", given, sort.OPTIONS)
-  folds.check_real("sort", options.check("sort", "the first argument", a, "sharded"))
+  operands.check_real("sort", options.check("sort", "the first argument", a, "sharded"))
   local is_across = shapes.axis("sort", opts.axis or -1, a.ndim) == 1
   if is_across and a.ndim > 1 then
     options.fail "sort: a sharded matrix cannot be sorted along axis 1; :gather() it first"
