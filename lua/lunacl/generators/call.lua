@@ -3,13 +3,13 @@
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
+local inputs = require "lunacl.generators.inputs"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
 
 local read_call, fail = require("lunacl.generators.definition").read_call, options.fail
-local call = {}
+local call = { dtype = inputs.dtype }
 
-local PLAIN_DATA = { number = true, boolean = true, table = true }
 local NONE = {}
 local MOST_FORMS = 64 -- for each generator
 
@@ -43,120 +43,6 @@ local MOST_FORMS = 64 -- for each generator
 ---@field in_place? boolean
 ---@field order? integer[]
 ---@field row_length? integer
-
----@param value any
----@return boolean
-local function is_array(value)
-  return core.kind(value) == "array"
-end
-
---- A letter's type comes from its input arrays, else its output arrays, else its scalars.
----@param self lunacl.Call
----@param arguments table
-local function bind_letters(self, arguments)
-  local definition = self.definition
-  local function gather(parameters, values, type_of)
-    local found = {}
-    for place, parameter in ipairs(parameters) do
-      local letter = parameter.letter
-      local dtype = letter and not self.letters[letter] and type_of(values[place])
-      if letter and dtype then
-        local common = not found[letter] and dtype or core.promote(found[letter], dtype)
-        if not common then
-          fail("%s: type %s cannot be both %s and %s", definition.name, letter, found[letter], dtype)
-        end
-        found[letter] = common
-      end
-    end
-    for letter, dtype in pairs(found) do
-      self.letters[letter] = dtype
-    end
-  end
-  local function array_type(value)
-    return is_array(value) and value.dtype
-  end
-  gather(definition.inputs, arguments, array_type)
-  gather(definition.outputs, self.out, array_type)
-  gather(definition.inputs, arguments, function(value)
-    return PLAIN_DATA[type(value)] and core.fromvalue(self.queue, value).dtype
-  end)
-end
-
---- The dtype of a parameter or of a `type` field.
----@param self lunacl.Call
----@param declared {dtype: string?, letter: string?}
----@return string
-function call.dtype(self, declared)
-  local dtype = declared.dtype or self.letters[declared.letter]
-  if not dtype then fail("%s: no argument gives the type %s", self.definition.name, declared.letter) end
-  return dtype --[[@as string]]
-end
-
----@param self lunacl.Call
----@param place integer
----@param problem string
----@param ... any
-local function refuse(self, place, problem, ...)
-  fail("%s: argument %d ('%s') " .. problem, self.definition.name, place, self.definition.inputs[place].name, ...)
-end
-
---- Checks an argument, and gives the type that it becomes. A list becomes an array.
----@param self lunacl.Call
----@param place integer
----@param arguments table
----@return string
-local function check_argument(self, place, arguments)
-  local parameter, value = self.definition.inputs[place], arguments[place]
-  if not is_array(value) and (parameter.is_whole or not PLAIN_DATA[type(value)]) then
-    refuse(self, place, "must be an array%s, got %s", parameter.is_whole and "" or " or a number", core.describe(value))
-  end
-  local to = dtypes.facts(call.dtype(self, parameter))
-  -- Only a pointer that is declared as `half` shows halves to the code.
-  if not (parameter.is_whole and parameter.dtype) then to = dtypes.facts(to.computed) end
-  if type(value) == "table" and to.is_scalar and not to.is_complex then
-    value = core.fromvalue(self.queue, value, to.is_float and to.name or nil)
-    arguments[place] = value
-  end
-  local from = is_array(value) and dtypes.facts(value.dtype) or to
-  if from ~= to and (not (from.is_scalar and to.is_scalar) or from.kind > to.kind and to.name ~= "bool") then
-    local advice = from.is_scalar and to.is_scalar and "; convert it with :astype" or ""
-    refuse(self, place, "is an array of %s, but is declared as %s%s", from.name, to.name, advice)
-  end
-  return to.name
-end
-
---- Whether the type takes every number of the value's kind.
----@param value any
----@param dtype string
----@return boolean
-local function always_fits(value, dtype)
-  return dtype == "int64" and math.type(value) == "integer" or type(value) == "number" and dtypes.facts(dtype).is_float
-end
-
----@param self lunacl.Call
----@param arguments table
-local function convert_arguments(self, arguments)
-  local parameters = self.definition.inputs
-  self.inputs, self.whole_inputs = {}, {}
-  for place, dtype in ipairs(self.argument_dtypes) do
-    local value = arguments[place]
-    if type(value) == "number" then
-      if not always_fits(value, dtype) and dtypes.facts(dtype).is_integer and not dtypes.holds(dtype, value) then
-        refuse(self, place, "is %s, which does not fit %s", core.describe(value), dtype)
-      end
-      if not self.is_real[place] then value = core.fromvalue(self.queue, value, dtype) end
-    elseif not is_array(value) then
-      value = core.fromvalue(self.queue, value, dtype)
-    elseif value.dtype ~= dtype then
-      value = core.cast(value, dtype)
-    end
-    if parameters[place].is_whole then
-      self.whole_inputs[#self.whole_inputs + 1] = value.contiguous and value or value:copy()
-    else
-      self.inputs[#self.inputs + 1] = value
-    end
-  end
-end
 
 ---@param self lunacl.Call
 local function find_shape(self)
@@ -226,7 +112,7 @@ local function new_form(definition, rules, arguments)
   }
   form.form, form.__index = form, form
   for place = #definition.inputs, 1, -1 do
-    if is_array(arguments[place]) then form.first_array = place end
+    if inputs.is_array(arguments[place]) then form.first_array = place end
   end
   return form
 end
@@ -236,17 +122,17 @@ end
 ---@param arguments table
 local function complete_form(self, arguments)
   local form, is_plain = self.form, true
-  bind_letters(self, arguments)
+  inputs.bind_letters(self, arguments)
   for place, parameter in ipairs(self.definition.inputs) do
     local value = arguments[place]
-    local facts = dtypes.facts(check_argument(self, place, arguments))
+    local facts = dtypes.facts(inputs.check_argument(self, place, arguments))
     form.argument_dtypes[place], form.is_real[place] = facts.name, facts.is_scalar and not facts.is_complex
     if not parameter.is_whole then table.insert(form.dtypes, facts.name) end
     is_plain = is_plain
       and not parameter.is_whole
-      and (is_array(value) and value.dtype == facts.name or always_fits(value, facts.name))
+      and (inputs.is_array(value) and value.dtype == facts.name or inputs.always_fits(value, facts.name))
   end
-  convert_arguments(self, arguments)
+  inputs.convert_arguments(self, arguments)
   find_shape(self)
   form.is_plain = is_plain
 end
@@ -273,7 +159,7 @@ function call.bind(definition, rules, ...)
   arguments[count + 1] = nil
   local self = setmetatable({ queue = queue, given_out = given_out, out = out, inputs = arguments }, form)
   if known then
-    if not known.is_plain then convert_arguments(self, arguments) end
+    if not known.is_plain then inputs.convert_arguments(self, arguments) end
     return self
   end
   complete_form(self, arguments)
