@@ -97,8 +97,6 @@ export("shard", "shard", cl)
 export("shard", "gather", cl, methods.sharded)
 export("shard", "eval copy set totable tobytes", methods.sharded)
 export("shard.sort", "sort", methods.sharded)
-core.sharding = {}
-export("shard.generators", "elementwise reduction scan list_builder", core.sharding)
 export("image.files", "load save decode encode", cl.image)
 export("image.channels", "gray", cl.image)
 export("image.warp", "warp rotate shift", cl.image)

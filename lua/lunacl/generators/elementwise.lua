@@ -2,9 +2,9 @@
 
 local call = require "lunacl.generators.call"
 local definition = require "lunacl.generators.definition"
+local dispatch = require "lunacl.generators.dispatch"
 local fragments = require "lunacl.generators.fragments"
 local map = require "lunacl.launch.map"
-local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
@@ -64,7 +64,7 @@ function elementwise.of_definition(defined)
     end
     return table.unpack(call.results(bound))
   end
-  return replay.around(defined, CALL_OPTIONS, "elementwise", run)
+  return dispatch.generator("elementwise", defined, CALL_OPTIONS, run)
 end
 
 ---@param kind "elementwise"|"list_builder"

@@ -4,6 +4,7 @@
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
+local dispatch = require "lunacl.generators.dispatch"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require "lunacl.generators.elementwise"
 local options = require "lunacl.base.options"
@@ -63,8 +64,7 @@ local running_total = scan {
 function list_builder.of_definition(defined)
   local count, writers = generator_for(defined, COUNTING), {}
 
-  return function(...)
-    if core.has_sharded(...) then return core.sharding.list_builder(defined, CALL_OPTIONS, ...) end
+  local function run(...)
     local bound = call.bind(defined, CALL_OPTIONS, ...)
     local queue, shape, size = bound.queue, bound.shape, shapes.size(bound.shape)
     local arguments = table.move({ ... }, 1, #defined.inputs, 1, {})
@@ -91,6 +91,7 @@ function list_builder.of_definition(defined)
     writers[key](table.unpack(arguments))
     return lists
   end
+  return dispatch.generator("list_builder", defined, CALL_OPTIONS, run)
 end
 
 --- Makes a function that gives, for each output, `{values =, starts =}`: element k's values are

@@ -3,12 +3,12 @@
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
+local dispatch = require "lunacl.generators.dispatch"
 local dtypes = require "lunacl.base.dtypes"
 local fragments = require "lunacl.generators.fragments"
 local operations = require "lunacl.codegen.operations"
 local parameters = require "lunacl.generators.parameters"
 local reduce_scan = require "lunacl.launch.reduce_scan"
-local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 
 local variable = fragments.variable
@@ -103,7 +103,7 @@ function reduction.of_definition(defined, rules)
     local _ <close> = results
     return out:set(results)
   end
-  local reduce, count = replay.around(defined, rules, "reduction", run), #defined.inputs
+  local reduce, count = dispatch.generator("reduction", defined, rules, run), #defined.inputs
   return function(...)
     local results = reduce(...)
     if core.kind(results) ~= "array" or not gives_value((select(count + 1, ...))) then return results end

@@ -3,6 +3,7 @@
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local definition = require "lunacl.generators.definition"
+local dispatch = require "lunacl.generators.dispatch"
 local dtypes = require "lunacl.base.dtypes"
 local fragments = require "lunacl.generators.fragments"
 local operations = require "lunacl.codegen.operations"
@@ -10,7 +11,6 @@ local options = require "lunacl.base.options"
 local parameters = require "lunacl.generators.parameters"
 local reduce_scan = require "lunacl.launch.reduce_scan"
 local reduction = require "lunacl.generators.reduction"
-local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 
 local variable = fragments.variable
@@ -172,7 +172,7 @@ function scan.of_definition(defined, rules)
     if has_total then results[#results + 1] = total end
     return table.unpack(results)
   end
-  return replay.around(defined, rules, "scan", run)
+  return dispatch.generator("scan", defined, rules, run)
 end
 
 ---@param given lunacl.ScanDefinition

@@ -353,4 +353,9 @@ function generators.list_builder(defined, rules, ...)
   return lists
 end
 
+---@type lunacl.Override
+function generators.call(kind, defined, rules, ...)
+  return generators[kind](defined, rules, ...)
+end
+
 return generators

@@ -2,6 +2,7 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
+local generators = require "lunacl.shard.generators"
 local move = require "lunacl.array.move"
 local options = require "lunacl.base.options"
 local pieces = require "lunacl.shard.pieces"
@@ -165,6 +166,7 @@ function shard.field(self, key)
     end
     return views
   end
+  if key == "__generator_call" then return generators.call end -- see generators/dispatch.lua
   if key == "shape" then return { #self, table.unpack(parts[1].shape, 2) } end
   if key == "size" then return shapes.size(self.shape) end
   if ONLY_OF_ARRAYS[key] or core.methods.array[key] then
