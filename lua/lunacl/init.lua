@@ -1,41 +1,41 @@
---- lunacl: OpenCL from Lua. This is the public table; the modules behind it load on first use.
+--- Builds lunacl's public table. The modules behind it load on first use.
 
 local core = require "lunacl.core"
 
 core.mark_library()
 
---- A stand-in that loads its module when first called. Lua would drop an argument too many, and
---- with it the options in `m:sort(2, { descending = true })`, so that is an error.
+--- Makes a stub that loads a module's function when it is first called. An argument too many is an
+--- error, because Lua would silently drop it, as with the options in `m:sort(2, { descending = true })`.
 ---@param module string
 ---@param name string
 ---@return function
 local function lazy(module, name)
-  local loaded, most
+  local loaded, arity
   return function(...)
     if not loaded then
       loaded = require("lunacl." .. module)[name]
-      most = core.arity(loaded)
+      arity = core.arity(loaded)
     end
-    if most and select("#", ...) > most then core.check_arity(name, most, ...) end
+    if arity and select("#", ...) > arity then core.check_arity(name, arity, ...) end
     return loaded(...)
   end
 end
 
---- meta/api.lua has its types.
+--- The types of its fields are in meta/api.lua.
 ---@type table<string, any>
 local cl = { image = {}, random = {} }
 
 local methods = core.methods
 
---- Puts a module's functions into each of the tables.
+--- Puts a module's functions into each of the tables. tools/annotate.lua reads the calls below as text.
 ---@param module string
----@param names string
+---@param names string separated by spaces
 ---@param ... table
 local function export(module, names, ...)
   for name in names:gmatch "%S+" do
-    local stand_in = lazy(module, name)
+    local stub = lazy(module, name)
     for _, destination in ipairs { ... } do
-      destination[name] = stand_in
+      destination[name] = stub
     end
   end
 end

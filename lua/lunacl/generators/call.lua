@@ -1,73 +1,86 @@
---- Binds a generator's arguments to its parameters: types, shape, queue, and arrays for the results.
+--- Binds one call of a generator: finds its specialization, queue and shape, and arrays for its results.
 
 local core = require "lunacl.core"
+local definitions = require "lunacl.generators.definition"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
 local inputs = require "lunacl.generators.inputs"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
 
-local read_call, fail = require("lunacl.generators.definition").read_call, options.fail
-local call = { dtype = inputs.dtype }
+local fail = options.fail
+local calls = {}
 
 local NONE = {}
-local MOST_FORMS = 64 -- for each generator
+local MOST_SPECIALIZATIONS = 64 -- for each generator
 
---- What calls that differ only in their values share. Working it out takes longer than a launch.
---- It is the metatable of each such call.
----@class lunacl.Form
+--- What is shared by calls that differ only in their values. It is cached, because working it out
+--- takes longer than a launch. It is the metatable of each such call, which so inherits its fields.
+---@class lunacl.Specialization
 ---@field definition lunacl.Definition
----@field opts table less `out` and `queue`
----@field letters table<string, string>
----@field argument_dtypes string[] that each argument becomes
----@field dtypes string[] the same, less the whole arrays
----@field is_plain? boolean whether the arguments are the inputs as they stand
----@field key? string
----@field is_repeatable? boolean see generators/replay.lua
----@field is_real boolean[] whether a Lua number can go to the kernel as it is
----@field first_array? integer
----@field shape integer[]
----@field prepared? table see `call.prepare`
+---@field opts table the options, without `out` and `queue`
+---@field type_arguments table<string, string> the dtype of each type parameter
+---@field argument_dtypes string[] the dtype that each argument is converted to
+---@field dtypes string[] the same, without the whole arrays
+---@field takes_number boolean[] for each argument, whether the kernel can take a Lua number directly
+---@field needs_conversion? boolean false if the kernel can take all the arguments as they are
+---@field first_array? integer the index of the first argument that is an array
+---@field shape integer[] the shape that the inputs broadcast to
+---@field key? string from `core.call_key`, which has none for a call with a list among its inputs
+---@field is_repeatable? boolean whether the core may replay the launches; see launch/replay.lua
+---@field prepared? {value: any, tuning: any} see `calls.prepare`
 
---- The lists are those of `core.plan`.
----@class lunacl.Call: lunacl.Form
----@field form lunacl.Form
----@field given_out any the option as it was given
+--- One call. It is also the request that `core.plan` reads.
+---@class lunacl.Call: lunacl.Specialization
+---@field specialization lunacl.Specialization
 ---@field queue lunacl.Queue
 ---@field inputs any[] arrays and numbers
 ---@field outputs lunacl.Array[]
 ---@field whole_inputs lunacl.Array[]
 ---@field whole_outputs lunacl.Array[]
----@field out lunacl.Array[] as given
----@field results lunacl.Array[] in the order of the definition's outputs
+---@field given_out any the option `out`, as it was given
+---@field out lunacl.Array[] the same as a list, with an array for each declared output, or none
+---@field results lunacl.Array[] the array that the kernel writes for each declared output
 ---@field in_place? boolean
 ---@field order? integer[]
 ---@field row_length? integer
 
----@param self lunacl.Call
-local function find_shape(self)
-  local name, shape = self.definition.name, nil
-  for _, input in ipairs(self.inputs) do
-    local own = type(input) == "number" and {} or input.shape
-    shape = shape and shapes.broadcast(name, shape, own) or own
+--- The shape that the option `shape` or `out` asks for, if any.
+---@param call lunacl.Call
+---@return integer[]?
+local function requested_shape(call)
+  if call.opts.shape ~= nil then return core.check_shape(call.opts.shape) end
+  for index, parameter in ipairs(call.definition.outputs) do
+    if call.out[index] and not parameter.is_whole then return call.out[index].shape end
   end
-  local fixed = self.opts.shape ~= nil and core.check_shape(self.opts.shape)
-  for place, parameter in ipairs(self.definition.outputs) do
-    fixed = fixed or not parameter.is_whole and self.out[place] and self.out[place].shape
-  end
-  if fixed and shape and not shapes.equal(shapes.broadcast(name, shape, fixed), fixed) then
-    fail("%s: inputs of shape %s do not fit shape %s", name, shapes.describe(shape), shapes.describe(fixed))
-  end
-  local has_whole = #self.whole_inputs > 0
-  for _, parameter in ipairs(self.definition.outputs) do
-    has_whole = has_whole or parameter.is_whole
-  end
-  if not fixed and (not shape or #shape == 0 and has_whole) then
-    fail("%s: no input gives the number of elements; pass { shape = ... }", name)
-  end
-  self.form.shape = fixed or shape --[[@as integer[] ]]
 end
 
+---@param call lunacl.Call
+---@return integer[]
+local function find_shape(call)
+  local name, shape = call.definition.name, nil
+  for _, input in ipairs(call.inputs) do
+    shape = shapes.broadcast(name, shape or {}, type(input) == "number" and {} or input.shape)
+  end
+  local requested = requested_shape(call)
+  if requested then
+    if shape and not shapes.equal(shapes.broadcast(name, shape, requested), requested) then
+      fail("%s: inputs of shape %s do not fit shape %s", name, shapes.describe(shape), shapes.describe(requested))
+    end
+    return requested
+  end
+  -- With only scalars and whole arrays, running a single element is unlikely to be what was meant.
+  local has_whole = #call.whole_inputs > 0
+  for _, parameter in ipairs(call.definition.outputs) do
+    has_whole = has_whole or parameter.is_whole
+  end
+  if not shape or #shape == 0 and has_whole then
+    fail("%s: no input gives the number of elements; pass { shape = ... }", name)
+  end
+  return shape --[[@as integer[] ]]
+end
+
+--- Checks the option `out`, and returns it as a list.
 ---@param definition lunacl.Definition
 ---@param given any
 ---@return lunacl.Array[]
@@ -90,99 +103,112 @@ local function out_arrays(definition, given)
   return out
 end
 
---- A form with the options alone.
+--- Starts a specialization by reading the options. `complete_specialization` does the rest.
 ---@param definition lunacl.Definition
 ---@param rules table<string, lunacl.Rule>
 ---@param arguments table
----@return lunacl.Form
-local function new_form(definition, rules, arguments)
-  local opts = read_call(definition, rules, arguments)
+---@return lunacl.Specialization
+local function new_specialization(definition, rules, arguments)
+  local opts = definitions.read_call(definition, rules, arguments)
   opts.out, opts.queue = nil, nil
+  -- A list of axes is copied, because the caller may change it later.
   if type(opts.axis) == "table" then opts.axis = options.merge(core.plain(opts.axis)) end
-  local form = {
+  local specialization = {
     definition = definition,
     opts = opts,
-    letters = {},
+    type_arguments = {},
     argument_dtypes = {},
     dtypes = {},
-    is_real = {},
+    takes_number = {},
     outputs = NONE,
     whole_inputs = NONE,
     whole_outputs = NONE,
   }
-  form.form, form.__index = form, form
-  for place = #definition.inputs, 1, -1 do
-    if inputs.is_array(arguments[place]) then form.first_array = place end
+  specialization.specialization, specialization.__index = specialization, specialization
+  for index = #definition.inputs, 1, -1 do
+    if core.kind(arguments[index]) == "array" then specialization.first_array = index end
   end
-  return form
+  return specialization
 end
 
---- Works out the rest of a new form from its first call.
----@param self lunacl.Call
+--- Works out the types and the shape of a new specialization from its first call.
+---@param call lunacl.Call
 ---@param arguments table
-local function complete_form(self, arguments)
-  local form, is_plain = self.form, true
-  inputs.bind_letters(self, arguments)
-  for place, parameter in ipairs(self.definition.inputs) do
-    local value = arguments[place]
-    local facts = dtypes.facts(inputs.check_argument(self, place, arguments))
-    form.argument_dtypes[place], form.is_real[place] = facts.name, facts.is_scalar and not facts.is_complex
-    if not parameter.is_whole then table.insert(form.dtypes, facts.name) end
-    is_plain = is_plain
-      and not parameter.is_whole
-      and (inputs.is_array(value) and value.dtype == facts.name or inputs.always_fits(value, facts.name))
+local function complete_specialization(call, arguments)
+  local specialization, is_ready = call.specialization, true
+  inputs.deduce_types(call, arguments)
+  for index, parameter in ipairs(call.definition.inputs) do
+    local value = arguments[index]
+    local facts = dtypes.facts(inputs.check(call, index, arguments))
+    specialization.argument_dtypes[index] = facts.name
+    specialization.takes_number[index] = facts.is_scalar and not facts.is_complex
+    if not parameter.is_whole then table.insert(specialization.dtypes, facts.name) end
+    is_ready = is_ready and inputs.is_ready(parameter, value, facts.name)
   end
-  inputs.convert_arguments(self, arguments)
-  find_shape(self)
-  form.is_plain = is_plain
+  inputs.convert(call, arguments)
+  specialization.shape = find_shape(call)
+  specialization.needs_conversion = not is_ready
 end
 
---- Binds the inputs; the last argument may be options.
+--- Caches a specialization. A full cache is emptied first.
+---@param specialization lunacl.Specialization
+---@param key string
+local function remember(specialization, key)
+  local definition = specialization.definition
+  if definition.specialization_count == MOST_SPECIALIZATIONS then
+    definition.specializations, definition.specialization_count = {}, 0
+  end
+  definition.specialization_count = definition.specialization_count + 1
+  definition.specializations[key], specialization.key = specialization, key
+end
+
+--- Binds the inputs of a call. The last argument may be options.
 ---@param definition lunacl.Definition
 ---@param rules table<string, lunacl.Rule>
 ---@param ... any
 ---@return lunacl.Call
-function call.bind(definition, rules, ...)
+function calls.bind(definition, rules, ...)
   local count, arguments = #definition.inputs, { ... }
   local key, given = core.call_key(count, ...), arguments[count + 1]
-  local known = definition.forms[key]
-  local form = known or new_form(definition, rules, table.pack(...))
+  local known = definition.specializations[key]
+  local specialization = known or new_specialization(definition, rules, table.pack(...))
   local given_out, given_queue
   if type(given) == "table" then
     given_out, given_queue = given.out, given.queue
   end
   local out = out_arrays(definition, given_out)
   local queue = given_queue
-    or form.first_array and arguments[form.first_array].queue
+    or specialization.first_array and arguments[specialization.first_array].queue
     or out[1] and out[1].queue
     or device.current()
   arguments[count + 1] = nil
-  local self = setmetatable({ queue = queue, given_out = given_out, out = out, inputs = arguments }, form)
+  local call = setmetatable({ queue = queue, given_out = given_out, out = out, inputs = arguments }, specialization)
   if known then
-    if not known.is_plain then inputs.convert_arguments(self, arguments) end
-    return self
+    if known.needs_conversion then inputs.convert(call, arguments) end
+    return call
   end
-  complete_form(self, arguments)
+  complete_specialization(call, arguments)
   if key then
-    definition.form_count = definition.form_count % MOST_FORMS + 1
-    if definition.form_count == 1 then definition.forms = {} end
-    definition.forms[key], form.key = form, key
-    form.is_repeatable = form.is_plain and form.first_array and not given_out and not given_queue
+    remember(specialization, key)
+    -- A replay takes the arguments as they are, runs on the first array's queue, and makes new results.
+    specialization.is_repeatable = not (specialization.needs_conversion or given_out or given_queue)
+      and specialization.first_array ~= nil
   end
-  return self
+  return call
 end
 
---- What `make` works out for this form of call on this device. It must hold no OpenCL object.
+--- Returns what `make` works out for the call's specialization, and keeps it until the tuning
+--- differs. The value must hold no OpenCL object, since it outlives contexts.
 ---@generic T
----@param self lunacl.Call
----@param make fun(bound: lunacl.Call): T
+---@param call lunacl.Call
+---@param make fun(call: lunacl.Call): T
 ---@return T
-function call.prepare(self, make)
-  local form, cache = self.form, core.device_cache(self.queue)
-  if not form.prepared or form.prepared.tuning ~= cache.tuning then
-    form.prepared = { value = make(self), tuning = cache.tuning }
+function calls.prepare(call, make)
+  local specialization, cache = call.specialization, core.device_cache(call.queue)
+  if not specialization.prepared or specialization.prepared.tuning ~= cache.tuning then
+    specialization.prepared = { value = make(call), tuning = cache.tuning }
   end
-  return form.prepared.value
+  return specialization.prepared.value
 end
 
 --- Raises unless a result can be put into `out`.
@@ -190,60 +216,62 @@ end
 ---@param out lunacl.Array
 ---@param shape integer[]
 ---@param dtype string
-function call.check_out(name, out, shape, dtype)
+function calls.check_out(name, out, shape, dtype)
   if not shapes.equal(out.shape, shape) then
     fail("%s: out has shape %s, but the result has shape %s", name, shapes.describe(out.shape), shapes.describe(shape))
   end
   local from, to = dtypes.facts(dtype), dtypes.facts(out.dtype)
-  if from ~= to and (not (from.is_scalar and to.is_scalar) or from.kind > to.kind) then
+  if not inputs.can_cast(from, to) then
     fail("%s: out is an array of %s, but the result is %s", name, to.name, from.name)
   end
 end
 
---- Makes or adopts an array for each output. Given ones are inputs too, so code can update them.
----@param self lunacl.Call
-function call.bind_outputs(self)
-  local name = self.definition.name
-  self.results, self.outputs, self.whole_outputs = {}, {}, {}
-  for place, parameter in ipairs(self.definition.outputs) do
-    local dtype, array = call.dtype(self, parameter), self.out[place]
+--- Finds an array for each output. One that is given in `out` is also an input, so that the code can
+--- update its elements.
+---@param call lunacl.Call
+function calls.bind_outputs(call)
+  local name = call.definition.name
+  call.results, call.outputs, call.whole_outputs = {}, {}, {}
+  for index, parameter in ipairs(call.definition.outputs) do
+    local dtype, array = inputs.dtype(call, parameter), call.out[index]
     if not array and parameter.is_whole then
       fail("%s: the whole array '%s' must be given in out", name, parameter.name)
     end
-    if parameter.is_whole and parameter.letter then dtype = dtypes.facts(dtype).computed end
+    if parameter.is_whole and parameter.type_parameter then dtype = dtypes.facts(dtype).computed end
     if array then
-      call.check_out(name, array, parameter.is_whole and array.shape or self.shape, dtype)
+      calls.check_out(name, array, parameter.is_whole and array.shape or call.shape, dtype)
+      -- If the kernel cannot write the array itself, it writes a copy; see `calls.results`.
       if array.dtype ~= dtype or parameter.is_whole and not array.contiguous then
         array = core.cast(array, dtype):copy()
       end
-      if not parameter.is_whole then table.insert(self.inputs, array) end
+      if not parameter.is_whole then table.insert(call.inputs, array) end
     end
-    self.results[place] = array or core.empty(self.queue, self.shape, dtype)
-    table.insert(parameter.is_whole and self.whole_outputs or self.outputs, self.results[place])
+    call.results[index] = array or core.empty(call.queue, call.shape, dtype)
+    table.insert(parameter.is_whole and call.whole_outputs or call.outputs, call.results[index])
   end
-  self.in_place = true
+  call.in_place = true
 end
 
---- The outputs, once those that stood in for a given array are written back to it.
----@param self lunacl.Call
+--- Writes any copies back to the arrays that were given in `out`, and returns the outputs.
+---@param call lunacl.Call
 ---@return lunacl.Array[]
-function call.results(self)
-  for place, given in ipairs(self.out) do
-    if not rawequal(given, self.results[place]) then given:set(self.results[place]) end
-    self.results[place] = given
+function calls.results(call)
+  for index, given in ipairs(call.out) do
+    if not rawequal(given, call.results[index]) then given:set(call.results[index]) end
+    call.results[index] = given
   end
-  return self.results
+  return call.results
 end
 
---- What the source depends on, beyond the definition and the signature.
----@param self lunacl.Call
+--- Names what the source depends on, other than the definition and the kernel's signature.
+---@param call lunacl.Call
 ---@return string
-function call.variant(self)
-  local variant = #self.out > 0 and "out" or ""
-  for _, letter in ipairs(options.sorted_keys(self.letters)) do
-    variant = variant .. " " .. self.letters[letter]
+function calls.variant(call)
+  local variant = #call.out > 0 and "out" or ""
+  for _, name in ipairs(options.sorted_keys(call.type_arguments)) do
+    variant = variant .. " " .. call.type_arguments[name]
   end
   return variant
 end
 
-return call
+return calls

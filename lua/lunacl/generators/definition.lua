@@ -1,80 +1,127 @@
---- What a user says when making a generator, checked and parsed.
+--- Checks and parses the table that defines a generator, and derives one definition from another.
 
 local flags = require "lunacl.program.flags"
 local includes = require "lunacl.program.includes"
 local options = require "lunacl.base.options"
 local parameters = require "lunacl.generators.parameters"
 
-local definition = {}
+local definitions = {}
 
 ---@class lunacl.Definition
----@field name string
----@field fields table<string, any> as given; `for_pieces` may add `keeps_items` and `has_carry`
+---@field name string what errors and profiles call it
+---@field fields table<string, any> the user's table, checked
 ---@field inputs lunacl.Parameter[]
 ---@field outputs lunacl.Parameter[]
+---@field position? lunacl.Position by default, `i` and `n` count the call's own elements
 ---@field flags lunacl.Flags
----@field key string
----@field forms table<string, lunacl.Form>
----@field form_count integer
----@field is_piece? boolean whether its last two inputs are the `i` of its first element, and `n`
----@field derived table<string, function> see `for_pieces`
----@field templates table<string, lunacl.KernelTemplate>
+---@field key string equal only for definitions that give the same source
+---@field specializations table<string, lunacl.Specialization> by `core.call_key`
+---@field specialization_count integer
+---@field templates table<string, lunacl.KernelTemplate> by variant
 
-local COMMON = { inputs = "text", preamble = "text", name = "text", options = "any" }
-local FOLD = { type = "text", map = "text", combine = "text", neutral = "text" }
+--- Says where `i` and `n` come from, by naming two inputs. Each must be given as a Lua number.
+---@class lunacl.Position
+---@field offset string the input that is added to `i`
+---@field count string the input that is `n`
 
+--- How a derived definition differs from its original.
+---@class lunacl.DefinitionChanges
+---@field fields? table<string, any> these replace the original's, and false removes one
+---@field extra_inputs? lunacl.Parameter[] these follow the original's
+---@field outputs? lunacl.Parameter[] these replace the original's
+---@field position? lunacl.Position
+
+local COMMON_FIELDS = { inputs = "text", preamble = "text", name = "text", options = "any" }
+local COMBINING_FIELDS = { type = "text", map = "text", combine = "text", neutral = "text" }
+
+--- The key covers all that the source depends on, even the files that the fields include.
 ---@param kind string
+---@param fields table<string, any>
+---@param build_flags lunacl.Flags
+---@return string
+local function key_of(kind, fields, build_flags)
+  local key =
+    { kind, table.concat(build_flags.words, " "), build_flags.macros, table.concat(build_flags.folders, "\0") }
+  local texts = { { text = build_flags.macros, name = "options" } }
+  for _, field in ipairs(options.sorted_keys(fields)) do
+    if field ~= "options" then
+      table.insert(key, field .. "=" .. tostring(fields[field]))
+      if type(fields[field]) == "string" then table.insert(texts, { text = fields[field], name = field }) end
+    end
+  end
+  table.insert(key, includes.find(texts, build_flags.folders).key)
+  return table.concat(key, "\0")
+end
+
+---@param kind lunacl.GeneratorKind
 ---@param given any
----@param rules table<string, lunacl.Rule> the fields beyond the common ones
+---@param rules table<string, lunacl.Rule> the fields that only this kind has
 ---@param required string[]
 ---@return lunacl.Definition
-function definition.read(kind, given, rules, required)
-  local fields = options.read(kind, options.check(kind, "the definition", given, "table"), options.merge(COMMON, rules))
+function definitions.read(kind, given, rules, required)
+  options.check(kind, "the definition", given, "table")
+  local fields = options.read(kind, given, options.merge(COMMON_FIELDS, rules))
   for _, field in ipairs(required) do
     if not (fields[field] or ""):find "%S" then options.fail("%s: the field '%s' is missing", kind, field) end
   end
-  local read_flags = flags.read(kind, fields)
-  local key = { kind, table.concat(read_flags.words, " "), read_flags.macros, table.concat(read_flags.folders, "\0") }
-  local pieces = { { text = read_flags.macros, name = "options" } }
-  for _, field in ipairs(options.sorted_keys(fields)) do
-    if field ~= "options" then key[#key + 1] = field .. "=" .. tostring(fields[field]) end
-    if field ~= "options" and type(fields[field]) == "string" then
-      pieces[#pieces + 1] = { text = fields[field], name = field }
-    end
-  end
-  key[#key + 1] = includes.find(pieces, read_flags.folders).key
-  local seen = {}
+  local build_flags, names = flags.read(kind, fields), {}
   return {
-    flags = read_flags,
+    key = key_of(kind, fields, build_flags),
     name = fields.name or kind,
     fields = fields,
-    inputs = parameters.parse(kind .. ": inputs", fields.inputs, seen),
-    outputs = parameters.parse(kind .. ": outputs", fields.outputs, seen),
-    key = table.concat(key, "\0"),
+    flags = build_flags,
+    inputs = parameters.parse(kind .. ": inputs", fields.inputs, names),
+    outputs = parameters.parse(kind .. ": outputs", fields.outputs, names),
+    specializations = {},
+    specialization_count = 0,
     templates = {},
-    derived = {},
-    forms = {},
-    form_count = 0,
   }
 end
 
---- As `read`, with the fields that reductions and scans share.
----@param kind string
+--- Reads the definition of a reduction or scan, whose `map` defaults to the only input.
+---@param kind "reduction"|"scan"
 ---@param given any
----@param rules table<string, lunacl.Rule> the fields beyond those
+---@param rules table<string, lunacl.Rule> the fields that only this kind has
 ---@return lunacl.Definition
-function definition.read_fold(kind, given, rules)
-  local self = definition.read(kind, given, options.merge(FOLD, rules), { "type", "combine", "neutral" })
-  definition.map(self) -- raises if there is none
+function definitions.read_combining(kind, given, rules)
+  local self = definitions.read(kind, given, options.merge(COMBINING_FIELDS, rules), { "type", "combine", "neutral" })
+  if not self.fields.map then
+    if #self.inputs ~= 1 or self.inputs[1].is_whole then
+      options.fail("%s: the field 'map' is needed unless there is exactly one input", self.name)
+    end
+    self.fields.map = self.inputs[1].name
+  end
   return self
 end
 
---- Checks the number of a call's arguments, and gives its options.
+--- Makes a changed copy of a definition. The changes are trusted, so they are not checked.
+---@param self lunacl.Definition
+---@param tag string becomes part of the key, so different changes need different tags
+---@param changes lunacl.DefinitionChanges
+---@return lunacl.Definition
+function definitions.derive(self, tag, changes)
+  local inputs = { table.unpack(self.inputs) }
+  for _, parameter in ipairs(changes.extra_inputs or {}) do
+    table.insert(inputs, parameter)
+  end
+  return options.merge(self, {
+    key = self.key .. "\0" .. tag,
+    fields = options.merge(self.fields, changes.fields or {}),
+    inputs = inputs,
+    outputs = changes.outputs,
+    position = changes.position,
+    specializations = {},
+    specialization_count = 0,
+    templates = {},
+  })
+end
+
+--- Checks the number of a call's arguments, and returns its options.
 ---@param self lunacl.Definition
 ---@param rules table<string, lunacl.Rule>
 ---@param arguments table as `table.pack` gives them
 ---@return table
-function definition.read_call(self, rules, arguments)
+function definitions.read_call(self, rules, arguments)
   local wanted, last = #self.inputs, arguments[arguments.n]
   local has_options = arguments.n == wanted + 1 and (last == nil or type(last) == "table" or type(last) == "number")
   if arguments.n ~= wanted and not has_options then
@@ -90,47 +137,12 @@ function definition.read_call(self, rules, arguments)
   return (rules.axis and options.read_with_axis or options.read)(self.name, arguments[wanted + 1], rules)
 end
 
---- A generator for one piece of a sharded array, made at first use. After the inputs it takes the
---- `extras` in the order of their names, and then the piece's first `i` and the whole's `n`.
+--- Returns the kernel template for one variant of the source, and makes it at first use.
 ---@param self lunacl.Definition
----@param role string tells it from the others of this definition
----@param make fun(defined: lunacl.Definition): function
----@param changes table to the fields; false takes one away
----@param extras? table<string, string> dtypes by name
----@return function
-function definition.for_pieces(self, role, make, changes, extras)
-  if self.derived[role] then return self.derived[role] end
-  local derived =
-    options.merge(self, { key = self.key .. "\0" .. role, is_piece = true, templates = {}, forms = {}, derived = {} })
-  derived.fields = options.merge(self.fields, { map = self.fields.combine and definition.map(self) }, changes)
-  derived.inputs, derived.outputs = { table.unpack(self.inputs) }, changes.store == false and {} or self.outputs
-  for _, name in ipairs(options.sorted_keys(extras or {})) do
-    table.insert(derived.inputs, { name = name, dtype = (extras or {})[name], is_whole = false })
-  end
-  for _, name in ipairs { "lunacl_first", "lunacl_count" } do
-    table.insert(derived.inputs, { name = name, dtype = "int64", is_whole = false })
-  end
-  self.derived[role] = make(derived)
-  return self.derived[role]
-end
-
---- The `map` of a reduction or scan, which defaults to the only input.
----@param self lunacl.Definition
----@return string
-function definition.map(self)
-  if self.fields.map then return self.fields.map end
-  if #self.inputs ~= 1 or self.inputs[1].is_whole then
-    options.fail("%s: the field 'map' is needed unless there is exactly one input", self.name)
-  end
-  return self.inputs[1].name
-end
-
---- The template for one way of calling a generator, made at first use.
----@param self lunacl.Definition
----@param variant string whatever the source depends on, beyond the signature
----@param make fun(): table the template's own fields
+---@param variant string names all that the source depends on, other than the kernel's signature
+---@param make fun(): table returns the fields that are particular to this template
 ---@return lunacl.KernelTemplate
-function definition.template(self, variant, make)
+function definitions.template(self, variant, make)
   if not self.templates[variant] then
     local common = { key = self.key .. "\0" .. variant, name = self.name, flags = self.flags }
     self.templates[variant] = options.merge(common, make())
@@ -138,4 +150,4 @@ function definition.template(self, variant, make)
   return self.templates[variant]
 end
 
-return definition
+return definitions

@@ -1,7 +1,7 @@
---- `cl.elementwise`: the user's statements, once for each element.
+--- `cl.elementwise` makes a generator that runs the user's statements once for each element.
 
-local call = require "lunacl.generators.call"
-local definition = require "lunacl.generators.definition"
+local calls = require "lunacl.generators.call"
+local definitions = require "lunacl.generators.definition"
 local dispatch = require "lunacl.generators.dispatch"
 local fragments = require "lunacl.generators.fragments"
 local map = require "lunacl.launch.map"
@@ -20,58 +20,58 @@ INLINE Outputs transform(const Args *args, Inputs in, Index i) {
   return out;
 }]]
 
----@param defined lunacl.Definition
----@param letters table<string, string>
+---@param definition lunacl.Definition
+---@param type_arguments table<string, string>
 ---@return table
-local function template_for(defined, letters)
+local function template_for(definition, type_arguments)
   return {
     tile = map.tile,
     parts = function(signature, settings)
-      local code = fragments.new(defined, letters, signature)
-      local glue = GLUE:format(code:statements("body", defined.fields.body, {}))
+      local code = fragments.new(definition, type_arguments, signature)
+      local glue = GLUE:format(code:statements("body", definition.fields.body, {}))
       return code:parts(("map/%s.cl"):format(settings.variant), glue, {})
     end,
   }
 end
 
---- How a form of call runs.
----@param bound lunacl.Call
+--- Chooses the kernel and its settings for a specialization.
+---@param call lunacl.Call
 ---@return {template: lunacl.KernelTemplate, settings: lunacl.Settings, size: integer, is_unpacked: boolean}
-local function prepare(bound)
-  local defined, letters = bound.definition, bound.letters
-  local settings = tuning.settings(bound.queue, "map")
+local function prepare(call)
+  local definition, type_arguments = call.definition, call.type_arguments
+  local settings = tuning.settings(call.queue, "map")
   return {
-    template = definition.template(defined, call.variant(bound), function()
-      return template_for(defined, letters)
+    template = definitions.template(definition, calls.variant(call), function()
+      return template_for(definition, type_arguments)
     end),
     settings = settings,
-    -- Where code indexes by hand, neighbouring work-items take neighbouring elements, not packs.
-    is_unpacked = settings.variant == "packed" and #bound.whole_inputs + #bound.whole_outputs > 0,
-    size = shapes.size(bound.shape),
+    -- Code that indexes whole arrays coalesces best when each work-item takes one element, not a pack.
+    is_unpacked = settings.variant == "packed" and #call.whole_inputs + #call.whole_outputs > 0,
+    size = shapes.size(call.shape),
   }
 end
 
----@param defined lunacl.Definition
+---@param definition lunacl.Definition
 ---@return function
-function elementwise.of_definition(defined)
+function elementwise.of_definition(definition)
   local function run(...)
-    local bound = call.bind(defined, CALL_OPTIONS, ...)
-    call.bind_outputs(bound)
-    local how = call.prepare(bound, prepare)
-    if how.size > 0 then
-      bound.row_length = how.is_unpacked and 1 or nil
-      map.run(bound, how.template, how.settings, how.size)
+    local call = calls.bind(definition, CALL_OPTIONS, ...)
+    calls.bind_outputs(call)
+    local prepared = calls.prepare(call, prepare)
+    if prepared.size > 0 then
+      call.row_length = prepared.is_unpacked and 1 or nil
+      map.run(call, prepared.template, prepared.settings, prepared.size)
     end
-    return table.unpack(call.results(bound))
+    return table.unpack(calls.results(call))
   end
-  return dispatch.generator("elementwise", defined, CALL_OPTIONS, run)
+  return dispatch.generator("elementwise", definition, CALL_OPTIONS, run)
 end
 
 ---@param kind "elementwise"|"list_builder"
 ---@param given lunacl.ElementwiseDefinition
 ---@return lunacl.Definition
 function elementwise.define(kind, given)
-  return definition.read(kind, given, FIELDS, { "outputs", "body" })
+  return definitions.read(kind, given, FIELDS, { "outputs", "body" })
 end
 
 --- Makes a function that runs `body` for each element and returns the outputs.

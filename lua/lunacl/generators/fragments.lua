@@ -1,4 +1,5 @@
---- Wraps each of the user's fragments in a function of its own, and writes the calls to them.
+--- Wraps each fragment of the user's OpenCL C in a function of its own, and writes the calls to
+--- them. So a fragment sees only its own variables, and none of the kernel's.
 
 local dtypes = require "lunacl.base.dtypes"
 local loader = require "lunacl.codegen.loader"
@@ -8,129 +9,137 @@ local without_comments = require("lunacl.program.text").without_comments
 
 local ctype = operations.ctype
 
---- Something a fragment can name: its type, and the kernel's expression for it.
----@alias lunacl.Variable {name: string, type: string, value: string}
+--- A variable that a fragment can use. `value` is the kernel's expression for it.
+---@alias lunacl.Variable {name: string, ctype: string, value: string}
+
+--- An output that is one element. `initial` is the kernel's expression for it if `out` was given.
+---@alias lunacl.OutputVariable {name: string, dtype: string, initial: string?}
 
 ---@class lunacl.Fragments
 ---@field pieces lunacl.Piece[] the user's part of the source
 ---@field prototypes string[]
----@field package uniform lunacl.Variable[] the same for every element
----@field position lunacl.Variable[] `i` and `n`
----@field package varying lunacl.Variable[]
----@field package written lunacl.Variable[] `value` is what each starts as
+---@field i lunacl.Variable
+---@field n lunacl.Variable
+---@field package uniform lunacl.Variable[] the scalars and whole inputs, which every fragment sees
+---@field package varying lunacl.Variable[] the elements and whole outputs
+---@field package outputs lunacl.OutputVariable[]
 local Fragments = {}
 Fragments.__index = Fragments
 
 local fragments = {}
 
-local FUNCTION = "static inline __attribute__((always_inline))"
+local QUALIFIERS = "static inline __attribute__((always_inline))"
 
---- As the user's code holds a value: a `bool` there makes any assignment 0 or 1.
+--- The C type of a value in the user's code. A real `bool` turns whatever is assigned into 0 or 1.
 ---@param dtype string
 ---@return string
-local function held_as(dtype)
+local function user_ctype(dtype)
   return dtype == "bool" and "bool" or ctype(dtypes.facts(dtype).computed)
 end
 
----@param definition lunacl.Definition
----@param letters table<string, string>
----@param signature lunacl.Signature
----@return lunacl.Fragments
-function fragments.new(definition, letters, signature)
-  local self = setmetatable({ pieces = {}, prototypes = {}, uniform = {}, varying = {}, written = {} }, Fragments)
-  for _, letter in ipairs(options.sorted_keys(letters)) do
-    table.insert(
-      self.pieces,
-      { text = ("typedef %s %s;"):format(ctype(dtypes.facts(letters[letter]).computed), letter) }
-    )
-  end
-  table.insert(self.pieces, { text = definition.flags.macros, name = "options" })
-  table.insert(self.pieces, { text = definition.fields.preamble or "", name = "preamble" })
+--- The variable for a whole array.
+---@param name string
+---@param array table its entry in the signature
+---@return lunacl.Variable
+local function pointer_variable(name, array)
+  local pointer = loader.pointer_type(array)
+  if array.dtype == "float16" then pointer = pointer:gsub("ushort", "half") end
+  return { name = name, ctype = pointer, value = ("(%s)args->data%d"):format(pointer, array.id) }
+end
 
-  local function add_whole(list, name, arrays)
-    local array = table.remove(arrays, 1)
-    local pointer = loader.pointer_type(array)
-    if array.dtype == "float16" then pointer = pointer:gsub("ushort", "half") end
-    table.insert(list, { name = name, type = pointer, value = ("(%s)args->data%d"):format(pointer, array.id) })
-  end
-  local whole_inputs, whole_outputs, input =
-    loader.arrays(signature, "whole_input"), loader.arrays(signature, "whole_output"), 0
+--- Makes a variable for each parameter. Among the signature's inputs, the declared inputs come
+--- first, and then the outputs that were given in `out`.
+---@param self lunacl.Fragments
+---@param definition lunacl.Definition
+---@param signature lunacl.Signature
+local function add_parameters(self, definition, signature)
+  local whole_inputs, whole_outputs = loader.arrays(signature, "whole_input"), loader.arrays(signature, "whole_output")
+  local outputs, input = loader.arrays(signature, "output"), 0
   for _, parameter in ipairs(definition.inputs) do
     if parameter.is_whole then
-      add_whole(self.uniform, parameter.name, whole_inputs)
+      table.insert(self.uniform, pointer_variable(parameter.name, table.remove(whole_inputs, 1)))
     else
       input = input + 1
       local step = signature.inputs[input]
       local is_uniform = step.name == "scalar"
       local value = is_uniform and "args->scalar" .. step.id or "in.in" .. input
-      table.insert(
-        is_uniform and self.uniform or self.varying,
-        { name = parameter.name, type = ctype(step.dtype), value = value }
-      )
+      local variable = { name = parameter.name, ctype = ctype(step.dtype), value = value }
+      table.insert(is_uniform and self.uniform or self.varying, variable)
     end
   end
-  self.position = { fragments.variable("i", "int64"), fragments.variable("n", "int64") }
-  if definition.is_piece then
-    self.position[1].value = "i + " .. self.uniform[#self.uniform - 1].value
-    self.position[2].value = self.uniform[#self.uniform].value
-  end
-  local outputs = loader.arrays(signature, "output")
   for _, parameter in ipairs(definition.outputs) do
     if parameter.is_whole then
-      add_whole(self.varying, parameter.name, whole_outputs)
+      table.insert(self.varying, pointer_variable(parameter.name, table.remove(whole_outputs, 1)))
     else
       input = input + 1
-      local dtype = outputs[#self.written + 1].dtype
-      table.insert(
-        self.written,
-        { name = parameter.name, type = dtype, value = signature.inputs[input] and "in.in" .. input }
-      )
+      local initial = signature.inputs[input] and "in.in" .. input
+      table.insert(self.outputs, { name = parameter.name, dtype = table.remove(outputs, 1).dtype, initial = initial })
     end
+  end
+end
+
+---@param definition lunacl.Definition
+---@param type_arguments table<string, string>
+---@param signature lunacl.Signature
+---@return lunacl.Fragments
+function fragments.new(definition, type_arguments, signature)
+  local self = setmetatable({ pieces = {}, prototypes = {}, uniform = {}, varying = {}, outputs = {} }, Fragments)
+  for _, name in ipairs(options.sorted_keys(type_arguments)) do
+    local computed = dtypes.facts(type_arguments[name]).computed
+    table.insert(self.pieces, { text = ("typedef %s %s;"):format(ctype(computed), name) })
+  end
+  table.insert(self.pieces, { text = definition.flags.macros, name = "options" })
+  table.insert(self.pieces, { text = definition.fields.preamble or "", name = "preamble" })
+  add_parameters(self, definition, signature)
+  self.i, self.n = fragments.variable("i", "int64"), fragments.variable("n", "int64")
+  if definition.position then
+    self.i.value = "i + " .. self:value_of(definition.position.offset)
+    self.n.value = self:value_of(definition.position.count)
   end
   return self
 end
 
---- A variable for a fragment's `extras`.
+--- Makes a variable that has the same name in the glue and in the fragment.
 ---@param name string
 ---@param dtype string
 ---@return lunacl.Variable
 function fragments.variable(name, dtype)
-  return { name = name, type = ctype(dtype), value = name }
+  return { name = name, ctype = ctype(dtype), value = name }
 end
 
---- Opens the function for a field and gives the call to it. Of two variables with one name, the
---- one in the earlier list is seen.
+--- Starts the function for a field, and returns the call to it. Where two variables have the same
+--- name, the one in the earlier list hides the other.
 ---@private
 ---@param field string
 ---@param result string
 ---@param lists lunacl.Variable[][]
 ---@return string
 function Fragments:open(field, result, lists)
-  local declarations, types, values, seen = {}, {}, {}, {}
+  local declarations, ctypes, values, seen = {}, {}, {}, {}
   for _, list in ipairs(lists) do
     for _, variable in ipairs(list) do
       if not seen[variable.name] then
         seen[variable.name] = true
-        table.insert(declarations, variable.type .. " " .. variable.name)
-        table.insert(types, variable.type)
+        table.insert(declarations, variable.ctype .. " " .. variable.name)
+        table.insert(ctypes, variable.ctype)
         table.insert(values, variable.value)
       end
     end
   end
   local function head(list)
     return ("%s %s lunacl_user_%s(%s)"):format(
-      FUNCTION,
+      QUALIFIERS,
       result,
       field,
       #list > 0 and table.concat(list, ", ") or "void"
     )
   end
-  table.insert(self.prototypes, head(types) .. ";\n")
+  table.insert(self.prototypes, head(ctypes) .. ";\n")
   table.insert(self.pieces, { text = head(declarations) .. " {" })
   return ("lunacl_user_%s(%s)"):format(field, table.concat(values, ", "))
 end
 
---- The kernel's expression for an input, where it has `in`.
+--- The kernel's expression for an input. Unless the input is uniform, it needs `in` in scope.
 ---@param name string
 ---@return string
 function Fragments:value_of(name)
@@ -143,60 +152,57 @@ function Fragments:value_of(name)
   return found
 end
 
---- Defines an expression, or statements that `return`; gives the call. With `extras` it sees
---- those and the uniform inputs; without, one element's inputs, `i` and `n`.
+--- Defines a fragment that is an expression, or statements that `return`, and returns the call to it.
+--- With `extras` it sees those and the uniform inputs. Without, it sees all inputs, `i` and `n`.
 ---@param field string
 ---@param text string
 ---@param dtype string
 ---@param extras? lunacl.Variable[]
 ---@return string
 function Fragments:expression(field, text, dtype, extras)
-  local lists = extras and { extras, self.uniform } or { self.varying, self.uniform, self.position }
+  local lists = extras and { extras, self.uniform } or { self.varying, self.uniform, { self.i, self.n } }
   local invocation = self:open(field, ctype(dtype), lists)
   local has_return = without_comments(text):find "%f[%w_]return%f[^%w_]"
-  if not has_return then table.insert(self.pieces, { text = ("const %s lunacl_value ="):format(held_as(dtype)) }) end
+  if not has_return then table.insert(self.pieces, { text = ("const %s lunacl_value ="):format(user_ctype(dtype)) }) end
   table.insert(self.pieces, { text = text, name = field })
   table.insert(self.pieces, { text = has_return and ";}" or "; return lunacl_value; }" })
   return invocation
 end
 
---- Defines statements that set the outputs; gives statements that leave them in `Outputs out`.
+--- Defines a fragment that assigns the outputs. Returns statements that call it, and that leave the
+--- outputs in `Outputs out`.
 ---@param field string
 ---@param text string
 ---@param extras lunacl.Variable[]
 ---@return string
 function Fragments:statements(field, text, extras)
-  local pointers, starts, before, after = {}, {}, {}, {}
-  for place, output in ipairs(self.written) do
-    local pointer = "lunacl_out" .. place
-    pointers[place] = { name = pointer, type = ctype(output.type) .. " *", value = "&out.out" .. place }
-    starts[place] = output.value and ("out.out%d = %s; "):format(place, output.value) or ""
-    local computed = dtypes.facts(output.type).computed
-    before[place] = ("%s %s = %s; "):format(
-      held_as(computed),
-      output.name,
-      operations.convert("*" .. pointer, output.type, computed)
-    )
-    after[place] = ("*%s = %s; "):format(pointer, operations.convert(output.name, computed, output.type))
+  local pointers, initializers, loads, stores = {}, {}, {}, {}
+  for index, output in ipairs(self.outputs) do
+    local pointer, computed = "lunacl_out" .. index, dtypes.facts(output.dtype).computed
+    local loaded = operations.convert("*" .. pointer, output.dtype, computed)
+    pointers[index] = { name = pointer, ctype = ctype(output.dtype) .. " *", value = "&out.out" .. index }
+    initializers[index] = output.initial and ("out.out%d = %s; "):format(index, output.initial) or ""
+    loads[index] = ("%s %s = %s; "):format(user_ctype(computed), output.name, loaded)
+    stores[index] = ("*%s = %s; "):format(pointer, operations.convert(output.name, computed, output.dtype))
   end
-  local invocation = self:open(field, "void", { extras, pointers, self.varying, self.uniform, self.position })
-  -- An early `return` still has to hand over the outputs.
-  table.insert(self.pieces, { text = ("{ %s\n#define return goto lunacl_done\ndo {"):format(table.concat(before)) })
+  local invocation = self:open(field, "void", { extras, pointers, self.varying, self.uniform, { self.i, self.n } })
+  -- `return` becomes a jump, so that the outputs are stored after an early return too.
+  table.insert(self.pieces, { text = ("{ %s\n#define return goto lunacl_done\ndo {"):format(table.concat(loads)) })
   table.insert(self.pieces, { text = text, name = field })
   table.insert(
     self.pieces,
-    { text = ("; } while (0);\n#undef return\nlunacl_done:; %s}}"):format(table.concat(after)) }
+    { text = ("; } while (0);\n#undef return\nlunacl_done:; %s}}"):format(table.concat(stores)) }
   )
-  return ("Outputs out = {0}; %s%s;"):format(table.concat(starts), invocation)
+  return ("Outputs out = {0}; %s%s;"):format(table.concat(initializers), invocation)
 end
 
 --- The parts of a program, given the kernels' file and the glue that calls the fragments.
 ---@param file string
 ---@param glue string
----@param types string[]
+---@param used_dtypes string[] the dtypes that the glue names
 ---@return lunacl.Parts
-function Fragments:parts(file, glue, types)
-  return { file = file, glue = table.concat(self.prototypes) .. glue, dtypes = types, user = self.pieces }
+function Fragments:parts(file, glue, used_dtypes)
+  return { file = file, glue = table.concat(self.prototypes) .. glue, dtypes = used_dtypes, user = self.pieces }
 end
 
 return fragments

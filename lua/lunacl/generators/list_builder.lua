@@ -1,13 +1,15 @@
---- `cl.list_builder`: each element appends any number of values. The body runs twice, first to
---- count them and then to write them.
+--- `cl.list_builder` makes a generator in which each element appends any number of values to lists.
+--- The body runs twice: first to count the values, and then to write them.
 
-local call = require "lunacl.generators.call"
+local calls = require "lunacl.generators.call"
 local core = require "lunacl.core"
-local definition = require "lunacl.generators.definition"
+local definitions = require "lunacl.generators.definition"
 local dispatch = require "lunacl.generators.dispatch"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require "lunacl.generators.elementwise"
+local inputs = require "lunacl.generators.inputs"
 local options = require "lunacl.base.options"
+local parameters = require "lunacl.generators.parameters"
 local scan = require("lunacl.generators.scan").scan
 local shapes = require "lunacl.base.shapes"
 
@@ -15,38 +17,51 @@ local list_builder = {}
 
 local CALL_OPTIONS = { shape = "any", origin = "origin", queue = "queue" }
 
---- What each pass adds for a list, where $ is its name, @ its type and ~ a cast. A body that
---- appends more the second time still writes only within its own stretch.
+--- What a pass declares for each list. `${name}` is the list's name, `${type}` the type of its values,
+--- and `${cast}` converts a value to that type.
+---@alias lunacl.ListPass {inputs: string?, outputs: string, preamble: string}
+
+---@type lunacl.ListPass
 local COUNTING = {
-  outputs = "long $_count_",
-  preamble = "#define append_$(...) ((void)(__VA_ARGS__), (void)$_count_++)",
-}
-local WRITING = {
-  inputs = "long $_next_, long $_end_",
-  outputs = "@ *$_values_",
-  preamble = "#define append_$(...) ($_next_ < $_end_ ? (void)($_values_[$_next_++] = ~(__VA_ARGS__)) : (void)0)",
+  outputs = "long ${name}_count_",
+  preamble = "#define append_${name}(...) ((void)(__VA_ARGS__), (void)${name}_count_++)",
 }
 
----@param defined lunacl.Definition
----@param pass table<string, string>
----@param ... string the dtype of each list, where the pass needs it
+--- An element writes only within the range that it counted, even if it appends more the second time.
+---@type lunacl.ListPass
+local WRITING = {
+  inputs = "long ${name}_next_, long ${name}_end_",
+  outputs = "${type} *${name}_values_",
+  preamble = "#define append_${name}(...) (${name}_next_ < ${name}_end_"
+    .. " ? (void)(${name}_values_[${name}_next_++] = ${cast}(__VA_ARGS__)) : (void)0)",
+}
+
+--- Makes the elementwise generator that runs one pass.
+---@param definition lunacl.Definition
+---@param pass lunacl.ListPass
+---@param list_dtypes string[] the dtype of each list; empty for counting, which needs none
 ---@return function
-local function generator_for(defined, pass, ...)
-  local fields = options.merge(defined.fields, { name = defined.name, outputs = "" })
-  for field, template in pairs(pass) do
-    for place, list in ipairs(defined.outputs) do
-      local addition = template:gsub("[$@~]", {
-        ["$"] = list.name,
-        ["@"] = list.letter or dtypes.facts(list.dtype).computed,
-        ["~"] = ({ ... })[place] == "bool" and "(bool)" or "",
-      })
-      local before = fields[field] or ""
-      fields[field] = before:find "%S" and before .. (field == "preamble" and "\n" or ", ") .. addition or addition
+local function generator_for(definition, pass, list_dtypes)
+  local texts = { inputs = {}, outputs = {}, preamble = { definition.fields.preamble } }
+  for index, list in ipairs(definition.outputs) do
+    local substitutions = {
+      name = list.name,
+      type = list.type_parameter or dtypes.facts(list.dtype).computed,
+      cast = list_dtypes[index] == "bool" and "(bool)" or "",
+    }
+    for field, template in pairs(pass) do
+      table.insert(texts[field], (template:gsub("%${(%a+)}", substitutions)))
     end
   end
-  local own = elementwise.define("elementwise", fields)
-  return defined.is_piece and definition.for_pieces(own, "piece", elementwise.of_definition, {})
-    or elementwise.of_definition(own)
+  local names = {}
+  for _, parameter in ipairs(definition.inputs) do
+    names[parameter.name] = true
+  end
+  return elementwise.of_definition(definitions.derive(definition, "pass " .. table.concat(list_dtypes, " "), {
+    fields = { preamble = table.concat(texts.preamble, "\n") },
+    extra_inputs = parameters.parse("list_builder: inputs", table.concat(texts.inputs, ", "), names),
+    outputs = parameters.parse("list_builder: outputs", table.concat(texts.outputs, ", "), names),
+  }))
 end
 
 local running_total = scan {
@@ -59,39 +74,52 @@ local running_total = scan {
   total = true,
 }
 
----@param defined lunacl.Definition
+--- Scans one list's counts, to find the range that each element writes. Offsets count from 0.
+---@param call lunacl.Call
+---@param counts lunacl.Array
+---@return {offsets: lunacl.Array, firsts: lunacl.Array, ends: lunacl.Array, total: integer}
+local function find_ranges(call, counts)
+  local size, offset_bytes = shapes.size(call.shape), dtypes.facts("int64").size
+  local offsets, strides = core.empty(call.queue, size + 1, "int64"), shapes.strides(call.shape, offset_bytes)
+  -- Each range ends where the next one starts, so the two are views of one array.
+  local firsts = core.view(offsets, call.shape, strides, 0, "int64")
+  local ends = core.view(offsets, call.shape, strides, size > 0 and offset_bytes or 0, "int64")
+  offsets[1] = 0
+  local _, total = running_total(counts, { out = ends })
+  return { offsets = offsets, firsts = firsts, ends = ends, total = total }
+end
+
+---@param definition lunacl.Definition
 ---@return function
-function list_builder.of_definition(defined)
-  local count, writers = generator_for(defined, COUNTING), {}
+function list_builder.of_definition(definition)
+  local input_count = #definition.inputs
+  local counter, writers = generator_for(definition, COUNTING, {}), {}
 
   local function run(...)
-    local bound = call.bind(defined, CALL_OPTIONS, ...)
-    local queue, shape, size = bound.queue, bound.shape, shapes.size(bound.shape)
-    local arguments = table.move({ ... }, 1, #defined.inputs, 1, {})
-    local counting = table.move(arguments, 1, #arguments, 1, { [#arguments + 1] = { shape = shape, queue = queue } })
-    local lists, out, types = {}, {}, {}
-    for place, counts in ipairs { count(table.unpack(counting, 1, #arguments + 1)) } do
-      local list, starts = defined.outputs[place], core.empty(queue, size + 1, "int64")
-      local strides = shapes.strides(shape, 8)
-      local firsts, ends =
-        core.view(starts, shape, strides, 0, "int64"), core.view(starts, shape, strides, size > 0 and 8 or 0, "int64")
-      starts[1] = 0
-      local _, total = running_total(counts, { out = ends })
-      for _, limit in ipairs { firsts, ends } do
-        table.insert(arguments, #arguments + (defined.is_piece and -1 or 1), limit) -- a piece's position stays last
-      end
-      types[place] = call.dtype(bound, list)
-      out[place] = core.empty(queue, total, types[place])
-      lists[list.name] =
-        { values = out[place], starts = core.cast(starts + (bound.opts.origin or 1), dtypes.for_indices(total + 1)) }
+    local call = calls.bind(definition, CALL_OPTIONS, ...)
+    local arguments = table.move({ ... }, 1, input_count, 1, {})
+    table.insert(arguments, { shape = call.shape, queue = call.queue })
+    local counts_by_list = { counter(table.unpack(arguments)) }
+    table.remove(arguments)
+
+    local lists, out, list_dtypes = {}, {}, {}
+    for index, list in ipairs(definition.outputs) do
+      local ranges = find_ranges(call, counts_by_list[index])
+      table.insert(arguments, ranges.firsts)
+      table.insert(arguments, ranges.ends)
+      list_dtypes[index] = inputs.dtype(call, list)
+      out[index] = core.empty(call.queue, ranges.total, list_dtypes[index])
+      local starts = core.cast(ranges.offsets + (call.opts.origin or 1), dtypes.for_indices(ranges.total + 1))
+      lists[list.name] = { values = out[index], starts = starts }
     end
-    arguments[#arguments + 1] = { shape = shape, queue = queue, out = out }
-    local key = table.concat(types, " ")
-    writers[key] = writers[key] or generator_for(defined, WRITING, table.unpack(types))
+
+    table.insert(arguments, { shape = call.shape, queue = call.queue, out = out })
+    local key = table.concat(list_dtypes, " ")
+    writers[key] = writers[key] or generator_for(definition, WRITING, list_dtypes)
     writers[key](table.unpack(arguments))
     return lists
   end
-  return dispatch.generator("list_builder", defined, CALL_OPTIONS, run)
+  return dispatch.generator("list_builder", definition, CALL_OPTIONS, run)
 end
 
 --- Makes a function that gives, for each output, `{values =, starts =}`: element k's values are
@@ -99,13 +127,13 @@ end
 ---@param given lunacl.ElementwiseDefinition
 ---@return fun(...): table<string, {values: lunacl.Array, starts: lunacl.Array}>
 function list_builder.list_builder(given)
-  local defined = elementwise.define("list_builder", given)
-  for _, list in ipairs(defined.outputs) do
+  local definition = elementwise.define("list_builder", given)
+  for _, list in ipairs(definition.outputs) do
     if list.is_whole then
       options.fail("list_builder: the output '%s' is one value of its list, so it has no *", list.name)
     end
   end
-  return list_builder.of_definition(defined)
+  return list_builder.of_definition(definition)
 end
 
 return list_builder

@@ -1,4 +1,4 @@
---- Parses C-style declarations: "T x, float *table".
+--- Parses a generator's C-style declarations, such as "T x, float *table".
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -6,13 +6,16 @@ local options = require "lunacl.base.options"
 
 local parameters = {}
 
----@class lunacl.Parameter
----@field name string
+--- A type as it is declared. Exactly one of the fields is set.
+---@class lunacl.DeclaredType
 ---@field dtype? string
----@field letter? string a type taken from the arguments
----@field is_whole boolean a whole array, indexed by hand
+---@field type_parameter? string a capital letter, whose dtype each call takes from its arguments
 
-local IGNORED = { const = true, global = true, __global = true, restrict = true }
+---@class lunacl.Parameter: lunacl.DeclaredType
+---@field name string
+---@field is_whole boolean true for a pointer: the code gets the whole array, and indexes it itself
+
+local IGNORED_QUALIFIERS = { const = true, global = true, __global = true, restrict = true }
 
 local RESERVED = {}
 for word in
@@ -32,18 +35,27 @@ function parameters.check_name(where, name)
   if RESERVED[name] or name:find "^lunacl_" then options.fail("%s: the name '%s' is reserved", where, name) end
 end
 
---- A type's dtype, or else its letter.
+--- Parses the name of a type, which is either a dtype or a type parameter.
 ---@param where string
 ---@param spelling string
 ---@return string? dtype
----@return string? letter
+---@return string? type_parameter
 function parameters.type(where, spelling)
   spelling = spelling:match "^%s*(.*%S)" or ""
-  local name = spelling == "unsigned" and "uint" or spelling:gsub("^unsigned%s+", "u"):gsub("^struct%s+", "")
+  local name = spelling:gsub("^unsigned$", "uint"):gsub("^unsigned%s+", "u"):gsub("^struct%s+", "")
   if core.is_dtype(name) then return dtypes.facts(name).name end
   if name:find "^%u$" then return nil, name end
   local _, problem = pcall(core.dtype, spelling)
   return options.fail("%s: %s", where, options.reason(problem))
+end
+
+--- As `parameters.type`, with the result as one value.
+---@param where string
+---@param spelling string
+---@return lunacl.DeclaredType
+function parameters.declared_type(where, spelling)
+  local dtype, type_parameter = parameters.type(where, spelling)
+  return { dtype = dtype, type_parameter = type_parameter }
 end
 
 ---@param where string
@@ -53,7 +65,7 @@ local function parse_one(where, entry)
   local plain, stars = entry:gsub("%*", " ")
   local words = {}
   for word in plain:gmatch "%S+" do
-    if not IGNORED[word] then words[#words + 1] = word end
+    if not IGNORED_QUALIFIERS[word] then words[#words + 1] = word end
   end
   if #words < 2 or stars > 1 or entry:find "%*%s*$" or entry:find "[^%w_%s*]" then
     options.fail(
@@ -64,21 +76,21 @@ local function parse_one(where, entry)
   end
   local name = table.remove(words)
   parameters.check_name(where, name)
-  local dtype, letter = parameters.type(where, table.concat(words, " "))
-  return { name = name, dtype = dtype, letter = letter, is_whole = stars == 1 }
+  local dtype, type_parameter = parameters.type(where, table.concat(words, " "))
+  return { name = name, dtype = dtype, type_parameter = type_parameter, is_whole = stars == 1 }
 end
 
 ---@param where string the generator and its field
 ---@param text string?
----@param seen table<string, true> the names in use; these are added
+---@param names table<string, true> the names in use, to which the new ones are added
 ---@return lunacl.Parameter[]
-function parameters.parse(where, text, seen)
+function parameters.parse(where, text, names)
   local list = {}
   if not text or not text:find "%S" then return list end
   for entry in (text .. ","):gmatch "([^,]*)," do
     local parameter = parse_one(where, entry)
-    if seen[parameter.name] then options.fail("%s: '%s' is declared twice", where, parameter.name) end
-    seen[parameter.name] = true
+    if names[parameter.name] then options.fail("%s: '%s' is declared twice", where, parameter.name) end
+    names[parameter.name] = true
     list[#list + 1] = parameter
   end
   return list

@@ -1,11 +1,16 @@
---- `cl.reduction`: maps each element, folds along some axes, and finishes each result.
+--- `cl.reduction` makes a generator that maps each element, reduces along some axes, and finishes
+--- each result. An item is a value that `map` or `combine` gives.
+---
+--- A derived definition may set the field `is_partial`. The results are then the items themselves,
+--- with no `finish`, so that another reduction can go on from them.
 
-local call = require "lunacl.generators.call"
+local calls = require "lunacl.generators.call"
 local core = require "lunacl.core"
-local definition = require "lunacl.generators.definition"
+local definitions = require "lunacl.generators.definition"
 local dispatch = require "lunacl.generators.dispatch"
 local dtypes = require "lunacl.base.dtypes"
 local fragments = require "lunacl.generators.fragments"
+local inputs = require "lunacl.generators.inputs"
 local operations = require "lunacl.codegen.operations"
 local parameters = require "lunacl.generators.parameters"
 local reduce_scan = require "lunacl.launch.reduce_scan"
@@ -28,95 +33,99 @@ INLINE Item map(const Args *args, Inputs in, Index i, Index n) { return %s; }
 INLINE Result finish(const Args *args, Item a, Index n) { return %s; }
 #include "reduce/finish.cl"]]
 
----@param defined lunacl.Definition
----@param letters table<string, string>
+---@param definition lunacl.Definition
+---@param type_arguments table<string, string>
 ---@param item string
 ---@param result string
 ---@return table
-local function template_for(defined, letters, item, result)
-  local fields = defined.fields
+local function template_for(definition, type_arguments, item, result)
+  local fields = definition.fields
   return {
     local_bytes = dtypes.facts(item).size,
     parts = function(signature, settings)
-      local code = fragments.new(defined, letters, signature)
+      local code = fragments.new(definition, type_arguments, signature)
       local a, computed = variable("a", item), dtypes.facts(result).computed
+      local finish = not fields.is_partial and fields.finish or "a"
       local glue = GLUE:format(
         fields.ordered and 0 or 1,
         operations.ctype(item),
         operations.ctype(result),
         code:expression("neutral", fields.neutral, item, {}),
         code:expression("combine", fields.combine, item, { a, variable("b", item) }),
-        code:expression("map", definition.map(defined), item),
-        operations.convert(
-          code:expression("finish", not fields.keeps_items and fields.finish or "a", computed, { a, code.position[2] }),
-          computed,
-          result
-        )
+        code:expression("map", fields.map, item),
+        operations.convert(code:expression("finish", finish, computed, { a, code.n }), computed, result)
       )
       return code:parts("reduce/" .. reduce_scan.file(settings), glue, { item, result })
     end,
   }
 end
 
---- Whether a call with these options, which are valid, returns a Lua value.
+--- Whether a call with these options returns a Lua value, not an array. They must be valid options.
 ---@param given any
 ---@return boolean
-local function gives_value(given)
+local function returns_lua_value(given)
   if type(given) ~= "table" then return given == nil end
   return not (given.keepdims or given.axis or given[1] or given.out)
 end
 
----@param defined lunacl.Definition
----@param rules? table<string, lunacl.Rule> the options of a call, if not all of them
+---@param definition lunacl.Definition
+---@param rules? table<string, lunacl.Rule> the options that a call takes; by default, all
 ---@return fun(...): any
-function reduction.of_definition(defined, rules)
+function reduction.of_definition(definition, rules)
   rules = rules or CALL_OPTIONS
-  local given = defined.fields
-  local item_type, result_type = {}, {}
-  item_type.dtype, item_type.letter = parameters.type("reduction: type", given.type)
-  if given.result then
-    result_type.dtype, result_type.letter = parameters.type("reduction: result", given.result)
-  end
+  local fields = definition.fields
+  local item_type = parameters.declared_type("reduction: type", fields.type)
+  local result_type = fields.result and parameters.declared_type("reduction: result", fields.result)
 
-  local function prepare(bound)
-    local opts, letters = bound.opts, bound.letters
-    local item = not defined.fields.result and opts.dtype or call.dtype(bound, item_type)
-    local result = opts.dtype or defined.fields.result and call.dtype(bound, result_type) or item
+  ---@param call lunacl.Call
+  ---@return lunacl.Job
+  local function prepare(call)
+    local opts, type_arguments = call.opts, call.type_arguments
+    -- The option `dtype` sets the type of the results. The items share it unless `result` is declared.
+    local item, result
+    if result_type then
+      item = inputs.dtype(call, item_type)
+      result = opts.dtype or inputs.dtype(call, result_type)
+    else
+      item = opts.dtype or inputs.dtype(call, item_type)
+      result = item
+    end
     item = dtypes.facts(item).computed
-    if given.keeps_items then result = item end
-    local folded = shapes.axis_set(defined.name, opts.axis, #bound.shape)
-    local job = reduce_scan.job(bound, folded, dtypes.facts(item).size)
-    job.result, job.shape = result, shapes.reduced(bound.shape, folded, opts.keepdims)
-    job.template = definition.template(defined, ("%s %s %s"):format(call.variant(bound), item, result), function()
-      return template_for(defined, letters, item, result)
+    if fields.is_partial then result = item end
+    local reduced_axes = shapes.axis_set(definition.name, opts.axis, #call.shape)
+    local job = reduce_scan.job(call, reduced_axes, dtypes.facts(item).size)
+    job.result, job.shape = result, shapes.reduced(call.shape, reduced_axes, opts.keepdims)
+    job.template = definitions.template(definition, ("%s %s %s"):format(calls.variant(call), item, result), function()
+      return template_for(definition, type_arguments, item, result)
     end)
     return job
   end
 
   local function run(...)
-    local bound = call.bind(defined, rules, ...)
-    local job, out = call.prepare(bound, prepare), bound.given_out
-    if out then call.check_out(defined.name, out, job.shape, job.result) end
-    local results = core.empty(bound.queue, job.shape, job.result)
-    reduce_scan.run(bound, job, results)
+    local call = calls.bind(definition, rules, ...)
+    local job, out = calls.prepare(call, prepare), call.given_out
+    if out then calls.check_out(definition.name, out, job.shape, job.result) end
+    local results = core.empty(call.queue, job.shape, job.result)
+    reduce_scan.run(call, job, results)
     if not out then return results end
     local _ <close> = results
     return out:set(results)
   end
-  local reduce, count = dispatch.generator("reduction", defined, rules, run), #defined.inputs
+  local reduce, count = dispatch.generator("reduction", definition, rules, run), #definition.inputs
   return function(...)
     local results = reduce(...)
-    if core.kind(results) ~= "array" or not gives_value((select(count + 1, ...))) then return results end
+    if core.kind(results) ~= "array" or not returns_lua_value((select(count + 1, ...))) then return results end
     local _ <close> = results
     return results:item()
   end
 end
 
+--- As `cl.reduction`, for a built-in function that takes only some of the options.
 ---@param given lunacl.ReductionDefinition
 ---@param rules? table<string, lunacl.Rule>
 ---@return fun(...): any
 function reduction.with_options(given, rules)
-  return reduction.of_definition(definition.read_fold("reduction", given, FIELDS), rules)
+  return reduction.of_definition(definitions.read_combining("reduction", given, FIELDS), rules)
 end
 
 --- Makes a function that reduces its arguments, and takes the options of `sum`.

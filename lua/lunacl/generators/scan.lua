@@ -1,11 +1,16 @@
---- `cl.scan`: the running fold along an axis, returned or handed to the user's `store`.
+--- `cl.scan` makes a generator that scans along an axis. It returns the running values, which are
+--- called items, or hands them to the user's `store`.
+---
+--- A derived definition may set two more fields. `initial` names an input that the scan starts from,
+--- in place of the neutral element. With `is_partial`, the total is always returned as an array.
 
-local call = require "lunacl.generators.call"
+local calls = require "lunacl.generators.call"
 local core = require "lunacl.core"
-local definition = require "lunacl.generators.definition"
+local definitions = require "lunacl.generators.definition"
 local dispatch = require "lunacl.generators.dispatch"
 local dtypes = require "lunacl.base.dtypes"
 local fragments = require "lunacl.generators.fragments"
+local inputs = require "lunacl.generators.inputs"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
 local parameters = require "lunacl.generators.parameters"
@@ -44,144 +49,148 @@ INLINE Outputs emit_values(const Args *args, Inputs in, Result item, Result prev
 }
 #include "scan/items.cl"]]
 
-local PLAIN_STORE = "const Result chosen = is_exclusive ? prev_item : item; const Outputs out = {%s};"
+local DEFAULT_STORE = "const Result chosen = is_exclusive ? prev_item : item; const Outputs out = {%s};"
 
---- A bound on the size of the kernels' Item.
----@param defined lunacl.Definition
+--- An upper bound on the size of the kernels' `Item`, which with segments also holds a padded flag.
+---@param definition lunacl.Definition
 ---@param dtype string
 ---@return integer
-local function item_size(defined, dtype)
+local function item_size(definition, dtype)
   local size = dtypes.facts(dtype).size
-  return defined.fields.segment and 2 * size + 8 or size
+  return definition.fields.segment and 2 * size + 8 or size
 end
 
----@param defined lunacl.Definition
----@param letters table<string, string>
+---@param definition lunacl.Definition
+---@param type_arguments table<string, string>
 ---@param item string
 ---@return table
-local function template_for(defined, letters, item)
-  local fields = defined.fields
+local function template_for(definition, type_arguments, item)
+  local fields = definition.fields
   return {
-    local_bytes = item_size(defined, item),
+    local_bytes = item_size(definition, item),
     tile = reduce_scan.tile,
     parts = function(signature, settings)
-      local code = fragments.new(defined, letters, signature)
+      local code = fragments.new(definition, type_arguments, signature)
       local neutral = code:expression("neutral", fields.neutral, item, {})
       local glue = GLUE:format(
         fields.commutative and not fields.segment and 1 or 0,
         fields.segment and 1 or 0,
-        fields.has_carry and 1 or 0,
+        fields.initial and 1 or 0,
         operations.ctype(item),
-        fields.has_carry and code:value_of "lunacl_carry" or neutral,
+        fields.initial and code:value_of(fields.initial) or neutral,
         neutral,
         code:expression("combine", fields.combine, item, { variable("a", item), variable("b", item) }),
-        code:expression("map", definition.map(defined), item),
+        code:expression("map", fields.map, item),
         fields.segment and code:expression("segment", fields.segment, "bool") or "false",
         fields.store and code:statements("store", fields.store, { variable("item", item), variable("prev_item", item) })
-          or PLAIN_STORE:format(operations.convert("chosen", item, signature.arrays[1].dtype))
+          or DEFAULT_STORE:format(operations.convert("chosen", item, signature.arrays[1].dtype))
       )
       return code:parts("scan/" .. reduce_scan.file(settings), glue, { item })
     end,
   }
 end
 
---- Gives a scan with no `store` its one output, which is flat when there is no axis.
----@param bound lunacl.Call
+--- Finds the one output of a scan that has no `store`. With no axis the result is flat, so the kernel
+--- writes it through a view in the inputs' shape.
+---@param call lunacl.Call
 ---@param item string
-local function bind_plain_output(bound, item)
-  local name, out = bound.definition.name, bound.given_out
-  local shape = (bound.opts.axis or #bound.shape == 1) and bound.shape or { shapes.size(bound.shape) }
+local function bind_default_output(call, item)
+  local name, out = call.definition.name, call.given_out
+  local shape = (call.opts.axis or #call.shape == 1) and call.shape or { shapes.size(call.shape) }
   if out ~= nil then
-    out = options.check(name, "out", type(out) == "table" and #out == 1 and out[1] or out, "array")
-    call.check_out(name, out, shapes.equal(out.shape, bound.shape) and bound.shape or shape, item)
+    if type(out) == "table" and #out == 1 then out = out[1] or out end
+    options.check(name, "out", out, "array")
+    calls.check_out(name, out, shapes.equal(out.shape, call.shape) and call.shape or shape, item)
   end
-  local result = out or core.empty(bound.queue, shape, item)
+  local result = out or core.empty(call.queue, shape, item)
   local written = result
-  if result.ndim ~= #bound.shape then
-    local strides = shapes.strides(bound.shape, result.strides[1])
-    written = core.view(result, bound.shape, strides, result.offset, result.dtype)
+  if result.ndim ~= #call.shape then
+    local strides = shapes.strides(call.shape, result.strides[1])
+    written = core.view(result, call.shape, strides, result.offset, result.dtype)
   end
-  bound.results, bound.outputs, bound.in_place = { result }, { written }, true
+  call.results, call.outputs, call.in_place = { result }, { written }, true
 end
 
 --- The total of empty rows is the neutral element, which only the device can work out.
----@param bound lunacl.Call
+---@param call lunacl.Call
 ---@param item string
 ---@param ... any the call's arguments
 ---@return any
-local function empty_total(bound, item, ...)
-  local defined = bound.definition
-  local changes = { key = defined.key .. "\0total", outputs = {}, templates = {}, forms = {} }
-  local count = #bound.definition.inputs
+local function empty_total(call, item, ...)
+  local count = #call.definition.inputs
   local arguments = table.move({ ... }, 1, count, 1, {})
-  arguments[count + 1] = { axis = bound.opts.axis, dtype = item, shape = bound.shape, queue = bound.queue }
-  return reduction.of_definition(options.merge(defined, changes))(table.unpack(arguments))
+  arguments[count + 1] = { axis = call.opts.axis, dtype = item, shape = call.shape, queue = call.queue }
+  local reduce = reduction.of_definition(definitions.derive(call.definition, "total", { outputs = {} }))
+  return reduce(table.unpack(arguments))
 end
 
---- Whether a call returns the last item too.
----@param defined lunacl.Definition
----@param opts table the call's
+--- Whether a call also returns the total, which is the last item.
+---@param definition lunacl.Definition
+---@param opts table the call's options
 ---@return boolean?
-function scan.has_total(defined, opts)
-  return opts.total or opts.total == nil and defined.fields.total
+function scan.has_total(definition, opts)
+  return opts.total or opts.total == nil and definition.fields.total
 end
 
----@param defined lunacl.Definition
----@param rules? table<string, lunacl.Rule> the options of a call, if not all of them
+---@param definition lunacl.Definition
+---@param rules? table<string, lunacl.Rule> the options that a call takes; by default, all
 ---@return fun(...): any, ...
-function scan.of_definition(defined, rules)
+function scan.of_definition(definition, rules)
   rules = rules or CALL_OPTIONS
-  local item_type = {}
-  item_type.dtype, item_type.letter = parameters.type("scan: type", defined.fields.type)
+  local item_type = parameters.declared_type("scan: type", definition.fields.type)
 
-  local function prepare(bound)
-    local opts, letters = bound.opts, bound.letters
-    local item = dtypes.facts(opts.dtype or call.dtype(bound, item_type)).computed
-    local job = reduce_scan.job(bound, shapes.axis_set(defined.name, opts.axis, #bound.shape), item_size(defined, item))
+  ---@param call lunacl.Call
+  ---@return lunacl.Job
+  local function prepare(call)
+    local opts, type_arguments = call.opts, call.type_arguments
+    local item = dtypes.facts(opts.dtype or inputs.dtype(call, item_type)).computed
+    local job =
+      reduce_scan.job(call, shapes.axis_set(definition.name, opts.axis, #call.shape), item_size(definition, item))
     job.item, job.is_scan, job.is_exclusive = item, true, opts.exclusive
-    job.template = definition.template(defined, call.variant(bound) .. " " .. item, function()
-      return template_for(defined, letters, item)
+    job.template = definitions.template(definition, calls.variant(call) .. " " .. item, function()
+      return template_for(definition, type_arguments, item)
     end)
-    -- An output that is given may also be an input, which a second reading would find overwritten.
-    local may_overwrite = bound.given_out ~= nil and #bound.outputs > 0
-    if dtypes.facts(item).kind == 1 and dtypes.facts(item).is_scalar and not may_overwrite then
-      reduce_scan.try_chaining(bound, job)
-    end
+    -- The single-pass kernel may read an input twice, so no output may overwrite one. It also groups
+    -- its operands in no fixed way, which only integers do not notice.
+    local facts, may_overwrite = dtypes.facts(item), call.given_out ~= nil and #call.outputs > 0
+    if (facts.is_integer or facts.name == "bool") and not may_overwrite then reduce_scan.try_chaining(call, job) end
     return job
   end
 
   local function run(...)
-    local bound = call.bind(defined, rules, ...)
-    local opts = bound.opts
-    if defined.fields.store then
-      call.bind_outputs(bound)
+    local call = calls.bind(definition, rules, ...)
+    local opts = call.opts
+    if definition.fields.store then
+      calls.bind_outputs(call)
     else
-      bind_plain_output(bound, opts.dtype or call.dtype(bound, item_type))
+      bind_default_output(call, opts.dtype or inputs.dtype(call, item_type))
     end
-    local job = call.prepare(bound, prepare)
-    local has_total, total = scan.has_total(defined, opts), nil
-    if has_total or not rawequal(bound.results[1], bound.outputs[1]) then bound.is_repeatable = false end
+    local job = calls.prepare(call, prepare)
+    local has_total, total = scan.has_total(definition, opts), nil
+    -- A replay returns just the arrays that the kernels write, so neither a total nor a flat result.
+    if has_total or not rawequal(call.results[1], call.outputs[1]) then call.is_repeatable = false end
     if job.length > 0 then
-      total = has_total and core.empty(bound.queue, job.kept, job.item) or nil
-      reduce_scan.run(bound, job, total)
-      if total and not (opts.axis or defined.fields.keeps_items) then total = total:item() end
+      total = has_total and core.empty(call.queue, job.kept, job.item) or nil
+      reduce_scan.run(call, job, total)
+      if total and not (opts.axis or definition.fields.is_partial) then total = total:item() end
     elseif has_total then
-      total = empty_total(bound, job.item, ...)
+      total = empty_total(call, job.item, ...)
     end
-    local results = call.results(bound)
+    local results = calls.results(call)
     if has_total then results[#results + 1] = total end
     return table.unpack(results)
   end
-  return dispatch.generator("scan", defined, rules, run)
+  return dispatch.generator("scan", definition, rules, run)
 end
 
+--- As `cl.scan`, for a built-in function that takes only some of the options.
 ---@param given lunacl.ScanDefinition
 ---@param rules? table<string, lunacl.Rule>
 ---@return fun(...): any, ...
 function scan.with_options(given, rules)
-  local defined = definition.read_fold("scan", given, FIELDS)
-  if (given.store == nil) ~= (#defined.outputs == 0) then options.fail "scan: 'outputs' and 'store' go together" end
-  return scan.of_definition(defined, rules)
+  local definition = definitions.read_combining("scan", given, FIELDS)
+  if (given.store == nil) ~= (#definition.outputs == 0) then options.fail "scan: 'outputs' and 'store' go together" end
+  return scan.of_definition(definition, rules)
 end
 
 --- Makes a function that scans its arguments.

@@ -53,23 +53,24 @@
 ---@field outputs string
 ---@field body string
 
----@class lunacl.FoldDefinition: lunacl.GeneratorDefinition
+--- The fields that reductions and scans share.
+---@class lunacl.CombiningDefinition: lunacl.GeneratorDefinition
 ---@field type string
 ---@field map? string by default, the only input
----@field combine string joins `a`, the earlier, with `b`
+---@field combine string combines `a` with `b`, which comes after it
 ---@field neutral string
 
----@class lunacl.ReductionDefinition: lunacl.FoldDefinition
----@field finish? string sees `a` and `n`
+---@class lunacl.ReductionDefinition: lunacl.CombiningDefinition
+---@field finish? string makes the result from the reduced value `a` and the count `n`
 ---@field result? string the type that `finish` gives, if not `type`
----@field ordered? boolean whether `combine` does not commute
+---@field ordered? boolean true if `combine` is not commutative
 
----@class lunacl.ScanDefinition: lunacl.FoldDefinition
+---@class lunacl.ScanDefinition: lunacl.CombiningDefinition
 ---@field segment? string true where the scan starts again
 ---@field outputs? string
 ---@field store? string sees the inputs, `item` and `prev_item`
 ---@field total? boolean
----@field commutative? boolean lets the first pass fold in any order
+---@field commutative? boolean lets the first pass combine in any order
 
 ---@class lunacl.LoadOptions
 ---@field channels? integer 1 to 4

@@ -1,9 +1,8 @@
---- Calls a generator for each piece of its sharded arguments, and joins what they give. The built-in
---- reductions and running folds come through here too.
+--- Runs a generator whose arguments are sharded: calls it for each piece, and joins the results.
+--- The built-in reductions and scans are generators, so they come through here too.
 
-local call = require "lunacl.generators.call"
+local calls = require "lunacl.generators.call"
 local core = require "lunacl.core"
-local definition = require "lunacl.generators.definition"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require "lunacl.generators.elementwise"
 local list_builder = require "lunacl.generators.list_builder"
@@ -13,349 +12,225 @@ local pieces = require "lunacl.shard.pieces"
 local reduction = require "lunacl.generators.reduction"
 local scan = require "lunacl.generators.scan"
 local shapes = require "lunacl.base.shapes"
+local sharded_call = require "lunacl.shard.call"
 local views = require "lunacl.array.views"
 
-local fail = options.fail
 local generators = {}
 
---- A call with sharded arguments.
----@class lunacl.Spread: lunacl.Alignment
----@field defined lunacl.Definition
----@field opts table less `out`
----@field out any as given
----@field outs? lunacl.Sharded[]
+--- The inputs that derived generators add. Users cannot declare names that start with "lunacl_".
+local ITEM, HAS_HEAD, CARRY = "lunacl_item", "lunacl_has_head", "lunacl_carry"
 
---- Makes arrays of the lists that stand for them, so that all pieces get one type.
----@param defined lunacl.Definition
----@param arguments any[]
----@param queue lunacl.Queue
-local function convert_lists(defined, arguments, queue)
-  local letters = {}
-  for place, parameter in ipairs(defined.inputs) do
-    if parameter.letter and options.is_arrays(arguments[place]) then
-      letters[parameter.letter] = arguments[place].dtype
-    end
-  end
-  for place, parameter in ipairs(defined.inputs) do
-    local facts = dtypes.facts(parameter.dtype or letters[parameter.letter] or "int64")
-    if type(arguments[place]) == "table" and not parameter.is_whole and facts.is_scalar and not facts.is_complex then
-      arguments[place] = core.fromvalue(queue, arguments[place], facts.is_float and facts.computed or nil)
-    end
-  end
-end
-
----@param defined lunacl.Definition
----@param rules table<string, lunacl.Rule>
----@param has_sharded_out boolean whether an `out` has the arguments' shape
----@param ... any
----@return lunacl.Spread
-local function spread(defined, rules, has_sharded_out, ...)
-  local name, count, arguments = defined.name, #defined.inputs, table.pack(...)
-  local opts = definition.read_call(defined, rules, arguments)
-  local out, shape = opts.out, opts.shape and core.check_shape(opts.shape)
-  if opts.queue then fail("%s: sharded arrays have their own queues", name) end
-  local outs = has_sharded_out and out ~= nil and (type(out) == "table" and out or { out }) or nil
-  for _, each in ipairs(outs or {}) do
-    options.check(name, "out", each, "sharded")
-  end
-  local has_own = core.has_sharded(table.unpack(arguments, 1, count))
-  if not (has_own or outs and outs[1]) then fail("%s: out is sharded, but no argument is; :gather() it first", name) end
-  convert_lists(defined, arguments, pieces.any_queue(arguments) or assert(outs)[1].queue)
-  for place = 1, outs and count or 0 do
-    -- In place, each piece reads only itself, and a snapshot would cost it a second block.
-    local is_in_place = outs and #outs == 1 and rawequal(arguments[place], outs[1])
-    if not is_in_place then arguments[place] = pieces.snapshot(arguments[place]) end
-  end
-  -- A flat scan's `out` may have another shape than its arguments.
-  local leader = outs and (not has_own or #defined.outputs > 0) and outs[1] or nil
-  local self = pieces.align(name, arguments, count, function(place)
-    return not defined.inputs[place].is_whole
-  end, shape or leader and leader.shape, leader) --[[@as lunacl.Spread]]
-  opts.out, opts.shape = nil, nil
-  self.defined, self.opts, self.out, self.outs = defined, opts, out, outs
-  return self
-end
-
---- Calls a generator for one piece, and starts its work.
----@param self lunacl.Spread
----@param generator function
----@param number integer
----@param opts table
----@param ... any arguments after the user's
----@return any[] results
-local function call_piece(self, generator, number, opts, ...)
-  local place, count = self.places[number], #self.defined.inputs
-  local arguments =
-    table.move({ ... }, 1, select("#", ...), count + 1, table.move(self.operands[number], 1, count, 1, {}))
-  count = count + select("#", ...) + 1
-  arguments[count] = options.merge({ queue = place.queue, shape = { place.length, table.unpack(self.shape, 2) } }, opts)
-  local results = { generator(table.unpack(arguments, 1, count)) }
-  place.queue:flush()
-  return results
-end
-
---- The `i` of a piece's first element, and the whole's `n`.
----@param self lunacl.Spread
----@param number integer
----@param folded? table<integer, true> the axes that they count; by default, all
----@return integer
----@return integer
-local function position(self, number, folded)
-  local row = 1
-  for axis = 2, #self.shape do
-    row = row * ((not folded or folded[axis]) and self.shape[axis] or 1)
-  end
-  if folded and not folded[1] then return 0, row end
-  return self.places[number].skipped * row, self.shape[1] * row
-end
-
---- The call's options for a piece, with its piece of each `out`.
----@param self lunacl.Spread
----@param number integer
----@return table
-local function with_out(self, number)
-  local out = self.outs and {}
-  for place, each in ipairs(self.outs or {}) do
-    local part = pieces.of(each)[number]
-    local own, is_flat = self.places[number], each.ndim < #self.shape
-    local length = own.length * (is_flat and shapes.size { table.unpack(self.shape, 2) } or 1)
-    if #pieces.of(each) ~= #self.places or part.queue ~= own.queue or #part ~= length then
-      fail("%s: out must be cut as the arguments are, over the same queues", self.defined.name)
-    end
-    out[place] = part
-  end
-  return options.merge(self.opts, { out = out })
-end
-
----@param self lunacl.Spread
----@param results lunacl.Array[][]
----@return any ...
-local function outputs(self, results)
-  if self.outs then return table.unpack(self.outs) end
-  return pieces.assemble(results)
-end
-
----@param defined lunacl.Definition
-local function refuse_whole_outputs(defined)
-  for _, parameter in ipairs(defined.outputs) do
+---@param definition lunacl.Definition
+local function refuse_whole_outputs(definition)
+  for _, parameter in ipairs(definition.outputs) do
     if parameter.is_whole then
-      fail(
+      options.fail(
         "%s: the pieces cannot share the whole array '%s'; :gather() the arguments first",
-        defined.name,
+        definition.name,
         parameter.name
       )
     end
   end
 end
 
----@param defined lunacl.Definition
+---@param definition lunacl.Definition
 ---@param rules table<string, lunacl.Rule>
 ---@param ... any
----@return any ...
-function generators.elementwise(defined, rules, ...)
-  refuse_whole_outputs(defined)
-  local self, results = spread(defined, rules, true, ...), {}
-  local generator = definition.for_pieces(defined, "piece", elementwise.of_definition, {})
-  for number in ipairs(self.places) do
-    results[number] = call_piece(self, generator, number, with_out(self, number), position(self, number))
+---@return lunacl.Sharded ...
+local function run_elementwise(definition, rules, ...)
+  refuse_whole_outputs(definition)
+  local call, results = sharded_call.bind(definition, rules, true, ...), {}
+  local generator = call:derive(elementwise, "piece")
+  for piece in ipairs(call.placements) do
+    results[piece] = call:run_piece(generator, piece, call:options_for(piece))
   end
-  return outputs(self, results)
+  return call:outputs(results)
 end
 
---- The numbers of the pieces that have rows; the first, if none has.
----@param self lunacl.Spread
----@return integer[]
-local function occupied(self)
-  local numbers = {}
-  for number, place in ipairs(self.places) do
-    if place.length > 0 then table.insert(numbers, number) end
+--- Reduces along axes other than the first. Each piece gives its own rows of the result.
+---@param call lunacl.ShardedCall
+---@return lunacl.Sharded
+local function reduce_within_pieces(call)
+  local generator, results = call:derive(reduction, "piece"), {}
+  for piece in ipairs(call.placements) do
+    results[piece] = call:run_piece(generator, piece, call.opts)
   end
-  return numbers[1] and numbers or { 1 }
+  return (pieces.assemble(results))
 end
 
---- Calls a generator on the first piece's queue, over the pieces' partial results. Its fragments
---- may need the Lua numbers and whole arrays; other arguments only give their types.
----@param self lunacl.Spread
----@param generator function
----@param opts table
----@param ... any
----@return any
-local function call_on_partials(self, generator, opts, ...)
-  local stand_ins = {}
-  for place, parameter in ipairs(self.defined.inputs) do
-    local value = self.operands[1][place]
-    local is_varying = core.kind(value) == "array" and not parameter.is_whole and value.ndim > 0
-    stand_ins[place] = is_varying and core.empty(value.queue, {}, value.dtype) or value
+--- Reduces along the first axis. Each piece is reduced with no `finish`, and then a second reduction
+--- combines those partial results and finishes them.
+---@param call lunacl.ShardedCall
+---@return any result an array on the first piece's queue, or a Lua value
+local function reduce_across_pieces(call)
+  local opts, partials = call.opts, {}
+  local reduce_piece = call:derive(reduction, "partial", { fields = { is_partial = true } })
+  for index, piece in ipairs(call:nonempty_pieces()) do
+    partials[index] = call:run_piece(reduce_piece, piece, options.merge(opts, { keepdims = true }))[1]
   end
-  local lone = { defined = self.defined, places = self.places, shape = self.shape, operands = { stand_ins } }
-  return call_piece(lone --[[@as lunacl.Spread]], generator, 1, opts, ...)[1]
+  local items <close> = move.joined(partials, call.placements[1].queue)
+  local finish = call:derive(reduction, "finish " .. items.dtype, {
+    fields = { map = ITEM },
+    extra_inputs = { sharded_call.input(ITEM, items.dtype) },
+  })
+  local finish_opts = options.merge(opts, { shape = items.shape })
+  -- `out` needs an array, and naming the axes keeps the result from becoming a Lua value.
+  if call.given_out and not (opts.axis or opts.keepdims) then finish_opts.axis = options.sorted_keys(call.axes) end
+  return call:run_on_partials(finish, finish_opts, items)
 end
 
-local ITEMS_ONLY = { keeps_items = true }
-
----@param defined lunacl.Definition
+---@param definition lunacl.Definition
 ---@param rules table<string, lunacl.Rule>
 ---@param ... any
 ---@return any
-function generators.reduction(defined, rules, ...)
-  local self, partials = spread(defined, rules, false, ...), {}
-  local opts, folded = self.opts, shapes.axis_set(defined.name, self.opts.axis, #self.shape)
-  if not folded[1] then
-    local generator = definition.for_pieces(defined, "piece", reduction.of_definition, {})
-    for number in ipairs(self.places) do
-      partials[number] = call_piece(self, generator, number, opts, position(self, number, folded))
-    end
-    local result = pieces.assemble(partials)
-    if not self.out then return result end
-    call.check_out(defined.name, self.out, result.shape, result.dtype)
-    return self.out:set(core.kind(self.out) == "sharded" and result or result:gather(self.out.queue))
-  end
-  local first = definition.for_pieces(defined, "items", reduction.of_definition, ITEMS_ONLY)
-  for place, number in ipairs(occupied(self)) do
-    partials[place] =
-      call_piece(self, first, number, options.merge(opts, { keepdims = true }), position(self, number, folded))[1]
-  end
-  local items <close> = move.joined(partials, self.places[1].queue)
-  local second = definition.for_pieces(
-    defined,
-    "finish " .. items.dtype,
-    reduction.of_definition,
-    { map = "lunacl_item" },
-    { lunacl_item = items.dtype }
-  )
-  local _, count = position(self, 1, folded)
-  local wanted = options.merge(
-    opts,
-    { shape = items.shape, axis = opts.axis or self.out and not opts.keepdims and options.sorted_keys(folded) or nil }
-  )
-  local result = call_on_partials(self, second, wanted, items, 0, count)
-  if not self.out then return result end
-  call.check_out(defined.name, self.out, result.shape, result.dtype)
-  return self.out:set(pieces.on(result, self.out.queue))
+local function run_reduction(definition, rules, ...)
+  local call = sharded_call.bind(definition, rules, false, ...)
+  local is_across, out = call.axes[1], call.given_out
+  local result = (is_across and reduce_across_pieces or reduce_within_pieces)(call)
+  if not out then return result end
+  calls.check_out(definition.name, out, result.shape, result.dtype)
+  if is_across then return out:set(pieces.on(result, out.queue)) end
+  return out:set(core.kind(out) == "sharded" and result or result:gather(out.queue))
 end
 
---- Each occupied piece's total, with a first axis of 1; and for segments, whether it has a head.
----@param self lunacl.Spread
----@param folded table<integer, true>
----@return lunacl.Array[] totals
----@return lunacl.Array[] heads
-local function totals_of(self, folded)
-  local defined, opts, totals, heads = self.defined, self.opts, {}, {}
-  local fields, along = defined.fields, { axis = opts.axis, keepdims = true }
-  for place, number in ipairs(occupied(self)) do
-    local first, count = position(self, number, folded)
-    if fields.segment then
-      local scanner =
-        definition.for_pieces(defined, "totals", scan.of_definition, { keeps_items = true, store = false })
-      local total =
-        call_piece(self, scanner, number, { axis = opts.axis, dtype = opts.dtype, total = true }, first, count)[2]
-      local any = { map = fields.segment, type = "bool", combine = "a | b", neutral = "0", store = false }
-      heads[place] = call_piece(
-        self,
-        definition.for_pieces(defined, "heads", reduction.of_definition, any),
-        number,
-        along,
-        first,
-        count
-      )[1]
-      totals[place] = views.reshape(total, heads[place].shape)
-    else
-      local changes = { keeps_items = true, ordered = not fields.commutative, store = false }
-      local reducer = definition.for_pieces(defined, "totals", reduction.of_definition, changes)
-      totals[place] = call_piece(self, reducer, number, options.merge(along, { dtype = opts.dtype }), first, count)[1]
-    end
-  end
-  return totals, heads
-end
-
---- For each occupied piece, the fold of all up to its end.
----@param self lunacl.Spread
----@param folded table<integer, true>
+--- The last item of a scan of one piece alone, with the scanned axes kept at extent 1.
+---@param call lunacl.ShardedCall
+---@param piece integer
 ---@return lunacl.Array
-local function carries_of(self, folded)
-  local totals, heads = totals_of(self, folded)
-  local queue = self.places[1].queue
-  local items <close> = move.joined(totals, queue)
-  local changes = { map = "lunacl_item", segment = heads[1] and "lunacl_starts" or false, store = false, total = false }
-  local extras = { lunacl_item = items.dtype, lunacl_starts = "bool" }
-  local scanner = definition.for_pieces(self.defined, "carries " .. items.dtype, scan.of_definition, changes, extras)
-  local opts = { axis = 1, dtype = items.dtype, shape = items.shape }
-  return call_on_partials(self, scanner, opts, items, heads[1] and move.joined(heads, queue) or false, 0, 0)
+local function piece_total(call, piece)
+  local reduce = call:derive(reduction, "total of a piece", {
+    fields = { is_partial = true, ordered = not call.definition.fields.commutative, store = false },
+    outputs = {},
+  })
+  return call:run_piece(reduce, piece, { axis = call.opts.axis, dtype = call.opts.dtype, keepdims = true })[1]
 end
 
----@param defined lunacl.Definition
+--- As `piece_total`, for a segmented scan. A reduction knows no segments, so this runs the scan itself.
+---@param call lunacl.ShardedCall
+---@param piece integer
+---@return lunacl.Array total
+---@return lunacl.Array has_head whether a segment starts within the piece
+local function segmented_piece_total(call, piece)
+  local axis = call.opts.axis
+  local scan_piece =
+    call:derive(scan, "total of a piece", { fields = { is_partial = true, store = false }, outputs = {} })
+  local any_head = call:derive(reduction, "any head", {
+    fields = { map = call.definition.fields.segment, type = "bool", combine = "a | b", neutral = "0", store = false },
+    outputs = {},
+  })
+  local total = call:run_piece(scan_piece, piece, { axis = axis, dtype = call.opts.dtype, total = true })[2]
+  local has_head = call:run_piece(any_head, piece, { axis = axis, keepdims = true })[1]
+  return views.reshape(total, has_head.shape), has_head
+end
+
+--- Scans the totals of the pieces that are not empty. Row k of the result is what the k-th of them
+--- carries into the next.
+---@param call lunacl.ShardedCall
+---@return lunacl.Array
+local function find_carries(call)
+  local is_segmented, queue = call.definition.fields.segment ~= nil, call.placements[1].queue
+  local total_of, totals, heads = is_segmented and segmented_piece_total or piece_total, {}, {}
+  for index, piece in ipairs(call:nonempty_pieces()) do
+    totals[index], heads[index] = total_of(call, piece)
+  end
+  local items <close> = move.joined(totals, queue)
+  local scan_totals = call:derive(scan, "carries " .. items.dtype, {
+    fields = { map = ITEM, segment = is_segmented and HAS_HEAD, store = false, total = false },
+    extra_inputs = { sharded_call.input(ITEM, items.dtype), sharded_call.input(HAS_HEAD, "bool") },
+    outputs = {},
+  })
+  local opts = { axis = 1, dtype = items.dtype, shape = items.shape }
+  return call:run_on_partials(scan_totals, opts, items, is_segmented and move.joined(heads, queue))
+end
+
+--- Scans one piece, starting from a row of the carries.
+---@param call lunacl.ShardedCall
+---@param piece integer
+---@param opts table
+---@param carries lunacl.Array
+---@param row integer from 1
+---@return any[] results
+local function scan_from_carry(call, piece, opts, carries, row)
+  local generator = call:derive(scan, "piece with a carry of " .. carries.dtype, {
+    fields = { initial = CARRY },
+    extra_inputs = { sharded_call.input(CARRY, carries.dtype) },
+  })
+  local carry = move.to(views.stretch(carries, 1, row - 1, 1), call.placements[piece].queue)
+  return call:run_piece(generator, piece, opts, carry)
+end
+
+--- A scan along the first axis finds what each piece carries into the next, and then scans the pieces.
+---@param definition lunacl.Definition
 ---@param rules table<string, lunacl.Rule>
 ---@param ... any
 ---@return any ...
-function generators.scan(defined, rules, ...)
-  refuse_whole_outputs(defined)
-  local self, results = spread(defined, rules, true, ...), {}
-  local folded = shapes.axis_set(defined.name, self.opts.axis, #self.shape)
-  local has_total = scan.has_total(defined, self.opts)
-  local numbers, totals = occupied(self), {}
-  local has_carries = folded[1] and #numbers > 1 and shapes.size(self.shape) > 0
-  local carries <close> = has_carries and carries_of(self, folded) or nil
-  local plain, before = definition.for_pieces(defined, "piece", scan.of_definition, {}), 0
-  for number, place in ipairs(self.places) do
-    local opts, first, count = with_out(self, number), position(self, number, folded)
-    opts.total = has_total and (not folded[1] or number == numbers[#numbers]) or false
-    if carries and before > 0 and place.length > 0 then
-      local carrying = definition.for_pieces(
-        defined,
-        "carried " .. carries.dtype,
-        scan.of_definition,
-        { has_carry = true },
-        { lunacl_carry = carries.dtype }
-      )
-      results[number] = call_piece(
-        self,
-        carrying,
-        number,
-        opts,
-        move.to(views.stretch(carries, 1, before - 1, 1), place.queue),
-        first,
-        count
-      )
+local function run_scan(definition, rules, ...)
+  refuse_whole_outputs(definition)
+  local call = sharded_call.bind(definition, rules, true, ...)
+  local is_across, nonempty = call.axes[1], call:nonempty_pieces()
+  local has_total = scan.has_total(definition, call.opts)
+  local needs_carries = is_across and #nonempty > 1 and shapes.size(call.shape) > 0
+  local carries <close> = needs_carries and find_carries(call) or nil
+  local results, totals, nonempty_before = {}, {}, 0
+  for piece, placement in ipairs(call.placements) do
+    local opts = call:options_for(piece)
+    -- Across the pieces, the last one has the whole total. Within them, each has its own rows of it.
+    opts.total = has_total and (not is_across or piece == nonempty[#nonempty]) or false
+    if carries and nonempty_before > 0 and placement.length > 0 then
+      results[piece] = scan_from_carry(call, piece, opts, carries, nonempty_before)
     else
-      results[number] = call_piece(self, plain, number, opts, first, count)
+      results[piece] = call:run_piece(call:derive(scan, "piece"), piece, opts)
     end
-    before = before + math.min(place.length, 1)
-    if opts.total then totals[#totals + 1] = table.remove(results[number]) end
+    if placement.length > 0 then nonempty_before = nonempty_before + 1 end
+    if opts.total then totals[#totals + 1] = table.remove(results[piece]) end
   end
-  local all = { outputs(self, results) }
-  if has_total then all[#all + 1] = folded[1] and totals[1] or not folded[1] and core.sharded(totals) end
-  return table.unpack(all)
+  local outputs = { call:outputs(results) }
+  if has_total and is_across then
+    outputs[#outputs + 1] = totals[1]
+  elseif has_total then
+    outputs[#outputs + 1] = core.sharded(totals)
+  end
+  return table.unpack(outputs)
 end
 
---- Each list's values stay with the piece that made them, and so do its starts.
----@param defined lunacl.Definition
+--- Each list's values and starts stay on the queue of the piece that made them.
+---@param definition lunacl.Definition
 ---@param rules table<string, lunacl.Rule>
 ---@param ... any
----@return table
-function generators.list_builder(defined, rules, ...)
-  local self, results, lists = spread(defined, rules, false, ...), {}, {}
-  local generator = definition.for_pieces(defined, "piece", list_builder.of_definition, {})
-  for number in ipairs(self.places) do
-    results[number] = call_piece(self, generator, number, self.opts, position(self, number))[1]
+---@return table<string, {values: lunacl.Sharded, starts: lunacl.Sharded}>
+local function run_list_builder(definition, rules, ...)
+  local call, results, lists = sharded_call.bind(definition, rules, false, ...), {}, {}
+  local generator = call:derive(list_builder, "piece")
+  for piece in ipairs(call.placements) do
+    results[piece] = call:run_piece(generator, piece, call.opts)[1]
   end
   for name in pairs(results[1]) do
-    local values, starts, before = {}, {}, 0
-    for number, result in ipairs(results) do
-      local own = result[name]
-      values[number] = own.values
-      starts[number] = core.cast(views.stretch(own.starts, 1, 0, #own.starts - (number < #results and 1 or 0)), "int64")
-        + before
-      before = before + #own.values
+    local values, starts, total = {}, {}, 0
+    for piece, result in ipairs(results) do
+      local list = result[name]
+      -- A piece's last start marks its end, which is also the next piece's first start.
+      local start_count = piece < #results and #list.starts - 1 or #list.starts
+      values[piece] = list.values
+      starts[piece] = core.cast(views.stretch(list.starts, 1, 0, start_count), "int64") + total
+      total = total + #list.values
     end
     lists[name] =
-      { values = core.sharded(values), starts = core.cast(core.sharded(starts), dtypes.for_indices(before + 1)) }
+      { values = core.sharded(values), starts = core.cast(core.sharded(starts), dtypes.for_indices(total + 1)) }
   end
   return lists
 end
 
----@type lunacl.Override
-function generators.call(kind, defined, rules, ...)
-  return generators[kind](defined, rules, ...)
+local RUN =
+  { elementwise = run_elementwise, reduction = run_reduction, scan = run_scan, list_builder = run_list_builder }
+
+--- This is the `__generator_call` of a sharded array.
+---@param kind lunacl.GeneratorKind
+---@param definition lunacl.Definition
+---@param rules table<string, lunacl.Rule>
+---@param ... any
+---@return any ...
+function generators.call(kind, definition, rules, ...)
+  return RUN[kind](definition, rules, ...)
 end
 
 return generators

@@ -1,4 +1,5 @@
---- `cl.shard`: an array in pieces along its first axis, each an ordinary array on its own queue.
+--- `cl.shard` and the methods of sharded arrays. Such an array is cut along its first axis into
+--- pieces, each an ordinary array on its own queue.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -11,57 +12,59 @@ local shapes = require "lunacl.base.shapes"
 local check, fail = options.check, options.fail
 local shard = {}
 
---- It also takes the elementwise operations, the reductions and the running folds.
+--- Besides the methods in this file, it has the elementwise operations, the reductions and the scans.
 ---@class lunacl.Sharded: lunacl.Array
 ---@field parts lunacl.Array[]
 ---@field gather fun(self, queue?: lunacl.Queue): lunacl.Array
 
+--- Makes a sharded array whose pieces are views of the given arrays.
 ---@param list table
 ---@return lunacl.Sharded
 local function adopt(list)
   local parts = {}
-  for number = 1, math.max(#list, 1) do
-    local part, first = check("shard", "piece " .. number, list[number], "array"), list[1]
-    if part.ndim == 0 then fail("shard: piece %d has no axis", number) end
-    if
-      part.dtype ~= first.dtype or not shapes.equal({ table.unpack(part.shape, 2) }, { table.unpack(first.shape, 2) })
-    then
+  for piece = 1, math.max(#list, 1) do
+    local part, first = check("shard", "piece " .. piece, list[piece], "array"), list[1]
+    if part.ndim == 0 then fail("shard: piece %d has no axis", piece) end
+    local row_shape, first_row_shape = { table.unpack(part.shape, 2) }, { table.unpack(first.shape, 2) }
+    if part.dtype ~= first.dtype or not shapes.equal(row_shape, first_row_shape) then
       fail(
         "shard: piece %d is %s of %s, but the first is %s of %s; they may differ only along axis 1",
-        number,
+        piece,
         shapes.describe(part.shape),
         part.dtype,
         shapes.describe(first.shape),
         first.dtype
       )
     end
-    parts[number] = core.on_queue(part, part.queue)
+    parts[piece] = core.on_queue(part, part.queue)
   end
   return core.sharded(pieces.start(parts))
 end
 
---- How many rows end with each piece.
+--- Divides `length` rows among the pieces by weight. Piece k has the rows from `cuts[k - 1]` up to
+--- `cuts[k]`, counted from 0.
 ---@param length integer
 ---@param count integer
 ---@param weights? number[]
 ---@return integer[]
-local function ends_of(length, count, weights)
+local function find_cuts(length, count, weights)
   if weights and #weights ~= count then fail("shard: got %d weights for %d queues", #weights, count) end
-  local ends = { [0] = 0 }
-  for number = 1, count do
-    local weight = weights and check("shard", "each weight", weights[number], "finite") or 1
+  local running = { [0] = 0.0 }
+  for piece = 1, count do
+    local weight = weights and check("shard", "each weight", weights[piece], "finite") or 1
     if weight < 0 then fail("shard: a weight cannot be negative, got %s", weight) end
-    ends[number] = ends[number - 1] + weight * 1.0
+    running[piece] = running[piece - 1] + weight
   end
-  local total = ends[count]
+  local total = running[count]
   if total == 0 or total == math.huge then fail("shard: the weights add up to %s", total) end
-  for number = 1, count do
-    ends[number] = number == count and length or math.min(math.floor(length * (ends[number] / total) + 0.5), length)
+  local cuts = { [0] = 0, [count] = length }
+  for piece = 1, count - 1 do
+    cuts[piece] = math.min(math.floor(length * (running[piece] / total) + 0.5), length)
   end
-  return ends
+  return cuts
 end
 
---- Copies an array in pieces to the queues; or, given a list of arrays alone, adopts them as pieces.
+--- Copies an array in pieces to the queues. Given only a list of arrays, it adopts them as the pieces.
 ---@param a lunacl.Array|lunacl.Array[]
 ---@param queues? lunacl.Queue[]
 ---@param given? {weights: number[]?} the pieces' relative sizes
@@ -71,16 +74,16 @@ function shard.shard(a, queues, given)
   if check("shard", "the first argument", a, "arrays").ndim == 0 then fail "shard: the array has no axis" end
   check("shard", "queue 1", check("shard", "the list of queues", queues, "list")[1], "queue")
   ---@cast queues -nil
-  local ends, parts = ends_of(#a, #queues, options.read("shard", given, { weights = "list" }).weights), {}
-  for number = 1, #queues do
-    local queue = check("shard", "queue " .. number, queues[number], "queue")
-    parts[number] =
-      pieces.rows(a, { queue = queue, skipped = ends[number - 1], length = ends[number] - ends[number - 1] }, true)
+  local cuts, parts = find_cuts(#a, #queues, options.read("shard", given, { weights = "list" }).weights), {}
+  for piece = 1, #queues do
+    local queue = check("shard", "queue " .. piece, queues[piece], "queue")
+    parts[piece] =
+      pieces.rows(a, { queue = queue, offset = cuts[piece - 1], length = cuts[piece] - cuts[piece - 1] }, true)
   end
   return core.sharded(parts)
 end
 
---- The whole as one array; by default, on the first piece's queue.
+--- Joins the pieces into one array, by default on the first piece's queue.
 ---@param self lunacl.Sharded
 ---@param queue? lunacl.Queue
 ---@return lunacl.Array
@@ -114,8 +117,8 @@ end
 function shard.apply(fn, ...)
   local count, values, results = select("#", ...), { ... }, {}
   convert_lists(values, fn == core.operations.where and 2 or 1)
-  for number, operands in ipairs(pieces.align("elementwise operation", values, count).operands) do
-    results[number] = { fn(table.unpack(operands, 1, count)) }
+  for piece, operands in ipairs(pieces.align("elementwise operation", values, count).operands) do
+    results[piece] = { fn(table.unpack(operands, 1, count)) }
   end
   return pieces.assemble(results)
 end
@@ -130,7 +133,7 @@ function shard.length(self)
   return length
 end
 
---- `s[index]`, for an integer.
+--- Implements `s[index]`, where the index must be an integer.
 ---@param self lunacl.Sharded
 ---@param key any
 ---@return any
@@ -152,7 +155,7 @@ end
 local FROM_FIRST_PIECE = { dtype = true, ndim = true, queue = true }
 local ONLY_OF_ARRAYS = { buffer = true, offset = true, strides = true, contiguous = true }
 
---- The fields, for the keys that are no methods.
+--- Implements `s.key`, where the key is not the name of a method.
 ---@param self lunacl.Sharded
 ---@param key string
 ---@return any
@@ -161,8 +164,8 @@ function shard.field(self, key)
   if FROM_FIRST_PIECE[key] then return parts[1][key] end
   if key == "parts" then
     local views = {}
-    for number, part in ipairs(parts) do
-      views[number] = core.on_queue(part, part.queue)
+    for piece, part in ipairs(parts) do
+      views[piece] = core.on_queue(part, part.queue)
     end
     return views
   end
@@ -178,8 +181,8 @@ end
 ---@return string
 function shard.tostring(self)
   local lines = { ("sharded array %s of %s:"):format(shapes.describe(self.shape), self.dtype) }
-  for _, place in ipairs(pieces.places(self)) do
-    table.insert(lines, ("  %d on %s"):format(place.length, place.queue.device.name))
+  for _, placement in ipairs(pieces.placements(self)) do
+    table.insert(lines, ("  %d on %s"):format(placement.length, placement.queue.device.name))
   end
   return table.concat(lines, "\n")
 end
@@ -222,8 +225,8 @@ end
 ---@return string
 function shard.tobytes(self)
   local all = {}
-  for number, part in ipairs(pieces.of(shard.eval(self))) do
-    all[number] = part:tobytes()
+  for piece, part in ipairs(pieces.of(shard.eval(self))) do
+    all[piece] = part:tobytes()
   end
   return table.concat(all)
 end

@@ -1,4 +1,4 @@
---- Where a sharded array's pieces lie, and how other operands come to lie beside them.
+--- Finds the pieces of a sharded array, and cuts or copies other operands to match them.
 
 local core = require "lunacl.core"
 local move = require "lunacl.array.move"
@@ -8,10 +8,10 @@ local views = require "lunacl.array.views"
 
 local pieces = {}
 
---- One piece's rows of the whole, and its queue.
----@alias lunacl.Place {queue: lunacl.Queue, skipped: integer, length: integer}
+--- Where one piece lies: its queue, and its `length` rows of the whole, which follow `offset` others.
+---@alias lunacl.Placement {queue: lunacl.Queue, offset: integer, length: integer}
 
---- The pieces of a sharded array; a plain array is its own only piece.
+--- Returns the pieces of a sharded array. A plain array counts as one piece.
 ---@param a lunacl.Array|lunacl.Sharded
 ---@return lunacl.Array[]
 function pieces.of(a)
@@ -19,39 +19,40 @@ function pieces.of(a)
 end
 
 ---@param a lunacl.Sharded
----@return lunacl.Place[]
-function pieces.places(a)
-  local places, skipped = {}, 0
-  for number, part in ipairs(pieces.of(a)) do
-    places[number] = { queue = part.queue, skipped = skipped, length = #part }
-    skipped = skipped + #part
+---@return lunacl.Placement[]
+function pieces.placements(a)
+  local placements, offset = {}, 0
+  for piece, part in ipairs(pieces.of(a)) do
+    placements[piece] = { queue = part.queue, offset = offset, length = #part }
+    offset = offset + #part
   end
-  return places
+  return placements
 end
 
---- An array's rows for a place: its own piece if it has just that one, and else a copy.
+--- Returns the rows of `a` that a placement covers, on its queue. They are a copy, unless `a` has a
+--- piece with exactly that placement.
 ---@param a lunacl.Array|lunacl.Sharded
----@param place lunacl.Place
+---@param placement lunacl.Placement
 ---@param must_copy? boolean
 ---@return lunacl.Array
-function pieces.rows(a, place, must_copy)
-  local stretches, skipped = {}, 0
+function pieces.rows(a, placement, must_copy)
+  local slices, offset = {}, 0
   for _, part in ipairs(pieces.of(a)) do
-    if not must_copy and skipped == place.skipped and #part == place.length and part.queue == place.queue then
+    if not must_copy and offset == placement.offset and #part == placement.length and part.queue == placement.queue then
       return part
     end
-    local first = math.max(place.skipped - skipped, 0)
-    local count = math.min(place.skipped + place.length - skipped, #part) - first
-    if count > 0 then table.insert(stretches, views.stretch(part, 1, first, count)) end
-    skipped = skipped + #part
+    local first = math.max(placement.offset - offset, 0)
+    local count = math.min(placement.offset + placement.length - offset, #part) - first
+    if count > 0 then table.insert(slices, views.stretch(part, 1, first, count)) end
+    offset = offset + #part
   end
-  if #stretches == 0 then return core.empty(place.queue, { 0, table.unpack(a.shape, 2) }, a.dtype) end
-  local rows = move.joined(stretches, place.queue)
-  core.sharded(stretches):release()
+  if #slices == 0 then return core.empty(placement.queue, { 0, table.unpack(a.shape, 2) }, a.dtype) end
+  local rows = move.joined(slices, placement.queue)
+  pieces.release(slices)
   return rows
 end
 
---- An array, or any other value, as a queue can use it.
+--- Moves an array to a queue, unless it is there already. Any other value is returned as it is.
 ---@param value any
 ---@param queue lunacl.Queue
 ---@return any
@@ -59,7 +60,8 @@ function pieces.on(value, queue)
   return core.kind(value) == "array" and value.queue ~= queue and move.to(value, queue) or value
 end
 
---- An array's present values, which a write to one piece then cannot change for the next.
+--- Captures an array's present values lazily, so that later writes to it do not change the result.
+--- Any other value is returned as it is.
 ---@param value any
 ---@return any
 function pieces.snapshot(value)
@@ -75,48 +77,70 @@ function pieces.any_queue(values)
   end
 end
 
---- Operands that broadcast together, beside the pieces of the first sharded one.
----@class lunacl.Alignment
----@field shape integer[] of the whole
----@field places lunacl.Place[]
----@field operands any[][] for each place
+--- The first of the values that is a sharded array.
+---@param values any[]
+---@param count integer
+---@return lunacl.Sharded?
+function pieces.first_sharded(values, count)
+  for index = 1, count do
+    if core.kind(values[index]) == "sharded" then return values[index] end
+  end
+end
 
+--- Operands that broadcast together, cut into matching pieces.
+---@class lunacl.Alignment
+---@field shape integer[] the shape of the whole
+---@field placements lunacl.Placement[]
+---@field operands any[][] the operands of each piece
+
+---@class lunacl.AlignOptions
+---@field parameters? lunacl.Parameter[] one for each value; a whole array is copied to every queue
+---@field shape? integer[] a further shape to broadcast with
+---@field like? lunacl.Sharded whose cuts to follow; by default, the first sharded value's
+
+--- Cuts the values that span the first axis into pieces, and puts the others on every piece's queue.
 ---@param caller string
 ---@param values any[]
 ---@param count integer
----@param is_element? fun(place: integer): boolean false for what goes whole to every piece
----@param shape? integer[] that they must broadcast with
----@param leader? lunacl.Sharded
+---@param opts? lunacl.AlignOptions
 ---@return lunacl.Alignment
-function pieces.align(caller, values, count, is_element, shape, leader)
-  local own = {}
-  shape = shape or {}
-  for place = 1, count do
-    own[place] = (not is_element or is_element(place)) and options.is_arrays(values[place]) and values[place].shape
-      or nil
-    shape = shapes.broadcast(caller, shape, own[place] or {})
-    if core.kind(values[place]) == "sharded" then leader = leader or values[place] end
-  end
-  local aligned = {
-    shape = shape,
-    places = pieces.places(leader --[[@as lunacl.Sharded]]),
-    operands = {},
-  }
-  for number, where in ipairs(aligned.places) do
-    aligned.operands[number] = {}
-    for place = 1, count do
-      local value = values[place]
-      local spans = own[place] and #own[place] == #shape and own[place][1] == shape[1]
-      if core.kind(value) == "sharded" and not spans then
-        options.fail("%s: argument %d would be needed whole on each device; :gather() it first", caller, place)
-      end
-      aligned.operands[number][place] = spans and pieces.rows(value, where) or pieces.on(value, where.queue)
+function pieces.align(caller, values, count, opts)
+  opts = opts or {}
+  local shape, value_shapes = opts.shape or {}, {}
+  for index = 1, count do
+    local is_whole = opts.parameters and opts.parameters[index].is_whole
+    if options.is_arrays(values[index]) and not is_whole then
+      value_shapes[index] = values[index].shape
+      shape = shapes.broadcast(caller, shape, value_shapes[index])
     end
   end
-  return aligned
+  local placements, operands = pieces.placements(opts.like or assert(pieces.first_sharded(values, count))), {}
+  for piece, placement in ipairs(placements) do
+    operands[piece] = {}
+    for index = 1, count do
+      local value, value_shape = values[index], value_shapes[index]
+      local spans_first_axis = value_shape and #value_shape == #shape and value_shape[1] == shape[1]
+      if spans_first_axis then
+        operands[piece][index] = pieces.rows(value, placement)
+      elseif core.kind(value) == "sharded" then
+        options.fail("%s: argument %d would be needed whole on each device; :gather() it first", caller, index)
+      else
+        operands[piece][index] = pieces.on(value, placement.queue)
+      end
+    end
+  end
+  return { shape = shape, placements = placements, operands = operands }
 end
 
---- Starts the work of every piece.
+--- Releases every array of a list.
+---@param arrays lunacl.Array[]
+function pieces.release(arrays)
+  for _, array in ipairs(arrays) do
+    array:release()
+  end
+end
+
+--- Evaluates every piece and flushes its queue, so that the devices work at the same time.
 ---@param parts lunacl.Array[]
 ---@return lunacl.Array[]
 function pieces.start(parts)
@@ -126,19 +150,19 @@ function pieces.start(parts)
   return parts
 end
 
---- Sharded arrays of what was given for each piece.
----@param results lunacl.Array[][] for each piece, its results
+--- Makes a sharded array for each result of an operation that ran on every piece.
+---@param results lunacl.Array[][] the results of each piece
 ---@return lunacl.Sharded ...
 function pieces.assemble(results)
-  local all = {}
-  for place in ipairs(results[1]) do
+  local assembled = {}
+  for index in ipairs(results[1]) do
     local parts = {}
-    for number, own in ipairs(results) do
-      parts[number] = own[place]
+    for piece, piece_results in ipairs(results) do
+      parts[piece] = piece_results[index]
     end
-    all[place] = core.sharded(parts)
+    assembled[index] = core.sharded(parts)
   end
-  return table.unpack(all)
+  return table.unpack(assembled)
 end
 
 return pieces

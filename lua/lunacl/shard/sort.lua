@@ -1,6 +1,6 @@
---- A sample sort. Each piece is sorted; samples of them all choose where to cut; each device
---- receives one stretch from every piece, in their order, and sorts those.
---- Equal keys are told apart by where they come from, so it is stable, and balanced for any keys.
+--- Sorts a sharded array with a sample sort. First each piece is sorted. Samples from all of them then
+--- choose the splitters. Each device receives one slice from every piece, and sorts what it received.
+--- Ties are broken by a key's piece and position, so the sort is stable, and balanced for any keys.
 
 local core = require "lunacl.core"
 local elementwise = require("lunacl.generators.elementwise").elementwise
@@ -15,10 +15,10 @@ local views = require "lunacl.array.views"
 
 local sample_sort = {}
 
---- A cut misses its place by at most one part in this many of the whole.
+--- The samples taken from each piece. A cut misses its target by at most 1 / SAMPLES of the whole.
 local SAMPLES = 1024
 
---- Counts the sorted keys that come before a splitter, or with `takes_equal`, not after it.
+--- Counts the sorted keys that come before a splitter. With `takes_equal`, equal keys count too.
 local count_before = elementwise {
   name = "sample sort",
   inputs = "T *sorted, long length, T value, bool takes_equal, bool is_descending",
@@ -26,84 +26,96 @@ local count_before = elementwise {
   body = search.count_before("T", "takes_equal", "is_descending") .. "cut = before;",
 }
 
---- A key that starts `count` keys of a sorted piece, after the first `skipped`.
----@alias lunacl.Sample {piece: integer, skipped: integer, count: integer}
+--- A sample is the key at `offset` in a sorted piece. It stands for the `count` keys from there on.
+---@alias lunacl.Sample {piece: integer, offset: integer, count: integer}
 
 ---@param sorted lunacl.Array[]
 ---@return lunacl.Array keys
 ---@return lunacl.Sample[]
 local function take_samples(sorted)
   local keys, samples = {}, {}
-  for number, part in ipairs(sorted) do
+  for piece, part in ipairs(sorted) do
     local step = math.max(shapes.pieces(#part, SAMPLES), 1)
-    keys[number] = part[{ { 1, -1, step } }]
-    for skipped = 0, #part - 1, step do
-      table.insert(samples, { piece = number, skipped = skipped, count = math.min(step, #part - skipped) })
+    keys[piece] = part[{ { 1, -1, step } }]
+    for offset = 0, #part - 1, step do
+      table.insert(samples, { piece = piece, offset = offset, count = math.min(step, #part - offset) })
     end
   end
   local joined = move.joined(keys, sorted[1].queue)
-  core.sharded(keys):release()
+  pieces.release(keys)
   return joined, samples
 end
 
---- For each piece but the first, the number of the sample that it will start with; none at the end.
----@param order integer[] of the samples
+--- Chooses the sample that each piece after the first will start with, and returns their indices.
+--- Pieces at the end get none if the samples run out.
+---@param order integer[] the indices of the samples, sorted by key
 ---@param samples lunacl.Sample[]
----@param places lunacl.Place[]
+---@param placements lunacl.Placement[]
 ---@return integer[]
-local function choose_splitters(order, samples, places)
-  local chosen, passed = {}, 0
-  for _, number in ipairs(order) do
-    while places[#chosen + 2] and places[#chosen + 2].skipped <= passed do
-      table.insert(chosen, number)
+local function choose_splitters(order, samples, placements)
+  local chosen, keys_before = {}, 0
+  for _, index in ipairs(order) do
+    -- The k-th splitter starts piece k + 1.
+    while placements[#chosen + 2] and placements[#chosen + 2].offset <= keys_before do
+      table.insert(chosen, index)
     end
-    passed = passed + samples[number].count
+    keys_before = keys_before + samples[index].count
   end
   return chosen
 end
 
---- For each sorted piece, how many of its keys come before each splitter.
+--- Finds where to cut each sorted piece. Its keys from `cuts[piece][k - 1]` up to `cuts[piece][k]`,
+--- counted from 0, go to piece k of the result.
 ---@param sorted lunacl.Array[]
----@param places lunacl.Place[]
+---@param placements lunacl.Placement[]
 ---@param opts table
 ---@return integer[][]
-local function find_cuts(sorted, places, opts)
+local function find_cuts(sorted, placements, opts)
   local keys <close>, samples = take_samples(sorted)
-  local chosen, cuts = choose_splitters(sort.argsort(keys, opts):totable(), samples, places), {}
+  local chosen, cuts = choose_splitters(sort.argsort(keys, opts):totable(), samples, placements), {}
   local splitters = chosen[1] and keys:take(chosen)
-  for number, part in ipairs(sorted) do
-    local takes_equal = {}
-    for place, sample in ipairs(chosen) do
-      takes_equal[place] = number < samples[sample].piece
+  for piece, part in ipairs(sorted) do
+    local counts = {}
+    if splitters then
+      -- Keys that equal a splitter come before it if their piece comes before the splitter's.
+      local takes_equal = {}
+      for destination, index in ipairs(chosen) do
+        takes_equal[destination] = piece < samples[index].piece
+      end
+      local local_splitters = pieces.on(splitters, part.queue)
+      counts = count_before(part, #part, local_splitters, takes_equal, opts.descending or false):totable()
     end
-    cuts[number] = splitters
-        and count_before(part, #part, pieces.on(splitters, part.queue), takes_equal, opts.descending or false):totable()
-      or {}
-    for place = 1, #places do
-      local sample = samples[chosen[place]]
-      cuts[number][place] = not sample and #part or sample.piece == number and sample.skipped or cuts[number][place]
+    cuts[piece] = { [0] = 0 }
+    for destination = 1, #placements do
+      local splitter = samples[chosen[destination]]
+      if not splitter then
+        cuts[piece][destination] = #part
+      elseif splitter.piece == piece then
+        cuts[piece][destination] = splitter.offset
+      else
+        cuts[piece][destination] = counts[destination]
+      end
     end
-    cuts[number][0] = 0
   end
   return cuts
 end
 
---- Sorts each array in turn, and releases it if it is ours, so that only a few copies live at once.
+--- Sorts each array in turn. Releasing each once it is sorted keeps only a few copies alive at a time.
 ---@param parts lunacl.Array[]
 ---@param opts table
----@param is_ours boolean
+---@param releases_parts boolean
 ---@return lunacl.Array[]
-local function sort_each(parts, opts, is_ours)
+local function sort_each(parts, opts, releases_parts)
   local sorted = {}
-  for number, part in ipairs(parts) do
-    sorted[number] = sort.sort(part, opts)
+  for piece, part in ipairs(parts) do
+    sorted[piece] = sort.sort(part, opts)
     part.queue:flush()
-    if is_ours then part:release() end
+    if releases_parts then part:release() end
   end
   return sorted
 end
 
---- The values in order, in pieces of about the same lengths.
+--- Returns the values in order, in pieces about as long as the argument's.
 ---@param a lunacl.Sharded
 ---@param given? lunacl.SortOptions
 ---@return lunacl.Sharded
@@ -114,19 +126,19 @@ function sample_sort.sort(a, given)
   if is_across and a.ndim > 1 then
     options.fail "sort: a sharded matrix cannot be sorted along axis 1; :gather() it first"
   end
-  local sorted, places, received = sort_each(pieces.of(a), opts, false), pieces.places(a), {}
+  local sorted, placements, received = sort_each(pieces.of(a), opts, false), pieces.placements(a), {}
   if not is_across or #sorted == 1 then return core.sharded(sorted) end
-  local cuts = find_cuts(sorted, places, opts)
-  for destination, place in ipairs(places) do
-    local stretches = {}
-    for number, part in ipairs(sorted) do
-      local skipped = cuts[number][destination - 1]
-      stretches[number] = views.stretch(part, 1, skipped, cuts[number][destination] - skipped)
+  local cuts = find_cuts(sorted, placements, opts)
+  for destination, placement in ipairs(placements) do
+    local slices = {}
+    for piece, part in ipairs(sorted) do
+      local offset = cuts[piece][destination - 1]
+      slices[piece] = views.stretch(part, 1, offset, cuts[piece][destination] - offset)
     end
-    received[destination] = move.joined(stretches, place.queue)
-    core.sharded(stretches):release()
+    received[destination] = move.joined(slices, placement.queue)
+    pieces.release(slices)
   end
-  core.sharded(sorted):release()
+  pieces.release(sorted)
   return core.sharded(sort_each(received, opts, true))
 end
 
