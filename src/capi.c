@@ -83,7 +83,7 @@ static void push_array(lua_State *L, const lunacl_array *given) {
 
 static void check_array(lua_State *L, int index, lunacl_array *lent) {
   Array *array = array_check(L, lua_absindex(L, index));
-  array_store(L, array);
+  array_evaluate(L, array);
   const Layout *layout = &array->layout;
   if (!layout_is_contiguous(layout))
     fail(L, "C code needs a contiguous array; pass a :copy() of this view");

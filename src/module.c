@@ -69,14 +69,16 @@ static int l_kernel_source(lua_State *L) {
 __attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
   static const char module_key = 0;
   static void (*const parts[])(lua_State *) = {
-      hooks_open,    error_open,          object_open,    system_open,      dtype_open,
-      device_open,   context_open,        queue_open,     event_open,       memory_open,
-      host_open,     array_open,          buffer_open,    convert_open,     program_open,
-      routine_open,  plan_open,           sharded_open,   elementwise_open, kernel_open,
-      argument_open, buffer_command_open, mapping_open,   image_open,       image_command_open,
-      sampler_open,  compile_open,        recording_open, wrap_open,        file_open,
-      call_key_open, replay_open,         reflect_open,   blas_open,        capi_open,
-      list_open,     temporary_open};
+      hooks_open,         error_open,          object_open,      system_open,
+      dtype_open,         device_open,         context_open,     queue_open,
+      event_open,         memory_open,         host_open,        array_open,
+      buffer_open,        convert_open,        program_open,     generated_kernel_open,
+      plan_open,          sharded_open,        elementwise_open, kernel_open,
+      argument_open,      buffer_command_open, mapping_open,     image_open,
+      image_command_open, sampler_open,        compile_open,     recording_open,
+      wrap_open,          file_open,           call_key_open,    replay_open,
+      reflect_open,       blas_open,           capi_open,        list_open,
+      temporary_open};
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
   State *state = state_open(L, l_close);

@@ -94,7 +94,7 @@ static const char *set_pointer(lua_State *L, Kernel *kernel, int place, int inde
     if (problem) return problem;
     if (array->read_only && !parameter->is_const)
       return "a broadcast view is read-only; declare the pointer const, or pass a :copy()";
-    array_store(L, array);
+    array_evaluate(L, array);
   }
   parameter_clear(parameter);
   array_share(&parameter->memory, memory, &memory->layout);

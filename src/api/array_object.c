@@ -43,13 +43,13 @@ static void push_queue(lua_State *L, void *self) {
 }
 
 static void push_buffer(lua_State *L, void *self) {
-  array_store(L, self);
+  array_evaluate(L, self);
   buffer_push(L, self);
 }
 
 static int l_eval(lua_State *L) {
   check_arity(L, "eval", 1);
-  array_store(L, array_check(L, 1));
+  array_evaluate(L, array_check(L, 1));
   lua_settop(L, 1);
   return 1;
 }
@@ -64,7 +64,7 @@ static int l_set(lua_State *L) {
   check_arity(L, "set", 2);
   Array *array = array_check(L, 1);
   lua_settop(L, 2);
-  array_store(L, array);
+  array_evaluate(L, array);
   array_set(L, array, 2);
   lua_settop(L, 1);
   return 1;
@@ -73,7 +73,7 @@ static int l_set(lua_State *L) {
 static int l_event(lua_State *L) {
   check_arity(L, "event", 1);
   Array *array = array_check(L, 1);
-  array_store(L, array);
+  array_evaluate(L, array);
   Request request = {.event = event_new(L)};
   check_status(L, command_marker(array->queue, false, array->storage->block, &request),
                "enqueue a marker");
@@ -151,7 +151,7 @@ static int l_view(lua_State *L) {
     layout.stride[axis] = luaL_checkinteger(L, -1);
     lua_pop(L, 1);
   }
-  array_store(L, parent);
+  array_evaluate(L, parent);
   Span span = layout_span(&layout);
   luaL_argcheck(L, span.begin <= span.end && span.end <= parent->storage->block->size, 3,
                 "the view leaves its storage");
@@ -164,7 +164,7 @@ static int l_on_queue(lua_State *L) {
   Array *array = array_check(L, 1);
   Queue *queue = queue_check(L, 2);
   array_check_context(L, array, queue);
-  array_store(L, array);
+  array_evaluate(L, array);
   Array moved = *array;
   moved.queue = queue;
   array_view(L, &moved, &array->layout);
@@ -192,6 +192,25 @@ static int l_broadcast(lua_State *L) {
   return 1;
 }
 
+/* (shape, target) gives whether the shape broadcasts to the target, and has no more axes. */
+static int l_fits(lua_State *L) {
+  Shape shape = shape_check(L, 1), target = shape_check(L, 2);
+  lua_pushboolean(L, shape.ndim <= target.ndim && shape_fits(&shape, &target));
+  return 1;
+}
+
+/* (array, shape that it fits) gives a read-only view of that shape. */
+static int l_broadcast_view(lua_State *L) {
+  Array *array = array_check(L, 1);
+  Shape shape = shape_check(L, 2);
+  luaL_argcheck(L, shape_fits(&array->layout.shape, &shape), 2, "does not fit");
+  shape_check_size(L, &shape, array->layout.dtype);
+  array_evaluate(L, array);
+  Layout layout = layout_broadcast(&array->layout, &shape);
+  array_view(L, array, &layout)->read_only = true;
+  return 1;
+}
+
 /* (dtype, dtype) gives the type of their sum, or nothing. */
 static int l_promote(lua_State *L) {
   const DType *a = dtype_check(L, 1), *b = dtype_check(L, 2);
@@ -204,10 +223,17 @@ static int l_promote(lua_State *L) {
 }
 
 void array_open(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"empty", l_empty},         {"positions", l_positions}, {"view", l_view},
-      {"on_queue", l_on_queue},   {"check_use", l_check_use}, {"check_shape", l_check_shape},
-      {"broadcast", l_broadcast}, {"promote", l_promote},     {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"empty", l_empty},
+                                       {"positions", l_positions},
+                                       {"view", l_view},
+                                       {"on_queue", l_on_queue},
+                                       {"check_use", l_check_use},
+                                       {"check_shape", l_check_shape},
+                                       {"broadcast", l_broadcast},
+                                       {"fits", l_fits},
+                                       {"broadcast_view", l_broadcast_view},
+                                       {"promote", l_promote},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &array_kind);
 }

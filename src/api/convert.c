@@ -74,14 +74,14 @@ static void read_span(lua_State *L, const Array *array, void *data) {
 
 /* Pushes the array itself if it is contiguous, and else a contiguous copy. */
 static Array *push_contiguous(lua_State *L, Array *array) {
-  array_store(L, array);
+  array_evaluate(L, array);
   if (layout_is_contiguous(&array->layout)) return array_view(L, array, &array->layout);
   return array_copy(L, array);
 }
 
 void array_push_values(lua_State *L, Array *array) {
   int top = lua_gettop(L);
-  array_store(L, array);
+  array_evaluate(L, array);
   Span span = layout_span(&array->layout);
   bool is_sparse = span.end - span.begin > 2 * layout_bytes(&array->layout) + SPARE_BYTES;
   if (is_sparse) {
@@ -112,7 +112,7 @@ int l_array_item(lua_State *L) {
   if (shape_size(&array->layout.shape) != 1)
     fail(L, "item needs an array of one element, got shape %s",
          shape_describe(L, &array->layout.shape));
-  array_store(L, array);
+  array_evaluate(L, array);
   Array element = *array;
   element.layout.shape.ndim = 0;
   array_push_values(L, &element);

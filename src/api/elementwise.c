@@ -20,23 +20,31 @@ typedef struct {
   uint64_t scalars[MAX_OPERANDS];
 } Call;
 
-static const struct {
-  const char *metamethod, *operation, *symbol;
-} operators[] = {{"__add", "add", "+"},   {"__sub", "sub", "-"},    {"__mul", "mul", "*"},
-                 {"__div", "div", "/"},   {"__idiv", "idiv", "//"}, {"__mod", "mod", "%"},
-                 {"__pow", "pow", "^"},   {"__band", "band", "&"},  {"__bor", "bor", "|"},
-                 {"__bxor", "bxor", "~"}, {"__shl", "shl", "<<"},   {"__shr", "shr", ">>"},
-                 {"__unm", "neg", "-"},   {"__bnot", "bnot", "~"}};
+typedef struct {
+  OperationId id;
+  const char *metamethod, *symbol;
+} Operator;
 
-/* What the user wrote for the operation. */
-static const char *spelling(const Operation *operation) {
+static const Operator operators[] = {
+    {OP_add, "__add", "+"},   {OP_sub, "__sub", "-"},    {OP_mul, "__mul", "*"},
+    {OP_div, "__div", "/"},   {OP_idiv, "__idiv", "//"}, {OP_mod, "__mod", "%"},
+    {OP_pow, "__pow", "^"},   {OP_band, "__band", "&"},  {OP_bor, "__bor", "|"},
+    {OP_bxor, "__bxor", "~"}, {OP_shl, "__shl", "<<"},   {OP_shr, "__shr", ">>"},
+    {OP_neg, "__unm", "-"},   {OP_bnot, "__bnot", "~"}};
+
+static const Operator *operator_of(const Operation *operation) {
   for (size_t i = 0; i < COUNT_OF(operators); i++)
-    if (strcmp(operators[i].operation, operation->name) == 0) return operators[i].symbol;
-  return operation->name;
+    if (operators[i].id == operation->id) return &operators[i];
+  return NULL;
 }
 
-static bool is_named(const Call *call, const char *name) {
-  return strcmp(call->operation->name, name) == 0;
+/* The operation as the user wrote it, for error messages. */
+static const char *spelling(const Operation *operation) {
+  return operator_of(operation) ? operator_of(operation)->symbol : operation->name;
+}
+
+static bool is_operation(const Call *call, OperationId id) {
+  return call->operation->id == id;
 }
 
 static Array *push_result(lua_State *L, Call *call) {
@@ -48,8 +56,8 @@ static Array *push_result(lua_State *L, Call *call) {
     pending[count++] = call->arrays[i];
     is_shared |= call->arrays[i]->storage && storage_is_shared(call->arrays[i]->storage);
   }
-  evaluate_cut(L, pending, count, (GraphSize){.operations = 1, .scalars = arity - count},
-               call->shape.ndim);
+  materialize_to_fit(L, pending, count, (GraphSize){.operations = 1, .scalars = arity - count},
+                     call->shape.ndim);
   Array *result = array_new(L, call->queue, call->dtype, &call->shape);
   Node *operands[MAX_OPERANDS];
   for (int i = 0; i < arity; i++)
@@ -58,7 +66,7 @@ static Array *push_result(lua_State *L, Call *call) {
   array_set_node(L, result,
                  node_operation(call->operation, call->dtype, &call->shape, operands, call->types));
   /* A host may change that memory at any time, and nobody would tell us. */
-  if (is_shared) array_store(L, result);
+  if (is_shared) array_evaluate(L, result);
   return result;
 }
 
@@ -84,8 +92,8 @@ static bool compares_wide_integers(const Call *call) {
 
 /* 1 if the operation keeps the lesser operand, -1 if the greater, and else 0. */
 static int bounding_side(const Call *call) {
-  if (is_named(call, "minimum") || is_named(call, "fmin")) return 1;
-  return is_named(call, "maximum") || is_named(call, "fmax") ? -1 : 0;
+  if (is_operation(call, OP_minimum) || is_operation(call, OP_fmin)) return 1;
+  return is_operation(call, OP_maximum) || is_operation(call, OP_fmax) ? -1 : 0;
 }
 
 /* A list is typed beside the other operands, unless it is a mask or an exponent. */
@@ -164,7 +172,7 @@ static void choose_types(lua_State *L, Call *call) {
   const DType *type = rule == RULE_LOGICAL
                           ? &dtype_bool
                           : promote(L, call, rule == RULE_SELECT, rule == RULE_SCALE ? 1 : arity);
-  if (type->category == COMPLEX && !operation_takes_complex(call->operation))
+  if (type->category == COMPLEX && !(call->operation->flags & ON_COMPLEX))
     fail(L, "'%s' does not work on %s; take :real(), :imag() or :abs()", spelling(call->operation),
          type->name);
   if (type->category == FLOATING && (rule == RULE_BITS || rule == RULE_SHIFT))
@@ -210,7 +218,7 @@ static void saturate_bound(lua_State *L, const Call *call, int place) {
 
 /* Whether the operand only gives a sign or a direction. */
 static bool gives_direction(const Call *call, int place) {
-  return place == 1 && (is_named(call, "copysign") || is_named(call, "nextafter"));
+  return place == 1 && (is_operation(call, OP_copysign) || is_operation(call, OP_nextafter));
 }
 
 /* A factor that is too small for the arrays' type may still give a result that fits. Then the
@@ -221,8 +229,8 @@ static const DType *widen_for_tiny_numbers(lua_State *L, Call *call) {
   for (int i = 0; i < call->operation->arity; i++)
     has_tiny |= !call->arrays[i] && !gives_direction(call, i) &&
                 value_underflows(lua_tonumber(L, i + 1), call->types[i]);
-  if (!has_tiny || !(rule == RULE_FLOAT || rule == RULE_COUNTING || is_named(call, "mul")) ||
-      is_named(call, "nextafter"))
+  if (!has_tiny || !(rule == RULE_FLOAT || rule == RULE_COUNTING || is_operation(call, OP_mul)) ||
+      is_operation(call, OP_nextafter))
     return NULL;
   const DType *narrow = call->dtype, *wide = narrow->size == 2 ? &dtype_float32 : &dtype_float64;
   if (wide->needs_float64 && !call->queue->has_float64) return NULL;
@@ -249,8 +257,8 @@ static void convert_scalars(lua_State *L, Call *call) {
 }
 
 static void simplify_power(lua_State *L, Call *call) {
-  if (lua_tonumber(L, 2) == 2) call->operation = &operation_square;
-  if (lua_tonumber(L, 2) == 0.5) call->operation = operation_named("sqrt");
+  if (lua_tonumber(L, 2) == 2) call->operation = &operations[OP_square];
+  if (lua_tonumber(L, 2) == 0.5) call->operation = &operations[OP_sqrt];
 }
 
 /* A count need not fit the type: it may be negative, or wider than any element. */
@@ -258,7 +266,7 @@ static void normalise_shift(lua_State *L, Call *call) {
   int is_whole = 0;
   lua_Integer count = lua_tointegerx(L, 2, &is_whole);
   if (!is_whole) return;
-  if (count < 0) call->operation = operation_named(is_named(call, "shl") ? "shr" : "shl");
+  if (count < 0) call->operation = &operations[is_operation(call, OP_shl) ? OP_shr : OP_shl];
   lua_pushinteger(L, count <= -64 || count >= 64 ? 64 : count < 0 ? -count : count);
   lua_replace(L, 2);
 }
@@ -313,12 +321,14 @@ static int compare_with_number(lua_State *L, Call *call, const DType *dtype, int
   if (dtype->category == FLOATING && is_float && !isinf(lua_tonumber(L, -1))) side = SAME;
   if (dtype->category == UNSIGNED && lua_tonumber(L, number) >= 0x1p64) side = BELOW;
   if (side != SAME) {
-    bool is_order = !is_named(call, "eq") && !is_named(call, "ne");
-    if (!is_order || side == UNORDERED) return push_constant_mask(L, call, is_named(call, "ne"));
-    bool is_less = call->operation->name[0] == 'l', array_is_lower = is_less == (number == 2);
+    bool is_order = !is_operation(call, OP_eq) && !is_operation(call, OP_ne);
+    if (!is_order || side == UNORDERED)
+      return push_constant_mask(L, call, is_operation(call, OP_ne));
+    bool is_less = is_operation(call, OP_lt) || is_operation(call, OP_le);
+    bool array_is_lower = is_less == (number == 2);
     bool admits_neighbour = array_is_lower == (side == BELOW);
-    call->operation = operation_named(is_less ? (admits_neighbour ? "le" : "lt")
-                                              : (admits_neighbour ? "ge" : "gt"));
+    call->operation = &operations[is_less ? (admits_neighbour ? OP_le : OP_lt)
+                                          : (admits_neighbour ? OP_ge : OP_gt)];
   }
   value_store(L, -1, dtype, &call->scalars[number - 1]);
   call->types[0] = call->types[1] = dtype;
@@ -346,11 +356,11 @@ static int apply(lua_State *L) {
     return compare_with_number(L, &call, compared->layout.dtype, has_number ? 2 : 1);
   if (has_number && rule == RULE_SHIFT) normalise_shift(L, &call);
   choose_types(L, &call);
-  if (has_number && is_named(&call, "pow")) simplify_power(L, &call);
+  if (has_number && is_operation(&call, OP_pow)) simplify_power(L, &call);
   const DType *narrow = widen_for_tiny_numbers(L, &call);
   convert_scalars(L, &call);
   Array *result = push_result(L, &call);
-  if (narrow) elementwise_push(L, &operation_cast, narrow, &result, &narrow);
+  if (narrow) elementwise_push(L, &operations[OP_cast], narrow, &result, &narrow);
   return 1;
 }
 
@@ -367,14 +377,15 @@ static int l_cast(lua_State *L) {
   const DType *from = array->layout.dtype, *to = dtype_check(L, 2);
   if (from != to && !(dtype_is_scalar(from) && dtype_is_scalar(to)))
     fail(L, "cannot convert %s to %s", from->name, to->name);
-  elementwise_push(L, &operation_cast, to, &array, &to);
+  elementwise_push(L, &operations[OP_cast], to, &array, &to);
   return 1;
 }
 
 /* (name, dtype, and three uint64 arrays of which the first has the shape) */
 static int l_draw(lua_State *L) {
-  const Operation *operation = operation_drawing(luaL_checkstring(L, 1));
-  if (!operation || operation->arity != MAX_OPERANDS) return luaL_argerror(L, 1, "no such draw");
+  static const char *const names[] = {"random_bits", "random_uniform", "random_normal",
+                                      "random_up_to", NULL};
+  const Operation *operation = &operations[OP_random_bits + luaL_checkoption(L, 1, NULL, names)];
   const DType *word = dtype_find(state_of(L), "uint64");
   elementwise_push(L, operation, dtype_check(L, 2),
                    (Array *[]){array_check(L, 3), array_check(L, 4), array_check(L, 5)},
@@ -385,7 +396,7 @@ static int l_draw(lua_State *L) {
 static void add_operators(lua_State *L, const Kind *kind) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, kind);
   for (size_t i = 0; i < COUNT_OF(operators); i++) {
-    push_function(L, operation_named(operators[i].operation), true);
+    push_function(L, &operations[operators[i].id], true);
     lua_setfield(L, -2, operators[i].metamethod);
   }
   lua_pop(L, 1);
@@ -397,9 +408,11 @@ void elementwise_open(lua_State *L) {
   lua_pushcfunction(L, l_cast);
   lua_setfield(L, -2, "cast");
   lua_newtable(L);
-  for (const Operation *operation = operations; operation->name; operation++) {
-    /* Those with an operator go by that alone, but for OpenCL's own `pow`. */
-    if (spelling(operation) != operation->name && strcmp(operation->name, "pow") != 0) continue;
+  for (const Operation *operation = operations; operation < operations + OPERATION_COUNT;
+       operation++) {
+    /* An operator has no function too, except `pow`, which is also a function of OpenCL C. */
+    if (operation->flags & INTERNAL || (operator_of(operation) && operation->id != OP_pow))
+      continue;
     push_function(L, operation, false);
     lua_setfield(L, -2, operation->name);
   }

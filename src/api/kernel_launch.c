@@ -4,8 +4,7 @@
 #include "api/elementwise.h"
 #include "api/range.h"
 #include "graph/evaluate.h"
-#include "graph/generated_kernel.h"
-#include "memory/collector.h"
+#include "graph/launch.h"
 #include "runtime/event.h"
 
 static bool writes_memory(const Parameter *parameter) {
@@ -120,7 +119,8 @@ static void write_back(lua_State *L, int index) {
   if (before) {
     const DType *dtype = view->layout.dtype;
     array_assign(L, view,
-                 elementwise_push(L, &operation_merge, dtype, (Array *[]){stand_in, before, view},
+                 elementwise_push(L, &operations[OP_merge], dtype,
+                                  (Array *[]){stand_in, before, view},
                                   (const DType *[]){dtype, dtype, dtype}));
     array_discard(L);
     object_release(L, index + 2);
@@ -161,10 +161,21 @@ static Cost cost_of(Kernel *kernel, const Range *range) {
   return cost;
 }
 
-static cl_int enqueue(Kernel *kernel, Queue *queue, const Range *range, const Request *request) {
+typedef struct {
+  Kernel *kernel;
+  Queue *queue;
+  const Range *range;
+  const Request *request;
+} Work;
+
+static cl_int enqueue(void *data) {
+  const Work *work = data;
+  Kernel *kernel = work->kernel;
+  Queue *queue = work->queue;
+  const Range *range = work->range;
   Command command;
   cl_int status = CL_SUCCESS;
-  command_begin(&command, queue, kernel->name, request);
+  command_begin(&command, queue, kernel->name, work->request);
   command.cost = cost_of(kernel, range);
   for (int place = 0; place < kernel->count && status == CL_SUCCESS; place++)
     if (kernel->parameters[place].passing == GLOBAL_POINTER ||
@@ -205,7 +216,7 @@ _Noreturn static void explain_group(lua_State *L, const Kernel *kernel, const Qu
        status_name(status));
 }
 
-static int launch(lua_State *L, Kernel *kernel, const Range *range) {
+static int launch_kernel(lua_State *L, Kernel *kernel, const Range *range) {
   Queue *queue = choose_queue(L, kernel, range);
   check_arguments(L, kernel, queue);
   Request request = {0};
@@ -233,17 +244,13 @@ static int launch(lua_State *L, Kernel *kernel, const Range *range) {
     if (writes_memory(each) && !each->stand_in)
       storage_prepare_write(L, each->memory.storage, queue, layout_span(&each->memory.layout),
                             false);
-  cl_int status;
-  WITH_RECOVERY(L, status, enqueue(kernel, queue, range, &request));
+  cl_int status = launch(L, queue, enqueue, &(Work){kernel, queue, range, &request});
   for (Parameter *each = kernel->parameters; each < end; each++) {
     storage_release(each->stand_in);
     each->stand_in = NULL;
   }
-  if (status == CL_SUCCESS) status = launch_enqueued(queue);
-  if (status == CL_INVALID_WORK_GROUP_SIZE || status == CL_INVALID_WORK_ITEM_SIZE)
-    explain_group(L, kernel, queue, range, status);
-  if (status != CL_SUCCESS)
-    check_status(L, status, lua_pushfstring(L, "launch kernel '%s'", kernel->name));
+  if (launch_refused_group(status)) explain_group(L, kernel, queue, range, status);
+  launch_check(L, status, kernel->name);
   for (int index = event + 1, top = lua_gettop(L); index < top; index += 3) write_back(L, index);
   lua_settop(L, event);
   if (is_watched)
@@ -259,12 +266,12 @@ int l_kernel_call(lua_State *L) {
   if (lua_isuserdata(L, 2) && !array_test(L, 2)) range_check(L, 2, kernel->name);
   kernel_set_arguments(L, kernel, 3);
   Range range = range_check(L, 2, kernel->name);
-  return launch(L, kernel, &range);
+  return launch_kernel(L, kernel, &range);
 }
 
 int l_kernel_enqueue(lua_State *L) {
   Kernel *kernel = kernel_check(L, 1);
   lua_settop(L, 2);
   Range range = range_check(L, 2, kernel->name);
-  return launch(L, kernel, &range);
+  return launch_kernel(L, kernel, &range);
 }

@@ -1,6 +1,6 @@
 /* Launching a user's kernel. */
-#ifndef LUNACL_LAUNCH_H
-#define LUNACL_LAUNCH_H
+#ifndef LUNACL_KERNEL_LAUNCH_H
+#define LUNACL_KERNEL_LAUNCH_H
 
 #include <lua.h>
 

@@ -8,7 +8,7 @@
 /* Up to this size the driver's own copy and fill are as fast as a kernel, and need no build. */
 enum { LARGEST_PLAIN_TRANSFER = 256 * 1024 };
 
-void array_store(lua_State *L, Array *array) {
+void array_evaluate(lua_State *L, Array *array) {
   if (array->node && array->node->kind != NODE_LEAF) {
     Array *result = array_copy(L, array);
     /* A finalizer may have stored it meanwhile. */
@@ -23,9 +23,9 @@ void array_store(lua_State *L, Array *array) {
   array->node = NULL;
 }
 
-void evaluate_cut(lua_State *L, Array *const *arrays, int count, GraphSize more, int ndim) {
+void materialize_to_fit(lua_State *L, Array *const *arrays, int count, GraphSize more, int ndim) {
   for (;;) {
-    Node *roots[MAX_PLAN_ARRAYS];
+    Node *roots[MAX_REQUEST_ARRAYS];
     State *state = count > 0 ? arrays[0]->queue->state : state_of(L);
     for (int i = 0; i < count; i++) roots[i] = arrays[i]->node;
     GraphSize size = graph_size(state, roots, count);
@@ -41,7 +41,7 @@ void evaluate_cut(lua_State *L, Array *const *arrays, int count, GraphSize more,
       largest = arrays[i];
     }
     if (!largest) return;
-    array_store(L, largest);
+    array_evaluate(L, largest);
   }
 }
 
@@ -52,7 +52,7 @@ static Node *find_worth_storing(Node *node, int64_t size, uint64_t visit, bool u
   if (node->kind != NODE_OPERATION || node->visit == visit) return NULL;
   node->visit = visit;
   if (node->consumed && !under_consumed) return node;
-  if (node->operation->is_costly && shape_size(&node->layout.shape) < size) return node;
+  if ((node->operation->flags & COSTLY) && shape_size(&node->layout.shape) < size) return node;
   for (int i = 0; i < node->operation->arity; i++) {
     Node *found = find_worth_storing(node->operands[i], size, visit, under_consumed);
     if (found) return found;
@@ -74,17 +74,17 @@ static void store_shared_parts(lua_State *L, const Array *array, int64_t size, b
     }
     *part = (Array){
         .queue = queue_retain(array->queue), .layout = node->layout, .node = node_retain(node)};
-    array_store(L, part);
+    array_evaluate(L, part);
     array_drop(part);
   }
   if (part) array_discard(L);
 }
 
-void evaluate_settle(lua_State *L, const PlanRequest *request) {
-  Array *inputs[MAX_PLAN_ARRAYS];
+void materialize_shared_nodes(lua_State *L, const PlanRequest *request) {
+  Array *inputs[MAX_REQUEST_ARRAYS];
   int count = 0, numbers = 0;
   for (int i = 0; i < request->count; i++)
-    if (request->roles[i] != ROLE_INPUT) array_store(L, request->arrays[i]);
+    if (request->roles[i] != ROLE_INPUT) array_evaluate(L, request->arrays[i]);
   for (int i = 0; i < request->count; i++) {
     numbers += !request->arrays[i];
     if (request->roles[i] != ROLE_INPUT || !request->arrays[i]) continue;
@@ -92,47 +92,41 @@ void evaluate_settle(lua_State *L, const PlanRequest *request) {
     store_shared_parts(L, request->arrays[i], shape_size(&request->shape), false);
   }
   if (count > 0 && count + numbers > 1)
-    evaluate_cut(L, inputs, count, (GraphSize){.scalars = numbers}, request->shape.ndim);
+    materialize_to_fit(L, inputs, count, (GraphSize){.scalars = numbers}, request->shape.ndim);
 }
 
-/* The one place where the core calls up: (queue, signature, refused routine) gives a routine.
-   The target and the refused routine, or nil, are on top of the stack. */
-static void ask_for_routine(lua_State *L, Queue *queue, const Plan *dropped) {
-  int target = lua_gettop(L) - 1;
+/* Has the Lua modules build the kernel for a dropped plan's signature, and caches it. The device's
+   cache is on the stack, and above it the kernel whose work-group was refused, or nil. */
+static void build_kernel(lua_State *L, Queue *queue, const Plan *dropped) {
+  int cache = lua_gettop(L) - 1;
   lua_pushlstring(L, dropped->signature, dropped->signature_length);
   queue_push(L, queue);
   lua_pushvalue(L, -2);
-  lua_pushvalue(L, target + 1);
+  lua_pushvalue(L, cache + 1);
   hook_call(L, HOOK_ASSIGNMENT_KERNEL, 3);
-  signature_set_entry(L, target);
+  signature_set_entry(L, cache);
 }
 
-/* A plan holds counted references and Lua calls may raise, so no plan lives across one. */
-static void run_assignment(lua_State *L, const PlanRequest *request) {
+/* Gives false if a kernel had to be built first. The plan holds counted references, so it is
+   dropped before any call that may raise. */
+static bool try_assignment(lua_State *L, const PlanRequest *request) {
   Plan plan;
-  cl_int status = CL_SUCCESS;
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
-  for (bool has_recovered = false;; lua_pop(L, 2)) {
-    context_push_target(L, request->queue->context, request->queue->device);
-    status = plan_build(&plan, request);
-    bool is_known = status == CL_SUCCESS && signature_push_entry(L, &plan) != LUA_TNIL;
-    Routine *routine = is_known ? routine_check(L, -1) : NULL;
-    cl_int planned = status;
-    if (routine) {
-      size_t groups = ((size_t)shape_size(&request->shape) + routine->tile - 1) / routine->tile;
-      status = routine_run(routine, groups, &plan, NULL, 0);
-    }
-    plan_drop(&plan);
-    check_status(L, planned, "plan the expression");
-    if (!has_recovered && memory_recover(L, status))
-      has_recovered = true;
-    else if (!routine || routine_was_refused(routine, status))
-      ask_for_routine(L, request->queue, &plan);
-    else
-      break;
+  KernelLaunch assignment = {0};
+  int top = lua_gettop(L);
+  context_push_target(L, request->queue->context, request->queue->device);
+  cl_int planned = plan_build(&plan, request), status = CL_SUCCESS;
+  if (planned == CL_SUCCESS && signature_push_entry(L, &plan) != LUA_TNIL) {
+    assignment.kernel = generated_kernel_check(L, -1);
+    size_t tile = assignment.kernel->tile;
+    assignment.groups = ((size_t)shape_size(&request->shape) + tile - 1) / tile;
+    status = generated_kernel_launch(L, &assignment, &plan);
   }
-  lua_pop(L, 2);
-  check_status(L, status, "evaluate the expression");
+  plan_drop(&plan);
+  check_status(L, planned, "plan the expression");
+  bool has_run = assignment.kernel && generated_kernel_has_run(L, assignment.kernel, status);
+  if (!has_run) build_kernel(L, request->queue, &plan);
+  lua_settop(L, top);
+  return has_run;
 }
 
 static cl_int transfer_plainly(Array *destination, const Array *source) {
@@ -172,19 +166,21 @@ static void assign(lua_State *L, Array *destination, Array *source, bool is_stor
   const Layout *layout = &destination->layout;
   if (shape_size(&layout->shape) == 0) return;
   store_shared_parts(L, source, shape_size(&layout->shape), is_storing);
-  if (destination->storage->block->snapshots)
-    memory_make_room(L, destination->queue, destination->storage->block->size);
   if (is_plain_transfer(destination, source)) {
+    storage_make_room_to_detach(L, destination->storage, destination->queue);
     cl_int status;
     WITH_RECOVERY(L, status, transfer_plainly(destination, source));
     check_status(L, status, "write to the array");
     return;
   }
-  run_assignment(L, &(PlanRequest){.queue = destination->queue,
-                                   .shape = layout->shape,
-                                   .count = 2,
-                                   .arrays = {destination, source},
-                                   .roles = {ROLE_OUTPUT, ROLE_INPUT}});
+  PlanRequest request = {.queue = destination->queue,
+                         .shape = layout->shape,
+                         .count = 2,
+                         .arrays = {destination, source},
+                         .roles = {ROLE_OUTPUT, ROLE_INPUT}};
+  luaL_checkstack(L, LUA_MINSTACK, NULL);
+  while (!try_assignment(L, &request)) {
+  }
 }
 
 void array_assign(lua_State *L, Array *destination, Array *source) {

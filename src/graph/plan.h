@@ -1,86 +1,94 @@
-/* A plan binds arrays and expressions to one iteration space. It yields the signature that picks
-   a kernel, and the arguments to launch that kernel with. Nothing here calls Lua.
+/* A plan lays arrays and expressions over one iteration space. It gives the signature that picks a
+   kernel, and the values of that kernel's arguments. Nothing here calls Lua.
 
-   A signature is "<header>|<streams>|<steps>|<inputs>", with commas between entries:
-     header  axes, elements per pack, "int" or "long" for the index, and "buffer" if the extents,
-             offsets and strides come in one buffer and not as arguments
-     stream  role, dtype, access (see Stream)
-     step    "load" dtype stream / "scalar" dtype / operation dtype (step type)...
+   A signature is "<header>|<arrays>|<steps>|<inputs>", with commas between arrays and steps:
+     header  the number of axes, the elements in a pack, and "int" or "long" for the index type
+     array   its role, its dtype, and the kind of its stride
+     step    "load", a dtype and an array; or "scalar" and a dtype; or an operation, its dtype, and
+             for each operand a step and the dtype to convert it to
      input   a step
-   Streams and steps count from 1. lua/lunacl/fuse/signature.lua reads it. */
+   Arrays and steps are numbered from 1. lua/lunacl/codegen/signature.lua parses it. */
 #ifndef LUNACL_PLAN_H
 #define LUNACL_PLAN_H
 
 #include "graph/array.h"
 
 enum {
-  MAX_PLAN_ARRAYS = 32,
-  MAX_STREAMS = MAX_PLAN_ARRAYS + MAX_BUFFERS,
-  MAX_PLAN_SCALARS = MAX_PLAN_ARRAYS + MAX_SCALARS,
-  MAX_EXTRAS = 12, /* a kernel's arguments after the plan's */
-  SIGNATURE_CAPACITY = 4096
+  MAX_REQUEST_ARRAYS = 32,
+  MAX_PLAN_ARRAYS = MAX_REQUEST_ARRAYS + MAX_BUFFERS,
+  MAX_PLAN_SCALARS = MAX_REQUEST_ARRAYS + MAX_SCALARS,
+  SIGNATURE_CAPACITY = 5120
 };
 
 typedef enum {
-  ROLE_INPUT,  /* read element by element */
-  ROLE_OUTPUT, /* written element by element */
-  ROLE_TABLE,  /* a whole contiguous array, read by hand */
-  ROLE_TARGET  /* a whole contiguous array, written by hand */
+  ROLE_INPUT,       /* It is read element by element. */
+  ROLE_OUTPUT,      /* It is written element by element. */
+  ROLE_WHOLE_INPUT, /* The kernel reads it through a pointer, so it must be contiguous. */
+  ROLE_WHOLE_OUTPUT /* The kernel writes it through a pointer, so it must be contiguous. */
 } Role;
+
+/* How an array's elements lie along the innermost axis. */
+typedef enum {
+  STRIDE_ALIGNED,  /* They are adjacent, and aligned so that a pack is one access. */
+  STRIDE_UNIT,     /* They are adjacent. */
+  STRIDE_ZERO,     /* One element is repeated. */
+  STRIDE_ELEMENTS, /* They are any whole number of elements apart. */
+  STRIDE_BYTES,    /* Strides are counted in bytes, as a member of a struct needs. */
+  STRIDE_NONE      /* It is a whole array, which the kernel indexes itself. */
+} StrideKind;
+
+typedef struct {
+  const DType *dtype;
+  uint64_t bytes;
+} Scalar;
 
 typedef struct {
   Queue *queue;
   Shape shape;
-  const int *order;   /* the axes from outermost to innermost, or NULL for their own order */
-  int64_t row_length; /* no pack may straddle two rows; 0 if there are no rows */
-  bool in_place;      /* an input that is exactly an output is read from that output */
+  const int *order;   /* The axes from outermost to innermost; NULL keeps their order. */
+  int64_t row_length; /* No pack may cross the end of a row. It is 0 if there are no rows. */
+  bool in_place;      /* An input that is the same view as an output is read from that output. */
   int count;
-  Array *arrays[MAX_PLAN_ARRAYS];
-  Role roles[MAX_PLAN_ARRAYS];
-  struct {
-    const DType *dtype;
-    uint64_t bytes;
-  } numbers[MAX_PLAN_ARRAYS]; /* for the inputs whose array is NULL */
+  Array *arrays[MAX_REQUEST_ARRAYS];
+  Role roles[MAX_REQUEST_ARRAYS];
+  Scalar numbers[MAX_REQUEST_ARRAYS]; /* An input whose array is NULL has its value here. */
 } PlanRequest;
 
+/* One array as the kernel sees it. An array that is read has a node, and one that is written has a
+   storage. */
 typedef struct {
   Role role;
   const DType *dtype;
-  Node *node;       /* of what is read */
-  Storage *storage; /* of what is written */
-  Block *former;    /* what the storage held before this plan first ran */
+  Node *node;
+  Storage *storage;
+  Block *former_block; /* The storage had this before the plan first ran. */
   Span span;
-  bool overwrites; /* every byte of the span, without reading any */
-  /* Along the innermost axis: 'a' adjacent and aligned for packs, 'u' adjacent, 'z' the same
-     element, 's' strided, 'b' strided in bytes; 'w' for a whole array. */
-  char access;
-  int64_t unit, offset, stride[MAX_AXES]; /* the offset in bytes, strides in units */
-} Stream;
+  bool overwrites; /* The kernel writes every byte of the span, and reads none. */
+  StrideKind stride_kind;
+  int64_t offset;                 /* In bytes. */
+  int64_t unit, stride[MAX_AXES]; /* Strides are counted in units of `unit` bytes. */
+} PlanArray;
 
 typedef struct {
   Queue *queue;
-  Shape shape; /* with axes merged where every stream allows it */
-  int stream_count, scalar_count;
-  Stream streams[MAX_STREAMS];
-  struct {
-    uint64_t bytes;
-    size_t size;
-  } scalars[MAX_PLAN_SCALARS];
-  bool has_layout_buffer;
-  cl_mem layout_buffer; /* made at the first launch */
+  Shape shape; /* Axes are merged where every array allows it. */
+  int array_count, scalar_count;
+  PlanArray arrays[MAX_PLAN_ARRAYS];
+  Scalar scalars[MAX_PLAN_SCALARS];
+  cl_mem layout_buffer; /* The first launch makes it, if the kernel takes one. */
   size_t signature_length;
   char signature[SIGNATURE_CAPACITY];
 } Plan;
 
-/* The request must fit one kernel: see `evaluate_settle`. Drop the plan whatever the outcome. */
+/* The request must fit one kernel, which `materialize_shared_nodes` sees to. Drop the plan whatever
+   the result. */
 cl_int plan_build(Plan *plan, const PlanRequest *request);
-void plan_drop(void *self);
+void plan_drop(Plan *plan);
 
-/* Takes the outputs away from pending expressions, and gives them back if the launch fails. */
-cl_int plan_claim_outputs(Plan *plan);
+/* Detaches the outputs from the pending expressions that read their old values. */
+cl_int plan_detach_outputs(Plan *plan);
+
+/* Gives the outputs their old values back, after a launch has failed. */
 void plan_restore_outputs(Plan *plan);
-
-/* Sets the kernel's leading arguments, and counts them in `next`. */
-cl_int plan_bind(Plan *plan, cl_kernel kernel, Command *command, cl_uint *next);
 
 #endif

@@ -4,7 +4,6 @@
 
 #include "graph/evaluate.h"
 #include "graph/generated_kernel.h"
-#include "memory/collector.h"
 #include "types/value.h"
 
 /* A plan is large, and would hurry the collector; so it lies outside Lua, and one is recycled. */
@@ -31,8 +30,8 @@ static void add_number(lua_State *L, PlanRequest *request) {
 }
 
 static void add_array(lua_State *L, PlanRequest *request, Role role) {
-  if (request->count == MAX_PLAN_ARRAYS)
-    fail(L, "a kernel takes at most %d inputs and outputs", MAX_PLAN_ARRAYS);
+  if (request->count == MAX_REQUEST_ARRAYS)
+    fail(L, "a kernel takes at most %d inputs and outputs", MAX_REQUEST_ARRAYS);
   if (role == ROLE_INPUT && lua_type(L, -1) == LUA_TNUMBER) {
     add_number(L, request);
     return;
@@ -40,7 +39,7 @@ static void add_array(lua_State *L, PlanRequest *request, Role role) {
   Array *array = array_check(L, -1);
   const Shape *shape = &array->layout.shape;
   array_check_context(L, array, request->queue);
-  if (role == ROLE_OUTPUT || role == ROLE_TARGET) array_check_writable(L, array);
+  if (role == ROLE_OUTPUT || role == ROLE_WHOLE_OUTPUT) array_check_writable(L, array);
   bool fits = role == ROLE_INPUT    ? shape_fits(shape, &request->shape)
               : role == ROLE_OUTPUT ? shape_equal(shape, &request->shape)
                                     : layout_is_contiguous(&array->layout);
@@ -78,7 +77,7 @@ void plan_read_request(lua_State *L, PlanRequest *request, int *order) {
   request->row_length = lua_tointeger(L, -1);
   lua_getfield(L, 1, "in_place");
   request->in_place = lua_toboolean(L, -1);
-  for (Role role = ROLE_INPUT; role <= ROLE_TARGET; role++) {
+  for (Role role = ROLE_INPUT; role <= ROLE_WHOLE_OUTPUT; role++) {
     if (lua_getfield(L, 1, lists[role]) == LUA_TNIL) continue;
     for (lua_Integer i = 1; lua_geti(L, -1, i) != LUA_TNIL; i++) {
       add_array(L, request, role);
@@ -93,7 +92,7 @@ static int l_plan(lua_State *L) {
   int order[MAX_AXES];
   PlanRequest request = {0};
   plan_read_request(L, &request, order);
-  evaluate_settle(L, &request);
+  materialize_shared_nodes(L, &request);
   Plan **self = object_new(L, &plan_kind);
   State *state = request.queue->state;
   Plan *plan = *self = state->spare_plan ? state->spare_plan : malloc(sizeof *plan);
@@ -104,34 +103,13 @@ static int l_plan(lua_State *L) {
   return 2;
 }
 
-/* (routine, groups, plan, scratch arrays and integers...) gives false if the device refused a
-   group of that size. */
+/* (plan, {kernel, groups, arguments}) gives false if the device refused a work-group that large. */
 static int l_run(lua_State *L) {
-  Routine *routine = routine_check(L, 1);
-  size_t groups = check_size(L, 2, "groups");
-  Plan *plan = *(Plan **)object_check(L, 3, &plan_kind);
-  Extra extras[MAX_EXTRAS] = {0};
-  int count = lua_gettop(L) - 3;
-  luaL_argcheck(L, count <= MAX_EXTRAS, MAX_EXTRAS + 4, "too many arguments");
-  for (int i = 0; i < count; i++) {
-    if (lua_isinteger(L, 4 + i)) {
-      extras[i].number = lua_tointeger(L, 4 + i);
-      continue;
-    }
-    const Array *scratch = array_check(L, 4 + i);
-    luaL_argcheck(L, scratch->storage && scratch->layout.offset == 0, 4 + i, "not scratch memory");
-    extras[i].storage = scratch->storage;
-  }
-  for (int i = 0; i < plan->stream_count; i++) {
-    const Storage *storage = plan->streams[i].storage;
-    if (storage && storage->block->snapshots)
-      memory_make_room(L, plan->queue, storage->block->size);
-  }
-  cl_int status;
-  WITH_RECOVERY(L, status, routine_run(routine, groups, plan, extras, count));
-  if (status != CL_SUCCESS && !routine_was_refused(routine, status))
-    check_status(L, status, lua_pushfstring(L, "launch '%s'", routine->label));
-  lua_pushboolean(L, status == CL_SUCCESS);
+  Plan *plan = *(Plan **)object_check(L, 1, &plan_kind);
+  KernelLaunch given;
+  kernel_launch_read(L, 2, &given);
+  cl_int status = generated_kernel_launch(L, &given, plan);
+  lua_pushboolean(L, generated_kernel_has_run(L, given.kernel, status));
   return 1;
 }
 

@@ -11,85 +11,79 @@
 
 enum { MOST_LAUNCHES = 3 };
 
-/* What the calls with one key share. Its user value maps signatures to their scripts. */
+/* What the calls with one key share. Its user value maps each signature to a LaunchList. */
 typedef struct {
-  PlanRequest request; /* less its queue and arrays */
+  PlanRequest request; /* Its queue and its arrays are filled in at each call. */
   int order[MAX_AXES];
   int result_count;
-  Layout results[MAX_PLAN_ARRAYS + 1]; /* the plan's outputs, then any that is an extra */
-} Pattern;
+  /* The plan's outputs come first, and then any result that is a kernel's own argument. */
+  Layout results[MAX_REQUEST_ARRAYS + 1];
+} CachedCall;
 
-typedef enum { NUMBER, SCRATCH, RESULT } Source;
+/* Where one of a kernel's own arguments comes from when its launch is repeated. */
+typedef enum { SAME_NUMBER, NEW_SCRATCH, NEW_RESULT } ArgumentSource;
 
 typedef struct {
-  Routine *routine;
-  size_t groups;
-  int count;
-  Source sources[MAX_EXTRAS];
-  cl_long numbers[MAX_EXTRAS];
-} Launch;
+  KernelLaunch launch;
+  ArgumentSource sources[MAX_OWN_PARAMETERS];
+} CachedLaunch;
 
-/* Its user value keeps the routines alive. */
+/* Its user value keeps the kernels alive. */
 typedef struct {
   size_t scratch_size;
   int count;
-  Launch launches[MOST_LAUNCHES];
-} Script;
+  CachedLaunch launches[MOST_LAUNCHES];
+} LaunchList;
 
 static void *push_zeroed(lua_State *L, size_t size) {
   return memset(lua_newuserdatauv(L, size, 1), 0, size);
 }
 
-/* The arguments of `core.run` but for the plan are on top of the stack. */
-static void read_launch(lua_State *L, Script *script, const Array *result) {
-  Launch *launch = &script->launches[script->count++];
-  lua_geti(L, -1, 1);
-  launch->routine = routine_check(L, -1);
-  lua_geti(L, -2, 2);
-  launch->groups = check_size(L, -1, "groups");
-  lua_pop(L, 2);
-  for (; lua_geti(L, -1, launch->count + 3) != LUA_TNIL; lua_pop(L, 1)) {
-    luaL_argcheck(L, launch->count < MAX_EXTRAS, 2, "too many arguments");
-    const Array *array = array_test(L, -1);
-    if (array && array != result) script->scratch_size = layout_bytes(&array->layout);
-    launch->numbers[launch->count] = lua_tointeger(L, -1);
-    launch->sources[launch->count++] = !array ? NUMBER : array == result ? RESULT : SCRATCH;
+/* The launch is on top of the stack. Any array among its arguments but the result is scratch. */
+static void append_launch(lua_State *L, LaunchList *list, const Array *result) {
+  CachedLaunch *cached = &list->launches[list->count++];
+  kernel_launch_read(L, -1, &cached->launch);
+  for (int i = 0; i < cached->launch.kernel->own_parameter_count; i++) {
+    const Storage *storage = cached->launch.arguments[i].storage;
+    if (!storage) continue;
+    cached->sources[i] = result && storage == result->storage ? NEW_RESULT : NEW_SCRATCH;
+    if (cached->sources[i] == NEW_SCRATCH) list->scratch_size = storage->block->size;
+    cached->launch.arguments[i].storage = NULL;
   }
-  lua_pop(L, 1);
 }
 
-/* (request of core.plan, result or nil) */
-static int l_pattern(lua_State *L) {
+/* (request of core.plan, result or nil) gives a cached call that has no launches yet. */
+static int l_cached_call(lua_State *L) {
   lua_settop(L, 2);
-  Pattern *pattern = push_zeroed(L, sizeof *pattern);
+  CachedCall *cached = push_zeroed(L, sizeof *cached);
   lua_newtable(L);
   lua_setiuservalue(L, 3, 1);
-  PlanRequest *request = &pattern->request;
-  plan_read_request(L, request, pattern->order);
+  PlanRequest *request = &cached->request;
+  plan_read_request(L, request, cached->order);
   for (int i = 0; i < request->count; i++) {
     luaL_argcheck(L, request->roles[i] <= ROLE_OUTPUT, 1, "has whole arrays");
     if (request->roles[i] == ROLE_OUTPUT)
-      pattern->results[pattern->result_count++] = request->arrays[i]->layout;
+      cached->results[cached->result_count++] = request->arrays[i]->layout;
     request->arrays[i] = NULL;
   }
-  if (!lua_isnil(L, 2)) pattern->results[pattern->result_count++] = array_check(L, 2)->layout;
+  if (!lua_isnil(L, 2)) cached->results[cached->result_count++] = array_check(L, 2)->layout;
   lua_settop(L, 3);
   return 1;
 }
 
-/* (pattern, launches, result or nil, signature) */
-static int l_add_script(lua_State *L) {
+/* (cached call, launches, result or nil, signature) */
+static int l_add_launches(lua_State *L) {
   lua_settop(L, 4);
   luaL_checktype(L, 1, LUA_TUSERDATA);
   luaL_argcheck(L, luaL_len(L, 2) <= MOST_LAUNCHES, 2, "too many launches");
   lua_getiuservalue(L, 1, 1);
   lua_pushvalue(L, 4);
-  Script *script = push_zeroed(L, sizeof *script);
+  LaunchList *list = push_zeroed(L, sizeof *list);
   lua_newtable(L);
-  for (; lua_geti(L, 2, script->count + 1) != LUA_TNIL; lua_pop(L, 1)) {
-    read_launch(L, script, array_test(L, 3));
-    lua_geti(L, -1, 1);
-    lua_rawseti(L, -3, script->count);
+  for (; lua_geti(L, 2, list->count + 1) != LUA_TNIL; lua_pop(L, 1)) {
+    append_launch(L, list, array_test(L, 3));
+    lua_getfield(L, -1, "kernel");
+    lua_rawseti(L, -3, list->count);
   }
   lua_pop(L, 1);
   lua_setiuservalue(L, -2, 1);
@@ -97,25 +91,25 @@ static int l_add_script(lua_State *L) {
   return 0;
 }
 
-static cl_int run_script(const Script *script, Plan *plan, Storage *result) {
+static cl_int run_launches(lua_State *L, const LaunchList *list, Plan *plan, Storage *result) {
   Storage *scratch = NULL;
-  cl_int status = script->scratch_size > 0
-                      ? storage_try_create(plan->queue, script->scratch_size, &scratch)
+  cl_int status = list->scratch_size > 0
+                      ? storage_try_create(plan->queue, list->scratch_size, &scratch)
                       : CL_SUCCESS;
-  for (int i = 0; i < script->count && status == CL_SUCCESS; i++) {
-    const Launch *launch = &script->launches[i];
-    Storage *const storages[] = {[NUMBER] = NULL, [SCRATCH] = scratch, [RESULT] = result};
-    Extra extras[MAX_EXTRAS];
-    for (int k = 0; k < launch->count; k++)
-      extras[k] = (Extra){storages[launch->sources[k]], launch->numbers[k]};
-    status = routine_run(launch->routine, launch->groups, plan, extras, launch->count);
+  Storage *const storages[] = {
+      [SAME_NUMBER] = NULL, [NEW_SCRATCH] = scratch, [NEW_RESULT] = result};
+  for (int i = 0; i < list->count && status == CL_SUCCESS; i++) {
+    KernelLaunch repeated = list->launches[i].launch;
+    for (int k = 0; k < repeated.kernel->own_parameter_count; k++)
+      repeated.arguments[k].storage = storages[list->launches[i].sources[k]];
+    status = generated_kernel_launch(L, &repeated, plan);
   }
   storage_release(scratch);
   return status;
 }
 
-/* Pushes the pattern for the arguments from index 3 on, if there is one. */
-static const Pattern *push_pattern(lua_State *L, Queue *queue, int input_count) {
+/* Pushes the cached call for the arguments from index 3 on, if there is one. */
+static const CachedCall *push_cached_call(lua_State *L, Queue *queue, int input_count) {
   int top = lua_gettop(L);
   context_push_target(L, queue->context, queue->device);
   lua_pushvalue(L, 1);
@@ -124,8 +118,8 @@ static const Pattern *push_pattern(lua_State *L, Queue *queue, int input_count) 
   return lua_touserdata(L, -1);
 }
 
-/* (definition's key, number of inputs, arguments...) gives the results, or nothing. The target
-   holds the patterns, by definition and then by the key of the call. */
+/* (definition's key, number of inputs, arguments...) gives the results, or nothing. The device's
+   cache holds the cached calls, by the definition's key and then by the call's. */
 static int l_replay(lua_State *L) {
   int input_count = (int)luaL_checkinteger(L, 2), given = lua_gettop(L) - 2;
   Queue *queue = NULL;
@@ -133,10 +127,10 @@ static int l_replay(lua_State *L) {
     const Array *array = object_is_released(L, 3 + i) ? NULL : array_test(L, 3 + i);
     if (array) queue = array->queue;
   }
-  const Pattern *pattern = queue ? push_pattern(L, queue, input_count) : NULL;
-  if (!pattern) return 0;
+  const CachedCall *cached = queue ? push_cached_call(L, queue, input_count) : NULL;
+  if (!cached) return 0;
   int place = lua_gettop(L);
-  PlanRequest request = pattern->request;
+  PlanRequest request = cached->request;
   request.queue = queue;
   for (int i = 0; i < input_count; i++) {
     request.arrays[i] = array_test(L, 3 + i);
@@ -146,19 +140,19 @@ static int l_replay(lua_State *L) {
       return 0;
   }
   Array *result = NULL;
-  for (int i = 0; i < pattern->result_count; i++) {
-    result = array_create(L, queue, pattern->results[i].dtype, &pattern->results[i].shape);
+  for (int i = 0; i < cached->result_count; i++) {
+    result = array_create(L, queue, cached->results[i].dtype, &cached->results[i].shape);
     if (input_count + i < request.count) request.arrays[input_count + i] = result;
   }
-  evaluate_settle(L, &request);
+  materialize_shared_nodes(L, &request);
   lua_getiuservalue(L, place, 1);
   Plan plan;
   bool has_run = plan_build(&plan, &request) == CL_SUCCESS &&
                  signature_push_entry(L, &plan) != LUA_TNIL && result &&
-                 run_script(lua_touserdata(L, -1), &plan, result->storage) == CL_SUCCESS;
+                 run_launches(L, lua_touserdata(L, -1), &plan, result->storage) == CL_SUCCESS;
   plan_drop(&plan);
-  lua_settop(L, place + pattern->result_count);
-  if (has_run) return pattern->result_count;
+  lua_settop(L, place + cached->result_count);
+  if (has_run) return cached->result_count;
   for (int i = 0; i < input_count; i++)
     if (request.arrays[i]) node_unconsume(request.arrays[i]->node);
   while (lua_gettop(L) > place) array_discard(L);
@@ -166,7 +160,9 @@ static int l_replay(lua_State *L) {
 }
 
 void replay_open(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"pattern", l_pattern}, {"add_script", l_add_script}, {"replay", l_replay}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"cached_call", l_cached_call},
+                                       {"add_launches", l_add_launches},
+                                       {"replay", l_replay},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -1,16 +1,17 @@
 #include "linalg/matmul.h"
 
 #include "graph/evaluate.h"
-#include "graph/generated_kernel.h"
+#include "graph/launch.h"
 #include "linalg/clblast.h"
-#include "memory/collector.h"
 
 /* What the calls for one product share. */
 typedef struct {
   Gemm gemm;
   Queue *queue;
   Block *a, *b, *c;
-  size_t calls; /* that have been enqueued */
+  Product product;
+  size_t enqueued_calls;
+  cl_int failure;
 } Job;
 
 /* The array has three axes, and one of the last two is dense. */
@@ -39,7 +40,7 @@ static cl_int enqueue(Job *job, const Product *product, Block *temp) {
   if (status == CL_SUCCESS)
     status = clblast_multiply(&job->gemm, product, temp ? temp->mem : NULL, job->queue->handle,
                               command.wants_event ? &command.event : NULL);
-  job->calls += status == CL_SUCCESS;
+  job->enqueued_calls += status == CL_SUCCESS;
   return command_end_for_others(&command, status);
 }
 
@@ -114,6 +115,14 @@ static cl_int multiply(Job *job, const Product *product) {
   return splits ? multiply_in_halves(job, product) : status;
 }
 
+static cl_int enqueue_all(void *data) {
+  Job *job = data;
+  /* A second try would add again whatever the first had enqueued, so it only repeats the failure.
+   */
+  if (job->enqueued_calls == 0) job->failure = multiply(job, &job->product);
+  return job->failure;
+}
+
 /* (a, b, c), batches of floats or complex numbers. Adds the products to c, which nothing else has
    read yet. */
 static int l_multiply(lua_State *L) {
@@ -123,19 +132,16 @@ static int l_multiply(lua_State *L) {
   /* Its cache of programs would keep the context alive for ever. */
   c->queue->context->on_release = job.gemm.clear_cache;
   array_check_context(L, b, c->queue);
-  array_store(L, a);
-  array_store(L, b);
-  array_store(L, c);
+  array_evaluate(L, a);
+  array_evaluate(L, b);
+  array_evaluate(L, c);
   job.a = a->storage->block;
   job.b = b->storage->block;
   job.c = c->storage->block;
-  Product product = {
+  job.product = (Product){
       (size_t)extent[0], (size_t)extent[1], (size_t)extent[2], (size_t)a->layout.shape.extent[2],
       matrices_of(L, a), matrices_of(L, b), matrices_of(L, c)};
-  cl_int status = multiply(&job, &product);
-  /* A second try would add again whatever the first had enqueued. */
-  if (job.calls == 0 && memory_recover(L, status)) status = multiply(&job, &product);
-  if (status == CL_SUCCESS) status = launch_enqueued(c->queue);
+  cl_int status = launch(L, c->queue, enqueue_all, &job);
   if (clblast_status_name(status))
     fail(L, "cannot multiply the matrices with CLBlast (CLBlast%s)", clblast_status_name(status));
   check_status(L, status, "multiply the matrices with CLBlast");

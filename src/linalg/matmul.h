@@ -1,6 +1,6 @@
 /* Matrix products through CLBlast, which is opened when first needed. */
-#ifndef LUNACL_BLAS_H
-#define LUNACL_BLAS_H
+#ifndef LUNACL_MATMUL_H
+#define LUNACL_MATMUL_H
 
 #include <lua.h>
 

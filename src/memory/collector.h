@@ -1,6 +1,6 @@
 /* Device bytes drive Lua's collector, which sees only the small userdata that own them. */
-#ifndef LUNACL_MEMORY_H
-#define LUNACL_MEMORY_H
+#ifndef LUNACL_COLLECTOR_H
+#define LUNACL_COLLECTOR_H
 
 #include "runtime/queue.h"
 

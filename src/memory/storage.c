@@ -197,10 +197,13 @@ cl_int storage_detach(Storage *storage, Queue *queue, Span span, bool overwrites
   return CL_SUCCESS;
 }
 
+void storage_make_room_to_detach(lua_State *L, const Storage *storage, Queue *queue) {
+  if (storage->block->snapshots) memory_make_room(L, queue, storage->block->size);
+}
+
 void storage_prepare_write(lua_State *L, Storage *storage, Queue *queue, Span span,
                            bool overwrites) {
-  if (!storage->block->snapshots) return;
-  memory_make_room(L, queue, storage->block->size);
+  storage_make_room_to_detach(L, storage, queue);
   cl_int status;
   WITH_RECOVERY(L, status, storage_detach(storage, queue, span, overwrites));
   check_status(L, status, "keep the old values for the expressions that read them");

@@ -51,6 +51,9 @@ bool storage_is_shared(const Storage *storage);
 /* Call before writing within the span. `overwrites` promises that every byte of it is written. */
 cl_int storage_detach(Storage *storage, Queue *queue, Span span, bool overwrites);
 
+/* Call before detaching, which may allocate a copy. Finalizers may run. */
+void storage_make_room_to_detach(lua_State *L, const Storage *storage, Queue *queue);
+
 /* The same, making room first and raising on failure. */
 void storage_prepare_write(lua_State *L, Storage *storage, Queue *queue, Span span,
                            bool overwrites);

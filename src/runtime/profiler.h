@@ -1,6 +1,6 @@
 /* Times every command, for cl.profile. Meanwhile each queue works through a profiling twin. */
-#ifndef LUNACL_RECORDING_H
-#define LUNACL_RECORDING_H
+#ifndef LUNACL_PROFILER_H
+#define LUNACL_PROFILER_H
 
 #include "runtime/queue.h"
 

@@ -264,10 +264,7 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
   if (status == CL_SUCCESS)
     status = cl.GetDeviceInfo(device, CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, sizeof double_width,
                               &double_width, NULL);
-  size_t largest_group = 0, argument_bytes = 0;
-  if (status == CL_SUCCESS)
-    status = cl.GetDeviceInfo(device, CL_DEVICE_MAX_PARAMETER_SIZE, sizeof argument_bytes,
-                              &argument_bytes, NULL);
+  size_t largest_group = 0;
   if (status == CL_SUCCESS)
     status = cl.GetDeviceInfo(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof largest_group,
                               &largest_group, NULL);
@@ -288,7 +285,6 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
                    .has_float64 = double_width > 0,
                    .has_groups = largest_group > 1,
                    .alignment = bits >= 1024 ? bits / 8 : 128,
-                   .most_argument_bytes = argument_bytes,
                    .next = state->queues};
   state->queues = *result = queue;
   state->stats.objects++;

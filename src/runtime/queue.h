@@ -13,9 +13,8 @@ struct Queue {
   cl_command_queue own_handle;
   cl_device_id device;
   bool in_order, is_profiling, has_float64, has_groups;
-  bool is_lent;     /* a host orders its own work on arrays by this queue */
-  size_t alignment; /* of a sub-buffer's start */
-  size_t most_argument_bytes;
+  bool is_lent;               /* a host orders its own work on arrays by this queue */
+  size_t alignment;           /* of a sub-buffer's start */
   Fence *open;                /* covers the commands since the last one with an event */
   Fence *first, *last;        /* those with events, oldest first */
   Fence *before_last;         /* NULL unless it is known */

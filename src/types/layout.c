@@ -34,10 +34,10 @@ bool shape_broadcast(Shape *shape, const Shape *other) {
 }
 
 bool shape_fits(const Shape *shape, const Shape *target) {
-  for (int place = 1; place <= shape->ndim; place++) {
-    int64_t extent = extent_from_end(shape, place);
-    if (extent != 1 && extent != extent_from_end(target, place)) return false;
-  }
+  Shape both = *target;
+  if (!shape_broadcast(&both, shape)) return false;
+  for (int place = 1; place <= both.ndim; place++)
+    if (extent_from_end(&both, place) != extent_from_end(target, place)) return false;
   return true;
 }
 
@@ -98,6 +98,14 @@ Layout layout_contiguous(const DType *dtype, const Shape *shape) {
     if (shape->extent[axis] > 0) stride *= shape->extent[axis];
   }
   return layout;
+}
+
+Layout layout_broadcast(const Layout *layout, const Shape *shape) {
+  Layout view = {.dtype = layout->dtype, .shape = *shape, .offset = layout->offset};
+  for (int place = 1; place <= shape->ndim && place <= layout->shape.ndim; place++)
+    if (extent_from_end(&layout->shape, place) == extent_from_end(shape, place))
+      view.stride[shape->ndim - place] = layout->stride[layout->shape.ndim - place];
+  return view;
 }
 
 bool layout_is_contiguous(const Layout *layout) {

@@ -45,6 +45,10 @@ const char *shape_describe(lua_State *L, const Shape *shape);
 void push_integers(lua_State *L, const int64_t *values, int count);
 
 Layout layout_contiguous(const DType *dtype, const Shape *shape);
+
+/* The same elements in a shape that they fit. An axis along which they repeat has stride 0. */
+Layout layout_broadcast(const Layout *layout, const Shape *shape);
+
 bool layout_is_contiguous(const Layout *layout);
 bool layout_equal(const Layout *a, const Layout *b);
 size_t layout_bytes(const Layout *layout);

@@ -49,7 +49,10 @@ local function add_privately(places, count, weights, settings)
   local totals <close> = core.empty(places.queue, { rows, count }, weights and weights.dtype or "uint32")
   local plan <close>, signature = core.plan { queue = places.queue, shape = places.shape, inputs = { places, weights } }
   kernel_cache.launch(places.queue, TEMPLATE, signature, settings, function(compiled)
-    return core.run(compiled.bins, rows, plan, totals, count, chunk)
+    return core.run(
+      plan,
+      { kernel = compiled.bins, groups = rows, arguments = { totals = totals, bins = count, chunk = chunk } }
+    )
   end)
   return reduce.sum(totals, { axis = 1, dtype = weights and weights.dtype or "int64" })
 end

@@ -1,17 +1,18 @@
---- The fused loader: OpenCL C that turns a signature's expressions, views and broadcasting into
---- "the inputs at this place". Every primitive reads and writes its arrays through it.
---- kernels/common/cursor.cl states what is defined here.
+--- Writes the loader: the OpenCL C that gives an element's inputs, by computing a signature's
+--- expressions over its views. Every primitive reads and writes its arrays through it.
+--- kernels/common/cursor.cl lists what it defines.
 
 local dtypes = require "lunacl.base.dtypes"
 local operations = require "lunacl.codegen.operations"
+local parameters = require "lunacl.codegen.parameters"
 
 local ctype = operations.ctype
 local loader = {}
 
---- Whole accesses, by their size in bytes.
+--- The type that loads or stores a pack in one access, by the pack's size in bytes.
 local WORDS = { [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
 
---- A list of lines that formats what it is given.
+--- Gives a list of lines, and a function that formats a line and appends it.
 ---@return string[] lines
 ---@return fun(format: string, ...: any) add
 local function writer()
@@ -21,113 +22,123 @@ local function writer()
   end
 end
 
----@param stream lunacl.Stream
----@return string
-local function qualifier(stream)
-  return (stream.role == "output" or stream.role == "whole_output") and "global" or "global const"
+---@param array lunacl.PlanArray
+---@return boolean
+local function is_written(array)
+  return array.role == "output" or array.role == "whole_output"
 end
 
---- The type of a pointer to a stream's elements.
----@param stream lunacl.Stream
+---@param array lunacl.PlanArray
 ---@return string
-function loader.pointer_type(stream)
-  return ("%s %s *"):format(qualifier(stream), ctype(stream.dtype))
+local function qualifier(array)
+  return is_written(array) and "global" or "global const"
+end
+
+--- The type of a pointer to an array's elements.
+---@param array lunacl.PlanArray
+---@return string
+function loader.pointer_type(array)
+  return ("%s %s *"):format(qualifier(array), ctype(array.dtype))
+end
+
+--- The pointer types of an array's data: as the kernel's parameter, and as the member of Args.
+--- They differ for a whole array, whose offset is counted in bytes.
+---@param array lunacl.PlanArray
+---@return string parameter
+---@return string member
+local function data_types(array)
+  local of_elements, of_bytes = loader.pointer_type(array), qualifier(array) .. " uchar *"
+  if array.stride_kind == "bytes" then return of_bytes, of_bytes end
+  return array.stride_kind == "none" and of_bytes or of_elements, of_elements
 end
 
 ---@param signature lunacl.Signature
----@param stream lunacl.Stream
----@return integer
-local function stride_count(signature, stream)
-  if stream.access == "w" then return 0 end
-  return signature.ndim - ((stream.access == "s" or stream.access == "b") and 0 or 1)
+---@param parameter lunacl.PlanParameter
+---@return string
+local function declare_parameter(signature, parameter)
+  if parameter.value == "layout_buffer" then return "global const long *restrict " .. parameter.name end
+  if parameter.value ~= "data" then return ("%s %s"):format(ctype(parameter.dtype or "int64"), parameter.name) end
+  local array = signature.arrays[parameter.index]
+  -- An array that is read is a snapshot, so only two written arrays can share a buffer.
+  return ("%s%s%s"):format(data_types(array), is_written(array) and "" or "restrict ", parameter.name)
 end
 
---- The kernel's first parameters, in the order in which the core binds them, and their struct.
+--- Defines PLAN_PARAMETERS, the struct Args that holds their values, and its initializer ARGS.
 ---@param signature lunacl.Signature
+---@param list lunacl.PlanParameter[]
 ---@return string
-local function declare_streams(signature)
-  local parameters, parameter = writer()
+local function declare_args(signature, list)
+  local declarations, value_of, buffered = {}, {}, 0
+  for _, parameter in ipairs(list) do
+    if parameter.is_buffered then
+      value_of[parameter.name], buffered = ("layout[%d]"):format(buffered), buffered + 1
+    else
+      value_of[parameter.name] = parameter.name
+      declarations[#declarations + 1] = declare_parameter(signature, parameter)
+    end
+  end
+
   local members, member = writer()
   local values, value = writer()
-  local extents, buffered = { "0" }, 0
-  --- The kernel's expression for the next extent, offset or stride.
-  local function next_long(name)
-    if not signature.has_layout_buffer then
-      parameter("long %s", name)
-      return name
-    end
-    buffered = buffered + 1
-    return ("layout[%d]"):format(buffered - 1)
-  end
-  parameter "long size"
-  for axis = 2, signature.ndim do
-    extents[axis] = next_long("extent" .. axis)
-  end
-  member "Index size, extent[AXES];"
-  value("size, {%s}", table.concat(extents, ", "))
-  for id, stream in ipairs(signature.arrays) do
-    if stream.role ~= "index" then
-      local in_bytes = stream.access == "b" or stream.access == "w"
-      local given = in_bytes and qualifier(stream) .. " uchar *" or loader.pointer_type(stream)
-      local kept = stream.access == "w" and loader.pointer_type(stream) or given
-      -- What is read is a snapshot, so only two written streams can be one buffer.
-      parameter("%s%sdata%d", given, qualifier(stream) == "global" and "" or "restrict ", id)
-      member("%sdata%d;", kept, id)
-      value("(%s)(data%d + %s)", kept, id, next_long("offset" .. id))
-    else
-      next_long("offset" .. id)
-    end
-    for axis = 1, stride_count(signature, stream) do
-      member("Index stride%d_%d;", id, axis)
-      value("%s", next_long(("stride%d_%d"):format(id, axis)))
+  local extents = { "0" }
+  for _, parameter in ipairs(list) do
+    local name = parameter.name
+    if parameter.value == "extent" then
+      extents[parameter.axis] = value_of[name]
+    elseif parameter.value == "data" then
+      local _, pointer = data_types(signature.arrays[parameter.index])
+      member("%s%s;", pointer, name)
+      value(", (%s)(%s + %s)", pointer, name, value_of["offset" .. parameter.index])
+    elseif parameter.value == "stride" or parameter.value == "scalar" then
+      member("%s %s;", parameter.dtype and ctype(parameter.dtype) or "Index", name)
+      value(", %s", value_of[name])
     end
   end
-  for id, step in ipairs(signature.steps) do
-    if step.name == "scalar" then
-      parameter("%s scalar%d", ctype(step.dtype), id)
-      member("%s scalar%d;", ctype(step.dtype), id)
-      value("scalar%d", id)
-    end
-  end
-  if signature.has_layout_buffer then parameter "global const long *restrict layout" end
-  return ("typedef struct {\n  %s\n} Args;\n#define PLAN_PARAMETERS %s\n#define ARGS {%s}"):format(
+  return ([[
+typedef struct {
+  Index size, extent[AXES];
+  %s
+} Args;
+#define PLAN_PARAMETERS %s
+#define ARGS {size, {%s}%s}]]):format(
     table.concat(members, "\n  "),
-    table.concat(parameters, ", "),
-    table.concat(values, ", ")
+    table.concat(declarations, ", "),
+    table.concat(extents, ", "),
+    table.concat(values)
   )
 end
 
---- A stream's element `k` places after the cursor.
+--- An array's element `k` places after the cursor.
 ---@param signature lunacl.Signature
----@param stream lunacl.Stream
+---@param array lunacl.PlanArray
 ---@param k string
 ---@return string
-local function element(signature, stream, k)
+local function element(signature, array, k)
   local terms, term = writer()
   for axis = 1, signature.ndim - 1 do
-    term("c.at[%d] * args->stride%d_%d", axis - 1, stream.id, axis)
+    term("c.at[%d] * args->stride%d_%d", axis - 1, array.id, axis)
   end
-  if stride_count(signature, stream) == signature.ndim then
-    term("(c.at[AXES - 1] + %s) * args->stride%d_%d", k, stream.id, signature.ndim)
+  if parameters.stride_count(signature, array) == signature.ndim then
+    term("(c.at[AXES - 1] + %s) * args->stride%d_%d", k, array.id, signature.ndim)
   else
-    term(stream.access == "z" and "0" or "c.at[AXES - 1] + %s", k)
+    term(array.stride_kind == "zero" and "0" or "c.at[AXES - 1] + %s", k)
   end
-  -- Positions always start at 0.
-  if stream.role == "index" then return table.concat(terms, " + ") end
-  local address = ("args->data%d + (%s)"):format(stream.id, table.concat(terms, " + "))
-  return stream.access == "b" and ("*(%s)(%s)"):format(loader.pointer_type(stream), address)
+  -- An index array has no memory, and its offset is always 0.
+  if array.role == "index" then return table.concat(terms, " + ") end
+  local address = ("args->data%d + (%s)"):format(array.id, table.concat(terms, " + "))
+  return array.stride_kind == "bytes" and ("*(%s)(%s)"):format(loader.pointer_type(array), address)
     or ("*(%s)"):format(address)
 end
 
---- The declaration of a stream's pack, and the place in memory that holds it.
+--- The declaration of an array's pack, and the place in memory that holds it.
 ---@param signature lunacl.Signature
----@param stream lunacl.Stream
+---@param array lunacl.PlanArray
 ---@return string declaration
 ---@return string memory
-local function pack_of(signature, stream)
-  local word = WORDS[dtypes.facts(stream.dtype).size * signature.pack]
-  return ("union { %s all; %s each[PACK]; } pack%d;"):format(word, ctype(stream.dtype), stream.id),
-    ("*(%s %s *)&%s"):format(qualifier(stream), word, element(signature, stream, "0"))
+local function pack_of(signature, array)
+  local word = WORDS[dtypes.facts(array.dtype).size * signature.pack]
+  return ("union { %s all; %s each[PACK]; } pack%d;"):format(word, ctype(array.dtype), array.id),
+    ("*(%s %s *)&%s"):format(qualifier(array), word, element(signature, array, "0"))
 end
 
 ---@param name string
@@ -165,16 +176,16 @@ local function compute(step, line)
   return operations.convert(expression, result, step.dtype), needed
 end
 
---- The function from loaded elements to the inputs, with each step once.
+--- Defines `evaluate`, which computes the inputs from the loaded elements, and each step only once.
 ---@param signature lunacl.Signature
 ---@return string
 local function define_evaluate(signature)
   local lines, line = writer()
-  local parameters, functions = { "const Args *args" }, {}
+  local declarations, functions = { "const Args *args" }, {}
   for id, step in ipairs(signature.steps) do
     local expression, needed
-    if step.stream then
-      parameters[#parameters + 1] = ("%s loaded%d"):format(ctype(step.dtype), id)
+    if step.array then
+      declarations[#declarations + 1] = ("%s loaded%d"):format(ctype(step.dtype), id)
       expression = "loaded" .. id .. (step.dtype == "bool" and " != 0" or "")
     elseif step.name == "scalar" then
       expression = "args->scalar" .. id
@@ -192,7 +203,7 @@ local function define_evaluate(signature)
   end
   return ("%sINLINE Inputs evaluate(%s) {\n%s\n  const Inputs in = {%s};\n  return in;\n}"):format(
     table.concat(functions),
-    table.concat(parameters, ", "),
+    table.concat(declarations, ", "),
     table.concat(lines, "\n"),
     table.concat(results, ", ")
   )
@@ -205,18 +216,19 @@ local function define_loads(signature)
   local fetches, fetch = writer()
   local single, packed = { "args" }, { "args" }
   for _, step in ipairs(signature.steps) do
-    local stream = step.stream
-    if stream then
-      single[#single + 1] = element(signature, stream, "k")
-      packed[#packed + 1] = stream.access == "a" and ("pack%d.each[k]"):format(stream.id) or single[#single]
-      if stream.role ~= "index" and (stream.access == "a" or stream.access == "u") then
-        fetch("  fetch_line(&%s);\n", element(signature, stream, "0"))
+    local array = step.array
+    if array then
+      single[#single + 1] = element(signature, array, "k")
+      packed[#packed + 1] = array.stride_kind == "aligned" and ("pack%d.each[k]"):format(array.id) or single[#single]
+      if array.role ~= "index" and (array.stride_kind == "aligned" or array.stride_kind == "unit") then
+        fetch("  fetch_line(&%s);\n", element(signature, array, "0"))
       end
-      if stream.role == "index" and stream.access == "u" and signature.ndim == 1 then
-        packed[#packed] = "(ulong)c.at[0] / PACK * PACK | k" -- so a compiler sees which share a random block
-      elseif stream.access == "a" then
-        local declaration, memory = pack_of(signature, stream)
-        pack("  %s\n  pack%d.all = %s;\n", declaration, stream.id, memory)
+      if array.role == "index" and array.stride_kind == "unit" and signature.ndim == 1 then
+        -- Written this way, the compiler sees that a pack's positions share one block of random bits.
+        packed[#packed] = "(ulong)c.at[0] / PACK * PACK | k"
+      elseif array.stride_kind == "aligned" then
+        local declaration, memory = pack_of(signature, array)
+        pack("  %s\n  pack%d.all = %s;\n", declaration, array.id, memory)
       end
     end
   end
@@ -232,23 +244,23 @@ INLINE void fetch_early(const Args *args, Cursor c) {
 end
 
 ---@param signature lunacl.Signature
----@param outputs lunacl.Stream[]
+---@param outputs lunacl.PlanArray[]
 ---@return string
 local function define_stores(signature, outputs)
   local singles, single = writer()
   local packs, pack = writer()
-  for place, stream in ipairs(outputs) do
-    local destination = element(signature, stream, "k")
+  for place, array in ipairs(outputs) do
+    local destination = element(signature, array, "k")
     single("  %s = out.out%d;\n", destination, place)
-    if stream.access == "a" then
-      local declaration, memory = pack_of(signature, stream)
+    if array.stride_kind == "aligned" then
+      local declaration, memory = pack_of(signature, array)
       pack(
         "  %s\n  FOR_UNROLLED (int k = 0; k < PACK; k++) pack%d.each[k] = out[k].out%d;\n  %s = pack%d.all;\n",
         declaration,
-        stream.id,
+        array.id,
         place,
         memory,
-        stream.id
+        array.id
       )
     else
       pack("  FOR_UNROLLED (int k = 0; k < PACK; k++) %s = out[k].out%d;\n", destination, place)
@@ -262,24 +274,25 @@ INLINE void store_pack(const Args *args, Cursor c, const Outputs *out) {
 end
 
 ---@param signature lunacl.Signature
----@param role string
----@return lunacl.Stream[]
+---@param role lunacl.Role
+---@return lunacl.PlanArray[]
 function loader.arrays(signature, role)
-  local streams = {}
-  for _, stream in ipairs(signature.arrays) do
-    if stream.role == role then streams[#streams + 1] = stream end
+  local arrays = {}
+  for _, array in ipairs(signature.arrays) do
+    if array.role == role then arrays[#arrays + 1] = array end
   end
-  return streams
+  return arrays
 end
 
 ---@param signature lunacl.Signature
+---@param plan_parameters lunacl.PlanParameter[]
 ---@param is_wide boolean whether to index with 64 bits
 ---@return string
-function loader.source(signature, is_wide)
+function loader.source(signature, plan_parameters, is_wide)
   local outputs = loader.arrays(signature, "output")
   local is_crossed = false
-  for _, stream in ipairs(signature.arrays) do
-    is_crossed = is_crossed or signature.ndim > 1 and stream.access == "s" and stream.role ~= "index"
+  for _, array in ipairs(signature.arrays) do
+    is_crossed = is_crossed or signature.ndim > 1 and array.stride_kind == "elements" and array.role ~= "index"
   end
   local has_draws = false
   for _, step in ipairs(signature.steps) do
@@ -289,7 +302,7 @@ function loader.source(signature, is_wide)
     ("#define IS_CROSSED %d\n#define HAS_DRAWS %d"):format(is_crossed and 1 or 0, has_draws and 1 or 0),
     ("#define AXES %d\n#define PACK %d"):format(signature.ndim, signature.pack),
     ("typedef %s Index;"):format(is_wide and "long" or "int"),
-    declare_streams(signature),
+    declare_args(signature, plan_parameters),
     declare_record("Inputs", "in", signature.inputs),
     declare_record("Outputs", "out", outputs),
     '#include "common/cursor.cl"',

@@ -1,34 +1,32 @@
---- Parses the signature that the core makes for a launch: its structure, types and layout classes.
----
---- "<axes> <pack> <int or long> [buffer]|<streams>|<steps>|<inputs>", with commas between streams and steps:
---- a stream is "<role> <dtype> <access>", and a step "load <dtype> <stream>", "scalar <dtype>" or
---- "<operation> <dtype>" followed by "<step> <dtype>" for each operand. Numbers count from 1.
+--- Parses the signature that the core makes for a launch. src/graph/plan.h gives its grammar.
 
 local signature = {}
 
---- Along the last axis: "a" unit stride and aligned to the pack, "u" unit stride, "z" stride 0,
---- "s" any stride, "b" strides in bytes. "w" is a whole array, indexed by hand.
----@alias lunacl.Access "a"|"u"|"z"|"s"|"b"|"w"
+--- How an array's elements lie along the innermost axis; see StrideKind in src/graph/plan.h.
+---@alias lunacl.StrideKind "aligned"|"unit"|"zero"|"elements"|"bytes"|"none"
 
----@class lunacl.Stream
+--- An array of the role "index" has no memory: each element is its own position.
+---@alias lunacl.Role "input"|"output"|"whole_input"|"whole_output"|"index"
+
+---@class lunacl.PlanArray
 ---@field id integer
----@field role "input"|"output"|"whole_input"|"whole_output"|"index"
+---@field role lunacl.Role
 ---@field dtype string
----@field access lunacl.Access
+---@field stride_kind lunacl.StrideKind
 
+--- One value of an element: a load, a scalar, or an operation on earlier steps.
 ---@class lunacl.Step
 ---@field id integer
----@field name string
+---@field name string "load", "scalar", or the operation's
 ---@field dtype string
----@field stream? lunacl.Stream
+---@field array? lunacl.PlanArray the one that a load reads
 ---@field operands {step: lunacl.Step, dtype: string}[]
 
 ---@class lunacl.Signature
 ---@field ndim integer
----@field pack integer elements in one 16-byte access
+---@field pack integer the elements in one vector access
 ---@field is_wide boolean whether indices need 64 bits
----@field has_layout_buffer boolean whether extents, offsets and strides are too many to be arguments
----@field streams lunacl.Stream[]
+---@field arrays lunacl.PlanArray[]
 ---@field steps lunacl.Step[]
 ---@field inputs lunacl.Step[]
 
@@ -45,19 +43,18 @@ end
 ---@param text string
 ---@return lunacl.Signature
 function signature.parse(text)
-  local header, streams, steps, inputs = text:match "^(.-)|(.-)|(.-)|(.*)$"
-  local ndim, pack, index, layout = table.unpack(words_of(header))
+  local header, arrays, steps, inputs = text:match "^(.-)|(.-)|(.-)|(.*)$"
+  local ndim, pack, index = table.unpack(words_of(header))
   local parsed = { ndim = ndim, pack = pack, is_wide = index == "long", arrays = {}, steps = {}, inputs = {} }
-  parsed.has_layout_buffer = layout == "buffer"
-  for entry in streams:gmatch "[^,]+" do
-    local role, dtype, access = table.unpack(words_of(entry))
-    table.insert(parsed.arrays, { id = #parsed.arrays + 1, role = role, dtype = dtype, access = access })
+  for entry in arrays:gmatch "[^,]+" do
+    local role, dtype, stride_kind = table.unpack(words_of(entry))
+    table.insert(parsed.arrays, { id = #parsed.arrays + 1, role = role, dtype = dtype, stride_kind = stride_kind })
   end
   for entry in steps:gmatch "[^,]+" do
     local words = words_of(entry)
     local step = { id = #parsed.steps + 1, name = words[1], dtype = words[2], operands = {} }
     if step.name == "load" then
-      step.stream = parsed.arrays[words[3]]
+      step.array = parsed.arrays[words[3]]
     else
       for place = 3, #words, 2 do
         table.insert(step.operands, { step = parsed.steps[words[place]], dtype = words[place + 1] })

@@ -1,17 +1,18 @@
---- Puts a generated program together: types, loader, glue and kernels, then the user's own code.
---- The user's code comes last and the library steps aside, so that neither can disturb the other.
+--- Assembles a generated program: types, loader, glue and kernels, and then the user's own code.
+--- The user's code comes last and the library's names give way to it, so the two cannot clash.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local loader = require "lunacl.codegen.loader"
 local options = require "lunacl.base.options"
+local parameters = require "lunacl.codegen.parameters"
 
 local source = {}
 
---- What a primitive adds to the loader.
+--- What a primitive adds to the loader, to make a program.
 ---@class lunacl.Parts
 ---@field file string its kernels, under kernels/
----@field glue? string the definitions that this file expects
+---@field glue? string the definitions that those kernels expect
 ---@field dtypes? string[] types used beyond the signature's
 ---@field user? lunacl.Piece[]
 
@@ -40,7 +41,7 @@ end
 ---@param library string
 ---@param taken table<string, true>
 ---@return string
-local function step_aside(library, taken)
+local function rename_clashes(library, taken)
   local renamed = {}
   for _, pattern in ipairs { "\nINLINE [^(\n]-([%w_]+)%(", "\ntypedef [^\n]-([%w_]+);%f[\n]", "\n} ([%w_]+);" } do
     for name in library:gmatch(pattern) do
@@ -65,8 +66,10 @@ end
 ---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@param parts lunacl.Parts
+---@param plan_parameters lunacl.PlanParameter[]
 ---@return lunacl.Piece[]
-function source.assemble(signature, settings, parts)
+---@return table<string, string[]> own_parameters by the kernel's name
+function source.assemble(signature, settings, parts, plan_parameters)
   local types, taken = { table.unpack(parts.dtypes or {}) }, {}
   for _, items in ipairs { signature.arrays, signature.steps } do
     for _, item in ipairs(items) do
@@ -88,17 +91,17 @@ function source.assemble(signature, settings, parts)
   local library = with_includes(
     ('%s#include "common/prelude.cl"\n%s\n%s\n#include "%s"'):format(
       define_settings(settings),
-      loader.source(signature, is_wide),
+      loader.source(signature, plan_parameters, is_wide),
       parts.glue or "",
       parts.file
     ),
     {}
   )
-  local text = source.file "common/extensions.cl" .. structs .. step_aside(library, taken)
+  local text = source.file "common/extensions.cl" .. structs .. rename_clashes(library, taken)
   for name in (parts.user and library or ""):gmatch "#define ([%w_]+)" do
     text = ("%s#undef %s\n"):format(text, name)
   end
-  return { { text = text }, table.unpack(parts.user or {}) }
+  return { { text = text }, table.unpack(parts.user or {}) }, parameters.of_kernels(library)
 end
 
 return source

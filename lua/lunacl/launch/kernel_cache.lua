@@ -4,6 +4,7 @@ local build = require "lunacl.program.build"
 local core = require "lunacl.core"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
+local parameters = require "lunacl.codegen.parameters"
 local signatures = require "lunacl.codegen.signature"
 local source = require "lunacl.codegen.source"
 
@@ -74,9 +75,12 @@ local function compile(queue, template, signature, settings, limit)
     )
   )
   settings = options.merge(settings, { group = group, ptx = group >= 32 and settings.ptx or 0 })
+  local plan_parameters = parameters.of_plan(signature, device.max_parameter_size)
+  local pieces, own_parameters =
+    source.assemble(signature, settings, template.parts(signature, settings), plan_parameters)
   local program <close> = build.program {
     queue = queue,
-    pieces = source.assemble(signature, settings, template.parts(signature, settings)),
+    pieces = pieces,
     name = ("'%s'"):format(template.name),
     flags = kernel_cache.flags(device, template.flags),
     is_generated = true,
@@ -86,9 +90,16 @@ local function compile(queue, template, signature, settings, limit)
   for _, name in ipairs(kernels.names(program)) do
     local entry = name:match "^lunacl_(.*)"
     if entry then
-      local routine, largest = core.routine(program, name, template.name, group, compiled.tile)
+      local kernel, largest = core.generated_kernel(program, {
+        name = name,
+        label = template.name,
+        group = group,
+        tile = compiled.tile,
+        plan_parameters = plan_parameters,
+        own_parameters = own_parameters[name],
+      })
       if largest < group and group > 1 then return compile(queue, template, signature, settings, largest) end
-      compiled[entry] = routine
+      compiled[entry] = kernel
     end
   end
   return compiled

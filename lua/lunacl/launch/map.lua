@@ -57,7 +57,7 @@ function map.run(bound, template, settings, size)
     if compiled.settings.variant == "serial" then
       groups = math.max(groups, math.min(size // 16, 8 * compiled.settings.units))
     end
-    return replay.run(bound, plan, signature, { { compiled.map, groups } })
+    return replay.run(bound, plan, signature, { { kernel = compiled.map, groups = groups } })
   end)
 end
 

@@ -2,6 +2,7 @@
 
 local core = require "lunacl.core"
 local kernel_cache = require "lunacl.launch.kernel_cache"
+local options = require "lunacl.base.options"
 local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
@@ -170,21 +171,18 @@ function reduce_scan.run(bound, job, results)
     local chunk, batch, groups = cut(job, compiled)
     local chunks, launches = math.max(pieces(job.length, chunk), 1), {}
     local partials <close> = core.empty(bound.queue, scratch_size(job, chunks), "uint8")
-    local is_exclusive, has_total = job.is_exclusive and 1 or 0, results and 1 or 0
+    local common = {
+      rows = job.rows,
+      length = job.length,
+      chunk = chunk,
+      chunks = chunks,
+      partials = partials,
+      results = results or partials,
+      is_exclusive = job.is_exclusive and 1 or 0,
+      has_total = results and 1 or 0,
+    }
     schedule(job, compiled, chunks, batch, groups, function(kernel, count, rows)
-      launches[#launches + 1] = {
-        kernel,
-        count,
-        job.rows,
-        job.length,
-        chunk,
-        chunks,
-        rows,
-        partials,
-        results or partials,
-        is_exclusive,
-        has_total,
-      }
+      launches[#launches + 1] = { kernel = kernel, groups = count, arguments = options.merge(common, { batch = rows }) }
     end)
     return replay.run(bound, plan, signature, launches, results)
   end)

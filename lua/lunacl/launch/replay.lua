@@ -1,26 +1,26 @@
---- Makes a call's launches, and hands them to the core to repeat; see src/replay.h.
+--- Makes a call's launches, and hands them to the core to repeat; see src/graph/replay.h.
 
 local core = require "lunacl.core"
 
 local replay = {}
 
-local MOST_PATTERNS = 64 -- for each generator on each device
+local MOST_CALLS = 64 -- for each generator on each device
 
 ---@param bound lunacl.Call
 ---@param signature string
----@param launches any[][]
+---@param launches lunacl.Launch[]
 ---@param result? lunacl.Array
 local function remember(bound, signature, launches, result)
   local cache, key = core.device_cache(bound.queue), bound.definition.key
-  local patterns = cache[key]
-  if not patterns or patterns.count == MOST_PATTERNS then
-    patterns = { count = 0 } --[[@as table]]
-    cache[key] = patterns
+  local calls = cache[key]
+  if not calls or calls.count == MOST_CALLS then
+    calls = { count = 0 } --[[@as table]]
+    cache[key] = calls
   end
-  if not patterns[bound.key] then
-    patterns[bound.key], patterns.count = core.pattern(bound, result), patterns.count + 1
+  if not calls[bound.key] then
+    calls[bound.key], calls.count = core.cached_call(bound, result), calls.count + 1
   end
-  core.add_script(patterns[bound.key], launches, result, signature)
+  core.add_launches(calls[bound.key], launches, result, signature)
 end
 
 --- Gives false if the device refused a group. A call that `is_repeatable` must return just its
@@ -28,12 +28,12 @@ end
 ---@param bound lunacl.Call
 ---@param plan lunacl.Object
 ---@param signature string
----@param launches any[][] the arguments of `core.run`, less the plan
+---@param launches lunacl.Launch[]
 ---@param result? lunacl.Array one that is among those arguments; any other array there is scratch
 ---@return boolean
 function replay.run(bound, plan, signature, launches, result)
   for _, launch in ipairs(launches) do
-    if not core.run(launch[1], launch[2], plan, table.unpack(launch, 3)) then return false end
+    if not core.run(plan, launch) then return false end
   end
   if bound.is_repeatable then remember(bound, signature, launches, result) end
   return true

@@ -12,6 +12,11 @@
 ---@class lunacl.TemporaryFolder: lunacl.Object
 ---@field path string
 
+---@class lunacl.Launch
+---@field kernel lunacl.GeneratedKernel
+---@field groups integer
+---@field arguments? table<string, integer|lunacl.Array> by the names of the kernel's own parameters
+
 ---@class lunacl.Core
 ---@field methods table<string, table> by kind of object
 ---@field hooks table<string, function> see src/base/hooks.h
@@ -106,18 +111,21 @@
 ---@field check_use fun(a: lunacl.Array, queue: lunacl.Queue, is_written?: boolean)
 ---@field check_shape fun(shape: any): integer[]
 ---@field broadcast fun(a: integer[], b: integer[]): integer[]?
+---@field fits fun(shape: integer[], target: integer[]): boolean
+---@field broadcast_view fun(a: lunacl.Array, shape: integer[]): lunacl.Array
 ---@field cast fun(a: lunacl.Array, dtype: string): lunacl.Array lazy
 ---@field dtype_beside fun(list: table, dtype: string): string the type of a list as an operand
 ---@field fromvalue fun(queue: lunacl.Queue, value: any, dtype?: string): lunacl.Array
 ---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
 ---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
 ---@field call_key fun(inputs: integer, ...): string?
----@field pattern fun(request: table, result?: lunacl.Array): userdata
----@field add_script fun(pattern: userdata, launches: any[][], result: lunacl.Array?, signature: string)
+---@field cached_call fun(request: table, result?: lunacl.Array): userdata
+---@field add_launches fun(call: userdata, launches: lunacl.Launch[], result: lunacl.Array?, signature: string)
 ---@field replay fun(key: string, inputs: integer, ...): lunacl.Array?, ...
 ---@field plan fun(request: table): lunacl.Object, string the plan and its signature
----@field routine fun(program: lunacl.Program, name: string, ...): lunacl.GeneratedKernel, integer
----@field run fun(kernel: lunacl.GeneratedKernel, n: integer, plan: lunacl.Object, ...): boolean false if refused
+---@field generated_kernel fun(program: lunacl.Program, fields: table): lunacl.GeneratedKernel, integer
+---@field max_own_parameters integer
+---@field run fun(plan: lunacl.Object, launch: lunacl.Launch): boolean false if the work-group was refused
 ---@field program fun(queue: lunacl.Queue, is_chosen: boolean, text: string, is_il?: boolean): lunacl.Program
 ---@field program_of_binaries fun(queue: lunacl.Queue, is_chosen: boolean, binaries: string[]): lunacl.Program
 ---@field binaries fun(program: lunacl.Program): string[]

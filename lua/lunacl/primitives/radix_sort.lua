@@ -4,6 +4,7 @@ local accumulate = require "lunacl.array.accumulate"
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local kernel_cache = require "lunacl.launch.kernel_cache"
+local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
@@ -98,12 +99,14 @@ local function allocate(sort, shape)
   return setmetatable({ keys = core.empty(sort.queue, shape, sort.keys.dtype), payload = payload }, Scratch)
 end
 
+---@alias lunacl.RunSortKernel fun(name: string, groups: integer, arguments?: table): boolean
+
 --- Calls `steps` with a function that runs one of the kernels from `from` to `to`.
 ---@param sort lunacl.Sort
 ---@param from lunacl.Records
 ---@param to lunacl.Records
 ---@param chunk_for fun(compiled: lunacl.CompiledKernels): integer
----@param steps fun(run: (fun(name: string, groups: integer, ...): boolean), chunks: integer, compiled: lunacl.CompiledKernels): boolean
+---@param steps fun(run: lunacl.RunSortKernel, chunks: integer, compiled: lunacl.CompiledKernels): boolean
 local function launch(sort, from, to, chunk_for, steps)
   local plan <close>, signature = core.plan {
     queue = sort.queue,
@@ -114,19 +117,16 @@ local function launch(sort, from, to, chunk_for, steps)
   kernel_cache.launch(sort.queue, TEMPLATES[sort.count_type], signature, sort.settings, function(compiled)
     local chunk = chunk_for(compiled)
     local chunks = pieces(sort.length, chunk)
-    return steps(function(name, groups, ...)
-      return core.run(
-        compiled[name],
-        groups,
-        plan,
-        sort.length,
-        chunk,
-        chunks,
-        sort.flip,
-        to.keys,
-        to.payload or to.keys,
-        ...
-      )
+    local common = {
+      length = sort.length,
+      chunk = chunk,
+      chunks = chunks,
+      flip = sort.flip,
+      keys = to.keys,
+      payloads = to.payload or to.keys,
+    }
+    return steps(function(name, groups, arguments)
+      return core.run(plan, { kernel = compiled[name], groups = groups, arguments = options.merge(common, arguments) })
     end, chunks, compiled)
   end)
 end
@@ -151,7 +151,11 @@ local function sort_on_cpu(sort, sorted)
     if length < settings.split_from then
       local batch = pieces(chunk, length)
       local spare <close> = allocate(sort, pieces(rows, batch) * length)
-      return run("sort_rows", pieces(rows, batch), spare.keys, spare.payload or spare.keys, batch)
+      return run(
+        "sort_rows",
+        pieces(rows, batch),
+        { spare_keys = spare.keys, spare_payloads = spare.payload or spare.keys, batch = batch }
+      )
     end
     local buckets = settings.most_buckets
     while buckets > LEAST_BUCKETS and buckets * settings.bucket_keys > length do
@@ -162,11 +166,21 @@ local function sort_on_cpu(sort, sorted)
     local splits <close> = core.empty(sort.queue, rows * (buckets + 3), sort.keys.dtype)
     local counts <close> = core.empty(sort.queue, all * chunks, sort.count_type)
     local spare <close> = allocate(sort, rows * length)
-    return run("survey", rows, buckets, splits)
-      and run("count", rows * chunks, buckets, splits, counts)
+    return run("survey", rows, { buckets = buckets, splits = splits })
+      and run("count", rows * chunks, { buckets = buckets, splits = splits, counts = counts })
       and to_starts(counts)
-      and run("scatter", rows * chunks, buckets, splits, counts)
-      and run("sort_buckets", pieces(all, batch), spare.keys, spare.payload or spare.keys, counts, all, batch)
+      and run("scatter", rows * chunks, { buckets = buckets, splits = splits, starts = counts })
+      and run(
+        "sort_buckets",
+        pieces(all, batch),
+        {
+          spare_keys = spare.keys,
+          spare_payloads = spare.payload or spare.keys,
+          starts = counts,
+          buckets = all,
+          batch = batch,
+        }
+      )
   end)
 end
 
@@ -196,7 +210,9 @@ local function count_digits(sort, sorted)
     starts = words
     if length <= tile then return true end
     local counts <close> = core.empty(sort.queue, { rows, chunks, passes, 1 << DIGIT_BITS }, sort.count_type)
-    if not run("count", rows * chunks, counts, words, words.size) then return false end
+    if not run("count", rows * chunks, { counts = counts, words = words, word_count = words.size }) then
+      return false
+    end
     starts = reduce.sum(counts, { axis = 2, dtype = sort.count_type })
     accumulate.cumsum(starts, { axis = 3, exclusive = true, dtype = sort.count_type, out = starts })
     return true
@@ -243,7 +259,11 @@ local function try_passes(sort, sorted)
         )
       end
       return not fits
-        or run("scatter", sort.rows * chunks, starts, words, pass - 1, sort.drops_keys and pass == passes and 0 or 1)
+        or run(
+          "scatter",
+          sort.rows * chunks,
+          { starts = starts, words = words, pass = pass - 1, keeps_keys = sort.drops_keys and pass == passes and 0 or 1 }
+        )
     end)
     return fits
   end)
@@ -272,7 +292,7 @@ local function sort_by_merging(sort, sorted)
     launch(sort, from, to, function()
       return sort.settings.chunk
     end, function(run, chunks)
-      return run("merge", sort.rows * chunks, 1 << pass - 1)
+      return run("merge", sort.rows * chunks, { width = 1 << pass - 1 })
     end)
     return true
   end)
