@@ -219,4 +219,7 @@ rock:
 clean:
 	rm -rf $(BUILD)
 
+# A header that has been moved or removed since the last build must not stop this one.
+src/%.h: ;
+
 -include $(CORE_OBJECTS:.o=.d) $(CODEC_OBJECTS:.o=.d)

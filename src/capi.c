@@ -4,6 +4,7 @@
 #include "api/wrap.h"
 #include "graph/evaluate.h"
 #include "memory/host.h"
+#include "runtime/queue_object.h"
 
 #include "lunacl.h"
 
@@ -24,8 +25,8 @@ static void *check(lua_State *L, int index, const char *kind) {
 }
 
 static void use_queue(lua_State *L, cl_command_queue handle) {
-  wrap_push(L, "queue", handle);
-  queue_make_current(state_of(L), queue_check(L, -1));
+  wrap_push(L, WRAP_QUEUE, handle);
+  queue_make_current(runtime_of(L), queue_check(L, -1));
   object_release(L, lua_gettop(L));
   lua_pop(L, 1);
 }
@@ -53,17 +54,18 @@ static Layout layout_of(lua_State *L, const lunacl_array *given) {
   return layout;
 }
 
-static void lend(lua_State *L, const Array *array) {
-  array->queue->is_lent = array->queue->state->has_shared_queues = true;
-  check_status(L, command_claim(array->queue, array->storage->block), "order the array's work");
-  storage_lend(array->storage, array->queue);
+static void share_with_application(lua_State *L, const Array *array) {
+  array->queue->is_shared_with_application = array->queue->runtime->has_shared_queues = true;
+  check_status(L, command_wait_for_block(array->queue, array->storage->block),
+               "order the array's work");
+  storage_share_with_application(array->storage, array->queue);
 }
 
 static void push_array(lua_State *L, const lunacl_array *given) {
   Layout layout = layout_of(L, given);
-  wrap_push(L, "queue", given->queue);
+  wrap_push(L, WRAP_QUEUE, given->queue);
   Queue *queue = queue_check(L, -1);
-  wrap_push(L, "buffer", given->mem);
+  wrap_push(L, WRAP_BUFFER, given->mem);
   const Buffer *buffer = buffer_check(L, -1);
   if (buffer->bytes.queue->context != queue->context)
     fail(L, "lunacl_push_array: the memory and the queue are of different contexts");
@@ -75,7 +77,7 @@ static void push_array(lua_State *L, const lunacl_array *given) {
   array->layout = layout;
   array->layout.offset += buffer->bytes.layout.offset;
   array->storage = storage_retain(buffer->bytes.storage);
-  lend(L, array);
+  share_with_application(L, array);
   lua_insert(L, -3);
   array_discard(L);
   array_discard(L);
@@ -90,8 +92,8 @@ static void check_array(lua_State *L, int index, lunacl_array *lent) {
   Storage *storage = array->storage;
   storage_prepare_write(L, storage, array->queue, (Span){0, storage->block->size}, false);
   storage_expose(storage);
-  lend(L, array);
-  *lent = (lunacl_array){.queue = array->queue->own_handle,
+  share_with_application(L, array);
+  *lent = (lunacl_array){.queue = array->queue->original_handle,
                          .mem = storage->block->mem,
                          .offset = (size_t)layout->offset,
                          .dtype = layout->dtype->name,
@@ -108,10 +110,10 @@ static void push_host(lua_State *L, void *data, const char *name, size_t count,
   Host *host = host_new_empty(L, dtype);
   host->data = data;
   host->count = count;
-  host->owner = (Hold){release, data};
+  host->owner = (Deleter){release, data};
   host->is_shared = true;
   host->counted = release ? host_bytes(host) : 0;
-  count_live_bytes(host->state, host->counted, 0);
+  count_live_bytes(host->runtime, host->counted, 0);
 }
 
 /* init.lua calls this last, since the header's functions need the hooks. */

@@ -1,5 +1,4 @@
 /* lunacl.core: opens every part, and winds the state down. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "api/argument.h"
@@ -11,6 +10,7 @@
 #include "api/file.h"
 #include "api/image.h"
 #include "api/image_command.h"
+#include "api/kernel_object.h"
 #include "api/reflect.h"
 #include "api/sharded.h"
 #include "api/system.h"
@@ -33,27 +33,29 @@
 #include "runtime/event.h"
 #include "runtime/profiler.h"
 #include "runtime/program.h"
+#include "runtime/queue_object.h"
 #include "runtime/sampler.h"
 
-/* Work left running would crash a driver that is being torn down. */
+/* Ends all work before the driver is torn down. See QUIRK_CRASHES_AT_EXIT. */
 static void drain(void *data) {
-  State *state = data;
-  while (state->user_events && cancel_user_event(state->user_events) == CL_SUCCESS) {
+  Runtime *runtime = data;
+  while (runtime->user_events && cancel_user_event(runtime->user_events) == CL_SUCCESS) {
   }
-  recording_end(state);
-  queues_finish(state);
+  profiler_stop(runtime);
+  queues_finish(runtime);
 }
 
 static int l_close(lua_State *L) {
   State *state = lua_touserdata(L, 1);
-  if (!process_forked) {
-    process_remove_exit_hook(&state->exit_hook);
-    queue_make_current(state, NULL);
-    drain(state);
+  Runtime *runtime = runtime_unchecked(L);
+  if (!os_has_forked) {
+    os_remove_exit_hook(&runtime->exit_hook);
+    queue_make_current(runtime, NULL);
+    drain(runtime);
   }
   state->closed = true;
-  free(state->spare_plan);
-  dtypes_free(state);
+  plan_close(L);
+  dtype_close(L);
   return 0;
 }
 
@@ -66,27 +68,31 @@ static int l_kernel_source(lua_State *L) {
   return 1;
 }
 
-__attribute__((visibility("default"))) int luaopen_lunacl_core(lua_State *L) {
+OS_EXPORT int luaopen_lunacl_core(lua_State *L) {
   static const char module_key = 0;
+  /* clang-format off */
   static void (*const parts[])(lua_State *) = {
-      hooks_open,         error_open,          object_open,      system_open,
-      dtype_open,         device_open,         context_open,     queue_open,
-      event_open,         memory_open,         host_open,        array_open,
-      buffer_open,        convert_open,        program_open,     generated_kernel_open,
-      plan_open,          sharded_open,        elementwise_open, kernel_open,
-      argument_open,      buffer_command_open, mapping_open,     image_open,
-      image_command_open, sampler_open,        compile_open,     recording_open,
-      wrap_open,          file_open,           call_key_open,    replay_open,
-      reflect_open,       blas_open,           capi_open,        list_open,
-      temporary_open};
+      /* base and types */
+      hooks_open, error_open, object_open, list_open, dtype_open,
+      /* runtime */
+      runtime_open, device_open, context_open, queue_open, event_open, profiler_open, program_open,
+      compile_open, sampler_open,
+      /* memory */
+      memory_open, host_open, mapping_open,
+      /* graph and linalg */
+      generated_kernel_open, plan_open, call_key_open, replay_open, matmul_open,
+      /* api; elementwise_open adds operators to the two kinds of array that come before it. */
+      array_open, sharded_open, elementwise_open, convert_open, buffer_open, buffer_command_open,
+      image_open, image_command_open, kernel_open, kernel_object_open, argument_open, wrap_open,
+      system_open, file_open, temporary_open, reflect_open, capi_open};
+  /* clang-format on */
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;
-  State *state = state_open(L, l_close);
-  const char *debug = getenv("LUNACL_DEBUG");
-  state->sync_launches = debug && strstr(debug, "sync");
-  if (!state->exit_hook.run && !process_forked) {
-    state->exit_hook = (ExitHook){.run = drain, .data = state};
-    process_add_exit_hook(&state->exit_hook);
+  Runtime *runtime = runtime_unchecked(L);
+  state_open(L, l_close);
+  if (!runtime->exit_hook.run && !os_has_forked) {
+    runtime->exit_hook = (OsExitHook){.run = drain, .data = runtime};
+    os_add_exit_hook(&runtime->exit_hook);
   }
   lua_newtable(L);
   for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i](L);

@@ -20,16 +20,6 @@ void kernel_refuse(lua_State *L, const Kernel *kernel, int place, const char *pr
        is_pointer ? "*" : "", parameter->name, problem);
 }
 
-void parameter_clear(Parameter *parameter) {
-  parameter->is_set = parameter->sets_queue = parameter->is_array = false;
-  parameter->local_size = 0;
-  if (parameter->sampler) cl.ReleaseSampler(parameter->sampler);
-  parameter->sampler = NULL;
-  array_drop(&parameter->memory);
-  storage_release(parameter->stand_in);
-  parameter->stand_in = NULL;
-}
-
 static const char *set_bytes(lua_State *L, Kernel *kernel, int place, size_t size,
                              const void *bytes) {
   cl_int status = cl.SetKernelArg(kernel->handle, (cl_uint)place, size, bytes);
@@ -41,8 +31,7 @@ static const char *set_bytes(lua_State *L, Kernel *kernel, int place, size_t siz
 static const char *set_value(lua_State *L, Kernel *kernel, int place, int index) {
   const Parameter *parameter = &kernel->parameters[place];
   /* A struct may have been registered since the kernel was made. */
-  const DType *dtype =
-      parameter->dtype ? parameter->dtype : dtype_find(state_of(L), parameter->type);
+  const DType *dtype = parameter->dtype ? parameter->dtype : dtype_find(L, parameter->type);
   Host *typed = lua_isuserdata(L, index) ? host_test(L, index) : NULL;
   if (typed && typed->count == 1) {
     if (dtype && strcmp(dtype->ctype, typed->dtype->ctype) != 0)
@@ -87,7 +76,7 @@ static const char *set_pointer(lua_State *L, Kernel *kernel, int place, int inde
   if (!array && !buffer)
     return lua_pushfstring(L, "expected an array, a buffer or nil, got %s", describe(L, index));
   Array *memory = array ? array : &buffer->bytes;
-  if (memory->queue->context != kernel->home.queue->context)
+  if (memory->queue->context != kernel->default_queue.queue->context)
     return "it belongs to another context than the kernel; move it with :to(queue)";
   if (array) {
     const char *problem = check_pointee(L, parameter->dtype, &array->layout);
@@ -99,7 +88,7 @@ static const char *set_pointer(lua_State *L, Kernel *kernel, int place, int inde
   parameter_clear(parameter);
   array_share(&parameter->memory, memory, &memory->layout);
   parameter->is_array = array != NULL;
-  parameter->sets_queue = array || buffer->chosen;
+  parameter->sets_queue = array || buffer->has_explicit_queue;
   return NULL;
 }
 
@@ -120,7 +109,7 @@ static const char *set_image(lua_State *L, Kernel *kernel, int place, int index)
     return lua_pushfstring(L, "expected an image from cl.image.from_array or cl.image.new, got %s",
                            describe(L, index));
   const Buffer *memory = &image->memory;
-  if (memory->bytes.queue->context != kernel->home.queue->context)
+  if (memory->bytes.queue->context != kernel->default_queue.queue->context)
     return "it belongs to another context than the kernel";
   if (parameter->declared == IMAGE) {
     if (strcmp(parameter->type, image->kernel_type) != 0)
@@ -130,7 +119,7 @@ static const char *set_image(lua_State *L, Kernel *kernel, int place, int index)
                                  : "the kernel writes it, but it is read_only";
   }
   array_share(&parameter->memory, &memory->bytes, &memory->bytes.layout);
-  parameter->sets_queue = memory->chosen;
+  parameter->sets_queue = memory->has_explicit_queue;
   parameter->has_integers = image->has_integers;
   return NULL;
 }
@@ -138,7 +127,7 @@ static const char *set_image(lua_State *L, Kernel *kernel, int place, int index)
 static const char *set_sampler(lua_State *L, Kernel *kernel, int place, int index) {
   const Sampler *sampler = sampler_test(L, index);
   if (!sampler) return lua_pushfstring(L, "expected cl.sampler{...}, got %s", describe(L, index));
-  if (sampler->context != kernel->home.queue->context)
+  if (sampler->context != kernel->default_queue.queue->context)
     return "it belongs to another context than the kernel";
   check_status(L, cl.RetainSampler(sampler->handle), "use the sampler");
   kernel->parameters[place].sampler = sampler->handle;
@@ -215,5 +204,5 @@ static int l_local_memory(lua_State *L) {
 void argument_open(lua_State *L) {
   lua_pushcfunction(L, l_local_memory);
   lua_setfield(L, -2, "local_memory");
-  object_register(L, &local_memory_kind);
+  object_register(L, &local_memory_kind, NULL);
 }

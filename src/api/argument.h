@@ -10,8 +10,6 @@ void kernel_set_arguments(lua_State *L, Kernel *kernel, int first);
 /* Raises "kernel 'k', argument 2 (float *x): <problem>". */
 _Noreturn void kernel_refuse(lua_State *L, const Kernel *kernel, int place, const char *problem);
 
-void parameter_clear(Parameter *parameter);
-
 int l_kernel_set_args(lua_State *L);
 int l_kernel_set_arg(lua_State *L);
 

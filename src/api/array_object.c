@@ -5,6 +5,7 @@
 #include "api/index.h"
 #include "graph/evaluate.h"
 #include "runtime/event.h"
+#include "runtime/queue_object.h"
 
 static const Layout *layout_of(void *self) {
   return &((Array *)self)->layout;
@@ -116,14 +117,11 @@ static const luaL_Reg metamethods[] = {{"__newindex", l_array_put},
                                        {"__le", l_less_or_equal},
                                        {NULL, NULL}};
 
-const Kind array_kind = {.name = "array",
-                         .size = sizeof(Array),
-                         .drop = array_drop,
-                         .fields = fields,
-                         .methods = methods,
-                         .metamethods = metamethods,
-                         .index = l_array_get,
-                         .tostring_hook = HOOK_ARRAY_TOSTRING};
+static const Interface array_interface = {.fields = fields,
+                                          .methods = methods,
+                                          .metamethods = metamethods,
+                                          .index = l_array_get,
+                                          .tostring_hook = HOOK_ARRAY_TOSTRING};
 
 /* (queue, shape, dtype) */
 static int l_empty(lua_State *L) {
@@ -235,5 +233,5 @@ void array_open(lua_State *L) {
                                        {"promote", l_promote},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  object_register(L, &array_kind);
+  object_register(L, &array_kind, &array_interface);
 }

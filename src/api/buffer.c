@@ -1,6 +1,7 @@
 #include "api/buffer.h"
 
 #include "memory/collector.h"
+#include "runtime/queue_object.h"
 
 static const Kind buffer_kind;
 
@@ -30,7 +31,7 @@ Buffer *buffer_push(lua_State *L, const Array *array) {
   Buffer *buffer = object_new(L, &buffer_kind);
   buffer_fill_in(buffer, array->queue, array->storage->block->size, 0);
   buffer->bytes.storage = storage_retain(array->storage);
-  buffer->chosen = true;
+  buffer->has_explicit_queue = true;
   return buffer;
 }
 
@@ -61,7 +62,7 @@ Buffer *buffer_push_handle(lua_State *L, Queue *queue, cl_mem mem) {
   check_status(L,
                cl.GetMemObjectInfo(mem, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof parent, &parent, NULL),
                "use the buffer");
-  Storage *whole = parent ? storage_of_handle(queue->state, parent) : NULL;
+  Storage *whole = parent ? storage_of_handle(queue->runtime, parent) : NULL;
   if (whole) {
     adopt_part(L, buffer, queue, mem, whole, flags);
     return buffer;
@@ -150,7 +151,7 @@ void buffer_push_context(lua_State *L, void *self) {
 
 void buffer_push_queue(lua_State *L, void *self) {
   const Buffer *buffer = self;
-  queue_push(L, home_queue(&(Home){buffer->bytes.queue, buffer->chosen}));
+  queue_push(L, queue_to_use(&(DefaultQueue){buffer->bytes.queue, buffer->has_explicit_queue}));
 }
 
 cl_int buffer_query(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
@@ -159,7 +160,6 @@ cl_int buffer_query(void *self, cl_uint name, size_t size, void *value, size_t *
 
 static const Field fields[] = {{"size", push_size},
                                {"offset", push_offset},
-                               {"handle", push_handle},
                                {"pointer", push_pointer},
                                {"associated_memobject", push_parent},
                                {"access", buffer_push_access},
@@ -187,12 +187,12 @@ const InfoField memory_info[] = {
 
 static const luaL_Reg metamethods[] = {{"__eq", l_equal}, {NULL, NULL}};
 
-static const Kind buffer_kind = {.name = "buffer",
-                                 .size = sizeof(Buffer),
-                                 .drop = drop,
-                                 .fields = fields,
-                                 .info = {{buffer_query, memory_info}},
-                                 .metamethods = metamethods};
+static const Kind buffer_kind = {.name = "buffer", .size = sizeof(Buffer), .drop = drop};
+
+static const Interface buffer_interface = {.fields = fields,
+                                           .push_handle = push_handle,
+                                           .info = {{buffer_query, memory_info}},
+                                           .metamethods = metamethods};
 
 /* (queue, chosen, size, access) */
 static int l_buffer(lua_State *L) {
@@ -201,7 +201,7 @@ static int l_buffer(lua_State *L) {
   cl_mem_flags access = access_check(L, 4);
   Buffer *buffer = object_new(L, &buffer_kind);
   buffer_fill_in(buffer, queue, size, access);
-  buffer->chosen = lua_toboolean(L, 2);
+  buffer->has_explicit_queue = lua_toboolean(L, 2);
   storage_create(L, queue, size, &buffer->bytes.storage);
   return 1;
 }
@@ -218,7 +218,7 @@ static int l_svm(lua_State *L) {
   memory_make_room(L, NULL, size);
   Buffer *buffer = object_new(L, &buffer_kind);
   buffer_fill_in(buffer, queue, size, 0);
-  buffer->chosen = lua_toboolean(L, 2);
+  buffer->has_explicit_queue = lua_toboolean(L, 2);
   void *shared = size <= queue->context->pool.largest
                      ? cl.SVMAlloc(context, CL_MEM_READ_WRITE | grain, size, 0)
                      : NULL;
@@ -227,7 +227,7 @@ static int l_svm(lua_State *L) {
   cl_mem mem =
       cl.CreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, size, shared, &status);
   if (status == CL_SUCCESS) {
-    queue->state->stats.allocations++;
+    queue->runtime->stats.allocations++;
     status = storage_adopt(queue->context, mem, &buffer->bytes.storage);
     cl.ReleaseMemObject(mem);
   }
@@ -245,7 +245,7 @@ static int l_sub_buffer(lua_State *L) {
                 "outside");
   Buffer *buffer = buffer_push(L, &parent->bytes);
   buffer->bytes.layout = byte_range((size_t)parent->bytes.layout.offset + offset, size);
-  buffer->chosen = parent->chosen;
+  buffer->has_explicit_queue = parent->has_explicit_queue;
   buffer->access = parent->access;
   return 1;
 }
@@ -264,5 +264,5 @@ void buffer_open(lua_State *L) {
                                        {"buffer_bytes", l_buffer_bytes},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  object_register(L, &buffer_kind);
+  object_register(L, &buffer_kind, &buffer_interface);
 }

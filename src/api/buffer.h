@@ -5,8 +5,8 @@
 #include "graph/array.h"
 
 typedef struct {
-  Array bytes; /* a contiguous uint8 view; its queue is the buffer's home */
-  bool chosen; /* see Home */
+  Array bytes;             /* a contiguous uint8 view; its queue is the buffer's home */
+  bool has_explicit_queue; /* see DefaultQueue */
   cl_mem_flags access;
   cl_mem part; /* the handle of less than the whole storage, once asked for */
 } Buffer;

@@ -4,6 +4,7 @@
 #include "memory/mapping.h"
 #include "memory/transfer.h"
 #include "runtime/event.h"
+#include "runtime/queue_object.h"
 
 enum { MOST_ARGUMENTS = 10 };
 
@@ -83,14 +84,14 @@ static cl_int exchange(Queue *queue, Block *block, const Side *device, Host *mem
                        const Side *host, const size_t *region, Access access, Request request) {
   char *data = memory->data + host->span.begin;
   cl_int status;
-  host_lend(memory, access == READ ? WRITE : READ, &request);
+  host_begin_transfer(memory, access == READ ? WRITE : READ, &request);
   if (!is_flat(region))
     status = exchange_rectangle(queue, block, device, memory->data, host, region, access, &request);
   else if (access == READ)
     status = transfer_read(queue, block, device->span.begin, region[0], data, &request);
   else
     status = transfer_write(queue, block, device->span.begin, region[0], data, &request);
-  return host_lent(memory, &request, status);
+  return host_end_transfer(memory, &request, status);
 }
 
 /* (queue, waits, region, buffer, its side, host, its side, is_write, blocking) */

@@ -4,6 +4,7 @@
 #include "memory/collector.h"
 #include "memory/host.h"
 #include "memory/transfer.h"
+#include "runtime/queue_object.h"
 #include "types/nested.h"
 #include "types/value.h"
 
@@ -12,10 +13,10 @@ enum { SPARE_BYTES = 256 * 1024 };
 
 static cl_int send(Array *array, Host *host) {
   Request request = {0};
-  host_lend(host, READ, &request);
-  return host_lent(host, &request,
-                   transfer_write(array->queue, array->storage->block, 0, host_bytes(host),
-                                  host->data, &request));
+  host_begin_transfer(host, READ, &request);
+  return host_end_transfer(host, &request,
+                           transfer_write(array->queue, array->storage->block, 0, host_bytes(host),
+                                          host->data, &request));
 }
 
 static Array *upload(lua_State *L, Queue *queue, Host *host, const Shape *shape) {
@@ -140,10 +141,10 @@ static int l_tohost(lua_State *L) {
   } else {
     Request request = {0};
     host->history.contents = NO_VALUES;
-    host_lend(host, WRITE, &request);
+    host_begin_transfer(host, WRITE, &request);
     cl_int status = transfer_read(array->queue, array->storage->block, (size_t)array->layout.offset,
                                   host_bytes(host), host->data, &request);
-    check_status(L, host_lent(host, &request, status), "read the array");
+    check_status(L, host_end_transfer(host, &request, status), "read the array");
   }
   object_release(L, 3);
   return 1;

@@ -115,6 +115,27 @@ static Array *push_list(lua_State *L, const Call *call, int place) {
   return array_from_value(L, place + 1, call->queue, dtype);
 }
 
+/* Replaces each list among the operands with an array. A sharded operand counts as its first piece.
+ */
+static void convert_lists(lua_State *L, const Operation *operation) {
+  Call call = {.operation = operation};
+  for (int i = 0; i < operation->arity; i++) {
+    call.arrays[i] = array_test(L, i + 1);
+    if (!call.arrays[i]) call.arrays[i] = sharded_first_piece(L, i + 1);
+    if (call.arrays[i] && !call.queue) call.queue = call.arrays[i]->queue;
+  }
+  for (int i = 0; call.queue && i < operation->arity; i++) {
+    if (!lua_istable(L, i + 1)) continue;
+    call.arrays[i] = push_list(L, &call, i);
+    lua_replace(L, i + 1);
+  }
+}
+
+static bool has_list(lua_State *L, int count) {
+  while (count > 0 && !lua_istable(L, count)) count--;
+  return count > 0;
+}
+
 static void read_operands(lua_State *L, Call *call) {
   int arity = call->operation->arity;
   for (int i = 0; i < arity; i++) {
@@ -128,10 +149,6 @@ static void read_operands(lua_State *L, Call *call) {
   for (int i = 0; i < arity; i++) {
     int type = lua_type(L, i + 1);
     if (type == LUA_TNUMBER || type == LUA_TBOOLEAN) continue;
-    if (type == LUA_TTABLE) {
-      call->arrays[i] = push_list(L, call, i);
-      lua_replace(L, i + 1);
-    }
     const Array *array = call->arrays[i];
     if (!array)
       fail(L, "operand %d of '%s' must be an array or a number, got %s", i + 1,
@@ -347,6 +364,7 @@ static int apply(lua_State *L) {
     fail(L, "'%s' takes %d operand%s, got %d%s", call.operation->name, arity, arity > 1 ? "s" : "",
          given, given > arity && lua_istable(L, given) ? describe_extra(L, given) : "");
   lua_settop(L, arity);
+  if (has_list(L, arity)) convert_lists(L, call.operation);
   if (sharded_spread(L)) return 1;
   read_operands(L, &call);
   bool has_number = arity == 2 && lua_type(L, 2) == LUA_TNUMBER;
@@ -386,7 +404,7 @@ static int l_draw(lua_State *L) {
   static const char *const names[] = {"random_bits", "random_uniform", "random_normal",
                                       "random_up_to", NULL};
   const Operation *operation = &operations[OP_random_bits + luaL_checkoption(L, 1, NULL, names)];
-  const DType *word = dtype_find(state_of(L), "uint64");
+  const DType *word = dtype_find(L, "uint64");
   elementwise_push(L, operation, dtype_check(L, 2),
                    (Array *[]){array_check(L, 3), array_check(L, 4), array_check(L, 5)},
                    (const DType *[]){word, word, word});

@@ -1,30 +1,26 @@
 #include "api/file.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/fields.h"
 #include "memory/host.h"
-#include "os/output.h"
+#include "os/os.h"
 
 typedef struct {
   FILE *stream;
-  DIR *folder;
-  char path[PATH_MAX];
-  Output output;
+  void *folder;
+  char path[OS_PATH_CAPACITY];
+  OsOutput output;
 } File;
 
 static void drop(void *self) {
   File *file = self;
   if (file->stream) (void)fclose(file->stream);
-  if (file->folder) closedir(file->folder);
-  output_discard(&file->output);
+  if (file->folder) os_folder_close(file->folder);
+  os_output_discard(&file->output);
 }
 
 static const Kind file_kind;
@@ -45,16 +41,17 @@ static const char *check_path(lua_State *L, int index) {
 
 /* (path, "read" or "write" or "private") */
 static int l_open_file(lua_State *L) {
+  typedef enum { MODE_READ, MODE_WRITE, MODE_PRIVATE } Mode;
   static const char *const modes[] = {"read", "write", "private", NULL};
   const char *path = check_path(L, 1);
-  int mode = luaL_checkoption(L, 2, NULL, modes);
+  Mode mode = (Mode)luaL_checkoption(L, 2, NULL, modes);
   File *file = object_new(L, &file_kind);
   errno = ENAMETOOLONG;
-  if (strlen(path) >= PATH_MAX) return luaL_fileresult(L, 0, path);
+  if (strlen(path) >= OS_PATH_CAPACITY) return luaL_fileresult(L, 0, path);
   memcpy(file->path, path, strlen(path) + 1);
-  file->stream = mode == 0   ? fopen(path, "rbe")
-                 : mode == 1 ? output_open(&file->output, path)
-                             : output_open_private(&file->output, path);
+  file->stream = mode == MODE_READ    ? os_open_for_reading(path)
+                 : mode == MODE_WRITE ? os_output_open(&file->output, path)
+                                      : os_output_open_private(&file->output, path);
   return file->stream ? 1 : luaL_fileresult(L, 0, path);
 }
 
@@ -90,7 +87,7 @@ static int l_write(lua_State *L) {
 
 static int l_commit(lua_State *L) {
   File *file = file_check(L);
-  bool is_done = output_commit(&file->output, file->stream);
+  bool is_done = os_output_commit(&file->output, file->stream);
   file->stream = NULL;
   return luaL_fileresult(L, is_done, file->path);
 }
@@ -98,21 +95,20 @@ static int l_commit(lua_State *L) {
 static const luaL_Reg methods[] = {
     {"read", l_read}, {"write", l_write}, {"commit", l_commit}, {NULL, NULL}};
 
-static const Kind file_kind = {
-    .name = "file", .size = sizeof(File), .drop = drop, .methods = methods};
+static const Kind file_kind = {.name = "file", .size = sizeof(File), .drop = drop};
+
+static const Interface file_interface = {.methods = methods};
 
 /* (path) gives {size, time, is_private, identity} for a regular file, and else nothing. */
 static int l_file_info(lua_State *L) {
-  struct stat status;
-  if (stat(check_path(L, 1), &status) != 0 || !S_ISREG(status.st_mode)) return 0;
+  OsFileInfo info;
+  if (!os_file_info(check_path(L, 1), &info)) return 0;
   lua_newtable(L);
-  lua_pushinteger(L, status.st_size);
-  lua_setfield(L, -2, "size");
-  lua_pushinteger(L, status.st_mtime);
-  lua_setfield(L, -2, "time");
-  lua_pushboolean(L, status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH)));
+  field_set_integer(L, "size", info.size);
+  field_set_integer(L, "time", info.modified);
+  lua_pushboolean(L, info.is_private);
   lua_setfield(L, -2, "is_private");
-  lua_pushfstring(L, "%I:%I", (lua_Integer)status.st_dev, (lua_Integer)status.st_ino);
+  lua_pushfstring(L, "%I:%I", (lua_Integer)info.device, (lua_Integer)info.number);
   lua_setfield(L, -2, "identity");
   return 1;
 }
@@ -122,10 +118,10 @@ static int l_list_folder(lua_State *L) {
   const char *path = check_path(L, 1);
   File *file = object_new(L, &file_kind);
   lua_toclose(L, -1);
-  file->folder = opendir(path);
+  file->folder = os_folder_open(path);
   lua_newtable(L);
-  for (const struct dirent *entry; file->folder && (entry = readdir(file->folder));) {
-    lua_pushstring(L, entry->d_name);
+  for (const char *name; file->folder && (name = os_folder_next(file->folder));) {
+    lua_pushstring(L, name);
     lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
   }
   return 1;
@@ -133,17 +129,17 @@ static int l_list_folder(lua_State *L) {
 
 static int l_make_folder(lua_State *L) {
   const char *path = check_path(L, 1);
-  return luaL_fileresult(L, mkdir(path, 0700) == 0 || errno == EEXIST, path);
+  return luaL_fileresult(L, os_make_folder(path), path);
 }
 
 static int l_remove_file(lua_State *L) {
   const char *path = check_path(L, 1);
-  return luaL_fileresult(L, unlink(path) == 0 || errno == ENOENT, path);
+  return luaL_fileresult(L, os_remove_file(path), path);
 }
 
 static int l_touch_file(lua_State *L) {
   const char *path = check_path(L, 1);
-  return luaL_fileresult(L, utimensat(AT_FDCWD, path, NULL, 0) == 0, path);
+  return luaL_fileresult(L, os_touch_file(path), path);
 }
 
 void file_open(lua_State *L) {
@@ -155,5 +151,5 @@ void file_open(lua_State *L) {
                                        {"touch_file", l_touch_file},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  object_register(L, &file_kind);
+  object_register(L, &file_kind, &file_interface);
 }

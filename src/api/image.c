@@ -1,6 +1,7 @@
 #include "api/image.h"
 
 #include "memory/collector.h"
+#include "runtime/queue_object.h"
 
 static const Kind image_kind;
 
@@ -88,7 +89,7 @@ static cl_int create(Image *image, Queue *queue, cl_mem_flags flags, const cl_im
     mem = cl.CreateImage3D(context, flags, format, shape->image_width, shape->image_height,
                            shape->image_depth, 0, 0, NULL, &status);
   if (status != CL_SUCCESS) return status;
-  queue->state->stats.allocations++;
+  queue->runtime->stats.allocations++;
   status = adopt(image, queue, mem);
   cl.ReleaseMemObject(mem);
   return status;
@@ -115,7 +116,7 @@ static int l_image(lua_State *L) {
   cl_int status;
   WITH_RECOVERY(L, status, create(image, queue, access, &format, &shape));
   check_status(L, status, "create the image");
-  image->memory.chosen = lua_toboolean(L, 2);
+  image->memory.has_explicit_queue = lua_toboolean(L, 2);
   return 1;
 }
 
@@ -151,10 +152,6 @@ static int l_image_formats(lua_State *L) {
   return 1;
 }
 
-static void push_handle(lua_State *L, void *self) {
-  lua_pushlightuserdata(L, identity(self));
-}
-
 static void push_own_format(lua_State *L, void *self) {
   push_format(L, format_of(self));
 }
@@ -171,8 +168,7 @@ static void push_kernel_type(lua_State *L, void *self) {
   lua_pushstring(L, ((Image *)self)->kernel_type);
 }
 
-static const Field fields[] = {{"handle", push_handle},
-                               {"format", push_own_format},
+static const Field fields[] = {{"format", push_own_format},
                                {"order", push_order},
                                {"type", push_type},
                                {"kernel_type", push_kernel_type},
@@ -193,16 +189,16 @@ static const InfoField info[] = {INFO(CL_IMAGE_, WIDTH, SIZE),
                                  INFO(CL_IMAGE_, NUM_SAMPLES, UINT),
                                  {NULL, 0, 0, NULL}};
 
-static const Kind image_kind = {.name = "image",
-                                .size = sizeof(Image),
-                                .drop = array_drop,
-                                .identity = identity,
-                                .fields = fields,
-                                .info = {{query, info}, {buffer_query, memory_info}}};
+static const Kind image_kind = {
+    .name = "image", .size = sizeof(Image), .drop = array_drop, .identity = identity};
+
+static const Interface image_interface = {.fields = fields,
+                                          .push_handle = object_push_identity,
+                                          .info = {{query, info}, {buffer_query, memory_info}}};
 
 void image_open(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"image", l_image}, {"image_formats", l_image_formats}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  object_register(L, &image_kind);
+  object_register(L, &image_kind, &image_interface);
 }

@@ -3,10 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "api/argument.h"
-#include "api/kernel_launch.h"
+#include "base/fields.h"
 #include "base/text.h"
 #include "runtime/program.h"
+
+void parameter_clear(Parameter *parameter) {
+  parameter->is_set = parameter->sets_queue = parameter->is_array = false;
+  parameter->local_size = 0;
+  if (parameter->sampler) cl.ReleaseSampler(parameter->sampler);
+  parameter->sampler = NULL;
+  array_drop(&parameter->memory);
+  storage_release(parameter->contiguous_copy);
+  parameter->contiguous_copy = NULL;
+}
 
 static void drop(void *self) {
   Kernel *kernel = self;
@@ -15,100 +24,34 @@ static void drop(void *self) {
   speed_clear(&kernel->speed);
   if (!kernel->handle) return;
   cl.ReleaseKernel(kernel->handle);
-  kernel->home.queue->state->stats.objects--;
-  queue_release(kernel->home.queue);
+  kernel->default_queue.queue->runtime->stats.objects--;
+  queue_release(kernel->default_queue.queue);
 }
 
 static void *identity(void *self) {
   return ((Kernel *)self)->handle;
 }
 
-static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
-  return cl.GetKernelInfo(identity(self), name, size, value, needed);
-}
-
-static cl_int query_group(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
-  Kernel *kernel = self;
-  return cl.GetKernelWorkGroupInfo(kernel->handle, kernel->home.queue->device, name, size, value,
-                                   needed);
-}
-
-/* PoCL puts this before the name of a kernel that is also a built-in function's, such as `dot`. */
-#define RENAMED "_cl_"
-
-static void push_own_name(lua_State *L, void *self) {
-  info_push(L, query, self, &(InfoField)INFO(CL_KERNEL_, FUNCTION_NAME, STRING));
-  const char *name = lua_tostring(L, -1);
-  if (!name || strncmp(name, RENAMED, strlen(RENAMED)) != 0) return;
-  lua_pushstring(L, name + strlen(RENAMED));
-  lua_remove(L, -2);
-}
-
-static void push_handle(lua_State *L, void *self) {
-  lua_pushlightuserdata(L, identity(self));
-}
-
-static void push_context(lua_State *L, void *self) {
-  context_push(L, ((Kernel *)self)->home.queue->context);
-}
-
-static void push_program(lua_State *L, void *self) {
-  cl_program program = NULL;
-  check_status(L, query(self, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL),
-               "find the kernel's program");
-  program_push(L, program, &((Kernel *)self)->home);
-}
-
-static const Field fields[] = {{"handle", push_handle},
-                               {"context", push_context},
-                               {"program", push_program},
-                               {"name", push_own_name},
-                               {NULL, NULL}};
-
-static const InfoField info[] = {INFO(CL_KERNEL_, FUNCTION_NAME, STRING),
-                                 INFO(CL_KERNEL_, NUM_ARGS, UINT),
-                                 INFO(CL_KERNEL_, ATTRIBUTES, STRING),
-                                 INFO(CL_KERNEL_, REFERENCE_COUNT, UINT),
-                                 {NULL, 0, 0, NULL}};
-
-static const InfoField group_info[] = {INFO(CL_KERNEL_, WORK_GROUP_SIZE, SIZE),
-                                       INFO(CL_KERNEL_, COMPILE_WORK_GROUP_SIZE, SIZES),
-                                       INFO(CL_KERNEL_, PREFERRED_WORK_GROUP_SIZE_MULTIPLE, SIZE),
-                                       INFO(CL_KERNEL_, LOCAL_MEM_SIZE, ULONG),
-                                       INFO(CL_KERNEL_, PRIVATE_MEM_SIZE, ULONG),
-                                       {NULL, 0, 0, NULL}};
-
-static const luaL_Reg methods[] = {{"set_args", l_kernel_set_args},
-                                   {"set_arg", l_kernel_set_arg},
-                                   {"enqueue", l_kernel_enqueue},
-                                   {NULL, NULL}};
-
-static const luaL_Reg metamethods[] = {{"__call", l_kernel_call}, {NULL, NULL}};
-
-static const Kind kernel_kind = {.name = "kernel",
-                                 .size = sizeof(Kernel),
-                                 .drop = drop,
-                                 .identity = identity,
-                                 .fields = fields,
-                                 .info = {{query, info}, {query_group, group_info}},
-                                 .methods = methods,
-                                 .metamethods = metamethods};
+const Kind kernel_kind = {
+    .name = "kernel", .size = sizeof(Kernel), .drop = drop, .identity = identity};
 
 Kernel *kernel_check(lua_State *L, int index) {
   return object_check(L, index, &kernel_kind);
 }
 
-static void adopt(Kernel *kernel, cl_kernel handle, const Home *home) {
+static void adopt(Kernel *kernel, cl_kernel handle, const DefaultQueue *default_queue) {
   kernel->handle = handle;
-  kernel->home = (Home){queue_retain(home->queue), home->chosen};
-  home->queue->state->stats.objects++;
+  kernel->default_queue =
+      (DefaultQueue){queue_retain(default_queue->queue), default_queue->has_explicit_queue};
+  default_queue->queue->runtime->stats.objects++;
 }
 
-void kernel_push_handle(lua_State *L, cl_kernel handle, const Home *home) {
+void kernel_push_handle(lua_State *L, cl_kernel handle, const DefaultQueue *default_queue) {
   Kernel *kernel = object_new(L, &kernel_kind);
   check_status(L, cl.RetainKernel(handle), "use the kernel");
-  adopt(kernel, handle, home);
-  if (query(kernel, CL_KERNEL_FUNCTION_NAME, sizeof kernel->name, kernel->name, NULL) != CL_SUCCESS)
+  adopt(kernel, handle, default_queue);
+  if (cl.GetKernelInfo(handle, CL_KERNEL_FUNCTION_NAME, sizeof kernel->name, kernel->name, NULL) !=
+      CL_SUCCESS)
     kernel->name[0] = '\0';
 }
 
@@ -116,14 +59,14 @@ void kernel_push_handle(lua_State *L, cl_kernel handle, const Home *home) {
 static int l_kernel(lua_State *L) {
   Program *program = program_check(L, 1);
   const char *name = luaL_checkstring(L, 2);
-  const char *renamed = lua_pushfstring(L, RENAMED "%s", name);
+  const char *renamed = lua_pushfstring(L, BUILTIN_PREFIX "%s", name);
   Kernel *kernel = object_new(L, &kernel_kind);
   cl_int status = CL_SUCCESS;
   cl_kernel handle = cl.CreateKernel(program->handle, name, &status);
   if (status == CL_INVALID_KERNEL_NAME) handle = cl.CreateKernel(program->handle, renamed, &status);
   if (status == CL_INVALID_KERNEL_NAME) return 0;
   check_status(L, status, "create the kernel");
-  adopt(kernel, handle, &program->home);
+  adopt(kernel, handle, &program->default_queue);
   text_copy(kernel->name, sizeof kernel->name, name);
   return 1;
 }
@@ -158,9 +101,9 @@ static int l_parameter_info(lua_State *L) {
       INFO_NAMED(CL_KERNEL_ARG_, TYPE_QUALIFIER, FLAG, constness)};
   Kernel *kernel = kernel_check(L, 1);
   cl_uint count = 0;
-  check_status(L, query(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
+  check_status(L, cl.GetKernelInfo(kernel->handle, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
                "count the kernel's parameters");
-  bool can_ask = OFFERS(kernel->home.queue->context->version, 120, GetKernelArgInfo);
+  bool can_ask = OFFERS(kernel->default_queue.queue->context->version, 120, GetKernelArgInfo);
   lua_newtable(L);
   for (cl_uint place = 0; place < count; place++) {
     lua_newtable(L);
@@ -172,12 +115,6 @@ static int l_parameter_info(lua_State *L) {
     lua_rawseti(L, -2, place + 1);
   }
   return 1;
-}
-
-static void read_text(lua_State *L, const char *key, char *text, size_t capacity) {
-  lua_getfield(L, -1, key);
-  text_copy(text, capacity, luaL_checkstring(L, -1));
-  lua_pop(L, 1);
 }
 
 /* (kernel, {{name, type, dtype, passing, is_const}...}) */
@@ -193,14 +130,12 @@ static int l_declare(lua_State *L) {
   for (int place = 0; place < kernel->count; place++) {
     Parameter *parameter = &kernel->parameters[place];
     lua_rawgeti(L, 2, place + 1);
-    read_text(L, "name", parameter->name, sizeof parameter->name);
-    read_text(L, "type", parameter->type, sizeof parameter->type);
+    text_copy(parameter->name, sizeof parameter->name, field_string(L, -1, "name"));
+    text_copy(parameter->type, sizeof parameter->type, field_string(L, -1, "type"));
+    parameter->declared = parameter->passing = (Passing)field_option(L, -1, "passing", passings);
+    parameter->is_const = field_boolean(L, -1, "is_const");
     if (lua_getfield(L, -1, "dtype") != LUA_TNIL) parameter->dtype = dtype_check(L, -1);
-    lua_getfield(L, -2, "passing");
-    parameter->declared = parameter->passing = (Passing)luaL_checkoption(L, -1, NULL, passings);
-    lua_getfield(L, -3, "is_const");
-    parameter->is_const = lua_toboolean(L, -1);
-    lua_pop(L, 4);
+    lua_pop(L, 2);
   }
   return 0;
 }
@@ -211,5 +146,4 @@ void kernel_open(lua_State *L) {
                                        {"declare", l_declare},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  object_register(L, &kernel_kind);
 }

@@ -20,23 +20,32 @@ typedef struct {
   size_t local_size;
   cl_sampler sampler;
   bool is_linear, has_integers; /* of a sampler, and of an image */
-  Storage *stand_in; /* during a launch: a contiguous copy of a view that cannot be passed */
-  cl_mem sub_buffer; /* during a launch */
+  Storage *contiguous_copy; /* during a launch: a contiguous copy of a view that cannot be passed */
+  cl_mem sub_buffer;        /* during a launch */
 } Parameter;
 
 typedef struct {
   cl_kernel handle;
-  Home home;
+  DefaultQueue default_queue;
   char name[NAME_CAPACITY];
   int count;
   Parameter *parameters;
   Speed speed;
 } Kernel;
 
+/* Its fields and methods are in kernel_object.c. */
+extern const Kind kernel_kind;
+
+/* A driver may put this before a kernel's name. See QUIRK_RENAMES_BUILTINS. */
+#define BUILTIN_PREFIX "_cl_"
+
+/* Lets go of the parameter's argument. */
+void parameter_clear(Parameter *parameter);
+
 Kernel *kernel_check(lua_State *L, int index);
 
 /* Pushes a kernel for a handle, which is retained. The Lua layer declares its parameters. */
-void kernel_push_handle(lua_State *L, cl_kernel handle, const Home *home);
+void kernel_push_handle(lua_State *L, cl_kernel handle, const DefaultQueue *default_queue);
 
 void kernel_open(lua_State *L);
 

@@ -12,7 +12,7 @@ static bool writes_memory(const Parameter *parameter) {
 }
 
 static Queue *choose_queue(lua_State *L, const Kernel *kernel, const Range *range) {
-  if (range->queue && range->queue->context != kernel->home.queue->context)
+  if (range->queue && range->queue->context != kernel->default_queue.queue->context)
     fail(L, "kernel '%s' belongs to another context than that queue", kernel->name);
   if (range->queue) return range->queue;
   Queue *queue = NULL;
@@ -21,7 +21,7 @@ static Queue *choose_queue(lua_State *L, const Kernel *kernel, const Range *rang
     if (each->is_array) return each->memory.queue;
     if (each->sets_queue && !queue) queue = each->memory.queue;
   }
-  return queue ? queue : home_queue(&kernel->home);
+  return queue ? queue : queue_to_use(&kernel->default_queue);
 }
 
 /* Some drivers crash rather than refuse. */
@@ -65,7 +65,7 @@ static void check_arguments(lua_State *L, const Kernel *kernel, const Queue *que
 }
 
 /* A kernel sees plain memory from its first byte: a block, or a sub-buffer of it. */
-static bool needs_stand_in(const Array *view, const Queue *queue) {
+static bool needs_contiguous_copy(const Array *view, const Queue *queue) {
   const Layout *layout = &view->layout;
   if (!view->storage || shape_size(&layout->shape) == 0) return false;
   if (!layout_is_contiguous(layout)) return true;
@@ -81,9 +81,9 @@ static bool is_same_view(const Parameter *a, const Parameter *b) {
 
 /* Parameters that got the same view share one. For a view that is written, it leaves three values
    on the stack: the view, its stand-in, and either nil or the values it had before. */
-static void make_stand_in(lua_State *L, Kernel *kernel, Parameter *parameter, Queue *queue) {
-  storage_release(parameter->stand_in);
-  parameter->stand_in = NULL;
+static void make_contiguous_copy(lua_State *L, Kernel *kernel, Parameter *parameter, Queue *queue) {
+  storage_release(parameter->contiguous_copy);
+  parameter->contiguous_copy = NULL;
   bool is_written = false, is_contested = false;
   for (const Parameter *each = kernel->parameters; each < kernel->parameters + kernel->count;
        each++) {
@@ -92,7 +92,7 @@ static void make_stand_in(lua_State *L, Kernel *kernel, Parameter *parameter, Qu
           writes_memory(each) && each->memory.storage == parameter->memory.storage &&
           spans_overlap(layout_span(&each->memory.layout), layout_span(&parameter->memory.layout));
     } else if (each < parameter) {
-      parameter->stand_in = storage_retain(each->stand_in);
+      parameter->contiguous_copy = storage_retain(each->contiguous_copy);
       return;
     } else {
       is_written |= writes_memory(each);
@@ -101,7 +101,7 @@ static void make_stand_in(lua_State *L, Kernel *kernel, Parameter *parameter, Qu
   Array on_queue = parameter->memory;
   on_queue.queue = queue;
   Array *view = array_view(L, &on_queue, &on_queue.layout), *copy = array_copy(L, view);
-  parameter->stand_in = storage_retain(copy->storage);
+  parameter->contiguous_copy = storage_retain(copy->storage);
   if (is_written && is_contested) {
     array_copy(L, view);
   } else if (is_written) {
@@ -114,18 +114,18 @@ static void make_stand_in(lua_State *L, Kernel *kernel, Parameter *parameter, Qu
 
 /* Where another argument may have written the same elements, only what changed goes back. */
 static void write_back(lua_State *L, int index) {
-  Array *view = array_check(L, index), *stand_in = array_check(L, index + 1);
+  Array *view = array_check(L, index), *contiguous_copy = array_check(L, index + 1);
   Array *before = array_test(L, index + 2);
   if (before) {
     const DType *dtype = view->layout.dtype;
     array_assign(L, view,
                  elementwise_push(L, &operations[OP_merge], dtype,
-                                  (Array *[]){stand_in, before, view},
+                                  (Array *[]){contiguous_copy, before, view},
                                   (const DType *[]){dtype, dtype, dtype}));
     array_discard(L);
     object_release(L, index + 2);
   } else {
-    array_assign(L, view, stand_in);
+    array_assign(L, view, contiguous_copy);
   }
   object_release(L, index);
   object_release(L, index + 1);
@@ -135,13 +135,13 @@ static cl_int bind_memory(Kernel *kernel, cl_uint place, Command *command) {
   Parameter *parameter = &kernel->parameters[place];
   const Array *view = &parameter->memory;
   if (!view->storage) return cl.SetKernelArg(kernel->handle, place, sizeof(cl_mem), NULL);
-  Block *block = (parameter->stand_in ? parameter->stand_in : view->storage)->block;
+  Block *block = (parameter->contiguous_copy ? parameter->contiguous_copy : view->storage)->block;
   command_use(command, block, parameter->is_const ? READ : WRITE);
   if (block->svm)
     return cl.SetKernelArgSVMPointer(kernel->handle, place,
                                      (char *)block->svm + view->layout.offset);
   cl_mem mem = block->mem;
-  if (!parameter->stand_in && view->layout.offset > 0 && layout_bytes(&view->layout) > 0) {
+  if (!parameter->contiguous_copy && view->layout.offset > 0 && layout_bytes(&view->layout) > 0) {
     cl_int status = CL_SUCCESS;
     cl_buffer_region region = {(size_t)view->layout.offset, layout_bytes(&view->layout)};
     mem = cl.CreateSubBuffer(mem, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
@@ -230,7 +230,7 @@ static int launch_kernel(lua_State *L, Kernel *kernel, const Range *range) {
   Parameter *end = kernel->parameters + kernel->count;
   bool is_watched = false;
   for (Parameter *each = kernel->parameters; each < end; each++) {
-    if (!needs_stand_in(&each->memory, queue)) continue;
+    if (!needs_contiguous_copy(&each->memory, queue)) continue;
     /* Only the events tell of another library's work on this memory, and it of ours. */
     if (each->memory.storage->block->exposed) {
       Request waits = {.after = request.after, .after_count = request.after_count};
@@ -238,16 +238,16 @@ static int launch_kernel(lua_State *L, Kernel *kernel, const Range *range) {
         check_status(L, command_marker(queue, true, NULL, &waits), "enqueue a barrier");
       is_watched |= writes_memory(each);
     }
-    make_stand_in(L, kernel, each, queue);
+    make_contiguous_copy(L, kernel, each, queue);
   }
   for (Parameter *each = kernel->parameters; each < end; each++)
-    if (writes_memory(each) && !each->stand_in)
+    if (writes_memory(each) && !each->contiguous_copy)
       storage_prepare_write(L, each->memory.storage, queue, layout_span(&each->memory.layout),
                             false);
   cl_int status = launch(L, queue, enqueue, &(Work){kernel, queue, range, &request});
   for (Parameter *each = kernel->parameters; each < end; each++) {
-    storage_release(each->stand_in);
-    each->stand_in = NULL;
+    storage_release(each->contiguous_copy);
+    each->contiguous_copy = NULL;
   }
   if (launch_refused_group(status)) explain_group(L, kernel, queue, range, status);
   launch_check(L, status, kernel->name);

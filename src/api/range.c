@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "runtime/queue_object.h"
 
 /* No launch of more work-items could ever end, and drivers miscount them. */
 #define MOST_WORK_ITEMS ((size_t)1 << 48)

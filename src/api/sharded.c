@@ -12,6 +12,15 @@ bool sharded_spread(lua_State *L) {
   return true;
 }
 
+Array *sharded_first_piece(lua_State *L, int index) {
+  if (!object_test(L, index, &sharded_kind)) return NULL;
+  object_push_attachments(L, index);
+  lua_rawgeti(L, -1, 1);
+  Array *piece = array_check(L, -1);
+  lua_pop(L, 2);
+  return piece;
+}
+
 static int l_get(lua_State *L) {
   hook_call(L, HOOK_SHARDED_GET, 2);
   return 1;
@@ -45,12 +54,13 @@ static const luaL_Reg metamethods[] = {{"__close", l_release},   {"__len", l_len
                                        {"__newindex", l_refuse}, {"__lt", l_refuse},
                                        {"__le", l_refuse},       {NULL, NULL}};
 
-const Kind sharded_kind = {.name = "sharded",
-                           .methods = methods,
-                           .metamethods = metamethods,
-                           .index = l_get,
-                           .field_hook = HOOK_SHARDED_FIELD,
-                           .tostring_hook = HOOK_SHARDED_TOSTRING};
+const Kind sharded_kind = {.name = "sharded"};
+
+static const Interface sharded_interface = {.methods = methods,
+                                            .metamethods = metamethods,
+                                            .index = l_get,
+                                            .field_hook = HOOK_SHARDED_FIELD,
+                                            .tostring_hook = HOOK_SHARDED_TOSTRING};
 
 /* (list of pieces) gives an object that has that list as its attachments. */
 static int l_sharded(lua_State *L) {
@@ -79,5 +89,5 @@ void sharded_open(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"sharded", l_sharded}, {"has_sharded", l_has_sharded}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  object_register(L, &sharded_kind);
+  object_register(L, &sharded_kind, &sharded_interface);
 }

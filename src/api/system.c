@@ -6,7 +6,7 @@
 #include "base/object.h"
 
 static int l_seconds(lua_State *L) {
-  lua_pushnumber(L, process_seconds());
+  lua_pushnumber(L, os_seconds());
   return 1;
 }
 

@@ -4,8 +4,18 @@
 
 #include <lua.h>
 
-/* Pushes the object. `kind` is one of those that cl.wrap takes. */
-void wrap_push(lua_State *L, const char *kind, void *handle);
+typedef enum {
+  WRAP_DEVICE,
+  WRAP_CONTEXT,
+  WRAP_QUEUE,
+  WRAP_EVENT,
+  WRAP_PROGRAM,
+  WRAP_KERNEL,
+  WRAP_BUFFER,
+  WRAP_IMAGE
+} WrapKind;
+
+void wrap_push(lua_State *L, WrapKind kind, void *handle);
 
 void wrap_open(lua_State *L);
 

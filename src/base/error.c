@@ -7,49 +7,11 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "remote/remote.h"
+#include "os/os.h"
 
 enum { LONGEST_WORD = 63, LONGEST_QUOTE = 40 };
 
 static const char library_prefix_key = 0;
-
-/* clang-format off */
-#define STATUSES(X) \
-  X(DEVICE_NOT_FOUND) X(DEVICE_NOT_AVAILABLE) X(COMPILER_NOT_AVAILABLE) \
-  X(MEM_OBJECT_ALLOCATION_FAILURE) X(OUT_OF_RESOURCES) X(OUT_OF_HOST_MEMORY) \
-  X(PROFILING_INFO_NOT_AVAILABLE) X(MEM_COPY_OVERLAP) X(IMAGE_FORMAT_MISMATCH) \
-  X(IMAGE_FORMAT_NOT_SUPPORTED) X(BUILD_PROGRAM_FAILURE) X(MAP_FAILURE) \
-  X(MISALIGNED_SUB_BUFFER_OFFSET) X(EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) \
-  X(COMPILE_PROGRAM_FAILURE) X(LINKER_NOT_AVAILABLE) X(LINK_PROGRAM_FAILURE) \
-  X(DEVICE_PARTITION_FAILED) X(KERNEL_ARG_INFO_NOT_AVAILABLE) X(INVALID_VALUE) \
-  X(INVALID_DEVICE_TYPE) X(INVALID_PLATFORM) X(INVALID_DEVICE) X(INVALID_CONTEXT) \
-  X(INVALID_QUEUE_PROPERTIES) X(INVALID_COMMAND_QUEUE) X(INVALID_HOST_PTR) X(INVALID_MEM_OBJECT) \
-  X(INVALID_IMAGE_FORMAT_DESCRIPTOR) X(INVALID_IMAGE_SIZE) X(INVALID_SAMPLER) X(INVALID_BINARY) \
-  X(INVALID_BUILD_OPTIONS) X(INVALID_PROGRAM) X(INVALID_PROGRAM_EXECUTABLE) \
-  X(INVALID_KERNEL_NAME) X(INVALID_KERNEL_DEFINITION) X(INVALID_KERNEL) X(INVALID_ARG_INDEX) \
-  X(INVALID_ARG_VALUE) X(INVALID_ARG_SIZE) X(INVALID_KERNEL_ARGS) X(INVALID_WORK_DIMENSION) \
-  X(INVALID_WORK_GROUP_SIZE) X(INVALID_WORK_ITEM_SIZE) X(INVALID_GLOBAL_OFFSET) \
-  X(INVALID_EVENT_WAIT_LIST) X(INVALID_EVENT) X(INVALID_OPERATION) X(INVALID_GL_OBJECT) \
-  X(INVALID_BUFFER_SIZE) X(INVALID_MIP_LEVEL) X(INVALID_GLOBAL_WORK_SIZE) X(INVALID_PROPERTY) \
-  X(INVALID_IMAGE_DESCRIPTOR) X(INVALID_COMPILER_OPTIONS) X(INVALID_LINKER_OPTIONS) \
-  X(INVALID_DEVICE_PARTITION_COUNT) X(INVALID_PIPE_SIZE) X(INVALID_DEVICE_QUEUE) \
-  X(INVALID_SPEC_ID) X(MAX_SIZE_RESTRICTION_EXCEEDED)
-/* clang-format on */
-
-const char *status_name(cl_int status) {
-  switch (status) {
-#define STATUS_CASE(name) \
-  case CL_##name: return "CL_" #name;
-    STATUSES(STATUS_CASE)
-#undef STATUS_CASE
-  default: return NULL;
-  }
-}
-
-bool status_is_out_of_memory(cl_int status) {
-  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
-         status == CL_OUT_OF_HOST_MEMORY;
-}
 
 static void push_caller_position(lua_State *L) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &library_prefix_key);
@@ -93,8 +55,8 @@ void check_status(lua_State *L, cl_int status, const char *action) {
     fail(L, "cannot %s: it would wait for ever on a user event; call :complete() on that first",
          action);
   const char *name = status_name(status);
-  if (status == CL_DEVICE_NOT_AVAILABLE && remote_lost_device())
-    fail(L, "cannot %s: the server of device %s is gone (%s)", action, remote_lost_device(), name);
+  if (status == CL_DEVICE_NOT_AVAILABLE && status_lost_device())
+    fail(L, "cannot %s: the server of device %s is gone (%s)", action, status_lost_device(), name);
   if (!name) fail(L, "cannot %s (OpenCL status %d)", action, status);
   fail(L, "cannot %s%s (%s)", action, status_is_out_of_memory(status) ? ": out of resources" : "",
        name);
@@ -230,9 +192,9 @@ static int l_suggest(lua_State *L) {
 static int l_mark_library(lua_State *L) {
   lua_Debug frame;
   if (!lua_getstack(L, 1, &frame) || !lua_getinfo(L, "S", &frame)) return 0;
-  const char *slash = strrchr(frame.source, '/');
-  if (!slash) return 0;
-  lua_pushlstring(L, frame.source, (size_t)(slash - frame.source) + 1);
+  int length = os_folder_length(frame.source);
+  if (length == 0) return 0;
+  lua_pushlstring(L, frame.source, (size_t)length);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &library_prefix_key);
   return 0;
 }

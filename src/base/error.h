@@ -4,13 +4,7 @@
 
 #include <lauxlib.h>
 
-#include "base/loader.h"
-
-/* Not an OpenCL status: a wait that only a user event of this same Lua state could end. */
-enum { STATUS_DEADLOCK = -9000 };
-
-const char *status_name(cl_int status);
-bool status_is_out_of_memory(cl_int status);
+#include "base/status.h"
 
 /* Raises at the innermost line that is not lunacl's own. */
 _Noreturn void fail(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -1,7 +1,6 @@
 #include "base/info.h"
 
 #include <string.h>
-#include <strings.h>
 
 /* Not tolower: a Turkish locale would change the names. */
 static char lower(char letter) {
@@ -20,9 +19,14 @@ void push_name(lua_State *L, const char *token) {
   luaL_pushresult(&name);
 }
 
+static bool equal_in_any_case(const char *a, const char *b) {
+  while (*a && lower(*a) == lower(*b)) a++, b++;
+  return !*a && !*b;
+}
+
 cl_long constant_check(lua_State *L, int index, const Constant *constants) {
   const char *name = luaL_checkstring(L, index);
-  while (constants->name && strcasecmp(constants->name, name) != 0) constants++;
+  while (constants->name && !equal_in_any_case(constants->name, name)) constants++;
   luaL_argcheck(L, constants->name, index, "unknown name");
   return constants->value;
 }

@@ -1,45 +1,33 @@
 #include "base/loader.h"
 
 #include <ctype.h>
-#include <dlfcn.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "os/process.h"
-#include "remote/remote.h"
+#include "os/os.h"
 
 Api cl;
-
-static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
-static bool is_open;
-
-static const char *const usual_names[] = {
-#ifdef __APPLE__
-    "/System/Library/Frameworks/OpenCL.framework/OpenCL",
-#endif
-    "libOpenCL.so.1", "libOpenCL.so"};
 
 static void *open_library(char *reason, size_t capacity) {
   const char *chosen = getenv("LUNACL_LIBRARY");
   if (chosen && *chosen) {
-    void *library = dlopen(chosen, RTLD_NOW | RTLD_LOCAL);
+    void *library = os_library_open(chosen);
     if (!library)
       snprintf(reason, capacity,
                "cannot open the OpenCL loader '%s' named by LUNACL_LIBRARY (%s); correct or unset "
                "that variable, or install a loader (Debian: ocl-icd-libopencl1)",
-               chosen, dlerror());
+               chosen, os_library_error());
     return library;
   }
-  for (size_t i = 0; i < COUNT_OF(usual_names); i++) {
-    void *library = dlopen(usual_names[i], RTLD_NOW | RTLD_LOCAL);
+  for (size_t i = 0; os_opencl_names[i]; i++) {
+    void *library = os_library_open(os_opencl_names[i]);
     if (library) return library;
   }
   snprintf(reason, capacity,
            "cannot open the OpenCL loader %s; install one, and a driver "
            "(Debian: ocl-icd-libopencl1 and pocl-opencl-icd)",
-           usual_names[0]);
+           os_opencl_names[0]);
   return NULL;
 }
 
@@ -51,7 +39,7 @@ static bool bind_calls(void *library, char *reason, size_t capacity) {
   } required[] = {REQUIRED_CALLS(CALL_ENTRY)}, optional[] = {OPTIONAL_CALLS(CALL_ENTRY)};
 #undef CALL_ENTRY
   for (size_t i = 0; i < COUNT_OF(required); i++) {
-    void *entry = dlsym(library, required[i].symbol);
+    void *entry = os_library_symbol(library, required[i].symbol);
     if (!entry) {
       snprintf(reason, capacity,
                "the OpenCL loader lacks %s; install a complete one (Debian: ocl-icd-libopencl1)",
@@ -61,26 +49,15 @@ static bool bind_calls(void *library, char *reason, size_t capacity) {
     memcpy((char *)&cl + required[i].offset, &entry, sizeof entry);
   }
   for (size_t i = 0; i < COUNT_OF(optional); i++) {
-    void *entry = dlsym(library, optional[i].symbol);
+    void *entry = os_library_symbol(library, optional[i].symbol);
     memcpy((char *)&cl + optional[i].offset, &entry, sizeof entry);
   }
   return true;
 }
 
 bool loader_open(char *reason, size_t capacity) {
-  pthread_mutex_lock(&opening);
-  if (!is_open) {
-    /* Never closed: drivers leave threads and exit handlers behind. */
-    void *library = open_library(reason, capacity);
-    is_open = library && bind_calls(library, reason, capacity);
-    if (is_open) {
-      process_adopt();
-      remote_guard_calls();
-    }
-  }
-  bool opened = is_open;
-  pthread_mutex_unlock(&opening);
-  return opened;
+  void *library = open_library(reason, capacity);
+  return library && bind_calls(library, reason, capacity);
 }
 
 int platform_version(cl_platform_id platform) {

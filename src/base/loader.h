@@ -54,7 +54,8 @@ extern Api cl;
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Opens the loader unless it is open. On failure, says why in `reason`. */
+/* Fills the table `cl`, or says in `reason` why it cannot. Use `runtime_load_opencl`, which calls
+   this once for the process. */
 bool loader_open(char *reason, size_t capacity);
 
 /* The platform's OpenCL version, as 110, 120, 300... */

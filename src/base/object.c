@@ -39,7 +39,7 @@ static Object *check_any(lua_State *L, int index) {
 
 static void *live_payload(lua_State *L, Object *object) {
   if (object->released) fail(L, "attempt to use a released %s", object->kind->name);
-  if (process_forked || object->state->closed) state_of(L);
+  if (os_has_forked || object->state->closed) state_of(L);
   return object->payload;
 }
 
@@ -85,7 +85,7 @@ static void drop(Object *object) {
   object->released = true;
   if (object->dropped) return;
   object->dropped = true;
-  if (object->kind->drop && !process_forked && !object->state->closed)
+  if (object->kind->drop && !os_has_forked && !object->state->closed)
     object->kind->drop(object->payload);
 }
 
@@ -133,20 +133,31 @@ const char *object_kind_of_handle(lua_State *L, void *handle) {
   return name;
 }
 
+void object_push_identity(lua_State *L, void *self) {
+  lua_pushlightuserdata(L, check_any(L, 1)->kind->identity(self));
+}
+
+/* Remembers which object gave the handle, so that cl.wrap can check its kind. */
+static void push_handle(lua_State *L, const Interface *interface, void *self) {
+  interface->push_handle(L, self);
+  push_givers(L);
+  lua_pushvalue(L, 1);
+  lua_rawsetp(L, -2, lua_touserdata(L, -3));
+  lua_pop(L, 1);
+}
+
 /* The object is at index 1. */
-static bool push_field(lua_State *L, const Kind *kind, void *self, const char *key) {
-  for (const Field *field = kind->fields; field && field->name; field++) {
+static bool push_field(lua_State *L, const Interface *interface, void *self, const char *key) {
+  for (const Field *field = interface->fields; field && field->name; field++) {
     if (strcmp(field->name, key) != 0) continue;
     field->push(L, self);
-    if (lua_islightuserdata(L, -1) && strcmp(key, "handle") == 0) {
-      push_givers(L);
-      lua_pushvalue(L, 1);
-      lua_rawsetp(L, -2, lua_touserdata(L, -3));
-      lua_pop(L, 1);
-    }
     return true;
   }
-  for (const InfoTable *table = kind->info; table->query; table++)
+  if (interface->push_handle && strcmp(key, "handle") == 0) {
+    push_handle(L, interface, self);
+    return true;
+  }
+  for (const InfoTable *table = interface->info; table->query; table++)
     for (const InfoField *field = table->fields; field->name; field++) {
       if (!name_matches(field->name, key)) continue;
       info_push(L, table->query, self, field);
@@ -155,34 +166,47 @@ static bool push_field(lua_State *L, const Kind *kind, void *self, const char *k
   return false;
 }
 
-/* A method wins, then a field, then whatever the Lua layer's fallback for the kind finds. */
-static int l_index(lua_State *L) {
+/* The upvalues of the functions that serve one kind. */
+enum { KIND_UPVALUE = 1, INTERFACE_UPVALUE, METHODS_UPVALUE };
+
+static const Interface *own_interface(lua_State *L) {
+  return lua_touserdata(L, lua_upvalueindex(INTERFACE_UPVALUE));
+}
+
+/* The first argument, which may have been released. */
+static Object *check_own_kind(lua_State *L) {
+  const Kind *kind = lua_touserdata(L, lua_upvalueindex(KIND_UPVALUE));
   Object *object = check_any(L, 1);
-  const Kind *kind = object->kind;
+  if (object->kind != kind) refuse(L, 1, kind->name);
+  return object;
+}
+
+/* Looks for a method, then for a field, and then asks the kind's hook. */
+static int l_index(lua_State *L) {
+  Object *object = check_own_kind(L);
+  const Interface *interface = own_interface(L);
   lua_settop(L, 2);
-  if (lua_type(L, 2) != LUA_TSTRING) return kind->index ? kind->index(L) : 0;
+  if (lua_type(L, 2) != LUA_TSTRING) return interface->index ? interface->index(L) : 0;
   lua_pushvalue(L, 2);
-  if (lua_rawget(L, lua_upvalueindex(1)) != LUA_TNIL) return 1;
-  if (push_field(L, kind, live_payload(L, object), lua_tostring(L, 2))) return 1;
-  if (!kind->field_hook) return 0;
+  if (lua_rawget(L, lua_upvalueindex(METHODS_UPVALUE)) != LUA_TNIL) return 1;
+  if (push_field(L, interface, live_payload(L, object), lua_tostring(L, 2))) return 1;
+  if (!interface->field_hook) return 0;
   lua_settop(L, 2);
-  hook_call(L, kind->field_hook, 2);
+  hook_call(L, interface->field_hook, 2);
   return 1;
 }
 
 static int l_info(lua_State *L) {
-  Object *object = check_any(L, 1);
-  void *self = live_payload(L, object);
+  void *self = live_payload(L, check_own_kind(L));
+  const Interface *interface = own_interface(L);
   lua_newtable(L);
-  for (const InfoTable *table = object->kind->info; table->query; table++)
+  for (const InfoTable *table = interface->info; table->query; table++)
     for (const InfoField *field = table->fields; field->name; field++) {
       push_name(L, field->name);
       info_push(L, table->query, self, field);
       lua_rawset(L, -3);
     }
-  for (const Field *field = object->kind->fields; field && field->name; field++) {
-    /* Reading a handle has consequences: its memory stops being pooled or fused. */
-    if (strcmp(field->name, "handle") == 0) continue;
+  for (const Field *field = interface->fields; field && field->name; field++) {
     field->push(L, self);
     lua_setfield(L, -2, field->name);
   }
@@ -197,14 +221,13 @@ static int l_equal(lua_State *L) {
   return 1;
 }
 
-/* The Lua layer's printer for the kind, or else the kind and an address. */
 static int l_tostring(lua_State *L) {
-  Object *object = check_any(L, 1);
+  Object *object = check_own_kind(L);
   if (object->released) {
     lua_pushfstring(L, "released %s", object->kind->name);
-  } else if (object->kind->tostring_hook) {
+  } else if (own_interface(L)->tostring_hook) {
     lua_settop(L, 1);
-    hook_call(L, object->kind->tostring_hook, 1);
+    hook_call(L, own_interface(L)->tostring_hook, 1);
   } else {
     lua_pushfstring(L, "%s: %p", object->kind->name, (void *)object);
   }
@@ -215,40 +238,55 @@ static int l_refuse_assignment(lua_State *L) {
   fail(L, "cannot set %s: the fields of %s are read-only", describe(L, 2), describe(L, 1));
 }
 
-void object_register(lua_State *L, const Kind *kind) {
+static void push_metatable(lua_State *L, const Kind *kind, const Interface *interface) {
   static const luaL_Reg shared[] = {{"__gc", l_collect},
                                     {"__close", l_release},
                                     {"__eq", l_equal},
                                     {"__newindex", l_refuse_assignment},
                                     {NULL, NULL}};
-  int module = lua_gettop(L), metatable = module + 1, methods = module + 2;
   lua_newtable(L);
   luaL_setfuncs(L, shared, 0);
-  if (kind->metamethods) luaL_setfuncs(L, kind->metamethods, 0);
+  if (interface->metamethods) luaL_setfuncs(L, interface->metamethods, 0);
   lua_pushboolean(L, true);
-  lua_rawsetp(L, metatable, &object_key);
+  lua_rawsetp(L, -2, &object_key);
   lua_pushfstring(L, "lunacl.%s", kind->name);
   lua_pushvalue(L, -1);
-  lua_setfield(L, metatable, "__name");
-  lua_setfield(L, metatable, "__metatable");
+  lua_setfield(L, -3, "__name");
+  lua_setfield(L, -2, "__metatable");
+}
+
+/* The table of methods is on top of the stack. */
+static void push_closure(lua_State *L, lua_CFunction function, const Kind *kind,
+                         const Interface *interface) {
+  lua_pushlightuserdata(L, (void *)kind);
+  lua_pushlightuserdata(L, (void *)interface);
+  lua_pushvalue(L, -3);
+  lua_pushcclosure(L, function, METHODS_UPVALUE);
+}
+
+void object_register(lua_State *L, const Kind *kind, const Interface *interface) {
+  static const Interface empty = {0};
+  if (!interface) interface = &empty;
+  int module = lua_gettop(L), metatable = module + 1, methods = module + 2;
+  push_metatable(L, kind, interface);
 
   lua_newtable(L);
   lua_pushcfunction(L, l_release);
   lua_setfield(L, methods, "release");
-  if (kind->methods) luaL_setfuncs(L, kind->methods, 0);
-  if (kind->info[0].query) {
-    lua_pushcfunction(L, l_info);
+  if (interface->methods) luaL_setfuncs(L, interface->methods, 0);
+  if (interface->info[0].query) {
+    push_closure(L, l_info, kind, interface);
     lua_setfield(L, methods, "info");
   }
+  push_closure(L, l_index, kind, interface);
+  lua_setfield(L, metatable, "__index");
+  push_closure(L, l_tostring, kind, interface);
+  lua_setfield(L, metatable, "__tostring");
+
   lua_getfield(L, module, "methods");
   lua_pushvalue(L, methods);
   lua_setfield(L, -2, kind->name);
-  lua_pop(L, 1);
-
-  lua_pushcclosure(L, l_index, 1);
-  lua_setfield(L, metatable, "__index");
-  lua_pushcfunction(L, l_tostring);
-  lua_setfield(L, metatable, "__tostring");
+  lua_settop(L, metatable);
   lua_rawsetp(L, LUA_REGISTRYINDEX, kind);
 }
 

@@ -1,5 +1,7 @@
 #include "graph/array.h"
 
+const Kind array_kind = {.name = "array", .size = sizeof(Array), .drop = array_drop};
+
 Array *array_new(lua_State *L, Queue *queue, const DType *dtype, const Shape *shape) {
   shape_check_size(L, shape, dtype);
   if (!queue->has_float64 && dtype->needs_float64) {

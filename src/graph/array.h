@@ -12,7 +12,7 @@ typedef struct {
   bool read_only;
 } Array;
 
-/* Its fields and methods come from the files above this one; array_object.c gathers them. */
+/* Its fields and methods are in api/array_object.c. */
 extern const Kind array_kind;
 
 /* Each of these pushes the array. `array_new` leaves it to the caller to give it a storage or a

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "graph/array.h"
+#include "runtime/queue_object.h"
 
 enum { KEY_CAPACITY = 2048, DEEPEST = 2 };
 

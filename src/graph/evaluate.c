@@ -4,6 +4,7 @@
 #include "graph/signature.h"
 #include "memory/collector.h"
 #include "memory/transfer.h"
+#include "runtime/queue_object.h"
 
 /* Up to this size the driver's own copy and fill are as fast as a kernel, and need no build. */
 enum { LARGEST_PLAIN_TRANSFER = 256 * 1024 };
@@ -26,16 +27,16 @@ void array_evaluate(lua_State *L, Array *array) {
 void materialize_to_fit(lua_State *L, Array *const *arrays, int count, GraphSize more, int ndim) {
   for (;;) {
     Node *roots[MAX_REQUEST_ARRAYS];
-    State *state = count > 0 ? arrays[0]->queue->state : state_of(L);
+    Runtime *runtime = count > 0 ? arrays[0]->queue->runtime : runtime_of(L);
     for (int i = 0; i < count; i++) roots[i] = arrays[i]->node;
-    GraphSize size = graph_size(state, roots, count);
+    GraphSize size = graph_size(runtime, roots, count);
     size.operations += more.operations;
     size.scalars += more.scalars;
     if (graph_fits(size, ndim)) return;
     Array *largest = NULL;
     int most = 0;
     for (int i = 0; i < count; i++) {
-      int weight = graph_size(state, &roots[i], 1).operations;
+      int weight = graph_size(runtime, &roots[i], 1).operations;
       if (weight <= most) continue;
       most = weight;
       largest = arrays[i];
@@ -48,24 +49,25 @@ void materialize_to_fit(lua_State *L, Array *const *arrays, int count, GraphSize
 /* The topmost operation that an earlier launch computed too, or a costly one that would be
    computed again for each copy of a broadcast. Nothing below a consumed node counts as shared:
    its parts were consumed only along with it. */
-static Node *find_worth_storing(Node *node, int64_t size, uint64_t visit, bool under_consumed) {
+static Node *find_worth_evaluating(Node *node, int64_t size, uint64_t visit, bool under_consumed) {
   if (node->kind != NODE_OPERATION || node->visit == visit) return NULL;
   node->visit = visit;
   if (node->consumed && !under_consumed) return node;
   if ((node->operation->flags & COSTLY) && shape_size(&node->layout.shape) < size) return node;
   for (int i = 0; i < node->operation->arity; i++) {
-    Node *found = find_worth_storing(node->operands[i], size, visit, under_consumed);
+    Node *found = find_worth_evaluating(node->operands[i], size, visit, under_consumed);
     if (found) return found;
   }
   return NULL;
 }
 
-/* `is_storing` says that the launch at hand is the one that stores this very array. */
-static void store_shared_parts(lua_State *L, const Array *array, int64_t size, bool is_storing) {
+/* `is_own_evaluation` says that the launch at hand is the one that stores this very array. */
+static void evaluate_shared_nodes(lua_State *L, const Array *array, int64_t size,
+                                  bool is_own_evaluation) {
   Array *part = NULL;
   while (array->node) {
-    Node *node = find_worth_storing(array->node, size, ++array->queue->state->graph_visit,
-                                    is_storing && array->node->consumed);
+    Node *node = find_worth_evaluating(array->node, size, ++array->queue->runtime->graph_visit,
+                                       is_own_evaluation && array->node->consumed);
     if (!node) break;
     if (!part) {
       /* Allocating can change the graph, so look again afterwards. */
@@ -89,7 +91,7 @@ void materialize_shared_nodes(lua_State *L, const PlanRequest *request) {
     numbers += !request->arrays[i];
     if (request->roles[i] != ROLE_INPUT || !request->arrays[i]) continue;
     inputs[count++] = request->arrays[i];
-    store_shared_parts(L, request->arrays[i], shape_size(&request->shape), false);
+    evaluate_shared_nodes(L, request->arrays[i], shape_size(&request->shape), false);
   }
   if (count > 0 && count + numbers > 1)
     materialize_to_fit(L, inputs, count, (GraphSize){.scalars = numbers}, request->shape.ndim);
@@ -113,7 +115,7 @@ static bool try_assignment(lua_State *L, const PlanRequest *request) {
   Plan plan;
   KernelLaunch assignment = {0};
   int top = lua_gettop(L);
-  context_push_target(L, request->queue->context, request->queue->device);
+  context_push_device_cache(L, request->queue->context, request->queue->device);
   cl_int planned = plan_build(&plan, request), status = CL_SUCCESS;
   if (planned == CL_SUCCESS && signature_push_entry(L, &plan) != LUA_TNIL) {
     assignment.kernel = generated_kernel_check(L, -1);
@@ -162,10 +164,10 @@ static bool is_plain_transfer(const Array *destination, const Array *source) {
          layout_bytes(from) == layout_bytes(to);
 }
 
-static void assign(lua_State *L, Array *destination, Array *source, bool is_storing) {
+static void assign(lua_State *L, Array *destination, Array *source, bool is_own_evaluation) {
   const Layout *layout = &destination->layout;
   if (shape_size(&layout->shape) == 0) return;
-  store_shared_parts(L, source, shape_size(&layout->shape), is_storing);
+  evaluate_shared_nodes(L, source, shape_size(&layout->shape), is_own_evaluation);
   if (is_plain_transfer(destination, source)) {
     storage_make_room_to_detach(L, destination->storage, destination->queue);
     cl_int status;

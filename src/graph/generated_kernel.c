@@ -15,7 +15,7 @@ static void drop(void *self) {
   free(kernel->plan_parameters);
   if (!kernel->handle) return;
   cl.ReleaseKernel(kernel->handle);
-  kernel->state->stats.objects--;
+  kernel->runtime->stats.objects--;
 }
 
 static const Kind generated_kernel_kind = {
@@ -207,7 +207,7 @@ static void read_own_parameters(lua_State *L, GeneratedKernel *kernel) {
 static int l_generated_kernel(lua_State *L) {
   Program *program = program_check(L, 1);
   GeneratedKernel *kernel = object_new(L, &generated_kernel_kind);
-  kernel->state = state_of(L);
+  kernel->runtime = runtime_of(L);
   kernel->group = field_size(L, 2, "group");
   kernel->tile = field_size(L, 2, "tile");
   luaL_argcheck(L, kernel->group > 0 && kernel->tile > 0, 2, "empty work-group");
@@ -222,9 +222,9 @@ static int l_generated_kernel(lua_State *L) {
   cl_kernel handle = cl.CreateKernel(program->handle, field_string(L, 2, "name"), &status);
   check_status(L, status, "create a generated kernel");
   kernel->handle = handle;
-  kernel->state->stats.objects++;
+  kernel->runtime->stats.objects++;
   size_t largest = kernel->group;
-  cl.GetKernelWorkGroupInfo(handle, program->home.queue->device, CL_KERNEL_WORK_GROUP_SIZE,
+  cl.GetKernelWorkGroupInfo(handle, program->default_queue.queue->device, CL_KERNEL_WORK_GROUP_SIZE,
                             sizeof largest, &largest, NULL);
   lua_pushinteger(L, (lua_Integer)largest);
   return 2;
@@ -234,5 +234,5 @@ void generated_kernel_open(lua_State *L) {
   lua_pushcfunction(L, l_generated_kernel);
   lua_setfield(L, -2, "generated_kernel");
   field_set_integer(L, "max_own_parameters", MAX_OWN_PARAMETERS);
-  object_register(L, &generated_kernel_kind);
+  object_register(L, &generated_kernel_kind, NULL);
 }

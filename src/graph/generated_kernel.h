@@ -29,7 +29,7 @@ typedef struct {
 } PlanParameter;
 
 typedef struct {
-  State *state;
+  Runtime *runtime;
   cl_kernel handle;
   size_t group; /* The work-items in a work-group. */
   size_t tile;  /* The elements that a work-group covers. */

@@ -6,10 +6,10 @@ cl_int launch(lua_State *L, Queue *queue, Enqueue enqueue, void *work) {
   cl_int status;
   WITH_RECOVERY(L, status, enqueue(work));
   if (status != CL_SUCCESS) return status;
-  State *state = queue->state;
-  state->stats.launches++;
+  Runtime *runtime = queue->runtime;
+  runtime->stats.launches++;
   /* Work behind an open user event cannot be waited for. */
-  return state->sync_launches && !state->user_events ? queue_finish(queue) : CL_SUCCESS;
+  return runtime->sync_launches && !runtime->user_events ? queue_finish(queue) : CL_SUCCESS;
 }
 
 bool launch_refused_group(cl_int status) {

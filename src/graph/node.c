@@ -86,40 +86,40 @@ typedef struct {
   GraphSize size;
   const Node *seen[MAX_BUFFERS];
   int seen_count;
-} Census;
+} Counter;
 
-static void count_stream(Census *census, const Node *node) {
-  for (int i = 0; i < census->seen_count; i++)
-    if (nodes_read_alike(census->seen[i], node)) return;
-  if (census->seen_count < MAX_BUFFERS) census->seen[census->seen_count++] = node;
-  census->size.streams++;
+static void count_array(Counter *counter, const Node *node) {
+  for (int i = 0; i < counter->seen_count; i++)
+    if (nodes_read_alike(counter->seen[i], node)) return;
+  if (counter->seen_count < MAX_BUFFERS) counter->seen[counter->seen_count++] = node;
+  counter->size.arrays++;
 }
 
-static void count_node(Census *census, Node *node) {
-  if (node->visit == census->visit) return;
-  node->visit = census->visit;
+static void count_node(Counter *counter, Node *node) {
+  if (node->visit == counter->visit) return;
+  node->visit = counter->visit;
   switch (node->kind) {
   case NODE_LEAF:
-  case NODE_INDEX: count_stream(census, node); break;
-  case NODE_SCALAR: census->size.scalars++; break;
+  case NODE_INDEX: count_array(counter, node); break;
+  case NODE_SCALAR: counter->size.scalars++; break;
   case NODE_OPERATION:
-    census->size.operations++;
-    for (int i = 0; i < node->operation->arity; i++) count_node(census, node->operands[i]);
+    counter->size.operations++;
+    for (int i = 0; i < node->operation->arity; i++) count_node(counter, node->operands[i]);
     break;
   }
 }
 
-GraphSize graph_size(State *state, Node *const *roots, int count) {
-  Census census = {.visit = ++state->graph_visit};
+GraphSize graph_size(Runtime *runtime, Node *const *roots, int count) {
+  Counter counter = {.visit = ++runtime->graph_visit};
   for (int i = 0; i < count; i++)
     if (roots[i])
-      count_node(&census, roots[i]);
+      count_node(&counter, roots[i]);
     else
-      census.size.streams++;
-  return census.size;
+      counter.size.arrays++;
+  return counter.size;
 }
 
 bool graph_fits(GraphSize size, int ndim) {
   return size.operations <= MAX_OPERATIONS && size.scalars <= MAX_SCALARS &&
-         size.streams <= MAX_BUFFERS && size.streams * (2 + ndim) <= MAX_STREAM_WORDS;
+         size.arrays <= MAX_BUFFERS && size.arrays * (2 + ndim) <= MAX_ARRAY_ARGUMENTS;
 }

@@ -28,12 +28,12 @@ typedef struct Node {
 
 /* What one kernel would have to hold. */
 typedef struct {
-  int operations, scalars, streams;
+  int operations, scalars, arrays;
 } GraphSize;
 
 /* Past these an expression is cut. They keep a kernel's arguments within OpenCL's 1024 bytes,
    and make a loop that feeds on its own result settle into a few kernels. */
-enum { MAX_OPERATIONS = 40, MAX_SCALARS = 32, MAX_BUFFERS = 16, MAX_STREAM_WORDS = 72 };
+enum { MAX_OPERATIONS = 40, MAX_SCALARS = 32, MAX_BUFFERS = 16, MAX_ARRAY_ARGUMENTS = 72 };
 
 Node *node_leaf(Block *block, const Layout *layout);
 Node *node_scalar(const DType *dtype, const Shape *shape, uint64_t bytes);
@@ -55,7 +55,7 @@ void node_unconsume(Node *node);
 bool nodes_read_alike(const Node *a, const Node *b);
 
 /* A NULL root stands for a stored array: one more stream. */
-GraphSize graph_size(State *state, Node *const *roots, int count);
+GraphSize graph_size(Runtime *runtime, Node *const *roots, int count);
 bool graph_fits(GraphSize size, int ndim);
 
 #endif

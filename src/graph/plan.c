@@ -232,7 +232,7 @@ cl_int plan_build(Plan *plan, const PlanRequest *request) {
   char steps[SIGNATURE_CAPACITY + 1];
   Builder builder = {.plan = plan,
                      .request = request,
-                     .visit = ++request->queue->state->graph_visit,
+                     .visit = ++request->queue->runtime->graph_visit,
                      .steps = {steps, steps + SIGNATURE_CAPACITY}};
   plan->queue = queue_retain(request->queue);
   plan->array_count = plan->scalar_count = 0;

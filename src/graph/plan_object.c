@@ -4,19 +4,30 @@
 
 #include "graph/evaluate.h"
 #include "graph/generated_kernel.h"
+#include "runtime/queue_object.h"
 #include "types/value.h"
 
-/* A plan is large, and would hurry the collector; so it lies outside Lua, and one is recycled. */
-static void drop(void *self) {
-  Plan *plan = *(Plan **)self;
-  if (!plan) return;
-  State *state = plan->queue->state;
-  plan_drop(plan);
-  free(state->spare_plan);
-  state->spare_plan = plan;
+/* A plan is large, and would make the collector run more often, so it is allocated outside Lua.
+   The last one that was released is kept for reuse. */
+static Plan **spare_plan(lua_State *L) {
+  static const char key = 0;
+  return state_part(L, &key, sizeof(Plan *));
 }
 
-static const Kind plan_kind = {.name = "plan", .size = sizeof(Plan *), .drop = drop};
+typedef struct {
+  Plan *plan;
+  Plan **spare;
+} PlanObject;
+
+static void drop(void *self) {
+  PlanObject *object = self;
+  if (!object->plan) return;
+  plan_drop(object->plan);
+  free(*object->spare);
+  *object->spare = object->plan;
+}
+
+static const Kind plan_kind = {.name = "plan", .size = sizeof(PlanObject), .drop = drop};
 
 /* Inputs come first, so the count is this one's place in the request's `dtypes`. */
 static void add_number(lua_State *L, PlanRequest *request) {
@@ -93,10 +104,10 @@ static int l_plan(lua_State *L) {
   PlanRequest request = {0};
   plan_read_request(L, &request, order);
   materialize_shared_nodes(L, &request);
-  Plan **self = object_new(L, &plan_kind);
-  State *state = request.queue->state;
-  Plan *plan = *self = state->spare_plan ? state->spare_plan : malloc(sizeof *plan);
-  state->spare_plan = NULL;
+  PlanObject *object = object_new(L, &plan_kind);
+  Plan **spare = object->spare = spare_plan(L);
+  Plan *plan = object->plan = *spare ? *spare : malloc(sizeof *plan);
+  *spare = NULL;
   if (!plan) fail(L, "not enough memory");
   check_status(L, plan_build(plan, &request), "plan the expression");
   lua_pushlstring(L, plan->signature, plan->signature_length);
@@ -105,7 +116,7 @@ static int l_plan(lua_State *L) {
 
 /* (plan, {kernel, groups, arguments}) gives false if the device refused a work-group that large. */
 static int l_run(lua_State *L) {
-  Plan *plan = *(Plan **)object_check(L, 1, &plan_kind);
+  Plan *plan = ((PlanObject *)object_check(L, 1, &plan_kind))->plan;
   KernelLaunch given;
   kernel_launch_read(L, 2, &given);
   cl_int status = generated_kernel_launch(L, &given, plan);
@@ -113,8 +124,13 @@ static int l_run(lua_State *L) {
   return 1;
 }
 
+void plan_close(lua_State *L) {
+  free(*spare_plan(L));
+}
+
 void plan_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"plan", l_plan}, {"run", l_run}, {NULL, NULL}};
+  spare_plan(L);
   luaL_setfuncs(L, functions, 0);
-  object_register(L, &plan_kind);
+  object_register(L, &plan_kind, NULL);
 }

@@ -111,7 +111,7 @@ static cl_int run_launches(lua_State *L, const LaunchList *list, Plan *plan, Sto
 /* Pushes the cached call for the arguments from index 3 on, if there is one. */
 static const CachedCall *push_cached_call(lua_State *L, Queue *queue, int input_count) {
   int top = lua_gettop(L);
-  context_push_target(L, queue->context, queue->device);
+  context_push_device_cache(L, queue->context, queue->device);
   lua_pushvalue(L, 1);
   if (lua_rawget(L, -2) != LUA_TTABLE || !call_key_push(L, 3, top, input_count)) return NULL;
   lua_rawget(L, -2);

@@ -1,6 +1,5 @@
 #include "linalg/clblast.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 
 enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
@@ -59,16 +58,17 @@ cl_int clblast_is_indirect(const Gemm *gemm, const Product *product, cl_command_
   return status;
 }
 
-/* Passes on what dlopen or dlsym found. */
+/* Passes on a library or a symbol, or raises if there is none. */
 static void *check_found(lua_State *L, void *found) {
   if (!found)
-    fail(L, "matmul needs CLBlast (%s); install it (Debian and Ubuntu: libclblast1)", dlerror());
+    fail(L, "matmul needs CLBlast (%s); install it (Debian and Ubuntu: libclblast1)",
+         os_library_error());
   return found;
 }
 
 static void *find(lua_State *L, void *library, int type, const char *suffix) {
-  void *found =
-      check_found(L, dlsym(library, lua_pushfstring(L, "CLBlast%c%s", "SDCZ"[type], suffix)));
+  void *found = check_found(
+      L, os_library_symbol(library, lua_pushfstring(L, "CLBlast%c%s", "SDCZ"[type], suffix)));
   lua_pop(L, 1);
   return found;
 }
@@ -76,13 +76,12 @@ static void *find(lua_State *L, void *library, int type, const char *suffix) {
 /* The library is never closed, as it has work in flight and exit handlers. */
 Gemm clblast_open(lua_State *L, const DType *dtype) {
   const char *chosen = getenv("LUNACL_CLBLAST");
-  void *library =
-      check_found(L, dlopen(chosen && *chosen ? chosen : "libclblast.so.1", RTLD_NOW | RTLD_LOCAL));
+  void *library = check_found(L, os_library_open(chosen && *chosen ? chosen : os_clblast_name));
   Gemm gemm = {.type = 2 * (dtype->category == COMPLEX) + dtype->needs_float64};
   gemm.single = find(L, library, gemm.type, "gemmWithTempBuffer");
   gemm.batched = find(L, library, gemm.type, "gemmStridedBatched");
   gemm.temp_size = find(L, library, gemm.type, "GemmTempBufferSize");
-  gemm.clear_cache = (int (*)(void))check_found(L, dlsym(library, "CLBlastClearCache"));
+  gemm.clear_cache = (int (*)(void))check_found(L, os_library_symbol(library, "CLBlastClearCache"));
   return gemm;
 }
 

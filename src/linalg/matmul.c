@@ -36,18 +36,20 @@ static cl_int enqueue(Job *job, const Product *product, Block *temp) {
   command_use(&command, job->b, READ);
   command_use(&command, job->c, WRITE);
   if (temp) command_use(&command, temp, WRITE);
-  cl_int status = command_ready_for_others(&command);
+  cl_int status = command_ready_for_library(&command);
   if (status == CL_SUCCESS)
     status = clblast_multiply(&job->gemm, product, temp ? temp->mem : NULL, job->queue->handle,
                               command.wants_event ? &command.event : NULL);
   job->enqueued_calls += status == CL_SUCCESS;
-  return command_end_for_others(&command, status);
+  return command_end_for_library(&command, status);
 }
 
-static bool is_gated(const Job *job, const Storage *temp) {
-  return gates_are_open(job->queue->gates) || history_is_gated(&job->a->history) ||
-         history_is_gated(&job->b->history) || history_is_gated(&job->c->history) ||
-         (temp && history_is_gated(&temp->block->history));
+static bool awaits_external_event(const Job *job, const Storage *temp) {
+  return event_set_is_pending(job->queue->external_events) ||
+         history_awaits_external_event(&job->a->history) ||
+         history_awaits_external_event(&job->b->history) ||
+         history_awaits_external_event(&job->c->history) ||
+         (temp && history_awaits_external_event(&temp->block->history));
 }
 
 /* How far apart a matrix's rows, and its columns, are. */
@@ -107,8 +109,8 @@ static cl_int multiply(Job *job, const Product *product) {
   if (status == CL_SUCCESS && size > 0) status = storage_try_create(job->queue, size, &temp);
   /* This path gives us only its last kernel's event, so it must never be cancelled; see cancel.h.
      Smaller pieces take the direct path, and need less memory. */
-  bool must_split =
-      status == CL_INVALID_BUFFER_SIZE || (status == CL_SUCCESS && is_gated(job, temp));
+  bool must_split = status == CL_INVALID_BUFFER_SIZE ||
+                    (status == CL_SUCCESS && awaits_external_event(job, temp));
   bool splits = must_split && product->rows * product->columns > 1;
   if (status == CL_SUCCESS && !splits) status = enqueue(job, product, temp ? temp->block : NULL);
   storage_release(temp);
@@ -148,7 +150,7 @@ static int l_multiply(lua_State *L) {
   return 0;
 }
 
-void blas_open(lua_State *L) {
+void matmul_open(lua_State *L) {
   lua_pushcfunction(L, l_multiply);
   lua_setfield(L, -2, "multiply");
 }

@@ -4,6 +4,6 @@
 
 #include <lua.h>
 
-void blas_open(lua_State *L);
+void matmul_open(lua_State *L);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "memory/collector.h"
 #include "runtime/event.h"
@@ -15,7 +14,7 @@ static void host_release(void *data) {
   Host *host = data;
   if (!host || --host->refs > 0) return;
   if (host->owner.release) host->owner.release(host->owner.data);
-  count_live_bytes(host->state, 0, host->counted);
+  count_live_bytes(host->runtime, 0, host->counted);
   history_clear(&host->history);
   free(host);
 }
@@ -29,23 +28,15 @@ static void drop(void *self) {
 }
 
 Host *host_new_empty(lua_State *L, const DType *dtype) {
-  State *state = state_of(L);
+  Runtime *runtime = runtime_of(L);
   Host **self = object_new(L, &host_kind), *host = malloc(sizeof *host);
   if (!host) fail(L, "not enough memory");
-  *host = (Host){.refs = 1, .state = state, .dtype = dtype};
+  *host = (Host){.refs = 1, .runtime = runtime, .dtype = dtype};
   return *self = host;
 }
 
 void host_check_writable(lua_State *L, const Host *host) {
   if (host->is_read_only) fail(L, "this memory was mapped as read_only");
-}
-
-/* Touching fresh memory 4 KiB at a time costs more than filling it. */
-static void prefer_huge_pages(char *data, size_t size) {
-#ifdef MADV_HUGEPAGE
-  const size_t page = (size_t)2 << 20, skipped = (0 - (uintptr_t)data) % page;
-  if (size >= 2 * page) madvise(data + skipped, (size - skipped) / page * page, MADV_HUGEPAGE);
-#endif
 }
 
 Host *host_new(lua_State *L, const DType *dtype, size_t count) {
@@ -56,11 +47,11 @@ Host *host_new(lua_State *L, const DType *dtype, size_t count) {
   host->data = calloc(size + 1, 1);
   if (!host->data && memory_recover(L, CL_OUT_OF_HOST_MEMORY)) host->data = calloc(size + 1, 1);
   if (!host->data) fail(L, "cannot allocate %zu bytes of host memory", size);
-  prefer_huge_pages(host->data, size);
-  host->owner = (Hold){free, host->data};
+  os_prefer_huge_pages(host->data, size);
+  host->owner = (Deleter){free, host->data};
   host->count = count;
   host->counted = size;
-  count_live_bytes(host->state, size, 0);
+  count_live_bytes(host->runtime, size, 0);
   return host;
 }
 
@@ -88,18 +79,18 @@ void host_wait(lua_State *L, Host *host, Access access) {
     if (!history->readers[i]->done) event_wait(L, history->readers[i]);
 }
 
-void host_lend(Host *host, Access access, Request *request) {
+void host_begin_transfer(Host *host, Access access, Request *request) {
   request->host = (Use){history_of(host), access};
   request->is_pinned = host->owner.release != free && !host->is_shared;
   request->blocking |= host->mapped || host->is_shared;
   if (request->blocking) return;
   host->refs++;
-  request->hold = (Hold){host_release, host};
+  request->keep_alive = (Deleter){host_release, host};
   request->held_bytes = host->refs == 2 ? host->counted : 0;
 }
 
-cl_int host_lent(Host *host, const Request *request, cl_int status) {
-  if (status != CL_SUCCESS && request->hold.release) host_release(host);
+cl_int host_end_transfer(Host *host, const Request *request, cl_int status) {
+  if (status != CL_SUCCESS && request->keep_alive.release) host_release(host);
   return status;
 }
 
@@ -167,13 +158,10 @@ static const Field fields[] = {{"pointer", push_pointer}, {"dtype", push_dtype},
 static const luaL_Reg methods[] = {{"tobytes", l_tobytes}, {"totable", l_totable}, {NULL, NULL}};
 static const luaL_Reg metamethods[] = {{"__newindex", l_set}, {"__len", l_length}, {NULL, NULL}};
 
-static const Kind host_kind = {.name = "host",
-                               .size = sizeof(Host *),
-                               .drop = drop,
-                               .fields = fields,
-                               .methods = methods,
-                               .metamethods = metamethods,
-                               .index = l_get};
+static const Kind host_kind = {.name = "host", .size = sizeof(Host *), .drop = drop};
+
+static const Interface host_interface = {
+    .fields = fields, .methods = methods, .metamethods = metamethods, .index = l_get};
 
 /* (dtype, count or list or string) */
 static int l_host(lua_State *L) {
@@ -198,5 +186,5 @@ static int l_host(lua_State *L) {
 void host_open(lua_State *L) {
   lua_pushcfunction(L, l_host);
   lua_setfield(L, -2, "host");
-  object_register(L, &host_kind);
+  object_register(L, &host_kind, &host_interface);
 }

@@ -6,11 +6,11 @@
 
 typedef struct {
   int refs; /* the Lua object, and each transfer in flight */
-  State *state;
+  Runtime *runtime;
   const DType *dtype;
   size_t count;
   char *data;
-  Hold owner;     /* frees the data */
+  Deleter owner;  /* frees the data */
   size_t counted; /* bytes reported to the collector */
   Block *mapped;  /* if it is a mapping; freeing one takes a command, so its transfers block */
   bool is_shared; /* with C code, which cannot see a transfer in flight */
@@ -36,9 +36,10 @@ Host *host_check(lua_State *L, int index);
 /* Waits until the host may be read, or written. */
 void host_wait(lua_State *L, Host *host, Access access);
 
-/* Makes a command keep the host alive and ordered. Call `host_lent` with the command's status. */
-void host_lend(Host *host, Access access, Request *request);
-cl_int host_lent(Host *host, const Request *request, cl_int status);
+/* Makes a command keep the host alive and ordered. Call `host_end_transfer` with the command's
+ * status. */
+void host_begin_transfer(Host *host, Access access, Request *request);
+cl_int host_end_transfer(Host *host, const Request *request, cl_int status);
 
 void host_open(lua_State *L);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "memory/collector.h"
+#include "runtime/queue_object.h"
 
 typedef struct {
   Queue *queue;
@@ -36,7 +37,7 @@ Host *mapping_new(lua_State *L, Queue *queue, Storage *storage, const DType *dty
   if (!mapping) fail(L, "not enough memory");
   *mapping = (Mapping){queue_retain(queue), storage_retain(storage), NULL};
   storage->maps++;
-  host->owner = (Hold){unmap, mapping};
+  host->owner = (Deleter){unmap, mapping};
   host->mapped = storage->block;
   host->is_read_only = access == READ;
   return host;
@@ -49,7 +50,7 @@ void mapping_set_data(Host *host, void *data, size_t size) {
 
 /* It holds the bare queue, since the last transfer that uses it may be what frees it. */
 typedef struct {
-  State *state;
+  Runtime *runtime;
   cl_command_queue queue;
   cl_mem mem;
   void *data;
@@ -61,7 +62,7 @@ static void unpin(void *data) {
     cl.EnqueueUnmapMemObject(pinned->queue, pinned->mem, pinned->data, 0, NULL, NULL);
   if (pinned->mem) cl.ReleaseMemObject(pinned->mem);
   if (pinned->queue) cl.ReleaseCommandQueue(pinned->queue);
-  pinned->state->stats.objects--;
+  pinned->runtime->stats.objects--;
   free(pinned);
 }
 
@@ -78,9 +79,9 @@ static int l_pinned(lua_State *L) {
   Host *host = host_new_empty(L, dtype);
   Pinned *pinned = malloc(sizeof *pinned);
   if (!pinned) fail(L, "not enough memory");
-  *pinned = (Pinned){.state = queue->state};
-  queue->state->stats.objects++;
-  host->owner = (Hold){unpin, pinned};
+  *pinned = (Pinned){.runtime = queue->runtime};
+  queue->runtime->stats.objects++;
+  host->owner = (Deleter){unpin, pinned};
   cl_int status = size > queue->context->pool.largest ? CL_INVALID_BUFFER_SIZE : CL_SUCCESS;
   cl_context context = queue->context->handle;
   if (status == CL_SUCCESS)
@@ -92,12 +93,12 @@ static int l_pinned(lua_State *L) {
                                        size, 0, NULL, NULL, &status);
   if (status != CL_SUCCESS || !pinned->data)
     fail(L, "cannot pin %zu bytes of host memory (%s)", size, status_name(status));
-  queue->state->stats.allocations++;
+  queue->runtime->stats.allocations++;
   host->data =
       contents ? memcpy(pinned->data, contents->data, size) : memset(pinned->data, 0, size);
   host->count = count;
   host->counted = size;
-  count_live_bytes(host->state, size, 0);
+  count_live_bytes(host->runtime, size, 0);
   return 1;
 }
 

@@ -11,6 +11,4 @@
 size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t size, char *data,
                     Access access);
 
-void staging_free(Context *context);
-
 #endif

@@ -34,7 +34,7 @@ void block_release(Block *block) {
   Context *context = block->context;
   /* Queued work keeps a cl_mem alive, but not a bare pointer. What cannot end, leaks. */
   void *svm = block->svm && !history_any(&block->history, cannot_wait) ? block->svm : NULL;
-  queue_release(block->lent_on);
+  queue_release(block->application_queue);
   pool_give_back(&context->pool, block);
   if (svm) cl.SVMFree(context->handle, svm);
   context_release(context);
@@ -86,26 +86,26 @@ void storage_expose(Storage *storage) {
   if (storage->link) return;
   storage->block->exposed = true;
   storage->block->history.contents = VALUES; /* other code may write it unseen */
-  storage->link = &storage->block->context->state->exposed;
+  storage->link = &storage->block->context->runtime->exposed;
   storage->next = *storage->link;
   if (storage->next) storage->next->link = &storage->next;
   *storage->link = storage;
 }
 
-void storage_lend(Storage *storage, Queue *queue) {
-  Queue *former = storage->block->lent_on;
-  storage->block->lent_on = queue_retain(queue);
+void storage_share_with_application(Storage *storage, Queue *queue) {
+  Queue *former = storage->block->application_queue;
+  storage->block->application_queue = queue_retain(queue);
   queue_release(former);
 }
 
-Storage *storage_of_handle(const State *state, cl_mem mem) {
-  Storage *known = state->exposed;
+Storage *storage_of_handle(const Runtime *runtime, cl_mem mem) {
+  Storage *known = runtime->exposed;
   while (known && known->block->mem != mem) known = known->next;
   return known;
 }
 
 cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot) {
-  Storage *known = storage_of_handle(context->state, mem);
+  Storage *known = storage_of_handle(context->runtime, mem);
   if (known) {
     *slot = storage_retain(known);
     return CL_SUCCESS;

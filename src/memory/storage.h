@@ -6,20 +6,6 @@
 #include "runtime/command.h"
 #include "types/layout.h"
 
-struct Storage {
-  int refs;
-  Block *block;
-  int maps;              /* host mappings now open */
-  Storage *next, **link; /* among the state's exposed ones */
-};
-
-struct Snapshot {
-  Block *block;
-  Span span;    /* as it was in the storage */
-  size_t shift; /* how far the bytes have moved toward the block's start since then */
-  Snapshot *next, **link;
-};
-
 void block_release(Block *block);
 
 /* Raises. The storage goes straight into `slot`, which an object on the stack should own. */
@@ -34,7 +20,7 @@ Storage *storage_retain(Storage *storage);
 void storage_release(Storage *storage);
 
 /* The exposed storage that has this handle, if any. */
-Storage *storage_of_handle(const State *state, cl_mem mem);
+Storage *storage_of_handle(const Runtime *runtime, cl_mem mem);
 
 /* A counted storage for memory made elsewhere, which is retained. One handle has one storage. */
 cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot);
@@ -43,7 +29,7 @@ cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot);
 void storage_expose(Storage *storage);
 
 /* Notes that a host works on the exposed storage through this queue. */
-void storage_lend(Storage *storage, Queue *queue);
+void storage_share_with_application(Storage *storage, Queue *queue);
 
 /* Whether a host could read or write it behind the library's back. */
 bool storage_is_shared(const Storage *storage);

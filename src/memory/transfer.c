@@ -5,7 +5,7 @@
 enum { LARGEST_PATTERN = 128 };
 
 static cl_int transfer_nothing(Queue *queue, const Request *request) {
-  if (!request || (!request->event && !request->hold.release)) return CL_SUCCESS;
+  if (!request || (!request->event && !request->keep_alive.release)) return CL_SUCCESS;
   Request passing = *request;
   passing.blocking = false;
   return command_marker(queue, false, NULL, &passing);

@@ -1,4 +1,5 @@
-#include "os/output.h"
+/* Saving to a path. */
+#include "os/os.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,11 +12,6 @@
 #include <unistd.h>
 
 enum { MOST_LINKS = 40 };
-
-static int folder_length(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? (int)(slash - path) + 1 : 0;
-}
 
 static void close_keeping_errno(int descriptor) {
   int reason = errno;
@@ -31,8 +27,8 @@ static FILE *stream_of(int descriptor) {
 }
 
 /* Replaces the target's path from the byte `start` on. */
-static bool set_target(Output *output, int start, const char *text) {
-  int room = PATH_MAX - start;
+static bool set_target(OsOutput *output, int start, const char *text) {
+  int room = OS_PATH_CAPACITY - start;
   if (snprintf(output->target + start, room, "%s", text) < room) return true;
   errno = ENAMETOOLONG;
   return false;
@@ -46,13 +42,14 @@ static bool is_descriptor_link(const char *path) {
 }
 
 /* Unlike realpath, this also follows a link whose target does not exist yet. */
-static bool follow_links(Output *output) {
+static bool follow_links(OsOutput *output) {
   for (int count = 0; count <= MOST_LINKS; count++) {
-    char next[PATH_MAX];
+    char next[OS_PATH_CAPACITY];
     ssize_t length = readlink(output->target, next, sizeof next - 1);
     if (length < 0 || is_descriptor_link(output->target)) return true;
     next[length] = '\0';
-    if (!set_target(output, next[0] == '/' ? 0 : folder_length(output->target), next)) return false;
+    if (!set_target(output, next[0] == '/' ? 0 : os_folder_length(output->target), next))
+      return false;
   }
   errno = ELOOP;
   return false;
@@ -61,7 +58,7 @@ static bool follow_links(Output *output) {
 /* Sharing this process's own descriptor keeps the order of what is written before and after.
    Another process's file can only be appended to. */
 static FILE *open_descriptor(const char *link, const struct stat *file) {
-  int number = (int)strtol(link + folder_length(link), NULL, 10);
+  int number = (int)strtol(link + os_folder_length(link), NULL, 10);
   struct stat own;
   if (fstat(number, &own) != 0 || own.st_dev != file->st_dev || own.st_ino != file->st_ino ||
       (fcntl(number, F_GETFL) & O_ACCMODE) == O_RDONLY)
@@ -69,10 +66,10 @@ static FILE *open_descriptor(const char *link, const struct stat *file) {
   return stream_of(fcntl(number, F_DUPFD_CLOEXEC, 0));
 }
 
-static int create_temporary(Output *output, mode_t mode) {
+static int create_temporary(OsOutput *output, mode_t mode) {
   for (int attempt = 0;; attempt++) {
     snprintf(output->temporary, sizeof output->temporary, "%.*s.lunacl-%ld-%d",
-             folder_length(output->target), output->target, (long)getpid(), attempt);
+             os_folder_length(output->target), output->target, (long)getpid(), attempt);
     int descriptor = open(output->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor >= 0) return descriptor;
     if (errno != EEXIST) break;
@@ -94,7 +91,7 @@ static bool copy_attributes(const char *path, int descriptor) {
   return true;
 }
 
-static FILE *open_regular(Output *output, const struct stat *old) {
+static FILE *open_regular(OsOutput *output, const struct stat *old) {
   if (access(output->target, W_OK) != 0) return NULL;
   int descriptor = create_temporary(output, 0600);
   bool can_replace = descriptor >= 0 && old->st_nlink == 1 &&
@@ -106,7 +103,7 @@ static FILE *open_regular(Output *output, const struct stat *old) {
   return stream_of(descriptor >= 0 ? descriptor : memfd_create("lunacl", MFD_CLOEXEC));
 }
 
-FILE *output_open(Output *output, const char *path) {
+FILE *os_output_open(OsOutput *output, const char *path) {
   struct stat old;
   bool exists = stat(path, &old) == 0;
   if (!exists && errno != ENOENT) return NULL;
@@ -124,7 +121,7 @@ FILE *output_open(Output *output, const char *path) {
   return fopen(path, "wbe");
 }
 
-FILE *output_open_private(Output *output, const char *path) {
+FILE *os_output_open_private(OsOutput *output, const char *path) {
   output->method = OUTPUT_RENAME;
   return set_target(output, 0, path) ? stream_of(create_temporary(output, 0600)) : NULL;
 }
@@ -141,7 +138,7 @@ static bool overwrite(int target, int source) {
   return ftruncate(target, size) == 0;
 }
 
-static bool put_in_place(Output *output, int source) {
+static bool put_in_place(OsOutput *output, int source) {
   if (output->method == OUTPUT_RENAME) {
     if (rename(output->temporary, output->target) == 0) {
       output->temporary[0] = '\0';
@@ -157,7 +154,7 @@ static bool put_in_place(Output *output, int source) {
   return false;
 }
 
-bool output_commit(Output *output, FILE *stream) {
+bool os_output_commit(OsOutput *output, FILE *stream) {
   if (output->method == OUTPUT_DIRECT) return fclose(stream) == 0;
   /* Some write errors show only on closing, so the stream is closed before the target changes. */
   int source = fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0);
@@ -166,7 +163,7 @@ bool output_commit(Output *output, FILE *stream) {
   return is_done;
 }
 
-void output_discard(Output *output) {
+void os_output_discard(OsOutput *output) {
   if (output->temporary[0]) unlink(output->temporary);
   output->temporary[0] = '\0';
 }

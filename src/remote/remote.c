@@ -1,14 +1,13 @@
 #include "remote/remote.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
-#include "base/loader.h"
-#include "os/process.h"
+#include "base/quirks.h"
+#include "base/status.h"
+#include "os/os.h"
 
 enum { MOST_DEVICES = 256, POLL_MS = 100, PROBE_MS = 5000 };
 
@@ -19,14 +18,9 @@ typedef struct {
 } Remote;
 
 static Api real;
-static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
+static OsMutex listing = OS_MUTEX_INITIALIZER;
 static Remote remotes[MOST_DEVICES];
 static atomic_int remote_count;
-static _Thread_local const Remote *blamed;
-
-const char *remote_lost_device(void) {
-  return blamed ? blamed->title : NULL;
-}
 
 static Remote *known_remote(cl_device_id id) {
   for (int i = 0; i < remote_count; i++)
@@ -35,23 +29,22 @@ static Remote *known_remote(cl_device_id id) {
 }
 
 static Remote *remote_of(cl_device_id id) {
-  char text[1024] = "";
   if (known_remote(id)) return known_remote(id);
-  real.GetDeviceInfo(id, CL_DEVICE_VERSION, sizeof text - 1, text, NULL);
-  if (!strstr(text, "pocl-remote")) return NULL;
-  pthread_mutex_lock(&listing);
+  if (!device_has_quirk(id, QUIRK_HANGS_WITHOUT_SERVER)) return NULL;
+  os_lock(&listing);
   if (!known_remote(id) && remote_count < MOST_DEVICES) {
     Remote *remote = &remotes[remote_count];
     remote->id = id;
     char name[sizeof remote->name] = "";
     real.GetDeviceInfo(id, CL_DEVICE_NAME, sizeof name - 1, name, NULL);
     memcpy(remote->name, name, sizeof name);
-    snprintf(text, sizeof text, "POCL_REMOTE%d_PARAMETERS", remote_count);
+    char variable[64];
+    snprintf(variable, sizeof variable, "POCL_REMOTE%d_PARAMETERS", remote_count);
     snprintf(remote->title, sizeof remote->title, "'%s' at %s", name,
-             getenv(text) ? getenv(text) : "an unknown address");
+             getenv(variable) ? getenv(variable) : "an unknown address");
     remote_count++;
   }
-  pthread_mutex_unlock(&listing);
+  os_unlock(&listing);
   return known_remote(id);
 }
 
@@ -67,12 +60,12 @@ typedef struct {
   cl_context context;
   int count;
   Remote *each[MOST_DEVICES];
-} Party;
+} RemoteDevices;
 
 typedef enum { CONTEXT, QUEUE, MEMORY, PROGRAM, KERNEL, EVENT, SAMPLER, EVENT_LIST } Owner;
 
-static void find_party(Party *party, Owner owner, void *handle) {
-  cl_context *found = &party->context;
+static void find_remote_devices(RemoteDevices *devices, Owner owner, void *handle) {
+  cl_context *found = &devices->context;
   const size_t size = sizeof(cl_context);
   *found = owner == CONTEXT ? handle : NULL;
   if (owner == EVENT_LIST) handle = handle ? *(void **)handle : NULL;
@@ -91,15 +84,15 @@ static void find_party(Party *party, Owner owner, void *handle) {
   if (owner == EVENT || owner == EVENT_LIST)
     real.GetEventInfo(handle, CL_EVENT_COMMAND_QUEUE, size, &queue, NULL);
   if (queue) real.GetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof ids, ids, &bytes);
-  party->count = 0;
+  devices->count = 0;
   for (size_t i = 0; i < bytes / sizeof(cl_device_id) && i < MOST_DEVICES; i++)
-    if (remote_of(ids[i])) party->each[party->count++] = known_remote(ids[i]);
+    if (remote_of(ids[i])) devices->each[devices->count++] = known_remote(ids[i]);
 }
 
-static bool has_loss(const Party *party) {
-  for (int i = 0; i < party->count; i++) {
-    if (!is_lost(party->each[i])) continue;
-    blamed = party->each[i];
+static bool has_loss(const RemoteDevices *devices) {
+  for (int i = 0; i < devices->count; i++) {
+    if (!is_lost(devices->each[i])) continue;
+    status_set_lost_device(devices->each[i]->title);
     return true;
   }
   return false;
@@ -107,7 +100,7 @@ static bool has_loss(const Party *party) {
 
 /* A call on a thread of its own. If it is given up, it is left to that thread, and so leaks. */
 typedef struct {
-  pthread_t thread;
+  OsThread thread;
   max_align_t call[]; /* A copy of the arguments, with room for the result. */
 } Job;
 
@@ -117,18 +110,9 @@ static Job *start_job(Run run, const void *call, size_t size) {
   Job *job = malloc(sizeof *job + size);
   if (!job) return NULL;
   memcpy(job->call, call, size);
-  if (process_start_thread(&job->thread, run, job->call)) return job;
+  if (os_thread_start(&job->thread, run, job->call, 0)) return job;
   free(job);
   return NULL;
-}
-
-static bool ends_within(const Job *job, long milliseconds) {
-  struct timespec end;
-  clock_gettime(CLOCK_REALTIME, &end);
-  long nanoseconds = end.tv_nsec + milliseconds * 1000000;
-  end.tv_sec += nanoseconds / 1000000000;
-  end.tv_nsec = nanoseconds % 1000000000;
-  return pthread_timedjoin_np(job->thread, NULL, &end) == 0;
 }
 
 typedef struct {
@@ -146,30 +130,31 @@ static void *run_probe(void *call) {
 
 /* Servers are connected to each other too, and pocld 6.0 silently ends its session when it loses
    one. So after any loss, a server that keeps us waiting must show that it still answers. */
-static void probe_after_loss(const Party *party) {
+static void probe_after_loss(const RemoteDevices *devices) {
   bool has_any_loss = false;
   for (int i = 0; i < remote_count; i++) has_any_loss |= is_lost(&remotes[i]);
-  for (int i = 0; has_any_loss && i < party->count && !has_loss(party); i++) {
-    Job *job = start_job(run_probe, &(Probe){party->context, party->each[i]->id}, sizeof(Probe));
-    bool answers = !job || ends_within(job, PROBE_MS);
+  for (int i = 0; has_any_loss && i < devices->count && !has_loss(devices); i++) {
+    Job *job =
+        start_job(run_probe, &(Probe){devices->context, devices->each[i]->id}, sizeof(Probe));
+    bool answers = !job || os_thread_join_within(job->thread, PROBE_MS);
     if (answers) free(job);
-    party->each[i]->is_lost |= !answers; /* NOLINT(clang-analyzer-unix.Malloc): see Job */
+    devices->each[i]->is_lost |= !answers; /* NOLINT(clang-analyzer-unix.Malloc): see Job */
   }
 }
 
 /* Runs a call, which then holds its result. Gives false if a device that it needs is lost. */
 static bool guard(Run run, void *call, size_t size, Owner owner, void *handle) {
-  Party party;
-  find_party(&party, owner, handle);
-  if (has_loss(&party)) return false;
-  Job *job = party.count > 0 ? start_job(run, call, size) : NULL;
+  RemoteDevices devices;
+  find_remote_devices(&devices, owner, handle);
+  if (has_loss(&devices)) return false;
+  Job *job = devices.count > 0 ? start_job(run, call, size) : NULL;
   if (!job) {
     run(call);
     return true;
   }
-  for (int polls = 1; !ends_within(job, POLL_MS); polls++) {
-    if (polls % (1000 / POLL_MS) == 0) probe_after_loss(&party);
-    if (has_loss(&party)) return false; /* NOLINT(clang-analyzer-unix.Malloc): see Job */
+  for (int polls = 1; !os_thread_join_within(job->thread, POLL_MS); polls++) {
+    if (polls % (1000 / POLL_MS) == 0) probe_after_loss(&devices);
+    if (has_loss(&devices)) return false; /* NOLINT(clang-analyzer-unix.Malloc): see Job */
   }
   memcpy(call, job->call, size);
   free(job);
@@ -313,7 +298,7 @@ static cl_int get_device_info(cl_device_id id, cl_device_info name, size_t size,
                               size_t *needed) {
   Remote *remote = known_remote(id);
   if (!remote || !is_lost(remote)) return real.GetDeviceInfo(id, name, size, value, needed);
-  blamed = remote;
+  status_set_lost_device(remote->title);
   if (name == CL_DEVICE_NAME)
     return answer(remote->name, strlen(remote->name) + 1, size, value, needed);
   if (name != CL_DEVICE_AVAILABLE) return CL_DEVICE_NOT_AVAILABLE;
@@ -325,16 +310,16 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, vo
                              size_t *needed) {
   cl_int status = real.GetEventInfo(event, name, size, value, needed);
   if (status != CL_SUCCESS || name != CL_EVENT_COMMAND_EXECUTION_STATUS || !value) return status;
-  Party party;
-  find_party(&party, EVENT, event);
-  if (*(cl_int *)value > CL_COMPLETE && has_loss(&party))
+  RemoteDevices devices;
+  find_remote_devices(&devices, EVENT, event);
+  if (*(cl_int *)value > CL_COMPLETE && has_loss(&devices))
     *(cl_int *)value = CL_DEVICE_NOT_AVAILABLE;
   return status;
 }
 
 void remote_guard_calls(void) {
-  const char *devices = getenv("POCL_DEVICES");
-  if (!devices || !strstr(devices, "remote")) return;
+  const char *configured = getenv("POCL_DEVICES");
+  if (!configured || !strstr(configured, "remote")) return;
   real = cl;
 #define INSTALL_GUARD(name, ...) \
   if (cl.name) cl.name = guarded_##name;

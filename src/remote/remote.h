@@ -8,7 +8,4 @@
 /* Call once, when the table is filled. */
 void remote_guard_calls(void);
 
-/* Names the device for which this thread's latest call failed so, or gives NULL. */
-const char *remote_lost_device(void);
-
 #endif

@@ -14,7 +14,7 @@ enum { LAUNCH_UNITS = 1000 };
 
 Batch *batch_new(void) {
   Batch *batch = malloc(sizeof *batch);
-  if (batch) *batch = (Batch){.refs = 1, .start = process_seconds()};
+  if (batch) *batch = (Batch){.refs = 1, .start = os_seconds()};
   return batch;
 }
 
@@ -65,7 +65,7 @@ void batch_drop(Batch **slot, bool has_ended) {
   Batch *batch = *slot;
   if (!batch) return;
   /* All the time goes to the kernels, even the host's, so estimates err on the slow side. */
-  double seconds = has_ended && batch->kernel_seconds > 0 ? process_seconds() - batch->start : 0;
+  double seconds = has_ended && batch->kernel_seconds > 0 ? os_seconds() - batch->start : 0;
   batch->correction = seconds > 0 ? seconds / batch->kernel_seconds : 1;
   fence_assign(&batch->end, NULL);
   batch_release(batch);

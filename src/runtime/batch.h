@@ -7,23 +7,6 @@
 
 #include "runtime/fence.h"
 
-typedef struct {
-  int refs;
-  Fence *end;                           /* NULL until the batch is closed */
-  double start;                         /* no later than the device began it, in seconds */
-  double kernel_seconds, other_seconds; /* as predicted */
-  double correction;                    /* 0 until the batch has ended */
-  size_t commands, held_bytes;
-  bool wants_timing; /* it holds a kernel that has seldom been timed */
-} Batch;
-
-/* What is known of one kernel's speed. It starts zeroed. */
-typedef struct {
-  double seconds_per_unit;
-  uint64_t launches;
-  Batch *sample; /* a batch with this kernel whose correction is still to be applied */
-} Speed;
-
 /* What one command costs. */
 typedef struct {
   Speed *speed;      /* NULL unless it is a kernel */

@@ -8,6 +8,6 @@
 
 #include "runtime/fence.h"
 
-cl_int cancel_user_event(Fence *gate);
+cl_int cancel_user_event(Fence *user_event);
 
 #endif

@@ -15,8 +15,8 @@ static void add_wait(Command *command, Fence *fence) {
   }
   waits[command->wait_count++] = fence->event;
   command->waits = waits;
-  if (!fence->queue) gates_add(&command->gates, fence);
-  gates_join(&command->gates, fence->gates);
+  if (!fence->queue) event_set_add(&command->external_events, fence);
+  event_set_merge(&command->external_events, fence->external_events);
 }
 
 static void wait_for(Command *command, Fence *fence) {
@@ -35,7 +35,7 @@ static void wait_for(Command *command, Fence *fence) {
     return;
   }
   if (fence->queue && (fence->queue != queue || !fence->event))
-    command->status = queue_seal(fence->queue);
+    command->status = queue_flush(fence->queue);
   if (command->status == CL_SUCCESS) add_wait(command, fence);
 }
 
@@ -94,9 +94,10 @@ static void wait_for_queue(Command *command, Queue *other) {
 }
 
 void command_use(Command *command, Block *block, Access access) {
-  Queue *lent_on = block->lent_on;
-  if (lent_on && (lent_on != command->queue || !lent_on->in_order) && command->status == CL_SUCCESS)
-    wait_for_queue(command, lent_on);
+  Queue *application_queue = block->application_queue;
+  if (application_queue && (application_queue != command->queue || !application_queue->in_order) &&
+      command->status == CL_SUCCESS)
+    wait_for_queue(command, application_queue);
   add_use(command, &block->history, access);
 }
 
@@ -104,10 +105,11 @@ void command_begin(Command *command, Queue *queue, const char *name, const Reque
   command->queue = queue;
   command->name = name;
   command->request = request ? *request : (Request){0};
-  command->status = queue->state->recording ? recording_prepare(queue) : CL_SUCCESS;
+  command->status = queue->runtime->profiler ? profiler_prepare(queue) : CL_SUCCESS;
   command->fence = NULL;
-  command->gates = NULL;
-  gates_join(&command->gates, queue->in_order ? queue->gates : queue->barrier_gates);
+  command->external_events = NULL;
+  event_set_merge(&command->external_events,
+                  queue->in_order ? queue->external_events : queue->barrier_events);
   command->event = command->opening = NULL;
   command->cost = (Cost){.held_bytes = command->request.held_bytes};
   command->waits = NULL;
@@ -128,16 +130,17 @@ cl_int command_ready(Command *command) {
   Queue *queue = command->queue;
   const Request *request = &command->request;
   if (command->status != CL_SUCCESS) return command->status;
-  if (request->blocking && gates_block(command->gates)) return STATUS_DEADLOCK;
+  if (request->blocking && event_set_would_deadlock(command->external_events))
+    return STATUS_DEADLOCK;
   /* Whoever waits for the earlier commands must not come to wait for what this one waits for. */
   if (command->wait_count > 0 && queue->open) {
-    cl_int status = queue_seal(queue);
+    cl_int status = queue_flush(queue);
     if (status != CL_SUCCESS) return status;
   }
-  command->wants_event = request->event || request->hold.release || !queue->in_order ||
-                         queue->state->recording || command->gates;
+  command->wants_event = request->event || request->keep_alive.release || !queue->in_order ||
+                         queue->runtime->profiler || command->external_events;
   command->fence =
-      queue->open ? fence_retain(queue->open) : fence_new(queue->state, queue->context->handle);
+      queue->open ? fence_retain(queue->open) : fence_new(queue->runtime, queue->context->handle);
   return command->fence ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
@@ -145,8 +148,8 @@ static void record_use(const Use *use, Fence *fence) {
   History *history = use->history;
   if (use->access == WRITE) {
     bool may_lack_values = history->contents == NO_VALUES || history_lacks_values(history) ||
-                           (history->contents == GATED_VALUES && !history->writer->done);
-    history->contents = fence->gates && may_lack_values ? GATED_VALUES : VALUES;
+                           (history->contents == CANCELLABLE_VALUES && !history->writer->done);
+    history->contents = fence->external_events && may_lack_values ? CANCELLABLE_VALUES : VALUES;
     fence_assign(&history->writer, fence);
     while (history->reader_count > 0) fence_release(history->readers[--history->reader_count]);
     return;
@@ -167,15 +170,15 @@ static void record(Command *command) {
   const Request *request = &command->request;
   fence->queue = queue;
   if (!request->blocking || command->wants_event) fence_set_name(fence, command->name);
-  gates_join(&fence->gates, command->gates);
-  gates_join(&queue->gates, command->gates);
+  event_set_merge(&fence->external_events, command->external_events);
+  event_set_merge(&queue->external_events, command->external_events);
   for (size_t i = 0; i < command->use_count; i++) record_use(use_at(command, i), fence);
   if (command->wants_event) {
     fence_set_event(fence, command->event);
-    fence->hold = request->hold;
+    fence->keep_alive = request->keep_alive;
     queue_track(queue, fence);
-    if (queue->state->recording)
-      recording_add(queue, command->name, command->opening, command->event);
+    if (queue->runtime->profiler)
+      profiler_add(queue, command->name, command->opening, command->event);
   }
   fence_assign(&queue->open, command->wants_event ? NULL : fence);
   if (request->event) {
@@ -193,7 +196,7 @@ cl_int command_end(Command *command, cl_int status) {
   if (status == CL_SUCCESS) record(command);
   fence_release(command->fence);
   if (command->opening) cl.ReleaseEvent(command->opening);
-  gates_assign(&command->gates, NULL);
+  event_set_assign(&command->external_events, NULL);
   free(command->waits);
   free(command->more_uses);
   return status;
@@ -221,9 +224,10 @@ cl_int command_marker(Queue *queue, bool is_barrier, Block *block, const Request
   Command command;
   command_begin(&command, queue, is_barrier ? "barrier" : "marker", request);
   if (block) command_use(&command, block, READ);
-  if (command.wait_count == 0) gates_join(&command.gates, queue->gates);
+  if (command.wait_count == 0) event_set_merge(&command.external_events, queue->external_events);
   cl_int status = command_ready(&command);
-  if (status == CL_SUCCESS && is_barrier) gates_join(&queue->barrier_gates, command.gates);
+  if (status == CL_SUCCESS && is_barrier)
+    event_set_merge(&queue->barrier_events, command.external_events);
   if (status == CL_SUCCESS)
     status = enqueue_marker(&command, is_barrier, command.wait_count,
                             command.wants_event ? &command.event : NULL);
@@ -234,36 +238,37 @@ cl_int command_barrier_after(Queue *queue, Fence *fence) {
   Command command;
   command_begin(&command, queue, "barrier", NULL);
   add_wait(&command, fence);
-  return command_end_for_others(&command, command_ready_for_others(&command));
+  return command_end_for_library(&command, command_ready_for_library(&command));
 }
 
-cl_int command_ready_for_others(Command *command) {
+cl_int command_ready_for_library(Command *command) {
   Queue *queue = command->queue;
   cl_int status = command_ready(command);
-  if (status != CL_SUCCESS || (command->wait_count == 0 && !queue->state->recording)) return status;
+  if (status != CL_SUCCESS || (command->wait_count == 0 && !queue->runtime->profiler))
+    return status;
   cl_event *event = command->wants_event ? &command->opening : NULL;
   /* Out of order, a barrier with no list waits for all that is on the queue. */
-  if (command->wait_count == 0) gates_join(&command->gates, queue->gates);
+  if (command->wait_count == 0) event_set_merge(&command->external_events, queue->external_events);
   status = enqueue_marker(command, true, command->wait_count, event);
   if (status != CL_SUCCESS) return status;
-  gates_join(&queue->gates, command->gates);
-  gates_join(&queue->barrier_gates, command->gates);
-  if (event && command->gates && cl.RetainEvent(*event) == CL_SUCCESS)
-    queue_keep_event(queue, *event, command->gates);
+  event_set_merge(&queue->external_events, command->external_events);
+  event_set_merge(&queue->barrier_events, command->external_events);
+  if (event && command->external_events && cl.RetainEvent(*event) == CL_SUCCESS)
+    queue_keep_event(queue, *event, command->external_events);
   return status;
 }
 
-cl_int command_end_for_others(Command *command, cl_int status) {
+cl_int command_end_for_library(Command *command, cl_int status) {
   if (status == CL_SUCCESS && command->wants_event && !command->event) {
-    gates_join(&command->gates, command->queue->gates);
+    event_set_merge(&command->external_events, command->queue->external_events);
     status = enqueue_marker(command, false, 0, &command->event);
   }
   return command_end(command, status);
 }
 
-cl_int command_claim(Queue *queue, Block *block) {
+cl_int command_wait_for_block(Queue *queue, Block *block) {
   Command command;
   command_begin(&command, queue, "barrier", NULL);
   command_use(&command, block, WRITE);
-  return command_end_for_others(&command, command_ready_for_others(&command));
+  return command_end_for_library(&command, command_ready_for_library(&command));
 }

@@ -25,9 +25,9 @@ typedef struct {
   Fence *const *after;
   size_t after_count;
   bool blocking;
-  bool is_pinned; /* the host memory is the driver's own */
-  Fence **event;  /* where to put a counted fence of this command's own */
-  Hold hold;      /* released when the work ends; if the command fails, it is not taken */
+  bool is_pinned;     /* the host memory is the driver's own */
+  Fence **event;      /* where to put a counted fence of this command's own */
+  Deleter keep_alive; /* released when the work ends; if the command fails, it is not taken */
   size_t held_bytes;
   Use host; /* of the host memory that takes part */
 } Request;
@@ -41,7 +41,7 @@ typedef struct {
   Cost cost; /* for the caller to fill in, if the command may take long */
   cl_int status;
   Fence *fence;
-  Gates *gates;
+  EventSet *external_events;
   cl_event event;
   cl_event opening; /* in a profile, what went just before the work of another library */
   bool wants_event;
@@ -69,10 +69,10 @@ cl_int command_barrier_after(Queue *queue, Fence *fence);
 
 /* In place of `command_ready` and `command_end`, around work that takes no wait list. That work may
    put the event of its last command in `command->event`. */
-cl_int command_ready_for_others(Command *command);
-cl_int command_end_for_others(Command *command, cl_int status);
+cl_int command_ready_for_library(Command *command);
+cl_int command_end_for_library(Command *command, cl_int status);
 
 /* Makes whatever comes next on the queue wait for all earlier uses of the block. */
-cl_int command_claim(Queue *queue, Block *block);
+cl_int command_wait_for_block(Queue *queue, Block *block);
 
 #endif

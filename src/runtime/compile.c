@@ -1,9 +1,10 @@
 #include "runtime/compile.h"
 
 #include "runtime/program.h"
+#include "runtime/queue_object.h"
 
-static Home home_check(lua_State *L) {
-  return (Home){queue_check(L, 1), lua_toboolean(L, 2)};
+static DefaultQueue default_queue_check(lua_State *L) {
+  return (DefaultQueue){queue_check(L, 1), lua_toboolean(L, 2)};
 }
 
 static int push_outcome(lua_State *L, cl_int status) {
@@ -18,8 +19,8 @@ static int push_outcome(lua_State *L, cl_int status) {
 
 /* (queue, chosen, text, is it SPIR-V) */
 static int l_program(lua_State *L) {
-  Home home = home_check(L);
-  Context *context = home.queue->context;
+  DefaultQueue default_queue = default_queue_check(L);
+  Context *context = default_queue.queue->context;
   size_t length = 0;
   const char *text = luaL_checklstring(L, 3, &length);
   bool is_il = lua_toboolean(L, 4);
@@ -30,14 +31,14 @@ static int l_program(lua_State *L) {
                           ? cl.CreateProgramWithIL(context->handle, text, length, &status)
                           : cl.CreateProgramWithSource(context->handle, 1, &text, &length, &status);
   check_status(L, status, "create a program");
-  program_adopt(program, handle, &home);
+  program_adopt(program, handle, &default_queue);
   return 1;
 }
 
 /* (queue, chosen, binaries), with one for each of the context's devices, or one for the queue's. */
 static int l_program_of_binaries(lua_State *L) {
-  Home home = home_check(L);
-  Context *context = home.queue->context;
+  DefaultQueue default_queue = default_queue_check(L);
+  Context *context = default_queue.queue->context;
   luaL_checktype(L, 3, LUA_TTABLE);
   cl_uint count = (cl_uint)lua_rawlen(L, 3);
   luaL_argcheck(L, count == 1 || count == context->device_count, 3, "not one for each device");
@@ -51,10 +52,10 @@ static int l_program_of_binaries(lua_State *L) {
   Program *program = program_new(L);
   cl_int status = CL_SUCCESS;
   cl_program handle = cl.CreateProgramWithBinary(
-      context->handle, count, count == 1 ? &home.queue->device : context->devices, sizes, binaries,
-      NULL, &status);
+      context->handle, count, count == 1 ? &default_queue.queue->device : context->devices, sizes,
+      binaries, NULL, &status);
   check_status(L, status, "load the binary");
-  program_adopt(program, handle, &home);
+  program_adopt(program, handle, &default_queue);
   return 1;
 }
 
@@ -62,10 +63,10 @@ static int l_program_of_binaries(lua_State *L) {
 static int l_build(lua_State *L) {
   Program *program = program_check(L, 1);
   const char *options = luaL_checkstring(L, 2);
-  const cl_device_id *only = lua_toboolean(L, 3) ? &program->home.queue->device : NULL;
-  process_save_signals();
+  const cl_device_id *only = lua_toboolean(L, 3) ? &program->default_queue.queue->device : NULL;
+  os_save_signals();
   cl_int status = cl.BuildProgram(program->handle, only != NULL, only, options, NULL, NULL);
-  process_restore_signals();
+  os_restore_signals();
   return push_outcome(L, status);
 }
 
@@ -73,10 +74,10 @@ static int l_build(lua_State *L) {
 static int l_compile(lua_State *L) {
   Program *program = program_check(L, 1);
   const char *options = luaL_checkstring(L, 2);
-  REQUIRE(L, program->home.queue->context->version, 120, CompileProgram);
-  process_save_signals();
+  REQUIRE(L, program->default_queue.queue->context->version, 120, CompileProgram);
+  os_save_signals();
   cl_int status = cl.CompileProgram(program->handle, 0, NULL, options, 0, NULL, NULL, NULL, NULL);
-  process_restore_signals();
+  os_restore_signals();
   return push_outcome(L, status);
 }
 
@@ -87,23 +88,23 @@ static int l_link(lua_State *L) {
   cl_uint count = (cl_uint)lua_rawlen(L, 1);
   cl_program *parts = lua_newuserdatauv(L, count * sizeof(cl_program), 0);
   lua_rawgeti(L, 1, 1);
-  Home home = program_check(L, -1)->home;
+  DefaultQueue default_queue = program_check(L, -1)->default_queue;
   for (cl_uint i = 0; i < count; i++) {
     lua_rawgeti(L, 1, i + 1);
     const Program *part = program_check(L, -1);
-    if (part->home.queue->context != home.queue->context)
+    if (part->default_queue.queue->context != default_queue.queue->context)
       fail(L, "link: the programs belong to different contexts");
     parts[i] = part->handle;
     lua_pop(L, 1);
   }
-  REQUIRE(L, home.queue->context->version, 120, LinkProgram);
+  REQUIRE(L, default_queue.queue->context->version, 120, LinkProgram);
   Program *program = program_new(L);
   cl_int status = CL_SUCCESS;
-  process_save_signals();
-  cl_program handle = cl.LinkProgram(home.queue->context->handle, 0, NULL, options, count, parts,
-                                     NULL, NULL, &status);
-  process_restore_signals();
-  if (handle) program_adopt(program, handle, &home);
+  os_save_signals();
+  cl_program handle = cl.LinkProgram(default_queue.queue->context->handle, 0, NULL, options, count,
+                                     parts, NULL, NULL, &status);
+  os_restore_signals();
+  if (handle) program_adopt(program, handle, &default_queue);
   push_outcome(L, status);
   lua_pushvalue(L, -2);
   return handle ? 2 : (lua_pop(L, 1), 1);

@@ -6,23 +6,6 @@
 #include "runtime/batch.h"
 #include "runtime/pool.h"
 
-struct Context {
-  int refs;
-  State *state;
-  cl_context handle;
-  int version; /* the platform's */
-  cl_uint device_count;
-  cl_device_id *devices;
-  bool is_default; /* shared by the queues of its one device */
-  int targets;     /* registry reference; nothing in that table may refer back to the context */
-  int (*on_release)(void); /* lets another library drop what it keeps for the context */
-  Speed matmul_speed;
-  Pool pool;
-  cl_mem staging; /* see staging.h */
-  char *staged;
-  Context *next;
-};
-
 Context *context_retain(Context *context);
 void context_release(Context *context);
 
@@ -32,7 +15,7 @@ void context_push(lua_State *L, Context *context);
 Context *context_check(lua_State *L, int index);
 
 /* Pushes the table that the Lua layer keeps for this device of the context. */
-void context_push_target(lua_State *L, Context *context, cl_device_id device);
+void context_push_device_cache(lua_State *L, Context *context, cl_device_id device);
 
 void context_open(lua_State *L);
 

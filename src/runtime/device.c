@@ -4,26 +4,21 @@
 
 #include "base/quirks.h"
 #include "runtime/device_info.h"
+#include "runtime/runtime.h"
 
 static void *handle_of(void *self) {
   return *(void **)self;
-}
-
-static void push_handle(lua_State *L, void *self) {
-  lua_pushlightuserdata(L, handle_of(self));
 }
 
 static cl_int query_platform(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
   return cl.GetPlatformInfo(handle_of(self), name, size, value, needed);
 }
 
-static const Field platform_fields[] = {{"handle", push_handle}, {NULL, NULL}};
+static const Kind platform_kind = {
+    .name = "platform", .size = sizeof(cl_platform_id), .identity = handle_of};
 
-static const Kind platform_kind = {.name = "platform",
-                                   .size = sizeof(cl_platform_id),
-                                   .identity = handle_of,
-                                   .fields = platform_fields,
-                                   .info = {{query_platform, platform_info}}};
+static const Interface platform_interface = {.push_handle = object_push_identity,
+                                             .info = {{query_platform, platform_info}}};
 
 static void platform_push(lua_State *L, cl_platform_id platform) {
   *(cl_platform_id *)object_new(L, &platform_kind) = platform;
@@ -67,17 +62,15 @@ static void push_parent_device(lua_State *L, void *self) {
     lua_pushnil(L);
 }
 
-static const Field device_fields[] = {{"handle", push_handle},
-                                      {"platform", push_device_platform},
-                                      {"parent_device", push_parent_device},
-                                      {NULL, NULL}};
+static const Field device_fields[] = {
+    {"platform", push_device_platform}, {"parent_device", push_parent_device}, {NULL, NULL}};
 
-static const Kind device_kind = {.name = "device",
-                                 .size = sizeof(cl_device_id),
-                                 .drop = drop_device,
-                                 .identity = handle_of,
-                                 .fields = device_fields,
-                                 .info = {{query_device, device_info}}};
+static const Kind device_kind = {
+    .name = "device", .size = sizeof(cl_device_id), .drop = drop_device, .identity = handle_of};
+
+static const Interface device_interface = {.fields = device_fields,
+                                           .push_handle = object_push_identity,
+                                           .info = {{query_device, device_info}}};
 
 void device_push(lua_State *L, cl_device_id device) {
   *(cl_device_id *)object_new(L, &device_kind) = device;
@@ -90,13 +83,11 @@ cl_device_id device_check(lua_State *L, int index) {
 
 static int l_platforms(lua_State *L) {
   check_arity(L, "platforms", 0);
-  char reason[1024];
-  state_of(L);
-  if (!loader_open(reason, sizeof reason)) fail(L, "%s", reason);
+  runtime_load_opencl(L);
   cl_uint count = 0;
-  process_save_signals();
+  os_save_signals();
   cl_int status = cl.GetPlatformIDs(0, NULL, &count);
-  process_restore_signals();
+  os_restore_signals();
   if (status == CL_PLATFORM_NOT_FOUND_KHR) count = 0, status = CL_SUCCESS;
   check_status(L, status, "list the OpenCL platforms");
   cl_platform_id *platforms = lua_newuserdatauv(L, count * sizeof(cl_platform_id), 0);
@@ -113,9 +104,9 @@ static int l_platforms(lua_State *L) {
 static int l_devices(lua_State *L) {
   cl_platform_id platform = handle_of(object_check(L, 1, &platform_kind));
   cl_uint count = 0;
-  process_save_signals();
+  os_save_signals();
   if (cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS) count = 0;
-  process_restore_signals();
+  os_restore_signals();
   cl_device_id *devices = lua_newuserdatauv(L, count * sizeof(cl_device_id), 0);
   if (count && cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices, NULL) != CL_SUCCESS)
     count = 0;
@@ -172,6 +163,6 @@ void device_open(lua_State *L) {
                                        {"partition", l_partition}, {"platform_version", l_version},
                                        {"has_quirk", l_has_quirk}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
-  object_register(L, &platform_kind);
-  object_register(L, &device_kind);
+  object_register(L, &platform_kind, &platform_interface);
+  object_register(L, &device_kind, &device_interface);
 }

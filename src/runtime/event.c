@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "runtime/cancel.h"
+#include "runtime/queue_object.h"
 
 static const Kind event_kind;
 
@@ -22,7 +23,7 @@ static void drop(void *self) {
   if (!fence) return;
   /* Nobody can complete it now, and what waits for it would wait for ever. */
   if (fence->owners == 1 && fence->is_user && !fence->exposed) cancel_user_event(fence);
-  if (--fence->owners == 0 && !fence->is_user) queue_reopen(fence);
+  if (--fence->owners == 0 && !fence->is_user) queue_reopen_fence(fence);
   fence_release(fence);
 }
 
@@ -89,7 +90,7 @@ static void own(Fence **self, Fence *fence) {
 
 /* Gives a new event an empty fence. */
 static Fence *own_new(lua_State *L, Fence **self, cl_context context, const char *name) {
-  Fence *fence = *self = fence_new(state_of(L), context);
+  Fence *fence = *self = fence_new(runtime_of(L), context);
   if (!fence) fail(L, "not enough memory");
   fence->owners++;
   fence_set_name(fence, name);
@@ -98,7 +99,7 @@ static Fence *own_new(lua_State *L, Fence **self, cl_context context, const char
 
 void event_push_handle(lua_State *L, cl_event handle) {
   Fence **self = event_new(L);
-  for (Fence *known = state_of(L)->user_events; known; known = known->next) {
+  for (Fence *known = runtime_of(L)->user_events; known; known = known->next) {
     if (known->event != handle) continue;
     own(self, known);
     return;
@@ -138,8 +139,8 @@ static int l_user_event(lua_State *L) {
   check_status(L, status, "create a user event");
   fence_set_event(fence, event);
   fence->is_user = true;
-  fence->next = context->state->user_events;
-  context->state->user_events = fence_retain(fence);
+  fence->next = context->runtime->user_events;
+  context->runtime->user_events = fence_retain(fence);
   return 1;
 }
 
@@ -201,8 +202,9 @@ static void push_handle(lua_State *L, void *self) {
 static void push_queue(lua_State *L, void *self) {
   cl_command_queue handle = NULL;
   query(self, CL_EVENT_COMMAND_QUEUE, sizeof handle, &handle, NULL);
-  Queue *queue = fence_of(self)->state->queues;
-  while (queue && (queue->refs == 0 || (queue->handle != handle && queue->own_handle != handle)))
+  Queue *queue = fence_of(self)->runtime->queues;
+  while (queue &&
+         (queue->refs == 0 || (queue->handle != handle && queue->original_handle != handle)))
     queue = queue->next;
   if (queue)
     queue_push_handle(L, handle);
@@ -244,8 +246,7 @@ static const Constant commands[] = {
     COMMAND(SVM_MAP), COMMAND(SVM_UNMAP), {NULL, 0}};
 /* clang-format on */
 
-static const Field fields[] = {{"handle", push_handle},
-                               {"context", push_context},
+static const Field fields[] = {{"context", push_context},
                                {"command_queue", push_queue},
                                {"queue", push_queue},
                                {"status", push_status},
@@ -258,13 +259,11 @@ static const InfoField info[] = {INFO_NAMED(CL_EVENT_, COMMAND_TYPE, ENUM, comma
 
 static const luaL_Reg methods[] = {{"done", l_done}, {NULL, NULL}};
 
-static const Kind event_kind = {.name = "event",
-                                .size = sizeof(Fence *),
-                                .drop = drop,
-                                .identity = identity,
-                                .fields = fields,
-                                .info = {{query, info}},
-                                .methods = methods};
+static const Kind event_kind = {
+    .name = "event", .size = sizeof(Fence *), .drop = drop, .identity = identity};
+
+static const Interface event_interface = {
+    .fields = fields, .push_handle = push_handle, .info = {{query, info}}, .methods = methods};
 
 void event_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"wait", l_wait},
@@ -279,5 +278,5 @@ void event_open(lua_State *L) {
     lua_pushcclosure(L, l_marker, 1);
     lua_setfield(L, -2, is_barrier ? "barrier" : "marker");
   }
-  object_register(L, &event_kind);
+  object_register(L, &event_kind, &event_interface);
 }

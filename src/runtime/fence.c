@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 
-Fence *fence_new(State *state, cl_context context) {
+Fence *fence_new(Runtime *runtime, cl_context context) {
   Fence *fence = malloc(sizeof *fence);
-  if (fence) *fence = (Fence){.refs = 1, .state = state, .context = context};
+  if (fence) *fence = (Fence){.refs = 1, .runtime = runtime, .context = context};
   return fence;
 }
 
@@ -19,7 +19,7 @@ void fence_release_event(Fence *fence) {
   if (!fence->event) return;
   cl.ReleaseEvent(fence->event);
   fence->event = NULL;
-  fence->state->stats.objects--;
+  fence->runtime->stats.objects--;
 }
 
 void fence_release(Fence *fence) {
@@ -29,45 +29,8 @@ void fence_release(Fence *fence) {
     return;
   }
   fence_release_event(fence);
-  gates_assign(&fence->gates, NULL);
+  event_set_assign(&fence->external_events, NULL);
   free(fence);
-}
-
-void history_clear(History *history) {
-  fence_release(history->writer);
-  for (int i = 0; i < history->reader_count; i++) fence_release(history->readers[i]);
-  free(history->readers);
-  *history = (History){0};
-}
-
-bool history_any(const History *history, bool (*test)(Fence *fence)) {
-  for (int i = 0; i < history->reader_count; i++)
-    if (test(history->readers[i])) return true;
-  return history->writer && test(history->writer);
-}
-
-static bool is_unfinished(Fence *fence) {
-  return !fence_poll(fence);
-}
-
-static bool has_failed(Fence *fence) {
-  return fence->failure != CL_SUCCESS;
-}
-
-bool history_has_ended(const History *history) {
-  return !history_any(history, is_unfinished);
-}
-
-bool history_has_failed(const History *history) {
-  return history_any(history, has_failed);
-}
-
-bool history_is_gated(const History *history) {
-  return history_any(history, fence_is_gated);
-}
-
-bool history_lacks_values(const History *history) {
-  return history->contents == GATED_VALUES && has_failed(history->writer);
 }
 
 void fence_assign(Fence **slot, Fence *fence) {
@@ -79,7 +42,7 @@ void fence_assign(Fence **slot, Fence *fence) {
 
 void fence_set_event(Fence *fence, cl_event event) {
   fence->event = event;
-  fence->state->stats.objects++;
+  fence->runtime->stats.objects++;
 }
 
 void fence_set_name(Fence *fence, const char *name) {
@@ -90,9 +53,10 @@ void fence_mark_done(Fence *fence, cl_int failure) {
   fence->done = true;
   if (fence->failure == CL_SUCCESS) fence->failure = failure;
   /* This reference is never released; see cancel.h. */
-  if (fence->failure != CL_SUCCESS && fence->gates && fence->event) cl.RetainEvent(fence->event);
+  if (fence->failure != CL_SUCCESS && fence->external_events && fence->event)
+    cl.RetainEvent(fence->event);
   fence->queue = NULL;
-  gates_assign(&fence->gates, NULL);
+  event_set_assign(&fence->external_events, NULL);
 }
 
 bool fence_poll(Fence *fence) {
@@ -104,12 +68,13 @@ bool fence_poll(Fence *fence) {
   return fence->done;
 }
 
-bool fence_is_blocked(const Fence *fence) {
-  return fence->is_user ? !fence->done && !fence->exposed : gates_block(fence->gates);
+bool fence_would_deadlock(const Fence *fence) {
+  return fence->is_user ? !fence->done && !fence->exposed
+                        : event_set_would_deadlock(fence->external_events);
 }
 
-bool fence_is_gated(Fence *fence) {
-  return fence->queue ? gates_are_open(fence->gates) : !fence_poll(fence);
+bool fence_awaits_external_event(Fence *fence) {
+  return fence->queue ? event_set_is_pending(fence->external_events) : !fence_poll(fence);
 }
 
 cl_int fence_end_user_event(Fence *fence, cl_int status) {
@@ -119,11 +84,66 @@ cl_int fence_end_user_event(Fence *fence, cl_int status) {
     if (outcome != CL_SUCCESS) return outcome;
     fence_mark_done(fence, status);
   }
-  Fence **link = &fence->state->user_events;
+  Fence **link = &fence->runtime->user_events;
   while (*link && *link != fence) link = &(*link)->next;
   if (*link) {
     *link = fence->next;
     fence_release(fence);
   }
   return CL_SUCCESS;
+}
+
+void event_set_assign(EventSet **slot, EventSet *set) {
+  EventSet *former = *slot;
+  *slot = set;
+  if (set) set->refs++;
+  if (!former || --former->refs > 0) return;
+  for (int i = 0; i < former->count; i++) fence_release(former->each[i]);
+  free(former);
+}
+
+int event_set_count(const EventSet *set) {
+  return set ? set->count : 0;
+}
+
+bool event_set_has(const EventSet *set, const Fence *event) {
+  for (int i = 0; set && i < set->count; i++)
+    if (set->each[i] == event) return true;
+  return false;
+}
+
+/* Only the driver knows whether other code has ended an event. */
+static bool is_pending(Fence *event) {
+  return !(event->exposed ? fence_poll(event) : event->done);
+}
+
+bool event_set_is_pending(const EventSet *set) {
+  for (int i = 0; set && i < set->count; i++)
+    if (is_pending(set->each[i])) return true;
+  return false;
+}
+
+bool event_set_would_deadlock(const EventSet *set) {
+  for (int i = 0; set && i < set->count; i++)
+    if (fence_would_deadlock(set->each[i])) return true;
+  return false;
+}
+
+void event_set_add(EventSet **slot, Fence *event) {
+  const EventSet *former = *slot;
+  if (event_set_has(former, event) || !is_pending(event)) return;
+  int count = event_set_count(former);
+  EventSet *set = malloc(sizeof *set + ((size_t)count + 1) * sizeof(Fence *));
+  if (!set) return;
+  set->refs = set->count = 0;
+  for (int i = 0; i < count; i++)
+    if (!former->each[i]->done) set->each[set->count++] = fence_retain(former->each[i]);
+  set->each[set->count++] = fence_retain(event);
+  event_set_assign(slot, set);
+}
+
+void event_set_merge(EventSet **slot, EventSet *others) {
+  if (!*slot && event_set_would_deadlock(others)) event_set_assign(slot, others);
+  for (int i = 0; others && *slot != others && i < others->count; i++)
+    event_set_add(slot, others->each[i]);
 }

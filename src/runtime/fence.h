@@ -1,61 +1,11 @@
-/* A fence is a point in a queue's work. It is what arrays order themselves by, and what Lua sees
-   as an event. Commands that need no cl_event share their queue's open fence, which gets one only
-   if somebody has to wait for it. */
+/* Fences, and the sets of external events that they wait for. runtime.h describes both. */
 #ifndef LUNACL_FENCE_H
 #define LUNACL_FENCE_H
 
-#include "runtime/gates.h"
+#include "runtime/runtime.h"
 
-enum { NAME_CAPACITY = 64 };
-
-/* Memory that must outlive a command. Releasing it must not touch a Queue. */
-typedef struct {
-  void (*release)(void *data);
-  void *data;
-} Hold;
-
-struct Fence {
-  int refs;
-  int owners; /* Lua objects among the references: they keep the cl_event after it is done */
-  State *state;
-  cl_context context;
-  Queue *queue;   /* not counted; NULL once done, and for an event from no queue of ours */
-  cl_event event; /* NULL while open */
-  bool done, is_user, exposed, is_reported;
-  bool is_overdue; /* a wait for it was given up; see throttle.c */
-  cl_int failure;
-  Gates *gates;
-  Hold hold;
-  Fence *next; /* in its queue's work in flight, or among the state's user events */
-  char name[NAME_CAPACITY];
-};
-
-/* With GATED_VALUES, every write so far has been behind a user event, and so may be cancelled. */
-typedef enum { VALUES, NO_VALUES, GATED_VALUES } Contents;
-
-/* The uses of some memory that a later use may have to wait for. */
-typedef struct {
-  Fence *writer;
-  Fence **readers; /* since the last write */
-  int reader_count, reader_capacity;
-  Contents contents;
-} History;
-
-void history_clear(History *history);
-
-/* Stops at the first use that passes the test. */
-bool history_any(const History *history, bool (*test)(Fence *fence));
-
-/* Whether all the uses are over, whether any has failed, and whether any is behind an open gate. */
-bool history_has_ended(const History *history);
-bool history_has_failed(const History *history);
-bool history_is_gated(const History *history);
-
-/* Whether the work that was to give the memory its first values has been cancelled. */
-bool history_lacks_values(const History *history);
-
-/* NULL when out of memory. */
-Fence *fence_new(State *state, cl_context context);
+/* Gives NULL when out of memory. */
+Fence *fence_new(Runtime *runtime, cl_context context);
 Fence *fence_retain(Fence *fence);
 void fence_release(Fence *fence);
 
@@ -66,17 +16,34 @@ void fence_set_event(Fence *fence, cl_event event);
 void fence_release_event(Fence *fence);
 void fence_set_name(Fence *fence, const char *name);
 
-/* Asks the driver, without waiting. An open fence is not done. */
+/* Asks the driver whether the fence is done, without waiting. An open fence is not done. */
 bool fence_poll(Fence *fence);
 void fence_mark_done(Fence *fence, cl_int failure);
 
-/* Whether it is, or waits for, a user event that only this Lua state can end. */
-bool fence_is_blocked(const Fence *fence);
+/* Whether it is, or waits for, a user event that only this Lua state can end. Waiting for such a
+   fence would never return. */
+bool fence_would_deadlock(const Fence *fence);
 
-/* Whether it is, or waits for, any event of the kinds in gates.h that has yet to end. */
-bool fence_is_gated(Fence *fence);
+/* Whether it is, or waits for, any external event that has yet to end. */
+bool fence_awaits_external_event(Fence *fence);
 
 /* Completes a user event, or fails it with a negative status. */
 cl_int fence_end_user_event(Fence *fence, cl_int status);
+
+/* Makes a counted slot point to another set. */
+void event_set_assign(EventSet **slot, EventSet *set);
+
+/* These put a larger set in the slot. When out of memory, they leave it as it is. */
+void event_set_add(EventSet **slot, Fence *event);
+void event_set_merge(EventSet **slot, EventSet *others);
+
+int event_set_count(const EventSet *set);
+bool event_set_has(const EventSet *set, const Fence *event);
+
+/* Whether any of the events has yet to end. */
+bool event_set_is_pending(const EventSet *set);
+
+/* Whether any of them is a user event that only this Lua state can end. */
+bool event_set_would_deadlock(const EventSet *set);
 
 #endif

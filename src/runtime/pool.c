@@ -14,11 +14,11 @@ static size_t least_limit(const cl_device_id *devices, cl_uint count, cl_device_
   return (size_t)least;
 }
 
-void pool_init(Pool *pool, State *state, cl_context context, const cl_device_id *devices,
+void pool_init(Pool *pool, Runtime *runtime, cl_context context, const cl_device_id *devices,
                cl_uint count) {
   cl_device_type type = 0;
   cl.GetDeviceInfo(devices[0], CL_DEVICE_TYPE, sizeof type, &type, NULL);
-  pool->state = state;
+  pool->runtime = runtime;
   pool->context = context;
   pool->draining_end = &pool->draining;
   /* With this flag a CPU driver reports exhaustion at creation. Without it PoCL aborts later. */
@@ -27,9 +27,9 @@ void pool_init(Pool *pool, State *state, cl_context context, const cl_device_id 
   pool->total = least_limit(devices, count, CL_DEVICE_GLOBAL_MEM_SIZE);
 }
 
-void count_live_bytes(State *state, size_t gained, size_t lost) {
-  state->live_bytes += gained - lost;
-  if (state->survived_bytes > state->live_bytes) state->survived_bytes = state->live_bytes;
+void count_live_bytes(Runtime *runtime, size_t gained, size_t lost) {
+  runtime->live_bytes += gained - lost;
+  if (runtime->survived_bytes > runtime->live_bytes) runtime->survived_bytes = runtime->live_bytes;
 }
 
 /* Sizes are rounded up by at most 3%, so that similar requests share a class. */
@@ -78,7 +78,7 @@ static Block *hand_out(Pool *pool, Block *block, size_t size) {
   block->size = size;
   pool->live += size;
   note_peak(pool);
-  count_live_bytes(pool->state, size, 0);
+  count_live_bytes(pool->runtime, size, 0);
   return block;
 }
 
@@ -90,7 +90,7 @@ cl_int pool_adopt(Pool *pool, cl_mem mem, size_t size, Block **result) {
   }
   block->mem = mem;
   block->capacity = size;
-  pool->state->stats.objects++;
+  pool->runtime->stats.objects++;
   *result = hand_out(pool, block, size);
   return CL_SUCCESS;
 }
@@ -102,7 +102,7 @@ static void free_block(Block *block) {
 
 static void discard(Pool *pool, Block *block) {
   cl.ReleaseMemObject(block->mem);
-  pool->state->stats.objects--;
+  pool->runtime->stats.objects--;
   if (history_has_ended(&block->history)) {
     free_block(block);
     return;
@@ -145,7 +145,7 @@ cl_int pool_allocate(Pool *pool, size_t size, Block **result) {
   cl_int status = CL_SUCCESS;
   cl_mem mem = cl.CreateBuffer(pool->context, pool->flags, capacity, NULL, &status);
   if (status != CL_SUCCESS) return status;
-  pool->state->stats.allocations++;
+  pool->runtime->stats.allocations++;
   status = pool_adopt(pool, mem, size, result);
   if (status != CL_SUCCESS) return status;
   (*result)->capacity = capacity;
@@ -155,7 +155,7 @@ cl_int pool_allocate(Pool *pool, size_t size, Block **result) {
 
 void pool_give_back(Pool *pool, Block *block) {
   pool->live -= block->size;
-  count_live_bytes(pool->state, 0, block->size);
+  count_live_bytes(pool->runtime, 0, block->size);
   if (block->exposed) {
     discard(pool, block);
     return;
@@ -187,10 +187,10 @@ void pool_sweep(Pool *pool) {
       link = &(*link)->next;
 }
 
-size_t pool_gated_bytes(const Pool *pool) {
+size_t pool_blocked_bytes(const Pool *pool) {
   size_t bytes = 0;
   for (size_t i = 0; i < SIZE_CLASSES; i++)
     for (const Block *block = pool->free[i]; block; block = block->next)
-      if (history_is_gated(&block->history)) bytes += block->capacity;
+      if (history_awaits_external_event(&block->history)) bytes += block->capacity;
   return bytes;
 }

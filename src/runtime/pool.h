@@ -3,39 +3,9 @@
 #ifndef LUNACL_POOL_H
 #define LUNACL_POOL_H
 
-#include "runtime/fence.h"
+#include "runtime/history.h"
 
-enum { CLASSES_PER_DOUBLING = 32, SIZE_CLASSES = 64 * CLASSES_PER_DOUBLING };
-
-typedef struct Snapshot Snapshot;
-
-typedef struct {
-  State *state;
-  cl_context context;
-  cl_mem_flags flags;
-  size_t largest, total; /* what every device of the context allows */
-  size_t live, pooled;   /* bytes in use, and bytes kept for reuse */
-  /* Blocks that were given back to the driver, which keeps them until their queued work ends. */
-  Block *draining, **draining_end;
-  size_t draining_bytes;
-  size_t most_live, peak; /* the peak counts the draining bytes too */
-  Block *free[SIZE_CLASSES];
-} Pool;
-
-struct Block {
-  int refs;
-  Context *context; /* counted while the block is in use; see storage.c */
-  cl_mem mem;
-  size_t size, capacity;
-  bool exposed;   /* others have the handle, so it is never recycled */
-  void *svm;      /* the shared virtual memory under `mem`, if any */
-  Queue *lent_on; /* counted: a host may enqueue work on the block there, unseen */
-  History history;
-  Snapshot *snapshots;
-  Block *next;
-};
-
-void pool_init(Pool *pool, State *state, cl_context context, const cl_device_id *devices,
+void pool_init(Pool *pool, Runtime *runtime, cl_context context, const cl_device_id *devices,
                cl_uint count);
 
 /* `queue` is the in-order queue that will write the block first, or NULL for any other. */
@@ -59,9 +29,9 @@ void pool_forget_drained(Pool *pool, Block **link);
 void pool_sweep(Pool *pool);
 
 /* The pooled bytes that work behind a user event holds, and so that trimming could not free. */
-size_t pool_gated_bytes(const Pool *pool);
+size_t pool_blocked_bytes(const Pool *pool);
 
 /* Counts bytes that the collector could free. */
-void count_live_bytes(State *state, size_t gained, size_t lost);
+void count_live_bytes(Runtime *runtime, size_t gained, size_t lost);
 
 #endif

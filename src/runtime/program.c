@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "runtime/device.h"
+#include "runtime/queue_object.h"
 
 static void drop(void *self) {
   Program *program = self;
   if (!program->handle) return;
   cl.ReleaseProgram(program->handle);
-  program->home.queue->state->stats.objects--;
-  queue_release(program->home.queue);
+  program->default_queue.queue->runtime->stats.objects--;
+  queue_release(program->default_queue.queue);
 }
 
 static void *identity(void *self) {
@@ -22,16 +23,12 @@ static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *
 
 static cl_int query_build(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
   Program *program = self;
-  return cl.GetProgramBuildInfo(program->handle, program->home.queue->device, name, size, value,
-                                needed);
-}
-
-static void push_handle(lua_State *L, void *self) {
-  lua_pushlightuserdata(L, identity(self));
+  return cl.GetProgramBuildInfo(program->handle, program->default_queue.queue->device, name, size,
+                                value, needed);
 }
 
 static void push_context(lua_State *L, void *self) {
-  context_push(L, ((Program *)self)->home.queue->context);
+  context_push(L, ((Program *)self)->default_queue.queue->context);
 }
 
 /* What the Lua layer noted wins: a cached program has no source or log of its own. */
@@ -54,11 +51,11 @@ static void push_log(lua_State *L, void *self) {
 }
 
 static void push_queue(lua_State *L, void *self) {
-  queue_push(L, home_queue(&((Program *)self)->home));
+  queue_push(L, queue_to_use(&((Program *)self)->default_queue));
 }
 
 static void push_devices(lua_State *L, void *self) {
-  const Context *context = ((Program *)self)->home.queue->context;
+  const Context *context = ((Program *)self)->default_queue.queue->context;
   lua_newtable(L);
   for (cl_uint i = 0; i < context->device_count; i++) {
     device_push(L, context->devices[i]);
@@ -69,7 +66,7 @@ static void push_devices(lua_State *L, void *self) {
 /* OpenCL 1.1 has no query for the names. */
 static void push_kernel_names(lua_State *L, void *self) {
   enum { NAME_ROOM = 1024 };
-  if (((Program *)self)->home.queue->context->version >= 120) {
+  if (((Program *)self)->default_queue.queue->context->version >= 120) {
     info_push(L, query, self, &(InfoField)INFO(CL_PROGRAM_, KERNEL_NAMES, STRING));
     return;
   }
@@ -90,8 +87,7 @@ static void push_kernel_names(lua_State *L, void *self) {
   lua_remove(L, -2);
 }
 
-static const Field fields[] = {{"handle", push_handle},
-                               {"context", push_context},
+static const Field fields[] = {{"context", push_context},
                                {"devices", push_devices},
                                {"queue", push_queue},
                                {"source", push_source},
@@ -123,13 +119,13 @@ static const InfoField build_info[] = {INFO(CL_PROGRAM_, BUILD_LOG, STRING),
                                        INFO_NAMED(CL_PROGRAM_, BINARY_TYPE, ENUM, binary_types),
                                        {NULL, 0, 0, NULL}};
 
-static const Kind program_kind = {.name = "program",
-                                  .size = sizeof(Program),
-                                  .drop = drop,
-                                  .identity = identity,
-                                  .fields = fields,
-                                  .info = {{query, info}, {query_build, build_info}},
-                                  .field_hook = HOOK_PROGRAM_KERNEL};
+static const Kind program_kind = {
+    .name = "program", .size = sizeof(Program), .drop = drop, .identity = identity};
+
+static const Interface program_interface = {.fields = fields,
+                                            .push_handle = object_push_identity,
+                                            .info = {{query, info}, {query_build, build_info}},
+                                            .field_hook = HOOK_PROGRAM_KERNEL};
 
 Program *program_check(lua_State *L, int index) {
   return object_check(L, index, &program_kind);
@@ -139,17 +135,18 @@ Program *program_new(lua_State *L) {
   return object_new(L, &program_kind);
 }
 
-void program_adopt(Program *program, cl_program handle, const Home *home) {
-  *program = (Program){handle, {queue_retain(home->queue), home->chosen}};
-  home->queue->state->stats.objects++;
+void program_adopt(Program *program, cl_program handle, const DefaultQueue *default_queue) {
+  *program =
+      (Program){handle, {queue_retain(default_queue->queue), default_queue->has_explicit_queue}};
+  default_queue->queue->runtime->stats.objects++;
 }
 
-void program_push(lua_State *L, cl_program handle, const Home *home) {
+void program_push(lua_State *L, cl_program handle, const DefaultQueue *default_queue) {
   Program *program = program_new(L);
   check_status(L, cl.RetainProgram(handle), "use the program");
-  program_adopt(program, handle, home);
+  program_adopt(program, handle, default_queue);
 }
 
 void program_open(lua_State *L) {
-  object_register(L, &program_kind);
+  object_register(L, &program_kind, &program_interface);
 }

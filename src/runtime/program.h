@@ -6,17 +6,17 @@
 
 typedef struct {
   cl_program handle;
-  Home home;
+  DefaultQueue default_queue;
 } Program;
 
 Program *program_check(lua_State *L, int index);
 
 /* Pushes an empty program, which then takes over one reference to a handle. */
 Program *program_new(lua_State *L);
-void program_adopt(Program *program, cl_program handle, const Home *home);
+void program_adopt(Program *program, cl_program handle, const DefaultQueue *default_queue);
 
 /* Pushes another object for the handle. */
-void program_push(lua_State *L, cl_program handle, const Home *home);
+void program_push(lua_State *L, cl_program handle, const DefaultQueue *default_queue);
 
 void program_open(lua_State *L);
 

@@ -3,13 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/device.h"
-#include "runtime/device_info.h"
-
-Queue *home_queue(const Home *home) {
-  Queue *current = home->queue->state->current;
-  bool follows = !home->chosen && current && current->context == home->queue->context;
-  return follows ? current : home->queue;
+Queue *queue_to_use(const DefaultQueue *default_queue) {
+  Queue *current = default_queue->queue->runtime->current;
+  bool follows = !default_queue->has_explicit_queue && current &&
+                 current->context == default_queue->queue->context;
+  return follows ? current : default_queue->queue;
 }
 
 Queue *queue_retain(Queue *queue) {
@@ -23,8 +21,10 @@ void queue_track(Queue *queue, Fence *fence) {
   queue->last = fence;
 }
 
-void queue_keep_event(Queue *queue, cl_event event, Gates *gates) {
-  Fence *fence = gates_are_open(gates) ? fence_new(queue->state, queue->context->handle) : NULL;
+void queue_keep_event(Queue *queue, cl_event event, EventSet *external_events) {
+  Fence *fence = event_set_is_pending(external_events)
+                     ? fence_new(queue->runtime, queue->context->handle)
+                     : NULL;
   if (!fence) {
     cl.ReleaseEvent(event);
     return;
@@ -32,16 +32,16 @@ void queue_keep_event(Queue *queue, cl_event event, Gates *gates) {
   fence->queue = queue;
   fence_set_event(fence, event);
   fence_set_name(fence, "barrier");
-  gates_join(&fence->gates, gates);
+  event_set_merge(&fence->external_events, external_events);
   queue_track(queue, fence);
   fence_release(fence);
 }
 
 Fence *queue_open_fence(Queue *queue) {
-  if (!queue->open) queue->open = fence_new(queue->state, queue->context->handle);
+  if (!queue->open) queue->open = fence_new(queue->runtime, queue->context->handle);
   if (!queue->open) return NULL;
   queue->open->queue = queue;
-  gates_join(&queue->open->gates, queue->gates);
+  event_set_merge(&queue->open->external_events, queue->external_events);
   return queue->open;
 }
 
@@ -49,10 +49,11 @@ static Fence *submitted_end(const Queue *queue) {
   return queue->submitted ? queue->submitted->end : NULL;
 }
 
-void queue_reopen(Fence *fence) {
+void queue_reopen_fence(Fence *fence) {
   Queue *queue = fence->queue;
   if (!queue || queue->refs == 0 || !queue->in_order || queue->open || queue->last != fence) return;
-  if (fence->hold.release || fence->gates || fence->exposed || submitted_end(queue) == fence)
+  if (fence->keep_alive.release || fence->external_events || fence->exposed ||
+      submitted_end(queue) == fence)
     return;
   if (queue->first != fence && !queue->before_last) return;
   queue->last = queue->before_last;
@@ -68,7 +69,7 @@ static cl_int enqueue_marker(const Queue *queue, cl_event *event) {
   return cl.EnqueueMarker ? cl.EnqueueMarker(queue->handle, event) : CL_INVALID_OPERATION;
 }
 
-cl_int queue_seal(Queue *queue) {
+cl_int queue_flush(Queue *queue) {
   if (queue->open) {
     cl_event event = NULL;
     cl_int status = enqueue_marker(queue, &event);
@@ -96,20 +97,20 @@ void queue_retire(Queue *queue, bool drained) {
   }
   /* On an in-order queue a success vouches for all before it, so those need not be asked. */
   Fence *latest = drained ? queue->last : submitted_end(queue);
-  bool is_vouched = queue->in_order && latest && (latest->next || latest == queue->last) &&
-                    fence_poll(latest) && latest->failure == CL_SUCCESS;
-  while (queue->first && (is_vouched || fence_poll(queue->first) || drained)) {
+  bool is_known_done = queue->in_order && latest && (latest->next || latest == queue->last) &&
+                       fence_poll(latest) && latest->failure == CL_SUCCESS;
+  while (queue->first && (is_known_done || fence_poll(queue->first) || drained)) {
     Fence *fence = queue->first;
-    is_vouched &= fence != latest;
+    is_known_done &= fence != latest;
     if (queue->before_last == fence) queue->before_last = NULL;
     queue->first = fence->next;
     fence->next = NULL;
     if (!queue->first) queue->last = NULL;
     if (!fence->done) fence_mark_done(fence, CL_SUCCESS);
     note_failure(queue, fence, fence->failure);
-    Hold hold = fence->hold;
+    Deleter keep_alive = fence->keep_alive;
     fence_release(fence);
-    if (hold.release) hold.release(hold.data);
+    if (keep_alive.release) keep_alive.release(keep_alive.data);
   }
   if (!drained) return;
   batch_drop(&queue->submitted, true);
@@ -118,8 +119,8 @@ void queue_retire(Queue *queue, bool drained) {
 
 cl_int queue_wait_for(Fence *fence) {
   if (fence->done) return CL_SUCCESS;
-  if (fence_is_blocked(fence)) return STATUS_DEADLOCK;
-  cl_int status = fence->event ? CL_SUCCESS : queue_seal(fence->queue);
+  if (fence_would_deadlock(fence)) return STATUS_DEADLOCK;
+  cl_int status = fence->event ? CL_SUCCESS : queue_flush(fence->queue);
   if (status == CL_SUCCESS) status = cl.WaitForEvents(1, &fence->event);
   if (fence_poll(fence)) return CL_SUCCESS;
   if (status == CL_SUCCESS) fence_mark_done(fence, CL_SUCCESS);
@@ -139,7 +140,7 @@ static cl_int finish_in_driver(const Queue *queue) {
 }
 
 cl_int queue_finish(Queue *queue) {
-  if (gates_block(queue->gates)) return STATUS_DEADLOCK;
+  if (event_set_would_deadlock(queue->external_events)) return STATUS_DEADLOCK;
   cl_int status = finish_in_driver(queue);
   Fence *latest = queue->open ? queue->open : queue->last;
   if (latest) note_failure(queue, latest, status);
@@ -155,22 +156,22 @@ void queue_report_failure(lua_State *L, Queue *queue) {
 }
 
 static void destroy(Queue *queue) {
-  Queue **link = &queue->state->queues;
+  Queue **link = &queue->runtime->queues;
   while (*link != queue) link = &(*link)->next;
   *link = queue->next;
-  gates_assign(&queue->gates, NULL);
-  gates_assign(&queue->barrier_gates, NULL);
+  event_set_assign(&queue->external_events, NULL);
+  event_set_assign(&queue->barrier_events, NULL);
   batch_drop(&queue->submitted, false);
   batch_drop(&queue->filling, false);
-  if (queue->handle != queue->own_handle) cl.ReleaseCommandQueue(queue->handle);
-  cl.ReleaseCommandQueue(queue->own_handle);
-  queue->state->stats.objects--;
+  if (queue->handle != queue->original_handle) cl.ReleaseCommandQueue(queue->handle);
+  cl.ReleaseCommandQueue(queue->original_handle);
+  queue->runtime->stats.objects--;
   context_release(queue->context);
   free(queue);
 }
 
-void queues_sweep(State *state) {
-  for (Queue *queue = state->queues, *next; queue; queue = next) {
+void queues_sweep(Runtime *runtime) {
+  for (Queue *queue = runtime->queues, *next; queue; queue = next) {
     next = queue->next;
     if (queue->refs > 0) continue;
     queue_retire(queue, false);
@@ -181,84 +182,24 @@ void queues_sweep(State *state) {
 void queue_release(Queue *queue) {
   if (!queue || --queue->refs > 0) return;
   if (queue->first || queue->open)
-    queue_seal(queue);
+    queue_flush(queue);
   else
     destroy(queue);
 }
 
-void queues_finish(State *state) {
-  for (Queue *queue = state->queues; queue; queue = queue->next) queue_finish(queue);
-  queues_sweep(state);
+void queues_finish(Runtime *runtime) {
+  for (Queue *queue = runtime->queues; queue; queue = queue->next) queue_finish(queue);
+  queues_sweep(runtime);
 }
 
-static Queue *queue_of(void *self) {
-  return *(Queue **)self;
+void queue_make_current(Runtime *runtime, Queue *queue) {
+  Queue *former = runtime->current;
+  runtime->current = queue ? queue_retain(queue) : NULL;
+  queue_release(former);
 }
 
-static void drop(void *self) {
-  queue_release(queue_of(self));
-}
-
-static void *identity(void *self) {
-  return queue_of(self);
-}
-
-static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
-  return cl.GetCommandQueueInfo(queue_of(self)->own_handle, name, size, value, needed);
-}
-
-static void push_handle(lua_State *L, void *self) {
-  queue_of(self)->state->has_shared_queues = true;
-  lua_pushlightuserdata(L, queue_of(self)->own_handle);
-}
-
-static void push_context(lua_State *L, void *self) {
-  context_push(L, queue_of(self)->context);
-}
-
-static void push_device(lua_State *L, void *self) {
-  device_push(L, queue_of(self)->device);
-}
-
-static int l_flush(lua_State *L) {
-  check_arity(L, "flush", 1);
-  check_status(L, queue_seal(queue_check(L, 1)), "flush the queue");
-  return 0;
-}
-
-static const Field fields[] = {
-    {"handle", push_handle}, {"context", push_context}, {"device", push_device}, {NULL, NULL}};
-
-static const InfoField info[] = {INFO_NAMED(CL_QUEUE_, PROPERTIES, FLAGS, queue_property_names),
-                                 INFO(CL_QUEUE_, REFERENCE_COUNT, UINT),
-                                 {NULL, 0, 0, NULL}};
-
-static const luaL_Reg methods[] = {{"flush", l_flush}, {NULL, NULL}};
-
-static const Kind queue_kind = {.name = "queue",
-                                .size = sizeof(Queue *),
-                                .drop = drop,
-                                .identity = identity,
-                                .fields = fields,
-                                .info = {{query, info}},
-                                .methods = methods};
-
-Queue *queue_push(lua_State *L, Queue *queue) {
-  return *(Queue **)object_new(L, &queue_kind) = queue_retain(queue);
-}
-
-Queue *queue_test(lua_State *L, int index) {
-  void *self = object_test(L, index, &queue_kind);
-  return self ? queue_of(self) : NULL;
-}
-
-Queue *queue_check(lua_State *L, int index) {
-  return queue_of(object_check(L, index, &queue_kind));
-}
-
-/* Takes over one reference to the handle, also on failure. */
-static cl_int adopt(Context *context, cl_device_id device, cl_command_queue handle,
-                    cl_command_queue_properties properties, Queue **result) {
+cl_int queue_adopt(Context *context, cl_device_id device, cl_command_queue handle,
+                   cl_command_queue_properties properties, Queue **result) {
   cl_uint bits = 0, double_width = 0;
   cl_int status = cl.GetDeviceInfo(device, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof bits, &bits, NULL);
   if (status == CL_SUCCESS)
@@ -273,132 +214,20 @@ static cl_int adopt(Context *context, cl_device_id device, cl_command_queue hand
     cl.ReleaseCommandQueue(handle);
     return status == CL_SUCCESS ? CL_OUT_OF_HOST_MEMORY : status;
   }
-  State *state = context->state;
+  Runtime *runtime = context->runtime;
   *queue = (Queue){.refs = 1,
-                   .state = state,
+                   .runtime = runtime,
                    .context = context_retain(context),
                    .handle = handle,
-                   .own_handle = handle,
+                   .original_handle = handle,
                    .device = device,
                    .in_order = !(properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
                    .is_profiling = properties & CL_QUEUE_PROFILING_ENABLE,
                    .has_float64 = double_width > 0,
                    .has_groups = largest_group > 1,
                    .alignment = bits >= 1024 ? bits / 8 : 128,
-                   .next = state->queues};
-  state->queues = *result = queue;
-  state->stats.objects++;
+                   .next = runtime->queues};
+  runtime->queues = *result = queue;
+  runtime->stats.objects++;
   return CL_SUCCESS;
-}
-
-Queue *queue_push_new(lua_State *L, Context *context, cl_device_id device,
-                      cl_command_queue_properties properties) {
-  Queue **self = object_new(L, &queue_kind);
-  queues_sweep(context->state);
-  cl_int status = CL_SUCCESS;
-  process_save_signals();
-  cl_command_queue handle = cl.CreateCommandQueue(context->handle, device, properties, &status);
-  process_restore_signals();
-  check_status(L, status, "create a queue");
-  check_status(L, adopt(context, device, handle, properties, self), "create a queue");
-  return *self;
-}
-
-Queue *queue_push_handle(lua_State *L, cl_command_queue handle) {
-  Queue **self = object_new(L, &queue_kind);
-  for (Queue *known = state_of(L)->queues; known; known = known->next)
-    if (known->handle == handle || known->own_handle == handle) return *self = queue_retain(known);
-  cl_context owner = NULL;
-  cl_device_id device = NULL;
-  cl_command_queue_properties properties = 0;
-  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_CONTEXT, sizeof owner, &owner, NULL),
-               "use the queue");
-  check_status(L, cl.GetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL),
-               "use the queue");
-  check_status(
-      L, cl.GetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL),
-      "use the queue");
-  Context *context = context_push_handle(L, owner);
-  check_status(L, cl.RetainCommandQueue(handle), "use the queue");
-  check_status(L, adopt(context, device, handle, properties, self), "use the queue");
-  context->state->has_shared_queues = true;
-  object_release(L, lua_gettop(L));
-  lua_pop(L, 1);
-  return *self;
-}
-
-/* (context, device, profiling, out of order) */
-static int l_queue(lua_State *L) {
-  Context *context = context_check(L, 1);
-  cl_device_id device = device_check(L, 2);
-  cl_uint place = 0;
-  while (place < context->device_count && context->devices[place] != device) place++;
-  if (place == context->device_count) fail(L, "queue: that device is not one of the context's");
-  queue_push_new(L, context, device,
-                 (lua_toboolean(L, 3) ? CL_QUEUE_PROFILING_ENABLE : 0) |
-                     (lua_toboolean(L, 4) ? CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE : 0));
-  return 1;
-}
-
-static int l_finish(lua_State *L) {
-  Queue *queue = queue_check(L, 1);
-  cl_int status = queue_finish(queue);
-  queues_sweep(queue->state);
-  queue_report_failure(L, queue);
-  check_status(L, status, "finish the queue");
-  return 0;
-}
-
-/* Every queue of the state, those that only linger included. */
-static int l_queues(lua_State *L) {
-  State *state = state_of(L);
-  lua_newtable(L);
-  for (lua_Integer place = 1;; place++) {
-    /* Making the object can run finalizers that change the list, so walk it afresh. */
-    Queue **self = object_new(L, &queue_kind), *queue = state->queues;
-    for (lua_Integer i = 1; queue && i < place; i++) queue = queue->next;
-    if (!queue) break;
-    *self = queue_retain(queue);
-    lua_rawseti(L, -2, place);
-  }
-  lua_pop(L, 1);
-  return 1;
-}
-
-static int l_current(lua_State *L) {
-  Queue *current = state_of(L)->current;
-  if (current)
-    queue_push(L, current);
-  else
-    lua_pushnil(L);
-  return 1;
-}
-
-void queue_make_current(State *state, Queue *queue) {
-  Queue *former = state->current;
-  state->current = queue ? queue_retain(queue) : NULL;
-  queue_release(former);
-}
-
-static int l_set_current(lua_State *L) {
-  queue_make_current(state_of(L), lua_isnoneornil(L, 1) ? NULL : queue_check(L, 1));
-  return 0;
-}
-
-static int l_target(lua_State *L) {
-  Queue *queue = queue_check(L, 1);
-  context_push_target(L, queue->context, queue->device);
-  return 1;
-}
-
-void queue_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"queue", l_queue},
-                                       {"queues", l_queues},
-                                       {"finish", l_finish},
-                                       {"current", l_current},
-                                       {"set_current", l_set_current},
-                                       {"device_cache", l_target},
-                                       {NULL, NULL}};
-  luaL_setfuncs(L, functions, 0);
-  object_register(L, &queue_kind);
 }

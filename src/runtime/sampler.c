@@ -18,7 +18,7 @@ static void drop(void *self) {
   Sampler *sampler = self;
   if (!sampler->handle) return;
   cl.ReleaseSampler(sampler->handle);
-  sampler->context->state->stats.objects--;
+  sampler->context->runtime->stats.objects--;
   context_release(sampler->context);
 }
 
@@ -26,15 +26,11 @@ static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *
   return cl.GetSamplerInfo(identity(self), name, size, value, needed);
 }
 
-static void push_handle(lua_State *L, void *self) {
-  lua_pushlightuserdata(L, identity(self));
-}
-
 static void push_context(lua_State *L, void *self) {
   context_push(L, ((Sampler *)self)->context);
 }
 
-static const Field fields[] = {{"handle", push_handle}, {"context", push_context}, {NULL, NULL}};
+static const Field fields[] = {{"context", push_context}, {NULL, NULL}};
 
 static const InfoField info[] = {INFO(CL_SAMPLER_, NORMALIZED_COORDS, BOOL),
                                  INFO_NAMED(CL_SAMPLER_, ADDRESSING_MODE, ENUM, addressings),
@@ -42,12 +38,11 @@ static const InfoField info[] = {INFO(CL_SAMPLER_, NORMALIZED_COORDS, BOOL),
                                  INFO(CL_SAMPLER_, REFERENCE_COUNT, UINT),
                                  {NULL, 0, 0, NULL}};
 
-static const Kind sampler_kind = {.name = "sampler",
-                                  .size = sizeof(Sampler),
-                                  .drop = drop,
-                                  .identity = identity,
-                                  .fields = fields,
-                                  .info = {{query, info}}};
+static const Kind sampler_kind = {
+    .name = "sampler", .size = sizeof(Sampler), .drop = drop, .identity = identity};
+
+static const Interface sampler_interface = {
+    .fields = fields, .push_handle = object_push_identity, .info = {{query, info}}};
 
 Sampler *sampler_test(lua_State *L, int index) {
   return object_test(L, index, &sampler_kind);
@@ -65,12 +60,12 @@ static int l_sampler(lua_State *L) {
       cl.CreateSampler(context->handle, lua_toboolean(L, 2), addressing, filter, &status);
   check_status(L, status, "create a sampler");
   *sampler = (Sampler){handle, context_retain(context), filter == CL_FILTER_LINEAR};
-  context->state->stats.objects++;
+  context->runtime->stats.objects++;
   return 1;
 }
 
 void sampler_open(lua_State *L) {
   lua_pushcfunction(L, l_sampler);
   lua_setfield(L, -2, "sampler");
-  object_register(L, &sampler_kind);
+  object_register(L, &sampler_kind, &sampler_interface);
 }

@@ -1,26 +1,23 @@
 #include "runtime/throttle.h"
 
-#include <time.h>
-
 enum { MOST_DRAINING_BYTES = 64 << 20 };
 
 /* Other code that has a queue's handle may be holding the queue up with a user event of its own.
    Then a wait is given up after this time, and made in full only after this many commands. */
-enum { PATIENCE_SECONDS = 2, MOST_UNWAITED_COMMANDS = 4096 };
+enum { PATIENCE_SECONDS = 2, POLL_MICROSECONDS = 20, MOST_UNWAITED_COMMANDS = 4096 };
 
 static bool wait_a_while(Fence *fence) {
-  if (fence->is_overdue || queue_seal(fence->queue) != CL_SUCCESS) return false;
-  const double deadline = process_seconds() + PATIENCE_SECONDS;
-  while (!fence_poll(fence) && process_seconds() < deadline)
-    nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+  if (fence->is_overdue || queue_flush(fence->queue) != CL_SUCCESS) return false;
+  const double deadline = os_seconds() + PATIENCE_SECONDS;
+  while (!fence_poll(fence) && os_seconds() < deadline) os_sleep(POLL_MICROSECONDS);
   fence->is_overdue = !fence->done;
   return fence->done;
 }
 
 bool throttle_wait(Fence *fence) {
   if (fence_poll(fence)) return true;
-  if (fence_is_gated(fence)) return false;
-  if (fence->state->has_shared_queues) return wait_a_while(fence);
+  if (fence_awaits_external_event(fence)) return false;
+  if (fence->runtime->has_shared_queues) return wait_a_while(fence);
   return queue_wait_for(fence) == CL_SUCCESS;
 }
 
@@ -29,9 +26,10 @@ static bool wait_for_submitted(Queue *queue, Batch *next) {
   if (!queue->submitted || fence_poll(queue->submitted->end)) return true;
   Fence *end = queue->submitted->end;
   queue->unwaited_commands += next->commands;
-  bool must_wait = queue->unwaited_commands >= MOST_UNWAITED_COMMANDS && !queue->state->user_events;
+  bool must_wait =
+      queue->unwaited_commands >= MOST_UNWAITED_COMMANDS && !queue->runtime->user_events;
   if (!(must_wait ? queue_wait_for(end) == CL_SUCCESS : throttle_wait(end))) return false;
-  if (queue->in_order) next->start = process_seconds();
+  if (queue->in_order) next->start = os_seconds();
   return true;
 }
 
@@ -39,7 +37,7 @@ static void submit_batch(Queue *queue) {
   Batch *batch = queue->filling;
   queue->filling = NULL;
   /* Out of order, only a marker ends after all the commands. */
-  bool has_end = (queue->in_order || queue_open_fence(queue)) && queue_seal(queue) == CL_SUCCESS;
+  bool has_end = (queue->in_order || queue_open_fence(queue)) && queue_flush(queue) == CL_SUCCESS;
   fence_assign(&batch->end, has_end ? queue->last : NULL);
   if (batch->end && wait_for_submitted(queue, batch)) {
     queue_retire(queue, false);
@@ -68,7 +66,7 @@ static void limit_draining(Pool *pool, size_t most) {
     bool is_over = pool->draining_bytes > most;
     if (is_over ? !history_any(history, cannot_wait) : history_has_ended(history))
       pool_forget_drained(pool, link);
-    else if (is_over && !pool->state->has_shared_queues)
+    else if (is_over && !pool->runtime->has_shared_queues)
       link = &(*link)->next;
     else
       break;

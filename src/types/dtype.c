@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/fields.h"
+
 enum { LARGEST_STRUCT = 1 << 20, DEEPEST_STRUCT = 16 };
 
 #define SCALAR(name_, ctype_, category_, size_) \
@@ -44,12 +46,18 @@ static const DType *const scalars[] = {
 
 static const size_t lane_counts[] = {2, 3, 4, 8, 16};
 
-static DType *add_composite(State *state, const DType *model) {
+/* The list of the vectors and structs that this state has met. */
+static DType **composites(lua_State *L) {
+  static const char key = 0;
+  return state_part(L, &key, sizeof(DType *));
+}
+
+static DType *add_composite(lua_State *L, const DType *model) {
   DType *dtype = malloc(sizeof *dtype);
   if (!dtype) return NULL;
   *dtype = *model;
-  dtype->next = state->composite_types;
-  return state->composite_types = dtype;
+  dtype->next = *composites(L);
+  return *composites(L) = dtype;
 }
 
 static const DType *find_scalar(const char *name) {
@@ -62,7 +70,7 @@ static const DType *find_scalar(const char *name) {
 
 /* int8, int16 and float16 are scalars here, so the OpenCL vectors of those names, like any other,
    can also be spelled "int32x8". */
-static const DType *find_vector(State *state, const char *name) {
+static const DType *find_vector(lua_State *L, const char *name) {
   for (size_t i = 0; i < LANE_TYPES; i++)
     for (size_t j = 0; j < COUNT_OF(lane_counts); j++) {
       size_t lanes = lane_counts[j], size = scalars[i]->size * (lanes == 3 ? 4 : lanes);
@@ -77,19 +85,19 @@ static const DType *find_vector(State *state, const char *name) {
       bool is_taken = find_scalar(vector.ctype);
       if (strcmp(name, vector.name) != 0 && (is_taken || strcmp(name, vector.ctype) != 0)) continue;
       if (!is_taken) memcpy(vector.name, vector.ctype, sizeof vector.name);
-      for (DType *known = state->composite_types; known; known = known->next)
+      for (DType *known = *composites(L); known; known = known->next)
         if (strcmp(known->name, vector.name) == 0) return known;
-      return add_composite(state, &vector);
+      return add_composite(L, &vector);
     }
   return NULL;
 }
 
-const DType *dtype_find(State *state, const char *name) {
+const DType *dtype_find(lua_State *L, const char *name) {
   const DType *scalar = find_scalar(name);
   if (scalar) return scalar;
-  for (DType *known = state->composite_types; known; known = known->next)
+  for (DType *known = *composites(L); known; known = known->next)
     if (strcmp(known->name, name) == 0) return known;
-  return find_vector(state, name);
+  return find_vector(L, name);
 }
 
 static void push_names(lua_State *L) {
@@ -100,7 +108,7 @@ static void push_names(lua_State *L) {
     lua_pushstring(L, i < COUNT_OF(scalars) ? scalar->name : scalar->ctype);
     lua_rawseti(L, -2, ++count);
   }
-  for (DType *known = state_of(L)->composite_types; known; known = known->next) {
+  for (DType *known = *composites(L); known; known = known->next) {
     lua_pushstring(L, known->name);
     lua_rawseti(L, -2, ++count);
   }
@@ -109,8 +117,9 @@ static void push_names(lua_State *L) {
 const DType *dtype_check(lua_State *L, int index) {
   if (lua_type(L, index) != LUA_TSTRING)
     fail(L, "a dtype is a name such as 'float32', got %s", describe(L, index));
+  state_of(L);
   const char *name = lua_tostring(L, index);
-  const DType *dtype = strlen(name) == lua_rawlen(L, index) ? dtype_find(state_of(L), name) : NULL;
+  const DType *dtype = strlen(name) == lua_rawlen(L, index) ? dtype_find(L, name) : NULL;
   if (dtype) return dtype;
   const char *quoted = describe(L, index);
   push_names(L);
@@ -131,30 +140,20 @@ const DType *dtype_promote(const DType *a, const DType *b) {
   }
 }
 
-void dtypes_free(State *state) {
-  while (state->composite_types) {
-    DType *dtype = state->composite_types;
-    state->composite_types = dtype->next;
+void dtype_close(lua_State *L) {
+  while (*composites(L)) {
+    DType *dtype = *composites(L);
+    *composites(L) = dtype->next;
     free(dtype->members);
     free(dtype);
   }
 }
 
-static void set_string(lua_State *L, const char *key, const char *value) {
-  lua_pushstring(L, value);
-  lua_setfield(L, -2, key);
-}
-
-static void set_size(lua_State *L, const char *key, size_t value) {
-  lua_pushinteger(L, (lua_Integer)value);
-  lua_setfield(L, -2, key);
-}
-
 static void push_member(lua_State *L, const Member *member) {
   lua_newtable(L);
-  set_string(L, "name", member->name);
-  set_string(L, "dtype", member->dtype->name);
-  set_size(L, "offset", member->offset);
+  field_set_string(L, "name", member->name);
+  field_set_string(L, "dtype", member->dtype->name);
+  field_set_integer(L, "offset", (lua_Integer)member->offset);
   lua_newtable(L);
   size_t count = 1;
   for (size_t axis = 0; axis < member->ndim; axis++) {
@@ -163,7 +162,7 @@ static void push_member(lua_State *L, const Member *member) {
     count *= member->shape[axis];
   }
   lua_setfield(L, -2, "shape");
-  set_size(L, "count", member->ndim > 0 ? count : 0);
+  field_set_integer(L, "count", (lua_Integer)(member->ndim > 0 ? count : 0));
 }
 
 static int l_dtype(lua_State *L) {
@@ -171,13 +170,13 @@ static int l_dtype(lua_State *L) {
                                            "complex", "vector",   "struct"};
   const DType *dtype = dtype_check(L, 1);
   lua_newtable(L);
-  set_string(L, "name", dtype->name);
-  set_string(L, "ctype", dtype->ctype);
-  set_string(L, "category", categories[dtype->category]);
-  set_size(L, "size", dtype->size);
+  field_set_string(L, "name", dtype->name);
+  field_set_string(L, "ctype", dtype->ctype);
+  field_set_string(L, "category", categories[dtype->category]);
+  field_set_integer(L, "size", (lua_Integer)dtype->size);
   if (dtype->element) {
-    set_string(L, "element", dtype->element->name);
-    set_size(L, "lanes", dtype->count);
+    field_set_string(L, "element", dtype->element->name);
+    field_set_integer(L, "lanes", (lua_Integer)dtype->count);
   } else if (dtype->category == STRUCTURE) {
     lua_newtable(L);
     for (size_t i = 0; i < dtype->count; i++) {
@@ -190,7 +189,7 @@ static int l_dtype(lua_State *L) {
 }
 
 static int l_is_dtype(lua_State *L) {
-  lua_pushboolean(L, dtype_find(state_of(L), luaL_checkstring(L, 1)) != NULL);
+  lua_pushboolean(L, dtype_find(L, luaL_checkstring(L, 1)) != NULL);
   return 1;
 }
 
@@ -248,8 +247,9 @@ static Member *copy_members(const Member *members, size_t count) {
   char *names = (char *)(copy + count);
   for (size_t i = 0; i < count; i++) {
     copy[i] = members[i];
-    copy[i].name = names;
-    names = stpcpy(names, members[i].name) + 1;
+    size_t bytes = strlen(members[i].name) + 1;
+    copy[i].name = memcpy(names, members[i].name, bytes);
+    names += bytes;
   }
   return copy;
 }
@@ -278,7 +278,7 @@ static int l_define_struct(lua_State *L) {
     fail(L, "struct '%s' nests more than %d deep", model.name, DEEPEST_STRUCT);
   model.size = round_up(model.size, model.alignment);
   model.members = copy_members(model.members, model.count);
-  if (model.members && add_composite(state_of(L), &model)) return 0;
+  if (model.members && add_composite(L, &model)) return 0;
   free(model.members);
   fail(L, "not enough memory");
 }
@@ -288,5 +288,6 @@ void dtype_open(lua_State *L) {
                                        {"is_dtype", l_is_dtype},
                                        {"define_struct", l_define_struct},
                                        {NULL, NULL}};
+  composites(L);
   luaL_setfuncs(L, functions, 0);
 }

@@ -9,6 +9,8 @@ typedef enum { BOOLEAN, UNSIGNED, SIGNED, FLOATING, COMPLEX, VECTOR, STRUCTURE }
 
 enum { TYPE_NAME_CAPACITY = 64, MOST_MEMBER_DIMENSIONS = 32 };
 
+typedef struct DType DType;
+
 typedef struct {
   const char *name; /* Any text. It is stored after the members, in their allocation. */
   const DType *dtype;
@@ -40,13 +42,13 @@ static inline bool dtype_is_integer(const DType *dtype) {
 }
 
 /* By its own name or OpenCL's; NULL if there is none. */
-const DType *dtype_find(State *state, const char *name);
+const DType *dtype_find(lua_State *L, const char *name);
 const DType *dtype_check(lua_State *L, int index);
 
 /* The type of arithmetic between two scalar types; NULL for uint64 with a signed type. */
 const DType *dtype_promote(const DType *a, const DType *b);
 
-void dtypes_free(State *state);
+void dtype_close(lua_State *L);
 void dtype_open(lua_State *L);
 
 #endif

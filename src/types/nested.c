@@ -115,15 +115,13 @@ const DType *nested_dtype_beside(lua_State *L, int index, const DType *beside) {
   }
   is_complex &= !lua_isboolean(L, -1);
   lua_pop(L, 1);
-  if (is_complex)
-    return dtype_find(state_of(L), beside->needs_float64 ? "complex128" : "complex64");
+  if (is_complex) return dtype_find(L, beside->needs_float64 ? "complex128" : "complex64");
   Shape shape = nested_shape(L, index, NULL);
   const DType *own = nested_dtype(L, index, &shape);
   /* No type holds both int64 and uint64. */
   if (own == &dtype_int64 && !dtype_promote(own, beside))
     return isnan(find_in_list(L, index, own, is_negative)) ? beside : own;
-  return own->category == FLOATING && beside->needs_float64 ? dtype_find(state_of(L), "float64")
-                                                            : own;
+  return own->category == FLOATING && beside->needs_float64 ? dtype_find(L, "float64") : own;
 }
 
 typedef struct {

@@ -115,7 +115,7 @@ local function parse_record(descr)
 end
 
 ---@class lunacl.NpyHeader
----@field record lunacl.Record
+---@field set_profiling lunacl.Record
 ---@field shape integer[]
 ---@field is_column_major boolean
 ---@field bytes number of the data

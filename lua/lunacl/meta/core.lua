@@ -54,8 +54,8 @@
 ---@field real_path fun(path: string): string?, string?
 ---@field checksum fun(bytes: string): integer
 ---@field stats fun(): table
----@field record fun(is_on: boolean)
----@field recorded fun(place: integer): string?, lightuserdata, integer?, integer
+---@field set_profiling fun(is_on: boolean)
+---@field profiled_command fun(place: integer): string?, lightuserdata, integer?, integer
 ---@field wrap fun(kind: string, handle: lightuserdata): any
 ---@field partition fun(device: lunacl.Device, by_counts: boolean, counts: integer[]): lunacl.Device[]
 ---@field platform_version fun(device: lunacl.Device): integer as in 120

@@ -34,7 +34,7 @@ end
 local function read_timings()
   local timings, queues, count = {}, {}, 0
   for place = 1, math.maxinteger do
-    local name, queue, start, stop = core.recorded(place)
+    local name, queue, start, stop = core.profiled_command(place)
     if not name then break end
     if not queues[queue] then
       count, queues[queue] = count + 1, count + 1
@@ -103,7 +103,7 @@ local function stop(recording)
   -- Lua clears a weak value before it runs that value's finalizer, and a new profile may have begun.
   if recording.is_over or current.recording ~= nil and current.recording ~= recording then return end
   current.recording, recording.is_over = nil, true
-  core.record(false)
+  core.set_profiling(false)
 end
 
 local Recording = { __close = stop, __gc = stop }
@@ -122,7 +122,7 @@ local function record(work)
   if current.recording then options.fail "profile: a profile is already being taken" end
   local recording <close> = setmetatable({}, Recording)
   current.recording = recording
-  core.record(true)
+  core.set_profiling(true)
   -- An error that ends a coroutine closes none of its variables, so it is caught first.
   local has_worked, result = pcall(time, work)
   stop(recording)
