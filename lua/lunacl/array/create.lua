@@ -4,6 +4,7 @@ local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
 local move = require "lunacl.array.move"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
 
@@ -47,17 +48,7 @@ function create.array(values, given)
     return core.cast(queue and core.on_queue(values, queue) or values, dtype or values.dtype):copy()
   end
   queue = queue or device.current()
-  -- Two numbers are two elements here, though they are one complex number in an assignment.
-  if
-    dtype
-    and dtypes.facts(dtype).is_complex
-    and type(values) == "table"
-    and type(values[2]) == "number"
-    and #core.check_list(values) == 2
-  then
-    values = { type(values[1]) == "table" and values[1] or { values[1], 0 }, values[2] }
-  end
-  if core.kind(values) ~= "host" then return core.fromvalue(queue, values, dtype):eval() end
+  if core.kind(values) ~= "host" then return operands.from_lua(queue, values, dtype):eval() end
   array = core.fromhost(queue, values, #values)
   return dtype and core.cast(array, dtype) or array
 end
@@ -106,14 +97,7 @@ function create.ones(shape, given)
   return create.full(shape, 1, { dtype = dtype or "float32", queue = queue })
 end
 
---- A list as the other factor of a product. Unlike an elementwise operand, it is never one complex number.
----@param a lunacl.Array
----@param list lunacl.List
----@param dtype? string in which the product is worked, if not the array's
----@return lunacl.Array
-function create.beside(a, list, dtype)
-  return create.array(list, { dtype = core.dtype_beside(list, dtype or a.dtype), queue = a.queue })
-end
+create.beside = operands.beside
 
 ---@param name string
 ---@return fun(a: lunacl.Array, given?: lunacl.Typed): lunacl.Array

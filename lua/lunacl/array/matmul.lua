@@ -127,9 +127,7 @@ end
 ---@return any
 function matmul.matmul(a, b)
   operands.check_scalars("matmul", a)
-  if type(b) == "table" then
-    b = dtypes.facts(a.dtype).is_float and core.fromvalue(a.queue, b, a.dtype) or create.beside(a, b)
-  end
+  if type(b) == "table" then b = operands.beside(a, b) end
   operands.check_scalars("matmul", options.check("matmul", "the second argument", b, "array"))
   local left, right = a.shape, b.shape
   if #left == 0 or #right == 0 or left[#left] ~= right[math.max(#right - 1, 1)] then

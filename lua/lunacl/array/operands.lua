@@ -6,7 +6,40 @@ local options = require "lunacl.base.options"
 
 local operands = {}
 
---- The array itself if it has the type already.
+--- Uploads a Lua number or nested list. A flat list of two numbers gives two elements even if the
+--- dtype is complex, whereas an assignment would read it as one complex number.
+---@param queue lunacl.Queue
+---@param values number|boolean|lunacl.List
+---@param dtype? string by default, inferred from the values
+---@return lunacl.Array
+function operands.from_lua(queue, values, dtype)
+  local looks_like_one_complex = dtype
+    and dtypes.facts(dtype).is_complex
+    and type(values) == "table"
+    and type(values[2]) == "number"
+    and #core.check_list(values) == 2
+  if looks_like_one_complex then
+    local first, second = table.unpack(values --[[@as table]], 1, 2)
+    -- The core infers the shape from the first entry, so write that one as a complex number.
+    values = { type(first) == "table" and first or { first, 0 }, second }
+  end
+  return core.fromvalue(queue, values, dtype)
+end
+
+--- Turns a Lua number or list into an operand for `a`, on the same queue. The core chooses its dtype
+--- by the rule that the elementwise operators use for lists: see `nested_dtype_beside`.
+--- Pass "float64" to keep floats as precise as the device allows, whatever the dtype of `a`.
+---@param a lunacl.Array
+---@param values number|lunacl.List
+---@param dtype? string the dtype that the values will be combined with; by default, that of `a`
+---@return lunacl.Array
+function operands.beside(a, values, dtype)
+  local chosen = core.dtype_beside(values --[[@as table]], dtype or a.dtype)
+  if chosen == "float64" then chosen = dtypes.widest_float(a.queue.device) end
+  return operands.from_lua(a.queue, values, chosen)
+end
+
+--- Casts an array, or returns the same array if it already has the dtype.
 ---@param a lunacl.Array
 ---@param dtype string
 ---@return lunacl.Array

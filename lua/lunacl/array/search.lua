@@ -41,7 +41,24 @@ local searcher = memoize(function(common, side, result)
   }
 end)
 
---- Where each value would go to keep the order, from 1 to n + 1. A number gives a number.
+--- Converts the Lua number or list to search for into an array.
+---@param sorted lunacl.Array
+---@param values number|lunacl.List
+---@return lunacl.Array
+local function values_to_find(sorted, values)
+  local precise = operands.beside(sorted, values, "float64")
+  if not dtypes.facts(precise.dtype).is_float then
+    -- Integers are int64 so far, and no dtype holds both that and uint64.
+    return sorted.dtype == "uint64" and operands.beside(sorted, values) or precise
+  end
+  if not dtypes.facts(sorted.dtype).is_float then return precise end
+  -- As in a comparison, round each float to the array's dtype, unless it would overflow.
+  local rounded = core.cast(precise, sorted.dtype)
+  return core.operations.where(core.operations.isinf(rounded), precise, rounded)
+end
+
+--- Returns the index, from 1 to n + 1, at which inserting each value would keep the array sorted.
+--- A Lua number gives a Lua number.
 ---@param sorted lunacl.Array
 ---@param values lunacl.Array|lunacl.List|number
 ---@param given? {side: "left"|"right"?, origin: integer?}
@@ -52,21 +69,11 @@ function search.searchsorted(sorted, values, given)
   if sorted.ndim ~= 1 then
     fail("searchsorted: the sorted array must have one axis, got shape %s", shapes.describe(sorted.shape))
   end
-  local widest, wanted = dtypes.widest_float(sorted.queue.device), values
-  if type(values) == "number" or type(values) == "table" then
-    wanted = core.fromvalue(sorted.queue, values)
-    local is_whole = wanted.dtype ~= "float32"
-    if not is_whole then
-      -- As in a comparison, a float is taken as the array would hold it, unless it would overflow.
-      local wide = core.fromvalue(sorted.queue, values, widest)
-      local held = facts.is_float and core.cast(wide, facts.name) or wide
-      wanted = core.operations.where(core.operations.isinf(held), wide, held)
-    elseif facts.name == "uint64" and wanted:ge(0):all() then
-      wanted = core.cast(wanted, "uint64")
-    end
-  end
+  local is_lua_value = type(values) == "number" or type(values) == "table"
+  local wanted = is_lua_value and values_to_find(sorted, values --[[@as table]]) or values --[[@as lunacl.Array]]
   local other = dtypes.facts(operands.check_real("searchsorted", wanted).dtype)
-  local common = facts.is_float == other.is_float and core.promote(facts.computed, other.computed) or widest
+  local common = facts.is_float == other.is_float and core.promote(facts.computed, other.computed)
+    or dtypes.widest_float(sorted.queue.device)
   local find = searcher(common, opts.side or "left", dtypes.for_indices(#sorted + 1))
   local places = find(sorted, #sorted, wanted, opts.origin or 1, { shape = wanted.shape })
   return type(values) == "number" and places:item() or places

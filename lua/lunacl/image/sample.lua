@@ -5,6 +5,7 @@ local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
 local hardware = require "lunacl.image.hardware"
 local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
@@ -164,9 +165,7 @@ local function at_points(caller, a, axes, coordinates, given)
     local locator = { finder = AT_POINTS[axes], shape = {}, dtype = "float32" }
     for axis = 1, axes do
       local values = coordinates[axis]
-      if type(values) == "number" or type(values) == "table" then
-        values = core.fromvalue(a.queue, values, dtypes.widest_float(a.queue.device))
-      end
+      if type(values) == "number" or type(values) == "table" then values = operands.beside(a, values, "float64") end
       coordinates[axis] = options.check(caller, ("xyz"):sub(axis, axis), values, "array")
       locator.shape = shapes.broadcast(caller, locator.shape, values.shape)
       local facts = dtypes.facts(values.dtype)
