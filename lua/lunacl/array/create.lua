@@ -7,6 +7,7 @@ local move = require "lunacl.array.move"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
+local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail
 local create = {}
@@ -221,18 +222,13 @@ function create.indices(shape, given)
   shape = core.check_shape(shape)
   local queue, arrays = opts.queue or device.current(), {}
   local dtype = opts.dtype or dtypes.for_indices(shapes.size(shape))
-  local everywhere = core.cast(core.positions(queue, shape), "bool")
+  local origin = opts.origin or 1
+  local full_shape = core.cast(core.positions(queue, shape), "bool")
   for axis, extent in ipairs(shape) do
-    if dtypes.facts(dtype).is_integer and not dtypes.holds(dtype, math.max(extent - 1 + (opts.origin or 1), 0)) then
-      fail("indices: dtype %s cannot hold indices up to %d", dtype, extent)
-    end
-    local own = { extent }
-    for inner = 2, #shape - axis + 1 do
-      own[inner] = 1
-    end
-    local along = core.cast(core.positions(queue, own) + (opts.origin or 1), dtype)
-    -- `where` broadcasts without storing anything.
-    arrays[axis] = #shape == 1 and along or core.operations.where(everywhere, along, along)
+    if dtypes.facts(dtype).is_integer then operands.check_index_dtype("indices", dtype, extent, origin) end
+    local along = core.cast(core.positions(queue, views.append_unit_axes({ extent }, #shape - axis)) + origin, dtype)
+    -- Unlike `broadcast_to`, `where` gives the full shape without evaluating its operand.
+    arrays[axis] = #shape == 1 and along or core.operations.where(full_shape, along, along)
   end
   return table.unpack(arrays)
 end

@@ -2,6 +2,7 @@
 
 local dtypes = require "lunacl.base.dtypes"
 local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local reduction = require("lunacl.generators.reduction").reduction
@@ -44,15 +45,12 @@ local function locate(name)
   return function(a, given)
     local opts = options.read_with_axis(name, given, OPTIONS)
     reduce.check_elements(name, a, opts.axis)
-    local facts, length, origin = dtypes.facts(dtypes.facts(a.dtype).computed), 1, opts.origin or 1
-    for axis in pairs(shapes.axis_set(name, opts.axis, a.ndim)) do
-      length = length * a.shape[axis]
-    end
+    local facts, origin = dtypes.facts(dtypes.facts(a.dtype).computed), opts.origin or 1
+    local _, _, length = shapes.split(a.shape, shapes.axis_set(name, opts.axis, a.ndim))
     local result = opts.dtype or dtypes.for_indices(length)
-    for _, dtype in ipairs { result, opts.out and dtypes.facts(opts.out.dtype).is_integer and opts.out.dtype or nil } do
-      if not dtypes.facts(dtype).is_integer or not dtypes.holds(dtype, length - 1 + origin) then
-        options.fail("%s: dtype %s cannot hold indices up to %d", name, dtype, length)
-      end
+    operands.check_index_dtype(name, result, length, origin)
+    if opts.out and dtypes.facts(opts.out.dtype).is_integer then
+      operands.check_index_dtype(name, opts.out.dtype, length, origin)
     end
     opts.origin = nil
     local width = facts.size <= 4 and length <= 1 << 32 and "narrow" or "wide"

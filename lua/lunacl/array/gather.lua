@@ -66,17 +66,12 @@ local function places_of(shape, positions, axis)
   local outer, inner = { table.unpack(shape, 1, axis - 1) }, { table.unpack(shape, axis + 1) }
   local places = positions
   if #inner > 0 then
-    local padded = positions.shape
-    for _ = 1, #inner do
-      padded[#padded + 1] = 1
-    end
+    local padded = views.append_unit_axes(positions.shape, #inner)
     places = core.cast(views.reshape(positions, padded), "int64") * shapes.size(inner)
       + core.positions(positions.queue, inner)
   end
   if #outer == 0 then return places end
-  for _ = 1, places.ndim do
-    outer[#outer + 1] = 1
-  end
+  views.append_unit_axes(outer, places.ndim)
   return core.positions(positions.queue, outer) * (shape[axis] * shapes.size(inner)) + places
 end
 

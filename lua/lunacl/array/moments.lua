@@ -111,15 +111,6 @@ function moments.mean(a, given)
   return float_mean(result.computed, result.name, is_widened)(operands.cast(a, result.computed), opts)
 end
 
---- The floats that hold every element, as far as the device allows.
----@param a lunacl.Array
----@return string
-function moments.real_for(a)
-  local facts = dtypes.facts(a.dtype)
-  if facts.is_integer and facts.size >= 4 then return dtypes.widest_float(a.queue.device) end
-  return facts.part == "float64" and "float64" or "float32"
-end
-
 --- The floats to work in, and the type of the result. A Lua number keeps all the digits there are.
 ---@param caller string
 ---@param a lunacl.Array
@@ -129,8 +120,8 @@ end
 local function types_for(caller, a, opts)
   local facts = dtypes.facts(a.dtype)
   local result = operands.result_dtype(caller, opts, dtypes.for_fractions(facts.part))
-  if not dtypes.facts(result).is_float then fail("%s: dtype must be a float, got %s", caller, result) end
-  local real = result == "float64" and result or moments.real_for(a)
+  operands.check_float_dtype(caller, result)
+  local real = result == "float64" and result or operands.float_for(a)
   return real, next(opts) == nil and facts.kind == 1 and real or result
 end
 

@@ -25,9 +25,9 @@ function npy.save(path, a)
   check("save", "the path", path, "text")
   local dtype = core.dtype(check("save", "the second argument", a, "array").dtype)
   if dtype.category == "vector" then
-    local shape, strides = a.shape, a.strides
-    shape[#shape + 1], strides[#strides + 1] = dtype.lanes, dtypes.facts(dtype.element).size
-    a = core.view(a, shape, strides, a.offset, dtype.element)
+    local lane_size = dtypes.facts(dtype.element).size
+    a =
+      views.within_elements(a, { dtype = dtype.element, offset = 0, shape = { dtype.lanes }, strides = { lane_size } })
   end
   local file <close>, problem = core.open_file(path, "write")
   if not file then return nil, problem end
@@ -104,37 +104,40 @@ local function type_of(record)
   return types.define(("npy_%016x"):format(core.checksum(table.concat(texts))), members).name, false
 end
 
---- Copies each number from the file's layout to the device's, reversing its bytes where need be.
----@param to lunacl.Array of any number of axes
----@param from lunacl.Array with the same shape; its elements start at those of the file
----@param record lunacl.Record
-local function unpack(to, from, record)
-  --- A field's dimensions count as one axis here, since an array has few to spare.
-  local function view_of(a, offset, count, stride, dtype)
-    local shape, strides = a.shape, a.strides
-    if count > 1 then
-      shape[#shape + 1], strides[#strides + 1] = count, stride
-    end
-    return core.view(a, shape, strides, a.offset + offset, dtype)
-  end
-  for place, member in ipairs(core.dtype(to.dtype).members or {}) do
-    local field, element = record.fields[place], header.stored_as(member)
-    local count = shapes.size(field.shape)
-    unpack(
-      view_of(to, member.offset, count, dtypes.facts(element).size, element),
-      view_of(from, field.offset, count, field.record.size, "uint8"),
-      field.record
-    )
-  end
-  if record.fields then return end
+--- Views the bytes of each number as two extra axes: its parts (two if it is complex), and their bytes.
+---@param a lunacl.Array
+---@param record lunacl.Record of one number
+---@param is_reversed? boolean whether to reverse the bytes of each part
+---@return lunacl.Array
+local function bytes_of(a, record, is_reversed)
   local size = dtypes.facts(dtypes.facts(record.dtype).part).size
-  local function bytes_of(a, step)
-    local shape, strides = a.shape, a.strides
-    table.move({ record.size // size, size }, 1, 2, #shape + 1, shape)
-    table.move({ size, step }, 1, 2, #strides + 1, strides)
-    return core.view(a, shape, strides, a.offset + (step < 0 and size - 1 or 0), "uint8")
+  return views.within_elements(a, {
+    dtype = "uint8",
+    offset = is_reversed and size - 1 or 0,
+    shape = { record.size // size, size },
+    strides = { size, is_reversed and -1 or 1 },
+  })
+end
+
+--- Copies each number from the file's layout to the device's, and swaps its bytes if necessary.
+---@param to lunacl.Array with any number of axes
+---@param from lunacl.Array of the same shape, pointing at the first byte of each element from the file
+---@param record lunacl.Record
+local function convert_layout(to, from, record)
+  if not record.fields then
+    bytes_of(to, record):set(bytes_of(from, record, record.is_swapped))
+    return
   end
-  bytes_of(to, 1):set(bytes_of(from, record.is_swapped and -1 or 1))
+  for index, member in ipairs(core.dtype(to.dtype).members) do
+    local field, element = record.fields[index], header.stored_as(member)
+    -- Flatten the field's dimensions into one axis, because an array can have only MOST_AXES.
+    local count = shapes.size(field.shape)
+    local shape = count > 1 and { count } or {}
+    local on_device =
+      { dtype = element, offset = member.offset, shape = shape, strides = { dtypes.facts(element).size } }
+    local in_file = { dtype = "uint8", offset = field.offset, shape = shape, strides = { field.record.size } }
+    convert_layout(views.within_elements(to, on_device), views.within_elements(from, in_file), field.record)
+  end
 end
 
 ---@param path string
@@ -178,7 +181,7 @@ local function read(path, file, queue)
       { offset = staging and 0 or done * record.size, size = count * record.size }
     )
     if staging then
-      unpack(
+      convert_layout(
         views.flatten(a)[{ { done + 1, done + count } }],
         core.view(staging, count, { record.size }, 0, "uint8"),
         record

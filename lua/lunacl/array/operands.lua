@@ -64,6 +64,34 @@ function operands.result_dtype(caller, given, usual)
   return out and are_floats and core.promote(usual, out.part) or usual
 end
 
+--- Returns the float dtype that holds every element exactly, as far as the array's device allows.
+---@param a lunacl.Array
+---@param dtype? string a dtype to ask about in place of the array's
+---@return string
+function operands.float_for(a, dtype)
+  local facts = dtypes.facts(dtype or a.dtype)
+  if facts.is_integer and facts.size >= 4 then return dtypes.widest_float(a.queue.device) end
+  return facts.part == "float64" and "float64" or "float32"
+end
+
+--- Raises unless the dtype is a real float.
+---@param caller string
+---@param dtype string
+function operands.check_float_dtype(caller, dtype)
+  if not dtypes.facts(dtype).is_float then options.fail("%s: dtype must be a float, got %s", caller, dtype) end
+end
+
+--- Raises unless the dtype is an integer that holds every index of an axis.
+---@param caller string
+---@param dtype string
+---@param length integer
+---@param origin integer the first index
+function operands.check_index_dtype(caller, dtype, length, origin)
+  if not (dtypes.facts(dtype).is_integer and dtypes.holds(dtype, math.max(length - 1 + origin, 0))) then
+    options.fail("%s: dtype %s cannot hold indices up to %d", caller, dtype, length)
+  end
+end
+
 --- Raises unless `a` is an array of numbers or booleans.
 ---@param caller string
 ---@param a any

@@ -5,7 +5,7 @@ local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
 local memoize = require "lunacl.base.memoize"
-local moments = require "lunacl.array.moments"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local shapes = require "lunacl.base.shapes"
@@ -51,9 +51,7 @@ end
 ---@return any
 local function quantile(caller, a, q, given)
   local opts = options.read_with_axis(caller, given, { axis = "any", keepdims = "boolean", dtype = "dtype" })
-  if opts.dtype and not dtypes.facts(opts.dtype).is_float then
-    fail("%s: dtype must be a float, got %s", caller, opts.dtype)
-  end
+  if opts.dtype then operands.check_float_dtype(caller, opts.dtype) end
   reduce.check_elements(caller, a, opts.axis)
   local folded = shapes.axis_set(caller, opts.axis, a.ndim)
   local sorted <close> = sort.sort(as_rows(a, folded))
@@ -67,7 +65,7 @@ local function quantile(caller, a, q, given)
   end
   local shape = shapes.reduced(a.shape, folded, opts.keepdims)
   if type(q) == "table" then table.insert(shape, 1, #belows) end
-  local real = opts.dtype == "float64" and opts.dtype or moments.real_for(a)
+  local real = opts.dtype == "float64" and opts.dtype or operands.float_for(a)
   local is_value = type(q) ~= "table" and opts.axis == nil and not opts.keepdims
   local result = opts.dtype or dtypes.facts(a.dtype).is_float and a.dtype or real
   local function column(values, dtype)

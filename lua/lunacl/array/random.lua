@@ -4,6 +4,7 @@ local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local private = require "lunacl.base.private"
 local shapes = require "lunacl.base.shapes"
@@ -76,7 +77,7 @@ end
 local function float_options(caller, given, rules)
   local opts = options.read(caller, given, options.merge(rules, { dtype = "dtype", queue = "queue" }))
   opts.dtype = opts.dtype or "float32"
-  if not dtypes.facts(opts.dtype).is_float then fail("%s: dtype must be a float, got %s", caller, opts.dtype) end
+  operands.check_float_dtype(caller, opts.dtype)
   return opts, dtypes.facts(opts.dtype).computed
 end
 

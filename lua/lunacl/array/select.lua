@@ -44,13 +44,20 @@ local function check_mask(caller, a, mask)
   return operands.cast(mask, "bool")
 end
 
+--- Merges the leading axes that the mask covers, to give one row for each element of the mask.
+---@param a lunacl.Array
+---@param mask lunacl.Array
+---@return lunacl.Array
+local function as_rows(a, mask)
+  return views.reshape(a, { mask.size, table.unpack(a.shape, mask.ndim + 1) })
+end
+
 ---@param a lunacl.Array
 ---@param mask lunacl.Array
 ---@return lunacl.Array
 local function masked(a, mask)
   if mask.ndim == a.ndim then return compact(a, mask) end
-  local rows = views.reshape(a, { mask.size, table.unpack(a.shape, mask.ndim + 1) })
-  return gather.along(rows, selection.nonzero(mask, { origin = 0 }), 1)
+  return gather.along(as_rows(a, mask), selection.nonzero(mask, { origin = 0 }), 1)
 end
 
 --- The elements where the mask is true. A mask of the leading axes keeps whole rows.
@@ -97,10 +104,10 @@ function selection.set(a, key, values)
     a:set(core.operations.where(mask, core.fromvalue(a.queue, values, a.dtype), a))
     return
   end
-  local whole = a.contiguous and a or a:copy()
-  local rows = views.reshape(whole, { mask.size, table.unpack(a.shape, mask.ndim + 1) })
-  gather.put(rows, selection.nonzero(mask), values, { axis = 1, mode = "clip" })
-  if whole ~= a then a:set(whole) end
+  -- Reshaping a contiguous array gives a view, so the writes reach it.
+  local contiguous = a.contiguous and a or a:copy()
+  gather.put(as_rows(contiguous, mask), selection.nonzero(mask), values, { axis = 1, mode = "clip" })
+  if contiguous ~= a then a:set(contiguous) end
 end
 
 return selection

@@ -146,14 +146,13 @@ function sort.topk(a, k, given)
   local opts = options.merge({ descending = true }, options.read_with_axis("topk", given, TOP_OPTIONS))
   k = options.check("topk", "k", k, "count")
   return along_axis("topk", a, opts, function(request)
-    local shape = request.keys.shape
-    if k > shape[#shape] then fail("topk: k is %d, but the axis has %d elements", k, shape[#shape]) end
-    request.payload, shape[#shape] = positions_for(request.keys, opts.origin or 1), k
+    local last = request.keys.ndim
+    local length = request.keys.shape[last]
+    if k > length then fail("topk: k is %d, but the axis has %d elements", k, length) end
+    request.payload = positions_for(request.keys, opts.origin or 1)
     local values <close>, indices = radix_sort.sort(request)
-    local function first(all)
-      return core.view(all, shape, all.strides, 0, all.dtype):copy()
-    end
-    return first(values), first(indices)
+    ---@cast indices -nil
+    return views.stretch(values, last, 0, k):copy(), views.stretch(indices, last, 0, k):copy()
   end)
 end
 

@@ -5,6 +5,7 @@ local dtypes = require "lunacl.base.dtypes"
 local options = require "lunacl.base.options"
 local parameters = require "lunacl.generators.parameters"
 local shapes = require "lunacl.base.shapes"
+local views = require "lunacl.array.views"
 local without_comments = require("lunacl.program.text").without_comments
 
 local check, fail = options.check, options.fail
@@ -151,7 +152,7 @@ local function lanes_of(dtype)
   local lanes, size = {}, dtypes.facts(dtype.element).size
   for lane = 0, dtype.lanes - 1 do
     for _, name in ipairs { ("s%x"):format(lane), lane < 4 and ("xyzw"):sub(lane + 1, lane + 1) or nil } do
-      lanes[#lanes + 1] = { name = name, dtype = dtype.element, offset = lane * size, count = 0, shape = {} }
+      lanes[#lanes + 1] = { name = name, dtype = dtype.element, offset = lane * size, shape = {} }
     end
   end
   return lanes
@@ -166,13 +167,11 @@ function types.field(a, name)
   check("field", "the name", name, "string")
   for _, member in ipairs(dtype.members or dtype.lanes and lanes_of(dtype) or {}) do
     if member.name == name then
-      local shape, strides = a.shape, a.strides
-      local stride = member.count * dtypes.facts(member.dtype).size
-      for _, length in ipairs(member.shape) do
-        stride = stride // length
-        shape[#shape + 1], strides[#strides + 1] = length, stride
-      end
-      return core.view(a, shape, strides, a.offset + (a.size > 0 and member.offset or 0), member.dtype)
+      local strides = shapes.strides(member.shape, dtypes.facts(member.dtype).size)
+      return views.within_elements(
+        a,
+        { dtype = member.dtype, offset = member.offset, shape = member.shape, strides = strides }
+      )
     end
     names[#names + 1] = member.name
   end

@@ -204,4 +204,27 @@ function views.stretch(a, axis, skipped, count)
   return core.view(a, shape, strides, a.offset + (shapes.size(shape) > 0 and skipped * strides[axis] or 0), a.dtype)
 end
 
+--- Views a part of each element, such as a struct's member or a vector's lanes, as extra last axes.
+---@param a lunacl.Array
+---@param part {dtype: string, offset: integer, shape: integer[], strides: integer[]} its layout within an element
+---@return lunacl.Array
+function views.within_elements(a, part)
+  local shape, strides, ndim = a.shape, a.strides, a.ndim
+  for axis, extent in ipairs(part.shape) do
+    shape[ndim + axis], strides[ndim + axis] = extent, part.strides[axis]
+  end
+  return core.view(a, shape, strides, a.offset + (a.size > 0 and part.offset or 0), part.dtype)
+end
+
+--- Appends `count` axes of extent 1 to a shape, so that it broadcasts against that many inner axes.
+---@param shape integer[] changed in place
+---@param count integer
+---@return integer[] shape
+function views.append_unit_axes(shape, count)
+  for _ = 1, count do
+    shape[#shape + 1] = 1
+  end
+  return shape
+end
+
 return views

@@ -82,9 +82,7 @@ function hardware.sample(source, method, coordinates, shape)
   for axis, values in ipairs(coordinates) do
     points[axis] = views.broadcast_to(core.cast((values + 0.5) / sizes[#sizes + 1 - axis], "float32"), shape)
   end
-  local result_shape = { table.unpack(shape) }
-  if source.has_channels then result_shape[#shape + 1] = source.channels end
-  local values, kernel = core.empty(queue, result_shape, "float32"), kernel_for(queue, #sizes)
+  local values, kernel = core.empty(queue, picture.result_shape(source, shape), "float32"), kernel_for(queue, #sizes)
   kernel(values.size // source.channels, image, sampler, points[1], points[2], points[3], source.channels, values)
   -- Setting an argument lets go of the one before.
   for _, place in ipairs { 3, 4, 5, 7 } do

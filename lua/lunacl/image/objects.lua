@@ -355,9 +355,8 @@ function objects.from_array(a, given)
   }
   shape[#shape + 1] = #order
   local pixels <close> = core.empty(queue, shape, a.dtype)
-  shape[#shape] = channels or 1
-  if #order > shape[#shape] then pixels:set(0) end
-  core.view(pixels, shape, pixels.strides, 0, a.dtype):set(channels and a or views.unsqueeze(a, -1))
+  if #order > (channels or 1) then pixels:set(0) end
+  views.stretch(pixels, #shape, 0, channels or 1):set(channels and a or views.unsqueeze(a, -1))
   local corner, region = region_of("from_array", image, {})
   core.exchange_image(queue, nil, image, corner, region, pixels.buffer, true):release()
   core.attachments(image).channels = channels or #order > 1 and 1 or nil

@@ -7,6 +7,7 @@ local operands = require "lunacl.array.operands"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
+local views = require "lunacl.array.views"
 
 local fail = options.fail
 local picture = {}
@@ -97,10 +98,8 @@ end
 ---@param result string
 ---@return string
 function picture.real_for(a, result)
-  for _, name in ipairs { a.dtype, result } do
-    if name ~= "float32" and dtypes.facts(name).size >= 4 then return dtypes.widest_float(a.queue.device) end
-  end
-  return "float32"
+  local real = operands.float_for(a)
+  return real == "float64" and real or operands.float_for(a, result)
 end
 
 --- Multiplies or divides all channels but the last by the last.
@@ -109,10 +108,8 @@ end
 ---@param apply fun(values: lunacl.Array, alpha: lunacl.Array): lunacl.Array
 ---@return lunacl.Array
 local function by_alpha(pixels, real, apply)
-  local shape, strides = pixels.shape, pixels.strides
-  local channels, step = shape[#shape], strides[#shape]
-  shape[#shape] = 1
-  local alpha = core.view(pixels, shape, strides, pixels.offset + (channels - 1) * step, pixels.dtype)
+  local channels = pixels.shape[pixels.ndim]
+  local alpha = views.stretch(pixels, pixels.ndim, channels - 1, 1)
   local is_alpha = core.operations.eq(core.positions(pixels.queue, channels), channels - 1)
   return core.operations.where(
     is_alpha,
@@ -184,7 +181,17 @@ function picture.filter(caller, a, opts, filter, axes)
   return picture.round_to(straight, result):eval()
 end
 
---- Numbers in the type that a picture is computed in.
+--- Returns the shape of a result that has the given sizes and the picture's channels.
+---@param source lunacl.Picture
+---@param sizes integer[]
+---@return integer[]
+function picture.result_shape(source, sizes)
+  local shape = { table.unpack(sizes) }
+  if source.has_channels then shape[#shape + 1] = source.channels end
+  return shape
+end
+
+--- Uploads weights or fill values in the dtype that the picture is computed in.
 ---@param source lunacl.Picture
 ---@param values number|table
 ---@return lunacl.Array

@@ -109,8 +109,7 @@ function sample.run(source, opts, locator)
   end
   local pixels, sizes, channels = source.pixels, source.sizes, source.channels
   if not pixels.contiguous then pixels = pixels:copy() end
-  local queue, shape = pixels.queue, { table.unpack(locator.shape) }
-  if source.has_channels then shape[#shape + 1] = channels end
+  local queue, shape = pixels.queue, picture.result_shape(source, locator.shape)
   local result, own = core.empty(queue, shape, source.result), locator.arguments(margin)
   local offset = math.max(pixels.size, result.size) < 1 << 30 and "int" or "long"
   kernels[locator.finder] = kernels[locator.finder] or kernels_for(locator.finder)
@@ -168,10 +167,7 @@ local function at_points(caller, a, axes, coordinates, given)
       if type(values) == "number" or type(values) == "table" then values = operands.beside(a, values, "float64") end
       coordinates[axis] = options.check(caller, ("xyz"):sub(axis, axis), values, "array")
       locator.shape = shapes.broadcast(caller, locator.shape, values.shape)
-      local facts = dtypes.facts(values.dtype)
-      if values.dtype == "float64" or facts.is_integer and facts.size >= 4 then
-        locator.dtype = dtypes.widest_float(a.queue.device)
-      end
+      if operands.float_for(values) == "float64" then locator.dtype = "float64" end
     end
     locator.extent = locator.shape
     function locator.arguments(margin)
