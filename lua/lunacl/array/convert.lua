@@ -1,4 +1,4 @@
---- An array's values in another type, range or place.
+--- Converts an array's values to another dtype or range, or copies them to another queue or the host.
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
@@ -7,7 +7,7 @@ local options = require "lunacl.base.options"
 local check = options.check
 local convert = {}
 
---- A new array of another type. Floats truncate and saturate, and NaN gives 0.
+--- Converts to another dtype. A float cast to an integer truncates and saturates, and NaN gives 0.
 ---@param a lunacl.Array
 ---@param dtype string
 ---@return lunacl.Array
@@ -15,7 +15,7 @@ function convert.astype(a, dtype)
   return core.cast(check("astype", "the first argument", a, "arrays"), check("astype", "dtype", dtype, "dtype"))
 end
 
---- A copy on another queue, of any context.
+--- Copies an array to another queue, which may belong to another context.
 ---@param a lunacl.Array
 ---@param queue lunacl.Queue
 ---@return lunacl.Array
@@ -26,7 +26,7 @@ function convert.to(a, queue)
   )
 end
 
---- The values in host memory. Without blocking, also the event after which they are there.
+--- Copies the values to host memory. With `blocking = false`, also returns the event of the transfer.
 ---@param a lunacl.Array
 ---@param given? {blocking: boolean?}
 ---@return lunacl.Host
@@ -36,7 +36,7 @@ function convert.tohost(a, given)
   return core.tohost(a, options.read("tohost", given, { blocking = "boolean" }).blocking ~= false)
 end
 
---- Limited to a range; either end may be nil.
+--- Limits the values to a range. Either bound may be nil.
 ---@param a lunacl.Array
 ---@param low? number|lunacl.Array
 ---@param high? number|lunacl.Array

@@ -1,4 +1,4 @@
---- Makes arrays.
+--- Creates arrays from Lua values, ranges, bytes and buffers.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
@@ -19,7 +19,7 @@ local create = {}
 
 local TYPED = { dtype = "dtype", queue = "queue" }
 
---- Reads a dtype, or options that hold one.
+--- Reads an argument that is either a dtype or a table of options.
 ---@param caller string
 ---@param given any
 ---@param rules? table<string, lunacl.Rule>
@@ -34,7 +34,7 @@ end
 
 local typed = create.typed
 
---- An array of a nested list, host memory or another array's values.
+--- Copies a nested list, host memory or another array into a new array.
 ---@param values any
 ---@param given? lunacl.Typed
 ---@return lunacl.Array
@@ -54,7 +54,7 @@ function create.array(values, given)
   return dtype and core.cast(array, dtype) or array
 end
 
---- An array whose values are unspecified.
+--- Creates an array whose values are uninitialised.
 ---@param shape lunacl.Shape
 ---@param given? lunacl.Typed
 ---@return lunacl.Array
@@ -83,7 +83,7 @@ function create.zeros(shape, given)
   local dtype, queue = typed("zeros", given)
   local array = core.empty(queue or device.current(), shape, dtype or "float32")
   local bytes = array.size * dtypes.facts(array.dtype).size
-  -- As words, so that every type shares two kernels.
+  -- Fill the memory as plain words or bytes, so that all dtypes share two kernels.
   local size = bytes % 4 == 0 and 4 or 1
   local words <close> = core.view(array, bytes // size, { size }, 0, size == 4 and "uint32" or "uint8")
   words:set(0)
@@ -112,41 +112,40 @@ end
 
 create.empty_like, create.zeros_like, create.ones_like = like "empty", like "zeros", like "ones"
 
---- Lua adds a float step again and again, and its rounding decides the values and their number. Up to
---- this many are taken from a real loop; more are evenly spaced.
-local MOST_LISTED_TURNS = 1 << 16
+--- Lua's `for` adds a float step repeatedly, so rounding affects both the values and their count.
+--- Ranges up to this length come from a real loop. Longer ones are computed as first + k * step.
+local LONGEST_LISTED_RANGE = 1 << 16
 
---- Nil if there are too many, as when the step is lost in rounding.
+--- Runs the loop and lists its values. Returns nil if there are too many, as when rounding loses the step.
 ---@param first number
 ---@param last number
 ---@param step number
 ---@return number[]?
-local function list_turns(first, last, step)
+local function list_loop_values(first, last, step)
   local values = {}
   for value = first, last, step do
-    if #values == MOST_LISTED_TURNS then return nil end
+    if #values == LONGEST_LISTED_RANGE then return nil end
     values[#values + 1] = value
   end
   return values
 end
 
---- The number of turns of Lua's `for`: an integer where that is exact, and else an estimate.
+--- Counts the iterations of Lua's `for`. An integer result is exact, and a float is an estimate.
 ---@param first number
 ---@param last number
 ---@param step number
 ---@return number
-local function turns(first, last, step)
+local function count_iterations(first, last, step)
   if step > 0 and first > last or step < 0 and first < last then return 0 end
   if math.type(first) == "float" or math.type(step) == "float" then return (last - first) // step + 1 end
   last = (step > 0 and math.floor or math.ceil)(last)
   local distance = last - first
-  if math.type(last) == "float" or distance ~= 0 and (distance < 0) ~= (step < 0) then
-    return (last + 0.0 - first) // step + 1
-  end
+  local has_overflowed = distance ~= 0 and (distance < 0) ~= (step < 0)
+  if math.type(last) == "float" or has_overflowed then return (last + 0.0 - first) // step + 1 end
   return distance // step + 1
 end
 
---- first + step * k, in the widest floats that the device has, rounded once.
+--- Computes first + step * k in the device's widest floats, so that the caller rounds only once.
 ---@param queue lunacl.Queue
 ---@param count integer
 ---@param first number
@@ -156,7 +155,16 @@ local function float_steps(queue, count, first, step)
   return core.cast(core.positions(queue, count), dtypes.widest_float(queue.device)) * (step + 0.0) + (first + 0.0)
 end
 
---- The values of Lua's `for first, last, step`.
+--- Raises unless one end of a range fits an integer dtype after truncation.
+---@param dtype string
+---@param value number
+local function check_range_end(dtype, value)
+  -- A negative end is tested as a float, because `holds` lets any Lua integer wrap into uint64.
+  local truncated = value < 0 and math.ceil(value) + 0.0 or value // 1
+  if not dtypes.holds(dtype, truncated) then fail("range: %s does not fit in %s", value, dtype) end
+end
+
+--- Creates an array of the values of Lua's `for first, last, step`.
 ---@param first number
 ---@param last number
 ---@param step? number|lunacl.Typed
@@ -172,16 +180,15 @@ function create.range(first, last, step, given)
   check("range", "last", last, "finite")
   step = check("range", "step", step == nil and 1 or step, "finite")
   if step == 0 then fail "range: step is 0" end
-  local estimate = turns(first, last, step)
-  local listed = math.type(estimate) == "float" and estimate <= MOST_LISTED_TURNS and list_turns(first, last, step)
+  local estimate = count_iterations(first, last, step)
+  local listed = math.type(estimate) == "float"
+    and estimate <= LONGEST_LISTED_RANGE
+    and list_loop_values(first, last, step)
   local count = listed and #listed or math.tointeger(estimate)
   if not count or count < 0 then fail("range: from %s to %s by %s is too many elements", first, last, step) end
-  for _, value in
-    ipairs(count > 0 and dtype and dtypes.facts(dtype).is_integer and { first, first + (count - 1) * step } or {})
-  do
-    if not dtypes.holds(dtype, value < 0 and math.ceil(value) + 0.0 or value // 1) then
-      fail("range: %s does not fit in %s", value, dtype)
-    end
+  if count > 0 and dtype and dtypes.facts(dtype).is_integer then
+    check_range_end(dtype, first)
+    check_range_end(dtype, first + (count - 1) * step)
   end
   if math.type(first) == "integer" and math.type(step) == "integer" then
     return core.cast(core.positions(queue, count) * step + first, dtype or "int64"):eval()
@@ -192,7 +199,7 @@ function create.range(first, last, step, given)
   return core.cast(float_steps(queue, count, first, step), dtype or "float32"):eval()
 end
 
---- `count` evenly spaced values, with both ends exact.
+--- Creates `count` evenly spaced values, of which the first and last are exact.
 ---@param first number
 ---@param last number
 ---@param count integer
@@ -203,7 +210,8 @@ function create.linspace(first, last, count, given)
   check("linspace", "first", first, "finite")
   check("linspace", "last", last, "finite")
   count = check("linspace", "the count", count, "count")
-  local scale = math.abs(last + 0.0 - first) > 1e38 and 2 or 1 -- the whole width may overflow
+  -- Work at half scale if last - first could overflow float32.
+  local scale = math.abs(last + 0.0 - first) > 1e38 and 2 or 1
   local step = (last / scale - first / scale) / math.max(count - 1, 1)
   local values = float_steps(queue or device.current(), count, first / scale, step)
   if scale > 1 then values = values * scale end
@@ -213,7 +221,7 @@ function create.linspace(first, last, count, given)
   return values
 end
 
---- For each axis, an array of every element's index along it.
+--- Returns one array for each axis, which holds every element's index along that axis.
 ---@param shape lunacl.Shape
 ---@param given? string|{dtype: string?, queue: lunacl.Queue?, origin: integer?}
 ---@return lunacl.Array ...
@@ -264,7 +272,7 @@ function create.frombytes(bytes, given, shape)
   return core.fromhost(queue or device.current(), core.host(dtype, bytes), shape)
 end
 
---- An array that shares a buffer's memory.
+--- Creates an array that shares a buffer's memory.
 ---@param buffer lunacl.Buffer
 ---@param given lunacl.Typed
 ---@param shape? lunacl.Shape

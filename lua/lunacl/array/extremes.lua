@@ -1,4 +1,4 @@
---- `argmin` and `argmax`: where the first extreme is. A NaN counts as one.
+--- Implements `argmin` and `argmax`, which find the first extreme value. A NaN counts as an extreme.
 
 local dtypes = require "lunacl.base.dtypes"
 local memoize = require "lunacl.base.memoize"
@@ -12,21 +12,26 @@ local extremes = {}
 
 local OPTIONS = options.merge(reduce.OPTIONS, { origin = "origin" })
 
---- An unsigned number, as wide as the element, that is larger for a better one.
+--- Returns OpenCL C that maps the element `x` to an unsigned rank. The wanted extreme has the greatest
+--- rank, except that NaN outranks everything.
 ---@param dtype string
 ---@param is_max boolean
 ---@return string
 local function rank_of(dtype, is_max)
   local facts = dtypes.facts(dtype)
-  local unsigned, top = facts.size == 8 and "ulong" or "uint", facts.size == 8 and "(1UL << 63)" or "(1U << 31)"
-  local rising = facts.category == "signed" and "(($U)x ^ $S)" or "($U)x"
-  if facts.is_float then rising = "(x < 0 ? ~as_$U(x) : as_$U(x) | $S)" end
-  local rank = (is_max and "" or "~") .. rising
-  return ((facts.is_float and "(x != x ? ~($U)0 : " .. rank .. ")" or rank):gsub("%$(%u)", { U = unsigned, S = top }))
+  local rank = "($unsigned)x"
+  if facts.category == "signed" then rank = "(($unsigned)x ^ $sign)" end
+  if facts.is_float then rank = "(x < 0 ? ~as_$unsigned(x) : as_$unsigned(x) | $sign)" end
+  if not is_max then rank = "~" .. rank end
+  if facts.is_float then rank = "(x != x ? ~($unsigned)0 : " .. rank .. ")" end
+  local words = facts.size == 8 and { unsigned = "ulong", sign = "(1UL << 63)" }
+    or { unsigned = "uint", sign = "(1U << 31)" }
+  return (rank:gsub("%$(%l+)", words))
 end
 
---- The rank and the inverted index make one key, so the fold is a plain maximum.
-local finder = memoize(function(name, dtype, width, result)
+--- Packs the rank and the inverted index into one key, so that a plain maximum finds the first extreme.
+--- A "narrow" key has 32 bits for each, and a "wide" one 64.
+local reduction_for = memoize(function(name, dtype, width, result)
   local fields = { name = name, inputs = dtype .. " x, int origin", result = result, neutral = "0" }
   local rank = rank_of(dtype, name == "argmax")
   if width == "narrow" then
@@ -41,7 +46,7 @@ end)
 
 ---@param name string
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions|{origin: integer?}): any
-local function locate(name)
+local function arg_extreme(name)
   return function(a, given)
     local opts = options.read_with_axis(name, given, OPTIONS)
     reduce.check_elements(name, a, opts.axis)
@@ -54,10 +59,10 @@ local function locate(name)
     end
     opts.origin = nil
     local width = facts.size <= 4 and length <= 1 << 32 and "narrow" or "wide"
-    return finder(name, facts.name, width, result)(a, origin, opts)
+    return reduction_for(name, facts.name, width, result)(a, origin, opts)
   end
 end
 
-extremes.argmin, extremes.argmax = locate "argmin", locate "argmax"
+extremes.argmin, extremes.argmax = arg_extreme "argmin", arg_extreme "argmax"
 
 return extremes

@@ -1,4 +1,4 @@
---- Reads and writes at arrays of indices.
+--- Implements `take` and `put`, which read and write elements at arrays of indices.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -8,14 +8,15 @@ local reduction = require("lunacl.generators.reduction").reduction
 local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
-local check, fail, where = options.check, options.fail, core.operations.where
+local check, fail = options.check, options.fail
+local maximum, minimum, where = core.operations.maximum, core.operations.minimum, core.operations.where
 local gather = {}
 
 ---@alias lunacl.IndexOptions integer|{axis: integer?, mode: "raise"|"clip"|"wrap"?, origin: integer?}
 
 local OPTIONS = { axis = "integer", mode = { "raise", "clip", "wrap" }, origin = "origin" }
 
---- {the first position that is wrong, its index}
+--- Finds the first index that is out of range. Gives its position (LONG_MAX if there is none) and its value.
 local first_outside = reduction {
   name = "check indices",
   inputs = "long index, long least, long most, bool is_zero_valid",
@@ -25,76 +26,79 @@ local first_outside = reduction {
   neutral = "{LONG_MAX, 0}",
 }
 
---- Positions from 0 that are all within `length`.
+--- Raises if any index is out of range. Negative indices count from the end.
+---@param caller string
+---@param indices lunacl.Array
+---@param length integer
+---@param origin integer
+local function check_bounds(caller, indices, length, origin)
+  local least = dtypes.facts(indices.dtype).category == "unsigned" and 0 or -length
+  local position, index = table.unpack(first_outside(indices, least, length - 1 + origin, origin == 0))
+  if position == math.maxinteger then return end
+  local hint = index == 0 and ": Lua counts from 1, or pass origin = 0" or ""
+  fail("%s: index %d (at place %d) is out of range for length %d%s", caller, index, position + 1, length, hint)
+end
+
+--- Applies `origin` and `mode` to the user's indices, to give indices from 0 to length - 1.
 ---@param caller string
 ---@param indices lunacl.Array
 ---@param length integer
 ---@param opts table
 ---@return lunacl.Array
-local function positions_of(caller, indices, length, opts)
-  local origin, is_unsigned = opts.origin or 1, dtypes.facts(indices.dtype).category == "unsigned"
+local function normalize(caller, indices, length, opts)
+  local origin = opts.origin or 1
   if length == 0 and indices.size > 0 then fail("%s: the axis is empty, so no index is in range", caller) end
-  if opts.mode == "wrap" and indices.dtype == "uint64" then indices = indices % math.max(length, 1) end
-  if opts.mode == "clip" and indices.dtype == "uint64" then indices = core.operations.minimum(indices, length) end
-  -- Stored, so that what is checked is what is used.
-  if opts.mode ~= "wrap" and opts.mode ~= "clip" then indices:eval() end
+  -- In both modes, uint64 indices are first brought into the range of int64.
+  if opts.mode == "wrap" then
+    if indices.dtype == "uint64" then indices = indices % math.max(length, 1) end
+    return (core.cast(indices, "int64") % length - origin) % length
+  elseif opts.mode == "clip" then
+    if indices.dtype == "uint64" then indices = minimum(indices, length) end
+    return minimum(maximum(core.cast(indices, "int64"), origin) - origin, length - 1)
+  end
+  -- Evaluate the indices once, so that the values that are checked are the values that are used.
+  indices:eval()
+  check_bounds(caller, indices, length, origin)
   local wide = core.cast(indices, "int64")
-  if opts.mode == "wrap" then return (wide % length - origin) % length end
-  if opts.mode == "clip" then
-    return core.operations.minimum(core.operations.maximum(wide, origin) - origin, length - 1)
-  end
-  local wrong = first_outside(indices, is_unsigned and 0 or -length, length - 1 + origin, origin == 0)
-  if wrong[1] < math.maxinteger then
-    fail(
-      "%s: index %d (at place %d) is out of range for length %d%s",
-      caller,
-      wrong[2],
-      wrong[1] + 1,
-      length,
-      wrong[2] == 0 and ": Lua counts from 1, or pass origin = 0" or ""
-    )
-  end
   return where(core.operations.lt(wide, 0), wide + length, wide - origin)
 end
 
---- The flat places in a contiguous array of `shape` that positions along an axis pick.
+--- Turns indices along one axis into flat indices into a contiguous array of `shape`. All count from 0.
 ---@param shape integer[]
----@param positions lunacl.Array from 0
+---@param indices lunacl.Array
 ---@param axis integer
 ---@return lunacl.Array
-local function places_of(shape, positions, axis)
+local function ravel(shape, indices, axis)
   local outer, inner = { table.unpack(shape, 1, axis - 1) }, { table.unpack(shape, axis + 1) }
-  local places = positions
+  local queue, flat = indices.queue, indices
   if #inner > 0 then
-    local padded = views.append_unit_axes(positions.shape, #inner)
-    places = core.cast(views.reshape(positions, padded), "int64") * shapes.size(inner)
-      + core.positions(positions.queue, inner)
+    local padded = views.reshape(indices, views.append_unit_axes(indices.shape, #inner))
+    flat = core.cast(padded, "int64") * shapes.size(inner) + core.positions(queue, inner)
   end
-  if #outer == 0 then return places end
-  views.append_unit_axes(outer, places.ndim)
-  return core.positions(positions.queue, outer) * (shape[axis] * shapes.size(inner)) + places
+  if #outer == 0 then return flat end
+  return core.positions(queue, views.append_unit_axes(outer, flat.ndim)) * (shape[axis] * shapes.size(inner)) + flat
 end
 
---- A copy of a number or a well-formed nested list, with integers for its whole floats.
+--- Copies a number or a well-formed nested list, turning whole floats into integers. Other floats raise.
 ---@param caller string
 ---@param value any
 ---@return any
 local function whole_numbers(caller, value)
   if type(value) ~= "table" then return check(caller, "an index", value, "integer") end
   local copy = {}
-  for place, entry in ipairs(value) do
-    copy[place] = whole_numbers(caller, entry)
+  for index, entry in ipairs(value) do
+    copy[index] = whole_numbers(caller, entry)
   end
   return copy
 end
 
---- Checks the arguments of `take` and its kin, and gives the flat places that they name.
+--- Checks the arguments of `take`, `put` or `scatter_add`, and returns the flat indices from 0 that they select.
 ---@param caller string
 ---@param a lunacl.Array
 ---@param indices any
 ---@param given any
 ---@return lunacl.Array
-function gather.places(caller, a, indices, given)
+function gather.flat_indices(caller, a, indices, given)
   check(caller, "the first argument", a, "array")
   local opts = options.read_with_axis(caller, given, OPTIONS)
   if type(indices) == "boolean" then
@@ -110,15 +114,15 @@ function gather.places(caller, a, indices, given)
   end
   local shape = opts.axis and a.shape or { a.size }
   local axis = shapes.axis(caller, opts.axis or 1, #shape)
-  return places_of(shape, positions_of(caller, indices, shape[axis], opts), axis)
+  return ravel(shape, normalize(caller, indices, shape[axis], opts), axis)
 end
 
 local read =
-  elementwise { name = "take", inputs = "T *values, long place", outputs = "T taken", body = "taken = values[place];" }
+  elementwise { name = "take", inputs = "T *values, long index", outputs = "T taken", body = "taken = values[index];" }
 local write =
-  elementwise { name = "put", inputs = "long place, T value", outputs = "T *values", body = "values[place] = value;" }
+  elementwise { name = "put", inputs = "long index, T value", outputs = "T *values", body = "values[index] = value;" }
 
---- Halves move as their bits, which spares converting the whole array.
+--- float16 values are copied as uint16, which avoids converting the whole array to float32.
 ---@param a lunacl.Array
 ---@return lunacl.Array
 local function as_bits(a)
@@ -126,32 +130,32 @@ local function as_bits(a)
 end
 
 ---@param a lunacl.Array
----@param places lunacl.Array
+---@param flat lunacl.Array
 ---@return lunacl.Array
-local function read_places(a, places)
-  local taken = read(as_bits(a), places, { shape = places.shape })
+local function read_flat(a, flat)
+  local taken = read(as_bits(a), flat, { shape = flat.shape })
   return taken.dtype == a.dtype and taken or views.view(taken, a.dtype)
 end
 
---- As `take`, for positions from 0 that are known to be in range.
+--- Works like `take`, for indices from 0 that are known to be in range.
 ---@param a lunacl.Array
----@param positions lunacl.Array
+---@param indices lunacl.Array
 ---@param axis integer
 ---@return lunacl.Array
-function gather.along(a, positions, axis)
-  return read_places(a, places_of(a.shape, positions, axis))
+function gather.along(a, indices, axis)
+  return read_flat(a, ravel(a.shape, indices, axis))
 end
 
---- The elements at indices, flat or along an axis.
+--- Reads the elements at the indices, which are flat unless an axis is given.
 ---@param a lunacl.Array
 ---@param indices lunacl.Array|lunacl.List
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array
 function gather.take(a, indices, given)
-  return read_places(a, gather.places("take", a, indices, given))
+  return read_flat(a, gather.flat_indices("take", a, indices, given))
 end
 
---- Values of the array's type that fit the places.
+--- Converts the values to be written to the array's dtype, and checks that they broadcast to `shape`.
 ---@param caller string
 ---@param a lunacl.Array
 ---@param values any
@@ -171,18 +175,18 @@ function gather.values(caller, a, values, shape)
   return values
 end
 
---- Writes values at indices, in place. Of duplicates, any one wins.
+--- Writes values at indices, in place. If an index repeats, any one of its values wins.
 ---@param a lunacl.Array
 ---@param indices lunacl.Array|lunacl.List
 ---@param values any
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array a
 function gather.put(a, indices, values, given)
-  local places = gather.places("put", a, indices, given)
+  local flat = gather.flat_indices("put", a, indices, given)
   write(
-    places,
-    as_bits(gather.values("put", a, values, places.shape)),
-    { out = as_bits(a), shape = places.shape, queue = a.queue }
+    flat,
+    as_bits(gather.values("put", a, values, flat.shape)),
+    { out = as_bits(a), shape = flat.shape, queue = a.queue }
   )
   return a
 end

@@ -1,4 +1,4 @@
---- Work on the runs of equal keys that sorting makes.
+--- Implements `unique`, `group_by` and `reduce_by_key`, which sort keys and then work on runs of equal ones.
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
@@ -17,19 +17,19 @@ local views = require "lunacl.array.views"
 
 local groups = {}
 
---- NaNs make one group.
-local mark_edges = elementwise {
+--- NaNs sort last, and together they form one run.
+local flag_heads = elementwise {
   name = "find groups",
   inputs = "T *keys",
-  outputs = "bool is_edge",
-  body = "is_edge = i == 0 || i == n - 1 || (keys[i] != keys[i - 1] && keys[i - 1] == keys[i - 1]);",
+  outputs = "bool is_head",
+  body = "is_head = i == 0 || i == n - 1 || (keys[i] != keys[i - 1] && keys[i - 1] == keys[i - 1]);",
 }
 
---- True where a run starts, and once more after the last.
+--- Returns CUB's head flags: true where a run starts. An extra true at the end closes the last run.
 ---@param sorted lunacl.Array
 ---@return lunacl.Array
-local function edges_of(sorted)
-  return (mark_edges(sorted, { shape = #sorted + 1 }))
+local function head_flags(sorted)
+  return (flag_heads(sorted, { shape = #sorted + 1 }))
 end
 
 ---@param a lunacl.Array
@@ -38,27 +38,28 @@ local function all_but_last(a)
   return a[{ { 1, -2 } }]
 end
 
---- Each run's key, and the positions from 0 of their edges.
+--- Returns each run's key, and the indices from 0 at which the runs start, followed by the total length.
 ---@param sorted lunacl.Array
----@param edges lunacl.Array
+---@param flags lunacl.Array
 ---@return lunacl.Array keys
 ---@return lunacl.Array starts
-local function runs_of(sorted, edges)
-  local starts = selection.nonzero(edges, { origin = 0 })
+local function runs_of(sorted, flags)
+  local starts = selection.nonzero(flags, { origin = 0 })
   return gather.along(sorted, all_but_last(starts), 1), starts
 end
 
---- The distinct values in order, and how often each comes.
+--- Returns the distinct values in order, and how often each occurs.
 ---@param a lunacl.Array
 ---@return lunacl.Array values
 ---@return lunacl.Array counts
 function groups.unique(a)
   local sorted <close> = sort.sort(views.flatten(operands.check_real("unique", a)))
-  local values, starts = runs_of(sorted, edges_of(sorted))
+  local values, starts = runs_of(sorted, head_flags(sorted))
   return values, core.cast(starts[{ { 2, -1 } }] - all_but_last(starts), "int64"):eval()
 end
 
---- Group k has key `keys[k]`, and the values from `starts[k]` to `starts[k + 1] - 1`.
+--- Sorts values into groups by key. Group k has key `keys[k]`,
+--- and the values from `starts[k]` to `starts[k + 1] - 1`.
 ---@param keys lunacl.Array
 ---@param values lunacl.Array
 ---@param given? {count: integer?, origin: integer?} `count` gives a group to each of the keys 1 to count
@@ -69,10 +70,10 @@ function groups.group_by(keys, values, given)
   local opts = options.read("group_by", given, { count = "count", origin = "origin" })
   local origin = opts.origin or 1
   options.check("group_by", "the values", values, "array")
-  local sorted, moved = sort.sort_by_key(operands.check_real("group_by", keys), values)
+  local sorted, sorted_values = sort.sort_by_key(operands.check_real("group_by", keys), values)
   if not opts.count then
-    local distinct, starts = runs_of(sorted, edges_of(sorted))
-    return distinct, (starts + origin):eval(), moved
+    local distinct, starts = runs_of(sorted, head_flags(sorted))
+    return distinct, (starts + origin):eval(), sorted_values
   end
   if not dtypes.facts(keys.dtype).is_integer or not dtypes.holds(keys.dtype, math.max(opts.count - 1 + origin, 0)) then
     options.fail("group_by: count = %d needs integer keys that can reach it, got %s", opts.count, keys.dtype)
@@ -83,15 +84,15 @@ function groups.group_by(keys, values, given)
     { dtype = keys.dtype == "uint64" and "uint64" or nil, queue = keys.queue }
   )
   local starts = search.searchsorted(sorted, bounds, { origin = origin })
-  return core.cast(all_but_last(bounds), keys.dtype):eval(), starts, moved
+  return core.cast(all_but_last(bounds), keys.dtype):eval(), starts, sorted_values
 end
 
-local segmented = memoize(function(fold, dtype)
-  local fields = reductions.fields("reduce_by_key", fold, dtype)
+local segmented_scan = memoize(function(op, dtype)
+  local fields = reductions.fields("reduce_by_key", op, dtype)
   return scan(options.merge(fields, { inputs = fields.inputs .. ", bool is_head", map = "x", segment = "is_head" }))
 end)
 
---- The distinct keys in order, and the fold of each one's values. Results repeat to the bit.
+--- Returns the distinct keys in order, and the reduction of each key's values. Every run gives the same bits.
 ---@param keys lunacl.Array
 ---@param values lunacl.Array
 ---@param given? {op: "sum"|"prod"|"min"|"max"?, dtype: string?}
@@ -99,19 +100,19 @@ end)
 ---@return lunacl.Array totals
 function groups.reduce_by_key(keys, values, given)
   local opts = options.read("reduce_by_key", given, { op = { "sum", "prod", "min", "max" }, dtype = "dtype" })
-  local fold = opts.op or "sum"
-  local widens = fold == "sum" or fold == "prod"
+  local op = opts.op or "sum"
+  local widens = op == "sum" or op == "prod"
   local check_values = widens and operands.check_scalars or operands.check_real
   local dtype = check_values("reduce_by_key", values).dtype
   dtype = opts.dtype or widens and dtypes.for_sums(dtype) or dtype
-  local sorted, moved = sort.sort_by_key(operands.check_real("reduce_by_key", keys), values)
-  local edges <close> = edges_of(sorted)
-  local heads = all_but_last(edges)
+  local sorted, sorted_values = sort.sort_by_key(operands.check_real("reduce_by_key", keys), values)
+  local flags <close> = head_flags(sorted)
+  local heads = all_but_last(flags)
   for _ = 2, values.ndim do
     heads = views.unsqueeze(heads, -1)
   end
-  local running <close> = segmented(fold, dtype)(operands.cast(moved, dtype), heads, { axis = 1 })
-  local distinct, starts = runs_of(sorted, edges)
+  local running <close> = segmented_scan(op, dtype)(operands.cast(sorted_values, dtype), heads, { axis = 1 })
+  local distinct, starts = runs_of(sorted, flags)
   return distinct, gather.along(running, starts[{ { 2, -1 } }] - 1, 1)
 end
 

@@ -1,4 +1,4 @@
---- Joining arrays, and shifting them along an axis.
+--- Joins arrays, and shifts them along an axis.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"
@@ -12,41 +12,58 @@ local AXIS = { axis = "integer" }
 
 local stretch = views.stretch
 
+--- Checks the arrays to join, and returns the shape and dtype of the result.
 ---@param caller string
----@param parts any
----@param given any
----@param adds_axis boolean
----@return lunacl.Array
-local function joined(caller, parts, given, adds_axis)
-  if #check(caller, "the first argument", parts, "list") == 0 then fail("%s: the list is empty", caller) end
-  local first = check(caller, "entry 1", parts[1], "array")
-  local axis =
-    shapes.axis(caller, options.read_with_axis(caller, given, AXIS).axis or 1, first.ndim + (adds_axis and 1 or 0))
-  local shape, dtype, lengths, total = first.shape, first.dtype, {}, 0
-  for place = 1, #parts do
-    local own = check(caller, "entry " .. place, parts[place], "array").shape
-    lengths[place] = adds_axis and 1 or own[axis]
-    if not adds_axis and own[axis] then own[axis] = shape[axis] end
+---@param parts any[]
+---@param axis integer
+---@param adds_axis boolean true for `stack`
+---@return integer[] shape
+---@return string dtype
+local function joined_type(caller, parts, axis, adds_axis)
+  local shape, dtype, total = parts[1].shape, parts[1].dtype, 0
+  for index = 1, #parts do
+    local part = check(caller, "entry " .. index, parts[index], "array")
+    local own = part.shape
+    -- Concatenated arrays may differ along the joined axis, so leave it out of the comparison.
+    if not adds_axis and own[axis] then
+      total, own[axis] = total + own[axis], shape[axis]
+    end
     if not shapes.equal(own, shape) then
       fail(
         "%s: entry %d has shape %s, which does not go with %s",
         caller,
-        place,
-        shapes.describe(parts[place].shape),
+        index,
+        shapes.describe(part.shape),
         shapes.describe(shape)
       )
     end
-    dtype = core.promote(dtype, parts[place].dtype)
-      or fail("%s: no type holds both %s and %s", caller, dtype, parts[place].dtype)
-    total = total + lengths[place]
+    dtype = core.promote(dtype, part.dtype) or fail("%s: no type holds both %s and %s", caller, dtype, part.dtype)
   end
-  if adds_axis then table.insert(shape, axis, 0) end
-  shape[axis] = total
-  local result, done = core.empty(first.queue, shape, dtype), 0
-  for place, length in ipairs(lengths) do
-    local room = stretch(result, axis, done, length)
-    if adds_axis then room = views.squeeze(room, axis) end
-    room:set(parts[place])
+  if adds_axis then
+    table.insert(shape, axis, #parts)
+  else
+    shape[axis] = total
+  end
+  return shape, dtype
+end
+
+---@param caller string
+---@param parts any
+---@param given any
+---@param adds_axis boolean true for `stack`
+---@return lunacl.Array
+local function joined(caller, parts, given, adds_axis)
+  if #check(caller, "the first argument", parts, "list") == 0 then fail("%s: the list is empty", caller) end
+  local first = check(caller, "entry 1", parts[1], "array")
+  local ndim = adds_axis and first.ndim + 1 or first.ndim
+  local axis = shapes.axis(caller, options.read_with_axis(caller, given, AXIS).axis or 1, ndim)
+  local result, done = core.empty(first.queue, joined_type(caller, parts, axis, adds_axis)), 0
+  for index = 1, #parts do
+    local part = parts[index]
+    local length = adds_axis and 1 or part.shape[axis]
+    local slice = stretch(result, axis, done, length)
+    if adds_axis then slice = views.squeeze(slice, axis) end
+    slice:set(part)
     done = done + length
   end
   return result
@@ -68,7 +85,7 @@ function join.stack(parts, given)
   return joined("stack", parts, given, true)
 end
 
---- Moves the elements on by `count` places, and round to the start. Without an axis, flat.
+--- Shifts the elements by `count` positions, wrapping round. Without an axis, it shifts the flattened array.
 ---@param a lunacl.Array
 ---@param count integer
 ---@param given? integer|{axis: integer?}
@@ -84,7 +101,7 @@ function join.roll(a, count, given)
   return join.concatenate({ stretch(a, axis, length - count, count), stretch(a, axis, 0, length - count) }, axis)
 end
 
---- Each element less the one before it; by default, along the last axis.
+--- Subtracts from each element the one before it; by default, along the last axis.
 ---@param a lunacl.Array
 ---@param given? integer|{axis: integer?}
 ---@return lunacl.Array

@@ -1,4 +1,4 @@
---- The math functions of OpenCL C that give two results.
+--- Implements the math functions of OpenCL C that return two results.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -33,7 +33,7 @@ function functions.fract(a)
 end
 
 ---@param a lunacl.Array
----@return lunacl.Array mantissa from a half to below 1 in size
+---@return lunacl.Array mantissa with a magnitude from 0.5 to below 1
 ---@return lunacl.Array exponent
 function functions.frexp(a)
   a = as_floats("frexp", a)
@@ -59,11 +59,12 @@ end
 ---@param a lunacl.Array
 ---@param b lunacl.Array|number
 ---@return lunacl.Array remainder
----@return lunacl.Array quotient with its sign and its last seven bits
+---@return lunacl.Array quotient only its sign and its lowest seven bits
 function functions.remquo(a, b)
-  local rest = op.remainder(as_floats("remquo", a), b)
-  local near = op.fmod(a, core.cast(op.where(op.isnan(rest), 1, b), rest.dtype) * 128)
-  return rest, op.fmod(core.cast(op.rint((near - rest) / b), "int32"), 128)
+  local remainder = op.remainder(as_floats("remquo", a), b)
+  -- Reduce `a` modulo 128 * b first, so that the quotient is small enough to be exact.
+  local reduced = op.fmod(a, core.cast(op.where(op.isnan(remainder), 1, b), remainder.dtype) * 128)
+  return remainder, op.fmod(core.cast(op.rint((reduced - remainder) / b), "int32"), 128)
 end
 
 return functions

@@ -1,5 +1,5 @@
---- Means, variances and norms. Each gives its result whenever that fits, even if the plain sum or
---- the plain squares would overflow or underflow.
+--- Computes means, variances and norms. Each is right whenever the result fits its dtype, even if the
+--- plain sum or the plain squares would overflow or underflow.
 
 local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
@@ -16,7 +16,7 @@ local tuning = require "lunacl.launch.tuning"
 local fail = options.fail
 local moments = {}
 
---- The typedefs that the fragments use.
+--- Returns OpenCL C that defines `Real` and its vector types, which the reductions below use.
 ---@param real string
 ---@return string
 local function declare_reals(real)
@@ -34,7 +34,7 @@ local function widens(a, real)
   return real == "float32" and core.kind(a) == "array" and tuning.settings(a.queue, "reduce").has_fast_doubles
 end
 
---- The sum is divided exactly first, since it may not fit a float's digits.
+--- Divides the sum as an integer first, because it may have more digits than a float holds.
 local integer_mean = memoize(function(sum, result)
   return reduction(options.merge(reductions.fields("mean", "sum", sum), {
     result = result,
@@ -49,7 +49,7 @@ local WIDE_MEAN = [[
   const Real size = ((Real)high * 0x1p64f + (Real)low) / (Real)n;
   return is_negative ? -size : size;]]
 
---- Adds in 128 bits, as {low word, high word}. With a result of "ulong2" it gives that sum.
+--- Adds in 128 bits, as {low word, high word}. If `result` is "ulong2", it gives that sum and not the mean.
 local wide_integer_mean = memoize(function(dtype, result)
   local is_mean = result ~= "ulong2"
   return reduction {
@@ -72,10 +72,13 @@ end)
 local function mean_of_integers(a, result, opts)
   local sum = dtypes.for_sums(a.dtype)
   local may_wrap = dtypes.facts(a.dtype).size == 8 or a.size >= 1 << 31
-  if result then return (may_wrap and wide_integer_mean or integer_mean)(sum, result)(operands.cast(a, sum), opts) end
+  if result then
+    local mean_for = may_wrap and wide_integer_mean or integer_mean
+    return mean_for(sum, result)(operands.cast(a, sum), opts)
+  end
   if not may_wrap then return reduce.sum(a) / a.size end
   local low, high = table.unpack(wide_integer_mean(sum, "ulong2")(operands.cast(a, sum)))
-  -- The low word reads as signed, and so is 2^64 less than it should be when it is negative.
+  -- Lua reads the low word as signed, so a negative one is 2^64 too small. Carry that into the high word.
   return ((low < 0 and high + 1 or high) * 2.0 ^ 64 + low) / a.size
 end
 
@@ -87,7 +90,7 @@ local float_mean = memoize(function(dtype, result, is_widened)
     fields.map = ("convert_%s(x)"):format(dtypes.facts(fields.type).ctype)
     fields.finish = ("convert_%s(a / (double)n)"):format(facts.ctype)
   else
-    -- A second sum, scaled down, stands in where the plain one has overflowed.
+    -- Keep a second sum, scaled down by 2^64, and use it if the plain sum overflows.
     fields.type = dtypes.facts(facts.part).ctype .. (facts.is_complex and 4 or 2)
     fields.preamble, fields.map = declare_reals(facts.part), "{x, x * (Real)0x1p-64f}"
     fields.finish = "isfinite(a.lo) ? a.lo / (Real)n : a.hi / (Real)n * (Real)0x1p64f"
@@ -96,7 +99,7 @@ local float_mean = memoize(function(dtype, result, is_widened)
   return reduction(fields)
 end)
 
---- The mean. That of integers starts from their exact sum.
+--- Computes the mean. Integers are summed exactly before the division.
 ---@param a lunacl.Array
 ---@param given? lunacl.ReduceOptions
 ---@return any
@@ -111,7 +114,8 @@ function moments.mean(a, given)
   return float_mean(result.computed, result.name, is_widened)(operands.cast(a, result.computed), opts)
 end
 
---- The floats to work in, and the type of the result. A Lua number keeps all the digits there are.
+--- Chooses the float dtype to compute in, and the dtype of the result. If integers reduce to a Lua number,
+--- the result keeps the full working precision.
 ---@param caller string
 ---@param a lunacl.Array
 ---@param opts table
@@ -125,7 +129,7 @@ local function types_for(caller, a, opts)
   return real, next(opts) == nil and facts.kind == 1 and real or result
 end
 
-local norm_of = memoize(function(real, result, is_complex, is_widened)
+local norm_reduction = memoize(function(real, result, is_complex, is_widened)
   local input = is_complex and core.promote(real, "complex64") or real
   local fields = { name = "norm", inputs = input .. " x", result = result, neutral = "0", combine = "a + b" }
   if is_widened then
@@ -139,7 +143,7 @@ local norm_of = memoize(function(real, result, is_complex, is_widened)
   return reduction(fields)
 end)
 
---- The Euclidean length.
+--- Computes the Euclidean norm.
 ---@param a lunacl.Array
 ---@param given? lunacl.ReduceOptions
 ---@return any
@@ -147,37 +151,43 @@ function moments.norm(a, given)
   local facts = dtypes.facts(operands.check_scalars("norm", a).dtype)
   local opts = options.read_with_axis("norm", given, reduce.OPTIONS)
   local real, result = types_for("norm", a, opts)
-  return norm_of(real, result, facts.is_complex, widens(a, real))(a, opts)
+  return norm_reduction(real, result, facts.is_complex, widens(a, real))(a, opts)
 end
 
---- Chan's pairwise update. An item is an element, the mean's distance from it, the count, a spare
---- lane, and the sum of squares. Measuring from an element keeps the mean's digits when it is large
---- beside the spread. Distances are quartered, so that they cannot overflow.
-local JOIN_MOMENTS = [[
+--- Combines two partial results by Chan's pairwise update. The lanes of a partial result are:
+---   s0  one of its elements, as a pivot
+---   s1  the mean minus the pivot, which keeps its digits when the mean is much larger than the spread
+---   s2  the count
+---   s3  unused
+---   hi  the sum of squared deviations, in the form that kernels/reduce/squares.cl defines
+--- s0 and s1 are divided by 4, so that differences cannot overflow.
+local COMBINE_MOMENTS = [[
   if (a.s2 == 0) return b;
   if (b.s2 == 0) return a;
   const Real gap = (b.s0 - a.s0) + (b.s1 - a.s1), count = a.s2 + b.s2, share = b.s2 / count;
   return (Real8)(a.s0, a.s1 + gap * share, count, 0, a.hi + b.hi + square_of(gap, 16 * share * a.s2));]]
 
-local spread_of = memoize(function(name, input, real, result)
-  -- A 64-bit integer has 11 more bits than a double, and those go into the distance.
-  local element = dtypes.facts(input).is_integer and "(Real)(x - x % 2048) * 0.25f, (Real)(x % 2048) * 0.25f, 1"
+local variance_reduction = memoize(function(name, input, real, result)
+  local first_lanes = "x * 0.25f, 0, 1"
+  -- A 64-bit integer has 11 more bits than a double holds, so those bits go into lane s1.
+  if dtypes.facts(input).is_integer then first_lanes = "(Real)(x - x % 2048) * 0.25f, (Real)(x % 2048) * 0.25f, 1" end
   return reduction {
     name = name,
     inputs = ("%s x, %s ddof"):format(input, real),
     type = dtypes.facts(real).ctype .. "8",
     result = result,
     preamble = declare_reals(real) .. source_file "reduce/squares.cl",
-    map = ("{%s, 0, 0, x - x, 0, 0}"):format(element or "x * 0.25f, 0, 1"),
+    -- x - x is NaN for an infinity or a NaN, and otherwise 0.
+    map = ("{%s, 0, 0, x - x, 0, 0}"):format(first_lanes),
     neutral = "0",
-    combine = JOIN_MOMENTS,
+    combine = COMBINE_MOMENTS,
     finish = ("total_of(a.hi, fdim((Real)n, ddof), %s)"):format(name == "std"),
   }
 end)
 
-local SPREAD_OPTIONS = options.merge(reduce.OPTIONS, { ddof = "finite" })
+local VARIANCE_OPTIONS = options.merge(reduce.OPTIONS, { ddof = "finite" })
 
---- `hypot` of two arrays, or of two Lua numbers that are not negative.
+--- Computes `hypot` of two arrays, or of two Lua numbers that are not negative.
 ---@param x any
 ---@param y any
 ---@return any
@@ -192,12 +202,13 @@ end
 ---@param a lunacl.Array
 ---@param opts table
 ---@return any
-local function spread_of_complex(name, a, opts)
+local function complex_variance(name, a, opts)
   local out = opts.out
   opts.dtype = operands.result_dtype(name, opts, dtypes.facts(a.dtype).part)
   opts.out = nil
-  local across, up = moments[name](core.operations.real(a), opts), moments[name](core.operations.imag(a), opts)
-  local result = name == "std" and hypot(across, up) or across + up
+  local of_real = moments[name](core.operations.real(a), opts)
+  local of_imag = moments[name](core.operations.imag(a), opts)
+  local result = name == "std" and hypot(of_real, of_imag) or of_real + of_imag
   if not out then return result end
   call.check_out(name, out, options.is_arrays(result) and result.shape or {}, opts.dtype)
   return out:set(result)
@@ -205,18 +216,19 @@ end
 
 ---@param name "var"|"std"
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions|{ddof: number?}): any
-local function spread(name)
+local function var_or_std(name)
   return function(a, given)
     local facts = dtypes.facts(operands.check_scalars(name, a).dtype)
-    local opts = options.read_with_axis(name, given, SPREAD_OPTIONS)
-    if facts.is_complex then return spread_of_complex(name, a, opts) end
+    local opts = options.read_with_axis(name, given, VARIANCE_OPTIONS)
+    if facts.is_complex then return complex_variance(name, a, opts) end
     local ddof = opts.ddof or 0
     opts.ddof = nil
     local real, result = types_for(name, a, opts)
-    return spread_of(name, facts.is_integer and facts.size == 8 and a.dtype or real, real, result)(a, ddof, opts)
+    local input = facts.is_integer and facts.size == 8 and a.dtype or real
+    return variance_reduction(name, input, real, result)(a, ddof, opts)
   end
 end
 
-moments.var, moments.std = spread "var", spread "std"
+moments.var, moments.std = var_or_std "var", var_or_std "std"
 
 return moments

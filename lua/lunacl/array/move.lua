@@ -1,4 +1,4 @@
---- Copies values from one array to another, of any context.
+--- Copies values between arrays, which may belong to different contexts.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -6,7 +6,7 @@ local views = require "lunacl.array.views"
 
 local move = {}
 
---- Two pieces of this size are on the host at a time: one is read while the other is written.
+--- A copy through the host is double-buffered: one piece of this size is read while the other is written.
 local PIECE_BYTES = 16 << 20
 
 ---@param destination lunacl.Array
@@ -16,10 +16,10 @@ local function through_host(destination, source)
   local from <close>, bytes = dense.buffer, dense.size * dtypes.facts(dense.dtype).size
   local to <close>, hosts = destination.buffer, {}
   for done = 0, bytes - 1, PIECE_BYTES do
-    local size, turn = math.min(PIECE_BYTES, bytes - done), done // PIECE_BYTES % 2 + 1
-    hosts[turn] = hosts[turn] or core.host("uint8", size)
-    from:read(hosts[turn], { offset = dense.offset + done, size = size })
-    to:write(hosts[turn], { offset = destination.offset + done, size = size, blocking = false }):release()
+    local size, slot = math.min(PIECE_BYTES, bytes - done), done // PIECE_BYTES % 2 + 1
+    hosts[slot] = hosts[slot] or core.host("uint8", size)
+    from:read(hosts[slot], { offset = dense.offset + done, size = size })
+    to:write(hosts[slot], { offset = destination.offset + done, size = size, blocking = false }):release()
     destination.queue:flush()
   end
   for _, host in ipairs(hosts) do
@@ -27,7 +27,7 @@ local function through_host(destination, source)
   end
 end
 
---- The destination is contiguous, and has the source's shape and dtype.
+--- Copies into a destination that is contiguous and has the source's shape and dtype.
 ---@param destination lunacl.Array
 ---@param source lunacl.Array
 ---@return lunacl.Array destination
@@ -40,7 +40,7 @@ function move.into(destination, source)
   return destination
 end
 
---- A contiguous copy.
+--- Makes a contiguous copy on a queue.
 ---@param a lunacl.Array
 ---@param queue lunacl.Queue
 ---@return lunacl.Array
@@ -48,7 +48,7 @@ function move.to(a, queue)
   return move.into(core.empty(queue, a.shape, a.dtype), a)
 end
 
---- A copy of the arrays, which differ only along the first axis, joined.
+--- Concatenates arrays along their first axis, into a new array on a queue.
 ---@param arrays lunacl.Array[]
 ---@param queue lunacl.Queue
 ---@return lunacl.Array
@@ -61,8 +61,8 @@ function move.joined(arrays, queue)
   end
   local result = core.empty(queue, shape, arrays[1].dtype)
   for _, array in ipairs(arrays) do
-    local room <close> = views.stretch(result, 1, done, #array)
-    move.into(room, array)
+    local slice <close> = views.stretch(result, 1, done, #array)
+    move.into(slice, array)
     done = done + #array
   end
   return result

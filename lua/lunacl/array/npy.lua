@@ -1,4 +1,4 @@
---- Arrays to and from NumPy's `.npy` files, a piece at a time.
+--- Saves and loads NumPy's `.npy` files, in pieces so that little host memory is needed.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
@@ -14,9 +14,9 @@ local views = require "lunacl.array.views"
 local check = options.check
 local npy = {}
 
-local PIECE, LONGEST_HEADER, MOST_AXES = 1 << 24, 1 << 20, 8
+local PIECE_BYTES, LONGEST_HEADER, MOST_AXES = 1 << 24, 1 << 20, 8
 
---- Writes an array. A vector's lanes become a last axis. A failure leaves the old file whole.
+--- Writes an array. A vector's lanes become a last axis. A failure leaves any existing file intact.
 ---@param path string
 ---@param a lunacl.Array
 ---@return true?
@@ -33,7 +33,7 @@ function npy.save(path, a)
   if not file then return nil, problem end
   local is_written, failure = file:write(header.format(a.dtype, a.shape))
   local flat <close> = views.flatten(a)
-  local step = math.max(PIECE // dtypes.facts(a.dtype).size, 1)
+  local step = math.max(PIECE_BYTES // dtypes.facts(a.dtype).size, 1)
   for first = 1, flat.size, step do
     if not is_written then break end
     local host <close> = core.tohost(flat[{ { first, first + step - 1 } }], true)
@@ -71,9 +71,9 @@ local function has_layout_of(record, name)
   if not record.fields then return record.dtype == name and not record.is_swapped end
   local dtype = core.dtype(name)
   if dtype.category ~= "struct" or dtype.size ~= record.size or #dtype.members ~= #record.fields then return false end
-  for place, member in ipairs(dtype.members) do
-    local field, element, shape = record.fields[place], header.stored_as(member)
-    -- An array of vectors is also known with all its lanes on one axis.
+  for index, member in ipairs(dtype.members) do
+    local field, element, shape = record.fields[index], header.stored_as(member)
+    -- A file may also store an array of vectors with all its lanes on one axis.
     local is_flat = element ~= member.dtype and shapes.equal(field.shape, { shapes.size(shape) })
     if field.name ~= member.name or field.offset ~= member.offset then return false end
     if not (is_flat or shapes.equal(field.shape, shape)) or not has_layout_of(field.record, element) then
@@ -83,23 +83,24 @@ local function has_layout_of(record, name)
   return true
 end
 
---- A registered struct that NumPy describes so, or else a new one with the same members.
+--- Returns the dtype for a file's elements. For a struct, that is a registered one with the same layout,
+--- or else a newly registered one with the same members.
 ---@param record lunacl.Record
 ---@return string dtype
----@return boolean has_own_layout whether its bytes are the file's
+---@return boolean has_file_layout whether the file's bytes can be used without conversion
 local function type_of(record)
   if record.dtype then return record.dtype, not record.is_swapped end
   for _, name in ipairs(types.struct_names()) do
     if dtypes.facts(name).size == record.size and has_layout_of(record, name) then return name, true end
   end
   local members, texts = {}, {}
-  for place, field in ipairs(record.fields) do
+  for index, field in ipairs(record.fields) do
     local dtype = type_of(field.record)
     local lengths = #field.shape > 0 and "[" .. table.concat(field.shape, "][") .. "]" or ""
-    members[place] = { field.name, dtype, field.shape }
+    members[index] = { field.name, dtype, field.shape }
     -- Quoting an odd name keeps two different structs from getting the same text.
     local spelling = field.name:find "^[%w_]+$" and field.name or strings.quote(field.name)
-    texts[place] = ("%s %s%s;"):format(dtype, spelling, lengths)
+    texts[index] = ("%s %s%s;"):format(dtype, spelling, lengths)
   end
   return types.define(("npy_%016x"):format(core.checksum(table.concat(texts))), members).name, false
 end
@@ -140,6 +141,45 @@ local function convert_layout(to, from, record)
   end
 end
 
+--- Creates the array for a file's data, with the axes in the order that the file stores them.
+---@param parsed lunacl.NpyHeader
+---@param queue lunacl.Queue
+---@return lunacl.Array
+---@return boolean has_file_layout
+local function allocate(parsed, queue)
+  local dtype, has_file_layout = type_of(parsed.record)
+  local shape, ndim = {}, #parsed.shape
+  for axis, extent in ipairs(parsed.shape) do
+    shape[parsed.is_column_major and ndim + 1 - axis or axis] = extent
+  end
+  return core.empty(queue, shape, dtype), has_file_layout
+end
+
+--- Fills an array from a file. Elements that need converting go through a staging array on the device.
+---@param file lunacl.File
+---@param a lunacl.Array
+---@param record lunacl.Record
+---@param has_file_layout boolean
+---@return boolean is_complete
+local function read_elements(file, a, record, has_file_layout)
+  local step = math.max(PIECE_BYTES // record.size, 1)
+  local host <close> = core.host("uint8", math.min(step, a.size) * record.size)
+  local staging <close> = not has_file_layout and core.empty(a.queue, #host, "uint8") or nil
+  for done = 0, a.size - 1, step do
+    local count = math.min(step, a.size - done)
+    local bytes = count * record.size
+    if file:read(host, bytes) ~= bytes then return false end
+    if staging then
+      transfer.write(staging.buffer, host, { offset = 0, size = bytes })
+      local elements = core.view(staging, count, { record.size }, 0, "uint8")
+      convert_layout(views.stretch(views.flatten(a), 1, done, count), elements, record)
+    else
+      transfer.write(a.buffer, host, { offset = done * record.size, size = bytes })
+    end
+  end
+  return true
+end
+
 ---@param path string
 ---@param file lunacl.File
 ---@param queue lunacl.Queue
@@ -148,50 +188,19 @@ end
 local function read(path, file, queue)
   local parsed, start = read_header(file)
   if not parsed then return nil, tostring(start) end
-  local info, record, shape = core.file_info(path), parsed.record, parsed.shape
+  local info, shape = core.file_info(path), parsed.shape
   if info and parsed.bytes > info.size - start then
-    return nil,
-      ("it is cut short: shape %s needs %.0f bytes, and it has %d"):format(
-        shapes.describe(shape),
-        parsed.bytes,
-        info.size - start
-      )
+    local problem = "it is cut short: shape %s needs %.0f bytes, and it has %d"
+    return nil, problem:format(shapes.describe(shape), parsed.bytes, info.size - start)
   end
   if #shape > MOST_AXES then return nil, ("it has %d axes, and an array at most %d"):format(#shape, MOST_AXES) end
-  local is_made, dtype, has_own_layout = pcall(type_of, record)
-  local stored = {}
-  for axis, extent in ipairs(shape) do
-    stored[parsed.is_column_major and #shape + 1 - axis or axis] = extent
-  end
-  local a = dtype --[[@as any]]
-  if is_made then
-    is_made, a = pcall(core.empty, queue, stored, dtype)
-  end
-  if not is_made then return nil, options.reason(a) end
-
-  local step = math.max(PIECE // record.size, 1)
-  local host <close> = core.host("uint8", math.min(step, a.size) * record.size)
-  local staging <close> = not has_own_layout and core.empty(queue, #host, "uint8") or nil
-  for done = 0, a.size - 1, step do
-    local count = math.min(step, a.size - done)
-    if file:read(host, count * record.size) ~= count * record.size then return nil, "it is cut short" end
-    transfer.write(
-      (staging or a).buffer,
-      host,
-      { offset = staging and 0 or done * record.size, size = count * record.size }
-    )
-    if staging then
-      convert_layout(
-        views.flatten(a)[{ { done + 1, done + count } }],
-        core.view(staging, count, { record.size }, 0, "uint8"),
-        record
-      )
-    end
-  end
+  local is_allocated, a, has_file_layout = pcall(allocate, parsed, queue)
+  if not is_allocated then return nil, options.reason(a) end
+  if not read_elements(file, a, parsed.record, has_file_layout) then return nil, "it is cut short" end
   return parsed.is_column_major and #shape > 1 and views.transpose(a):copy() or a
 end
 
---- The array in a file; or nil and a message.
+--- Loads the array in a file. On failure, returns nil and a message.
 ---@param path string
 ---@param given? {queue: lunacl.Queue?}
 ---@return lunacl.Array?

@@ -1,4 +1,4 @@
---- The header of NumPy's `.npy` format: a Python literal, and the element type that it describes.
+--- Parses and formats the header of an `.npy` file, which is a Python literal that gives the dtype and shape.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -8,8 +8,8 @@ local header = {}
 
 header.MAGIC = "\x93NUMPY"
 
-local DEEPEST = 40
-local OWN_ORDER = string.pack("=I2", 1) == "\1\0" and "<" or ">"
+local DEEPEST_NESTING, LARGEST_ELEMENT = 40, 1 << 20
+local NATIVE_ORDER = string.pack("=I2", 1) == "\1\0" and "<" or ">"
 local LETTERS = { bool = "b", signed = "i", unsigned = "u", float = "f", complex = "c" }
 
 local SCALARS = {}
@@ -19,15 +19,16 @@ do
   SCALARS[LETTERS[dtypes.facts(name).category] .. dtypes.facts(name).size] = name
 end
 
---- An element as a file holds it.
+--- The layout of one element in a file.
 ---@class lunacl.Record
 ---@field size integer
 ---@field dtype? string if it is one number
----@field is_swapped? boolean
+---@field is_swapped? boolean whether its byte order is the opposite of the host's
 ---@field fields? lunacl.RecordField[]
 
 ---@alias lunacl.RecordField {name: string, offset: integer, shape: integer[], record: lunacl.Record}
 
+--- Abandons parsing. `header.parse` catches the error and returns its message.
 ---@param format string
 ---@param ... any
 ---@return any never
@@ -52,7 +53,7 @@ local function parse_literal(text, at, depth)
     if not number and word ~= "True" and word ~= "False" then refuse "its header is damaged" end
     return number or word == "True", stop
   end
-  if depth > DEEPEST then refuse "its header nests too deep" end
+  if depth > DEEPEST_NESTING then refuse "its header nests too deep" end
   local items = {}
   at = text:match("^%s*()", at + 1)
   while text:sub(at, at) ~= closing do
@@ -67,7 +68,7 @@ local function parse_literal(text, at, depth)
   return items, at + 1
 end
 
---- The product of a shape, as a float, so that it cannot overflow.
+--- Checks a shape and returns its element count, as a float so that it cannot overflow.
 ---@param shape any
 ---@return number
 local function count_of(shape)
@@ -79,35 +80,41 @@ local function count_of(shape)
   return count
 end
 
----@param descr any
+---@param descr string a NumPy type string such as "<f4"
+---@return lunacl.Record
+local function parse_scalar(descr)
+  local order, code = descr:match "^([<>|=]?)(.*)"
+  if code:find "^O" then refuse "it holds pickled Python objects, which are not read" end
+  local dtype = SCALARS[code == "?" and "b1" or code]
+    or refuse("its element type %s is not supported", core.describe(descr))
+  return {
+    dtype = dtype,
+    size = dtypes.facts(dtype).size,
+    is_swapped = order:find "[<>]" ~= nil and order ~= NATIVE_ORDER,
+  }
+end
+
+---@param descr any a NumPy type string, or a list of (name, descr) or (name, descr, shape) tuples
 ---@return lunacl.Record
 local function parse_record(descr)
-  if type(descr) == "string" then
-    local order, code = descr:match "^([<>|=]?)(.*)"
-    if code:find "^O" then refuse "it holds pickled Python objects, which are not read" end
-    local dtype = SCALARS[code == "?" and "b1" or code]
-      or refuse("its element type %s is not supported", core.describe(descr))
-    return {
-      dtype = dtype,
-      size = dtypes.facts(dtype).size,
-      is_swapped = order:find "[<>]" ~= nil and order ~= OWN_ORDER,
-    }
-  end
+  if type(descr) == "string" then return parse_scalar(descr) end
   local record, seen = { size = 0, fields = {} }, {}
   for _, entry in ipairs(type(descr) == "table" and descr or {}) do
     if type(entry) ~= "table" then refuse "its element type is damaged" end
+    local name, field_descr, shape = entry[1], entry[2], entry[3]
     -- A field that has a title is written as (title, name).
-    local name = type(entry[1]) == "table" and entry[1][2] or entry[1]
+    if type(name) == "table" then name = name[2] end
     if type(name) ~= "string" then refuse "its element type is damaged" end
-    local padding = type(entry[2]) == "string" and name == "" and tonumber(entry[2]:match "^|V(%d+)$" or "")
-    local field = not padding and parse_record(entry[2])
-    local count = entry[3] and count_of(entry[3]) or 1
+    -- NumPy writes padding as a field of raw bytes with an empty name.
+    local padding = type(field_descr) == "string" and name == "" and tonumber(field_descr:match "^|V(%d+)$" or "")
+    local field = not padding and parse_record(field_descr)
+    local count = shape and count_of(shape) or 1
     local size = record.size + (field and field.size * count or padding)
-    if size > 1 << 20 or count < 1 then refuse "its elements are too large, or have an empty field" end
+    if size > LARGEST_ELEMENT or count < 1 then refuse "its elements are too large, or have an empty field" end
     if field then
       if seen[name] then refuse("it has two fields named %s", core.describe(name)) end
       seen[name] = true
-      table.insert(record.fields, { name = name, offset = record.size, shape = entry[3] or {}, record = field })
+      table.insert(record.fields, { name = name, offset = record.size, shape = shape or {}, record = field })
     end
     record.size = math.tointeger(size)
   end
@@ -141,8 +148,8 @@ function header.parse(text)
   return nil, type(result) == "table" and result.problem or error(result, 0)
 end
 
---- A member's type and shape in a file, where a vector's lanes are a last axis. In an array of
---- three-lane vectors that axis includes the padding, since NumPy's fields cannot have gaps.
+--- Returns the dtype and shape that a struct's member has in a file, where a vector's lanes are a last axis.
+--- For an array of three-lane vectors, that axis includes the padding, since NumPy's fields cannot have gaps.
 ---@param member table
 ---@return string dtype
 ---@return integer[] shape
@@ -159,13 +166,13 @@ local function tuple_of(shape)
   return ("(%s%s)"):format(table.concat(shape, ", "), #shape == 1 and "," or "")
 end
 
---- A type as NumPy describes it.
+--- Returns NumPy's `descr` for a dtype.
 ---@param name string
 ---@return string
 function header.describe(name)
   local dtype, facts = core.dtype(name), dtypes.facts(name)
   if facts.is_scalar then
-    return ("'%s%s%d'"):format(facts.size == 1 and "|" or OWN_ORDER, LETTERS[facts.category], facts.size)
+    return ("'%s%s%d'"):format(facts.size == 1 and "|" or NATIVE_ORDER, LETTERS[facts.category], facts.size)
   end
   local entries, size = {}, 0
   local function pad_to(offset)
@@ -185,7 +192,7 @@ function header.describe(name)
   return "[" .. table.concat(entries, ", ") .. "]"
 end
 
---- Everything before the data.
+--- Returns all the bytes that precede the data, padded to a multiple of 64.
 ---@param dtype string
 ---@param shape integer[]
 ---@return string

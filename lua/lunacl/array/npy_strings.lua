@@ -1,19 +1,19 @@
---- Python's string literals, which hold the names of fields in a `.npy` header.
+--- Reads and writes Python's string literals, which hold the names of fields in a `.npy` header.
 
 local strings = {}
 
 local ESCAPES = { ["\\"] = "\\", ["'"] = "'", ['"'] = '"', n = "\n", r = "\r", t = "\t" }
 local HEX_DIGITS = { x = 2, u = 4, U = 8 }
 
---- A host program's Lua state need not have the `utf8` library.
+--- Encodes a code point. This avoids the `utf8` library, which an embedding program may not have loaded.
 ---@param code integer
 ---@return string
 local function to_utf8(code)
   if code < 0x80 then return string.char(code) end
   local following = code < 0x800 and 1 or code < 0x10000 and 2 or 3
   local text = string.char((0xff80 >> following) & 0xff | code >> 6 * following)
-  for place = following - 1, 0, -1 do
-    text = text .. string.char(0x80 | (code >> 6 * place) & 0x3f)
+  for index = following - 1, 0, -1 do
+    text = text .. string.char(0x80 | (code >> 6 * index) & 0x3f)
   end
   return text
 end
@@ -26,7 +26,7 @@ function strings.from_latin1(text)
   end))
 end
 
---- What the escape after a backslash stands for, and the position after it.
+--- Returns the character for the escape that follows a backslash, and the position after the escape.
 ---@param text string
 ---@param at integer
 ---@return string?
@@ -40,7 +40,7 @@ local function parse_escape(text, at)
   return code and code <= 0x10ffff and to_utf8(code) or nil, at + 1 + count
 end
 
---- The string that starts at a position, and the position after it; nil if there is no whole one.
+--- Returns the string that starts at a position, and the position after it; nil if there is no valid one.
 ---@param text string
 ---@param at integer
 ---@return string?

@@ -47,10 +47,10 @@ function operands.cast(a, dtype)
   return a.dtype == dtype and a or core.cast(a, dtype)
 end
 
---- The type of a reduction's result, by options that a generator has yet to check: their `dtype`, or else
---- the usual one, with as many digits as `out` has.
+--- Chooses the dtype of a reduction's or a scan's result. The `dtype` option wins. Otherwise it is `usual`,
+--- widened to the precision of `out` if both are floats.
 ---@param caller string
----@param given any
+---@param given any the caller's options, not yet checked
 ---@param usual string
 ---@return string
 function operands.result_dtype(caller, given, usual)
@@ -104,7 +104,7 @@ function operands.check_scalars(caller, a)
   return a
 end
 
---- Raises unless `a` is an array whose elements have an order.
+--- Raises unless `a` is an array of real numbers or booleans.
 ---@param caller string
 ---@param a any
 ---@return lunacl.Array

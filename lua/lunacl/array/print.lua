@@ -1,4 +1,4 @@
---- An array as text: a header, then its values in aligned columns, with long axes shortened.
+--- Formats an array as text: a header, then its values in aligned columns, with long axes shortened.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -6,13 +6,13 @@ local shapes = require "lunacl.base.shapes"
 
 local printing = {}
 
-local MOST_SHOWN = 200 -- a larger array is shortened
-local EDGE = 3
+--- As in NumPy, an array of more than THRESHOLD elements shows only EDGE_ITEMS at each end of an axis.
+local THRESHOLD, EDGE_ITEMS = 200, 3
 local LINE_WIDTH = 80
 local GAP = "..."
 local FEWEST_DIGITS = { float16 = 4, float32 = 6, float64 = 15 }
 
---- The shortest text that reads back as the same value of its type.
+--- Returns the shortest text that reads back as the same value of its type.
 ---@param value number
 ---@param dtype string
 ---@return string
@@ -37,6 +37,7 @@ local function format_element(value, name)
     return format_float(value[1], facts.part) .. format_float(value[2], facts.part):gsub("^[^-]", "+%0") .. "i"
   end
   if name == "uint64" and value < 0 then
+    -- Lua's integers are signed, so split off the last digit with an unsigned division by 10.
     local tens = (value >> 1) // 5
     return ("%d%d"):format(tens, value - tens * 10)
   end
@@ -44,24 +45,24 @@ local function format_element(value, name)
   local function format_list(list, dtype, depth)
     if depth == 0 then return format_element(list, dtype) end
     local parts = {}
-    for place, entry in ipairs(list) do
-      parts[place] = format_list(entry, dtype, depth - 1)
+    for index, entry in ipairs(list) do
+      parts[index] = format_list(entry, dtype, depth - 1)
     end
     return "{" .. table.concat(parts, ", ") .. "}"
   end
   local dtype, parts = core.dtype(name), {}
   if facts.category ~= "struct" then return format_list(value, dtype.element, 1) end
-  for place, member in ipairs(dtype.members) do
-    parts[place] = member.name .. " = " .. format_list(value[member.name], member.dtype, #member.shape)
+  for index, member in ipairs(dtype.members) do
+    parts[index] = member.name .. " = " .. format_list(value[member.name], member.dtype, #member.shape)
   end
   return "{" .. table.concat(parts, ", ") .. "}"
 end
 
---- Nested lists of the shown elements' texts, with GAP for what is left out.
+--- Returns nested lists of the texts of the elements to show, with GAP for those that are left out.
 ---@param a lunacl.Array
 ---@param edge integer entries to show at each end of an axis
 ---@return table
-local function shown(a, edge)
+local function cells_of(a, edge)
   local count, cells = #a, {}
   local is_cut = count > 2 * edge
   for _, range in ipairs(is_cut and { { 1, edge }, { count - edge + 1, count } } or { { 1, count } }) do
@@ -71,8 +72,8 @@ local function shown(a, edge)
         cells[#cells + 1] = format_element(value, a.dtype)
       end
     else
-      for place = range[1], range[2] do
-        cells[#cells + 1] = shown(a[place], edge)
+      for index = range[1], range[2] do
+        cells[#cells + 1] = cells_of(a[index], edge)
       end
     end
   end
@@ -96,12 +97,15 @@ end
 ---@return string
 local function render(cells, width, indent)
   local is_leaf, text, column = type(cells[1]) == "string", "{", #indent
-  for place, cell in ipairs(cells) do
+  for index, cell in ipairs(cells) do
     local part = type(cell) == "table" and render(cell, width, indent .. " ") or cell
     if is_leaf and cell ~= GAP then part = (" "):rep(width - #part) .. part end
-    if place > 1 then
-      local breaks = not is_leaf or column + #part + 3 > LINE_WIDTH
-      text, column = text .. (breaks and ",\n" .. indent or ", "), breaks and #indent or column + 2
+    if index > 1 then
+      if not is_leaf or column + #part + 3 > LINE_WIDTH then
+        text, column = text .. ",\n" .. indent, #indent
+      else
+        text, column = text .. ", ", column + 2
+      end
     end
     text, column = text .. part, column + #part
   end
@@ -114,7 +118,9 @@ function printing.tostring(a)
   local header = ("array %s of %s"):format(shapes.describe(a.shape), a.dtype)
   if a.size == 0 then return header .. ": empty" end
   if a.ndim == 0 then return header .. ": " .. format_element(a:item(), a.dtype) end
-  local cells = shown(a, a.size <= MOST_SHOWN and MOST_SHOWN or a.ndim <= 3 and EDGE or 1)
+  local edge = THRESHOLD
+  if a.size > THRESHOLD then edge = a.ndim <= 3 and EDGE_ITEMS or 1 end
+  local cells = cells_of(a, edge)
   return header .. ":\n" .. render(cells, a.ndim > 1 and widest(cells) or 0, " ")
 end
 

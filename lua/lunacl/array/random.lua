@@ -1,4 +1,4 @@
---- Random numbers. A draw is a lazy expression, so it takes no memory until it is stored.
+--- Generates random numbers with Philox. A draw is a lazy expression, so it takes no memory until evaluated.
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
@@ -11,7 +11,8 @@ local shapes = require "lunacl.base.shapes"
 local sort = require "lunacl.array.sort"
 
 local check, fail = options.check, options.fail
---- The default generator's methods are here as functions.
+
+--- The module also has each method of the default generator as a function.
 ---@class lunacl.RandomModule
 ---@field uniform fun(shape: lunacl.Shape, given?: {low: number?, high: number?, dtype: string?}): lunacl.Array
 ---@field normal fun(shape: lunacl.Shape, given?: {mean: number?, std: number?, dtype: string?}): lunacl.Array
@@ -39,7 +40,7 @@ local metatable = {
   __metatable = "lunacl.random",
 }
 
---- A generator. With no seed, each one differs.
+--- Creates a generator. Without a seed, each generator gives different numbers.
 ---@param seed? integer
 ---@param given? {queue: lunacl.Queue?} where its draws are made, unless they name another
 ---@return lunacl.Random
@@ -55,18 +56,20 @@ function random.new(seed, given)
   return states:new(metatable, state)
 end
 
---- Reserves a counter for each `per_counter` elements; gives their places, the counter and the key.
+--- Advances the generator by one counter value for every `per_counter` elements of a draw.
 ---@param self lunacl.Random
 ---@param shape lunacl.Shape
 ---@param queue? lunacl.Queue
 ---@param per_counter integer
----@return lunacl.Array, lunacl.Array, lunacl.Array
+---@return lunacl.Array indices of the elements, flat and from 0
+---@return lunacl.Array counter the first reserved value
+---@return lunacl.Array key
 local function reserve(self, shape, queue, per_counter)
   local state = states:of(self)
   queue = queue or state.queue or device.current()
-  local places, counter = core.positions(queue, shape), state.counter
-  state.counter = counter + shapes.pieces(places.size, per_counter)
-  return places, core.fromvalue(queue, counter, "uint64"), core.fromvalue(queue, state.key, "uint64")
+  local indices, counter = core.positions(queue, shape), state.counter
+  state.counter = counter + shapes.pieces(indices.size, per_counter)
+  return indices, core.fromvalue(queue, counter, "uint64"), core.fromvalue(queue, state.key, "uint64")
 end
 
 ---@param caller string
@@ -81,7 +84,7 @@ local function float_options(caller, given, rules)
   return opts, dtypes.facts(opts.dtype).computed
 end
 
---- Raw words.
+--- Draws uniformly random uint32 words.
 ---@param shape lunacl.Shape
 ---@param given? {queue: lunacl.Queue?}
 ---@return lunacl.Array
@@ -89,18 +92,23 @@ function Random:bits(shape, given)
   return core.draw("random_bits", "uint32", reserve(self, shape, options.read("bits", given, QUEUE_OPTION).queue, 4))
 end
 
---- The greatest value of a type that is below a number, and below what that number rounds to.
+--- Rounds a number to a float dtype, and returns the next value of that dtype below it.
 ---@param dtype string
 ---@param value number
 ---@return number
 local function just_below(dtype, value)
   local size, host = dtypes.facts(dtype).size, core.host(dtype, { value })
   local bits = string.unpack("i" .. size, host:tobytes())
-  bits = host[1] == 0 and (-1 << 8 * size - 1) + 1 or host[1] > 0 and bits - 1 or bits + 1
+  if host[1] == 0 then
+    local sign_bit = -1 << (8 * size - 1)
+    bits = sign_bit + 1
+  else
+    bits = host[1] > 0 and bits - 1 or bits + 1
+  end
   return core.host(dtype, string.pack("i" .. size, bits))[1]
 end
 
---- From `low` to below `high`; by default, from 0 to below 1.
+--- Draws floats from `low` to below `high`; by default, from 0 to below 1.
 ---@param shape lunacl.Shape
 ---@param given? {low: number?, high: number?, dtype: string?, queue: lunacl.Queue?}
 ---@return lunacl.Array
@@ -114,7 +122,7 @@ function Random:uniform(shape, given)
   local unit =
     core.draw("random_uniform", computed, reserve(self, shape, opts.queue, 16 // dtypes.facts(computed).size))
   if low == 0 and high == 1 and computed == opts.dtype then return unit end
-  -- In two halves, since the whole width may overflow.
+  -- Add the offset in two halves, because high - low may overflow.
   local half = unit * (ends[2] / 2 - ends[1] / 2)
   return core.operations.minimum(core.cast(half + ends[1] + half, opts.dtype), just_below(opts.dtype, high))
 end
@@ -131,7 +139,7 @@ function Random:normal(shape, given)
   return computed == opts.dtype and values or core.cast(values, opts.dtype)
 end
 
---- From `low` to `high`, both included, with no bias.
+--- Draws integers from `low` to `high`, both included, with no bias.
 ---@param shape lunacl.Shape
 ---@param low integer
 ---@param high integer
@@ -148,13 +156,13 @@ function Random:integers(shape, low, high, given)
   if dtype == "uint64" and math.ult(high, low) or dtype ~= "uint64" and high < low then
     fail("integers: low must not be above high, got %d and %d", low, high)
   end
-  local places, counter, key = reserve(self, shape, queue, 1)
-  local most = core.fromvalue(places.queue, high - low, "uint64")
-  local offsets = core.draw("random_up_to", "uint64", core.cast(places, "uint64") + counter, most, key)
+  local indices, counter, key = reserve(self, shape, queue, 1)
+  local most = core.fromvalue(indices.queue, high - low, "uint64")
+  local offsets = core.draw("random_up_to", "uint64", core.cast(indices, "uint64") + counter, most, key)
   return core.cast(core.cast(offsets, "int64") + low, dtype)
 end
 
---- The numbers from 1 to `count`, shuffled.
+--- Shuffles the numbers from 1 to `count`.
 ---@param count integer
 ---@param given? {origin: integer?, queue: lunacl.Queue?}
 ---@return lunacl.Array
@@ -167,7 +175,7 @@ end
 
 local default = random.new()
 
---- Starts the default generator afresh.
+--- Reseeds the default generator.
 ---@param seed? integer
 function random.seed(seed)
   default = random.new(seed, {})

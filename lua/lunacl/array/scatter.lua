@@ -1,5 +1,5 @@
---- `scatter_add`. Integers add atomically. Other types are sorted by place and summed in that
---- order, so that floats stay accurate and give the same bits on every run.
+--- Implements `scatter_add`. Integers are added atomically. Other dtypes are sorted by index and summed
+--- in that order, so that floats stay accurate and give the same bits on every run.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
@@ -19,61 +19,67 @@ local scatter = {}
 local atomic_adder = memoize(function(size)
   return elementwise {
     name = "scatter_add",
-    inputs = "long place, T value",
+    inputs = "long index, T value",
     outputs = "T *totals",
     preamble = size == 8 and "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable" or nil,
-    body = ("if (place >= 0) %s(totals + place, value);"):format(size == 8 and "atom_add" or "atomic_add"),
+    body = ("if (index >= 0) %s(totals + index, value);"):format(size == 8 and "atom_add" or "atomic_add"),
   }
 end)
 
-local run_adder = memoize(function(dtype)
+--- A segmented scan over values sorted by index. The last element of each segment adds its sum to the array.
+local segment_adder = memoize(function(dtype)
   local fields = reductions.fields("scatter_add", "sum", dtype)
   return scan(options.merge(fields, {
-    inputs = fields.inputs .. ", K *places, K outside",
+    inputs = fields.inputs .. ", K *indices, K outside",
     map = "x",
-    segment = "i == 0 || places[i] != places[i - 1]",
+    segment = "i == 0 || indices[i] != indices[i - 1]",
     outputs = dtypes.facts(dtype).computed .. " *totals",
     store = ([=[
-      if (places[i] == outside || (i < n - 1 && places[i] == places[i + 1])) return;
-      const __typeof__(item) a = totals[places[i]], b = item;
-      totals[places[i]] = %s;]=]):format(fields.combine),
+      if (indices[i] == outside || (i < n - 1 && indices[i] == indices[i + 1])) return;
+      const __typeof__(item) a = totals[indices[i]], b = item;
+      totals[indices[i]] = %s;]=]):format(fields.combine),
   }))
 end)
 
---- Adds values at flat places from 0. A negative place is left out.
+--- Whether the device has an atomic addition for the array's dtype.
 ---@param a lunacl.Array
----@param places lunacl.Array int64
----@param values lunacl.Array of the array's type
-function scatter.add(a, places, values)
-  local facts, opts = dtypes.facts(a.dtype), { out = a, queue = a.queue }
-  if
-    facts.is_integer
-    and (facts.size == 4 or facts.size == 8 and device.has(a.queue.device, "cl_khr_int64_base_atomics"))
-  then
-    opts.shape = places.shape
-    atomic_adder(facts.size)(places, values, opts)
+---@return boolean
+local function has_atomic_add(a)
+  local facts = dtypes.facts(a.dtype)
+  if not facts.is_integer then return false end
+  return facts.size == 4 or facts.size == 8 and device.has(a.queue.device, "cl_khr_int64_base_atomics")
+end
+
+--- Adds values at flat indices from 0. Values at negative indices are skipped.
+---@param a lunacl.Array
+---@param indices lunacl.Array of int64
+---@param values lunacl.Array of the array's dtype
+function scatter.add(a, indices, values)
+  if has_atomic_add(a) then
+    atomic_adder(dtypes.facts(a.dtype).size)(indices, values, { out = a, queue = a.queue, shape = indices.shape })
     return
   end
+  -- Skipped values get the key a.size, so the sort needs just enough bits for that number.
   local bits = 1
   while a.size >> bits > 0 do
     bits = bits + 1
   end
-  local keys =
-    core.cast(core.operations.where(core.operations.lt(places, 0), a.size, places), bits <= 32 and "uint32" or "uint64")
-  local sorted, moved =
-    sort.sort_by_key(views.flatten(keys), views.flatten(views.broadcast_to(values, places.shape)), { bits = bits })
-  run_adder(a.dtype)(moved, sorted, a.size, opts)
+  local keys = core.operations.where(core.operations.lt(indices, 0), a.size, indices)
+  keys = views.flatten(core.cast(keys, bits <= 32 and "uint32" or "uint64"))
+  local sorted_keys, sorted_values =
+    sort.sort_by_key(keys, views.flatten(views.broadcast_to(values, indices.shape)), { bits = bits })
+  segment_adder(a.dtype)(sorted_values, sorted_keys, a.size, { out = a, queue = a.queue })
 end
 
---- Adds values at indices, in place; duplicates add up.
+--- Adds values at indices, in place. If an index repeats, all its values are added.
 ---@param a lunacl.Array
 ---@param indices lunacl.Array|lunacl.List
 ---@param values any
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array a
 function scatter.scatter_add(a, indices, values, given)
-  local places = gather.places("scatter_add", operands.check_scalars("scatter_add", a), indices, given)
-  scatter.add(a, places, gather.values("scatter_add", a, values, places.shape))
+  local flat = gather.flat_indices("scatter_add", operands.check_scalars("scatter_add", a), indices, given)
+  scatter.add(a, flat, gather.values("scatter_add", a, values, flat.shape))
   return a
 end
 

@@ -1,4 +1,4 @@
---- Binary search in a sorted array.
+--- Finds values in a sorted array by binary search.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -22,8 +22,9 @@ local COUNT_BEFORE = [[
   }
 ]]
 
---- OpenCL C that declares `before`: how many of the `length` keys in `sorted` come before `value`.
----@param ctype string in which they are compared
+--- Returns OpenCL C that declares `before`: how many of the `length` keys in `sorted` come before `value`.
+--- NaN counts as last in both directions.
+---@param ctype string the C type in which the keys are compared
 ---@param takes_equal string an expression: whether equal keys count too
 ---@param is_descending string an expression
 ---@return string
@@ -31,13 +32,13 @@ function search.count_before(ctype, takes_equal, is_descending)
   return COUNT_BEFORE:format(is_descending, ctype, takes_equal)
 end
 
-local searcher = memoize(function(common, side, result)
+local search_kernel = memoize(function(common, side, result)
   return elementwise {
     name = "searchsorted",
     inputs = ("T *sorted, long length, %s value, int origin"):format(common),
-    outputs = result .. " place",
+    outputs = result .. " index",
     body = search.count_before(dtypes.facts(common).ctype, tostring(side == "right"), "false")
-      .. "place = before + origin;",
+      .. "index = before + origin;",
   }
 end)
 
@@ -74,9 +75,9 @@ function search.searchsorted(sorted, values, given)
   local other = dtypes.facts(operands.check_real("searchsorted", wanted).dtype)
   local common = facts.is_float == other.is_float and core.promote(facts.computed, other.computed)
     or dtypes.widest_float(sorted.queue.device)
-  local find = searcher(common, opts.side or "left", dtypes.for_indices(#sorted + 1))
-  local places = find(sorted, #sorted, wanted, opts.origin or 1, { shape = wanted.shape })
-  return type(values) == "number" and places:item() or places
+  local find = search_kernel(common, opts.side or "left", dtypes.for_indices(#sorted + 1))
+  local indices = find(sorted, #sorted, wanted, opts.origin or 1, { shape = wanted.shape })
+  return type(values) == "number" and indices:item() or indices
 end
 
 return search

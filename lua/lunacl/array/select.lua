@@ -1,4 +1,4 @@
---- Selection by masks.
+--- Selects elements by masks, and implements indexing by an array.
 
 local compact = require("lunacl.primitives.compact").kept
 local core = require "lunacl.core"
@@ -12,7 +12,7 @@ local views = require "lunacl.array.views"
 local check, fail = options.check, options.fail
 local selection = {}
 
---- The flat indices of the elements that are not zero.
+--- Returns the flat indices of the elements that are not zero.
 ---@param a lunacl.Array
 ---@param given? {origin: integer?}
 ---@return lunacl.Array
@@ -60,7 +60,7 @@ local function masked(a, mask)
   return gather.along(as_rows(a, mask), selection.nonzero(mask, { origin = 0 }), 1)
 end
 
---- The elements where the mask is true. A mask of the leading axes keeps whole rows.
+--- Returns the elements where the mask is true. A mask of the leading axes keeps whole rows.
 ---@param a lunacl.Array
 ---@param mask lunacl.Array|lunacl.List
 ---@return lunacl.Array
@@ -68,16 +68,17 @@ function selection.compress(a, mask)
   return masked(a, check_mask("compress", a, mask))
 end
 
---- The elements where the mask is true, and then the others, each in their order.
+--- Returns the elements where the mask is true, and then the others. Both keep their order.
 ---@param a lunacl.Array
 ---@param mask lunacl.Array|lunacl.List
----@return lunacl.Array, lunacl.Array
+---@return lunacl.Array selected
+---@return lunacl.Array others
 function selection.partition(a, mask)
   mask = check_mask("partition", a, mask)
   return masked(a, mask), masked(a, ~mask)
 end
 
---- `a[key]`, for a key that is an array.
+--- Implements `a[key]` for a key that is an array.
 ---@param a lunacl.Array
 ---@param key lunacl.Array
 ---@return lunacl.Array
@@ -85,7 +86,7 @@ function selection.get(a, key)
   return key.dtype == "bool" and selection.compress(a, key) or gather.take(a, key, 1)
 end
 
---- `a[key] = values`, for a key that is an array.
+--- Implements `a[key] = values` for a key that is an array.
 ---@param a lunacl.Array
 ---@param key lunacl.Array
 ---@param values any
@@ -95,12 +96,8 @@ function selection.set(a, key, values)
     return
   end
   local mask = check_mask("assignment", a, key)
-  if
-    mask.ndim == a.ndim
-    and type(values) ~= "table"
-    and core.kind(values) ~= "array"
-    and dtypes.facts(a.dtype).is_scalar
-  then
+  local is_one_value = type(values) ~= "table" and core.kind(values) ~= "array"
+  if is_one_value and mask.ndim == a.ndim and dtypes.facts(a.dtype).is_scalar then
     a:set(core.operations.where(mask, core.fromvalue(a.queue, values, a.dtype), a))
     return
   end

@@ -1,4 +1,4 @@
---- Stable sorts along any axis.
+--- Sorts arrays stably along any axis.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -36,7 +36,7 @@ end
 ---@param keys lunacl.Array
 ---@param origin integer
 ---@return lunacl.Array
-local function positions_for(keys, origin)
+local function last_axis_indices(keys, origin)
   local length = keys.shape[keys.ndim]
   return core.cast(core.positions(keys.queue, length) + origin, dtypes.for_indices(length))
 end
@@ -45,13 +45,13 @@ end
 ---@param origin integer
 ---@return lunacl.Array
 local function sorted_indices(request, origin)
-  request.payload, request.drops_keys = positions_for(request.keys, origin), true
+  request.payload, request.drops_keys = last_axis_indices(request.keys, origin), true
   local sorted, indices = radix_sort.sort(request)
   sorted:release()
   return indices --[[@as lunacl.Array]]
 end
 
---- Runs a sort of the last axis along the one in `opts`.
+--- Sorts along the axis in `opts`. `run` can sort only the last axis, so the two are swapped around it.
 ---@param caller string
 ---@param a lunacl.Array
 ---@param opts table
@@ -62,18 +62,19 @@ local function along_axis(caller, a, opts, run)
   local axis = shapes.axis(caller, opts.axis or last, last)
   if axis == last then return run(request) end
   local swap = {}
-  for place = 1, last do
-    swap[place] = place == axis and last or place == last and axis or place
+  for index = 1, last do
+    swap[index] = index
   end
+  swap[axis], swap[last] = last, axis
   request.keys = views.transpose(a, swap)
   local results = { run(request) }
-  for place, result in ipairs(results) do
-    results[place] = views.transpose(result, swap):copy()
+  for index, result in ipairs(results) do
+    results[index] = views.transpose(result, swap):copy()
   end
   return table.unpack(results)
 end
 
---- The values in order. NaNs go last in both directions.
+--- Returns the values in order. NaNs go last in both directions.
 ---@param a lunacl.Array
 ---@param given? lunacl.SortOptions
 ---@return lunacl.Array
@@ -82,7 +83,7 @@ function sort.sort(a, given)
   return (along_axis("sort", a, options.read_with_axis("sort", given, SORT_OPTIONS), radix_sort.sort))
 end
 
---- The indices that would sort the array; ties keep their order.
+--- Returns the indices that would sort the array. Ties keep their order.
 ---@param a lunacl.Array
 ---@param given? lunacl.SortOptions|{origin: integer?}
 ---@return lunacl.Array
@@ -94,47 +95,50 @@ function sort.argsort(a, given)
   end)
 end
 
---- Sorts 1-D keys, and moves each array of values along its first axis with them.
+--- Whether the radix sort can move an array along with the keys. Others are gathered after the sort.
+---@param values lunacl.Array
+---@return boolean
+local function can_be_payload(values)
+  local facts = dtypes.facts(values.dtype)
+  return values.ndim == 1 and facts.is_scalar and not facts.is_complex
+end
+
+--- Sorts 1-D keys, and reorders each array of values along its first axis to match.
 ---@param keys lunacl.Array
 ---@param ... lunacl.Array|{descending: boolean?, bits: integer?}
 ---@return lunacl.Array ...
 function sort.sort_by_key(keys, ...)
   operands.check_real("sort_by_key", keys)
-  local all = table.pack(...)
+  local arrays = table.pack(...)
   local given
-  if all.n > 0 and (all[all.n] == nil or type(all[all.n]) == "table") then
-    given, all.n = all[all.n], all.n - 1
+  if arrays.n > 0 and (arrays[arrays.n] == nil or type(arrays[arrays.n]) == "table") then
+    given, arrays.n = arrays[arrays.n], arrays.n - 1
   end
   local request = request_for("sort_by_key", keys, options.read("sort_by_key", given, KEY_OPTIONS))
   if keys.ndim ~= 1 then fail("sort_by_key: the keys must have one axis, got shape %s", shapes.describe(keys.shape)) end
-  for place = 1, all.n do
-    local shape = options.check("sort_by_key", ("argument %d"):format(place + 1), all[place], "array").shape
+  for index = 1, arrays.n do
+    local shape = options.check("sort_by_key", ("argument %d"):format(index + 1), arrays[index], "array").shape
     if shape[1] ~= #keys then
-      fail("sort_by_key: there are %d keys, but argument %d has shape %s", #keys, place + 1, shapes.describe(shape))
+      fail("sort_by_key: there are %d keys, but argument %d has shape %s", #keys, index + 1, shapes.describe(shape))
     end
   end
-  if all.n == 0 then return (radix_sort.sort(request)) end
-  if
-    all.n == 1
-    and all[1].ndim == 1
-    and dtypes.facts(all[1].dtype).is_scalar
-    and not dtypes.facts(all[1].dtype).is_complex
-  then
-    request.payload = all[1]
+  if arrays.n == 0 then return (radix_sort.sort(request)) end
+  if arrays.n == 1 and can_be_payload(arrays[1]) then
+    request.payload = arrays[1]
     return radix_sort.sort(request)
   end
-  request.payload = positions_for(keys, 0)
+  request.payload = last_axis_indices(keys, 0)
   local sorted, order = radix_sort.sort(request)
   local results = { sorted }
-  for place = 1, all.n do
-    results[place + 1] = gather.along(all[place], order, 1)
+  for index = 1, arrays.n do
+    results[index + 1] = gather.along(arrays[index], order, 1)
   end
   return table.unpack(results)
 end
 
 local TOP_OPTIONS = { axis = "integer", descending = "boolean", origin = "origin" }
 
---- The `k` largest values along an axis, largest first, and their indices.
+--- Returns the `k` largest values along an axis, largest first, and their indices.
 --- `descending = false` gives the smallest.
 ---@param a lunacl.Array
 ---@param k integer
@@ -149,7 +153,7 @@ function sort.topk(a, k, given)
     local last = request.keys.ndim
     local length = request.keys.shape[last]
     if k > length then fail("topk: k is %d, but the axis has %d elements", k, length) end
-    request.payload = positions_for(request.keys, opts.origin or 1)
+    request.payload = last_axis_indices(request.keys, opts.origin or 1)
     local values <close>, indices = radix_sort.sort(request)
     ---@cast indices -nil
     return views.stretch(values, last, 0, k):copy(), views.stretch(indices, last, 0, k):copy()

@@ -1,4 +1,4 @@
---- Element types as users see them: `cl.dtype`, `cl.struct` and views of fields.
+--- Implements `cl.dtype`, `cl.struct` and `field`, which are how users see element types.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -26,7 +26,7 @@ local metatable = {
   end,
 }
 
---- One value of this type, as a kernel's argument.
+--- Packs one value of this type, for use as a kernel argument.
 ---@param value any
 ---@return lunacl.Host
 function DType:value(value)
@@ -38,27 +38,27 @@ function DType:value(value)
 end
 
 ---@type table<string, lunacl.DType>
-local made = {}
+local dtype_objects = {}
 
 ---@param name string|lunacl.DType
 ---@return lunacl.DType
 function types.dtype(name)
   local facts = dtypes.facts(check("dtype", "the argument", name, "dtype"))
-  made[facts.name] = made[facts.name]
+  dtype_objects[facts.name] = dtype_objects[facts.name]
     or setmetatable({
       name = facts.name,
       size = facts.size,
       ctype = facts.ctype,
       declaration = dtypes.declare { facts.name },
     }, metatable)
-  return made[facts.name]
+  return dtype_objects[facts.name]
 end
 
---- The structs that have been registered, by name.
+--- Lists the names of the registered structs, in sorted order.
 ---@return string[]
 function types.struct_names()
   local names = {}
-  for _, name in ipairs(options.sorted_keys(made)) do
+  for _, name in ipairs(options.sorted_keys(dtype_objects)) do
     if dtypes.facts(name).category == "struct" then names[#names + 1] = name end
   end
   return names
@@ -67,7 +67,7 @@ end
 --- A member's name, dtype and shape, as the core takes them.
 ---@alias lunacl.StructMember [string, string, integer[]]
 
---- The shape in "[2][3]"; nil if the text is not of that form.
+--- Parses dimensions such as "[2][3]". Returns nil if the text is not of that form.
 ---@param text string
 ---@return integer[]?
 local function parse_shape(text)
@@ -81,7 +81,7 @@ local function parse_shape(text)
   return shape
 end
 
---- The members of "int id; float x, y; float3 corners[4]; float matrix[2][3];".
+--- Parses members such as "int id; float x, y; float3 corners[4]; float matrix[2][3];".
 ---@param where string
 ---@param text string
 ---@return lunacl.StructMember[]
@@ -116,16 +116,16 @@ end
 ---@return boolean
 local function is_struct_of(name, members)
   local known = core.dtype(name).members or {}
-  for place, member in ipairs(known) do
-    local other = members[place] or {}
-    if member.name ~= other[1] or member.dtype ~= other[2] or not shapes.equal(member.shape, other[3]) then
+  for index, member in ipairs(known) do
+    local member_name, dtype, shape = table.unpack(members[index] or {})
+    if member.name ~= member_name or member.dtype ~= dtype or not shapes.equal(member.shape, shape) then
       return false
     end
   end
   return #known == #members
 end
 
---- Registers a struct whose members may have any names, as those of a file do.
+--- Registers a struct without checking its members' names, since those from an `.npy` file may be anything.
 ---@param name string
 ---@param members lunacl.StructMember[]
 ---@return lunacl.DType
@@ -145,20 +145,20 @@ function types.struct(name, declaration)
   return types.define(name, members)
 end
 
---- A vector's lanes, as members.
+--- Describes a vector's lanes as struct members: s0 to sf, and also x, y, z and w.
 ---@param dtype table
 ---@return table[]
 local function lanes_of(dtype)
   local lanes, size = {}, dtypes.facts(dtype.element).size
   for lane = 0, dtype.lanes - 1 do
-    for _, name in ipairs { ("s%x"):format(lane), lane < 4 and ("xyzw"):sub(lane + 1, lane + 1) or nil } do
-      lanes[#lanes + 1] = { name = name, dtype = dtype.element, offset = lane * size, shape = {} }
-    end
+    local member = { name = ("s%x"):format(lane), dtype = dtype.element, offset = lane * size, shape = {} }
+    lanes[#lanes + 1] = member
+    if lane < 4 then lanes[#lanes + 1] = options.merge(member, { name = ("xyzw"):sub(lane + 1, lane + 1) }) end
   end
   return lanes
 end
 
---- A view of one member of each struct or vector. A member that is an array adds its axes.
+--- Views one member of each struct or vector. A member that is an array adds its axes.
 ---@param a lunacl.Array
 ---@param name string
 ---@return lunacl.Array

@@ -1,4 +1,4 @@
---- Other ways to look at an array's memory.
+--- Makes views, which share an array's memory under another shape, strides or dtype.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -16,24 +16,26 @@ local function restride(a, shape, strides)
   return core.view(a, shape, strides, a.offset, a.dtype)
 end
 
---- The shape with its one -1 worked out.
+--- Checks the shape given to `reshape`, and infers the extent that is given as -1.
 ---@param a lunacl.Array
 ---@param given lunacl.Shape
 ---@return integer[]
 local function resolve_shape(a, given)
-  local shape, open = {}, nil
+  local shape, inferred_axis = {}, nil
   for axis, extent in ipairs(type(given) == "table" and given or { given }) do
-    if extent == -1 and open then fail "reshape: only one extent may be -1" end
-    open = extent == -1 and axis or open
-    shape[axis] = extent == -1 and 1 or extent
+    shape[axis] = extent
+    if extent == -1 then
+      if inferred_axis then fail "reshape: only one extent may be -1" end
+      inferred_axis, shape[axis] = axis, 1
+    end
   end
-  if open then core.check_list(given) end
-  shape = core.check_shape(open and shape or given)
+  if inferred_axis then core.check_list(given) end
+  shape = core.check_shape(inferred_axis and shape or given)
   local known = shapes.size(shape)
   local fits = known == a.size
-  if open then
+  if inferred_axis then
     fits = known > 0 and a.size % known == 0
-    shape[open] = fits and a.size // known or -1
+    shape[inferred_axis] = fits and a.size // known or -1
   end
   if not fits then
     fail(
@@ -46,31 +48,32 @@ local function resolve_shape(a, given)
   return shape
 end
 
---- Strides that give `shape` the elements of `a` in order, if there are any. A new axis must lie
---- within a run of old axes that step evenly.
+--- Finds strides that show the elements of `a`, in order, under a new shape. Returns nil if there are none.
+--- Each new axis must lie within a run of old axes that are contiguous with one another.
 ---@param a lunacl.Array
 ---@param shape integer[]
 ---@return integer[]?
 local function strides_for(a, shape)
   if a.contiguous or a.size == 0 then return shapes.strides(shape, dtypes.facts(a.dtype).size) end
-  local extents, steps, strides = a.shape, a.strides, {}
-  local old, left, step = #extents, 1, 0
+  local old_shape, old_strides, strides = a.shape, a.strides, {}
+  -- The current run of old axes has `unused` entries that no new axis covers yet, `step` bytes apart.
+  local old_axis, unused, step = #old_shape, 1, 0
   for axis = #shape, 1, -1 do
-    while left % shape[axis] ~= 0 do
-      if extents[old] > 1 then
-        if left == 1 then step = steps[old] end
-        if steps[old] ~= step * left then return nil end
-        left = left * extents[old]
+    while unused % shape[axis] ~= 0 do
+      if old_shape[old_axis] > 1 then
+        if unused == 1 then step = old_strides[old_axis] end
+        if old_strides[old_axis] ~= step * unused then return nil end
+        unused = unused * old_shape[old_axis]
       end
-      old = old - 1
+      old_axis = old_axis - 1
     end
     strides[axis] = step
-    left, step = left // shape[axis], step * shape[axis]
+    unused, step = unused // shape[axis], step * shape[axis]
   end
   return strides
 end
 
---- A view with another shape, or a copy where no view can have it.
+--- Returns a view with another shape, or a copy if no view can have that shape.
 ---@param a lunacl.Array
 ---@param given lunacl.Shape one extent may be -1
 ---@return lunacl.Array
@@ -87,7 +90,7 @@ function views.flatten(a)
   return views.reshape(a, check("flatten", "the argument", a, "array").size)
 end
 
---- The axes reversed, or in the given order.
+--- Reverses the axes, or puts them in the given order.
 ---@param a lunacl.Array
 ---@param axes? integer[]
 ---@return lunacl.Array
@@ -100,16 +103,16 @@ function views.transpose(a, axes)
     shapes.axis_set("transpose", axes, ndim)
   end
   local extents, steps, shape, strides = a.shape, a.strides, {}, {}
-  for place = 1, ndim do
-    local axis = axes and shapes.axis("transpose", axes[place], ndim) or ndim + 1 - place
-    shape[place], strides[place] = extents[axis], steps[axis]
+  for axis = 1, ndim do
+    local old_axis = axes and shapes.axis("transpose", axes[axis], ndim) or ndim + 1 - axis
+    shape[axis], strides[axis] = extents[old_axis], steps[old_axis]
   end
   return restride(a, shape, strides)
 end
 
 local AXIS = { axis = "any" }
 
---- Reversed along some axes, by default all.
+--- Reverses the elements along the given axes, by default all of them.
 ---@param a lunacl.Array
 ---@param axis? integer|integer[]
 ---@return lunacl.Array
@@ -123,7 +126,7 @@ function views.flip(a, axis)
   return core.view(a, shape, strides, offset, a.dtype)
 end
 
---- Less the given axes of extent 1, by default all of them.
+--- Removes the given axes of extent 1, by default all of them.
 ---@param a lunacl.Array
 ---@param axis? integer|integer[]
 ---@return lunacl.Array
@@ -131,16 +134,16 @@ function views.squeeze(a, axis)
   local extents = check("squeeze", "the first argument", a, "array").shape
   axis = options.read_with_axis("squeeze", axis, AXIS).axis
   local chosen, steps, shape, strides = shapes.axis_set("squeeze", axis, #extents), a.strides, {}, {}
-  for place, extent in ipairs(extents) do
-    if axis and chosen[place] and extent ~= 1 then fail("squeeze: axis %d has extent %d, not 1", place, extent) end
-    if not chosen[place] or extent ~= 1 then
-      shape[#shape + 1], strides[#strides + 1] = extent, steps[place]
+  for index, extent in ipairs(extents) do
+    if axis and chosen[index] and extent ~= 1 then fail("squeeze: axis %d has extent %d, not 1", index, extent) end
+    if not chosen[index] or extent ~= 1 then
+      shape[#shape + 1], strides[#strides + 1] = extent, steps[index]
     end
   end
   return restride(a, shape, strides)
 end
 
---- With a new axis of extent 1 at that place.
+--- Inserts an axis of extent 1.
 ---@param a lunacl.Array
 ---@param axis integer
 ---@return lunacl.Array
@@ -152,7 +155,7 @@ function views.unsqueeze(a, axis)
   return restride(a, shape, strides)
 end
 
---- A read-only view that repeats the array.
+--- Returns a read-only view that repeats the array to fill a shape.
 ---@param a lunacl.Array
 ---@param given lunacl.Shape
 ---@return lunacl.Array
@@ -169,7 +172,7 @@ function views.broadcast_to(a, given)
   return core.view(a, shape, strides, a.offset, a.dtype, true)
 end
 
---- The same bytes as another type. One of another size changes the last axis.
+--- Views the same bytes as another dtype. If its size differs, the extent of the last axis changes.
 ---@param a lunacl.Array
 ---@param dtype string
 ---@return lunacl.Array
@@ -184,15 +187,17 @@ function views.view(a, dtype)
     shape[last], strides[last] = shape[last] * from // to, to
   end
   local alignment = dtypes.alignment(dtype)
-  for axis = 0, last do
-    if (axis == 0 and a.offset or shape[axis] > 1 and strides[axis] or 0) % alignment ~= 0 then
-      fail("view: %s must be aligned to %d bytes, and this view is not; copy it first", dtype, alignment)
-    end
+  local is_aligned = a.offset % alignment == 0
+  for axis, extent in ipairs(shape) do
+    if extent > 1 and strides[axis] % alignment ~= 0 then is_aligned = false end
+  end
+  if not is_aligned then
+    fail("view: %s must be aligned to %d bytes, and this view is not; copy it first", dtype, alignment)
   end
   return core.view(a, shape, strides, a.offset, dtype)
 end
 
---- A view of `count` entries along an axis, after the first `skipped`.
+--- Slices an axis: skips `skipped` entries and keeps the next `count`. The bounds are not checked.
 ---@param a lunacl.Array
 ---@param axis integer
 ---@param skipped integer
@@ -217,7 +222,7 @@ function views.within_elements(a, part)
 end
 
 --- Appends `count` axes of extent 1 to a shape, so that it broadcasts against that many inner axes.
----@param shape integer[] changed in place
+---@param shape integer[] changed in index
 ---@param count integer
 ---@return integer[] shape
 function views.append_unit_axes(shape, count)
