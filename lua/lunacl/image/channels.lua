@@ -1,4 +1,4 @@
---- Conversions between grey, colour, and either with alpha.
+--- Converts pictures between grey and colour, with or without alpha.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -16,7 +16,7 @@ local function plane(a, channel)
   return a.ndim == 2 and a or a[{ {}, {}, channel }]
 end
 
---- Rec. 601 luma, with two axes. Alpha is left out.
+--- Returns the Rec. 601 luma as an array with two axes. Alpha is ignored.
 ---@param a lunacl.Array
 ---@param given? {dtype: string?}
 ---@return lunacl.Array
@@ -25,13 +25,13 @@ function channels.gray(a, given)
   local dtype = options.read("gray", given, { dtype = "dtype" }).dtype or a.dtype
   if count > 4 then options.fail("gray: expected 1 to 4 channels, got %d", count) end
   if count < 3 then return picture.round_to(plane(a, 1), dtype) end
-  local function share(channel)
+  local function weighted(channel)
     return core.cast(plane(a, channel), picture.real_for(a, dtype)) * LUMA[channel]
   end
-  return picture.round_to(share(1) + share(2) + share(3), dtype)
+  return picture.round_to(weighted(1) + weighted(2) + weighted(3), dtype)
 end
 
---- A picture of unsigned integers with 1 to 4 channels. Added alpha is opaque.
+--- Converts a picture of unsigned integers to 1 to 4 channels. An added alpha channel is opaque.
 ---@param a lunacl.Array
 ---@param wanted integer
 ---@return lunacl.Array
@@ -40,12 +40,18 @@ function channels.convert(a, wanted)
   if count == wanted then return a end
   if wanted == 1 then return channels.gray(a):eval() end
   local result = core.empty(a.queue, { sizes[1], sizes[2], wanted }, a.dtype)
-  for channel = 1, wanted do
-    if channel == wanted and wanted % 2 == 0 then
-      plane(result, channel):set(count % 2 == 0 and plane(a, count) or (1 << 8 * dtypes.facts(a.dtype).size) - 1)
-    else
-      plane(result, channel):set(wanted == 2 and channels.gray(a) or plane(a, count < 3 and 1 or channel))
+  -- With 2 or 4 channels, the last one is alpha.
+  local has_alpha, wants_alpha = count % 2 == 0, wanted % 2 == 0
+  if wanted == 2 then
+    plane(result, 1):set(channels.gray(a))
+  else
+    for channel = 1, 3 do
+      plane(result, channel):set(plane(a, count < 3 and 1 or channel))
     end
+  end
+  if wants_alpha then
+    local opaque = (1 << 8 * dtypes.facts(a.dtype).size) - 1
+    plane(result, wanted):set(has_alpha and plane(a, count) or opaque)
   end
   return result
 end

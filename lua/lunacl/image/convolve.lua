@@ -1,4 +1,4 @@
---- `convolve` and `gaussian_blur`.
+--- Implements `convolve` and `gaussian_blur`.
 
 local core = require "lunacl.core"
 local elementwise = require("lunacl.generators.elementwise").elementwise
@@ -15,7 +15,8 @@ local check, fail = options.check, options.fail
 local convolve = {}
 
 local WIDEST_SIGMA = 1e4
-local REACH = 4 -- in sigmas, as SciPy's
+--- The Gaussian is cut off at this many sigmas, which is the default of SciPy's `truncate`.
+local TRUNCATE = 4
 
 local convolver = memoize(function(pixel, real, result, border)
   return elementwise {
@@ -33,16 +34,16 @@ local convolver = memoize(function(pixel, real, result, border)
         for (int k = 0; k < columns; k++) {
           const int column = pixel_at(x + columns / 2 - k, width);
           const bool is_filled = is_outside(row) | is_outside(column);
-          const long place = (row * width + column) * channels + channel;
+          const long index = (row * width + column) * channels + channel;
           const Real weight = weights[j * columns + k];
-          total += weight == 0 ? 0 : weight * (is_filled ? fills[channel] : pixels[place]);
+          total += weight == 0 ? 0 : weight * (is_filled ? fills[channel] : pixels[index]);
         }
       }
       value = to_result(total);]],
   }
 end)
 
---- A true convolution, so the weights are turned round. One list of them is a row.
+--- Convolves a picture. Unlike a correlation, this flips the weights. A flat list of weights is one row.
 ---@param a lunacl.Array
 ---@param weights number[][]|number[]|lunacl.Array
 ---@param given? lunacl.FilterOptions
@@ -53,7 +54,7 @@ function convolve.convolve(a, weights, given)
     operands.check_real("convolve", check("convolve", "the weights", weights, "array"))
   end
   return picture.filter("convolve", a, opts, function(source)
-    local grid, queue = picture.reals(source, weights), a.queue
+    local grid, queue = picture.as_reals(source, weights), a.queue
     if grid.ndim < 1 or grid.ndim > 2 or grid.size == 0 then
       fail("convolve: the weights must be a row or a matrix, got shape %s", shapes.describe(grid.shape))
     end
@@ -62,7 +63,7 @@ function convolve.convolve(a, weights, given)
     local result = convolver(source.pixels.dtype, source.real, source.result, source.border)(
       source.pixels,
       grid,
-      picture.reals(source, source.fill),
+      picture.as_reals(source, source.fill),
       core.positions(queue, { height, 1, 1 }),
       core.positions(queue, { width, 1 }),
       core.positions(queue, source.channels),
@@ -78,14 +79,14 @@ end
 
 ---@param sigma number
 ---@return number[]
-local function bell(sigma)
-  local radius, weights, total = math.floor(REACH * sigma + 0.5), {}, 0
+local function gaussian_weights(sigma)
+  local radius, weights, total = math.floor(TRUNCATE * sigma + 0.5), {}, 0
   for k = -radius, radius do
     weights[#weights + 1] = math.exp(-(k / sigma) ^ 2 / 2)
     total = total + weights[#weights]
   end
-  for place, weight in ipairs(weights) do
-    weights[place] = weight / total
+  for index, weight in ipairs(weights) do
+    weights[index] = weight / total
   end
   return weights
 end
@@ -100,12 +101,14 @@ function convolve.gaussian_blur(a, sigma, given)
     or { x = check("gaussian_blur", "sigma", sigma, "finite"), y = sigma }
   return picture.filter("gaussian_blur", a, opts, function(source)
     local passes = {}
-    source = separable.for_reach(source, REACH * math.max(sigmas.x or 0, sigmas.y or 0))
+    source = separable.widen_for_radius(source, TRUNCATE * math.max(sigmas.x or 0, sigmas.y or 0))
     for axis, each in ipairs { sigmas.y or 0, sigmas.x or 0 } do
       if each < 0 or each > WIDEST_SIGMA then
         fail("gaussian_blur: sigma must be from 0 to %d, got %s", WIDEST_SIGMA, each)
       end
-      if REACH * each >= 0.5 then passes[#passes + 1] = separable.uniform(source, axis, bell(each), 0) end
+      if TRUNCATE * each >= 0.5 then
+        passes[#passes + 1] = separable.convolution_pass(source, axis, gaussian_weights(each), 0)
+      end
     end
     return separable.run(source, passes)
   end)

@@ -7,8 +7,8 @@ local ORIENTATION_TAG, ENTRY_SIZE = 0x0112, 12
 --- Some writers put the number 42, which follows the byte order mark, in the wrong order.
 local BYTE_ORDERS = { ["II*\0"] = "<", ["II\0*"] = "<", ["MM\0*"] = ">", ["MM*\0"] = ">" }
 
---- How `string.unpack` reads each TIFF type. Two numbers are a fraction. Pillow takes BYTE, ASCII
---- and UNDEFINED as strings, and so does not turn the picture for them.
+--- The `string.unpack` format of each TIFF type. A format with two numbers is a fraction. Pillow reads
+--- BYTE, ASCII and UNDEFINED as strings, so it ignores an orientation of those types.
 local LAYOUTS = {
   [1] = "c1", -- BYTE
   [2] = "c1", -- ASCII
@@ -26,7 +26,7 @@ local LAYOUTS = {
   [16] = "I8", -- LONG8
 }
 
---- The first value of a directory entry, unless the entry is damaged.
+--- Returns the first value of a directory entry, or nil if the entry is damaged.
 ---@param data string
 ---@param order string
 ---@param entry integer its position in the data
@@ -38,11 +38,12 @@ local function value_of(data, order, entry)
   local size = count * layout:packsize()
   local start = size <= 4 and entry + 8 or offset + 1
   if start + size - 1 > #data then return nil end
+  -- `unpack` also returns the next position, so there is a third result only for a fraction.
   local value, denominator, is_fraction = string.unpack(order .. layout, data, start)
   return is_fraction and value / denominator or value
 end
 
---- The value of the orientation tag, if there is one.
+--- Returns the value of the orientation tag, if there is one.
 ---@param data string
 ---@return number|string?
 local function from_exif(data)
@@ -75,7 +76,7 @@ local function from_hexadecimal(text)
   end))
 end
 
---- XMP may hold it as an attribute or as an element.
+--- XMP may hold the orientation as an attribute or as an element.
 ---@param xmp string
 ---@return number?
 local function from_xmp(xmp)
@@ -85,7 +86,8 @@ local function from_xmp(xmp)
   return nil
 end
 
---- 1 to 8; data that are missing or damaged mean upright. XMP counts only if EXIF lacks the tag.
+--- Returns the orientation, from 1 to 8. Missing or damaged data give 1, which is upright.
+--- XMP is used only if EXIF lacks the tag.
 ---@param metadata {exif: string?, hex_exif: string?, xmp: string?}
 ---@return integer
 function exif.orientation(metadata)

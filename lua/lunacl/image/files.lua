@@ -1,4 +1,4 @@
---- Pictures to and from PNG and JPEG.
+--- Loads, saves, decodes and encodes pictures as PNG and JPEG.
 
 local channels = require "lunacl.image.channels"
 local create = require "lunacl.array.create"
@@ -19,18 +19,31 @@ local MAX_FILE_BYTES = 1 << 33
 local DEFAULT_QUALITY = 90
 
 local READ_OPTIONS = { channels = "positive", max_pixels = "positive", queue = "queue" }
-local FORMATS = { png = "png", jpeg = "jpeg", jpg = "jpeg" }
+
+--- A file format that can be read and written.
+---@class lunacl.FileFormat
+---@field codec string its name in src/codec/module.c
+---@field has_alpha boolean
+---@field has_16_bits boolean
+
+local PNG = { codec = "png", has_alpha = true, has_16_bits = true }
+local JPEG = { codec = "jpeg", has_alpha = false, has_16_bits = false }
+
+--- The keys are file extensions, and the names that `formats.identify` returns, in lower case.
+---@type table<string, lunacl.FileFormat>
+local FORMATS = { png = PNG, jpeg = JPEG, jpg = JPEG }
 local UNSUPPORTED = "%s is not supported; convert the picture to a standard PNG or an 8-bit JPEG"
 
---- For EXIF orientations: whether rows and columns change places, then the axes to flip.
-local TURNS = {
-  [2] = { false, { 2 } },
-  [3] = { false, { 1, 2 } },
-  [4] = { false, { 1 } },
-  [5] = { true },
-  [6] = { true, { 2 } },
-  [7] = { true, { 1, 2 } },
-  [8] = { true, { 1 } },
+--- How to undo each EXIF orientation: first transpose, then flip the listed axes.
+---@type table<integer, {transpose: boolean?, flip: integer[]?}>
+local CORRECTIONS = {
+  [2] = { flip = { 2 } },
+  [3] = { flip = { 1, 2 } },
+  [4] = { flip = { 1 } },
+  [5] = { transpose = true },
+  [6] = { transpose = true, flip = { 2 } },
+  [7] = { transpose = true, flip = { 1, 2 } },
+  [8] = { transpose = true, flip = { 1 } },
 }
 
 ---@return table
@@ -46,10 +59,11 @@ end
 ---@param orientation integer
 ---@return lunacl.Array
 local function upright(a, orientation)
-  local turn = TURNS[orientation]
-  if not turn then return a end
-  if turn[1] then a = views.transpose(a, { 2, 1, a.ndim == 3 and 3 or nil }) end
-  return (turn[2] and views.flip(a, turn[2]) or a):copy()
+  local correction = CORRECTIONS[orientation]
+  if not correction then return a end
+  if correction.transpose then a = views.transpose(a, a.ndim == 3 and { 2, 1, 3 } or { 2, 1 }) end
+  if correction.flip then a = views.flip(a, correction.flip) end
+  return a:copy()
 end
 
 ---@param caller string
@@ -68,31 +82,28 @@ end
 ---@return lunacl.Array?
 ---@return string? problem
 local function decode(bytes, opts)
-  local format = formats.identify(bytes)
-  if not format then return nil, #bytes == 0 and "it is empty" or "not a PNG or JPEG picture" end
-  local known = FORMATS[format:lower()]
-  if not known then return nil, UNSUPPORTED:format(format) end
-  local decoded, problem, is_unsupported = codec().decode(known, bytes, true)
-  local most = opts.max_pixels or MAX_PIXELS
-  if decoded and decoded.width * decoded.height > most then
-    return nil,
-      ("%d by %d pixels is more than the limit of %d (max_pixels raises it)"):format(
-        decoded.width,
-        decoded.height,
-        most
-      )
-  end
+  local name = formats.identify(bytes)
+  if not name then return nil, #bytes == 0 and "it is empty" or "not a PNG or JPEG picture" end
+  local format = FORMATS[name:lower()]
+  if not format then return nil, UNSUPPORTED:format(name) end
+  -- Decode only the header first, so that a huge picture is refused before its pixels are allocated.
+  local decoded, problem, is_unsupported = codec().decode(format.codec, bytes, true)
   if decoded then
-    decoded, problem, is_unsupported = codec().decode(known, bytes)
+    local most = opts.max_pixels or MAX_PIXELS
+    if decoded.width * decoded.height > most then
+      local message = "%d by %d pixels is more than the limit of %d (max_pixels raises it)"
+      return nil, message:format(decoded.width, decoded.height, most)
+    end
+    decoded, problem, is_unsupported = codec().decode(format.codec, bytes)
   end
   if is_unsupported then return nil, UNSUPPORTED:format(problem) end
-  if not decoded then return nil, ("damaged %s: %s"):format(format, problem) end
+  if not decoded then return nil, ("damaged %s: %s"):format(name, problem) end
   local shape = { decoded.height, decoded.width, decoded.channels > 1 and decoded.channels or nil }
   local a = create.frombytes(decoded.pixels, { dtype = "uint" .. 8 * decoded.sample_size, queue = opts.queue }, shape)
   return channels.convert(upright(a, exif.orientation(decoded)), opts.channels or decoded.channels)
 end
 
---- The picture in a PNG or JPEG file's bytes, upright; or nil and the cause.
+--- Decodes the bytes of a PNG or JPEG file, and turns the picture upright. On failure, returns nil and the cause.
 ---@param bytes string
 ---@param given? lunacl.LoadOptions
 ---@return lunacl.Array?
@@ -101,7 +112,7 @@ function files.decode(bytes, given)
   return decode(check("decode", "the data", bytes, "string"), read_options("decode", given))
 end
 
---- The picture in a PNG or JPEG file, upright; or nil and a message.
+--- Loads a PNG or JPEG file, and turns the picture upright. On failure, returns nil and a message.
 ---@param path string
 ---@param given? lunacl.LoadOptions
 ---@return lunacl.Array?
@@ -115,13 +126,13 @@ function files.load(path, given)
   return a
 end
 
---- The samples that a format can hold.
+--- Converts a picture to 8-bit samples, or keeps 16-bit ones if the format can store them.
 ---@param caller string
 ---@param a lunacl.Array
----@param format string
+---@param format lunacl.FileFormat
 ---@return lunacl.Array
 local function samples_of(caller, a, format)
-  if a.dtype == "uint8" or a.dtype == "uint16" and format == "png" then return a end
+  if a.dtype == "uint8" or a.dtype == "uint16" and format.has_16_bits then return a end
   if a.dtype == "uint16" then return picture.round_to(a / 257, "uint8") end
   if dtypes.facts(a.dtype).is_integer then
     fail(
@@ -135,7 +146,7 @@ end
 
 ---@param caller string
 ---@param a lunacl.Array
----@param format string
+---@param format lunacl.FileFormat
 ---@param given any
 ---@return string?
 ---@return string? problem
@@ -144,11 +155,11 @@ local function encode(caller, a, format, given)
   local quality = options.read(caller, given, { quality = "positive" }).quality or DEFAULT_QUALITY
   if quality > 100 then fail("%s: quality must be from 1 to 100, got %d", caller, quality) end
   if count > 4 then fail("%s: a picture has 1 to 4 channels, got %d", caller, count) end
-  if format == "jpeg" and count % 2 == 0 then
-    fail("%s: JPEG has no alpha channel; use PNG, or leave it out", caller)
+  if count % 2 == 0 and not format.has_alpha then
+    fail("%s: %s has no alpha channel; use PNG, or leave it out", caller, format.codec:upper())
   end
   local samples = samples_of(caller, a, format)
-  return codec().encode(format, {
+  return codec().encode(format.codec, {
     height = sizes[1],
     width = sizes[2],
     channels = count,
@@ -157,7 +168,7 @@ local function encode(caller, a, format, given)
   }, quality)
 end
 
---- A file's bytes.
+--- Encodes a picture as the bytes of a file.
 ---@param a lunacl.Array
 ---@param format "png"|"jpeg"|"jpg"
 ---@param given? {quality: integer?}
@@ -169,7 +180,7 @@ function files.encode(a, format, given)
   return bytes or fail("encode: %s", problem)
 end
 
---- Writes the format that the extension names. A failure leaves the old file whole.
+--- Writes the format that the extension names. A failure leaves any existing file intact.
 ---@param path string
 ---@param a lunacl.Array
 ---@param given? {quality: integer?}

@@ -1,52 +1,53 @@
---- Tells a picture's format from its first bytes, so that an error can name it.
+--- Identifies a picture's file format from its bytes. It knows unsupported formats too, so that errors can name them.
 
 local formats = {}
 
---- Names and patterns. The first that matches counts.
+--- The first format with a matching pattern wins.
+---@type {name: string, patterns: string[]}[]
 local SIGNATURES = {
-  { "Apple's CgBI variant of PNG", "^\x89PNG........CgBI" },
-  { "PNG", "^\x89PNG" },
-  { "JPEG", "^\xff\xd8\xff" },
-  { "GIF", "^GIF8[79]a" },
-  { "BMP", "^BM" .. ("."):rep(13) .. "\0\0\0" },
-  { "WebP", "^RIFF....WEBP" },
-  { "Canon raw (CR2)", "^II%*\0....CR\2" },
-  { "TIFF", "^II[*+]\0", "^MM\0[*+]" },
+  { name = "Apple's CgBI variant of PNG", patterns = { "^\x89PNG........CgBI" } },
+  { name = "PNG", patterns = { "^\x89PNG" } },
+  { name = "JPEG", patterns = { "^\xff\xd8\xff" } },
+  { name = "GIF", patterns = { "^GIF8[79]a" } },
+  { name = "BMP", patterns = { "^BM" .. ("."):rep(13) .. "\0\0\0" } },
+  { name = "WebP", patterns = { "^RIFF....WEBP" } },
+  { name = "Canon raw (CR2)", patterns = { "^II%*\0....CR\2" } },
+  { name = "TIFF", patterns = { "^II[*+]\0", "^MM\0[*+]" } },
   -- An AVIF file may give HEIF as its main brand, and AVIF among the others.
-  { "AVIF", "^\0\0..ftypavi[fs]", "^\0\0..ftypm[is]f1.-avi[fs]" },
-  { "HEIC (HEIF)", "^\0\0..ftyphe[iv][cmsx]", "^\0\0..ftypm[is]f1" },
-  { "Canon raw (CR3)", "^\0\0..ftypcrx " },
-  { "JPEG XL", "^\xff\n", "^\0\0\0\fJXL " },
-  { "JPEG 2000", "^\xff\x4f\xff\x51", "^\0\0\0\fjP  " },
-  { "JPEG XR", "^II\xbc" },
-  { "PBM (Netpbm, PNM)", "^P[14]%s+[%d#]" },
-  { "PGM (Netpbm, PNM)", "^P[25]%s+[%d#]" },
-  { "PPM (Netpbm, PNM)", "^P[36]%s+[%d#]" },
-  { "PAM (Netpbm)", "^P7\n" },
-  { "PFM", "^P[Ff]%s+%d" },
-  { "ICO", "^\0\0\1\0[^\0]\0" },
-  { "ICNS", "^icns" },
-  { "Photoshop (PSD)", "^8BPS" },
-  { "OpenEXR", "^v/1\1" },
-  { "Radiance HDR", "^#%?RADIANCE", "^#%?RGBE" },
-  { "QOI", "^qoif" },
-  { "DDS", "^DDS |" },
-  { "PCX", "^\n[\0\2-\5]\1[\1\2\4\8]" },
-  { "SGI", "^\1\xda[\0\1][\1\2]" },
-  { "FITS", "^SIMPLE  =" },
-  { "PDF", "^%%PDF%-" },
-  { "SVG", "^%s*<svg", "^%s*<[?!].-<svg" },
-  { "DICOM", "^" .. ("."):rep(128) .. "DICM" },
+  { name = "AVIF", patterns = { "^\0\0..ftypavi[fs]", "^\0\0..ftypm[is]f1.-avi[fs]" } },
+  { name = "HEIC (HEIF)", patterns = { "^\0\0..ftyphe[iv][cmsx]", "^\0\0..ftypm[is]f1" } },
+  { name = "Canon raw (CR3)", patterns = { "^\0\0..ftypcrx " } },
+  { name = "JPEG XL", patterns = { "^\xff\n", "^\0\0\0\fJXL " } },
+  { name = "JPEG 2000", patterns = { "^\xff\x4f\xff\x51", "^\0\0\0\fjP  " } },
+  { name = "JPEG XR", patterns = { "^II\xbc" } },
+  { name = "PBM (Netpbm, PNM)", patterns = { "^P[14]%s+[%d#]" } },
+  { name = "PGM (Netpbm, PNM)", patterns = { "^P[25]%s+[%d#]" } },
+  { name = "PPM (Netpbm, PNM)", patterns = { "^P[36]%s+[%d#]" } },
+  { name = "PAM (Netpbm)", patterns = { "^P7\n" } },
+  { name = "PFM", patterns = { "^P[Ff]%s+%d" } },
+  { name = "ICO", patterns = { "^\0\0\1\0[^\0]\0" } },
+  { name = "ICNS", patterns = { "^icns" } },
+  { name = "Photoshop (PSD)", patterns = { "^8BPS" } },
+  { name = "OpenEXR", patterns = { "^v/1\1" } },
+  { name = "Radiance HDR", patterns = { "^#%?RADIANCE", "^#%?RGBE" } },
+  { name = "QOI", patterns = { "^qoif" } },
+  { name = "DDS", patterns = { "^DDS |" } },
+  { name = "PCX", patterns = { "^\n[\0\2-\5]\1[\1\2\4\8]" } },
+  { name = "SGI", patterns = { "^\1\xda[\0\1][\1\2]" } },
+  { name = "FITS", patterns = { "^SIMPLE  =" } },
+  { name = "PDF", patterns = { "^%%PDF%-" } },
+  { name = "SVG", patterns = { "^%s*<svg", "^%s*<[?!].-<svg" } },
+  { name = "DICOM", patterns = { "^" .. ("."):rep(128) .. "DICM" } },
 }
 
---- The format's usual name, if it is a known one.
+--- Returns the format's usual name, or nil if it is unknown.
 ---@param bytes string
 ---@return string?
 function formats.identify(bytes)
   local start = bytes:sub(1, 512)
   for _, signature in ipairs(SIGNATURES) do
-    for place = 2, #signature do
-      if start:find(signature[place]) then return signature[1] end
+    for _, pattern in ipairs(signature.patterns) do
+      if start:find(pattern) then return signature.name end
     end
   end
   -- TGA has its signature at the end.

@@ -1,4 +1,4 @@
---- `hardware = true`: sampling by the device's sampler, whose weights may have only 8 bits.
+--- Implements `hardware = true`, which samples with the device's sampler. Its weights may have only 8 bits.
 
 local build = require "lunacl.program.build"
 local core = require "lunacl.core"
@@ -16,7 +16,10 @@ local hardware = {}
 local ADDRESSING = { clamp = "clamp_to_edge", constant = "clamp_to_edge", wrap = "repeat", reflect = "mirrored_repeat" }
 local FULL_SCALE = { uint8 = 255, uint16 = 65535 }
 
---- A kernel keeps its context alive, so only the latest for each geometry is kept.
+--- The positions, from 1, of the kernel's array arguments: x, y, z and values.
+local ARRAY_ARGUMENTS = { 3, 4, 5, 7 }
+
+--- A kernel keeps its context alive, so only the latest kernel is cached for each number of axes.
 ---@type table<integer, lunacl.Kernel>
 local latest = {}
 
@@ -39,7 +42,8 @@ local function kernel_for(queue, axes)
   return latest[axes]
 end
 
---- The sampler's own border can only be 0. So it clamps, and the fill gets the weight that lies outside.
+--- Applies a constant border. A sampler's own border colour can only be 0, so the sampler clamps instead,
+--- and this blends in the fill value by the weight that falls outside the picture.
 ---@param source lunacl.Picture
 ---@param method string
 ---@param coordinates lunacl.Array[]
@@ -49,16 +53,16 @@ local function with_fill(source, method, coordinates, values)
   local op, inside = core.operations, nil
   for axis, at in ipairs(coordinates) do
     local size = source.sizes[#source.sizes + 1 - axis]
-    local share = method == "nearest" and op.ge(at, -0.5) & op.lt(at, size - 0.5)
+    local weight = method == "nearest" and op.ge(at, -0.5) & op.lt(at, size - 0.5)
       or op.maximum(op.minimum(op.minimum(at + 1, size - at), 1), 0)
-    inside = core.cast(share, "float32") * (inside or 1)
+    inside = core.cast(weight, "float32") * (inside or 1)
   end
   if source.has_channels then inside = views.unsqueeze(inside, -1) end
   local fill = core.fromvalue(values.queue, source.has_channels and source.fill or source.fill[1], "float32")
   return op.where(op.eq(inside, 1), values, op.where(op.gt(inside, 0), values * inside + fill * (1 - inside), fill))
 end
 
---- The values at coordinates from 0, x first.
+--- Samples a picture at coordinates that count from 0, with x first.
 ---@param source lunacl.Picture
 ---@param method string
 ---@param coordinates lunacl.Array[]
@@ -84,9 +88,9 @@ function hardware.sample(source, method, coordinates, shape)
   end
   local values, kernel = core.empty(queue, picture.result_shape(source, shape), "float32"), kernel_for(queue, #sizes)
   kernel(values.size // source.channels, image, sampler, points[1], points[2], points[3], source.channels, values)
-  -- Setting an argument lets go of the one before.
-  for _, place in ipairs { 3, 4, 5, 7 } do
-    kernel:set_arg(place, nil)
+  -- The cached kernel would keep its array arguments alive, so clear them.
+  for _, index in ipairs(ARRAY_ARGUMENTS) do
+    kernel:set_arg(index, nil)
   end
   if scale then values = values * scale end
   if source.border == "constant" then values = with_fill(source, method, coordinates, values) end

@@ -1,4 +1,4 @@
---- OpenCL image objects and samplers, for the user's own kernels.
+--- Creates and transfers OpenCL image objects, and creates samplers, for use in the user's own kernels.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
@@ -27,26 +27,33 @@ local DTYPES = {
   half_float = "float16",
 }
 
---- Each geometry's fields from the fastest axis on, with the device's limits on them.
-local GEOMETRIES = {
-  image1d_t = { { "width", "image2d_max_width" } },
-  image1d_buffer_t = { { "width", "image_max_buffer_size" } },
-  image1d_array_t = { { "width", "image2d_max_width" }, { "layers", "image_max_array_size" } },
-  image2d_t = { { "width", "image2d_max_width" }, { "height", "image2d_max_height" } },
+--- The axes of each image type, fastest first. `limit` names the device property that bounds the axis.
+---@type table<string, {name: string, limit: string}[]>
+local AXES = {
+  image1d_t = { { name = "width", limit = "image2d_max_width" } },
+  image1d_buffer_t = { { name = "width", limit = "image_max_buffer_size" } },
+  image1d_array_t = {
+    { name = "width", limit = "image2d_max_width" },
+    { name = "layers", limit = "image_max_array_size" },
+  },
+  image2d_t = {
+    { name = "width", limit = "image2d_max_width" },
+    { name = "height", limit = "image2d_max_height" },
+  },
   image2d_array_t = {
-    { "width", "image2d_max_width" },
-    { "height", "image2d_max_height" },
-    { "layers", "image_max_array_size" },
+    { name = "width", limit = "image2d_max_width" },
+    { name = "height", limit = "image2d_max_height" },
+    { name = "layers", limit = "image_max_array_size" },
   },
   image3d_t = {
-    { "width", "image3d_max_width" },
-    { "height", "image3d_max_height" },
-    { "depth", "image3d_max_depth" },
+    { name = "width", limit = "image3d_max_width" },
+    { name = "height", limit = "image3d_max_height" },
+    { name = "depth", limit = "image3d_max_depth" },
   },
 }
 
-local HOME = { access = transfer.ACCESSES, queue = "queue" }
-local NEW_OPTIONS = options.merge(HOME, {
+local MEMORY_OPTIONS = { access = transfer.ACCESSES, queue = "queue" }
+local NEW_OPTIONS = options.merge(MEMORY_OPTIONS, {
   width = "positive",
   height = "positive",
   depth = "positive",
@@ -64,22 +71,22 @@ local function queue_with_images(caller, queue)
   return queue
 end
 
---- The pairs of `order` and `type` that the device has for 2-D images.
+--- Lists the pairs of channel `order` and `type` that the device supports for 2-D images.
 ---@param given? {access: lunacl.AccessMode?, queue: lunacl.Queue?}
 ---@return {order: string, type: string}[]
 function objects.formats(given)
-  local opts = options.read("formats", given, HOME)
+  local opts = options.read("formats", given, MEMORY_OPTIONS)
   local queue = opts.queue or device.current()
   return queue.device.image_support and core.image_formats(queue, opts.access or "read_write", "image2d_t") or {}
 end
 
 ---@param queue lunacl.Queue
 ---@param opts table
----@param geometry string
----@return table<string, string[]> types by order
-local function formats_for(queue, opts, geometry)
+---@param image_type string
+---@return table<string, string[]> types the supported channel types for each channel order
+local function formats_for(queue, opts, image_type)
   local types = {}
-  for _, format in ipairs(core.image_formats(queue, opts.access or "read_write", geometry)) do
+  for _, format in ipairs(core.image_formats(queue, opts.access or "read_write", image_type)) do
     if type(format.order) == "string" and type(format.type) == "string" then
       types[format.order] = types[format.order] or {}
       table.insert(types[format.order], format.type)
@@ -88,7 +95,7 @@ local function formats_for(queue, opts, geometry)
   return types
 end
 
---- An image object whose pixels are unspecified. By default they are four floats.
+--- Creates an image object with uninitialised pixels. By default, a pixel is four floats.
 ---@param given lunacl.ImageOptions
 ---@return lunacl.Image
 function objects.new(given)
@@ -97,19 +104,22 @@ function objects.new(given)
     fail "new: give width, then height, then depth; layers goes with one or two of them"
   end
   local queue = queue_with_images("new", opts.queue)
-  local geometry = ("image%dd%s_t"):format(opts.depth and 3 or opts.height and 2 or 1, opts.layers and "_array" or "")
-  local types, pixels = formats_for(queue, opts, geometry), 1
+  local image_type = ("image%dd%s_t"):format(opts.depth and 3 or opts.height and 2 or 1, opts.layers and "_array" or "")
+  local types, pixels = formats_for(queue, opts, image_type), 1
   local order = check("new", "order for this device", opts.order or "rgba", options.sorted_keys(types))
   local channel_type =
     check("new", ("type for order '%s' on this device"):format(order), opts.type or "float", types[order])
-  for _, axis in ipairs(GEOMETRIES[geometry]) do
-    local size, limit = opts[axis[1]], queue.device[axis[2]]
+  for _, axis in ipairs(AXES[image_type]) do
+    local size, limit = opts[axis.name], queue.device[axis.limit]
     if size > limit then
-      fail("new: %s %d is over the device's limit of %d (CL_INVALID_IMAGE_SIZE)", axis[1], size, limit)
+      fail("new: %s %d is over the device's limit of %d (CL_INVALID_IMAGE_SIZE)", axis.name, size, limit)
     end
     pixels = pixels * size
   end
-  local bytes = pixels * (#order > 4 and 1 or #order) * (tonumber(channel_type:match "int(%d+)$") or 32) // 8
+  -- A short channel order, such as "rgba", has a letter for each channel. "intensity" and the like have one channel.
+  local channels = #order > 4 and 1 or #order
+  local channel_bits = tonumber(channel_type:match "int(%d+)$") or 32
+  local bytes = pixels * channels * channel_bits // 8
   if bytes > queue.device.max_mem_alloc_size then
     fail("new: %d bytes are over the device's largest allocation (CL_INVALID_IMAGE_SIZE)", bytes)
   end
@@ -117,7 +127,7 @@ function objects.new(given)
     queue,
     opts.queue ~= nil,
     opts.access or "read_write",
-    geometry,
+    image_type,
     order,
     channel_type,
     opts.width,
@@ -129,20 +139,20 @@ function objects.new(given)
 end
 
 local REGION_OPTIONS = { at = "table", region = "table", origin = "origin", wait = "any", queue = "queue" }
-local EXCHANGE_OPTIONS = options.merge(REGION_OPTIONS, { blocking = "boolean" })
+local TRANSFER_OPTIONS = options.merge(REGION_OPTIONS, { blocking = "boolean" })
 
---- The corner from 0 and the sizes of the pixels that the options name; by default, all.
+--- Returns the corner, from 0, and the size of the region that the options select; by default, the whole image.
 ---@param caller string
 ---@param image lunacl.Image
 ---@param opts table
 ---@return integer[] corner
 ---@return integer[] region
 local function region_of(caller, image, opts)
-  local origin, axes = opts.origin or 1, GEOMETRIES[check(caller, "the image", image, "image").kernel_type]
+  local origin, axes = opts.origin or 1, AXES[check(caller, "the image", image, "image").kernel_type]
   local corner, region =
     transfer.triple(caller, "at", opts.at, origin), transfer.triple(caller, "region", opts.region, -1)
   for axis = 1, 3 do
-    local size = axes[axis] and image[axes[axis][1]] or 1
+    local size = axes[axis] and image[axes[axis].name] or 1
     corner[axis] = corner[axis] - origin
     if region[axis] < 0 then region[axis] = size - corner[axis] end
     if corner[axis] < 0 or region[axis] < 1 or region[axis] > size - corner[axis] then
@@ -151,7 +161,7 @@ local function region_of(caller, image, opts)
         caller,
         region[axis],
         corner[axis] + origin,
-        axes[axis] and axes[axis][1] or "axis " .. axis,
+        axes[axis] and axes[axis].name or "axis " .. axis,
         size
       )
     end
@@ -159,7 +169,7 @@ local function region_of(caller, image, opts)
   return corner, region
 end
 
---- A new buffer with the region's pixels in tight rows.
+--- Copies a region's pixels into a new buffer, with no padding between rows.
 ---@param caller string
 ---@param image lunacl.Image
 ---@param opts table
@@ -173,7 +183,7 @@ local function to_buffer(caller, image, opts)
   return buffer, region
 end
 
---- Reads pixels in tight rows, into host memory or else as a string.
+--- Reads pixels, with no padding between rows, into host memory or else as a string.
 ---@param self lunacl.Image
 ---@param host? lunacl.Host|lunacl.RegionOptions
 ---@param given? lunacl.RegionOptions
@@ -182,21 +192,21 @@ function objects.read(self, host, given)
   if type(host) == "table" and given == nil then
     host, given = nil, host
   end
-  local opts = options.read("read", given, EXCHANGE_OPTIONS)
+  local opts = options.read("read", given, TRANSFER_OPTIONS)
   local buffer <close> = to_buffer("read", self, opts)
   return transfer.read(buffer, host, { blocking = opts.blocking, size = buffer.size })
 end
 
---- Writes pixels from tight rows.
+--- Writes pixels from data that has no padding between rows.
 ---@param self lunacl.Image
 ---@param data string|lunacl.Host
 ---@param given? lunacl.RegionOptions
 ---@return lunacl.Event
 function objects.write(self, data, given)
-  local opts = options.read("write", given, EXCHANGE_OPTIONS)
+  local opts = options.read("write", given, TRANSFER_OPTIONS)
   local corner, region = region_of("write", self, opts)
-  local queue, size, host =
-    opts.queue or self.queue, shapes.size(region) * self.element_size, transfer.as_host("write", data)
+  local queue, host = opts.queue or self.queue, transfer.as_host("write", data)
+  local size = shapes.size(region) * self.element_size
   if transfer.bytes_of(host) ~= size then
     fail("write: those pixels take %d bytes, got %d", size, transfer.bytes_of(host))
   end
@@ -232,9 +242,11 @@ function objects.copy(self, source, given)
   return core.exchange_image(queue, nil, self, corner, region, buffer, true)
 end
 
+--- The stored integer that stands for 1.0 in each normalised channel type.
 local LEVELS = { unorm_int8 = 255, unorm_int16 = 65535, snorm_int8 = 127, snorm_int16 = 32767 }
 
---- PoCL's fill truncates where others round. A quarter past the nearest level is that level for both.
+--- Moves a colour to a quarter step beyond its nearest level, so that truncating and rounding both give
+--- that level. See QUIRK_IMAGE_FILL_TRUNCATES.
 ---@param value any
 ---@param levels? integer
 ---@return any
@@ -256,9 +268,12 @@ function objects.fill(self, colour, given)
   end
   local channels = {}
   for channel = 1, 4 do
-    channels[channel] = type(colour) ~= "table" and check("fill", "the colour", colour, "number")
-      or colour[channel]
-      or 0
+    if type(colour) == "table" then
+      channels[channel] = colour[channel] or 0
+    else
+      channels[channel] = check("fill", "the colour", colour, "number")
+    end
+    -- The levels of an sRGB image are not evenly spaced.
     if not self.order:find "^s" then channels[channel] = near_level(channels[channel], LEVELS[self.type]) end
   end
   local dtype = self.type:find "^signed" and "int32" or self.type:find "^unsigned" and "uint32" or "float32"
@@ -272,14 +287,14 @@ function objects.fill(self, colour, given)
   )
 end
 
---- The pixels as host memory until that is released, and the bytes between rows and between slices.
+--- Maps pixels into host memory until that is released. The pitches are in bytes.
 ---@param self lunacl.Image
 ---@param given? lunacl.RegionOptions|{access: lunacl.AccessMode?}
 ---@return lunacl.Host
 ---@return integer row_pitch
 ---@return integer slice_pitch
 function objects.map(self, given)
-  local opts = options.read("map", given, options.merge(REGION_OPTIONS, HOME))
+  local opts = options.read("map", given, options.merge(REGION_OPTIONS, MEMORY_OPTIONS))
   local corner, region = region_of("map", self, opts)
   return core.map_image(
     opts.queue or self.queue,
@@ -293,16 +308,17 @@ function objects.map(self, given)
   )
 end
 
---- A copy of the pixels, slowest axis first. One channel has no axis of its own.
+--- Copies the pixels into an array, slowest axis first. A single channel gets no axis of its own.
 ---@param self lunacl.Image
 ---@return lunacl.Array
 function objects.to_array(self)
   local buffer <close>, region = to_buffer("to_array", self, {})
   local dtype, shape = DTYPES[self.type] or "uint8", {}
-  for axis = #GEOMETRIES[self.kernel_type], 1, -1 do
+  for axis = #AXES[self.kernel_type], 1, -1 do
     shape[#shape + 1] = region[axis]
   end
   local size = dtypes.facts(dtype).size
+  -- `from_array` records how many channels the array had, since the image may be padded to more.
   local stored, channels = self.element_size // size, core.attachments(self).channels
   if channels or stored > 1 then shape[#shape + 1] = stored end
   local strides = shapes.strides(shape, size)
@@ -316,15 +332,27 @@ end
 ---@return string
 local function channel_type_of(dtype, is_normalized)
   for name, own in pairs(DTYPES) do
-    if own == dtype and (not name:find "int" or (name:find "norm" ~= nil) == (is_normalized or false)) then
-      return name
-    end
+    local is_float, has_norm = not name:find "int", name:find "norm" ~= nil
+    if own == dtype and (is_float or has_norm == (is_normalized or false)) then return name end
   end
   return fail("from_array: no image holds %s%s; convert it with :astype", is_normalized and "normalized " or "", dtype)
 end
 
---- An image of an array of shape {width}, {height, width}, {height, width, channels} or
---- {depth, height, width, channels}. Channels that the device has no format for are padded to four.
+--- Returns the channel order for 1 to 4 channels, or "rgba" if the device has no closer format.
+---@param supported table<string, string[]> channel types by order
+---@param channels integer
+---@param channel_type string
+---@return string
+local function order_for(supported, channels, channel_type)
+  local order = ({ "r", "rg" })[channels]
+  for _, name in ipairs(supported[order] or {}) do
+    if name == channel_type then return order end
+  end
+  return "rgba"
+end
+
+--- Copies an array of shape {width}, {height, width}, {height, width, channels} or {depth, height, width, channels}
+--- into a new image. If the device has no format with that many channels, they are padded to four.
 ---@param a lunacl.Array
 ---@param given? {normalized: boolean?, access: lunacl.AccessMode?, queue: lunacl.Queue?}
 ---@return lunacl.Image
@@ -341,9 +369,7 @@ function objects.from_array(a, given)
     )
   end
   local queue, channel_type = queue_with_images("from_array", a.queue), channel_type_of(a.dtype, opts.normalized)
-  local order = ({ "r", "rg" })[channels or 1]
-  local types = formats_for(queue, opts, ("image%dd_t"):format(#shape))[order] or {}
-  if not (" " .. table.concat(types, " ") .. " "):find(" " .. channel_type .. " ") then order = "rgba" end
+  local order = order_for(formats_for(queue, opts, ("image%dd_t"):format(#shape)), channels or 1, channel_type)
   local image = objects.new {
     width = shape[#shape],
     height = shape[#shape - 1],
@@ -370,7 +396,7 @@ local SAMPLER_OPTIONS = {
   addressing = { "none", "clamp_to_edge", "clamp", "repeat", "mirrored_repeat" },
 }
 
---- By default, nearest pixels at whole coordinates, clamped to the edge.
+--- Creates a sampler. By default it takes unnormalised coordinates, picks the nearest pixel and clamps to the edge.
 ---@param given? {normalized: boolean?, addressing: string?, filter: string?, queue: lunacl.Queue?}
 ---@return lunacl.Object
 function objects.sampler(given)

@@ -1,4 +1,4 @@
---- What the image operations share: a picture's sizes, its options, and the types to work in.
+--- Prepares an array for an image filter: checks its shape and options, and chooses the dtypes to work in.
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
@@ -24,16 +24,16 @@ picture.OPTIONS = {
   alpha = "boolean",
 }
 
---- A picture on its way through a filter.
+--- The input of a filter, with the options that all filters share.
 ---@class lunacl.Picture
 ---@field pixels lunacl.Array
 ---@field sizes integer[] the axes before the channels
 ---@field channels integer
----@field has_channels boolean whether they have an axis
----@field real string the type to compute in
----@field result string the type to give
+---@field has_channels boolean whether the array has an axis of channels
+---@field real string the dtype to compute in
+---@field result string the dtype of the result
 ---@field border string
----@field fill number[] for each channel
+---@field fill number[] the value of a constant border, for each channel
 
 ---@param caller string
 ---@param what string
@@ -46,7 +46,7 @@ function picture.check_side(caller, what, size)
   return math.tointeger(size) --[[@as integer]]
 end
 
---- Checks an array's shape.
+--- Checks that an array has the shape of a picture, and splits that into sizes and channels.
 ---@param caller string
 ---@param a any
 ---@param axes? integer 2, or 3 for a volume
@@ -65,7 +65,7 @@ function picture.measure(caller, a, axes)
   return table.move(shape, 1, axes, 1, {}), shape[axes + 1] or 1
 end
 
---- Rounded and saturated, where the type is an integer.
+--- Casts to a dtype. For an integer dtype, it rounds to nearest and saturates.
 ---@param values lunacl.Array
 ---@param dtype string
 ---@return lunacl.Array
@@ -93,7 +93,7 @@ local function fill_of(caller, opts, channels)
   return fill
 end
 
---- The floats that hold every value of both types, as far as the device allows.
+--- Returns the float dtype that holds both the pixels and the result, as far as the device allows.
 ---@param a lunacl.Array
 ---@param result string
 ---@return string
@@ -102,7 +102,7 @@ function picture.real_for(a, result)
   return real == "float64" and real or operands.float_for(a, result)
 end
 
---- Multiplies or divides all channels but the last by the last.
+--- Combines each colour channel with alpha, which is the last channel and stays unchanged.
 ---@param pixels lunacl.Array
 ---@param real string
 ---@param apply fun(values: lunacl.Array, alpha: lunacl.Array): lunacl.Array
@@ -130,7 +130,27 @@ local function holds_all(dtype, values)
   return true
 end
 
---- Runs a filter on an array, minding the options that all share.
+--- Runs a filter with premultiplied alpha, so that transparent pixels add no colour to their neighbours.
+---@param source lunacl.Picture changed in place
+---@param filter fun(source: lunacl.Picture): lunacl.Array
+---@return lunacl.Array
+local function filter_premultiplied(source, filter)
+  local op, result, fill = core.operations, source.result, source.fill
+  source.result = source.real
+  source.pixels = by_alpha(source.pixels, source.real, function(values, alpha)
+    return op.where(op.eq(alpha, 0), 0, values * alpha)
+  end)
+  local fill_alpha = fill[source.channels]
+  for channel = 1, source.channels - 1 do
+    fill[channel] = fill_alpha == 0 and 0 or fill[channel] * fill_alpha
+  end
+  local straight = by_alpha(filter(source), source.real, function(values, alpha)
+    return op.where(op.gt(alpha, 0), values / alpha, 0)
+  end)
+  return picture.round_to(straight, result):eval()
+end
+
+--- Runs a filter on an array, and applies the options that all filters share.
 ---@param caller string
 ---@param a lunacl.Array
 ---@param opts table
@@ -160,25 +180,15 @@ function picture.filter(caller, a, opts, filter, axes)
     border = opts.border or "clamp",
     fill = fill_of(caller, opts, channels),
   }
-  if not opts.alpha then
-    -- Picking pixels needs no arithmetic, so any value passes unchanged.
-    if opts.method == "nearest" and result == a.dtype and (opts.fill == nil or holds_all(result, source.fill)) then
-      source.real = result
-    end
-    return filter(source)
+  if opts.alpha then
+    if channels < 2 then fail("%s: alpha = true needs two or more channels", caller) end
+    return filter_premultiplied(source, filter)
   end
-  if channels < 2 then fail("%s: alpha = true needs two or more channels", caller) end
-  source.pixels, source.result =
-    by_alpha(a, source.real, function(values, alpha)
-      return core.operations.where(core.operations.eq(alpha, 0), 0, values * alpha)
-    end), source.real
-  for channel = 1, channels - 1 do
-    source.fill[channel] = source.fill[channels] == 0 and 0 or source.fill[channel] * source.fill[channels]
+  -- Nearest-neighbour sampling does no arithmetic, so it can keep the pixels' own dtype and lose no digits.
+  if opts.method == "nearest" and result == a.dtype and (opts.fill == nil or holds_all(result, source.fill)) then
+    source.real = result
   end
-  local straight = by_alpha(filter(source), source.real, function(values, alpha)
-    return core.operations.where(core.operations.gt(alpha, 0), values / alpha, 0)
-  end)
-  return picture.round_to(straight, result):eval()
+  return filter(source)
 end
 
 --- Returns the shape of a result that has the given sizes and the picture's channels.
@@ -193,13 +203,13 @@ end
 
 --- Uploads weights or fill values in the dtype that the picture is computed in.
 ---@param source lunacl.Picture
----@param values number|table
+---@param values number|table|lunacl.Array
 ---@return lunacl.Array
-function picture.reals(source, values)
+function picture.as_reals(source, values)
   return create.array(values, { dtype = source.real, queue = source.pixels.queue })
 end
 
---- The definitions that the files of kernels/image/ expect.
+--- Returns the OpenCL C definitions that the files of kernels/image/ expect.
 ---@param pixel string
 ---@param real string
 ---@param result string

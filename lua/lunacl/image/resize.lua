@@ -1,4 +1,4 @@
---- `cl.image.resize`.
+--- Resizes pictures, with one separable pass for each axis.
 
 local core = require "lunacl.core"
 local elementwise = require("lunacl.generators.elementwise").elementwise
@@ -21,10 +21,10 @@ local OPTIONS = options.merge(picture.OPTIONS, {
   method = { "area", table.unpack(picture.METHODS) },
 })
 
---- How far each filter reaches, in pixels.
+--- The radius of each filter, in pixels.
 local RADII = { linear = 1, cubic = 2, lanczos = 3, spline = 12 }
 
-local weigher = memoize(function(method, real)
+local weights_kernel = memoize(function(method, real)
   return elementwise {
     name = "resize weights",
     inputs = ("long from, long to, %s widening, int taps"):format(real),
@@ -46,9 +46,12 @@ end)
 local function pass_for(source, axis, to, opts)
   local queue, from, method = source.pixels.queue, source.sizes[axis], opts.method or "linear"
   local widening = RADII[method] and opts.antialias ~= false and math.max(from / to, 1) or 1
-  local taps = method == "nearest" and 1
-    or 2 * math.ceil(method == "area" and (from / to + 1) / 2 or RADII[method] * widening)
-  local firsts, weights = weigher(method, source.real)(from, to, widening, taps, {
+  local taps = 1
+  if method ~= "nearest" then
+    local radius = method == "area" and (from / to + 1) / 2 or RADII[method] * widening
+    taps = 2 * math.ceil(radius)
+  end
+  local firsts, weights = weights_kernel(method, source.real)(from, to, widening, taps, {
     out = { core.empty(queue, to, "int32"), core.empty(queue, to * taps, source.real) },
   })
   return { axis = axis, firsts = firsts, weights = weights, taps = taps, step = taps }
@@ -62,16 +65,19 @@ local function target_sizes(sizes, opts)
     options.fail "resize: give width, height or both, or else scale, as in { width = 800 }"
   end
   if opts.scale and opts.scale <= 0 then options.fail("resize: scale must be above 0, got %s", opts.scale) end
-  local function side(name, axis, other)
-    local exact = opts[name]
-      or opts.scale and sizes[axis] * (opts.scale + 0.0)
-      or sizes[axis] * (other + 0.0) / sizes[3 - axis]
+  local height, width = sizes[1] + 0.0, sizes[2] + 0.0
+  if opts.scale then
+    height, width = height * opts.scale, width * opts.scale
+  else
+    height, width = opts.height or height * opts.width / width, opts.width or width * opts.height / height
+  end
+  local function rounded(name, exact)
     return picture.check_side("resize", name, math.max((exact + 0.5) // 1, 1))
   end
-  return { side("height", 1, opts.width), side("width", 2, opts.height) }
+  return { rounded("height", height), rounded("width", width) }
 end
 
---- A picture at another size, with pixel centres aligned. One side alone keeps the ratio.
+--- Resizes a picture, with pixel centres aligned. If only one side is given, the aspect ratio is kept.
 ---@param a lunacl.Array
 ---@param given lunacl.ResizeOptions
 ---@return lunacl.Array
@@ -79,21 +85,17 @@ function resize.resize(a, given)
   local opts = options.read("resize", given, OPTIONS)
   return picture.filter("resize", a, opts, function(source)
     local sizes, passes = target_sizes(source.sizes, opts), {}
+    local y_ratio, x_ratio = source.sizes[1] / sizes[1], source.sizes[2] / sizes[2]
     if opts.hardware then
       if opts.antialias then options.fail "resize: the device's sampler cannot antialias" end
-      local down, across = source.sizes[1] / sizes[1], source.sizes[2] / sizes[2]
-      return warp.resample(
-        source,
-        opts,
-        { { across, 0, (across - 1) / 2 }, { 0, down, (down - 1) / 2 }, { 0, 0, 1 } },
-        sizes
-      )
+      local matrix = { { x_ratio, 0, (x_ratio - 1) / 2 }, { 0, y_ratio, (y_ratio - 1) / 2 }, { 0, 0, 1 } }
+      return warp.resample(source, opts, matrix, sizes)
     end
-    if opts.method ~= "nearest" then
-      source = separable.for_reach(source, math.max(source.sizes[1] / sizes[1], source.sizes[2] / sizes[2]))
-    end
-    -- The pass down the columns vectorises, so it gets the wider picture.
-    for _, axis in ipairs(sizes[2] <= source.sizes[2] and sizes[1] <= 4 * source.sizes[1] and { 1, 2 } or { 2, 1 }) do
+    if opts.method ~= "nearest" then source = separable.widen_for_radius(source, math.max(y_ratio, x_ratio)) end
+    -- The vertical pass vectorises, so run it on the wider of the input and the result. If it adds very
+    -- many rows, run it last anyway, so that the horizontal pass has less to do.
+    local is_vertical_first = sizes[2] <= source.sizes[2] and sizes[1] <= 4 * source.sizes[1]
+    for _, axis in ipairs(is_vertical_first and { 1, 2 } or { 2, 1 }) do
       if sizes[axis] ~= source.sizes[axis] then passes[#passes + 1] = pass_for(source, axis, sizes[axis], opts) end
     end
     return separable.run(source, passes)

@@ -1,4 +1,4 @@
---- A picture's values at any coordinates.
+--- Interpolates a picture at arbitrary coordinates, for `sample` and for the warps.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -21,18 +21,19 @@ sample.OPTIONS = options.merge(picture.OPTIONS, { method = picture.METHODS, orig
 local TAPS = { nearest = 1, linear = 2, cubic = 4, spline = 4, lanczos = 6 }
 local CHANNELS_AT_ONCE = 4
 
---- The OpenCL C that finds each result's place in the picture.
----@class lunacl.Finder
----@field inputs string declarations, where C is the coordinates' type
----@field code string calls sample_to(place in the result, x, y, z); sees width, height and depth
+--- The OpenCL C that maps each element of the result to a position in the picture.
+---@class lunacl.MappingCode
+---@field inputs string parameter declarations, in which C stands for the coordinates' type
+---@field body string calls sample_to(index in the result, x, y, z), and may use width, height and depth
 
----@class lunacl.Locator
----@field finder lunacl.Finder
+--- Says where to sample a picture, like the `mapping` of SciPy's `geometric_transform`.
+---@class lunacl.Mapping
+---@field code lunacl.MappingCode
 ---@field dtype string of the coordinates
----@field shape integer[] of the result, less its channels
----@field extent integer[] over which the code runs
----@field arguments fun(margin: integer): table for the inputs, given the pixels added on each side
----@field coordinates fun(): lunacl.Array[] from 0, x first, for the device's sampler
+---@field shape integer[] of the result, without its channels
+---@field launch_shape integer[] the body runs once for each element of this shape
+---@field arguments fun(margin: integer): table the values of `code.inputs`, given the padding on each side
+---@field coordinates fun(): lunacl.Array[] for the device's sampler; they count from 0, with x first
 
 local PREAMBLE = [[
 #define METHOD_%s
@@ -42,112 +43,134 @@ local PREAMBLE = [[
 #define PIXEL_SIZE %s
 #define NO_VALUE %s
 #define ROWS %d
-#define sample_to(place, x, y, z) write_sample(volume, x, y, z, result + channel + (Offset)(place) * PIXEL_SIZE)
+#define sample_to(index, x, y, z) write_sample(volume, x, y, z, result + channel + (Offset)(index) * PIXEL_SIZE)
 typedef %s Coordinate;
 typedef %s Offset;
 ]]
 
---- What is the same for every call of a kernel is a constant in it, since each argument costs time.
----@param finder lunacl.Finder
----@return function
-local function kernels_for(finder)
-  return memoize(function(pixel, real, result, border, method, axes, count, is_all, rows, offset, coordinate)
-    local inputs, constants = { pixel .. " *pixels, int width, int height" }, {}
-    local function declare(is_argument, declaration, constant)
-      table.insert(
-        is_argument and inputs or constants,
-        is_argument and declaration or ("const %s = %s;"):format(declaration, constant)
-      )
+--- Splits the picture's properties into kernel parameters and constants. Each argument costs time at
+--- launch, so a value that is the same for every call of a kernel is compiled into it.
+---@param pixel string
+---@param real string
+---@param border string
+---@param axes integer
+---@param count integer the channels that one launch samples
+---@param has_all_channels boolean whether those are all the channels
+---@return string inputs
+---@return string prologue OpenCL C that declares the constants and `volume`
+local function declare_picture(pixel, real, border, axes, count, has_all_channels)
+  local inputs, constants, fills = { pixel .. " *pixels, int width, int height" }, {}, {}
+  local function declare(is_argument, declaration, constant)
+    if is_argument then
+      inputs[#inputs + 1] = declaration
+    else
+      constants[#constants + 1] = ("const %s = %s;"):format(declaration, constant)
     end
-    declare(axes == 3, "int depth", 1)
-    declare(is_all == 0, "int channels", count)
-    declare(is_all == 0, "int channel", 0)
-    local fills = {}
-    for channel = 1, count do
-      fills[channel] = "fill" .. channel
-      declare(border == "constant", ("%s fill%d"):format(operations.ctype(real), channel), 0)
-    end
-    inputs[#inputs + 1] = finder.inputs:gsub("%f[%w]C%f[%W]", coordinate)
-    local no_value = dtypes.facts(real).is_float and "NAN" or "0"
-    return elementwise {
-      name = "image sample",
-      inputs = table.concat(inputs, ", "),
-      outputs = result .. " *result",
-      preamble = picture.preamble(pixel, real, result, border) .. PREAMBLE:format(
-        method:upper(),
-        TAPS[method],
-        axes - 2,
-        count,
-        is_all == 1 and count or "channels",
-        no_value,
-        rows,
-        operations.ctype(coordinate),
-        offset
-      ) .. source_file "image/sample.cl",
-      body = ("%s\nconst Volume volume = {pixels + channel, width, height, depth, channels, {%s}};\n%s"):format(
-        table.concat(constants, " "),
-        table.concat(fills, ", "),
-        finder.code
-      ),
-    }
-  end)
+  end
+  declare(axes == 3, "int depth", 1)
+  declare(not has_all_channels, "int channels", count)
+  declare(not has_all_channels, "int channel", 0)
+  for channel = 1, count do
+    fills[channel] = "fill" .. channel
+    declare(border == "constant", operations.ctype(real) .. " " .. fills[channel], 0)
+  end
+  local prologue = "%s\nconst Volume volume = {pixels + channel, width, height, depth, channels, {%s}};\n"
+  return table.concat(inputs, ", "), prologue:format(table.concat(constants, " "), table.concat(fills, ", "))
 end
 
----@type table<lunacl.Finder, function>
-local kernels = {}
+--- Lists the arguments for the parameters that `declare_picture` declares.
+---@param source lunacl.Picture
+---@param pixels lunacl.Array
+---@param first integer the first channel to sample, from 0
+---@param count integer
+---@return table
+local function picture_arguments(source, pixels, first, count)
+  local sizes = source.sizes
+  local width, height, depth = sizes[#sizes], sizes[#sizes - 1], sizes[#sizes - 2]
+  local arguments = { pixels, width, height, depth } ---@type table
+  if count < source.channels then
+    arguments[#arguments + 1] = source.channels
+    arguments[#arguments + 1] = first
+  end
+  if source.border == "constant" then table.move(source.fill, first + 1, first + count, #arguments + 1, arguments) end
+  return arguments
+end
 
---- Samples a picture at the places that a locator finds.
+local kernel_for = memoize(
+  function(code, pixel, real, result, border, method, axes, count, has_all_channels, rows, offset, coordinate)
+    local inputs, prologue = declare_picture(pixel, real, border, axes, count, has_all_channels)
+    local definitions = PREAMBLE:format(
+      method:upper(),
+      TAPS[method],
+      axes - 2,
+      count,
+      has_all_channels and count or "channels",
+      dtypes.facts(real).is_float and "NAN" or "0",
+      rows,
+      operations.ctype(coordinate),
+      offset
+    )
+    return elementwise {
+      name = "image sample",
+      inputs = inputs .. ", " .. code.inputs:gsub("%f[%w]C%f[%W]", coordinate),
+      outputs = result .. " *result",
+      preamble = picture.preamble(pixel, real, result, border) .. definitions .. source_file "image/sample.cl",
+      body = prologue .. code.body,
+    }
+  end
+)
+
+--- Samples a picture at the positions that a mapping gives.
 ---@param source lunacl.Picture
 ---@param opts table
----@param locator lunacl.Locator
+---@param mapping lunacl.Mapping
 ---@return lunacl.Array
-function sample.run(source, opts, locator)
+function sample.run(source, opts, mapping)
   local method, margin = opts.method or "linear", 0
-  if opts.hardware then return hardware.sample(source, method, locator.coordinates(), locator.shape) end
+  if opts.hardware then return hardware.sample(source, method, mapping.coordinates(), mapping.shape) end
   if method == "spline" then
     source, margin = separable.spline_coefficients(source)
   end
-  local pixels, sizes, channels = source.pixels, source.sizes, source.channels
+  local pixels, channels = source.pixels, source.channels
   if not pixels.contiguous then pixels = pixels:copy() end
-  local queue, shape = pixels.queue, picture.result_shape(source, locator.shape)
-  local result, own = core.empty(queue, shape, source.result), locator.arguments(margin)
-  local offset = math.max(pixels.size, result.size) < 1 << 30 and "int" or "long"
-  kernels[locator.finder] = kernels[locator.finder] or kernels_for(locator.finder)
+  local result = core.empty(pixels.queue, picture.result_shape(source, mapping.shape), source.result)
+  local mapping_arguments = mapping.arguments(margin)
+  local offset_ctype = math.max(pixels.size, result.size) < 1 << 30 and "int" or "long"
 
   for first = 0, channels - 1, CHANNELS_AT_ONCE do
     local count = math.min(CHANNELS_AT_ONCE, channels - first)
-    local arguments = { pixels, sizes[#sizes], sizes[#sizes - 1], sizes[#sizes - 2] } ---@type table
-    if count < channels then table.move({ channels, first }, 1, 2, #arguments + 1, arguments) end
-    if source.border == "constant" then table.move(source.fill, first + 1, first + count, #arguments + 1, arguments) end
-    table.move(own, 1, #own, #arguments + 1, arguments)
-    table.insert(arguments, { out = result, shape = locator.extent })
-    local kernel = kernels[locator.finder](
+    local arguments = picture_arguments(source, pixels, first, count)
+    table.move(mapping_arguments, 1, #mapping_arguments, #arguments + 1, arguments)
+    table.insert(arguments, { out = result, shape = mapping.launch_shape })
+    local kernel = kernel_for(
+      mapping.code,
       pixels.dtype,
       source.real,
       source.result,
       source.border,
       method,
-      #sizes,
+      #source.sizes,
       count,
-      count == channels and 1 or 0,
-      tuning.settings(queue, "image").rows,
-      offset,
-      locator.dtype
+      count == channels,
+      tuning.settings(pixels.queue, "image").rows,
+      offset_ctype,
+      mapping.dtype
     )
     kernel(table.unpack(arguments))
   end
   return result
 end
 
----@type lunacl.Finder[]
+--- The code for coordinates that come as arrays, by number of axes.
+---@type table<integer, lunacl.MappingCode>
 local AT_POINTS = {
   [2] = {
     inputs = "C x, C y, int origin",
-    code = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height), position_of_fixed(0));",
+    body = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height), position_of_fixed(0));",
   },
   [3] = {
     inputs = "C x, C y, C z, int origin",
-    code = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height),"
+    body = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height),"
       .. " position_of(z, origin, depth));",
   },
 }
@@ -161,30 +184,30 @@ local AT_POINTS = {
 local function at_points(caller, a, axes, coordinates, given)
   local opts = options.read(caller, given, sample.OPTIONS)
   return picture.filter(caller, a, opts, function(source)
-    local locator = { finder = AT_POINTS[axes], shape = {}, dtype = "float32" }
+    local mapping = { code = AT_POINTS[axes], shape = {}, dtype = "float32" }
     for axis = 1, axes do
       local values = coordinates[axis]
       if type(values) == "number" or type(values) == "table" then values = operands.beside(a, values, "float64") end
       coordinates[axis] = options.check(caller, ("xyz"):sub(axis, axis), values, "array")
-      locator.shape = shapes.broadcast(caller, locator.shape, values.shape)
-      if operands.float_for(values) == "float64" then locator.dtype = "float64" end
+      mapping.shape = shapes.broadcast(caller, mapping.shape, values.shape)
+      if operands.float_for(values) == "float64" then mapping.dtype = "float64" end
     end
-    locator.extent = locator.shape
-    function locator.arguments(margin)
+    mapping.launch_shape = mapping.shape
+    function mapping.arguments(margin)
       coordinates[axes + 1] = (opts.origin or 1) - margin
       return coordinates
     end
-    function locator.coordinates()
+    function mapping.coordinates()
       for axis = 1, axes do
-        coordinates[axis] = core.cast(coordinates[axis], locator.dtype) - (opts.origin or 1)
+        coordinates[axis] = core.cast(coordinates[axis], mapping.dtype) - (opts.origin or 1)
       end
       return coordinates
     end
-    return sample.run(source, opts, locator)
+    return sample.run(source, opts, mapping)
   end, axes)
 end
 
---- The values at arrays of coordinates, which broadcast. Pixel `a[{y, x}]` has its centre at (x, y).
+--- Samples a picture at arrays of coordinates, which broadcast. Pixel `a[{y, x}]` has its centre at (x, y).
 ---@param a lunacl.Array
 ---@param x lunacl.Array|number|lunacl.List
 ---@param y lunacl.Array|number|lunacl.List
@@ -194,7 +217,7 @@ function sample.sample(a, x, y, given)
   return at_points("sample", a, 2, { x, y }, given)
 end
 
---- As `sample`, for an array of shape {depth, height, width} or {depth, height, width, channels}.
+--- Works like `sample`, for an array of shape {depth, height, width} or {depth, height, width, channels}.
 ---@param volume lunacl.Array
 ---@param x lunacl.Array|number|lunacl.List
 ---@param y lunacl.Array|number|lunacl.List

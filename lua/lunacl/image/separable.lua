@@ -12,13 +12,13 @@ local tuning = require "lunacl.launch.tuning"
 
 local separable = {}
 
---- Result j is the sum of `taps` pixels from `firsts[j]`, times the weights from `j * step`.
+--- A filter along one axis. Result j is a weighted sum of `taps` pixels.
 ---@class lunacl.Pass
 ---@field axis integer
----@field firsts lunacl.Array
----@field weights lunacl.Array
+---@field firsts lunacl.Array the index of the first pixel for each result
+---@field weights lunacl.Array those of result j start at `j * step`
 ---@field taps integer
----@field step integer
+---@field step integer 0 if all results share their weights
 
 local kernel_for = memoize(function(pixel, real, result, border, lanes)
   return elementwise {
@@ -33,7 +33,7 @@ local kernel_for = memoize(function(pixel, real, result, border, lanes)
       lanes,
       source_file "image/pass.cl"
     ),
-    -- The last block steps back to stay within the line.
+    -- The last block overlaps the one before it, so that it stays within the line.
     body = [[
       const long start = LESSER(block * LANES, inner - LANES);
       filter_line(pixels + line * size * inner + start, size, inner, firsts[j], weights + j * step, taps, fills,
@@ -59,7 +59,7 @@ local function run_pass(source, pixels, pass, result)
   return kernel_for(pixels.dtype, source.real, result, source.border, lanes)(
     pixels,
     pass.weights,
-    picture.reals(source, source.fill),
+    picture.as_reals(source, source.fill),
     pass.firsts,
     core.positions(queue, { outer, 1, 1 }),
     core.positions(queue, { count, 1 }),
@@ -74,60 +74,61 @@ local function run_pass(source, pixels, pass, result)
   )
 end
 
---- A running sum of floats over some thousands of pixels drifts by levels of 16 bits.
-local LONGEST_FLOAT_REACH = 256
+--- A float32 sum over thousands of pixels drifts by whole levels of a 16-bit picture.
+local LARGEST_FLOAT32_RADIUS = 256
 
---- The picture, to be worked in doubles if a filter gathers very many of its pixels into one.
+--- Switches the computation to the device's widest floats if the filter's radius is very large.
 ---@param source lunacl.Picture
----@param reach number
+---@param radius number
 ---@return lunacl.Picture
-function separable.for_reach(source, reach)
-  if reach <= LONGEST_FLOAT_REACH then return source end
+function separable.widen_for_radius(source, radius)
+  if radius <= LARGEST_FLOAT32_RADIUS then return source end
   return options.merge(source, { real = dtypes.widest_float(source.pixels.queue.device) })
 end
 
---- Rounds once, after the last pass.
+--- Runs the passes in order. Only the last one rounds to the result's dtype.
 ---@param source lunacl.Picture
 ---@param passes lunacl.Pass[]
 ---@return lunacl.Array
 function separable.run(source, passes)
   local pixels = source.pixels
   if #passes == 0 then return picture.round_to(pixels, source.result):eval() end
-  for place, pass in ipairs(passes) do
-    local filtered = run_pass(source, pixels, pass, place == #passes and source.result or source.real)
-    if place > 1 then pixels:release() end
+  for index, pass in ipairs(passes) do
+    local filtered = run_pass(source, pixels, pass, index == #passes and source.result or source.real)
+    if index > 1 then pixels:release() end
     pixels = filtered
   end
   return pixels
 end
 
---- A pass with the same weights everywhere, centred, that reaches `margin` pixels past each end.
+--- Makes a pass with the same centred weights everywhere. Its result extends `margin` pixels past each end.
 ---@param source lunacl.Picture
 ---@param axis integer
----@param weights number[] an odd number that add up to 1
+---@param weights number[] an odd number of weights, which add up to 1
 ---@param margin integer
 ---@return lunacl.Pass
-function separable.uniform(source, axis, weights, margin)
+function separable.convolution_pass(source, axis, weights, margin)
   local firsts = core.positions(source.pixels.queue, source.sizes[axis] + 2 * margin) - (margin + #weights // 2)
-  return { axis = axis, firsts = firsts, weights = picture.reals(source, weights), taps = #weights, step = 0 }
+  return { axis = axis, firsts = firsts, weights = picture.as_reals(source, weights), taps = #weights, step = 0 }
 end
 
---- How far a border with no period is carried before its spline is taken as flat.
+--- A border that does not repeat is padded by this many pixels, beyond which its spline is treated as flat.
 local SPLINE_MARGIN = 12
 
---- The B-spline coefficients that interpolate a picture, and the margin that they have gained.
+--- Computes the B-spline coefficients that interpolate a picture, as SciPy's `spline_filter` does.
 ---@param source lunacl.Picture
 ---@return lunacl.Picture
----@return integer margin
+---@return integer margin the pixels of padding on each side
 function separable.spline_coefficients(source)
   local margin = (source.border == "clamp" or source.border == "constant") and SPLINE_MARGIN or 0
-  local radius = source.real == "float64" and 28 or 13 -- where the weights fall below rounding
+  -- Beyond this radius, the weights are smaller than the rounding error.
+  local radius = source.real == "float64" and 28 or 13
   local weights, passes, sizes = {}, {}, {}
   for k = -radius, radius do
     weights[#weights + 1] = math.sqrt(3) * (math.sqrt(3) - 2) ^ math.abs(k)
   end
   for axis, size in ipairs(source.sizes) do
-    passes[axis], sizes[axis] = separable.uniform(source, axis, weights, margin), size + 2 * margin
+    passes[axis], sizes[axis] = separable.convolution_pass(source, axis, weights, margin), size + 2 * margin
   end
   local pixels = separable.run(options.merge(source, { result = source.real }), passes)
   return options.merge(source, { pixels = pixels, sizes = sizes }), margin

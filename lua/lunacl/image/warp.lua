@@ -1,4 +1,4 @@
---- Pictures moved by a matrix: `warp`, `rotate` and `shift`.
+--- Implements `warp`, `rotate` and `shift`, which transform a picture by a matrix.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -17,7 +17,7 @@ local warp = {}
 local WARP_OPTIONS = options.merge(sample.OPTIONS, { width = "positive", height = "positive", inverse = "boolean" })
 local ROTATE_OPTIONS = options.merge(sample.OPTIONS, { expand = "boolean" })
 
---- A work-item makes ROWS pixels of a column. The last ones may repeat the bottom row.
+--- Each work-item computes ROWS pixels of one column. Rows past the bottom recompute the bottom row.
 local EACH_ROW = [[
 #if TAPS <= 2
 #pragma unroll
@@ -30,19 +30,19 @@ local EACH_ROW = [[
     sample_to((Offset)row * columns + column, x, y, position_of_fixed(0));
   }]]
 
---- In fixed point, an affine map is as exact as floats need at any size, and takes no doubles.
----@type lunacl.Finder
+--- Affine maps use 32.32 fixed point, which is accurate enough at any picture size and needs no doubles.
+---@type lunacl.MappingCode
 local AFFINE = {
   inputs = "int column, int band, int columns, int rows, long xx, long xy, long x0, long yx, long yy, long y0",
-  code = EACH_ROW:format [[
+  body = EACH_ROW:format [[
     const Position x = position_of_fixed(xx * column + x0 + xy * (uint)row);
     const Position y = position_of_fixed(yx * column + y0 + yy * (uint)row);]],
 }
 
----@type lunacl.Finder
+---@type lunacl.MappingCode
 local PERSPECTIVE = {
   inputs = "int column, int band, int columns, int rows, C xx, C xy, C x0, C yx, C yy, C y0, C wx, C wy, C w0",
-  code = EACH_ROW:format [[
+  body = EACH_ROW:format [[
     const Coordinate w = wx * column + wy * row + w0;
     const Position x = position_of((xx * column + xy * row + x0) / w, 0, width);
     const Position y = position_of((yx * column + yy * row + y0) / w, 0, height);]],
@@ -51,11 +51,11 @@ local PERSPECTIVE = {
 ---@param a lunacl.Matrix
 ---@param b lunacl.Matrix
 ---@return lunacl.Matrix
-local function times(a, b)
+local function multiply(a, b)
   local product, first, second, third = {}, b[1], b[2], b[3]
-  for place, row in ipairs(a) do
+  for index, row in ipairs(a) do
     local x, y, z = row[1], row[2], row[3]
-    product[place] = {
+    product[index] = {
       x * first[1] + y * second[1] + z * third[1],
       x * first[2] + y * second[2] + z * third[2],
       x * first[3] + y * second[3] + z * third[3],
@@ -71,7 +71,7 @@ local function translation(dx, dy)
   return { { 1.0, 0.0, dx }, { 0.0, 1.0, dy }, { 0.0, 0.0, 1.0 } }
 end
 
---- Whether what is left of the determinant is no more than the rounding of its terms.
+--- Whether the determinant is no larger than the rounding error of its terms.
 ---@param m lunacl.Matrix
 ---@return boolean
 local function is_singular(m)
@@ -84,7 +84,7 @@ local function is_singular(m)
   return determinant ~= determinant or math.abs(determinant) <= 1e-14 * scale
 end
 
---- Up to a factor, which changes no map.
+--- Returns the adjugate, which is the inverse up to a factor. A factor does not change a projective map.
 ---@param m lunacl.Matrix
 ---@return lunacl.Matrix
 local function inverted(m)
@@ -98,7 +98,21 @@ local function inverted(m)
   return cofactors
 end
 
---- Samples a picture at `matrix` times each pixel of the result, both counted from 0.
+--- Whether a map is affine, and its coordinates over a result of this shape fit in fixed point.
+---@param matrix lunacl.Matrix
+---@param shape integer[]
+---@return boolean
+local function fits_fixed_point(matrix, shape)
+  local last = matrix[3]
+  local fits = last[1] == 0 and last[2] == 0
+  for row = 1, 2 do
+    local largest = math.abs(matrix[row][1]) * shape[2] + math.abs(matrix[row][2]) * shape[1] + math.abs(matrix[row][3])
+    fits = fits and largest < 2 ^ 29 * math.abs(last[3])
+  end
+  return fits
+end
+
+--- Samples a picture where `matrix` maps each pixel of the result. Both count their pixels from 0.
 ---@param source lunacl.Picture
 ---@param opts table
 ---@param matrix lunacl.Matrix
@@ -106,18 +120,18 @@ end
 ---@return lunacl.Array
 function warp.resample(source, opts, matrix, shape)
   local queue, last = source.pixels.queue, matrix[3]
-  local is_affine = last[1] == 0 and last[2] == 0 and source.real ~= "float64"
-  for row = 1, 2 do
-    local reach = math.abs(matrix[row][1]) * shape[2] + math.abs(matrix[row][2]) * shape[1] + math.abs(matrix[row][3])
-    is_affine = is_affine and reach < 2 ^ 29 * math.abs(last[3])
-  end
+  local is_affine = source.real ~= "float64" and fits_fixed_point(matrix, shape)
   local bands = shapes.pieces(shape[1], tuning.settings(queue, "image").rows)
-  local locator = { finder = is_affine and AFFINE or PERSPECTIVE, shape = shape, extent = { bands, shape[2] } }
-  locator.dtype = is_affine and "float32" or dtypes.widest_float(queue.device)
+  local mapping = {
+    code = is_affine and AFFINE or PERSPECTIVE,
+    dtype = is_affine and "float32" or dtypes.widest_float(queue.device),
+    shape = shape,
+    launch_shape = { bands, shape[2] },
+  }
   local columns = core.positions(queue, shape[2])
-  function locator.arguments(margin)
+  function mapping.arguments(margin)
     local arguments = { columns, core.positions(queue, { bands, 1 }), shape[2], shape[1] } ---@type table
-    local moved = margin > 0 and times(translation(margin, margin), matrix) or matrix
+    local moved = margin > 0 and multiply(translation(margin, margin), matrix) or matrix
     for row = 1, is_affine and 2 or 3 do
       for _, entry in ipairs(moved[row]) do
         arguments[#arguments + 1] = is_affine and math.floor(entry / last[3] * 2 ^ 32 + 0.5) or entry
@@ -125,26 +139,25 @@ function warp.resample(source, opts, matrix, shape)
     end
     return arguments
   end
-  function locator.coordinates()
+  function mapping.coordinates()
     local rows = core.positions(queue, { shape[1], 1 })
     local function along(row)
       return columns * row[1] + rows * row[2] + row[3]
     end
     return { along(matrix[1]) / along(last), along(matrix[2]) / along(last) }
   end
-  return sample.run(source, opts, locator)
+  return sample.run(source, opts, mapping)
 end
 
 ---@param given any
 ---@return lunacl.Matrix
 local function read_matrix(given)
   local rows = core.kind(given) == "array" and given.size <= 9 and given:totable() or core.check_list(given)
-  local is_list = type(rows) == "table" and (#rows == 2 or #rows == 3)
+  local expected = "warp: the matrix must be 2 or 3 rows of 3 numbers, as in { { 1, 0, dx }, { 0, 1, dy } }"
+  if type(rows) ~= "table" or #rows < 2 or #rows > 3 then fail(expected) end
   local matrix = translation(0, 0)
-  for row = 1, is_list and #rows or 1 do
-    if not is_list or type(rows[row]) ~= "table" or #core.check_list(rows[row]) ~= 3 then
-      fail "warp: the matrix must be 2 or 3 rows of 3 numbers, as in { { 1, 0, dx }, { 0, 1, dy } }"
-    end
+  for row = 1, #rows do
+    if type(rows[row]) ~= "table" or #core.check_list(rows[row]) ~= 3 then fail(expected) end
     for column = 1, 3 do
       matrix[row][column] = check("warp", "each entry of the matrix", rows[row][column], "finite") + 0.0
     end
@@ -152,7 +165,7 @@ local function read_matrix(given)
   return matrix
 end
 
---- The picture moved by a matrix from source (x, y) to result, or with `inverse` the other way.
+--- Transforms a picture by a matrix that maps source (x, y) to result, or with `inverse` the other way.
 ---@param a lunacl.Array
 ---@param matrix number[][]|lunacl.Array 2 × 3 for an affine map, 3 × 3 for a perspective one
 ---@param given? lunacl.WarpOptions
@@ -161,24 +174,20 @@ function warp.warp(a, matrix, given)
   local opts = options.read("warp", given, WARP_OPTIONS)
   local forward, origin = read_matrix(matrix), opts.origin or 1
   if is_singular(forward) then fail "warp: the matrix is singular" end
-  local from_zero = opts.inverse and forward or inverted(forward)
-  if origin == 1 then from_zero = times(translation(-1, -1), times(from_zero, translation(1, 1))) end
+  local to_source = opts.inverse and forward or inverted(forward)
+  if origin == 1 then to_source = multiply(translation(-1, -1), multiply(to_source, translation(1, 1))) end
   return picture.filter("warp", a, opts, function(source)
     local height = picture.check_side("warp", "height", opts.height or source.sizes[1])
-    return warp.resample(
-      source,
-      opts,
-      from_zero,
-      { height, picture.check_side("warp", "width", opts.width or source.sizes[2]) }
-    )
+    local width = picture.check_side("warp", "width", opts.width or source.sizes[2])
+    return warp.resample(source, opts, to_source, { height, width })
   end)
 end
 
---- Exact at right angles.
+--- Returns the cosine and sine of an angle. Both are exact at multiples of 90 degrees.
 ---@param degrees number
 ---@return number cosine
 ---@return number sine
-local function turn(degrees)
+local function cos_sin(degrees)
   local rest = math.rad(degrees % 90)
   local cosine, sine = math.cos(rest), math.sin(rest)
   for _ = 1, degrees % 360 // 90 do
@@ -187,14 +196,15 @@ local function turn(degrees)
   return cosine, sine
 end
 
---- Turned anticlockwise about its centre. With `expand` the result holds all of it.
+--- Rotates a picture anticlockwise about its centre. With `expand`, the result grows to hold all of it.
 ---@param a lunacl.Array
 ---@param degrees number
 ---@param given? lunacl.SampleOptions|{expand: boolean?}
 ---@return lunacl.Array
 function warp.rotate(a, degrees, given)
   local opts = options.read("rotate", given, ROTATE_OPTIONS)
-  local cosine, sine = turn(check("rotate", "the angle", degrees, "finite") % 360 % 360)
+  -- A tiny negative angle modulo 360 rounds to 360 itself, which the second modulo turns into 0.
+  local cosine, sine = cos_sin(check("rotate", "the angle", degrees, "finite") % 360 % 360)
   return picture.filter("rotate", a, opts, function(source)
     local height, width = table.unpack(source.sizes)
     local shape = source.sizes
@@ -202,15 +212,15 @@ function warp.rotate(a, degrees, given)
       local c, s = math.abs(cosine), math.abs(sine)
       shape = { math.floor(height * c + width * s + 0.5), math.floor(width * c + height * s + 0.5) }
     end
-    local about_zero = times(
+    local about_zero = multiply(
       { { cosine, -sine, 0 }, { sine, cosine, 0 }, { 0, 0, 1 } },
       translation((1 - shape[2]) / 2, (1 - shape[1]) / 2)
     )
-    return warp.resample(source, opts, times(translation((width - 1) / 2, (height - 1) / 2), about_zero), shape)
+    return warp.resample(source, opts, multiply(translation((width - 1) / 2, (height - 1) / 2), about_zero), shape)
   end)
 end
 
---- Moved right by `dx` and down by `dy` pixels.
+--- Shifts a picture right by `dx` and down by `dy` pixels.
 ---@param a lunacl.Array
 ---@param dx number
 ---@param dy number
