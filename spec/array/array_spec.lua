@@ -66,7 +66,7 @@ describe("making arrays", function()
     fails(function() cl.frombuffer(buffer:sub(1, 4), "int32") end, "offset 1", "aligned")
   end)
 
-  it("refuses what is not an array's worth", function()
+  it("refuses input that makes no array", function()
     fails(function() cl.array { { 1, 2 }, { 3 } } end, "2")
     fails(function() cl.array { 1, "2" } end, "2")
     fails(function() cl.zeros(-1) end, "-1")
@@ -95,7 +95,7 @@ describe("views", function()
 
   it("write through to their parent", function()
     m:transpose()[3] = { 30, 60 }
-    m:flip(2):flatten()[1] = -1 -- no view can be this, so it is a copy
+    m:flip(2):flatten()[1] = -1 -- No view can flatten this, so the write goes to a copy.
     m:reshape({ 3, -1 })[{ 1, 2 }] = 20
     same({ { 1, 20, 30 }, { 4, 5, 60 } }, m)
   end)
@@ -125,7 +125,7 @@ describe("views", function()
     fails(function() bytes[{ { 2, 5 } }]:view "int32" end, "aligned")
   end)
 
-  it("mind each operand's layout", function()
+  it("respect each operand's layout", function()
     local n = cl.array { { 0, 1 }, { 0, 0 } }
     same({ { 0, 2 }, { 0, 0 } }, n + n:transpose():copy():transpose())
   end)

@@ -1,4 +1,4 @@
--- SEEDS=1-500 runs these long.
+-- Checks random programs against NumPy and against unfused evaluation. Set SEEDS=1-500 for a long run.
 
 local cl = require "lunacl"
 local support = require "support"
@@ -26,7 +26,7 @@ local function check(a, dtype, shape, expected, errors)
   end
 end
 
---- What programs.py must know of the device.
+--- Describes what programs.py needs to know about the device.
 local function limitations()
   local has_denormals = table.concat(cl.current().device.single_fp_config, " "):find "denorm"
   return table.concat({
@@ -56,7 +56,7 @@ describe("random programs", function()
       local bytes = support.read(path "data")
       local function data(offset, size) return bytes:sub(offset + 1, offset + size) end
       for seed, program in text:gmatch "%-%-%[%[(%d+)%]%]([^\f]*)" do
-        -- A CPU runs a GPU's kernels for some seeds, since their thresholds differ.
+        -- For some seeds, a CPU runs the kernels meant for GPUs, because those have different thresholds.
         tuning.force(seed % 4 == 0 and "gpu" or nil)
         local works, problem = xpcall(assert(load(program, "=program")), debug.traceback, cl, check, data)
         if not works then

@@ -1,4 +1,4 @@
--- Values at the ends of their types, where the plain formula goes wrong though the result fits.
+-- Tests values near the limits of their dtypes, where the plain formula fails although the result fits.
 
 local cl = require "lunacl"
 local support = require "support"

@@ -11,14 +11,14 @@ end
 
 support.each_variant("selection", function()
   it("keeps what a mask picks, in order", function()
-    local values, kept, rest, places = support.integers(LONG, 0, 99), {}, {}, {}
+    local values, kept, rest, indices = support.integers(LONG, 0, 99), {}, {}, {}
     for k, value in ipairs(values) do
       table.insert(value < 20 and kept or rest, value)
-      if value < 20 then table.insert(places, k) end
+      if value < 20 then table.insert(indices, k) end
     end
     local a = cl.array(values, "int32")
     local mask = a:lt(20):eval()
-    same({ kept, rest, places }, tables(a[mask], select(2, a:partition(mask)), mask:nonzero()))
+    same({ kept, rest, indices }, tables(a[mask], select(2, a:partition(mask)), mask:nonzero()))
   end)
 
   it("counts and weighs bins, few or many", function()
@@ -80,7 +80,7 @@ describe("indices", function()
 end)
 
 describe("searching and grouping", function()
-  it("finds places in a sorted array", function()
+  it("finds insertion points in a sorted array", function()
     local sorted, wanted = cl.array { 1, 2, 2, 5, 0 / 0 }, cl.array { 0, 2, 9, 0 / 0 }
     same(
       { { 1, 2, 5, 5 }, { 1, 4, 5, 6 } },
@@ -130,7 +130,7 @@ describe("kernels that look back at other groups", function()
   local tuning = require "lunacl.launch.tuning"
   lazy_teardown(function() tuning.force(nil) end)
 
-  it("are right if they never hear from one", function()
+  it("are right even if no other group's result arrives", function()
     tuning.force "gpu"
     for _, primitive in ipairs { "chain", "compact", "sort" } do
       local settings = tuning.settings(cl.current(), primitive) or {}

@@ -79,7 +79,7 @@ describe("image files", function()
     assert.matches("%.png", select(2, cl.image.save(path "a.gif", noise({ 1, 1 }, "uint8"))))
   end)
 
-  -- Each line that the reference prints is a file and the file of its samples.
+  -- Each line that the reference script prints names a picture file and a file of its expected samples.
   local function check_against_reference(arguments, least, tolerance)
     local listing, status =
       support.shell(("%s spec/support/pictures.py %s %s"):format(python, support.quote(path ""), arguments))

@@ -27,7 +27,7 @@ describe("matmul", function()
 
   it_multiplies("multiplies matrices, views and expressions", function()
     local a, b = cl.array(matrix(40, 70), "float32"), cl.array(matrix(70, 33), "float32")
-    cl.full({ 40, 33 }, 0 / 0):eval():release() -- the result may get this memory
+    cl.full({ 40, 33 }, 0 / 0):eval():release() -- Leave NaNs in the pool, where the result may reuse them.
     for _, pair in ipairs {
       { a, b },
       { b:transpose(), a:transpose() },
@@ -62,13 +62,13 @@ describe("matmul", function()
   support.it_if(support.has_float64 and has_groups, "float64 and large groups")(
     "multiplies complex doubles, after the work of another queue",
     function()
-      local gate, other = cl.user_event(), cl.queue { out_of_order = true }
+      local user_event, other = cl.user_event(), cl.queue { out_of_order = true }
       local b = cl.zeros({ 2, 2 }, { dtype = "complex128", queue = other })
       local a = cl.array({ { { 0, 1 }, { 2, 0 } }, { { 0, 0 }, { 1, 1 } } }, "complex128")
-      other:barrier { gate }
+      other:barrier { user_event }
       b:set(a)
       local square = cl.matmul(a, b)
-      gate:complete()
+      user_event:complete()
       same({ { { -1, 0 }, { 2, 4 } }, { { 0, 0 }, { 0, 2 } } }, square)
     end
   )
@@ -81,7 +81,7 @@ describe("matmul", function()
     end
   end)
 
-  -- llvmpipe gives every command the same times.
+  -- This needs a driver whose profiling times differ from one command to the next.
   support.it_if(has_groups and not support.is_llvmpipe, "large groups and a clock")(
     "shows its time in a profile",
     function()
@@ -126,11 +126,11 @@ describe("matmul", function()
   end)
 end)
 
-describe("matmul beside NumPy", function()
+describe("matmul compared with NumPy", function()
   local python, path = support.find_python(), support.scratch()
   local generator = cl.random.new(5)
 
-  --- Small whole numbers, so that every order of summing gives the same result.
+  --- Draws small whole numbers, so that every order of summing gives the same result.
   local function draw(...) return generator:integers({ ... }, -3, 3, "int8"):astype("float32"):eval() end
 
   local function compare(cases)
@@ -145,7 +145,7 @@ describe("matmul beside NumPy", function()
     end
   end
 
-  --- Operands that lie at an offset, are broadcast, have gaps between them, or are transposed.
+  --- Returns operands that lie at an offset, are broadcast, have gaps between them, or are transposed.
   local function layouts(rows, inner, columns)
     local a, b = draw(3, rows, inner), draw(3, inner, columns)
     return {
@@ -173,22 +173,22 @@ describe("matmul beside NumPy", function()
   end)
 
   it_compares_large("behind a user event, where large products are cut into small ones", function()
-    local function gated(a, b)
-      local gate = cl.user_event()
-      cl.current():barrier(gate)
+    local function behind_user_event(a, b)
+      local user_event = cl.user_event()
+      cl.current():barrier(user_event)
       local result = a:matmul(b)
-      gate:complete()
+      user_event:complete()
       return result
     end
     compare {
-      { draw(1000, 1100):transpose(), draw(1000, 1200), gated },
-      { draw(1500, 1000), draw(1100, 1000):transpose(), gated },
+      { draw(1000, 1100):transpose(), draw(1000, 1200), behind_user_event },
+      { draw(1500, 1000), draw(1100, 1000):transpose(), behind_user_event },
     }
     local output = support.script [[
-      local m, gate = cl.ones { 1000, 1100 }, cl.user_event()
-      cl.current():barrier(gate)
+      local m, user_event = cl.ones { 1000, 1100 }, cl.user_event()
+      cl.current():barrier(user_event)
       m:transpose():matmul(m)
-      gate:fail()
+      user_event:fail()
       print((pcall(cl.finish)), cl.ones(3):sum())]]
     assert.equal("false\t3.0\n", output)
   end)
