@@ -187,7 +187,9 @@ local function at_points(caller, a, axes, coordinates, given)
     local mapping = { code = AT_POINTS[axes], shape = {}, dtype = "float32" }
     for axis = 1, axes do
       local values = coordinates[axis]
-      if type(values) == "number" or type(values) == "table" then values = operands.beside(a, values, "float64") end
+      if type(values) == "number" or type(values) == "table" then
+        values = operands.check_real(caller, operands.beside(a, values, "float64"))
+      end
       coordinates[axis] = options.check(caller, ("xyz"):sub(axis, axis), values, "array")
       mapping.shape = shapes.broadcast(caller, mapping.shape, values.shape)
       if operands.float_for(values) == "float64" then mapping.dtype = "float64" end
