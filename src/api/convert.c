@@ -4,6 +4,7 @@
 #include "memory/collector.h"
 #include "memory/host.h"
 #include "memory/transfer.h"
+#include "runtime/queue_object.h"
 #include "types/nested.h"
 #include "types/value.h"
 
@@ -12,10 +13,10 @@ enum { SPARE_BYTES = 256 * 1024 };
 
 static cl_int send(Array *array, Host *host) {
   Request request = {0};
-  host_lend(host, READ, &request);
-  return host_lent(host, &request,
-                   transfer_write(array->queue, array->storage->block, 0, host_bytes(host),
-                                  host->data, &request));
+  host_begin_transfer(host, READ, &request);
+  return host_end_transfer(host, &request,
+                           transfer_write(array->queue, array->storage->block, 0, host_bytes(host),
+                                          host->data, &request));
 }
 
 static Array *upload(lua_State *L, Queue *queue, Host *host, const Shape *shape) {
@@ -74,14 +75,14 @@ static void read_span(lua_State *L, const Array *array, void *data) {
 
 /* Pushes the array itself if it is contiguous, and else a contiguous copy. */
 static Array *push_contiguous(lua_State *L, Array *array) {
-  array_store(L, array);
+  array_evaluate(L, array);
   if (layout_is_contiguous(&array->layout)) return array_view(L, array, &array->layout);
   return array_copy(L, array);
 }
 
 void array_push_values(lua_State *L, Array *array) {
   int top = lua_gettop(L);
-  array_store(L, array);
+  array_evaluate(L, array);
   Span span = layout_span(&array->layout);
   bool is_sparse = span.end - span.begin > 2 * layout_bytes(&array->layout) + SPARE_BYTES;
   if (is_sparse) {
@@ -112,7 +113,7 @@ int l_array_item(lua_State *L) {
   if (shape_size(&array->layout.shape) != 1)
     fail(L, "item needs an array of one element, got shape %s",
          shape_describe(L, &array->layout.shape));
-  array_store(L, array);
+  array_evaluate(L, array);
   Array element = *array;
   element.layout.shape.ndim = 0;
   array_push_values(L, &element);
@@ -140,10 +141,10 @@ static int l_tohost(lua_State *L) {
   } else {
     Request request = {0};
     host->history.contents = NO_VALUES;
-    host_lend(host, WRITE, &request);
+    host_begin_transfer(host, WRITE, &request);
     cl_int status = transfer_read(array->queue, array->storage->block, (size_t)array->layout.offset,
                                   host_bytes(host), host->data, &request);
-    check_status(L, host_lent(host, &request, status), "read the array");
+    check_status(L, host_end_transfer(host, &request, status), "read the array");
   }
   object_release(L, 3);
   return 1;

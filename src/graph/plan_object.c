@@ -4,20 +4,30 @@
 
 #include "graph/evaluate.h"
 #include "graph/generated_kernel.h"
-#include "memory/collector.h"
+#include "runtime/queue_object.h"
 #include "types/value.h"
 
-/* A plan is large, and would hurry the collector; so it lies outside Lua, and one is recycled. */
-static void drop(void *self) {
-  Plan *plan = *(Plan **)self;
-  if (!plan) return;
-  State *state = plan->queue->state;
-  plan_drop(plan);
-  free(state->spare_plan);
-  state->spare_plan = plan;
+/* A plan is large, and would make the collector run more often, so it is allocated outside Lua.
+   The last one that was released is kept for reuse. */
+static Plan **spare_plan(lua_State *L) {
+  static const char key = 0;
+  return state_part(L, &key, sizeof(Plan *));
 }
 
-static const Kind plan_kind = {.name = "plan", .size = sizeof(Plan *), .drop = drop};
+typedef struct {
+  Plan *plan;
+  Plan **spare;
+} PlanObject;
+
+static void drop(void *self) {
+  PlanObject *object = self;
+  if (!object->plan) return;
+  plan_drop(object->plan);
+  free(*object->spare);
+  *object->spare = object->plan;
+}
+
+static const Kind plan_kind = {.name = "plan", .size = sizeof(PlanObject), .drop = drop};
 
 /* Inputs come first, so the count is this one's place in the request's `dtypes`. */
 static void add_number(lua_State *L, PlanRequest *request) {
@@ -31,8 +41,8 @@ static void add_number(lua_State *L, PlanRequest *request) {
 }
 
 static void add_array(lua_State *L, PlanRequest *request, Role role) {
-  if (request->count == MAX_PLAN_ARRAYS)
-    fail(L, "a kernel takes at most %d inputs and outputs", MAX_PLAN_ARRAYS);
+  if (request->count == MAX_REQUEST_ARRAYS)
+    fail(L, "a kernel takes at most %d inputs and outputs", MAX_REQUEST_ARRAYS);
   if (role == ROLE_INPUT && lua_type(L, -1) == LUA_TNUMBER) {
     add_number(L, request);
     return;
@@ -40,7 +50,7 @@ static void add_array(lua_State *L, PlanRequest *request, Role role) {
   Array *array = array_check(L, -1);
   const Shape *shape = &array->layout.shape;
   array_check_context(L, array, request->queue);
-  if (role == ROLE_OUTPUT || role == ROLE_TARGET) array_check_writable(L, array);
+  if (role == ROLE_OUTPUT || role == ROLE_WHOLE_OUTPUT) array_check_writable(L, array);
   bool fits = role == ROLE_INPUT    ? shape_fits(shape, &request->shape)
               : role == ROLE_OUTPUT ? shape_equal(shape, &request->shape)
                                     : layout_is_contiguous(&array->layout);
@@ -78,7 +88,7 @@ void plan_read_request(lua_State *L, PlanRequest *request, int *order) {
   request->row_length = lua_tointeger(L, -1);
   lua_getfield(L, 1, "in_place");
   request->in_place = lua_toboolean(L, -1);
-  for (Role role = ROLE_INPUT; role <= ROLE_TARGET; role++) {
+  for (Role role = ROLE_INPUT; role <= ROLE_WHOLE_OUTPUT; role++) {
     if (lua_getfield(L, 1, lists[role]) == LUA_TNIL) continue;
     for (lua_Integer i = 1; lua_geti(L, -1, i) != LUA_TNIL; i++) {
       add_array(L, request, role);
@@ -93,50 +103,34 @@ static int l_plan(lua_State *L) {
   int order[MAX_AXES];
   PlanRequest request = {0};
   plan_read_request(L, &request, order);
-  evaluate_settle(L, &request);
-  Plan **self = object_new(L, &plan_kind);
-  State *state = request.queue->state;
-  Plan *plan = *self = state->spare_plan ? state->spare_plan : malloc(sizeof *plan);
-  state->spare_plan = NULL;
+  materialize_shared_nodes(L, &request);
+  PlanObject *object = object_new(L, &plan_kind);
+  Plan **spare = object->spare = spare_plan(L);
+  Plan *plan = object->plan = *spare ? *spare : malloc(sizeof *plan);
+  *spare = NULL;
   if (!plan) fail(L, "not enough memory");
   check_status(L, plan_build(plan, &request), "plan the expression");
   lua_pushlstring(L, plan->signature, plan->signature_length);
   return 2;
 }
 
-/* (routine, groups, plan, scratch arrays and integers...) gives false if the device refused a
-   group of that size. */
+/* (plan, {kernel, groups, arguments}) gives false if the device refused a work-group that large. */
 static int l_run(lua_State *L) {
-  Routine *routine = routine_check(L, 1);
-  size_t groups = check_size(L, 2, "groups");
-  Plan *plan = *(Plan **)object_check(L, 3, &plan_kind);
-  Extra extras[MAX_EXTRAS] = {0};
-  int count = lua_gettop(L) - 3;
-  luaL_argcheck(L, count <= MAX_EXTRAS, MAX_EXTRAS + 4, "too many arguments");
-  for (int i = 0; i < count; i++) {
-    if (lua_isinteger(L, 4 + i)) {
-      extras[i].number = lua_tointeger(L, 4 + i);
-      continue;
-    }
-    const Array *scratch = array_check(L, 4 + i);
-    luaL_argcheck(L, scratch->storage && scratch->layout.offset == 0, 4 + i, "not scratch memory");
-    extras[i].storage = scratch->storage;
-  }
-  for (int i = 0; i < plan->stream_count; i++) {
-    const Storage *storage = plan->streams[i].storage;
-    if (storage && storage->block->snapshots)
-      memory_make_room(L, plan->queue, storage->block->size);
-  }
-  cl_int status;
-  WITH_RECOVERY(L, status, routine_run(routine, groups, plan, extras, count));
-  if (status != CL_SUCCESS && !routine_was_refused(routine, status))
-    check_status(L, status, lua_pushfstring(L, "launch '%s'", routine->label));
-  lua_pushboolean(L, status == CL_SUCCESS);
+  Plan *plan = ((PlanObject *)object_check(L, 1, &plan_kind))->plan;
+  KernelLaunch given;
+  kernel_launch_read(L, 2, &given);
+  cl_int status = generated_kernel_launch(L, &given, plan);
+  lua_pushboolean(L, generated_kernel_has_run(L, given.kernel, status));
   return 1;
+}
+
+void plan_close(lua_State *L) {
+  free(*spare_plan(L));
 }
 
 void plan_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"plan", l_plan}, {"run", l_run}, {NULL, NULL}};
+  spare_plan(L);
   luaL_setfuncs(L, functions, 0);
-  object_register(L, &plan_kind);
+  object_register(L, &plan_kind, NULL);
 }

@@ -1,16 +1,17 @@
 #include "linalg/matmul.h"
 
 #include "graph/evaluate.h"
-#include "graph/generated_kernel.h"
+#include "graph/launch.h"
 #include "linalg/clblast.h"
-#include "memory/collector.h"
 
 /* What the calls for one product share. */
 typedef struct {
   Gemm gemm;
   Queue *queue;
   Block *a, *b, *c;
-  size_t calls; /* that have been enqueued */
+  Product product;
+  size_t enqueued_calls;
+  cl_int failure;
 } Job;
 
 /* The array has three axes, and one of the last two is dense. */
@@ -35,18 +36,20 @@ static cl_int enqueue(Job *job, const Product *product, Block *temp) {
   command_use(&command, job->b, READ);
   command_use(&command, job->c, WRITE);
   if (temp) command_use(&command, temp, WRITE);
-  cl_int status = command_ready_for_others(&command);
+  cl_int status = command_ready_for_library(&command);
   if (status == CL_SUCCESS)
     status = clblast_multiply(&job->gemm, product, temp ? temp->mem : NULL, job->queue->handle,
                               command.wants_event ? &command.event : NULL);
-  job->calls += status == CL_SUCCESS;
-  return command_end_for_others(&command, status);
+  job->enqueued_calls += status == CL_SUCCESS;
+  return command_end_for_library(&command, status);
 }
 
-static bool is_gated(const Job *job, const Storage *temp) {
-  return gates_are_open(job->queue->gates) || history_is_gated(&job->a->history) ||
-         history_is_gated(&job->b->history) || history_is_gated(&job->c->history) ||
-         (temp && history_is_gated(&temp->block->history));
+static bool awaits_external_event(const Job *job, const Storage *temp) {
+  return event_set_is_pending(job->queue->external_events) ||
+         history_awaits_external_event(&job->a->history) ||
+         history_awaits_external_event(&job->b->history) ||
+         history_awaits_external_event(&job->c->history) ||
+         (temp && history_awaits_external_event(&temp->block->history));
 }
 
 /* How far apart a matrix's rows, and its columns, are. */
@@ -106,12 +109,20 @@ static cl_int multiply(Job *job, const Product *product) {
   if (status == CL_SUCCESS && size > 0) status = storage_try_create(job->queue, size, &temp);
   /* This path gives us only its last kernel's event, so it must never be cancelled; see cancel.h.
      Smaller pieces take the direct path, and need less memory. */
-  bool must_split =
-      status == CL_INVALID_BUFFER_SIZE || (status == CL_SUCCESS && is_gated(job, temp));
+  bool must_split = status == CL_INVALID_BUFFER_SIZE ||
+                    (status == CL_SUCCESS && awaits_external_event(job, temp));
   bool splits = must_split && product->rows * product->columns > 1;
   if (status == CL_SUCCESS && !splits) status = enqueue(job, product, temp ? temp->block : NULL);
   storage_release(temp);
   return splits ? multiply_in_halves(job, product) : status;
+}
+
+static cl_int enqueue_all(void *data) {
+  Job *job = data;
+  /* A second try would add again whatever the first had enqueued, so it only repeats the failure.
+   */
+  if (job->enqueued_calls == 0) job->failure = multiply(job, &job->product);
+  return job->failure;
 }
 
 /* (a, b, c), batches of floats or complex numbers. Adds the products to c, which nothing else has
@@ -123,26 +134,23 @@ static int l_multiply(lua_State *L) {
   /* Its cache of programs would keep the context alive for ever. */
   c->queue->context->on_release = job.gemm.clear_cache;
   array_check_context(L, b, c->queue);
-  array_store(L, a);
-  array_store(L, b);
-  array_store(L, c);
+  array_evaluate(L, a);
+  array_evaluate(L, b);
+  array_evaluate(L, c);
   job.a = a->storage->block;
   job.b = b->storage->block;
   job.c = c->storage->block;
-  Product product = {
+  job.product = (Product){
       (size_t)extent[0], (size_t)extent[1], (size_t)extent[2], (size_t)a->layout.shape.extent[2],
       matrices_of(L, a), matrices_of(L, b), matrices_of(L, c)};
-  cl_int status = multiply(&job, &product);
-  /* A second try would add again whatever the first had enqueued. */
-  if (job.calls == 0 && memory_recover(L, status)) status = multiply(&job, &product);
-  if (status == CL_SUCCESS) status = launch_enqueued(c->queue);
+  cl_int status = launch(L, c->queue, enqueue_all, &job);
   if (clblast_status_name(status))
     fail(L, "cannot multiply the matrices with CLBlast (CLBlast%s)", clblast_status_name(status));
   check_status(L, status, "multiply the matrices with CLBlast");
   return 0;
 }
 
-void blas_open(lua_State *L) {
+void matmul_open(lua_State *L) {
   lua_pushcfunction(L, l_multiply);
   lua_setfield(L, -2, "multiply");
 }
