@@ -36,7 +36,7 @@ static int l_release(lua_State *L) {
   if (object_is_released(L, 1)) return 0;
   object_check(L, 1, &sharded_kind);
   object_push_attachments(L, 1);
-  for (int place = 1; lua_rawgeti(L, -1, place) != LUA_TNIL; place++) {
+  for (int piece = 1; lua_rawgeti(L, -1, piece) != LUA_TNIL; piece++) {
     object_release(L, lua_gettop(L));
     lua_pop(L, 1);
   }
@@ -62,7 +62,7 @@ static const Interface sharded_interface = {.methods = methods,
                                             .field_hook = HOOK_SHARDED_FIELD,
                                             .tostring_hook = HOOK_SHARDED_TOSTRING};
 
-/* (list of pieces) gives an object that has that list as its attachments. */
+/* core.sharded(pieces) returns a sharded array, which keeps the list as its attachments. */
 static int l_sharded(lua_State *L) {
   luaL_checktype(L, 1, LUA_TTABLE);
   object_new(L, &sharded_kind);
@@ -71,23 +71,8 @@ static int l_sharded(lua_State *L) {
   return 1;
 }
 
-/* (values...) gives whether one is sharded, or is options with a sharded `out`. */
-static int l_has_sharded(lua_State *L) {
-  int top = lua_gettop(L);
-  if (top > 0 && lua_istable(L, top)) {
-    lua_pushliteral(L, "out");
-    if (lua_rawget(L, top) == LUA_TTABLE) lua_rawgeti(L, -1, 1);
-  }
-  int index = lua_gettop(L);
-  while (index > 0 && (object_is_released(L, index) || !object_test(L, index, &sharded_kind)))
-    index--;
-  lua_pushboolean(L, index > 0);
-  return 1;
-}
-
 void sharded_open(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"sharded", l_sharded}, {"has_sharded", l_has_sharded}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"sharded", l_sharded}, {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &sharded_kind, &sharded_interface);
 }

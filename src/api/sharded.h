@@ -1,4 +1,4 @@
-/* Sharded arrays as objects. Their pieces, and all that is done with them, are the Lua layer's. */
+/* The Lua object for a sharded array. It only holds the pieces; lua/lunacl/shard/ does the work. */
 #ifndef LUNACL_SHARDED_H
 #define LUNACL_SHARDED_H
 
@@ -6,11 +6,11 @@
 
 extern const Kind sharded_kind;
 
-/* If an argument of the running C function is sharded, has the Lua layer call that function for
-   each piece, pushes the result and gives true. */
+/* Returns false if the running C function has no sharded argument. Otherwise it has the Lua layer
+   call that function once for each piece, pushes the sharded result, and returns true. */
 bool sharded_spread(lua_State *L);
 
-/* Gives NULL unless the value is a sharded array. That array keeps the piece alive. */
+/* Returns NULL unless the value is a sharded array. The piece lives as long as that array. */
 Array *sharded_first_piece(lua_State *L, int index);
 
 void sharded_open(lua_State *L);

@@ -39,20 +39,4 @@ function replay.run(bound, plan, signature, launches, result)
   return true
 end
 
---- A generator that calls `run` only where the core has nothing to repeat, and no argument is sharded.
----@param definition lunacl.Definition
----@param rules table<string, lunacl.Rule>
----@param kind string of generator
----@param run function
----@return function
-function replay.around(definition, rules, kind, run)
-  local key, count = definition.key, #definition.inputs
-  return function(...)
-    local results = { core.replay(key, count, ...) }
-    if results[1] then return table.unpack(results) end
-    if core.has_sharded(...) then return core.sharding[kind](definition, rules, ...) end
-    return run(...)
-  end
-end
-
 return replay

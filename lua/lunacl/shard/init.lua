@@ -2,7 +2,6 @@
 --- pieces, each an ordinary array on its own queue.
 
 local core = require "lunacl.core"
-local dtypes = require "lunacl.base.dtypes"
 local generators = require "lunacl.shard.generators"
 local move = require "lunacl.array.move"
 local options = require "lunacl.base.options"
@@ -92,31 +91,12 @@ function shard.gather(self, queue)
   return move.joined(parts, queue == nil and parts[1].queue or check("gather", "the destination", queue, "queue"))
 end
 
---- Makes arrays of the lists among some operands, as a plain operation would.
----@param values any[]
----@param first integer the place of the first that is not a mask
-local function convert_lists(values, first)
-  local beside = "bool"
-  for place, value in pairs(values) do
-    if place >= first and options.is_arrays(value) and dtypes.facts(value.dtype).is_scalar then
-      beside = core.promote(beside, value.dtype) or beside
-    end
-  end
-  for place, value in pairs(values) do
-    if type(value) == "table" then
-      local dtype = core.dtype_beside(value, place >= first and beside or "bool")
-      values[place] = core.fromvalue(assert(pieces.any_queue(values)), value, dtype)
-    end
-  end
-end
-
---- Calls an elementwise function for each piece of its operands.
+--- Calls an elementwise function for each piece of its operands. The core has already made arrays of any lists.
 ---@param fn function
 ---@param ... any
 ---@return lunacl.Sharded ...
 function shard.apply(fn, ...)
   local count, values, results = select("#", ...), { ... }, {}
-  convert_lists(values, fn == core.operations.where and 2 or 1)
   for piece, operands in ipairs(pieces.align("elementwise operation", values, count).operands) do
     results[piece] = { fn(table.unpack(operands, 1, count)) }
   end

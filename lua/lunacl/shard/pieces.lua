@@ -68,15 +68,6 @@ function pieces.snapshot(value)
   return options.is_arrays(value) and core.cast(value, value.dtype) or value
 end
 
---- The queue of a sharded array among some values.
----@param values table
----@return lunacl.Queue?
-function pieces.any_queue(values)
-  for _, value in pairs(values) do
-    if core.kind(value) == "sharded" then return value.queue end
-  end
-end
-
 --- The first of the values that is a sharded array.
 ---@param values any[]
 ---@param count integer
