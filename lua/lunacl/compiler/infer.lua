@@ -7,7 +7,7 @@ local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local flow = require "lunacl.compiler.flow"
 local kinds = require "lunacl.compiler.kinds"
-local links = require "lunacl.compiler.links"
+local links = require "lunacl.compiler.captures"
 local options = require "lunacl.base.options"
 local rules = require "lunacl.compiler.rules"
 

@@ -10,7 +10,7 @@ local emit = require "lunacl.compiler.emit"
 local kernel_cache = require "lunacl.launch.kernel_cache"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
-local outside = require "lunacl.compiler.outside"
+local outside = require "lunacl.compiler.environment"
 local private = require "lunacl.base.private"
 local source = require "lunacl.codegen.source"
 
