@@ -1,7 +1,8 @@
---- The first pass: decodes what `string.dump` gives for a Lua 5.4 function.
+--- The first pass decodes the output of `string.dump` for a Lua 5.4 function. It follows Lua's lundump.c.
 
 local bytecode = {}
 
+--- The operands are named as in Lua's lopcodes.h. Each opcode uses only some of them.
 ---@class lunacl.Instruction
 ---@field op string
 ---@field a integer
@@ -10,17 +11,17 @@ local bytecode = {}
 ---@field k boolean
 ---@field bx integer
 ---@field ax integer
----@field line? integer not in a stripped function
+---@field line? integer missing if the function was stripped
 
 ---@class lunacl.Prototype
----@field source string as errors name it
+---@field source string the chunk's name, as error messages show it
 ---@field line integer where it is defined
 ---@field parameter_count integer
 ---@field is_vararg boolean
 ---@field code lunacl.Instruction[]
----@field constants any[] from 0
+---@field constants any[] indexed from 0
 ---@field upvalue_names string[]
----@field locals {name: string, first: integer, last: integer}[] with the instructions that they span
+---@field locals {name: string, first: integer, last: integer}[] each with the instructions where it is in scope
 
 local OPCODES = {}
 for name in
@@ -33,9 +34,10 @@ do
   OPCODES[#OPCODES + 1] = name
 end
 
---- Version 5.4 in the official format, with 4-byte instructions and 8-byte numbers.
+--- This starts a dump of Lua 5.4 in the official format, with 4-byte instructions and 8-byte numbers.
 local HEADER = "\27Lua\x54\0\x19\x93\r\n\x1a\n\4\8\8" .. ("=i8d"):pack(0x5678, 370.5)
-local ABSOLUTE_LINE = -128
+local ABSOLUTE_LINE = -128 -- in pc of a line delta, means that the line is in the list of absolute lines
+local BOOLEAN_TAG, NUMBER_TAG, STRING_TAG = 1, 3, 4
 local LONGEST_CHUNK_NAME = 40
 
 ---@class lunacl.DumpReader
@@ -52,7 +54,7 @@ function Reader:take(format)
   return value
 end
 
---- Seven bits to a byte; the last byte has its top bit set.
+--- Reads a variable-length integer. Each byte holds seven bits, and the last has its top bit set.
 ---@return integer
 function Reader:size()
   local size = 0
@@ -76,8 +78,8 @@ end
 ---@return any[]
 function Reader:list(read, first)
   local list = {}
-  for place = 0, self:size() - 1 do
-    list[place + (first or 1)] = read(self)
+  for offset = 0, self:size() - 1 do
+    list[offset + (first or 1)] = read(self)
   end
   return list
 end
@@ -100,9 +102,9 @@ end
 function Reader:constant()
   local tag = self:take "B"
   local base, is_variant = tag & 0xf, tag >> 4 == 1
-  if base == 1 then return is_variant end
-  if base == 3 then return self:take(is_variant and "=d" or "=i8") end
-  return base == 4 and self:text() or nil
+  if base == BOOLEAN_TAG then return is_variant end
+  if base == NUMBER_TAG then return self:take(is_variant and "=d" or "=i8") end
+  return base == STRING_TAG and self:text() or nil
 end
 
 ---@param source? string
@@ -120,28 +122,29 @@ end
 
 ---@param prototype lunacl.Prototype
 function Reader:lines(prototype)
-  local steps = self:list(function()
+  local deltas = self:list(function()
     return self:take "b"
   end)
   local absolute = self:list(function()
-    self:size()
+    self:size() -- the instruction's index
     return self:size()
   end)
   local line = prototype.line
-  for place, step in ipairs(steps) do
-    line = step == ABSOLUTE_LINE and table.remove(absolute, 1) or line + step
-    prototype.code[place].line = line
+  for pc, delta in ipairs(deltas) do
+    line = delta == ABSOLUTE_LINE and table.remove(absolute, 1) or line + delta
+    prototype.code[pc].line = line
   end
 end
 
 ---@return lunacl.Prototype
 function Reader:prototype()
   local prototype = { source = chunk_name(self:text()), line = self:size() }
-  self:size()
+  self:size() -- the last line
   prototype.parameter_count = self:take "B"
   prototype.is_vararg = self:take "Bx" ~= 0
   prototype.code = self:list(self.instruction)
   prototype.constants = self:list(self.constant, 0)
+  -- The upvalues' descriptors and the nested functions are skipped.
   self:list(function()
     return self:take "c3"
   end)
@@ -154,7 +157,7 @@ function Reader:prototype()
   return prototype
 end
 
---- Gives nil if another kind of Lua made the dump.
+--- Returns nil if the dump comes from another version or build of Lua.
 ---@param dump string
 ---@return lunacl.Prototype?
 function bytecode.decode(dump)
@@ -162,22 +165,22 @@ function bytecode.decode(dump)
   return setmetatable({ dump = dump, at = #HEADER + 2 }, Reader):prototype()
 end
 
---- The file and line of an instruction; for a stripped function, the line where it is defined.
+--- Returns the file and line of an instruction. In a stripped function, that is its first line.
 ---@param prototype lunacl.Prototype
----@param place integer
+---@param pc integer
 ---@return string
-function bytecode.position(prototype, place)
-  return ("%s:%d"):format(prototype.source, prototype.code[place].line or prototype.line)
+function bytecode.position(prototype, pc)
+  return ("%s:%d"):format(prototype.source, prototype.code[pc].line or prototype.line)
 end
 
---- The name of the local variable that a register holds at an instruction, if any.
+--- Returns the name of the local variable that a register holds at an instruction, if any.
 ---@param prototype lunacl.Prototype
 ---@param register integer
----@param place integer
+---@param pc integer
 ---@return string?
-function bytecode.local_name(prototype, register, place)
+function bytecode.local_name(prototype, register, pc)
   for _, variable in ipairs(prototype.locals) do
-    if variable.first <= place and place <= variable.last then
+    if variable.first <= pc and pc <= variable.last then
       if register == 0 then return not variable.name:find "^%(" and variable.name or nil end
       register = register - 1
     end

@@ -1,32 +1,34 @@
---- What a kernel reads from outside: upvalues, globals, fields of tables and a launch's arguments.
---- A link is the way to one such value. Each call follows the links again, and compiled code
---- serves for as long as they lead to values of the same classes.
+--- Tracks the values that a function reads from outside: upvalues, globals, fields of tables, and a
+--- kernel's arguments. A capture is the path to one such value. Each call follows the paths again, and
+--- reuses the compiled code if the guards still hold.
+---
+--- Every path starts at one of the roots, which are the function and then a kernel's arguments.
 
 local core = require "lunacl.core"
 
-local links = {}
+local captures = {}
 
---- It holds no value of the user's, so that nothing is kept alive.
----@class lunacl.Link
----@field id integer
+--- A capture does not hold the value itself, so that the cache keeps none of the user's data alive.
+---@class lunacl.Capture
+---@field id integer its index in the list of captures
 ---@field name string what errors call it
----@field parent? lunacl.Link
----@field upvalue? integer of the parent, or else
----@field key any in the parent; with no parent, a place among the roots
----@field class any
----@field same_as? lunacl.Link an earlier way to the very same function or table
+---@field parent? lunacl.Capture the function or table that it is read from; nil for a root
+---@field upvalue? integer its index among the parent's upvalues, if the parent is a function
+---@field key any otherwise, its key in the parent or in the roots
+---@field guard any what `guard_of` must return for the compiled code to be valid
+---@field same_as? lunacl.Capture an earlier capture of the same function or table
 ---@field kind lunacl.Kind
----@field rows lunacl.Known[] of an array, its kind at each depth from 0
----@field dtype string
----@field ndim integer
+---@field rows lunacl.StaticValue[] only for an array: its kind at each depth of indexing, from 0
+---@field dtype string only for an array
+---@field ndim integer only for an array
 ---@field is_written? boolean
 
 local dumps = setmetatable({}, { __mode = "k" })
 
---- A Lua function's bytecode; nil for a C function.
+--- Returns a Lua function's bytecode, or nil for a C function.
 ---@param fn function
 ---@return string?
-function links.dump(fn)
+function captures.dump(fn)
   if dumps[fn] == nil then
     local is_lua, dump = pcall(string.dump, fn)
     dumps[fn] = is_lua and dump
@@ -34,53 +36,53 @@ function links.dump(fn)
   return dumps[fn] or nil
 end
 
---- The same for two values if one compiled kernel serves both.
+--- Sums up what compiled code assumes about a value. Values with equal guards can share the code.
 ---@param value any
 ---@return any
-local function class_of(value)
+local function guard_of(value)
   local basic = math.type(value) or type(value)
-  if basic == "function" then return links.dump(value) or value end
+  if basic == "function" then return captures.dump(value) or value end
   if core.kind(value) ~= "array" then return basic end
   return ("array %s %d"):format(value.dtype, value.ndim)
 end
 
----@param link lunacl.Link
+---@param capture lunacl.Capture
 ---@param values any[]
 ---@param roots any[]
 ---@return any
-local function follow(link, values, roots)
-  local parent = link.parent and values[link.parent.id] or roots
-  if link.upvalue then return core.upvalue(parent, link.upvalue) end
-  return parent[link.key]
+local function follow(capture, values, roots)
+  local parent = capture.parent and values[capture.parent.id] or roots
+  if capture.upvalue then return core.upvalue(parent, capture.upvalue) end
+  return parent[capture.key]
 end
 
---- Adds a link, and its value.
----@param list lunacl.Link[]
+--- Appends a capture to `list`, and its present value to `values`.
+---@param list lunacl.Capture[]
 ---@param values any[]
 ---@param roots any[]
----@param link table with its name, parent, and upvalue or key
----@return lunacl.Link
-function links.add(list, values, roots, link)
-  local value = follow(link, values, roots)
-  link.id, link.class = #list + 1, class_of(value)
+---@param capture table with its name, parent, and upvalue or key
+---@return lunacl.Capture
+function captures.add(list, values, roots, capture)
+  local value = follow(capture, values, roots)
+  capture.id, capture.guard = #list + 1, guard_of(value)
   if type(value) == "function" or type(value) == "table" then
     for _, earlier in ipairs(list) do
-      link.same_as = link.same_as or rawequal(values[earlier.id], value) and earlier or nil
+      capture.same_as = capture.same_as or rawequal(values[earlier.id], value) and earlier or nil
     end
   end
-  list[link.id], values[link.id] = link, value
-  return link
+  list[capture.id], values[capture.id] = capture, value
+  return capture
 end
 
---- The present value of each link, or nil if one is of another class now.
----@param list lunacl.Link[]
+--- Returns the present value of each capture, or nil if a guard no longer holds.
+---@param list lunacl.Capture[]
 ---@param roots any[]
 ---@return any[]?
-function links.values(list, roots)
+function captures.values(list, roots)
   local values = {}
-  for id, link in ipairs(list) do
-    local value = follow(link, values, roots)
-    if class_of(value) ~= link.class or link.same_as and not rawequal(values[link.same_as.id], value) then
+  for id, capture in ipairs(list) do
+    local value = follow(capture, values, roots)
+    if guard_of(value) ~= capture.guard or capture.same_as and not rawequal(values[capture.same_as.id], value) then
       return nil
     end
     values[id] = value
@@ -88,4 +90,4 @@ function links.values(list, roots)
   return values
 end
 
-return links
+return captures

@@ -1,6 +1,6 @@
---- The last pass: writes OpenCL C for typed functions. Each register becomes up to three
---- variables, its slots: `i` for an integer or a row's offset, `f` for a float, and `t` for a tag
---- where only the run will tell nil, false, true and a number apart.
+--- The last pass writes OpenCL C for typed functions. Each register becomes up to three C variables,
+--- its slots: an integer, a float, and a tag. The tag tells nil, false, true and a number apart where
+--- the kind is a union. A row of an array is held as its index, in the integer.
 
 local dtypes = require "lunacl.base.dtypes"
 local kinds = require "lunacl.compiler.kinds"
@@ -10,29 +10,55 @@ local options = require "lunacl.base.options"
 
 local emit = {}
 
-local CTYPES = { i = "Integer", f = "Real", t = "int" }
+--- The suffix ends the variable's name, and also picks the slot in the templates of rules.lua.
+---@alias lunacl.Slot {suffix: string, ctype: string}
+local INTEGER = { suffix = "i", ctype = "Integer" }
+local FLOAT = { suffix = "f", ctype = "Real" }
+local TAG = { suffix = "t", ctype = "int" }
+local SLOT_BY_SUFFIX = { i = INTEGER, f = FLOAT, t = TAG }
+
 local TAGS = { [kinds.NIL] = "NIL_TAG", [kinds.FALSE] = "FALSE_TAG", [kinds.TRUE] = "TRUE_TAG" }
 
 --- Past this many statements, helpers included, inlining could keep a compiler busy for minutes.
 local MOST_INLINED = 4000
-local LABEL_BITS = 0xffffff -- so that none is negative
+local LABEL_BITS = 0xffffff -- masks a label, because a name in C cannot hold a minus sign
+
+--- The slot that holds the number or row of a kind, if it has one.
+---@param kind lunacl.Kind
+---@return lunacl.Slot?
+local function number_slot(kind)
+  if type(kind) == "table" then return kind.category == "array" and kind.depth > 0 and INTEGER or nil end
+  return kind & kinds.INTEGER ~= 0 and INTEGER or kind & kinds.FLOAT ~= 0 and FLOAT or nil
+end
 
 ---@param kind lunacl.Kind
----@return string[]
+---@return boolean
+local function has_tag(kind)
+  return kinds.is_union(kinds.bits(kind))
+end
+
+---@param kind lunacl.Kind
+---@return lunacl.Slot[]
 local function slots_of(kind)
-  if type(kind) == "table" then return { kind.what == "array" and kind.depth > 0 and "i" or nil } end
-  local slots = { kind & kind - 1 ~= 0 and "t" or nil }
-  slots[#slots + 1] = kind & kinds.INTEGER ~= 0 and "i" or kind & kinds.FLOAT ~= 0 and "f" or nil
+  local slots = { has_tag(kind) and TAG or nil }
+  slots[#slots + 1] = number_slot(kind)
   return slots
 end
 
---- Writes one function.
+---@param register integer
+---@param slot lunacl.Slot
+---@return string
+local function variable_name(register, slot)
+  return ("r%d%s"):format(register, slot.suffix)
+end
+
+--- The state of writing one function.
 ---@class lunacl.Writer
 ---@field real string the dtype of floats
 ---@field instance lunacl.Instance
----@field heads table<integer, true> blocks that are entered only through the dispatch
+---@field headers table<integer, true> the blocks that are entered only through the dispatcher
 ---@field lines string[]
----@field variables table<string, string> their types, by name
+---@field variables table<string, string> the C type of each variable that needs declaring
 local Writer = {}
 Writer.__index = Writer
 
@@ -43,15 +69,15 @@ function Writer:line(format, ...)
 end
 
 ---@param register integer
----@param slot string
+---@param slot lunacl.Slot
 ---@return string
 function Writer:variable(register, slot)
-  local name = ("r%d%s"):format(register, slot)
-  self.variables[name] = CTYPES[slot]
+  local name = variable_name(register, slot)
+  self.variables[name] = slot.ctype
   return name
 end
 
---- Floats go by their bits, which no locale can change.
+--- A float is written as its bits, because the locale could change its decimal form.
 ---@param value number
 ---@return string
 function Writer:literal(value)
@@ -60,75 +86,84 @@ function Writer:literal(value)
   return ("as_float(0x%xU)"):format((("I4"):unpack(("f"):pack(value))))
 end
 
---- One slot of an operand, converted if the operand has the other kind of number.
+--- Returns C for one slot of an operand. An integer is converted to a float, or the reverse, as needed.
 ---@param operand lunacl.Operand
 ---@param kind lunacl.Kind
----@param slot string
+---@param slot lunacl.Slot
 ---@return string
 function Writer:value(operand, kind, slot)
-  local slots = slots_of(kind)
-  if slot == "t" and slots[1] ~= "t" then return TAGS[kind] or "NUMBER_TAG" end
-  local own = slot == "t" and "t" or slots[#slots]
-  if not own or own == "t" and slot ~= "t" then return "0" end
+  if slot == TAG and not has_tag(kind) then return TAGS[kind] or "NUMBER_TAG" end
+  local own = slot == TAG and TAG or number_slot(kind)
+  if not own then return "0" end
   local text = type(operand) == "table" and self:literal(operand.value) or self:variable(operand --[[@as integer]], own)
-  return own == slot and text or (slot == "f" and "((Real)%s)" or "exact_integer(%s)"):format(text)
+  return own == slot and text or (slot == FLOAT and "((Real)%s)" or "exact_integer(%s)"):format(text)
 end
 
----@param typing lunacl.Typing
+--- As `Writer:value`, for one of a statement's operands.
+---@param typed lunacl.TypedStatement
+---@param index integer
+---@param slot lunacl.Slot
+---@return string
+function Writer:operand(typed, index, slot)
+  return self:value(typed.operands[index], typed.kinds[index], slot)
+end
+
+--- Substitutes a statement's operands into a template; see rules.lua.
+---@param typed lunacl.TypedStatement
 ---@param template string
 ---@return string
-function Writer:fill(typing, template)
+function Writer:fill(typed, template)
   return (
-    template:gsub("%$([ift])(%d+)", function(slot, digits)
-      local place = math.tointeger(digits)
-      return self:value(typing.operands[place], typing.kinds[place], slot)
+    template:gsub("%$([ift])(%d+)", function(suffix, digits)
+      return self:operand(typed, math.tointeger(digits) --[[@as integer]], SLOT_BY_SUFFIX[suffix])
     end)
   )
 end
 
---- Assigns each slot of a register. They may read each other, so the tag waits in a variable.
+--- Assigns each slot of a register. Each new value may read the other slot, so the tag is set last.
 ---@param register integer
 ---@param kind lunacl.Kind
----@param value_of fun(slot: string): string
+---@param value_of fun(slot: lunacl.Slot): string
 function Writer:assign(register, kind, value_of)
   local slots = slots_of(kind)
   local last, has_both = slots[#slots], #slots == 2
-  if has_both then self:line("tag = %s;", value_of "t") end
+  if has_both then self:line("tag = %s;", value_of(TAG)) end
   local value = last and value_of(last)
   if last and value ~= self:variable(register, last) then
     self:line("%s = %s;", self:variable(register, last), value)
   end
-  if has_both then self:line("%s = tag;", self:variable(register, "t")) end
+  if has_both then self:line("%s = tag;", self:variable(register, TAG)) end
 end
 
---- The slots of a value of a link, in the kernel's `Outside`.
----@param link lunacl.Link
----@param slot string
+--- Returns C for one slot of a captured value, which is read from the environment.
+---@param capture lunacl.Capture
+---@param slot lunacl.Slot
 ---@return string
-local function outside(link, slot)
-  return (slot == "t" and "outside->v%d ? TRUE_TAG : FALSE_TAG" or "outside->v%d"):format(link.id)
+local function captured(capture, slot)
+  return (slot == TAG and "environment->v%d ? TRUE_TAG : FALSE_TAG" or "environment->v%d"):format(capture.id)
 end
 
---- A slot of the value of an array's element.
+--- Returns C for one slot of an array's element.
 ---@param text string
 ---@param dtype string
----@param slot string
+---@param slot lunacl.Slot
 ---@return string
 local function from_element(text, dtype, slot)
-  return (dtype == "bool" and "(%s) ? TRUE_TAG : FALSE_TAG" or ("(%s)(%%s)"):format(CTYPES[slot])):format(text)
+  return (dtype == "bool" and "(%s) ? TRUE_TAG : FALSE_TAG" or ("(%s)(%%s)"):format(slot.ctype)):format(text)
 end
 
---- Leaves in `place` where the key leads within the first operand, or -1.
----@param typing lunacl.Typing
----@return lunacl.Link
-function Writer:locate(typing)
-  local row = typing.kinds[1] --[[@as lunacl.Known]]
-  self:line("place = %s, outside->v%d_%d);", self:fill(typing, "place_in($i1, $i2"), row.link.id, row.depth + 1)
-  return row.link
+--- Writes code that sets `place` to the flat index of `row[key]`, or to -1 if that is out of range.
+---@param typed lunacl.TypedStatement
+---@return lunacl.Capture
+function Writer:locate(typed)
+  local row = typed.kinds[1] --[[@as lunacl.StaticValue]]
+  self:line("place = %s, environment->v%d_%d);", self:fill(typed, "place_in($i1, $i2"), row.capture.id, row.depth + 1)
+  return row.capture
 end
 
----@param edge {label: integer, registers: lunacl.Registers}
-function Writer:go(edge)
+--- Writes a jump, after converting the registers to the kinds that its target expects.
+---@param edge lunacl.Edge
+function Writer:jump(edge)
   local entry = self.instance.entries[edge.label]
   for _, register in ipairs(options.sorted_keys(entry)) do
     local kind = edge.registers[register]
@@ -138,14 +173,14 @@ function Writer:go(edge)
       end)
     end
   end
-  self:line(self.heads[edge.label] and "head = %d; goto dispatch;" or "goto block%d;", edge.label & LABEL_BITS)
+  self:line(self.headers[edge.label] and "head = %d; goto dispatch;" or "goto block%d;", edge.label & LABEL_BITS)
 end
 
---- Makes tangled loops into one, with a single way in.
+--- Makes irreducible loops reducible: every jump to a loop header then goes through one dispatcher.
 function Writer:dispatch()
-  self.heads = loops.tangled_heads(self.instance) or {}
-  if next(self.heads) then self:line "int head = 1;\ndispatch:" end
-  for _, label in ipairs(options.sorted_keys(self.heads)) do
+  self.headers = loops.irreducible_headers(self.instance) or {}
+  if next(self.headers) then self:line "int head = 1;\ndispatch:" end
+  for _, label in ipairs(options.sorted_keys(self.headers)) do
     self:line("if (head == %d) goto block%d;", label & LABEL_BITS, label & LABEL_BITS)
   end
 end
@@ -153,110 +188,119 @@ end
 local WRITE = {}
 
 ---@param self lunacl.Writer
----@param typing lunacl.Typing
-function WRITE.copy(self, typing)
-  self:assign(typing.to, typing.kinds[1], function(slot)
-    return self:fill(typing, "$" .. slot .. "1")
+---@param typed lunacl.TypedStatement
+function WRITE.copy(self, typed)
+  self:assign(typed.to, typed.kinds[1], function(slot)
+    return self:operand(typed, 1, slot)
   end)
 end
 
 ---@param self lunacl.Writer
----@param typing lunacl.Typing
-function WRITE.compute(self, typing)
-  for place, outcome in ipairs(typing.outcomes) do
-    self:assign(typing.to + place - 1, outcome.kind, function(slot)
-      return self:fill(typing, slot == "t" and outcome.tag or outcome.number --[[@as string]])
+---@param typed lunacl.TypedStatement
+function WRITE.compute(self, typed)
+  for index, expression in ipairs(typed.expressions) do
+    self:assign(typed.to + index - 1, expression.kind, function(slot)
+      return self:fill(typed, slot == TAG and expression.tag or expression.number --[[@as string]])
     end)
   end
 end
 
 ---@param self lunacl.Writer
----@param typing lunacl.Typing
-function WRITE.link(self, typing)
-  self:assign(typing.to, typing.link.kind, function(slot)
-    return outside(typing.link, slot)
+---@param typed lunacl.TypedStatement
+function WRITE.capture(self, typed)
+  self:assign(typed.to, typed.capture.kind, function(slot)
+    return captured(typed.capture, slot)
   end)
 end
 
 ---@param self lunacl.Writer
----@param typing lunacl.Typing
-function WRITE.length(self, typing)
-  local row = typing.kinds[1] --[[@as lunacl.Known]]
-  self:line("%s = outside->v%d_%d;", self:variable(typing.to, "i"), row.link.id, row.depth + 1)
+---@param typed lunacl.TypedStatement
+function WRITE.length(self, typed)
+  local row = typed.kinds[1] --[[@as lunacl.StaticValue]]
+  self:line("%s = environment->v%d_%d;", self:variable(typed.to, INTEGER), row.capture.id, row.depth + 1)
 end
 
 ---@param self lunacl.Writer
----@param typing lunacl.Typing
-function WRITE.element(self, typing)
-  local link = self:locate(typing)
-  local read = link.dtype == "float16" and "vload_half(place, outside->v%d)" or "outside->v%d[place]"
-  self:assign(typing.to, typing.result, function(slot)
-    if type(typing.result) == "table" then return "place" end
-    return from_element("place < 0 ? 0 : " .. read:format(link.id), link.dtype, slot)
+---@param typed lunacl.TypedStatement
+function WRITE.element(self, typed)
+  local capture = self:locate(typed)
+  local read = capture.dtype == "float16" and "vload_half(place, environment->v%d)" or "environment->v%d[place]"
+  self:assign(typed.to, typed.result, function(slot)
+    if type(typed.result) == "table" then return "place" end
+    return from_element("place < 0 ? 0 : " .. read:format(capture.id), capture.dtype, slot)
   end)
 end
 
 ---@param self lunacl.Writer
----@param typing lunacl.Typing
-function WRITE.store(self, typing)
-  local link, from = self:locate(typing), emit.dtype(typing.kinds[3], self.real)
-  local value = self:fill(typing, from == "int64" and "$i3" or from == "bool" and "($t3 == TRUE_TAG)" or "$f3")
-  local pointer = link.dtype == "float16" and "((global ushort *)outside->v%d)" or "outside->v%d"
-  self:line("if (place >= 0) %s[place] = %s;", pointer:format(link.id), operations.convert(value, from, link.dtype))
+---@param typed lunacl.TypedStatement
+function WRITE.store(self, typed)
+  local capture, from = self:locate(typed), emit.dtype(typed.kinds[3], self.real)
+  local value = self:fill(typed, from == "int64" and "$i3" or from == "bool" and "($t3 == TRUE_TAG)" or "$f3")
+  local pointer = capture.dtype == "float16" and "((global ushort *)environment->v%d)" or "environment->v%d"
+  self:line(
+    "if (place >= 0) %s[place] = %s;",
+    pointer:format(capture.id),
+    operations.convert(value, from, capture.dtype)
+  )
 end
 
---- The text of a call.
+--- Writes a call to an instance, or its declaration. After the environment, a C function takes each
+--- slot of each parameter, and then a pointer to each slot of each result.
 ---@param instance lunacl.Instance
----@param argument fun(place: integer, slot: string): string
----@param result fun(place: integer, slot: string): string
+---@param environment string
+---@param argument fun(index: integer, slot: lunacl.Slot): string
+---@param result fun(index: integer, slot: lunacl.Slot): string
 ---@return string
-local function invocation(instance, argument, result)
-  local list = { argument(0, "") }
-  for _, part in ipairs { { instance.parameters, argument }, { instance.results, result } } do
-    for place, kind in ipairs(part[1]) do
+local function invocation(instance, environment, argument, result)
+  local list = { environment }
+  local function add(value_kinds, text_of)
+    for index, kind in ipairs(value_kinds) do
       for _, slot in ipairs(slots_of(kind)) do
-        list[#list + 1] = part[2](place, slot)
+        table.insert(list, text_of(index, slot))
       end
     end
   end
+  add(instance.parameters, argument)
+  add(instance.results, result)
   return ("function%d(%s)"):format(instance.id, table.concat(list, ", "))
 end
 
 ---@param self lunacl.Writer
----@param typing lunacl.Typing
-function WRITE.call(self, typing)
+---@param typed lunacl.TypedStatement
+function WRITE.call(self, typed)
   self:line(
     "%s;",
-    invocation(typing.callee, function(place, slot)
-      return place == 0 and "outside" or self:fill(typing, "$" .. slot .. place)
-    end, function(place, slot)
-      return "&" .. self:variable(typing.to + place - 1, slot)
+    invocation(typed.callee, "environment", function(index, slot)
+      return self:operand(typed, index, slot)
+    end, function(index, slot)
+      return "&" .. self:variable(typed.to + index - 1, slot)
     end)
   )
 end
 
 ---@param self lunacl.Writer
----@param typing lunacl.Typing
-function WRITE.branch(self, typing)
-  if typing.edges[2] then
-    self:line("if (%s >= TRUE_TAG) {", self:fill(typing, "$t1"))
-    self:go(typing.edges[1])
+---@param typed lunacl.TypedStatement
+function WRITE.branch(self, typed)
+  if typed.edges[2] then
+    self:line("if (%s >= TRUE_TAG) {", self:operand(typed, 1, TAG))
+    self:jump(typed.edges[1])
     self:line "}"
   end
-  self:go(typing.edges[#typing.edges])
+  self:jump(typed.edges[#typed.edges])
 end
 
-WRITE["return"] = function(self, typing)
-  for place, kind in ipairs(self.instance.results) do
+WRITE["return"] = function(self, typed)
+  for index, kind in ipairs(self.instance.results) do
     for _, slot in ipairs(slots_of(kind)) do
-      local value = self:value(typing.operands[place] or {}, typing.kinds[place] or kinds.NIL, slot)
-      self:line("*result%d%s = %s;", place, slot, value)
+      local value = self:value(typed.operands[index] or {}, typed.kinds[index] or kinds.NIL, slot)
+      self:line("*result%d%s = %s;", index, slot.suffix, value)
     end
   end
   self:line "return;"
 end
 
---- Adds a function to the texts, after those that it calls; gives its size with them inlined.
+--- Appends a function to `texts`, after those that it calls. Returns how many statements a call to it
+--- adds once it is inlined.
 ---@param instance lunacl.Instance
 ---@param real string
 ---@param texts string[]
@@ -268,17 +312,17 @@ local function define(instance, real, texts, sizes)
   writer:dispatch()
   for _, label in ipairs(instance.labels) do
     table.insert(writer.lines, ("block%d:;"):format(label & LABEL_BITS))
-    for _, typing in ipairs(instance.typings[label]) do
-      size = size + (typing.callee and define(typing.callee, real, texts, sizes) or 1)
-      WRITE[typing.op](writer, typing)
+    for _, typed in ipairs(instance.typed_blocks[label]) do
+      size = size + (typed.callee and define(typed.callee, real, texts, sizes) or 1)
+      WRITE[typed.op](writer, typed)
     end
   end
-  local head = invocation(instance, function(place, slot)
-    if place == 0 then return "const Outside *outside" end
-    writer.variables[("r%d%s"):format(place - 1, slot)] = nil
-    return ("%s r%d%s"):format(CTYPES[slot], place - 1, slot)
-  end, function(place, slot)
-    return ("%s *result%d%s"):format(CTYPES[slot], place, slot)
+  local head = invocation(instance, "const Environment *environment", function(index, slot)
+    local name = variable_name(index - 1, slot)
+    writer.variables[name] = nil
+    return slot.ctype .. " " .. name
+  end, function(index, slot)
+    return ("%s *result%d%s"):format(slot.ctype, index, slot.suffix)
   end)
   local declarations = { "  Integer place;\n  int tag;\n" }
   for _, name in ipairs(options.sorted_keys(writer.variables)) do
@@ -295,7 +339,7 @@ local function define(instance, real, texts, sizes)
   return sizes[instance]
 end
 
---- The entry and all that it calls.
+--- Returns the source of the entry function and of all that it calls.
 ---@param entry lunacl.Instance
 ---@param real string
 ---@return string
@@ -305,7 +349,7 @@ function emit.functions(entry, real)
   return table.concat(texts)
 end
 
---- The dtype of an array of results.
+--- The dtype of an array whose elements have this kind.
 ---@param kind lunacl.Kind
 ---@param real string
 ---@return string
@@ -313,25 +357,25 @@ function emit.dtype(kind, real)
   return kind == kinds.INTEGER and "int64" or kind == kinds.FLOAT and real or "bool"
 end
 
---- Statements that call the entry, given `const Outside *outside`.
+--- Returns statements that call the entry function. They need the environment's prologue before them.
 ---@param entry lunacl.Instance
----@param arguments ({text: string, dtype: string}|lunacl.Link)[] an element in C, or a link
+---@param arguments ({text: string, dtype: string}|lunacl.Capture)[] each is C for an element, or a capture
 ---@return string statements
----@return string[] results as elements in C
+---@return string[] results C for each result, as an array would hold it
 function emit.call(entry, arguments)
   local declarations, results = {}, {}
-  local call = invocation(entry, function(place, slot)
-    local argument = arguments[place] --[[@as table]]
-    if place == 0 then return "outside" end
-    return argument.id and outside(argument, slot)
+  local call = invocation(entry, "environment", function(index, slot)
+    local argument = arguments[index] --[[@as table]]
+    return argument.id and captured(argument, slot)
       or from_element(argument.text, dtypes.facts(argument.dtype).name, slot)
-  end, function(place, slot)
-    declarations[#declarations + 1] = ("%s given%d%s; "):format(CTYPES[slot], place, slot)
-    results[place] = (slot == "t" and "given%d%s == TRUE_TAG" or "given%d%s"):format(place, slot)
-    return ("&given%d%s"):format(place, slot)
+  end, function(index, slot)
+    local name = ("given%d%s"):format(index, slot.suffix)
+    declarations[#declarations + 1] = ("%s %s; "):format(slot.ctype, name)
+    results[index] = slot == TAG and name .. " == TRUE_TAG" or name
+    return "&" .. name
   end)
-  for place, kind in ipairs(entry.results) do
-    results[place] = results[place] or tostring(kind == kinds.TRUE)
+  for index, kind in ipairs(entry.results) do
+    results[index] = results[index] or tostring(kind == kinds.TRUE)
   end
   return table.concat(declarations) .. call .. ";", results
 end

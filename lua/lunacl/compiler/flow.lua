@@ -1,23 +1,26 @@
---- The second pass: turns instructions into blocks of a few plain statements, each block ending in
---- a jump, a branch or a return. Skips, loop instructions and immediate operands end here.
+--- The second pass lowers instructions to a control-flow graph: basic blocks of simple statements.
+--- Later passes so never see Lua's skipped instructions, loop opcodes or immediate operands.
 
 local flow = {}
 
---- A register's number, or a constant in a table.
+--- An operand is either a register's number or a constant, which is wrapped in a table.
 ---@alias lunacl.Operand integer|{value: any}
 
---- By `op`:
----   move, apply, index  `to` gets the operand, operation `name` of the operands, or `table[key]`
----   upvalue             `to` gets upvalue `number`
----   store               `table[key] = value`
----   call                register `to` is the function, with `count` arguments above it; `wanted`
----                       results replace them. Either is nil where it goes up to the last call's last.
----   refuse              something outside the subset, with `reason`
----   jump, branch        to `targets[1]`; a branch only if its operand is true, else to `targets[2]`
----   return              `count` registers from `to`
+--- What a statement does depends on its `op`. The last four end a block.
+---   move     Copies the operand to register `to`.
+---   apply    Sets `to` to the result of the operator `name`; see `rules.operators`.
+---   index    Sets `to` to `table[key]`, which are the operands.
+---   upvalue  Sets `to` to the upvalue `number`.
+---   store    Does `table[key] = value`, which are the operands.
+---   call     Calls register `to` with the `count` registers after it, and puts `wanted` results from
+---            `to` on. A nil `count` takes all results of the last call, and a nil `wanted` keeps all.
+---   jump     Goes to `targets[1]`.
+---   branch   Goes to `targets[1]` if the operand is true, and otherwise to `targets[2]`.
+---   return   Returns `count` registers from `to` on.
+---   refuse   Stands for something that cannot be compiled. `reason` is the error message.
 ---@class lunacl.Statement
 ---@field op string
----@field place integer of its instruction
+---@field pc integer the index of the instruction that it came from
 ---@field operands lunacl.Operand[]
 ---@field to integer
 ---@field name string
@@ -26,13 +29,14 @@ local flow = {}
 ---@field wanted? integer
 ---@field reason string
 ---@field targets integer[]
----@field nil_test? integer a register that is nil just when the branch's operand is true
+---@field nil_test? integer in a branch on `x == nil`, the register of `x`
 
---- Blocks by label: the place of their first instruction, or less than 0 for one made here.
+--- Blocks by label. A label is the index of the block's first instruction, or negative for a block
+--- that was added on an edge.
 ---@alias lunacl.Blocks table<integer, lunacl.Statement[]>
 
---- A register that no instruction names.
-local SPARE = 999
+--- This register holds temporary values. Lua itself never uses more than 255.
+local TEMPORARY = 999
 
 flow.STRINGS = "a kernel has no strings; use numbers or booleans in their place"
 local ASSIGNMENT = "a kernel cannot assign to an upvalue or a global; use a local, and return it"
@@ -55,20 +59,20 @@ local REFUSED = {
   VARARGPREP = VARARGS,
 }
 
---- Writes the statements of one instruction.
+--- The state of lowering a function. `pc` is the index of the current instruction.
 ---@class lunacl.Lowering
 ---@field prototype lunacl.Prototype
----@field place integer
+---@field pc integer
 ---@field block lunacl.Statement[]
 ---@field blocks lunacl.Blocks
----@field made integer the last label below 0
+---@field last_added integer the negative label of the last block that was added on an edge
 local Lowering = {}
 Lowering.__index = Lowering
 
 ---@param op string
 ---@param fields table
 function Lowering:add(op, fields)
-  fields.op, fields.place, fields.operands = op, self.place, fields.operands or {}
+  fields.op, fields.pc, fields.operands = op, self.pc, fields.operands or {}
   table.insert(self.block, fields)
 end
 
@@ -91,43 +95,45 @@ function Lowering:constant(number)
   return { value = self.prototype.constants[number] }
 end
 
---- An instruction's operand C, which is a constant if its k is set.
+--- Returns an instruction's operand C, which is a constant if its k is set.
 ---@param i lunacl.Instruction
 ---@return lunacl.Operand
-function Lowering:third(i)
+function Lowering:operand_c(i)
   return i.k and self:constant(i.c) or i.c
 end
 
---- The label of a new block, which `fill` writes and which then goes on to `target`.
+--- Adds a block on the way to `target`, and returns its label. `fill` writes its statements.
 ---@param target integer
 ---@param fill fun()
 ---@return integer
-function Lowering:detour(target, fill)
+function Lowering:split_edge(target, fill)
   local resumed = self.block
-  self.made, self.block = self.made - 1, {}
-  self.blocks[self.made] = self.block
+  self.last_added, self.block = self.last_added - 1, {}
+  self.blocks[self.last_added] = self.block
   fill()
   self:add("jump", { targets = { target } })
   self.block = resumed
-  return self.made
+  return self.last_added
 end
 
---- A test goes on to the next instruction if its operand's truth is k, and else skips that.
+--- Lowers one of Lua's tests. It runs the next instruction if the operand's truth equals k, and
+--- otherwise skips it.
 ---@param i lunacl.Instruction
 ---@param operand integer
----@param next_label? integer
+---@param next_label? integer where to go in place of the next instruction
 ---@param nil_test? integer
 function Lowering:test(i, operand, next_label, nil_test)
-  local on, past = next_label or self.place + 1, self.place + 2
+  local on, past = next_label or self.pc + 1, self.pc + 2
   self:add("branch", { operands = { operand }, targets = i.k and { on, past } or { past, on }, nil_test = nil_test })
 end
 
----@param count integer one more than the number, or 0 for "up to the top"
+---@param count integer as Lua encodes it: one more than the count, or 0 for a variable count
 ---@return integer?
-local function counted(count)
+local function decode_count(count)
   return count > 0 and count - 1 or nil
 end
 
+--- Decodes a signed 8-bit operand, which Lua stores with a bias.
 ---@param field integer
 ---@return lunacl.Operand
 local function immediate(field)
@@ -154,15 +160,16 @@ function LOWER.LOADF(self, i)
   self:move(i.a, { value = i.bx - 0xffff + 0.0 })
 end
 
---- A name that is long, or late among the constants, reaches its instruction through a register.
+--- Lua loads a string into a register for these if it is too long, or its index too large, to be an
+--- operand. That is the only case in which loading a string is allowed.
 local TAKES_NAMES = { GETTABLE = true, SELF = true, EQ = true }
 
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.LOADK(self, i)
   local code = self.prototype.code
-  local operand = self:constant(i.op == "LOADK" and i.bx or code[self.place + 1].ax)
-  if type(operand.value) == "string" and not TAKES_NAMES[code[self.place + 1].op] then
+  local operand = self:constant(i.op == "LOADK" and i.bx or code[self.pc + 1].ax)
+  if type(operand.value) == "string" and not TAKES_NAMES[code[self.pc + 1].op] then
     return self:add("refuse", { reason = flow.STRINGS })
   end
   self:move(i.a, operand)
@@ -173,7 +180,7 @@ LOWER.LOADKX = LOWER.LOADK
 ---@param i lunacl.Instruction
 function LOWER.LOADTRUE(self, i)
   self:move(i.a, { value = i.op == "LOADTRUE" })
-  if i.op == "LFALSESKIP" then self:add("jump", { targets = { self.place + 2 } }) end
+  if i.op == "LFALSESKIP" then self:add("jump", { targets = { self.pc + 2 } }) end
 end
 LOWER.LOADFALSE, LOWER.LFALSESKIP = LOWER.LOADTRUE, LOWER.LOADTRUE
 
@@ -194,8 +201,8 @@ end
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.GETTABUP(self, i)
-  self:add("upvalue", { to = SPARE, number = i.b + 1 })
-  self:add("index", { to = i.a, operands = { SPARE, self:constant(i.c) } })
+  self:add("upvalue", { to = TEMPORARY, number = i.b + 1 })
+  self:add("index", { to = i.a, operands = { TEMPORARY, self:constant(i.c) } })
 end
 
 ---@param self lunacl.Lowering
@@ -210,7 +217,7 @@ LOWER.GETI, LOWER.GETFIELD = LOWER.GETTABLE, LOWER.GETTABLE
 ---@param i lunacl.Instruction
 function LOWER.SETTABLE(self, i)
   local key = i.op == "SETI" and { value = i.b } or i.op == "SETFIELD" and self:constant(i.b) or i.b
-  self:add("store", { operands = { i.a, key, self:third(i) } })
+  self:add("store", { operands = { i.a, key, self:operand_c(i) } })
 end
 LOWER.SETI, LOWER.SETFIELD = LOWER.SETTABLE, LOWER.SETTABLE
 
@@ -218,7 +225,7 @@ LOWER.SETI, LOWER.SETFIELD = LOWER.SETTABLE, LOWER.SETTABLE
 ---@param i lunacl.Instruction
 function LOWER.SELF(self, i)
   self:move(i.a + 1, i.b)
-  self:add("index", { to = i.a, operands = { i.a + 1, self:third(i) } })
+  self:add("index", { to = i.a, operands = { i.a + 1, self:operand_c(i) } })
 end
 
 for name in ("add sub mul mod pow div idiv band bor bxor shl shr"):gmatch "%S+" do
@@ -255,22 +262,22 @@ LOWER.BNOT, LOWER.NOT, LOWER.LEN = LOWER.UNM, LOWER.UNM, LOWER.UNM
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.JMP(self, i)
-  self:add("jump", { targets = { self.place + 1 + i.ax - 0xffffff } })
+  self:add("jump", { targets = { self.pc + 1 + i.ax - 0xffffff } })
 end
 
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.EQ(self, i)
-  self:apply(SPARE, i.op:lower(), i.a, i.b)
-  self:test(i, SPARE)
+  self:apply(TEMPORARY, i.op:lower(), i.a, i.b)
+  self:test(i, TEMPORARY)
 end
 LOWER.LT, LOWER.LE = LOWER.EQ, LOWER.EQ
 
 for op, name in pairs { EQI = "eq", LTI = "lt", LEI = "le", GTI = "lt", GEI = "le" } do
   LOWER[op] = function(self, i)
-    local is_turned = op:find "^G"
-    self:apply(SPARE, name, is_turned and immediate(i.b) or i.a, is_turned and i.a or immediate(i.b))
-    self:test(i, SPARE)
+    local is_swapped = op:find "^G"
+    self:apply(TEMPORARY, name, is_swapped and immediate(i.b) or i.a, is_swapped and i.a or immediate(i.b))
+    self:test(i, TEMPORARY)
   end
 end
 
@@ -278,8 +285,8 @@ end
 ---@param i lunacl.Instruction
 function LOWER.EQK(self, i)
   local constant = self:constant(i.b)
-  self:apply(SPARE, "eq", i.a, constant)
-  self:test(i, SPARE, nil, constant.value == nil and i.a or nil)
+  self:apply(TEMPORARY, "eq", i.a, constant)
+  self:test(i, TEMPORARY, nil, constant.value == nil and i.a or nil)
 end
 
 ---@param self lunacl.Lowering
@@ -291,7 +298,7 @@ end
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.TESTSET(self, i)
-  local copying = self:detour(self.place + 1, function()
+  local copying = self:split_edge(self.pc + 1, function()
     self:move(i.a, i.b)
   end)
   self:test(i, i.b, copying)
@@ -300,94 +307,94 @@ end
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.CALL(self, i)
-  self:add("call", { to = i.a, count = counted(i.b), wanted = counted(i.c) })
+  self:add("call", { to = i.a, count = decode_count(i.b), wanted = decode_count(i.c) })
 end
 
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.TAILCALL(self, i)
-  self:add("call", { to = i.a, count = counted(i.b) })
+  self:add("call", { to = i.a, count = decode_count(i.b) })
   self:add("return", { to = i.a })
 end
 
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.RETURN(self, i)
-  self:add("return", { to = i.a, count = i.op == "RETURN0" and 0 or i.op == "RETURN1" and 1 or counted(i.b) })
+  self:add("return", { to = i.a, count = i.op == "RETURN0" and 0 or i.op == "RETURN1" and 1 or decode_count(i.b) })
 end
 LOWER.RETURN0, LOWER.RETURN1 = LOWER.RETURN, LOWER.RETURN
 
---- A loop's registers hold its position, limit and step, and then the body's own variable.
+--- A loop has four registers: its counter, its limit, its step, and the variable that the body sees.
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.FORPREP(self, i)
-  local position, limit, step = i.a, i.a + 1, i.a + 2
-  self:apply(SPARE, "for_starts", position, limit, step)
-  self:apply(limit, "for_limit", position, limit, step)
-  self:apply(position, "for_number", position, step)
-  self:apply(step, "for_number", step, position)
-  self:move(i.a + 3, position)
-  self:add("branch", { operands = { SPARE }, targets = { self.place + 1, self.place + i.bx + 2 } })
+  local counter, limit, step = i.a, i.a + 1, i.a + 2
+  self:apply(TEMPORARY, "for_starts", counter, limit, step)
+  self:apply(limit, "for_limit", counter, limit, step)
+  self:apply(counter, "for_number", counter, step)
+  self:apply(step, "for_number", step, counter)
+  self:move(i.a + 3, counter)
+  self:add("branch", { operands = { TEMPORARY }, targets = { self.pc + 1, self.pc + i.bx + 2 } })
 end
 
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.FORLOOP(self, i)
-  local stepping = self:detour(self.place + 1 - i.bx, function()
+  local stepping = self:split_edge(self.pc + 1 - i.bx, function()
     self:apply(i.a, "add", i.a, i.a + 2)
     self:move(i.a + 3, i.a)
   end)
-  self:apply(SPARE, "for_goes_on", i.a, i.a + 1, i.a + 2)
-  self:add("branch", { operands = { SPARE }, targets = { stepping, self.place + 1 } })
+  self:apply(TEMPORARY, "for_goes_on", i.a, i.a + 1, i.a + 2)
+  self:add("branch", { operands = { TEMPORARY }, targets = { stepping, self.pc + 1 } })
 end
 
---- Numbers have no metamethods, and nothing here has upvalues to close.
+-- These do nothing, because numbers have no metamethods and a kernel has no upvalues to close.
 for op in ("MMBIN MMBINI MMBINK CLOSE EXTRAARG"):gmatch "%S+" do
   LOWER[op] = function() end
 end
 
-local ENDINGS = { jump = true, branch = true, ["return"] = true, refuse = true }
+local TERMINATORS = { jump = true, branch = true, ["return"] = true, refuse = true }
 
---- Joins each instruction's statements to those before, unless something jumps to it.
----@param pieces lunacl.Blocks one for each instruction, and those made on the way
+--- Merges each instruction's block into the one before, unless something jumps to it.
+---@param blocks lunacl.Blocks one for each instruction, and those that were added on edges
 ---@param count integer
 ---@return lunacl.Blocks
-local function join(pieces, count)
+local function merge_blocks(blocks, count)
   local is_target, open = { true }, nil
-  for _, piece in pairs(pieces) do
-    for _, target in ipairs(piece[1] and piece[#piece].targets or {}) do
+  for _, block in pairs(blocks) do
+    for _, target in ipairs(block[1] and block[#block].targets or {}) do
       is_target[target] = true
     end
   end
-  for place = 1, count do
-    local piece = pieces[place]
-    if is_target[place] then
-      if open then table.insert(open, { op = "jump", place = place, operands = {}, targets = { place } }) end
-      open = piece
+  for pc = 1, count do
+    local block = blocks[pc]
+    if is_target[pc] then
+      if open then table.insert(open, { op = "jump", pc = pc, operands = {}, targets = { pc } }) end
+      open = block
     else
-      if open then table.move(piece, 1, #piece, #open + 1, open) end
-      pieces[place] = nil
+      if open then table.move(block, 1, #block, #open + 1, open) end
+      blocks[pc] = nil
     end
-    if piece[1] and ENDINGS[piece[#piece].op] then open = nil end
+    if block[1] and TERMINATORS[block[#block].op] then open = nil end
   end
-  return pieces
+  return blocks
 end
 
---- The function starts at label 1.
+--- Returns a function's basic blocks. The entry block has label 1.
 ---@param prototype lunacl.Prototype
 ---@return lunacl.Blocks
 function flow.blocks(prototype)
-  local self = setmetatable({ prototype = prototype, blocks = {}, made = 0 }, Lowering)
-  for place, instruction in ipairs(prototype.code) do
-    self.place, self.block = place, {}
-    self.blocks[place] = self.block
+  local self = setmetatable({ prototype = prototype, blocks = {}, last_added = 0 }, Lowering)
+  for pc, instruction in ipairs(prototype.code) do
+    self.pc, self.block = pc, {}
+    self.blocks[pc] = self.block
     if LOWER[instruction.op] then
       LOWER[instruction.op](self, instruction)
     else
       self:add("refuse", { reason = REFUSED[instruction.op] or "this instruction is unknown" })
     end
   end
-  return join(self.blocks, #prototype.code)
+  return merge_blocks(self.blocks, #prototype.code)
 end
 
 return flow

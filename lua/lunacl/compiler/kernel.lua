@@ -1,5 +1,5 @@
---- `cl.kernel`: a Lua function that is launched like any kernel. It is compiled at a launch, for
---- the types of the arguments.
+--- `cl.kernel` makes a Lua function into something that is launched like any kernel. It is compiled
+--- at launch, once for each combination of argument types.
 
 local build = require "lunacl.program.build"
 local compiler = require "lunacl.compiler"
@@ -7,10 +7,10 @@ local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
 local emit = require "lunacl.compiler.emit"
+local environment = require "lunacl.compiler.environment"
 local kernel_cache = require "lunacl.launch.kernel_cache"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
-local outside = require "lunacl.compiler.environment"
 local private = require "lunacl.base.private"
 local source = require "lunacl.codegen.source"
 
@@ -23,10 +23,10 @@ local WEAK_KEYS = { __mode = "k" }
 ---@class lunacl.KernelState
 ---@field name string
 ---@field opts table
----@field count integer of its parameters
+---@field count integer how many parameters it has
 ---@field roots any[] the function, then the arguments that are set
 ---@field is_set boolean[]
----@field built table<table, table<lunacl.Unit, table<string, table>>> by cache, unit and dialect
+---@field built table<table, table<lunacl.Unit, table<string, table>>> by device cache, then unit, then target
 
 ---@class lunacl.LuaKernel
 ---@overload fun(range: any, ...): lunacl.Event
@@ -36,15 +36,15 @@ local states = private.states "kernel"
 
 ---@param state lunacl.KernelState
 ---@param unit lunacl.Unit
----@param dialect string
+---@param target lunacl.Target
 ---@param queue lunacl.Queue
----@return {kernel: lunacl.Kernel, plan: lunacl.Outside}
-local function build_kernel(state, unit, dialect, queue)
-  local functions, plan = compiler.source(unit, dialect, queue)
+---@return {kernel: lunacl.Kernel, layout: lunacl.Environment}
+local function build_kernel(state, unit, target, queue)
+  local functions, layout = compiler.source(unit, target, queue)
   local parameters = {}
-  for place, carrier in ipairs(plan.carriers) do
-    local ctype = carrier.is_whole and outside.pointer(carrier.dtype, carrier.is_written)
-    parameters[place] = (ctype or dtypes.facts(carrier.dtype).ctype .. " ") .. carrier.name
+  for index, parameter in ipairs(layout.parameters) do
+    local ctype = parameter.is_whole and environment.pointer(parameter.dtype, parameter.is_written)
+    parameters[index] = (ctype or dtypes.facts(parameter.dtype).ctype .. " ") .. parameter.name
   end
   local entry = "lua_" .. state.name:gsub("[^%w_]", "_"):sub(1, 40)
   local text = ("%s%skernel void %s(%s) {\n%s%s\n}\n"):format(
@@ -52,7 +52,7 @@ local function build_kernel(state, unit, dialect, queue)
     functions,
     entry,
     table.concat(parameters, ", "),
-    plan.gathering,
+    layout.prologue,
     (emit.call(unit.entry, unit.arguments))
   )
   local program <close> = build.program {
@@ -63,22 +63,22 @@ local function build_kernel(state, unit, dialect, queue)
     is_generated = true,
   }
   core.attachments(program).source = text
-  return { kernel = kernels.kernel(program, entry), plan = plan }
+  return { kernel = kernels.kernel(program, entry), layout = layout }
 end
 
 ---@param self lunacl.LuaKernel
----@param place integer from 1
+---@param index integer from 1
 ---@param value any
 ---@return lunacl.LuaKernel
-function LuaKernel.set_arg(self, place, value)
+function LuaKernel.set_arg(self, index, value)
   local state = states:of(self)
-  place = check(state.name, "the argument's place", place, "integer")
-  if place < 1 or place > state.count then
-    fail("kernel '%s' has no argument %d: it has %d, counted from 1", state.name, place, state.count)
+  index = check(state.name, "the argument's place", index, "integer")
+  if index < 1 or index > state.count then
+    fail("kernel '%s' has no argument %d: it has %d, counted from 1", state.name, index, state.count)
   end
-  -- A view of its own outlives the caller's release of the array.
-  state.roots[place + 1] = core.kind(value) == "array" and core.on_queue(value, value.queue) or value
-  state.is_set[place] = true
+  -- The kernel keeps its own view, which stays valid if the caller releases the array.
+  state.roots[index + 1] = core.kind(value) == "array" and core.on_queue(value, value.queue) or value
+  state.is_set[index] = true
   return self
 end
 
@@ -96,21 +96,21 @@ function LuaKernel.set_args(self, ...)
       arguments.n
     )
   end
-  for place = 1, arguments.n do
-    LuaKernel.set_arg(self, place, arguments[place])
+  for index = 1, arguments.n do
+    LuaKernel.set_arg(self, index, arguments[index])
   end
   return self
 end
 
---- Floats are as wide as Lua's own, unless an argument is an array of narrower ones.
+--- Floats are as wide as Lua's own, unless an argument is an array of narrower floats.
 ---@param state lunacl.KernelState
 ---@param unit lunacl.Unit
 ---@param queue lunacl.Queue
 ---@return string
-local function real_for(state, unit, queue)
+local function float_dtype(state, unit, queue)
   if state.opts.float or unit.has_float64 then return state.opts.float or "float64" end
-  for _, link in ipairs(unit.arguments) do
-    if link.rows and dtypes.facts(link.dtype).is_float then return "float32" end
+  for _, capture in ipairs(unit.arguments) do
+    if capture.rows and dtypes.facts(capture.dtype).is_float then return "float32" end
   end
   return dtypes.widest_float(queue.device)
 end
@@ -120,32 +120,31 @@ end
 ---@return lunacl.Event
 function LuaKernel.enqueue(self, range)
   local state = states:of(self)
-  for place = 1, state.count do
-    if not state.is_set[place] then fail("kernel '%s', argument %d: it was never set", state.name, place) end
+  for index = 1, state.count do
+    if not state.is_set[index] then fail("kernel '%s', argument %d: it was never set", state.name, index) end
   end
   local unit, values = compiler.unit(state.name, state.roots)
   local queue = options.read(state.name, type(range) == "table" and { queue = range.queue } or nil, OPTIONS).queue
-  for _, link in ipairs(unit.links) do
-    queue = queue or link.rows and values[link.id].queue
-    if link.rows then core.check_use(values[link.id], queue, link.is_written) end
+  queue = queue or compiler.captured_queue(unit, values) or state.opts.queue or device.current()
+  for _, capture in ipairs(unit.captures) do
+    if capture.rows then core.check_use(values[capture.id], queue, capture.is_written) end
   end
-  queue = queue or state.opts.queue or device.current()
-  local dialect = compiler.dialect(real_for(state, unit, queue), queue)
+  local target = compiler.target(float_dtype(state, unit, queue), queue)
   local cache = core.device_cache(queue)
   state.built[cache] = state.built[cache] or setmetatable({}, WEAK_KEYS)
   local built = state.built[cache][unit] or {}
-  state.built[cache][unit], built[dialect] = built, built[dialect] or build_kernel(state, unit, dialect, queue)
+  state.built[cache][unit], built[target.key] = built, built[target.key] or build_kernel(state, unit, target, queue)
   local arguments = {}
-  outside.append(built[dialect].plan, values, queue, arguments)
-  return built[dialect].kernel(range, table.unpack(arguments))
+  environment.append_arguments(built[target.key].layout, values, queue, arguments)
+  return built[target.key].kernel(range, table.unpack(arguments))
 end
 
 ---@param self lunacl.LuaKernel
 function LuaKernel.release(self)
   local state = states:release(self)
   for _, by_unit in pairs(state and state.built or {}) do
-    for _, by_dialect in pairs(by_unit) do
-      for _, built in pairs(by_dialect) do
+    for _, by_target in pairs(by_unit) do
+      for _, built in pairs(by_target) do
         built.kernel:release()
       end
     end
@@ -162,7 +161,7 @@ local metatable = {
   end,
 }
 
---- Makes a kernel of a Lua function, in which `cl.id` gives the work-item's place.
+--- Makes a kernel of a Lua function, in which `cl.id` gives the work-item's index.
 ---@param fn function
 ---@param given? {float: "float32"|"float64"?, name: string?, queue: lunacl.Queue?}
 ---@return lunacl.LuaKernel

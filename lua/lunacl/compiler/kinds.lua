@@ -1,36 +1,37 @@
---- What is known of a value at some point of a kernel.
+--- The compiler's static types. They are called kinds, since `type` and `dtype` are taken.
 
 local kinds = {}
 
---- A set of the bits below, of which at most one is a number's; or else one thing that is known
---- when compiling.
----@alias lunacl.Kind integer|lunacl.Known
+--- A kind is usually a union of the bits below, which never has both INTEGER and FLOAT. Otherwise it
+--- is one value that is static at compile time.
+---@alias lunacl.Kind integer|lunacl.StaticValue
 
---- A function or a table by its `link`; an array by its `link` and the `depth` of indices that
---- were applied to it; or a `text`.
----@class lunacl.Known
----@field what "function"|"table"|"array"|"text"|"conflict"
----@field link lunacl.Link
----@field depth integer
----@field text? string
+--- A value that is static at compile time. Two are the same only if they are the same table.
+---@class lunacl.StaticValue
+---@field category "function"|"table"|"array"|"string"|"conflict"
+---@field capture lunacl.Capture where a function, table or array comes from
+---@field depth integer how many times an array has been indexed; above 0 it is a row
+---@field text? string the contents of a string
 
 local NIL, FALSE, TRUE, INTEGER, FLOAT = 1, 2, 4, 8, 16
 kinds.NIL, kinds.FALSE, kinds.TRUE, kinds.INTEGER, kinds.FLOAT = NIL, FALSE, TRUE, INTEGER, FLOAT
 kinds.BOOLEAN, kinds.NUMBER, kinds.FALSY = FALSE | TRUE, INTEGER | FLOAT, NIL | FALSE
 
---- Where paths bring things that no variable can hold together. Only using it is an error.
+--- The kind of a register where paths meet with values that no one variable can hold. It is an error
+--- only if the register is then used.
 ---@type any
-kinds.CONFLICT = { what = "conflict" }
+kinds.CONFLICT = { category = "conflict" }
 
+--- Strings are interned, so that equal ones have the same kind.
 local texts = setmetatable({}, { __mode = "v" })
 
 ---@param value nil|boolean|number|string
 ---@return lunacl.Kind
 function kinds.of_constant(value)
   if type(value) == "string" then
-    local known = texts[value] or { what = "text", text = value }
-    texts[value] = known
-    return known
+    local static = texts[value] or { category = "string", text = value }
+    texts[value] = static
+    return static
   end
   if type(value) == "number" then return math.type(value) == "integer" and INTEGER or FLOAT end
   return value == nil and NIL or value and TRUE or FALSE
@@ -43,7 +44,7 @@ function kinds.of_element(facts)
   return facts.is_float and FLOAT or facts.is_integer and INTEGER or facts.name == "bool" and kinds.BOOLEAN or nil
 end
 
---- The bits of a kind, of which a known thing has none.
+--- The bits of a kind. A static value has none.
 ---@param kind lunacl.Kind
 ---@return integer
 function kinds.bits(kind)
@@ -52,8 +53,8 @@ end
 
 ---@param kind lunacl.Kind
 ---@return string?
-function kinds.what(kind)
-  return type(kind) == "table" and kind.what or nil
+function kinds.category(kind)
+  return type(kind) == "table" and kind.category or nil
 end
 
 ---@param kind lunacl.Kind
@@ -62,14 +63,21 @@ function kinds.is_number(kind)
   return kind == INTEGER or kind == FLOAT
 end
 
---- Whether an array could hold it.
+--- Whether the bits allow several cases, so that the value needs a tag at run time.
+---@param bits integer
+---@return boolean
+function kinds.is_union(bits)
+  return bits & bits - 1 ~= 0
+end
+
+--- Whether a value of this kind can be an array's element.
 ---@param kind lunacl.Kind
 ---@return boolean
 function kinds.is_element(kind)
   return kinds.is_number(kind) or kind == FALSE or kind == TRUE or kind == kinds.BOOLEAN
 end
 
---- What a variable is where two paths meet. An integer and a float make a float.
+--- The kind of a variable where two paths meet. An integer and a float join to a float.
 ---@param a lunacl.Kind
 ---@param b lunacl.Kind
 ---@return lunacl.Kind
@@ -79,7 +87,8 @@ function kinds.join(a, b)
   return (a | b) & FLOAT ~= 0 and (a | b) & ~INTEGER or a | b
 end
 
---- What is left of a kind when the value is found true, and when it is found false.
+--- Narrows a kind by a test. Returns the kind if the value is true, and the kind if it is false.
+--- Either is nil if that cannot happen.
 ---@param kind lunacl.Kind
 ---@return lunacl.Kind?
 ---@return lunacl.Kind?
@@ -89,22 +98,24 @@ function kinds.split(kind)
   return truthy ~= 0 and truthy or nil, falsy ~= 0 and falsy or nil
 end
 
-local KNOWN_NAMES = {
+local CATEGORY_NAMES = {
   ["function"] = "a function",
   table = "a table",
   array = "an array",
-  text = "a string",
+  string = "a string",
   conflict = "a function, table or array that depends on the path taken",
 }
 
 ---@param kind lunacl.Kind
 ---@return string
 function kinds.describe(kind)
-  if type(kind) == "table" then return kind.what == "array" and kind.depth > 0 and "a row" or KNOWN_NAMES[kind.what] end
-  local names = {}
-  for _, part in ipairs { { kinds.NUMBER, "a number" }, { kinds.BOOLEAN, "a boolean" }, { NIL, "nil" } } do
-    if kind & part[1] ~= 0 then names[#names + 1] = part[2] end
+  if type(kind) == "table" then
+    return kind.category == "array" and kind.depth > 0 and "a row" or CATEGORY_NAMES[kind.category]
   end
+  local names = {}
+  if kind & kinds.NUMBER ~= 0 then table.insert(names, "a number") end
+  if kind & kinds.BOOLEAN ~= 0 then table.insert(names, "a boolean") end
+  if kind & NIL ~= 0 then table.insert(names, "nil") end
   return table.concat(names, " or ")
 end
 

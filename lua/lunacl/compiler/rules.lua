@@ -1,5 +1,5 @@
---- Lua's operators and `math` library: the kinds that each gives, and its OpenCL C. The functions
---- that the templates call are in kernels/compiler/lua.cl.
+--- For each of Lua's operators and `math` functions, gives the kind of the result and its OpenCL C.
+--- The functions that the templates call are in kernels/compiler/lua.cl.
 
 local core = require "lunacl.core"
 local kinds = require "lunacl.compiler.kinds"
@@ -7,41 +7,44 @@ local kinds = require "lunacl.compiler.kinds"
 local INTEGER, FLOAT, BOOLEAN = kinds.INTEGER, kinds.FLOAT, kinds.BOOLEAN
 local rules = {}
 
---- One result. In a template `$i1` is the first operand as an integer, `$f1` as a float, and `$t1`
---- its tag. The tag is needed only where the kind has several bits.
----@alias lunacl.Outcome {kind: lunacl.Kind, number: string?, tag: string?}
+--- One result of an operation, as templates of OpenCL C. In a template, `$i1` is the first operand as
+--- an integer, `$f1` is the same as a float, and `$t1` is its tag.
+---@class lunacl.Expression
+---@field kind lunacl.Kind
+---@field number? string needed if the result can be a number
+---@field tag? string needed if the kind is a union
 
---- `least` and `most` count the operands, which are all numbers unless it `takes_anything`.
 ---@class lunacl.OperationRule
 ---@field verb string as in "cannot <verb> nil"
----@field least integer
----@field most number
----@field takes_anything? boolean
----@field give fun(...: lunacl.Kind): lunacl.Outcome, lunacl.Outcome?
+---@field min_operands integer
+---@field max_operands number further operands are ignored
+---@field takes_anything? boolean otherwise every operand must be a number
+---@field translate fun(...: lunacl.Kind): lunacl.Expression, lunacl.Expression?
 
 ---@param template string
----@return lunacl.Outcome
+---@return lunacl.Expression
 local function integer(template)
   return { kind = INTEGER, number = template }
 end
 
 ---@param template string
----@return lunacl.Outcome
+---@return lunacl.Expression
 local function float(template)
   return { kind = FLOAT, number = template }
 end
 
 ---@param condition string|boolean
----@return lunacl.Outcome
+---@return lunacl.Expression
 local function truth(condition)
   if type(condition) == "boolean" then return { kind = kinds.of_constant(condition) } end
   return { kind = BOOLEAN, tag = ("(%s) ? TRUE_TAG : FALSE_TAG"):format(condition) }
 end
 
---- Gives an integer if all operands are and there is a template for that, and else a float.
+--- Makes a rule from templates. With both, the result is an integer only if every operand is one.
+--- With only one, the operands are converted to suit it.
 ---@param on_integers? string
 ---@param on_floats? string
----@return fun(...: lunacl.Kind): lunacl.Outcome
+---@return fun(...: lunacl.Kind): lunacl.Expression
 local function numeric(on_integers, on_floats)
   return function(...)
     local has_float = not on_integers
@@ -52,7 +55,7 @@ local function numeric(on_integers, on_floats)
   end
 end
 
---- Compares operands number `x` and `y` by their exact values.
+--- Compares the operands at indices `x` and `y` exactly, even if one is an integer and one a float.
 ---@param symbol "<"|"<="|"=="
 ---@param x integer
 ---@param y integer
@@ -61,7 +64,7 @@ end
 local function compare(symbol, x, y, all)
   local is_x_float, is_y_float = kinds.bits(all[x]) & FLOAT ~= 0, kinds.bits(all[y]) & FLOAT ~= 0
   if is_x_float == is_y_float then return (is_x_float and "$f%d %s $f%d" or "$i%d %s $i%d"):format(x, symbol, y) end
-  -- Where the two are equal as floats, what the integer lost in rounding decides.
+  -- Where the two are equal as floats, the integer's rounding error decides.
   local tie = is_x_float and ("0 %s lost_as_float($i%d)"):format(symbol, y)
     or ("lost_as_float($i%d) %s 0"):format(x, symbol)
   if symbol == "==" then return ("(%s && $f%d == $f%d)"):format(tie, x, y) end
@@ -70,16 +73,16 @@ end
 
 ---@param a lunacl.Kind
 ---@param b lunacl.Kind
----@return lunacl.Outcome
+---@return lunacl.Expression
 local function equal(a, b)
   if type(a) == "table" or type(b) == "table" then return truth(a == b) end
   local are_numbers = a & kinds.NUMBER ~= 0 and b & kinds.NUMBER ~= 0
-  if not are_numbers then return truth(a & b ~= 0 and (a == b and a & a - 1 == 0 or "$t1 == $t2")) end
+  if not are_numbers then return truth(a & b ~= 0 and (a == b and not kinds.is_union(a) or "$t1 == $t2")) end
   return truth(("$t1 == $t2 && ($t1 != NUMBER_TAG || %s)"):format(compare("==", 1, 2, { a, b })))
 end
 
 ---@param kind lunacl.Kind
----@return lunacl.Outcome
+---@return lunacl.Expression
 local function negation(kind)
   local truthy, falsy = kinds.split(kind)
   return truth(truthy and falsy and "$t1 < TRUE_TAG" or not truthy)
@@ -87,7 +90,7 @@ end
 
 --- A loop is over integers if its start and step are. With a step of 0 it does not run.
 ---@param ... lunacl.Kind start, limit and step
----@return lunacl.Outcome
+---@return lunacl.Expression
 local function for_starts(...)
   local all = { ... }
   if all[1] == FLOAT or all[3] == FLOAT then return truth "$f3 > 0 ? !($f2 < $f1) : $f3 != 0 && !($f1 < $f2)" end
@@ -97,30 +100,30 @@ end
 ---@param start lunacl.Kind
 ---@param limit lunacl.Kind
 ---@param step lunacl.Kind
----@return lunacl.Outcome
+---@return lunacl.Expression
 local function for_limit(start, limit, step)
   if start == FLOAT or step == FLOAT then return float "$f2" end
   return integer(limit == FLOAT and "nearest_integer($i3 > 0 ? floor($f2) : ceil($f2))" or "$i2")
 end
 
----@param position lunacl.Kind
----@return lunacl.Outcome
-local function for_goes_on(position)
-  return truth(position == FLOAT and "float_loop_goes_on($f1, $f2, $f3)" or "integer_loop_goes_on($i1, $i2, $i3)")
+---@param counter lunacl.Kind
+---@return lunacl.Expression
+local function for_goes_on(counter)
+  return truth(counter == FLOAT and "float_loop_goes_on($f1, $f2, $f3)" or "integer_loop_goes_on($i1, $i2, $i3)")
 end
 
---- By the names that the flow pass uses.
+--- The keys are the operator names that flow.lua uses.
 ---@type table<string, lunacl.OperationRule>
 rules.operators = {
-  eq = { verb = "compare", least = 2, most = 2, takes_anything = true, give = equal },
-  ["not"] = { verb = "test", least = 1, most = 1, takes_anything = true, give = negation },
+  eq = { verb = "compare", min_operands = 2, max_operands = 2, takes_anything = true, translate = equal },
+  ["not"] = { verb = "test", min_operands = 1, max_operands = 1, takes_anything = true, translate = negation },
 }
 
 ---@param verb string
----@param givers table<string, function>
-local function add_operators(verb, givers)
-  for name, give in pairs(givers) do
-    rules.operators[name] = { verb = verb, least = 1, most = 3, give = give }
+---@param translators table<string, function>
+local function add_operators(verb, translators)
+  for name, translate in pairs(translators) do
+    rules.operators[name] = { verb = verb, min_operands = 1, max_operands = 3, translate = translate }
   end
 end
 
@@ -155,19 +158,17 @@ add_operators(
   { for_starts = for_starts, for_limit = for_limit, for_number = numeric("$i1", "$f1"), for_goes_on = for_goes_on }
 )
 
---- Of equals, and against a NaN, Lua keeps the earlier.
+--- Makes the rule for `min` or `max`. As in Lua, the earlier operand wins a tie, or if either is NaN.
 ---@param name string
 ---@return function
 local function extreme(name)
   return function(...)
-    local template = "$#1"
-    for place = 2, select("#", ...) do
-      template = ("%s(%s, $#%d)"):format(name .. "_@", template, place)
+    local on_integers, on_floats = "$i1", "$f1"
+    for index = 2, select("#", ...) do
+      on_integers = ("%s_Integer(%s, $i%d)"):format(name, on_integers, index)
+      on_floats = ("%s_Real(%s, $f%d)"):format(name, on_floats, index)
     end
-    local function typed(letter, ctype)
-      return (template:gsub("#", letter):gsub("@", ctype))
-    end
-    return numeric(typed("i", "Integer"), typed("f", "Real"))(...)
+    return numeric(on_integers, on_floats)(...)
   end
 end
 
@@ -179,91 +180,79 @@ local function rounding(name)
   end
 end
 
---- Each with the least and the most arguments that it reads.
-local MATH = {
-  -- Compilers take an absolute value to be positive, however it is written.
-  abs = { 1, 1, numeric("$i1 == LONG_MIN ? LONG_MIN : (Integer)abs($i1)", "fabs($f1)") },
-  floor = { 1, 1, rounding "floor" },
-  ceil = { 1, 1, rounding "ceil" },
-  fmod = { 2, 2, numeric("truncated_modulo_Integer($i1, $i2)", "truncated_modulo_Real($f1, $f2)") },
-  min = { 1, math.huge, extreme "least" },
-  max = { 1, math.huge, extreme "greatest" },
-  deg = { 1, 1, numeric(nil, "$f1 * (180 / REAL_PI)") },
-  rad = { 1, 1, numeric(nil, "$f1 * (REAL_PI / 180)") },
-  sin = { 1, 1, numeric(nil, "real_sin($f1)") },
-  cos = { 1, 1, numeric(nil, "real_cos($f1)") },
-  pow = { 2, 2, numeric(nil, "pow($f1, $f2)") },
-  ldexp = { 2, 2, numeric(nil, "ldexp($f1, (int)$i2)") },
-  atan = {
-    1,
-    2,
-    function(_, x)
-      return float(x and "atan2($f1, $f2)" or "atan($f1)")
-    end,
-  },
-  log = {
-    1,
-    2,
-    function(_, base)
-      return float(base and "log_to_base($f1, $f2)" or "real_log($f1)")
-    end,
-  },
-  modf = {
-    1,
-    1,
-    function(kind)
-      return rounding "trunc"(kind), float(kind == INTEGER and "0" or "isinf($f1) ? 0 : $f1 - trunc($f1)")
-    end,
-  },
-  frexp = {
-    1,
-    1,
-    function()
-      return float "mantissa_of($f1)", integer "exponent_of($f1)"
-    end,
-  },
-  tointeger = {
-    1,
-    1,
-    function(kind)
-      if kind == INTEGER then return integer "$i1" end
-      return { kind = INTEGER | kinds.NIL, number = "$i1", tag = "is_whole_number($f1) ? NUMBER_TAG : NIL_TAG" }
-    end,
-  },
-  type = {
-    1,
-    1,
-    function(kind)
-      return { kind = kinds.of_constant(kind == INTEGER and "integer" or "float") }
-    end,
-  },
-  ult = {
-    2,
-    2,
-    function()
-      return truth "(ulong)$i1 < (ulong)$i2"
-    end,
-  },
-}
-for name in ("sqrt exp tan asin acos sinh cosh tanh log10"):gmatch "%S+" do
-  MATH[name] = { 1, 1, numeric(nil, name .. "($f1)") }
-end
-
---- By the host's own function. Some of `math` is there only if Lua was built with it.
+--- The keys are the functions themselves, so a rule applies under whatever name one is called.
 ---@type table<function, lunacl.OperationRule>
 rules.functions = {
   [core.id] = {
     verb = "call cl.id with",
-    least = 0,
-    most = 1,
-    give = function(axis)
+    min_operands = 0,
+    max_operands = 1,
+    translate = function(axis)
       return integer(("(Integer)get_global_id(%s) + 1"):format(axis and "clamp($i1 - 1, -1L, 3L)" or "0"))
     end,
   },
 }
-for name, entry in pairs(MATH) do
-  local rule = { verb = ("call math.%s with"):format(name), least = entry[1], most = entry[2], give = entry[3] }
-  if math[name] then rules.functions[math[name]] = rule end
+
+--- Adds rules for functions of `math`. Those that this build of Lua lacks are skipped.
+---@param operands {min: integer, max: number}
+---@param translators table<string, function>
+local function add_math(operands, translators)
+  for name, translate in pairs(translators) do
+    if math[name] then
+      rules.functions[math[name]] = {
+        verb = ("call math.%s with"):format(name),
+        min_operands = operands.min,
+        max_operands = operands.max,
+        translate = translate,
+      }
+    end
+  end
 end
+
+local UNARY = {
+  -- In Lua, abs(mininteger) is negative. C compilers assume that it is not, however abs is written.
+  abs = numeric("$i1 == LONG_MIN ? LONG_MIN : (Integer)abs($i1)", "fabs($f1)"),
+  floor = rounding "floor",
+  ceil = rounding "ceil",
+  deg = numeric(nil, "$f1 * (180 / REAL_PI)"),
+  rad = numeric(nil, "$f1 * (REAL_PI / 180)"),
+  sin = numeric(nil, "real_sin($f1)"),
+  cos = numeric(nil, "real_cos($f1)"),
+  modf = function(kind)
+    return rounding "trunc"(kind), float(kind == INTEGER and "0" or "isinf($f1) ? 0 : $f1 - trunc($f1)")
+  end,
+  frexp = function()
+    return float "mantissa_of($f1)", integer "exponent_of($f1)"
+  end,
+  tointeger = function(kind)
+    if kind == INTEGER then return integer "$i1" end
+    return { kind = INTEGER | kinds.NIL, number = "$i1", tag = "is_whole_number($f1) ? NUMBER_TAG : NIL_TAG" }
+  end,
+  type = function(kind)
+    return { kind = kinds.of_constant(kind == INTEGER and "integer" or "float") }
+  end,
+}
+for name in ("sqrt exp tan asin acos sinh cosh tanh log10"):gmatch "%S+" do
+  UNARY[name] = numeric(nil, name .. "($f1)")
+end
+
+add_math({ min = 1, max = 1 }, UNARY)
+add_math({ min = 1, max = 2 }, {
+  atan = function(_, x)
+    return float(x and "atan2($f1, $f2)" or "atan($f1)")
+  end,
+  log = function(_, base)
+    return float(base and "log_to_base($f1, $f2)" or "real_log($f1)")
+  end,
+})
+add_math({ min = 2, max = 2 }, {
+  fmod = numeric("truncated_modulo_Integer($i1, $i2)", "truncated_modulo_Real($f1, $f2)"),
+  pow = numeric(nil, "pow($f1, $f2)"),
+  ldexp = numeric(nil, "ldexp($f1, (int)$i2)"),
+  ult = function()
+    return truth "(ulong)$i1 < (ulong)$i2"
+  end,
+})
+add_math({ min = 1, max = math.huge }, { min = extreme "least", max = extreme "greatest" })
 
 return rules
