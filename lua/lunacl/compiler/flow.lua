@@ -1,5 +1,5 @@
 --- The second pass lowers instructions to a control-flow graph: basic blocks of simple statements.
---- Later passes so never see Lua's skipped instructions, loop opcodes or immediate operands.
+--- It hides Lua's skipped instructions, loop opcodes and immediate operands from the later passes.
 
 local flow = {}
 

@@ -3,10 +3,10 @@
 local kinds = {}
 
 --- A kind is usually a union of the bits below, which never has both INTEGER and FLOAT. Otherwise it
---- is one value that is static at compile time.
+--- is one value that is known at compile time.
 ---@alias lunacl.Kind integer|lunacl.StaticValue
 
---- A value that is static at compile time. Two are the same only if they are the same table.
+--- A value that is known at compile time. Two are the same only if they are the same table.
 ---@class lunacl.StaticValue
 ---@field category "function"|"table"|"array"|"string"|"conflict"
 ---@field capture lunacl.Capture where a function, table or array comes from

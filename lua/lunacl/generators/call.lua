@@ -15,7 +15,7 @@ local NONE = {}
 local MOST_SPECIALIZATIONS = 64 -- for each generator
 
 --- What is shared by calls that differ only in their values. It is cached, because working it out
---- takes longer than a launch. It is the metatable of each such call, which so inherits its fields.
+--- takes longer than a launch. It is the metatable of each such call, so calls inherit its fields.
 ---@class lunacl.Specialization
 ---@field definition lunacl.Definition
 ---@field opts table the options, without `out` and `queue`
