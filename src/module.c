@@ -1,4 +1,4 @@
-/* lunacl.core: opens every part, and winds the state down. */
+/* The module lunacl.core. It opens every part, and closes the state. */
 #include <string.h>
 
 #include "api/argument.h"

@@ -5,10 +5,10 @@
 #include "graph/array.h"
 
 typedef struct {
-  Array bytes;             /* a contiguous uint8 view; its queue is the buffer's home */
-  bool has_explicit_queue; /* see DefaultQueue */
+  Array bytes;             /* A contiguous uint8 view, on the buffer's default queue. */
+  bool has_explicit_queue; /* See DefaultQueue. */
   cl_mem_flags access;
-  cl_mem part; /* the handle of less than the whole storage, once asked for */
+  cl_mem part; /* The sub-buffer, if this is part of a storage and its handle was read. */
 } Buffer;
 
 extern const InfoField memory_info[];

@@ -67,7 +67,7 @@ static void read_span(lua_State *L, const Array *array, void *data) {
   Span span = layout_span(&array->layout);
   cl_int status = transfer_read(array->queue, array->storage->block, span.begin,
                                 span.end - span.begin, data, &(Request){.blocking = true});
-  /* Finishing finds out which command failed, if one did. */
+  /* Finishing the queue shows which command failed, if one did. */
   if (status != CL_SUCCESS && status != STATUS_DEADLOCK) queue_finish(array->queue);
   queue_report_failure(L, array->queue);
   check_status(L, status, "read the array");

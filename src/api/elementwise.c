@@ -15,7 +15,7 @@ typedef struct {
   Queue *queue;
   Shape shape;
   const DType *dtype;
-  Array *arrays[MAX_OPERANDS]; /* NULL for a Lua scalar */
+  Array *arrays[MAX_OPERANDS]; /* NULL stands for a Lua scalar. */
   const DType *types[MAX_OPERANDS];
   uint64_t scalars[MAX_OPERANDS];
 } Call;
@@ -65,7 +65,7 @@ static Array *push_result(lua_State *L, Call *call) {
                                   : node_scalar(call->types[i], &(Shape){0}, call->scalars[i]);
   array_set_node(L, result,
                  node_operation(call->operation, call->dtype, &call->shape, operands, call->types));
-  /* A host may change that memory at any time, and nobody would tell us. */
+  /* The application may change that memory at any time, so it is read now. */
   if (is_shared) array_evaluate(L, result);
   return result;
 }
@@ -314,7 +314,7 @@ static void push_neighbour(lua_State *L, int index, const DType *dtype) {
   } else if (number < (double)greatest) {
     lua_pushinteger(L, (lua_Integer)number);
   } else if (dtype->category == UNSIGNED && dtype->size == 8) {
-    lua_pushnumber(L, number < 0x1p64 ? number : 0x1p64); /* saturates when it is stored */
+    lua_pushnumber(L, number < 0x1p64 ? number : 0x1p64); /* Storing it saturates. */
   } else {
     lua_pushinteger(L, greatest);
   }

@@ -4,7 +4,7 @@
 
 #include "graph/array.h"
 
-/* Pushes the pending result of an operation on arrays whose types the caller has settled. */
+/* Pushes the pending result of an operation, with types that the caller has chosen. */
 Array *elementwise_push(lua_State *L, const Operation *operation, const DType *dtype,
                         Array *const *arrays, const DType *const *operand_types);
 

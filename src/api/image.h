@@ -6,10 +6,10 @@
 #include "api/buffer.h"
 
 typedef struct {
-  Buffer memory; /* of no bytes: it gives the image a home and a place in the order of work */
-  const char *kernel_type; /* as a kernel declares it */
+  Buffer memory;           /* It has no bytes. It gives the image a queue and a history. */
+  const char *kernel_type; /* As a kernel declares it, such as "image2d_t". */
   cl_image_format format;
-  bool has_integers; /* that are not normalised */
+  bool has_integers; /* Its channels are integers that are not normalised. */
 } Image;
 
 /* Pushes an image for a handle, which is retained. */

@@ -8,20 +8,20 @@ typedef enum { BY_VALUE, GLOBAL_POINTER, LOCAL_POINTER, IMAGE, SAMPLER, UNDECLAR
 
 typedef struct {
   char name[NAME_CAPACITY];
-  char type[TYPE_NAME_CAPACITY]; /* as declared, less any star */
-  const DType *dtype;            /* NULL for void or a typedef */
-  Passing declared, passing;     /* an undeclared parameter takes its argument's */
+  char type[TYPE_NAME_CAPACITY]; /* As declared, without any star. */
+  const DType *dtype;            /* It is NULL for void or a typedef. */
+  Passing declared, passing;     /* With no declaration, the argument decides `passing`. */
   bool is_const;
 
   bool is_set;
-  Array memory;    /* of a pointer; it has no storage for nil */
-  bool sets_queue; /* an array, or a buffer that was given its queue */
+  Array memory;    /* A pointer's argument. It has no storage for nil. */
+  bool sets_queue; /* The argument is an array, or a buffer that was given a queue. */
   bool is_array;
   size_t local_size;
   cl_sampler sampler;
-  bool is_linear, has_integers; /* of a sampler, and of an image */
-  Storage *contiguous_copy; /* during a launch: a contiguous copy of a view that cannot be passed */
-  cl_mem sub_buffer;        /* during a launch */
+  bool is_linear, has_integers; /* These describe a sampler and an image. */
+  Storage *contiguous_copy;     /* During a launch, it replaces a view that cannot be passed. */
+  cl_mem sub_buffer;            /* During a launch, it passes a view that has an offset. */
 } Parameter;
 
 typedef struct {

@@ -79,8 +79,8 @@ static bool is_same_view(const Parameter *a, const Parameter *b) {
          layout_equal(&a->memory.layout, &b->memory.layout);
 }
 
-/* Parameters that got the same view share one. For a view that is written, it leaves three values
-   on the stack: the view, its stand-in, and either nil or the values it had before. */
+/* Parameters that got the same view share one copy. For a view that is written, this pushes three
+   values: the view, its copy, and either nil or the values that it had before. */
 static void make_contiguous_copy(lua_State *L, Kernel *kernel, Parameter *parameter, Queue *queue) {
   storage_release(parameter->contiguous_copy);
   parameter->contiguous_copy = NULL;
@@ -182,7 +182,7 @@ static cl_int enqueue(void *data) {
         kernel->parameters[place].passing == IMAGE)
       status = bind_memory(kernel, (cl_uint)place, &command);
   if (status == CL_SUCCESS) status = command_ready(&command);
-  /* PoCL 3.1 aborts if it is left to choose a group that can only be of one work-item. */
+  /* See QUIRK_ABORTS_CHOOSING_GROUP_OF_ONE. */
   static const size_t single[MAX_DIMENSIONS] = {1, 1, 1};
   const size_t *group = range->has_group ? range->group : queue->has_groups ? NULL : single;
   if (status == CL_SUCCESS)
@@ -231,7 +231,7 @@ static int launch_kernel(lua_State *L, Kernel *kernel, const Range *range) {
   bool is_watched = false;
   for (Parameter *each = kernel->parameters; each < end; each++) {
     if (!needs_contiguous_copy(&each->memory, queue)) continue;
-    /* Only the events tell of another library's work on this memory, and it of ours. */
+    /* Only events can order another library's work on this memory with ours. */
     if (each->memory.storage->block->exposed) {
       Request waits = {.after = request.after, .after_count = request.after_count};
       if (waits.after_count > 0)
@@ -262,7 +262,8 @@ static int launch_kernel(lua_State *L, Kernel *kernel, const Range *range) {
 int l_kernel_call(lua_State *L) {
   Kernel *kernel = kernel_check(L, 1);
   if (lua_gettop(L) < 2) lua_settop(L, 2);
-  /* program:name(...) puts the program where the range belongs: say that before counting. */
+  /* Calling program:name(...) puts the program where the range belongs. That error is clearer than
+     a wrong count of arguments, so it comes first. */
   if (lua_isuserdata(L, 2) && !array_test(L, 2)) range_check(L, 2, kernel->name);
   kernel_set_arguments(L, kernel, 3);
   Range range = range_check(L, 2, kernel->name);

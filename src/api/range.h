@@ -10,8 +10,8 @@ typedef struct {
   cl_uint dimensions;
   size_t global[MAX_DIMENSIONS], group[MAX_DIMENSIONS], offset[MAX_DIMENSIONS];
   bool has_group, has_offset, is_empty;
-  Queue *queue; /* NULL unless the range names one */
-  int waits;    /* the stack index of its events, or 0 */
+  Queue *queue; /* It is NULL unless the range names one. */
+  int waits;    /* The stack index of its events, or 0. */
 } Range;
 
 /* May push what keeps the range's parts alive. */

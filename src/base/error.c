@@ -17,7 +17,7 @@ static void push_caller_position(lua_State *L) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &library_prefix_key);
   size_t length = 0;
   const char *prefix = lua_tolstring(L, -1, &length);
-  lua_pop(L, 1); /* the registry keeps the string alive */
+  lua_pop(L, 1); /* The registry keeps the string alive. */
   lua_Debug frame;
   for (int level = 1; lua_getstack(L, level, &frame); level++) {
     lua_getinfo(L, "Sl", &frame);
@@ -77,7 +77,7 @@ const char *describe(lua_State *L, int index) {
   const char *name = luaL_typename(L, index);
   if (luaL_getmetafield(L, index, "__name") != LUA_TNIL) {
     if (lua_type(L, -1) == LUA_TSTRING) name = lua_tostring(L, -1);
-    lua_pop(L, 1); /* the metatable keeps the string alive */
+    lua_pop(L, 1); /* The metatable keeps the string alive. */
   }
   if (strncmp(name, "lunacl.", strlen("lunacl.")) == 0) name += strlen("lunacl.");
   if (strcmp(name, "sharded") == 0)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Not tolower: a Turkish locale would change the names. */
+/* With tolower, a Turkish locale would change the names. */
 static char lower(char letter) {
   return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
 }

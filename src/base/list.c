@@ -19,7 +19,7 @@ static int l_copy_proxy(lua_State *L) {
   return 1;
 }
 
-/* Without __len, all that can be done is to notice that __index has entries. */
+/* Without __len the length is unknown, so a table whose __index has entries is refused. */
 static int l_check_unmeasured(lua_State *L) {
   if (lua_geti(L, 1, 1) != LUA_TNIL)
     fail(L, "the list's entries come from __index, so it needs __len too");

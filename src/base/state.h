@@ -6,7 +6,7 @@
 #include "os/os.h"
 
 typedef struct {
-  int running_metamethods; /* Those of lists that C code is reading; see list.c. */
+  int running_metamethods; /* How many metamethods C code is inside; see list.c. */
   bool closed;
 } State;
 

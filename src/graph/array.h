@@ -7,8 +7,8 @@
 typedef struct {
   Queue *queue;
   Layout layout;
-  Storage *storage; /* NULL while pending */
-  Node *node;       /* NULL once stored */
+  Storage *storage; /* It is NULL while the array is pending. */
+  Node *node;       /* It is NULL once the array is stored. */
   bool read_only;
 } Array;
 

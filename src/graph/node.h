@@ -6,9 +6,9 @@
 #include "memory/storage.h"
 
 typedef enum {
-  NODE_LEAF,   /* elements of a block, as they were when the node was made */
-  NODE_SCALAR, /* one value everywhere */
-  NODE_INDEX,  /* each element's own position, by the layout's strides, with no memory behind */
+  NODE_LEAF,   /* Elements of a block, as they were when the node was made. */
+  NODE_SCALAR, /* The same value everywhere. */
+  NODE_INDEX,  /* Each element's position, by the layout's strides. It has no memory. */
   NODE_OPERATION
 } NodeKind;
 
@@ -16,14 +16,14 @@ typedef struct Node {
   int refs;
   NodeKind kind;
   Layout layout;
-  bool consumed; /* some launch has computed it already */
+  bool consumed; /* Some launch has computed it already. */
   uint64_t visit;
-  int slot; /* valid during that visit */
+  int slot; /* Its number during that visit. */
   Snapshot snapshot;
   uint64_t scalar;
   const Operation *operation;
   struct Node *operands[MAX_OPERANDS];
-  const DType *operand_types[MAX_OPERANDS]; /* what each is converted to first */
+  const DType *operand_types[MAX_OPERANDS]; /* Each operand is converted to this first. */
 } Node;
 
 /* What one kernel would have to hold. */
@@ -31,8 +31,8 @@ typedef struct {
   int operations, scalars, arrays;
 } GraphSize;
 
-/* Past these an expression is cut. They keep a kernel's arguments within OpenCL's 1024 bytes,
-   and make a loop that feeds on its own result settle into a few kernels. */
+/* Past these limits, part of an expression is evaluated. They keep a kernel's arguments within
+   OpenCL's 1024 bytes, and bound the kernels of a loop that feeds on its own result. */
 enum { MAX_OPERATIONS = 40, MAX_SCALARS = 32, MAX_BUFFERS = 16, MAX_ARRAY_ARGUMENTS = 72 };
 
 Node *node_leaf(Block *block, const Layout *layout);
@@ -54,7 +54,7 @@ void node_unconsume(Node *node);
 
 bool nodes_read_alike(const Node *a, const Node *b);
 
-/* A NULL root stands for a stored array: one more stream. */
+/* A NULL root stands for a stored array. */
 GraphSize graph_size(Runtime *runtime, Node *const *roots, int count);
 bool graph_fits(GraphSize size, int ndim);
 

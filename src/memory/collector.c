@@ -6,7 +6,7 @@
 
 #define MEBIBYTE ((size_t)1 << 20)
 
-/* A full collection costs in proportion to Lua's heap, so a large heap earns more slack. */
+/* A full collection takes longer on a large Lua heap, so a large heap is collected less often. */
 static size_t garbage_allowance(lua_State *L, const Runtime *runtime, const Queue *queue) {
   size_t slack = 16 * (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
   if (slack < 32 * MEBIBYTE) slack = 32 * MEBIBYTE;

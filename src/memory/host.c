@@ -64,7 +64,7 @@ Host *host_check(lua_State *L, int index) {
   return host_of(object_check(L, index, &host_kind));
 }
 
-/* A mapping may be the block's very bytes, so whatever uses the block uses it. */
+/* A mapping may be the block's own memory, so the two share one history. */
 static History *history_of(Host *host) {
   return host->mapped ? &host->mapped->history : &host->history;
 }

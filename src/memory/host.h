@@ -5,15 +5,15 @@
 #include "memory/storage.h"
 
 typedef struct {
-  int refs; /* the Lua object, and each transfer in flight */
+  int refs; /* The Lua object and each transfer in flight count. */
   Runtime *runtime;
   const DType *dtype;
   size_t count;
   char *data;
-  Deleter owner;  /* frees the data */
-  size_t counted; /* bytes reported to the collector */
-  Block *mapped;  /* if it is a mapping; freeing one takes a command, so its transfers block */
-  bool is_shared; /* with C code, which cannot see a transfer in flight */
+  Deleter owner;  /* It frees the data. */
+  size_t counted; /* The bytes that were reported to the collector. */
+  Block *mapped;  /* The block that it maps, if any. Transfers of a mapping always block. */
+  bool is_shared; /* C code has the pointer, and cannot see a transfer in flight. */
   bool is_read_only;
   History history;
 } Host;
@@ -36,8 +36,8 @@ Host *host_check(lua_State *L, int index);
 /* Waits until the host may be read, or written. */
 void host_wait(lua_State *L, Host *host, Access access);
 
-/* Makes a command keep the host alive and ordered. Call `host_end_transfer` with the command's
- * status. */
+/* Makes a command keep the host memory alive, and wait for its earlier uses. Afterwards, call
+   `host_end_transfer` with the command's status. */
 void host_begin_transfer(Host *host, Access access, Request *request);
 cl_int host_end_transfer(Host *host, const Request *request, cl_int status);
 

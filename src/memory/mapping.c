@@ -48,7 +48,7 @@ void mapping_set_data(Host *host, void *data, size_t size) {
   host->count = size / host->dtype->size;
 }
 
-/* It holds the bare queue, since the last transfer that uses it may be what frees it. */
+/* It holds a cl_command_queue and no Queue, since a Deleter frees it. */
 typedef struct {
   Runtime *runtime;
   cl_command_queue queue;

@@ -29,13 +29,13 @@ static char *pieces_of(Queue *queue) {
   return context->staged;
 }
 
-/* One thread's share of a transfer: `count` pieces from `data`, through its own two. */
+/* One thread's share of a transfer: `count` pieces from `data`, through two pinned buffers. */
 typedef struct {
   cl_command_queue queue;
   cl_mem mem;
   size_t offset, count;
   char *data, *pieces;
-  OsMutex *driver_lock; /* at the driver: not all of them take calls from several threads */
+  OsMutex *driver_lock; /* Not every driver takes calls from several threads. */
   Access access;
   bool has_succeeded;
 } Worker;
@@ -116,6 +116,6 @@ size_t staging_move(const Command *command, cl_mem mem, size_t offset, size_t si
       run_worker(&workers[k]);
     has_succeeded &= workers[k].has_succeeded;
   }
-  /* After a failure the command tries it all, and reports what is wrong. */
+  /* After a failure, the command moves everything itself and reports what is wrong. */
   return has_succeeded ? count * PIECE : 0;
 }

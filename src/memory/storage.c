@@ -9,7 +9,7 @@
 /* A moved snapshot keeps its place modulo this, so kernels chosen for its alignment still fit. */
 enum { SNAPSHOT_ALIGNMENT = 256 };
 
-/* What looking at a snapshot, and what one more copy command, cost in bytes copied. */
+/* The cost of checking a snapshot, and of one more copy command, in bytes copied. */
 enum { VISIT_COST = 64, COMMAND_COST = 32 * 1024 };
 
 static cl_int block_new(Queue *queue, size_t size, Block **result) {
@@ -32,7 +32,8 @@ static bool cannot_wait(Fence *fence) {
 void block_release(Block *block) {
   if (!block || --block->refs > 0) return;
   Context *context = block->context;
-  /* Queued work keeps a cl_mem alive, but not a bare pointer. What cannot end, leaks. */
+  /* Queued work does not keep shared virtual memory alive, so that memory leaks if the work cannot
+     be waited for. */
   void *svm = block->svm && !history_any(&block->history, cannot_wait) ? block->svm : NULL;
   queue_release(block->application_queue);
   pool_give_back(&context->pool, block);
@@ -85,7 +86,7 @@ void storage_release(Storage *storage) {
 void storage_expose(Storage *storage) {
   if (storage->link) return;
   storage->block->exposed = true;
-  storage->block->history.contents = VALUES; /* other code may write it unseen */
+  storage->block->history.contents = VALUES; /* Other code may write it. */
   storage->link = &storage->block->context->runtime->exposed;
   storage->next = *storage->link;
   if (storage->next) storage->next->link = &storage->next;

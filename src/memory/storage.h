@@ -28,10 +28,10 @@ cl_int storage_adopt(Context *context, cl_mem mem, Storage **slot);
 /* Notes that others have the handle. Detach the snapshots first. */
 void storage_expose(Storage *storage);
 
-/* Notes that a host works on the exposed storage through this queue. */
+/* Notes that the application works on the exposed storage through this queue. */
 void storage_share_with_application(Storage *storage, Queue *queue);
 
-/* Whether a host could read or write it behind the library's back. */
+/* Whether the application could read or write it without lunacl's knowledge. */
 bool storage_is_shared(const Storage *storage);
 
 /* Call before writing within the span. `overwrites` promises that every byte of it is written. */

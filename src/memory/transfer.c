@@ -57,7 +57,7 @@ cl_int transfer_copy(Queue *queue, Block *to, size_t to_offset, Block *from, siz
 }
 
 bool transfer_can_fill(const Queue *queue, size_t offset, size_t size, size_t pattern_size) {
-  /* NVIDIA's fill faults past 2 GiB. */
+  /* See QUIRK_FILL_FAULTS_PAST_2_GIB. */
   if (offset + size > INT32_MAX) return false;
   bool is_power_of_two = pattern_size > 0 && (pattern_size & (pattern_size - 1)) == 0;
   return OFFERS(queue->context->version, 120, EnqueueFillBuffer) && is_power_of_two &&

@@ -44,8 +44,9 @@ static void run_exit_hooks_early(void *unused) {
   run_exit_hooks();
 }
 
-/* A driver that is still compiling crashes once its static objects are destroyed, and some of
-   those go before any atexit handler of ours. The main thread's own destructors run first. */
+/* A driver that is still compiling crashes once its static objects are destroyed, and some of those
+   go before any atexit handler of ours. The main thread's own destructors run first. See
+   QUIRK_CRASHES_AT_EXIT. */
 static void watch_main_thread(void) {
   static bool watching;
   if (syscall(SYS_gettid) != getpid() || watching) return;

@@ -128,8 +128,8 @@ static void *run_probe(void *call) {
   return NULL;
 }
 
-/* Servers are connected to each other too, and pocld 6.0 silently ends its session when it loses
-   one. So after any loss, a server that keeps us waiting must show that it still answers. */
+/* After any loss, a server that keeps us waiting must show that it still answers. See
+   QUIRK_SERVERS_FAIL_TOGETHER. */
 static void probe_after_loss(const RemoteDevices *devices) {
   bool has_any_loss = false;
   for (int i = 0; i < remote_count; i++) has_any_loss |= is_lost(&remotes[i]);

@@ -9,9 +9,9 @@
 
 /* What one command costs. */
 typedef struct {
-  Speed *speed;      /* NULL unless it is a kernel */
-  double units;      /* elements for a kernel, and bytes for a transfer */
-  size_t held_bytes; /* host memory that it keeps alive */
+  Speed *speed;      /* It is NULL unless the command is a kernel. */
+  double units;      /* Elements for a kernel, and bytes for a transfer. */
+  size_t held_bytes; /* The host memory that it keeps alive. */
 } Cost;
 
 /* NULL when out of memory. */

@@ -6,7 +6,7 @@
 
 enum { CANCELLED = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST };
 
-/* PoCL passes a failure on by recursion, one level for each command in a chain. */
+/* The failure is passed on in a thread with a large stack. See QUIRK_CANCELS_BY_RECURSION. */
 enum { LEAST_STACK = 1 << 20, STACK_PER_COMMAND = 1024 };
 
 /* Not every driver reports the commands that it cancels, so they are marked here. */
@@ -23,7 +23,7 @@ static size_t mark_cancelled(const Fence *user_event) {
   return count;
 }
 
-/* In PoCL, a command that ends at the moment of the failure can start a cancelled one. */
+/* No other command may end at the moment of the failure. See QUIRK_STARTS_CANCELLED_COMMAND. */
 static void wait_for_other_work(const Fence *user_event) {
   for (Queue *queue = user_event->runtime->queues; queue; queue = queue->next) {
     if (queue->context->handle != user_event->context || queue_flush(queue) != CL_SUCCESS) continue;
@@ -32,8 +32,8 @@ static void wait_for_other_work(const Fence *user_event) {
   }
 }
 
-/* Once its last command has failed, PoCL's in-order queue forgets those that still wait for
-   another user event, and would let new commands pass them. */
+/* New commands must stay behind those that still wait for another user event. See
+   QUIRK_LOSES_ORDER_AFTER_FAILURE. */
 static void restore_order(Queue *queue) {
   if (!queue->in_order || !queue->last || queue->last->failure == CL_SUCCESS) return;
   Fence *survivor = NULL;
@@ -42,10 +42,9 @@ static void restore_order(Queue *queue) {
   if (survivor) command_barrier_after(queue, survivor);
 }
 
-/* PoCL cancels all that follows a failed command. Other drivers cancel only the commands whose wait
-   lists name it, which could run half of a primitive on the other half's garbage. Intel's CPU
-   runtime also crashes if it cancels a command twice, or one on an out-of-order queue. None of that
-   can happen on a single in-order queue behind a single user_event. */
+/* A driver without QUIRK_CANCELS_ALL_DEPENDENTS could cancel half of a primitive, and run the other
+   half on garbage. It may also have QUIRK_CRASHES_CANCELLING_TWICE. Neither matters on a single
+   in-order queue behind a single user event. */
 static bool driver_can_cancel(const Fence *user_event) {
   const Queue *holder = NULL;
   bool is_simple = true;
@@ -79,7 +78,7 @@ cl_int cancel_user_event(Fence *user_event) {
     return fence_end_user_event(user_event, CL_COMPLETE);
   }
   wait_for_other_work(user_event);
-  /* PoCL 3.1 leaks what cancelled work holds, and then aborts when the context is freed. */
+  /* The context is never freed. See QUIRK_LEAKS_CANCELLED_WORK. */
   cl.RetainContext(user_event->context);
   Failing failing = {user_event->event, CL_OUT_OF_HOST_MEMORY};
   OsThread thread;

@@ -1,8 +1,6 @@
 /* Failing a user event, and so cancelling the work behind it, in a way that every driver survives.
-
-   PoCL 3.1 frees the event of a cancelled command while it still uses it, unless the application
-   holds a reference. So each command behind a user event has an event (command.c), and that event
-   is never released once it has failed (fence.c). */
+   Because of QUIRK_FREES_CANCELLED_EVENTS, each command behind a user event has an event
+   (command.c), which is never released once it has failed (fence.c). */
 #ifndef LUNACL_CANCEL_H
 #define LUNACL_CANCEL_H
 

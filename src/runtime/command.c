@@ -43,8 +43,8 @@ static Use *use_at(Command *command, size_t index) {
   return index < INLINE_USES ? &command->uses[index] : &command->more_uses[index - INLINE_USES];
 }
 
-/* Drops the reads that are over, or that a new one on this queue will cover, and makes room for
-   that one now: after the enqueue nothing may fail. */
+/* Drops the reads that have ended, or that a new read on this queue will follow. It makes room for
+   the new one now, because nothing may fail after the enqueue. */
 static bool reserve_reader(History *history, const Queue *queue) {
   for (int i = 0; i < history->reader_count; i++)
     if (queue->in_order && history->readers[i]->queue == queue) return true;
@@ -132,7 +132,8 @@ cl_int command_ready(Command *command) {
   if (command->status != CL_SUCCESS) return command->status;
   if (request->blocking && event_set_would_deadlock(command->external_events))
     return STATUS_DEADLOCK;
-  /* Whoever waits for the earlier commands must not come to wait for what this one waits for. */
+  /* The earlier commands get their own event, so that waiting for them does not mean waiting for
+     this command's wait list. */
   if (command->wait_count > 0 && queue->open) {
     cl_int status = queue_flush(queue);
     if (status != CL_SUCCESS) return status;

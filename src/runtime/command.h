@@ -25,11 +25,11 @@ typedef struct {
   Fence *const *after;
   size_t after_count;
   bool blocking;
-  bool is_pinned;     /* the host memory is the driver's own */
-  Fence **event;      /* where to put a counted fence of this command's own */
-  Deleter keep_alive; /* released when the work ends; if the command fails, it is not taken */
+  bool is_pinned;     /* The driver allocated the host memory. */
+  Fence **event;      /* If set, it gets a counted fence for this command. */
+  Deleter keep_alive; /* It runs when the work ends, but not if enqueueing fails. */
   size_t held_bytes;
-  Use host; /* of the host memory that takes part */
+  Use host; /* How the command uses host memory, if it does. */
 } Request;
 
 enum { INLINE_USES = 48 };
@@ -38,12 +38,12 @@ typedef struct {
   Queue *queue;
   const char *name;
   Request request;
-  Cost cost; /* for the caller to fill in, if the command may take long */
+  Cost cost; /* The caller fills this in if the command may take long. */
   cl_int status;
   Fence *fence;
   EventSet *external_events;
   cl_event event;
-  cl_event opening; /* in a profile, what went just before the work of another library */
+  cl_event opening; /* In a profile, the event just before another library's work. */
   bool wants_event;
   cl_event *waits;
   cl_uint wait_count;

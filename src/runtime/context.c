@@ -94,8 +94,8 @@ Context *context_check(lua_State *L, int index) {
   return context_of(object_check(L, index, &context_kind));
 }
 
-/* Takes over one reference to the handle, also on failure. `given` are the devices it was made
-   for: PoCL reports a sub-device's parent in its place. */
+/* Takes over one reference to the handle, also on failure. `given` lists the devices that it was
+   made for, because of QUIRK_CONTEXT_REPORTS_PARENT_DEVICE. */
 static cl_int adopt(Runtime *runtime, cl_context handle, const cl_device_id *given, size_t size,
                     Context **result) {
   cl_int status =

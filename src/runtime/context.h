@@ -1,4 +1,5 @@
-/* Contexts. Each owns a memory pool, and a Lua table of what was built for its devices. */
+/* Contexts. Each owns a memory pool, and for each device a Lua table of the kernels built for
+   it. */
 #ifndef LUNACL_CONTEXT_H
 #define LUNACL_CONTEXT_H
 

@@ -198,7 +198,7 @@ static void push_handle(lua_State *L, void *self) {
   lua_pushlightuserdata(L, event_expose(L, 1));
 }
 
-/* Nil once the queue is gone. */
+/* It pushes nil once the queue is gone. */
 static void push_queue(lua_State *L, void *self) {
   cl_command_queue handle = NULL;
   query(self, CL_EVENT_COMMAND_QUEUE, sizeof handle, &handle, NULL);
@@ -222,7 +222,7 @@ static void push_status(lua_State *L, void *self) {
                                     CONSTANT(CL_, RUNNING),
                                     CONSTANT(CL_, COMPLETE),
                                     {NULL, 0}};
-  /* rusticl's clFinish returns before the last events say that they are complete. */
+  /* Done work counts as complete, whatever its event says. See QUIRK_FINISH_SKIPS_FLUSHED_WORK. */
   cl_int stage = fence_of(self)->failure;
   if (!fence_of(self)->done && stage == CL_SUCCESS)
     check_status(L, query(self, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof stage, &stage, NULL),

@@ -21,7 +21,8 @@ void pool_init(Pool *pool, Runtime *runtime, cl_context context, const cl_device
   pool->runtime = runtime;
   pool->context = context;
   pool->draining_end = &pool->draining;
-  /* With this flag a CPU driver reports exhaustion at creation. Without it PoCL aborts later. */
+  /* With this flag, a CPU driver reports a lack of memory at once. See
+     QUIRK_ABORTS_OUT_OF_MEMORY. */
   pool->flags = CL_MEM_READ_WRITE | (type == CL_DEVICE_TYPE_CPU ? CL_MEM_ALLOC_HOST_PTR : 0);
   pool->largest = least_limit(devices, count, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
   pool->total = least_limit(devices, count, CL_DEVICE_GLOBAL_MEM_SIZE);
@@ -46,7 +47,7 @@ static bool is_behind(Fence *fence, const Queue *queue) {
   return !fence || (queue && fence->queue == queue) || fence_poll(fence);
 }
 
-/* A block that another queue still uses would be safe too, but would tie the two queues. */
+/* A block that another queue still uses would be safe too, but this queue would have to wait. */
 static bool needs_no_wait(const History *history, const Queue *queue) {
   for (int i = 0; i < history->reader_count; i++)
     if (!is_behind(history->readers[i], queue)) return false;
@@ -58,7 +59,7 @@ static Block **find_free(Pool *pool, size_t size, const Queue *queue) {
   Block **first = size_class(pool, size, &capacity), **link = first;
   for (int tried = 0; *link; link = &(*link)->next) {
     if (needs_no_wait(&(*link)->history, queue)) return link;
-    if (++tried == LONGEST_SEARCH) return first; /* better tied than growing without end */
+    if (++tried == LONGEST_SEARCH) return first; /* Waiting beats growing without end. */
   }
   return NULL;
 }

@@ -12,7 +12,7 @@ void pool_init(Pool *pool, Runtime *runtime, cl_context context, const cl_device
 bool pool_has(Pool *pool, size_t size, const Queue *queue);
 Block *pool_reuse(Pool *pool, size_t size, const Queue *queue);
 
-/* For when nothing can be reused: trims the pool if it has grown large, and allocates. */
+/* When no block can be reused, these trim a pool that has grown large, and then allocate. */
 void pool_make_room(Pool *pool, size_t size);
 cl_int pool_allocate(Pool *pool, size_t size, Block **result);
 

@@ -17,8 +17,8 @@ static cl_int use_profiling_queue(Queue *queue) {
   return status;
 }
 
-/* A host may have work of its own on the queue, so the profiling_queue's commands keep their place
- * there. */
+/* The application may have work of its own on the original queue. So a barrier on `follower` waits
+   for the event, or else for all of `leader`, which keeps the two queues in one order. */
 static cl_int follow(Queue *queue, cl_command_queue follower, cl_command_queue leader,
                      cl_event event) {
   if (follower == leader || !queue->in_order ||
@@ -79,7 +79,7 @@ void profiler_stop(Runtime *runtime) {
   free(profiler->entries);
   free(profiler);
   runtime->profiler = NULL;
-  /* A queue that a user event holds up keeps its profiling_queue, and so its order. */
+  /* A queue that is waiting for a user event cannot finish, so it keeps its profiling queue. */
   for (Queue *queue = runtime->queues; queue; queue = queue->next) {
     if (queue->handle == queue->original_handle || queue_finish(queue) != CL_SUCCESS) continue;
     cl.ReleaseCommandQueue(queue->handle);
@@ -87,7 +87,7 @@ void profiler_stop(Runtime *runtime) {
   }
 }
 
-/* (true) starts and (false) ends a profiler. */
+/* (true) starts taking a profile, and (false) stops. */
 static int l_set_profiling(lua_State *L) {
   Runtime *runtime = runtime_of(L);
   profiler_stop(runtime);

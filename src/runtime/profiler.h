@@ -1,12 +1,12 @@
-/* Times every command, for cl.profile. Meanwhile each queue works through a profiling
- * profiling_queue. */
+/* Times every command, for cl.profile. Meanwhile, commands go to a second OpenCL queue that has
+   profiling enabled. */
 #ifndef LUNACL_PROFILER_H
 #define LUNACL_PROFILER_H
 
 #include "runtime/queue.h"
 
-/* Before a command is enqueued: moves the queue to its profiling_queue, and makes room for one more
- * entry. */
+/* Call before a command is enqueued. It switches to the profiling queue, and makes room for one
+   more entry. */
 cl_int profiler_prepare(Queue *queue);
 
 /* Another library's work may be several commands, and `event` is the last one's. Then `opening` is

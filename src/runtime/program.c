@@ -31,7 +31,7 @@ static void push_context(lua_State *L, void *self) {
   context_push(L, ((Program *)self)->default_queue.queue->context);
 }
 
-/* What the Lua layer noted wins: a cached program has no source or log of its own. */
+/* A cached program has no source or log of its own, so what the Lua layer recorded comes first. */
 static void push_noted(lua_State *L, void *self, InfoQuery ask, const char *key,
                        cl_uint parameter) {
   object_push_attachments(L, 1);

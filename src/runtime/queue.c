@@ -83,7 +83,7 @@ cl_int queue_flush(Queue *queue) {
 
 static void note_failure(Queue *queue, Fence *fence, cl_int status) {
   if (status == CL_SUCCESS || queue->failure != CL_SUCCESS) return;
-  /* NVIDIA's clFinish can tell of a failed command before its event does. */
+  /* It may have been reported already. See QUIRK_FINISH_FAILS_BEFORE_EVENT. */
   if (status == fence->failure && fence->is_reported) return;
   fence->is_reported = true;
   queue->failure = status;
@@ -95,7 +95,7 @@ void queue_retire(Queue *queue, bool drained) {
     fence_mark_done(queue->open, CL_SUCCESS);
     fence_assign(&queue->open, NULL);
   }
-  /* On an in-order queue a success vouches for all before it, so those need not be asked. */
+  /* On an in-order queue, a command that has succeeded shows that all before it have ended. */
   Fence *latest = drained ? queue->last : submitted_end(queue);
   bool is_known_done = queue->in_order && latest && (latest->next || latest == queue->last) &&
                        fence_poll(latest) && latest->failure == CL_SUCCESS;
@@ -127,8 +127,7 @@ cl_int queue_wait_for(Fence *fence) {
   return status;
 }
 
-/* rusticl 22.3's clFinish returns at once if all the commands have been flushed. A marker gives it
-   something to wait for. */
+/* A marker gives clFinish something to wait for. See QUIRK_FINISH_SKIPS_FLUSHED_WORK. */
 static cl_int finish_in_driver(const Queue *queue) {
   cl_event marker = NULL;
   cl_int status = cl.Finish(queue->handle);

@@ -5,8 +5,9 @@
 #include "runtime/batch.h"
 #include "runtime/context.h"
 
-/* Where a buffer or a program works: on the queue it was given, else on the current queue if
-   that is of its context, else on the queue that was current when it was made. */
+/* The queue that a buffer or a program uses. It is the one that the object was given, if any.
+   Otherwise it is the current queue if that has the same context, or else the queue that was
+   current when the object was made. */
 typedef struct {
   Queue *queue;
   bool has_explicit_queue;
@@ -27,8 +28,8 @@ cl_int queue_adopt(Context *context, cl_device_id device, cl_command_queue handl
 /* Adds a fence that has its event to the work in flight. */
 void queue_track(Queue *queue, Fence *fence);
 
-/* The same for an event that no command stands for, if it is behind a user_event; see cancel.h.
-   Takes over the reference. */
+/* Does the same for a bare event, if it waits for a user event; see cancel.h. It takes over the
+   reference. */
 void queue_keep_event(Queue *queue, cl_event event, EventSet *external_events);
 
 /* The open fence, made if need be, which covers all the queue's work; NULL when out of memory. */

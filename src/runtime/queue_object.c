@@ -124,7 +124,7 @@ static int l_finish(lua_State *L) {
   return 0;
 }
 
-/* Every queue of the state, those that only linger included. */
+/* Lists every queue of the state, including released ones that still have work. */
 static int l_queues(lua_State *L) {
   Runtime *runtime = runtime_of(L);
   lua_newtable(L);

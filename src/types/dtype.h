@@ -15,7 +15,7 @@ typedef struct {
   const char *name; /* Any text. It is stored after the members, in their allocation. */
   const DType *dtype;
   size_t offset;
-  size_t ndim; /* 0 unless the member is an array */
+  size_t ndim; /* It is 0 unless the member is an array. */
   size_t shape[MOST_MEMBER_DIMENSIONS];
 } Member;
 
@@ -24,8 +24,8 @@ struct DType {
   Category category;
   size_t size, alignment;
   bool needs_float64;
-  const DType *element; /* of a vector or a complex number */
-  size_t count;         /* a vector's lanes, a struct's members */
+  const DType *element; /* The type of a vector's lanes, or of a complex number's parts. */
+  size_t count;         /* How many lanes a vector has, or members a struct. */
   Member *members;
   DType *next;
 };

@@ -5,8 +5,8 @@
 #include "types/dtype.h"
 
 typedef enum {
-  CAST, /* as in assignment: a float truncates and saturates, a boolean counts as 0 or 1 */
-  EXACT /* as for a kernel's argument: only a whole number is an integer */
+  CAST, /* As in assignment: a float truncates and saturates, and a boolean is 0 or 1. */
+  EXACT /* As for a kernel's argument: only a whole number is an integer. */
 } Conversion;
 
 /* The range of an integer type, as far as Lua's integers go. */

@@ -164,7 +164,7 @@ end
 function gather.values(caller, a, values, shape)
   check(caller, "the values", values, "any")
   values = core.kind(values) == "array" and core.cast(values, a.dtype) or core.fromvalue(a.queue, values, a.dtype)
-  if not shapes.fits(values.shape, shape) then
+  if not core.fits(values.shape, shape) then
     fail(
       "%s: values of shape %s do not fit the %s places",
       caller,

@@ -161,15 +161,10 @@ end
 ---@return lunacl.Array
 function views.broadcast_to(a, given)
   local extents, shape = check("broadcast_to", "the first argument", a, "array").shape, core.check_shape(given)
-  if not shapes.fits(extents, shape) then
+  if not core.fits(extents, shape) then
     fail("broadcast_to: shape %s does not broadcast to %s", shapes.describe(extents), shapes.describe(shape))
   end
-  local steps, strides = a.strides, {}
-  for axis, extent in ipairs(shape) do
-    local own = axis - #shape + #extents
-    strides[axis] = extents[own] == extent and steps[own] or 0
-  end
-  return core.view(a, shape, strides, a.offset, a.dtype, true)
+  return core.broadcast_view(a, shape)
 end
 
 --- Views the same bytes as another dtype. If its size differs, the extent of the last axis changes.

@@ -31,14 +31,6 @@ function shapes.equal(a, b)
   return true
 end
 
---- Whether `shape` broadcasts to `target` and leaves it as it is.
----@param shape integer[]
----@param target integer[]
----@return boolean
-function shapes.fits(shape, target)
-  return shapes.equal(core.broadcast(shape, target) or shape, target)
-end
-
 ---@param caller string
 ---@param a integer[]
 ---@param b integer[]
@@ -95,32 +87,32 @@ function shapes.axis_set(caller, given, ndim)
   return set
 end
 
---- The axes that a fold keeps and those that it goes along, and how many elements each result takes.
+--- The axes that a reduction keeps, those that it reduces, and how many elements go into each result.
 ---@param shape integer[]
----@param folded table<integer, true>
+---@param reduced table<integer, true>
 ---@return integer[] across
 ---@return integer[] along
 ---@return integer length
-function shapes.split(shape, folded)
+function shapes.split(shape, reduced)
   local across, along, length = {}, {}, 1
   for axis, extent in ipairs(shape) do
-    table.insert(folded[axis] and along or across, axis)
-    if folded[axis] then length = length * extent end
+    table.insert(reduced[axis] and along or across, axis)
+    if reduced[axis] then length = length * extent end
   end
   return across, along, length
 end
 
---- The shape that a fold leaves.
+--- The shape that a reduction leaves.
 ---@param shape integer[]
----@param folded table<integer, true>
----@param keepdims? boolean whether the folded axes stay, with extent 1
+---@param reduced table<integer, true>
+---@param keepdims? boolean whether the reduced axes stay, with extent 1
 ---@return integer[]
-function shapes.reduced(shape, folded, keepdims)
-  local reduced = {}
+function shapes.reduced(shape, reduced, keepdims)
+  local left = {}
   for axis, extent in ipairs(shape) do
-    if keepdims or not folded[axis] then reduced[#reduced + 1] = folded[axis] and 1 or extent end
+    if keepdims or not reduced[axis] then left[#left + 1] = reduced[axis] and 1 or extent end
   end
-  return reduced
+  return left
 end
 
 --- Strides in bytes of a row-major array.

@@ -4,9 +4,17 @@ local dtypes = require "lunacl.base.dtypes"
 
 local operations = {}
 
---- In a template $1 to $3 are the operands, $T their type, $U its unsigned twin, $W the unsigned
---- type in which it wraps, and $B its width in bits. An operation with no template is the
---- built-in function of its name. `name_$T` is a function of kernels/common/arithmetic.cl.
+-- Each table below maps an operation of src/graph/operation.h to a template of its expression.
+-- An operation with no template calls the OpenCL C function of the same name. In a template:
+--
+--   $1, $2, $3  are the operands
+--   $T          is their C type, and $B its width in bits
+--   $U          is the unsigned type of that width
+--   $W          is uint or ulong, in which integer arithmetic wraps with no undefined behaviour
+--
+-- A function whose name ends in _$T is defined in kernels/common/arithmetic.cl.
+
+--- These hold for every real type that has no template of its own.
 local ANY = {
   eq = "$1 == $2",
   ne = "$1 != $2",
@@ -27,7 +35,7 @@ local ANY = {
   mod = "modulo_$T($1, $2)",
 }
 
---- An exponent of any integer type as an int. One beyond that range stays odd or even.
+--- Converts an exponent to int. One beyond that range is clamped, but stays odd or even.
 local EXPONENT =
   "(int)($2 > INT_MAX ? INT_MAX - 1 + ($2 & 1) : $2 < 0 && (long)$2 < INT_MIN ? INT_MIN + 2 + ($2 & 1) : $2)"
 
@@ -85,7 +93,7 @@ local INTEGER = {
   shr = "shift_right_$T($1, $2)",
 }
 
---- Those not here are functions of kernels/common/complex.cl.
+--- The other operations on complex numbers are functions of kernels/common/complex.cl.
 local COMPLEX = {
   add = "$1 + $2",
   sub = "$1 - $2",
@@ -104,14 +112,15 @@ local COMPLEX = {
   cast = ANY.cast,
 }
 
---- Where a half's own bits matter, or can pass unchanged.
+--- These work on the bits of a float16. The others convert it to float32 first.
 local HALF = { where = ANY.where, cast = ANY.cast, nextafter = "next_half($1, $2)" }
 
+--- kernels/common/math.cl has float32 forms of these, which a CPU's compiler can vectorise.
 local VECTORISED = { log = true, sin = true, cos = true }
 
 local BOOL = { add = "$1 | $2", mul = "$1 & $2", bnot = "!$1", abs = "$1" }
 
---- How generated code names a type. A struct goes by an alias, so that its own name is free.
+--- How generated code names a type. A struct gets a prefix, so that a user's variable can have its name.
 ---@param dtype string
 ---@return string
 function operations.ctype(dtype)
@@ -179,7 +188,7 @@ function operations.apply(name, dtype, operands, result)
   if name:find "^random_" then
     return ("%s_%s(%s)"):format(name, dtypes.facts(result).ctype, list), '#include "random/philox.cl"'
   end
-  -- OpenCL C has the inexact forms for floats alone.
+  -- The native_ and half_ functions exist only for float.
   if dtype == "float64" then name = name:match "^native_(.*)" or name:match "^half_(.*)" or name end
   if dtype == "float32" and VECTORISED[name] then
     return ("%s_float(%s)"):format(name, list), '#include "common/math.cl"'
