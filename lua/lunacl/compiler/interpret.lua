@@ -55,7 +55,7 @@ end
 ---@param dtype string
 ---@return lunacl.ShapedList
 local function shaped_list(value, dtype)
-  return { value = core.list_convert(value, dtype), shape = select(2, core.list_type(value)), dtype = dtype }
+  return { value = core.list_as(value, dtype), shape = select(2, core.list_type(value)), dtype = dtype }
 end
 
 ---@param fn function
