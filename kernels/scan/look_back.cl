@@ -5,7 +5,7 @@
 
 #define WORD_BITS 64
 typedef ulong Word;
-#include "common/publish.cl"
+#include "common/tile_status.cl"
 
 #ifndef AHEAD
 #define AHEAD 0 /* packs between a group's tile and the one that it fetches early */

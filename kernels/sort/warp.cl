@@ -30,7 +30,7 @@ INLINE Item combine(const Args *args, Item a, Item b) {
 /* A tile's count of a digit, under a tag of two bits. The tags move on with each pass, so what
    the last one left reads as unknown. */
 typedef Count Word;
-#include "common/publish.cl"
+#include "common/tile_status.cl"
 
 #define TAG_SHIFT (WORD_BITS - 2)
 #define OWN_TOTAL(pass) ((Word)((2 * (pass) + 1) & 3))

@@ -17,7 +17,6 @@ local check, fail, operations = options.check, options.fail, core.operations
 local bins = {}
 
 local GLUE = [[
-#define IS_SERIAL %d
 typedef %s Total;
 INLINE Total weight_of(Inputs in) { return %s; }]]
 
@@ -29,8 +28,8 @@ local TEMPLATE = {
     local weight = signature.inputs[2]
     local total = weight and dtypes.facts(weight.dtype).ctype or "uint"
     return {
-      file = "select/bins.cl",
-      glue = GLUE:format(settings.variant == "serial" and 1 or 0, total, weight and "in.in2" or "1"),
+      file = ("histogram/%s.cl"):format(settings.variant),
+      glue = GLUE:format(total, weight and "in.in2" or "1"),
     }
   end,
 }

@@ -31,8 +31,8 @@ local CPU = {
 local GPU = {
   map = { variant = "packed", group = 256, packs = 1 },
   reduce = { variant = "warp", group = 64, packs = 4, chunk = 16384, warps_per_unit = 32 },
-  chain = { variant = "chained", group = 64, packs = 4, from_length = 2048, spins = 64 },
-  compact = { variant = "chained", group = 64, item_bytes = 64, spins = 64 },
+  chain = { variant = "single_pass", group = 64, packs = 4, from_length = 2048, spins = 64 },
+  compact = { variant = "single_pass", group = 64, item_bytes = 64, spins = 64 },
   columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32, warps_per_unit = 16 },
   image = { lanes = 1, rows = 8 },
   bins = { variant = "local", group = 256, groups_per_unit = 4, most_bins = 4096 },

@@ -4,27 +4,6 @@
 
 #define BIN_PARAMETERS PLAN_PARAMETERS, global Total *restrict totals, long bins, long chunk
 
-#if IS_SERIAL
-
-KERNEL lunacl_bins(BIN_PARAMETERS) {
-  const Args args = ARGS;
-  global Total *own = totals + get_group_id(0) * bins;
-  for (Index bin = 0; bin < bins; bin++) own[bin] = 0;
-  const Index first = get_group_id(0) * chunk, end = LESSER(first + chunk, args.size);
-  Cursor c = seek(&args, first);
-  for (Index i = first, run; i < end; i += run) {
-    run = run_length(&args, c, end - i);
-#pragma unroll 4
-    for (Index k = 0; k < run; k++) {
-      const Inputs in = load(&args, c, k);
-      if ((ulong)in.in1 < bins) own[in.in1] += weight_of(in);
-    }
-    advance(&args, &c, run);
-  }
-}
-
-#else
-
 #define PACKS 4
 #define STEP (GROUP * PACKS * PACK)
 
@@ -52,5 +31,3 @@ KERNEL lunacl_bins(BIN_PARAMETERS) {
   for (int bin = get_local_id(0); bin < bins; bin += GROUP)
     totals[get_group_id(0) * bins + bin] = own[bin];
 }
-
-#endif
