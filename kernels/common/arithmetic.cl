@@ -1,6 +1,7 @@
-/* Lua's division, modulo and shifts, and exact integer powers, for each type that needs them.
-   T is the type and W the unsigned type in which it wraps. No input divides by zero or overflows
-   a division, since either can kill the process on a CPU. */
+/* Lua's division, modulo and shifts, and exact integer powers. A program expands the macros once
+   for each type T that it needs; W is the unsigned type in which T wraps round.
+   No input causes a division by zero or one that overflows, since either can kill the process on
+   a CPU. Expects common/extensions.cl and common/prelude.cl. */
 
 #define IS_MINUS_ONE(b) ((b) < 0 && (b) == -1)
 #define SAFE_DIVISOR(b) ((b) == 0 || IS_MINUS_ONE(b) ? 1 : (b))
@@ -39,13 +40,13 @@
   }
 
 #define FLOAT_FUNCTIONS(T) \
-  /* OpenCL lets a quotient be a few units off, which could take 41 / 41 below 1. One step of \
-     Newton's method mends that, and is kept only if it leaves a smaller remainder. */ \
+  /* OpenCL lets a quotient be a few ulp off, so 41 / 41 could round down to 0. One step of \
+     Newton's method corrects that. The step is kept only if it leaves a smaller remainder. */ \
   INLINE T floor_divide_##T(T a, T b) { \
     const T rough = a / b, rest = fma(-rough, b, a), better = rough + rest / b; \
     return floor(fabs(fma(-better, b, a)) < fabs(rest) ? better : rough); \
   } \
-  /* PoCL 7.1 hangs on fmod by a constant 0. */ \
+  /* The test keeps a divisor of 0 from fmod. See QUIRK_HANGS_ON_FMOD_BY_ZERO. */ \
   INLINE T truncated_modulo_##T(T a, T b) { \
     return b == 0 ? NAN : fmod(a, b); \
   } \
@@ -60,6 +61,7 @@ INLINE bool same_bytes(const void *a, const void *b, int size) {
   return same;
 }
 
+/* This is nextafter for float16 values, which are held as their bits. */
 INLINE ushort next_half(ushort from, ushort toward) {
   const float a = lunacl_from_half(from), b = lunacl_from_half(toward);
   if (a != a || b != b || a == b) return a != a ? from : toward;

@@ -1,21 +1,21 @@
-/* Complex arithmetic. C is the vector that holds a number, R its real type, and MOST the greatest
-   R. A part of a result that fits is finite, even where a step of the textbook formula would
-   overflow or underflow. Infinities and signed zeros follow C99. */
+/* Complex arithmetic. A program expands COMPLEX_FUNCTIONS once for each type: C is the vector that
+   holds a number, R is its real type, and R_MAX is the greatest finite R.
+   A real or imaginary part that fits in R comes out finite, even where the textbook formula would
+   overflow or underflow on the way. Infinities and signed zeros follow C99. */
 
-/* Past this, exp(-x) is lost beside exp(x), so that sinh and cosh are both half of exp. */
+/* Above this, exp(-x) is negligible beside exp(x), so sinh and cosh both equal exp(x) / 2. */
 #define HYPERBOLIC_LIMIT 20
 
-#define COMPLEX_FUNCTIONS(C, R, MOST) \
+#define COMPLEX_FUNCTIONS(C, R, R_MAX) \
   INLINE C complex_mul_##C(C a, C b) { \
     return (C)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); \
   } \
-  /* A power of two, with an exact root, that takes a number well away from both ends of the \
-   * range. */ \
+  /* Returns a power of four that scales `a` well away from overflow and underflow. */ \
   INLINE R complex_scale_##C(C a) { \
     const R size = fmax(fabs(a.x), fabs(a.y)); \
-    return size > MOST / 4 ? (R)0.25f : size < 0x1p30f / MOST ? (R)0x1p60f : 1; \
+    return size > R_MAX / 4 ? (R)0.25f : size < 0x1p30f / R_MAX ? (R)0x1p60f : 1; \
   } \
-  /* Smith's method, which does not square the divisor. */ \
+  /* This is Smith's method, which does not square the divisor. */ \
   INLINE C complex_div_##C(C a, C b) { \
     if (b.y == 0) return a / b.x; \
     const R above = complex_scale_##C(a), below = complex_scale_##C(b); \
@@ -34,47 +34,49 @@
     const R smaller = larger == 0 ? 0 : fabs(a.y) / (2 * larger); \
     return a.x >= 0 ? (C)(larger, copysign(smaller, a.y)) : (C)(smaller, copysign(larger, a.y)); \
   } \
-  /* share * exp(x) * direction. With exp in four factors, only a product that must overflows. */ \
-  INLINE C complex_grow_##C(R x, C direction, R share) { \
+  /* Returns scale * exp(x) * direction. A large exp(x) is applied as four factors, so that \
+     nothing overflows unless the result does. */ \
+  INLINE C complex_scaled_exp_##C(R x, C direction, R scale) { \
     const bool is_large = x > (sizeof(R) == 4 ? 88 : 709); \
     const R factor = exp(is_large ? x / 4 : x); \
-    const C start = direction * (factor * share); \
+    const C start = direction * (factor * scale); \
     const C grown = is_large ? start * factor * factor * factor : start; \
     return (C)(grown.x, direction.y == 0 ? direction.y : grown.y); \
   } \
   INLINE C complex_exp_##C(C a) { \
     if (isinf(a.x) && !isfinite(a.y)) return a.x < 0 ? (C)(0) : (C)(a.x, NAN); \
-    return complex_grow_##C(a.x, (C)(cos(a.y), sin(a.y)), 1); \
+    return complex_scaled_exp_##C(a.x, (C)(cos(a.y), sin(a.y)), 1); \
   } \
   INLINE C complex_log_##C(C a) { \
     const R larger = fmax(fabs(a.x), fabs(a.y)), smaller = fmin(fabs(a.x), fabs(a.y)); \
     const R scale = complex_scale_##C(a), size = hypot(a.x * scale, a.y * scale); \
-    /* Near the unit circle, the size itself has lost the digits that its logarithm needs. */ \
+    /* Near the unit circle, log(size) would lose its digits to cancellation. */ \
     const R real = size > 0.75f && size < 1.25f \
                        ? log1p((larger - 1) * (larger + 1) + smaller * smaller) / 2 \
                        : log(size) - log(scale); \
     return (C)(real, atan2(a.y, a.x)); \
   } \
-  /* Small whole powers are multiplied out, so that they are exact where they can be. */ \
+  /* Small integer powers use repeated multiplication, which is exact where it can be. */ \
   INLINE C complex_pow_##C(C a, C b) { \
     const bool is_zero = a.x == 0 && a.y == 0; \
     if (b.y == 0 && fabs(b.x) <= 100 && b.x == floor(b.x)) { \
       C power = (C)(1, 0), factor = a; \
       for (int rest = fabs(b.x); rest; rest >>= 1, factor = complex_mul_##C(factor, factor)) \
         if (rest & 1) power = complex_mul_##C(power, factor); \
-      const bool is_lost = !all(isfinite(power)) || (b.x < 0 && power.x == 0 && power.y == 0); \
-      if (!is_lost || is_zero || !all(isfinite(a))) \
+      const bool is_out_of_range = \
+          !all(isfinite(power)) || (b.x < 0 && power.x == 0 && power.y == 0); \
+      if (!is_out_of_range || is_zero || !all(isfinite(a))) \
         return b.x < 0 ? complex_div_##C((C)(1, 0), power) : power; \
     } \
     if (is_zero) return (C)(b.x > 0 ? 0 : NAN); \
     return complex_exp_##C(complex_mul_##C(b, complex_log_##C(a))); \
   } \
-  /* sinh and cosh differ only in which of the real ones goes with which part. */ \
+  /* The complex sinh and cosh have one formula, with the real sinh and cosh swapped. */ \
   INLINE C complex_hyperbolic_##C(C a, bool is_sinh) { \
     if (isinf(a.x) && !isfinite(a.y)) return (C)(INFINITY, NAN); \
     const R side = copysign((R)1, a.x), x = fabs(a.x); \
     const C direction = (C)(cos(a.y), sin(a.y)) * (is_sinh ? (C)(side, 1) : (C)(1, side)); \
-    if (!(x <= HYPERBOLIC_LIMIT)) return complex_grow_##C(x, direction, 0.5f); \
+    if (!(x <= HYPERBOLIC_LIMIT)) return complex_scaled_exp_##C(x, direction, 0.5f); \
     const R odd = sinh(x), even = cosh(x); \
     const C value = direction * (is_sinh ? (C)(odd, even) : (C)(even, odd)); \
     return x == 0 && !isfinite(a.y) ? (is_sinh ? (C)(a.x, NAN) : (C)(NAN, 0)) : value; \

@@ -1,4 +1,5 @@
-/* The first lines of every generated program. */
+/* The first lines of every generated program. They enable float64, stand in for what OpenCL C 1.1
+   lacks, and convert to and from float16. Expects nothing. */
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -27,7 +28,7 @@ static inline ushort lunacl_half_of_float(float value) {
 }
 
 #ifdef cl_khr_fp64
-/* By way of a float that is rounded to odd, which makes the two roundings act as one. */
+/* Goes through a float that is rounded to odd, so that the two roundings act as one. */
 static inline ushort lunacl_half_of_double(double value) {
   const float near = value;
   const uint truncated = as_uint(near) - (fabs((double)near) > fabs(value));
@@ -35,5 +36,5 @@ static inline ushort lunacl_half_of_double(double value) {
 }
 #endif
 
-/* Each operation rounds, so that a result has the same bits fused or not. */
+/* Every operation rounds, so a result has the same bits whether or not its kernels were fused. */
 #pragma OPENCL FP_CONTRACT OFF

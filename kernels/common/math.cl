@@ -1,30 +1,32 @@
-/* Float functions that CPU drivers call one element at a time. With OWN_MATH they are written here
-   without branches, so that loops over them vectorise. All are within OpenCL's error bounds. */
+/* log, sin and cos for float. CPU drivers call their own versions one element at a time. If
+   OWN_MATH is 1, these branch-free versions replace them, so that loops over them vectorise. All
+   are within OpenCL's error bounds. */
 
 #include "common/prelude.cl"
 
 #if OWN_MATH && defined cl_khr_fp64
 
-/* x = m 2^e with m near 1, and log m = 2 atanh((m - 1) / (m + 1)) by its series. */
+/* Writes x as m * 2^e with m near 1, and sums the series of log m = 2 atanh((m - 1) / (m + 1)). */
 INLINE float log_float(float x) {
   const bool is_tiny = x < FLT_MIN;
   const int root_half = 0x3f3504f3, bits = as_int(is_tiny ? x * 0x1p25f : x);
   const int exponent = (int)((uint)bits - root_half) >> 23;
   const float f = as_float((uint)bits - ((uint)exponent << 23)) - 1,
               e = exponent - (is_tiny ? 25 : 0);
-  const float args = f / (2 + f), z = args * args;
+  const float s = f / (2 + f), z = s * s;
   const float series = z * (2.0f / 3 + z * (2.0f / 5 + z * (2.0f / 7 + z * (2.0f / 9))));
-  const float value = e * 0x1.62e4p-1f + (f - (args * (f - series) - e * 0x1.7f7d1cp-20f));
+  const float value = e * 0x1.62e4p-1f + (f - (s * (f - series) - e * 0x1.7f7d1cp-20f));
   return x == 0 ? -INFINITY : x < 0 ? NAN : x < INFINITY ? value : x;
 }
 
-/* x / 2 pi, less whole turns. Each product with 28 bits of 1 / 2 pi is exact, at any size of x. */
+/* Returns x / (2 pi), less a whole number of turns. 1 / (2 pi) is split into terms of 28 bits, so
+   that each product is exact however large x is. */
 INLINE double turns_of(float x) {
-  const double pieces[] = {0x28be60dp-28,  0xb939105p-56,  0x4a7f09dp-84, 0x5f47d4dp-112,
-                           0x377036dp-140, 0x8a5664fp-168, 0x10e4107p-196};
+  const double terms[] = {0x28be60dp-28,  0xb939105p-56,  0x4a7f09dp-84, 0x5f47d4dp-112,
+                          0x377036dp-140, 0x8a5664fp-168, 0x10e4107p-196};
   double turns = 0;
   FOR_UNROLLED (int k = 0; k < 7; k++) {
-    const double part = x * pieces[k];
+    const double part = x * terms[k];
     turns += part - __builtin_rint(part);
   }
   return turns;

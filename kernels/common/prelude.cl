@@ -1,20 +1,27 @@
-/* What every generated kernel may use. */
+/* The macros that every generated kernel may use. Each integer setting of launch/tuning.lua is
+   defined before this file, in capitals. Those below have defaults for programs with no settings.
+ */
 
+/* The work-group size, which is a power of two. */
 #ifndef GROUP
-#define GROUP 1 /* work-items in a group: a power of two */
+#define GROUP 1
 #endif
-#ifndef HINTS
-#define HINTS 0 /* whether the compiler has __builtin_prefetch */
+
+/* Whether the compiler has __builtin_prefetch. See QUIRK_HAS_BUILTIN_PREFETCH. */
+#ifndef HAS_PREFETCH
+#define HAS_PREFETCH 0
 #endif
+
+/* Whether to use inline PTX assembly. See QUIRK_TAKES_INLINE_PTX. */
 #ifndef PTX
-#define PTX 0 /* whether the compiler takes NVIDIA's inline assembly */
+#define PTX 0
 #endif
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define FOR_UNROLLED(...) _Pragma("unroll") for (__VA_ARGS__)
 
-/* For loops that hold barriers in the portable form, which compile slowly when unrolled. */
+/* Without PTX, warp operations hold barriers, and a loop of those compiles slowly if unrolled. */
 #if PTX
 #define FOR_UNROLLED_ON_PTX FOR_UNROLLED
 #else
@@ -23,4 +30,4 @@
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
-#define PIECES(count, size) (((count) + (size)-1) / (size))
+#define CEIL_DIV(count, size) (((count) + (size)-1) / (size))

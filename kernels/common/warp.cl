@@ -1,9 +1,16 @@
-/* Scans and folds across work-items, in their order. Expects Item, neutral(args) and combine(args,
-   a, b).
+/* Scans and reductions across a warp or a work-group. They keep the order of the work-items.
 
-   A warp is the set of work-items that step together: 32 with PTX, where they exchange registers,
-   and otherwise the whole group, through local memory. Every member must make each call.
-   `shared` is the kernel's `local Item shared[GROUP]`. */
+   With PTX a warp is 32 work-items, which exchange registers (see QUIRK_TAKES_INLINE_PTX). Without
+   it the whole work-group acts as one warp, through local memory. A lane is a work-item's number in
+   its warp. Every lane must make each call. Both forms define:
+     warp_scan(args, shared, item, &total)    returns the exclusive prefix, and sets the aggregate
+     group_scan(args, shared, item, &total)   does the same across the work-group
+     warp_reduce(args, shared, item)          returns the aggregate, valid only in lane 0
+     warp_last(votes, holds)                  returns the last lane where `holds` is true, or -1
+   The kernel declares `local Item shared[GROUP]` and `local int votes[GROUP]` for them. A barrier
+   must come between two calls of group_scan.
+
+   Expects Item, neutral(args) and combine(args, a, b). */
 
 #if PTX
 #define WARP 32
@@ -11,28 +18,47 @@
 #define WARP GROUP
 #endif
 
+#define WARPS (GROUP / WARP)
 #define LANE ((int)get_local_id(0) % WARP)
+
+/* An item of any type passes between work-items as 32-bit words. */
+#define ITEM_WORDS CEIL_DIV(sizeof(Item), 4)
+typedef union {
+  Item item;
+  uint words[ITEM_WORDS];
+} ItemWords;
+
+/* Given this warp's aggregate, returns that of the earlier warps, and sets `total` to that of the
+   work-group. `aggregates` has room for WARPS items. */
+INLINE Item scan_across_warps(const Args *args, local Item *aggregates, Item aggregate,
+                              Item *total) {
+  const int warp = get_local_id(0) / WARP;
+  if (LANE == 0) aggregates[warp] = aggregate;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  Item before = neutral(args);
+  *total = before;
+  FOR_UNROLLED (int other = 0; other < WARPS; other++) {
+    if (other == warp) before = *total;
+    *total = combine(args, *total, aggregates[other]);
+  }
+  return before;
+}
 
 #if PTX
 
-#define ITEM_WORDS PIECES(sizeof(Item), 4)
 #define DEFINE_SHUFFLE(name, instruction) \
   INLINE Item name(Item item, int lane) { \
-    union { \
-      Item whole; \
-      uint words[ITEM_WORDS]; \
-    } parts; \
-    parts.whole = item; \
+    ItemWords value; \
+    value.item = item; \
     FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++) \
-      asm volatile(instruction : "+r"(parts.words[w]) : "r"(lane)); \
-    return parts.whole; \
+      asm volatile(instruction : "+r"(value.words[w]) : "r"(lane)); \
+    return value.item; \
   }
 
 DEFINE_SHUFFLE(shuffle_up, "shfl.sync.up.b32 %0, %0, %1, 0, 0xffffffff;")
 DEFINE_SHUFFLE(shuffle_down, "shfl.sync.down.b32 %0, %0, %1, 31, 0xffffffff;")
 DEFINE_SHUFFLE(shuffle_from, "shfl.sync.idx.b32 %0, %0, %1, 31, 0xffffffff;")
 
-/* Gives the fold of the lanes before this one, and in `total` that of all. */
 INLINE Item warp_scan(const Args *args, local Item *shared, Item item, Item *total) {
   FOR_UNROLLED (int distance = 1; distance < WARP; distance *= 2) {
     const Item earlier = shuffle_up(item, distance);
@@ -43,14 +69,12 @@ INLINE Item warp_scan(const Args *args, local Item *shared, Item item, Item *tot
   return LANE == 0 ? neutral(args) : before;
 }
 
-/* Only the first lane's result is the fold. */
 INLINE Item warp_reduce(const Args *args, local Item *shared, Item item) {
   FOR_UNROLLED (int distance = 1; distance < WARP; distance *= 2)
     item = combine(args, item, shuffle_down(item, distance));
   return item;
 }
 
-/* The last lane for which something holds, or -1. `votes` is the kernel's `local int[GROUP]`. */
 INLINE int warp_last(local int *votes, bool holds) {
   uint lanes;
   asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
@@ -59,19 +83,10 @@ INLINE int warp_last(local int *votes, bool holds) {
   return 31 - (int)clz(lanes);
 }
 
-/* A barrier must come between two calls. */
 INLINE Item group_scan(const Args *args, local Item *shared, Item item, Item *total) {
-  const int warp = get_local_id(0) / WARP;
-  Item own, before = neutral(args);
-  const Item within = warp_scan(args, shared, item, &own);
-  if (LANE == 0) shared[warp] = own;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  *total = neutral(args);
-  FOR_UNROLLED (int other = 0; other < GROUP / WARP; other++) {
-    if (other == warp) before = *total;
-    *total = combine(args, *total, shared[other]);
-  }
-  return combine(args, before, within);
+  Item warp_aggregate;
+  const Item within = warp_scan(args, shared, item, &warp_aggregate);
+  return combine(args, scan_across_warps(args, shared, warp_aggregate, total), within);
 }
 
 #else

@@ -1,4 +1,5 @@
-/* What compiled Lua functions call. Expects REAL_BITS, 32 or 64. */
+/* The helpers that give compiled Lua functions the arithmetic of Lua.
+   Expects REAL_BITS, the width of a Lua float, which is 32 or 64. */
 
 #include "common/prelude.cl"
 
@@ -20,7 +21,7 @@ typedef float Real;
 #define real_cos cos_float
 #endif
 
-/* A value is true from TRUE_TAG up. */
+/* A value counts as true if its tag is TRUE_TAG or greater. */
 enum { NIL_TAG, FALSE_TAG, TRUE_TAG, NUMBER_TAG };
 
 INTEGER_FUNCTIONS(Integer, ulong)
@@ -36,22 +37,22 @@ FLOAT_FUNCTIONS(Real)
 EXTREMES(Integer)
 EXTREMES(Real)
 
-/* Of a whole float. It saturates, and NaN gives 0. */
+/* Converts a float that has no fraction. It saturates, and NaN gives 0. */
 INLINE Integer nearest_integer(Real x) {
   return x >= 0x1p63f ? LONG_MAX : x > -0x1p63f ? (Integer)x : x == x ? LONG_MIN : 0;
 }
 
-/* NVIDIA's assembler can get x == floor(x) wrong where x is a constant. */
+/* This avoids x == floor(x). See QUIRK_MISCOMPILES_FLOOR_OF_CONSTANT. */
 INLINE bool is_whole_number(Real x) {
   return x >= -0x1p63f && x < 0x1p63f && x == (Real)(Integer)x;
 }
 
-/* 0 where Lua would raise "number has no integer representation". */
+/* Returns 0 where Lua would raise "number has no integer representation". */
 INLINE Integer exact_integer(Real x) {
   return is_whole_number(x) ? (Integer)x : 0;
 }
 
-/* Has the sign of the integer less its nearest float. */
+/* Returns a number with the sign of the rounding error, a - (Real)a. */
 INLINE Integer lost_as_float(Integer a) {
   return (Real)a >= 0x1p63f ? -1 : a - (Integer)(Real)a;
 }
@@ -60,7 +61,7 @@ INLINE Integer logical_shift(Integer a, Integer left) {
   return left <= -64 || left >= 64 ? 0 : left < 0 ? (ulong)a >> -left : (ulong)a << left;
 }
 
-/* By the distance that is left, which cannot overflow. */
+/* Compares the remaining distance with the step, since position + step could overflow. */
 INLINE bool integer_loop_goes_on(ulong position, ulong limit, Integer step) {
   return step > 0 ? limit - position >= (ulong)step : position - limit >= 0 - (ulong)step;
 }
@@ -86,7 +87,7 @@ INLINE Integer exponent_of(Real x) {
   return exponent;
 }
 
-/* The place from 0 that an index from 1 picks within a row, or -1 if either is out of range. */
+/* Returns the flat, 0-based index of a row's 1-based `index`, or -1 if either is out of range. */
 INLINE Integer place_in(Integer row, Integer index, Integer extent) {
   return row >= 0 && (ulong)index - 1 < (ulong)extent ? row * extent + (index - 1) : -1;
 }

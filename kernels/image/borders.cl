@@ -1,10 +1,12 @@
-/* Which pixel stands in for one outside the picture. Expects one BORDER_ macro. */
+/* Maps a coordinate outside the picture to the pixel that the border mode puts there.
+   Expects one of BORDER_CLAMP, BORDER_CONSTANT, BORDER_WRAP, BORDER_REFLECT and BORDER_MIRROR. */
 
 #include "common/prelude.cl"
 
-#define OUTSIDE (-1) /* the fill value stands in */
+/* pixel_at returns this where the fill value is to be used. */
+#define OUTSIDE (-1)
 
-/* After how many pixels the border repeats, or 0. */
+/* Returns the number of pixels after which the border repeats, or 0 if it does not. */
 INLINE long period_of(int size) {
 #if defined BORDER_WRAP
   return size;

@@ -1,4 +1,5 @@
-/* The weight of a pixel at a distance. Expects Real, and one METHOD_ macro. */
+/* The interpolation filters, which give a pixel's weight from its distance to the sample.
+   Expects Real, and one METHOD_ macro. */
 
 #include "common/prelude.cl"
 
@@ -19,9 +20,9 @@ INLINE Real weight_at(Real distance) {
 #elif defined METHOD_LANCZOS
   const Real d = fabs(distance), pi_squared = (Real)9.869604401089358;
   return d < (Real)1e-6 ? 1 : d < 3 ? 3 * sinpi(d) * sinpi(d / 3) / (pi_squared * d * d) : 0;
-#elif defined METHOD_SPLINE   /* for pixels that are already B-spline coefficients */
+#elif defined METHOD_SPLINE   /* The pixels are already B-spline coefficients. */
   return b_spline(distance);
-#elif defined METHOD_CARDINAL /* the B-spline and its prefilter in one, up to a factor */
+#elif defined METHOD_CARDINAL /* This combines the B-spline and its prefilter, unnormalised. */
   const Real pole = sqrt((Real)3) - 2;
   Real weight = 0;
   for (int k = (int)floor(distance) - 1, end = k + 4; k < end; k++)

@@ -1,10 +1,11 @@
-/* One pass of a separable filter, over an array seen as [outer][size][inner]. A call makes LANES
-   neighbours along the inner axis, which vectorises. Expects Pixel, Result, Real, to_result and
-   LANES. */
+/* One pass of a separable filter, over an array seen as [outer][size][inner]. Each call computes
+   LANES neighbours along the inner axis, so that it vectorises.
+   Expects Pixel, Result, Real, to_result, LANES and a BORDER_ macro. */
 
 #include "image/borders.cl"
 
-/* `line` and `result` point at the first of the LANES; `fills` has one value for each channel. */
+/* `line` and `result` point at the first of the LANES neighbours. `fills` has one value for each
+   channel. The first `skipped` results are not stored, because another call stores them. */
 INLINE void filter_line(global const Pixel *line, int size, long inner, int first,
                         global const Real *weights, int taps, global const Real *fills, int channel,
                         int channels, global Result *result, int skipped) {
@@ -13,7 +14,7 @@ INLINE void filter_line(global const Pixel *line, int size, long inner, int firs
   for (int t = 0; t < taps; t++) {
     const int pixel = pixel_at(first + t, size);
     const Real weight = weights[t];
-    if (weight == 0) continue; /* or a NaN beyond the filter's reach would get in */
+    if (weight == 0) continue; /* 0 * NaN would let in a NaN from outside the filter. */
     if (is_outside(pixel)) {
       FOR_UNROLLED (int l = 0; l < LANES; l++)
         totals[l] += weight * fills[(channel + l) % channels];

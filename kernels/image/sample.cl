@@ -1,18 +1,18 @@
-/* The value between pixels, for every method and border, in two or three dimensions.
-   Expects Pixel, Result, to_result, Real, Coordinate, Offset, NO_VALUE, TAPS, IS_VOLUME, and
-   CHANNELS (those made at once). */
+/* Interpolates between pixels, for every method and border mode, in two or three dimensions.
+   Expects Pixel, Result, to_result, Real, Coordinate, Offset, NO_VALUE, TAPS, IS_VOLUME, a METHOD_
+   and a BORDER_ macro, and CHANNELS, the number of channels that one call computes. */
 
 #include "image/borders.cl"
 #include "image/filters.cl"
 
 #define FARTHEST (1 << 30)
 
-/* A coordinate as a whole pixel and the way to the next, so that far from the origin the fraction
-   keeps its digits. */
+/* A coordinate is split into a pixel and a fraction, so that the fraction keeps its precision far
+   from the origin. */
 typedef struct {
   int cell;
   Coordinate fraction;
-  bool is_lost; /* the coordinate was no number */
+  bool is_lost; /* Whether the coordinate was NaN. */
 } Position;
 
 INLINE Position position_of(Coordinate x, int origin, int size) {
@@ -26,7 +26,7 @@ INLINE Position position_of(Coordinate x, int origin, int size) {
   return position;
 }
 
-/* From a number with 32 bits after the point. */
+/* `x` is in fixed point, with 32 fractional bits. */
 INLINE Position position_of_fixed(long x) {
   const Position position = {x >> 32, (Coordinate)(uint)x * 0x1p-32f, false};
   return position;
@@ -51,7 +51,7 @@ INLINE Taps taps_at(Position position, int size) {
                                   ? (t ? (Real)position.fraction : 1 - (Real)position.fraction)
                                   : weight_at((Real)position.fraction - step);
   }
-#if defined METHOD_LANCZOS /* the others add up to 1 by themselves */
+#if defined METHOD_LANCZOS /* The other methods' weights already add up to 1. */
   FOR_UNROLLED (int t = 0; t < TAPS; t++) taps.weight[t] /= total;
 #endif
 #endif
@@ -59,12 +59,12 @@ INLINE Taps taps_at(Position position, int size) {
 }
 
 typedef struct {
-  global const Pixel *pixels; /* from the first channel wanted */
+  global const Pixel *pixels; /* This points at the first channel to be sampled. */
   int width, height, depth, channels;
   Real fill[4];
 } Volume;
 
-/* A weight of 0 must leave out even NaN and infinity. Integer pixels have neither. */
+/* A weight of 0 must give 0 even for NaN and infinity. Integer pixels need no such test. */
 INLINE Real weigh(Real weight, Real value) {
   const bool is_finite = (Pixel)0.5f == 0 && !is_outside(OUTSIDE);
   return is_finite || TAPS == 1 || weight != 0 ? weight * value : 0;
@@ -91,7 +91,7 @@ INLINE void sample_at(Volume v, Position x, Position y, Position z, Real *values
       }
     }
   }
-  /* A coordinate that is no number gives none, unless the border has a value for it. */
+  /* A NaN coordinate gives the fill value if the border has one, and otherwise NO_VALUE. */
   if (x.is_lost | y.is_lost | z.is_lost)
     FOR_UNROLLED (int c = 0; c < CHANNELS; c++)
       values[c] = is_outside(OUTSIDE) ? v.fill[c] : NO_VALUE;

@@ -1,22 +1,16 @@
-/* Elementwise work for GPUs: neighbouring work-items take neighbouring 16-byte packs, and each
-   loads all of its packs before it stores any. Expects transform(args, in, i). */
+/* Elementwise work on a GPU. A work-group takes one tile. Neighbouring work-items take neighbouring
+   packs, so accesses are coalesced, and each loads all its packs before it stores any.
+   Expects PACKS, and transform(args, in, i), which returns the outputs of element i. */
 
-#ifndef PACKS
-#define PACKS 2
-#endif
-
-#ifndef BAND
-#define BAND 64
-#endif
-#ifndef ACROSS
-#define ACROSS 4
-#endif
+#define BAND 64  /* The rows in a band. */
+#define ACROSS 4 /* The packs that are taken from one row before moving down to the next. */
 
 #define TILE (GROUP * PACKS * PACK)
 
-/* Where an array is strided along the last axis, it is likely dense along the one before. Then the
-   packs go in bands of BAND rows, ACROSS at a time, so a warp reads and writes whole sectors. */
-INLINE Index place_of_turn(const Args *args, Index turn) {
+/* Returns the element that is visited at a given turn. An array that is strided along the last axis
+   is probably contiguous along the one before, as after a transpose. So the packs are then visited
+   in bands of rows, which lets a warp use whole memory sectors of both kinds of array. */
+INLINE Index element_at_turn(const Args *args, Index turn) {
 #if IS_CROSSED
   const Index width = args->extent[AXES - 1] / PACK, pack = turn / PACK;
   const Index top = quotient(quotient(pack, width), BAND) * BAND, within = pack - top * width;
@@ -34,9 +28,10 @@ INLINE Index place_of_turn(const Args *args, Index turn) {
 KERNEL lunacl_map(PLAN_PARAMETERS) {
   const Args args = ARGS;
   const Index tile = (Index)get_group_id(0) * TILE;
+  /* The last tile may be incomplete, so it goes an element at a time. */
   if (tile + TILE > args.size) {
     for (Index turn = tile + get_local_id(0); turn < args.size; turn += GROUP) {
-      const Index i = place_of_turn(&args, turn);
+      const Index i = element_at_turn(&args, turn);
       const Cursor c = seek(&args, i);
       store(&args, c, 0, transform(&args, load(&args, c, 0), i));
     }
@@ -44,17 +39,17 @@ KERNEL lunacl_map(PLAN_PARAMETERS) {
   }
 
   const Index first = tile + get_local_id(0) * PACK;
-  Index places[PACKS];
+  Index elements[PACKS];
   Cursor c[PACKS];
   Inputs in[PACKS][PACK];
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
-    places[p] = place_of_turn(&args, first + p * GROUP * PACK);
-    c[p] = seek(&args, places[p]);
+    elements[p] = element_at_turn(&args, first + p * GROUP * PACK);
+    c[p] = seek(&args, elements[p]);
     load_pack(&args, c[p], in[p]);
   }
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     Outputs out[PACK];
-    FOR_UNROLLED (int k = 0; k < PACK; k++) out[k] = transform(&args, in[p][k], places[p] + k);
+    FOR_UNROLLED (int k = 0; k < PACK; k++) out[k] = transform(&args, in[p][k], elements[p] + k);
     store_pack(&args, c[p], out);
   }
 }

@@ -1,6 +1,7 @@
-/* Folds rows that lie side by side in memory, as a matrix's columns do: element i of row r is at
-   place i * rows + r. A work-item takes one chunk of a strip of neighbouring rows: STRIP of them on
-   a CPU, one pack on a GPU. Expects reduce/job.cl and deliver(args, job, row, number, item). */
+/* Reduces rows that are interleaved in memory, as the columns of a matrix are: element i of row r
+   is at index i * rows + r. A work-item takes one chunk of each row in a strip of neighbouring
+   rows. On a CPU a strip has STRIP rows. On a GPU, where STRIP is not defined, it is one pack wide.
+   Expects reduce/finish.cl or scan/carry.cl. */
 
 #ifdef STRIP
 #define WIDTH STRIP
@@ -10,14 +11,17 @@
 #define EACH_ROW(k, width) FOR_UNROLLED (int k = 0; k < PACK; k++)
 #endif
 
-/* Its `row` is the strip's first. Past the last task, it is empty. */
+/* Returns this work-item's chunk of the first row in its strip. A work-item with nothing to do gets
+   an `index` past the last chunk. */
 INLINE Chunk strip_of_task(const Job *job) {
-  const Index strips = PIECES(job->rows, WIDTH), task = get_global_id(0);
+  const Index strips = CEIL_DIV(job->rows, WIDTH), task = get_global_id(0);
   return chunk_at(job, task % strips * WIDTH, task / strips);
 }
 
-/* Folds in elements i to i + steps - 1 of each row. Several at once keep more loads in flight. */
+/* This many elements of each row are loaded together, to keep more loads in flight. */
 #define STEPS 4
+
+/* Adds elements i to i + steps - 1 of each row in the strip to `totals`. */
 INLINE void reduce_steps(const Args *args, const Job *job, Index row, Index width, Index i,
                          int steps, Item *totals) {
   Cursor c[STEPS];
@@ -50,14 +54,14 @@ INLINE void reduce_steps(const Args *args, const Job *job, Index row, Index widt
 KERNEL lunacl_reduce(JOB_PARAMETERS) {
   const Args args = ARGS;
   const Job job = JOB;
-  const Chunk part = strip_of_task(&job);
-  if (part.number >= job.chunks) return;
-  const Index width = LESSER(WIDTH, job.rows - part.row);
+  const Chunk chunk = strip_of_task(&job);
+  if (chunk.index >= job.chunks) return;
+  const Index width = LESSER(WIDTH, job.rows - chunk.row);
   Item totals[WIDTH];
   EACH_ROW (k, width) totals[k] = neutral(&args);
-  Index i = part.first;
-  for (; i + STEPS <= part.end; i += STEPS)
-    reduce_steps(&args, &job, part.row, width, i, STEPS, totals);
-  for (; i < part.end; i++) reduce_steps(&args, &job, part.row, width, i, 1, totals);
-  EACH_ROW (k, width) deliver(&args, &job, part.row + k, part.number, totals[k]);
+  Index i = chunk.first;
+  for (; i + STEPS <= chunk.end; i += STEPS)
+    reduce_steps(&args, &job, chunk.row, width, i, STEPS, totals);
+  for (; i < chunk.end; i++) reduce_steps(&args, &job, chunk.row, width, i, 1, totals);
+  EACH_ROW (k, width) store_aggregate(&args, &job, chunk.row + k, chunk.index, totals[k]);
 }

@@ -1,17 +1,20 @@
-/* The end of a reduction: each row's partials are folded in a fixed order, so results repeat.
-   Expects finish(args, item, n), which gives the Result. */
+/* The second step of a reduction, which combines each row's partials into its result. Their order
+   is fixed, so results are reproducible.
+   Expects what reduce/job.cl does, and finish(args, item, n), which returns a row's Result. */
 
 #include "common/warp.cl"
 #include "reduce/job.cl"
 
-INLINE void deliver(const Args *args, const Job *job, Index row, Index number, Item item) {
+/* A row of one chunk is finished at once, and needs no second kernel. */
+INLINE void store_aggregate(const Args *args, const Job *job, Index row, Index index, Item item) {
   if (job->chunks == 1)
     job->results[row] = finish(args, item, job->length);
   else
-    *partial_of(job, row, number) = item;
+    *partial_of(job, row, index) = item;
 }
 
-KERNEL lunacl_join(JOB_PARAMETERS) {
+/* Each work-item takes a batch of rows. */
+KERNEL lunacl_combine_partials(JOB_PARAMETERS) {
   const Args args = ARGS;
   const Job job = JOB;
   const Index first = get_global_id(0) * job.batch;
@@ -21,15 +24,16 @@ KERNEL lunacl_join(JOB_PARAMETERS) {
 }
 
 #if GROUP > 1
-KERNEL lunacl_join_by_group(JOB_PARAMETERS) {
+/* Each work-group takes one row. */
+KERNEL lunacl_combine_partials_by_group(JOB_PARAMETERS) {
   local Item shared[GROUP];
   const Args args = ARGS;
   const Job job = JOB;
-  const Chunk share = share_of_partials(&job);
+  const Chunk range = partials_of_work_item(&job);
   Item total;
   group_scan(&args, shared,
-             reduce_partials(&args, partial_of(&job, share.row, 0), share.first, share.end),
+             reduce_partials(&args, partial_of(&job, range.row, 0), range.first, range.end),
              &total);
-  if (get_local_id(0) == 0) results[share.row] = finish(&args, total, job.length);
+  if (get_local_id(0) == 0) results[range.row] = finish(&args, total, job.length);
 }
 #endif

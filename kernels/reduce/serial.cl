@@ -1,26 +1,21 @@
-/* Folds rows on a CPU. A work-item takes one chunk, or a batch of short rows. Blocks are folded
-   in LANES independent accumulators, which vectorise, and joined pairwise for accuracy.
-   Expects reduce/job.cl and deliver(args, job, row, number, item). */
+/* Reduces rows on a CPU. A work-item takes one chunk, or a batch of short rows. It reduces BLOCK
+   elements at a time, and combines the blocks by pairwise summation, for accuracy.
+   Expects BLOCK, ACCUMULATORS, and reduce/finish.cl or scan/carry.cl. */
 
-#ifndef BLOCK
-#define BLOCK 2048
-#endif
-#ifndef LANES
-#define LANES 64
-#endif
-
+/* Reduces `run` elements from element i on. The independent accumulators let the loop vectorise,
+   but they reorder the operands. */
 INLINE Item reduce_run(const Args *args, Cursor c, Index i, Index run, Index n) {
   Item total;
   Index k = 1;
-  if (COMMUTES && run >= LANES) {
-    Item lanes[LANES];
-    for (int l = 0; l < LANES; l++) lanes[l] = map(args, load(args, c, l), i + l, n);
-    for (k = LANES; k + LANES <= run; k += LANES)
-      for (int l = 0; l < LANES; l++)
-        lanes[l] = combine(args, lanes[l], map(args, load(args, c, k + l), i + k + l, n));
-    FOR_UNROLLED (int width = LANES / 2; width > 0; width /= 2)
-      for (int l = 0; l < width; l++) lanes[l] = combine(args, lanes[l], lanes[l + width]);
-    total = lanes[0];
+  if (COMMUTES && run >= ACCUMULATORS) {
+    Item sums[ACCUMULATORS];
+    for (int l = 0; l < ACCUMULATORS; l++) sums[l] = map(args, load(args, c, l), i + l, n);
+    for (k = ACCUMULATORS; k + ACCUMULATORS <= run; k += ACCUMULATORS)
+      for (int l = 0; l < ACCUMULATORS; l++)
+        sums[l] = combine(args, sums[l], map(args, load(args, c, k + l), i + k + l, n));
+    FOR_UNROLLED (int width = ACCUMULATORS / 2; width > 0; width /= 2)
+      for (int l = 0; l < width; l++) sums[l] = combine(args, sums[l], sums[l + width]);
+    total = sums[0];
   } else {
     total = map(args, load(args, c, 0), i, n);
   }
@@ -31,18 +26,18 @@ INLINE Item reduce_run(const Args *args, Cursor c, Index i, Index run, Index n) 
 KERNEL lunacl_reduce(JOB_PARAMETERS) {
   const Args args = ARGS;
   const Job job = JOB;
-  const Chunk part = chunk_of_task(&job, get_group_id(0) * job.batch);
+  const Chunk chunk = chunk_of_task(&job, get_group_id(0) * job.batch);
   Cursor c = {{0}};
-  if (job.length > 0) c = seek(&args, part.row * job.length + part.first);
-  for (Index row = part.row; row < LESSER(part.row + job.batch, job.rows); row++) {
-    Cascade cascade;
-    cascade_start(&cascade);
-    for (Index i = part.first; i < part.end;) {
-      const Index run = run_length(&args, c, LESSER(part.end - i, BLOCK));
-      cascade_add(&args, &cascade, reduce_run(&args, c, i, run, job.length));
+  if (job.length > 0) c = seek(&args, chunk.row * job.length + chunk.first);
+  for (Index row = chunk.row; row < LESSER(chunk.row + job.batch, job.rows); row++) {
+    Pairwise pairwise;
+    pairwise_start(&pairwise);
+    for (Index i = chunk.first; i < chunk.end;) {
+      const Index run = run_length(&args, c, LESSER(chunk.end - i, BLOCK));
+      pairwise_add(&args, &pairwise, reduce_run(&args, c, i, run, job.length));
       advance(&args, &c, run);
       i += run;
     }
-    deliver(&args, &job, row, part.number, cascade_total(&args, &cascade));
+    store_aggregate(&args, &job, row, chunk.index, pairwise_total(&args, &pairwise));
   }
 }

@@ -1,5 +1,5 @@
-/* Sums of squares that neither overflow nor underflow (Blue, 1978). A sum has three parts: of small
-   numbers scaled up, of ordinary ones, and of large ones scaled down.
+/* Sums of squares that neither overflow nor underflow (Blue, 1978). A sum is a vector of three
+   accumulators: x for small numbers, scaled up; y for ordinary ones; z for large ones, scaled down.
 
    Expects Real, Real4 and REAL_BITS. */
 
@@ -15,15 +15,16 @@
 #define DOWN 0x1p-84f
 #endif
 
-/* The square of a number, times a weight. NaN counts as ordinary. */
+/* Returns weight * x * x, in the accumulator that suits x. NaN counts as ordinary. */
 static inline __attribute__((always_inline)) Real4 square_of(Real x, Real weight) {
-  const bool is_small = fabs(x)<SMALL, is_large = fabs(x)> LARGE;
+  const bool is_small = fabs(x) < SMALL;
+  const bool is_large = fabs(x) > LARGE;
   const Real scaled = x * (is_small ? UP : is_large ? DOWN : 1), square = scaled * scaled * weight;
   return (Real4)(is_small ? square : 0, is_small | is_large ? 0 : square, is_large ? square : 0, 0);
 }
 
-/* The sum over a divisor, or the root of that. A part that is two steps smaller is lost in
- * rounding. */
+/* Returns sum / divisor, or its square root. If there are large numbers, the small ones are left
+   out, since rounding would lose them anyway. */
 static inline __attribute__((always_inline)) Real total_of(Real4 sum, Real divisor, bool is_root) {
   const Real scale = sum.z != 0 ? UP : sum.y != 0 ? 1 : DOWN;
   const Real scaled = sum.z != 0   ? sum.z + sum.y * DOWN * DOWN

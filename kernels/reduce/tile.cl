@@ -1,23 +1,20 @@
-/* A warp's tile: PACKS 16-byte packs for each lane. Expects reduce/job.cl. */
+/* Loads a warp's tile on a GPU. A tile has PACKS packs for each lane. Neighbouring lanes take
+   neighbouring packs, so the loads are coalesced. Expects PACKS and reduce/job.cl. */
 
 #include "common/warp.cl"
 
-#ifndef PACKS
-#define PACKS 4
-#endif
-
 #define TILE (WARP * PACKS * PACK)
 
-/* Where this lane's pack p starts. */
+/* Returns the first element of this lane's pack p, in the tile that starts at element `tile`. */
 INLINE Index pack_start(Index tile, int p) {
   return tile + (p * WARP + LANE) * PACK;
 }
 
 /* Leaves the inputs past the chunk's end unset. */
-INLINE void load_tile(const Args *args, const Job *job, Chunk part, Index tile,
+INLINE void load_tile(const Args *args, const Job *job, Chunk chunk, Index tile,
                       Inputs in[PACKS][PACK]) {
-  const Index row_start = part.row * job->length;
-  if (tile + TILE <= part.end) {
+  const Index row_start = chunk.row * job->length;
+  if (tile + TILE <= chunk.end) {
     FOR_UNROLLED (int p = 0; p < PACKS; p++)
       load_pack(args, seek(args, row_start + pack_start(tile, p)), in[p]);
     return;
@@ -26,11 +23,11 @@ INLINE void load_tile(const Args *args, const Job *job, Chunk part, Index tile,
     const Index i = pack_start(tile, p);
     const Cursor c = seek(args, row_start + i);
     FOR_UNROLLED (int k = 0; k < PACK; k++)
-      if (i + k < part.end) in[p][k] = load(args, c, k);
+      if (i + k < chunk.end) in[p][k] = load(args, c, k);
   }
 }
 
-/* The running fold of one pack; elements past the end change nothing. */
+/* Writes the inclusive scan of the pack at element i. Elements from `end` on count as neutral. */
 INLINE void scan_pack(const Args *args, const Job *job, const Inputs *in, Index i, Index end,
                       Item *items) {
   items[0] = i < end ? map(args, in[0], i, job->length) : neutral(args);

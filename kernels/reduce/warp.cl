@@ -1,6 +1,5 @@
-/* Folds rows on a GPU. A warp takes one chunk, a tile at a time, with PACKS 16-byte loads in
-   flight for each lane. Warps never wait for each other.
-   Expects reduce/job.cl and deliver(args, job, row, number, item). */
+/* Reduces rows on a GPU. A warp takes one chunk, a tile at a time, so each lane has PACKS loads in
+   flight. Warps never wait for each other. Expects reduce/finish.cl or scan/carry.cl. */
 
 #include "reduce/tile.cl"
 
@@ -8,22 +7,24 @@ KERNEL lunacl_reduce(JOB_PARAMETERS) {
   local Item shared[GROUP];
   const Args args = ARGS;
   const Job job = JOB;
-  const Chunk part = chunk_of_task(&job, get_global_id(0) / WARP);
-  if (PTX && part.row >= job.rows) return;
+  const Chunk chunk = chunk_of_task(&job, get_global_id(0) / WARP);
+  /* Only with PTX does a work-group have several warps, of which some may have no chunk. */
+  if (PTX && chunk.row >= job.rows) return;
 
   Item total = neutral(&args);
-  for (Index tile = part.first; tile < part.end; tile += TILE) {
+  for (Index tile = chunk.first; tile < chunk.end; tile += TILE) {
     Inputs in[PACKS][PACK];
-    load_tile(&args, &job, part, tile, in);
+    load_tile(&args, &job, chunk, tile, in);
     Item subtotal = neutral(&args);
     FOR_UNROLLED_ON_PTX (int p = 0; p < PACKS; p++) {
       Item items[PACK];
-      scan_pack(&args, &job, in[p], pack_start(tile, p), part.end, items);
+      scan_pack(&args, &job, in[p], pack_start(tile, p), chunk.end, items);
+      /* If the order matters, the lanes must be combined after every pack, not once at the end. */
       subtotal = combine(&args, subtotal,
                          COMMUTES ? items[PACK - 1] : warp_reduce(&args, shared, items[PACK - 1]));
     }
     total = combine(&args, total, subtotal);
   }
   if (COMMUTES) total = warp_reduce(&args, shared, total);
-  if (LANE == 0) deliver(&args, &job, part.row, part.number, total);
+  if (LANE == 0) store_aggregate(&args, &job, chunk.row, chunk.index, total);
 }

@@ -1,9 +1,13 @@
-/* A scan's items, made from the user's values. With SEGMENTS each carries whether a segment
-   starts within it, which keeps the operation associative.
+/* Wraps the user's operations as the Item, neutral, combine, map and emit that the scan kernels
+   use.
 
-   With HAS_CARRY the row goes on from another device's, whose fold is carried_in(args, in).
-   Expects Result, neutral_value(args), combine_values(args, a, b), map_value(args, in, i, n),
-   is_head(args, in, i, n) and emit_values(args, in, item, before, is_exclusive, i, n). */
+   With SEGMENTS, the scan restarts at each head. An item then has a flag that says whether its
+   range holds a head, which keeps `combine` associative. With HAS_CARRY, the row continues one on
+   another device, and carried_in(args, in) is the aggregate of that earlier part.
+
+   Expects SEGMENTS, HAS_CARRY, Result, carried_in, neutral_value(args), combine_values(args, a, b),
+   map_value(args, in, i, n), is_head(args, in, i, n) and
+   emit_values(args, in, item, before, is_exclusive, i, n). */
 
 #if SEGMENTS
 
@@ -49,10 +53,12 @@ INLINE Item neutral(const Args *args) {
 
 INLINE Item map(const Args *args, Inputs in, Index i, Index n) {
   const Result value = map_value(args, in, i, n);
-  const bool starts = is_head(args, in, i, n), goes_on = HAS_CARRY && i == 0 && !starts;
-  return item_of(goes_on ? combine_values(args, carried_in(args, in), value) : value, starts);
+  const bool starts = is_head(args, in, i, n), takes_carry = HAS_CARRY && i == 0 && !starts;
+  return item_of(takes_carry ? combine_values(args, carried_in(args, in), value) : value, starts);
 }
 
+/* Returns the outputs of element i, whose inclusive prefix is `item` and exclusive prefix `before`.
+ */
 INLINE Outputs emit(const Args *args, Inputs in, Item item, Item before, bool is_exclusive, Index i,
                     Index n) {
   const Result earlier = HAS_CARRY && i == 0 ? carried_in(args, in) : result_of(before);

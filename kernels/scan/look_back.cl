@@ -1,106 +1,107 @@
-/* Merrill and Garland's decoupled look-back. A group publishes its tile's total, and adds up those
-   before it until it meets one that knows its whole prefix. The job's partials hold the words. */
+/* Decoupled look-back (Merrill and Garland, 2016), which gives each work-group the prefix of its
+   tile within a single pass. A work-group publishes its tile's aggregate. It then adds up those of
+   earlier tiles, until it meets one whose inclusive prefix is known, and publishes its own.
+
+   Here a tile is a work-group's: one tile of reduce/tile.cl for each warp. The job has one row, and
+   its `partials` hold the status words. Expects reduce/job.cl, PACKS and SPINS. */
 
 #include "reduce/tile.cl"
 
-#define WORD_BITS 64
-typedef ulong Word;
+/* A tile has one status word for each 32-bit word of an item. The tag is in the upper half. */
+#define STATUS_BITS 64
+typedef ulong Status;
 #include "common/tile_status.cl"
 
-#ifndef AHEAD
-#define AHEAD 0 /* packs between a group's tile and the one that it fetches early */
+enum { TILE_PENDING, TILE_AGGREGATE, TILE_INCLUSIVE_PREFIX };
+
+/* How many packs ahead of its own tile a work-group prefetches. At 0 it does not. */
+#ifndef PREFETCH_DISTANCE
+#define PREFETCH_DISTANCE 0
 #endif
-#define LINE_PACKS 8
-#define WARPS (GROUP / WARP)
+#define PACKS_PER_LINE 8
 #define GROUP_TILE (WARPS * TILE)
-#define STATE_WORDS PIECES(sizeof(Item), 4)
 
-enum { UNKNOWN, OWN_TOTAL, WHOLE_PREFIX };
-
-typedef union {
-  Item item;
-  uint words[STATE_WORDS];
-} Parts;
-
-INLINE void publish_item(global Word *states, Index tile, Item item, uint tag) {
-  Parts parts;
-  parts.item = item;
-  FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++)
-    publish(states + tile * STATE_WORDS + w, (Word)tag << 32 | parts.words[w]);
+/* This must run before the kernel that looks back. */
+KERNEL lunacl_clear_statuses(JOB_PARAMETERS) {
+  if (get_global_id(0) < chunks) {
+    FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++)
+      ((global Status *)partials)[get_global_id(0) * ITEM_WORDS + w] = TILE_PENDING;
+  }
 }
 
-/* Gives the tag, which is never UNKNOWN. */
-INLINE uint await_item(const Args *args, const Job *job, global Word *states, Index tile,
+INLINE void publish_tile(global Status *statuses, Index tile, Item item, uint tag) {
+  ItemWords value;
+  value.item = item;
+  FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++)
+    store_status(statuses + tile * ITEM_WORDS + w, (Status)tag << 32 | value.words[w]);
+}
+
+/* Sets `item` to what a tile has published, and returns its tag, which is never TILE_PENDING. If
+   the tile does not publish in time, this computes its aggregate from the input. */
+INLINE uint await_tile(const Args *args, const Job *job, global Status *statuses, Index tile,
                        Item *item) {
   for (int spin = 0; spin < SPINS; spin++) {
-    Parts parts;
-    uint tag = UNKNOWN;
-    FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++) {
-      const Word word = peek(states + tile * STATE_WORDS + w);
-      parts.words[w] = word;
-      tag = w == 0 || word >> 32 == tag ? word >> 32 : UNKNOWN;
+    ItemWords value;
+    uint tag = TILE_PENDING;
+    FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++) {
+      const Status status = load_status(statuses + tile * ITEM_WORDS + w);
+      value.words[w] = status;
+      /* If the words have different tags, the item is only half written. */
+      tag = w == 0 || status >> 32 == tag ? status >> 32 : TILE_PENDING;
     }
-    *item = parts.item;
-    if (tag != UNKNOWN) return tag;
+    *item = value.item;
+    if (tag != TILE_PENDING) return tag;
   }
   *item = neutral(args);
 #pragma unroll 1
   for (Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++)
     *item = combine(args, *item, map(args, load(args, seek(args, i), 0), i, job->length));
-  return OWN_TOTAL;
+  return TILE_AGGREGATE;
 }
 
-/* The fold of all earlier tiles, in the first lane. Each lane looks at one. */
+/* Returns the tile's exclusive prefix, valid only in lane 0. The warp looks at a window of earlier
+   tiles, one for each lane, and moves the window back until it holds an inclusive prefix. */
 INLINE Item look_back(const Args *args, const Job *job, local Item *shared, local int *votes,
-                      global Word *states, Index tile) {
+                      global Status *statuses, Index tile) {
   Item prefix = neutral(args);
-  int known;
+  int prefix_lane;
   do {
     tile -= WARP;
     Item item = neutral(args);
-    uint tag = WHOLE_PREFIX;
-    if (tile + LANE >= 0) tag = await_item(args, job, states, tile + LANE, &item);
-    known = warp_last(votes, tag == WHOLE_PREFIX);
-    prefix = combine(args, warp_reduce(args, shared, LANE >= known ? item : neutral(args)), prefix);
-  } while (known < 0);
+    uint tag = TILE_INCLUSIVE_PREFIX;
+    if (tile + LANE >= 0) tag = await_tile(args, job, statuses, tile + LANE, &item);
+    prefix_lane = warp_last(votes, tag == TILE_INCLUSIVE_PREFIX);
+    prefix = combine(args, warp_reduce(args, shared, LANE >= prefix_lane ? item : neutral(args)),
+                     prefix);
+  } while (prefix_lane < 0);
   return prefix;
 }
 
-/* Memory stays busy while groups wait for each other, if each asks for a later group's tile. */
-INLINE void fetch_later_tile(const Args *args, const Job *job) {
-  const Index first = get_group_id(0) * GROUP_TILE + AHEAD * PACK;
-  if (AHEAD == 0 || first + GROUP_TILE > job->length) return;
-  for (int line = get_local_id(0); line < GROUP * PACKS / LINE_PACKS; line += GROUP)
-    fetch_early(args, seek(args, first + line * LINE_PACKS * PACK));
+/* Prefetches a later work-group's tile, which keeps memory busy while work-groups wait. */
+INLINE void prefetch_later_tile(const Args *args, const Job *job) {
+  const Index first = get_group_id(0) * GROUP_TILE + PREFETCH_DISTANCE * PACK;
+  if (PREFETCH_DISTANCE == 0 || first + GROUP_TILE > job->length) return;
+  for (int line = get_local_id(0); line < GROUP * PACKS / PACKS_PER_LINE; line += GROUP)
+    fetch_early(args, seek(args, first + line * PACKS_PER_LINE * PACK));
 }
 
-KERNEL lunacl_clear(JOB_PARAMETERS) {
-  if (get_global_id(0) < chunks) {
-    FOR_UNROLLED (int w = 0; w < STATE_WORDS; w++)
-      ((global Word *)partials)[get_global_id(0) * STATE_WORDS + w] = UNKNOWN;
-  }
-}
-
-/* Given this warp's total, gives the fold of everything before the warp. All the group calls it. */
-INLINE Item prefix_of_warp(const Args *args, const Job *job, Item total, local Item *shared,
-                           local int *votes, local Item *totals, local Item *group_prefix) {
-  global Word *states = (global Word *)job->partials;
+/* Given this warp's aggregate, returns that of everything before the warp in the row. Every
+   work-item must call it, and the first warp does the look-back. */
+INLINE Item prefix_of_warp(const Args *args, const Job *job, Item warp_aggregate,
+                           local Item *shared, local int *votes, local Item *warp_aggregates,
+                           local Item *tile_prefix) {
+  global Status *statuses = (global Status *)job->partials;
   const Index tile = get_group_id(0), warp = get_local_id(0) / WARP;
-  if (LANE == 0) totals[warp] = total;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  Item own = neutral(args), earlier_warps = own;
-  FOR_UNROLLED (int other = 0; other < WARPS; other++) {
-    if (other == warp) earlier_warps = own;
-    own = combine(args, own, totals[other]);
-  }
+  Item aggregate;
+  const Item earlier_warps = scan_across_warps(args, warp_aggregates, warp_aggregate, &aggregate);
   if (WARPS == 1 || warp == 0) {
-    if (LANE == 0) publish_item(states, tile, own, OWN_TOTAL);
-    const Item prefix = look_back(args, job, shared, votes, states, tile);
+    if (LANE == 0) publish_tile(statuses, tile, aggregate, TILE_AGGREGATE);
+    const Item prefix = look_back(args, job, shared, votes, statuses, tile);
     if (LANE == 0) {
-      publish_item(states, tile, combine(args, prefix, own), WHOLE_PREFIX);
-      *group_prefix = prefix;
+      publish_tile(statuses, tile, combine(args, prefix, aggregate), TILE_INCLUSIVE_PREFIX);
+      *tile_prefix = prefix;
     }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  return combine(args, *group_prefix, earlier_warps);
+  return combine(args, *tile_prefix, earlier_warps);
 }

@@ -1,35 +1,37 @@
-/* Scans rows on a CPU. A work-item takes one chunk, or a batch of short rows. Each stretch is
-   scanned from nothing and then joined to the carry, so small floats are not lost beside it. */
+/* Scans rows on a CPU. A work-item takes one chunk, or a batch of short rows.
+   Expects scan/items.cl, and the settings of reduce/serial.cl. */
 
-#include "scan/carry.cl"
+#include "scan/block_prefix.cl"
 #include "reduce/serial.cl"
 
-#define STRETCH 256
+/* Each block of this many elements is scanned from the neutral value, and its prefix is added
+   afterwards. Small floats would otherwise be rounded away beside a large prefix. */
+#define SCAN_BLOCK 256
 
 KERNEL lunacl_scan(JOB_PARAMETERS) {
   const Args args = ARGS;
   const Job job = JOB;
-  const Chunk part = chunk_of_task(&job, get_group_id(0) * job.batch);
-  Cursor c = seek(&args, part.row * job.length + part.first);
-  for (Index row = part.row; row < LESSER(part.row + job.batch, job.rows); row++) {
-    const Item start = carry_into(&args, &job, row, part.number);
-    Item item = start, done = neutral(&args);
-    for (Index i = part.first; i < part.end;) {
-      const Index run = run_length(&args, c, LESSER(part.end - i, STRETCH));
-      const Item carry = combine(&args, start, done);
+  const Chunk chunk = chunk_of_task(&job, get_group_id(0) * job.batch);
+  Cursor c = seek(&args, chunk.row * job.length + chunk.first);
+  for (Index row = chunk.row; row < LESSER(chunk.row + job.batch, job.rows); row++) {
+    const Item chunk_prefix = prefix_of_chunk(&args, &job, row, chunk.index);
+    Item item = chunk_prefix, aggregate = neutral(&args);
+    for (Index i = chunk.first; i < chunk.end;) {
+      const Index run = run_length(&args, c, LESSER(chunk.end - i, SCAN_BLOCK));
+      const Item block_prefix = combine(&args, chunk_prefix, aggregate);
       Item within = neutral(&args);
 #pragma unroll 4
       for (Index k = 0; k < run; k++) {
         const Inputs in = load(&args, c, k);
         const Item before = item;
         within = combine(&args, within, map(&args, in, i + k, job.length));
-        item = combine(&args, carry, within);
+        item = combine(&args, block_prefix, within);
         store(&args, c, k, emit(&args, in, item, before, job.is_exclusive, i + k, job.length));
       }
-      done = combine(&args, done, within);
+      aggregate = combine(&args, aggregate, within);
       advance(&args, &c, run);
       i += run;
     }
-    deliver_total(&job, row, part.end, item);
+    store_row_total(&job, row, chunk.end, item);
   }
 }

@@ -1,15 +1,13 @@
-/* A stable sort of one range by one work-item. It orders the range by its leading varying bits,
-   about as many as tell its keys apart, then does the same to each run that these leave tied. */
+/* A stable radix sort of one range by one work-item, most significant bits first. It sorts the
+   range by about as many leading bits as are needed to tell its keys apart. It then does the same
+   to each run of keys that those bits leave tied. Expects what sort/keys.cl does, and CACHED_BYTES,
+   the size of a range that stays in cache. */
 
 #include "sort/keys.cl"
 
-#ifndef CACHED_BYTES
-#define CACHED_BYTES 262144 /* a range of this size fits the cache beside its spare */
-#endif
-
-#define INSERTION_KEYS 24
-#define MOST_DIGIT_BITS 11
-#define UNCACHED_DIGIT_BITS 8
+#define INSERTION_KEYS 24 /* A range up to this long gets an insertion sort. */
+#define MAX_DIGIT_BITS 11
+#define UNCACHED_DIGIT_BITS 8 /* The digit for a range that does not fit in cache. */
 
 typedef struct {
   global Key *keys;
@@ -25,7 +23,7 @@ INLINE int bit_width(ulong value) {
   return 64 - (int)clz(value);
 }
 
-/* The bits from `shift` up of a key's distance from `low`. */
+/* Returns the bits from `shift` up of the distance from `low` to the key's order. */
 INLINE Key leading_bits(Key key, Key flip, Key low, int shift) {
   return (Key)(order_of(key, flip) - low) >> shift;
 }
@@ -44,6 +42,7 @@ INLINE void insertion_sort(Records r, Index count, Key flip) {
   }
 }
 
+/* An exclusive scan turns the histogram into the position where each digit starts. */
 INLINE void counts_to_starts(Count *counts, uint digits) {
   Count total = 0;
   for (uint digit = 0; digit < digits; digit++) {
@@ -53,32 +52,32 @@ INLINE void counts_to_starts(Count *counts, uint digits) {
   }
 }
 
-INLINE void distribute(Records from, Records to, Index count, Count *starts, Key flip, Key low,
-                       int shift, uint mask) {
+INLINE void scatter_by_digit(Records from, Records to, Index count, Count *starts, Key flip,
+                             Key low, int shift, uint mask) {
 #pragma unroll 4
   for (Index k = 0; k < count; k++) {
     const Key key = from.keys[k];
-    const Count place = starts[leading_bits(key, flip, low, shift) & mask]++;
-    to.keys[place] = key;
-    if (HAS_PAYLOAD) to.payloads[place] = from.payloads[k];
+    const Count position = starts[leading_bits(key, flip, low, shift) & mask]++;
+    to.keys[position] = key;
+    if (HAS_PAYLOAD) to.payloads[position] = from.payloads[k];
   }
 }
 
 INLINE void sort_by_one_digit(Records r, Records spare, Index count, Key flip, Key low, int shift,
                               int bits) {
-  Count starts[1 << MOST_DIGIT_BITS];
+  Count starts[1 << MAX_DIGIT_BITS];
   const uint mask = (1 << bits) - 1;
   for (uint digit = 0; digit <= mask; digit++) starts[digit] = 0;
   for (Index k = 0; k < count; k++) starts[leading_bits(r.keys[k], flip, low, shift)]++;
   counts_to_starts(starts, mask + 1);
-  distribute(r, spare, count, starts, flip, low, shift, mask);
+  scatter_by_digit(r, spare, count, starts, flip, low, shift, mask);
   for (Index k = 0; k < count; k++) r.keys[k] = spare.keys[k];
   for (Index k = 0; HAS_PAYLOAD && k < count; k++) r.payloads[k] = spare.payloads[k];
 }
 
 INLINE void sort_by_two_digits(Records r, Records spare, Index count, Key flip, Key low, int shift,
                                int bits) {
-  Count minor[1 << MOST_DIGIT_BITS], major[1 << MOST_DIGIT_BITS];
+  Count minor[1 << MAX_DIGIT_BITS], major[1 << MAX_DIGIT_BITS];
   const uint mask = (1 << bits) - 1;
   for (uint digit = 0; digit <= mask; digit++) minor[digit] = major[digit] = 0;
 #pragma unroll 4
@@ -89,17 +88,17 @@ INLINE void sort_by_two_digits(Records r, Records spare, Index count, Key flip, 
   }
   counts_to_starts(minor, mask + 1);
   counts_to_starts(major, mask + 1);
-  distribute(r, spare, count, minor, flip, low, shift, mask);
-  distribute(spare, r, count, major, flip, low, shift + bits, mask);
+  scatter_by_digit(r, spare, count, minor, flip, low, shift, mask);
+  scatter_by_digit(spare, r, count, major, flip, low, shift + bits, mask);
 }
 
-/* Gives the number of trailing bits that remain unsorted, and in `low` the least key's order. */
+/* Returns the number of low bits that are still unsorted, and sets `low` to the least order. */
 INLINE int sort_by_leading_bits(Records r, Records spare, Index count, Key flip, Key *low) {
   if (count <= INSERTION_KEYS) {
     insertion_sort(r, count, flip);
     return 0;
   }
-  Key least = ALL_BITS, most = 0;
+  Key least = ALL_ONES, most = 0;
   for (Index k = 0; k < count; k++) {
     const Key order = order_of(r.keys[k], flip);
     least = LESSER(least, order);
@@ -110,26 +109,28 @@ INLINE int sort_by_leading_bits(Records r, Records spare, Index count, Key flip,
   if (varying == 0) return 0;
 
   const bool is_cached = count * (sizeof(Key) + HAS_PAYLOAD * sizeof(Payload)) <= CACHED_BYTES;
-  int bits = is_cached ? LESSER(bit_width(count) / 2 + 4, MOST_DIGIT_BITS) : UNCACHED_DIGIT_BITS;
+  int bits = is_cached ? LESSER(bit_width(count) / 2 + 4, MAX_DIGIT_BITS) : UNCACHED_DIGIT_BITS;
   if (!is_cached || varying <= bits) {
     bits = LESSER(bits, varying);
     sort_by_one_digit(r, spare, count, flip, least, varying - bits, bits);
     return varying - bits;
   }
-  bits = LESSER(bits, PIECES(varying, 2));
+  bits = LESSER(bits, CEIL_DIV(varying, 2));
   const int shift = GREATER(varying - 2 * bits, 0);
   sort_by_two_digits(r, spare, count, flip, least, shift, bits);
   return shift;
 }
 
-/* A range whose tied runs, from `next` on, are still to be sorted. */
+/* A range that is sorted down to bit `shift`. Its runs of ties from `next` on are not yet sorted.
+ */
 typedef struct {
   Index next, end;
   Key low;
   int shift;
 } Ties;
 
-/* Finds the next run of two or more, leaving its end in `next`; gives its start, or -1. */
+/* Returns the start of the next run of two or more ties, or -1. Moves `next` to the end of the run.
+ */
 INLINE Index next_tied_run(global const Key *keys, Key flip, Ties *ties) {
   if (ties->next >= ties->end) return -1;
   Index k = ties->next + 1;
@@ -146,12 +147,13 @@ INLINE Index next_tied_run(global const Key *keys, Key flip, Ties *ties) {
   return start;
 }
 
-/* `spare` has room for `count` records. */
+/* `spare` has room for `count` records. OpenCL C has no recursion, so `pending` is the stack. */
 INLINE void sort_range(Records r, Records spare, Index count, Key flip) {
-  Ties pending[KEY_BITS / UNCACHED_DIGIT_BITS + 1]; /* each level settles at least that many bits */
+  /* Each level sorts at least UNCACHED_DIGIT_BITS bits, which bounds the depth. */
+  Ties pending[KEY_BITS / UNCACHED_DIGIT_BITS + 1];
   int depth = 0;
   for (Index first = 0, end = count; first >= 0;) {
-    Ties ties = {first, end, 0, 0};
+    Ties ties = {.next = first, .end = end};
     ties.shift = sort_by_leading_bits(records_at(r.keys, r.payloads, first), spare, end - first,
                                       flip, &ties.low);
     if (ties.shift > 0) pending[depth++] = ties;

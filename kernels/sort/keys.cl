@@ -1,46 +1,52 @@
-/* What the sort kernels share. Keys move with their own bits; order_of gives the unsigned number
-   by which they sort. There are `rows` sequences of `length` keys, in `chunks` of `chunk`.
+/* What the sort kernels share. A sort has `rows` independent rows of `length` keys, and each row is
+   cut into `chunks` chunks of `chunk_size` keys. A kernel reads its input through the loader, and
+   writes to `keys` and `payloads`. Keys are moved as raw bits, and are never changed.
 
-   Expects Key (unsigned), Payload, Count, HAS_PAYLOAD, key_of(in), payload_of(in), and for floats
-   INFINITY_BITS. */
+   Expects:
+     Key, Payload                  unsigned types as wide as a key and as the value that moves with
+   it Count                         an unsigned type that can count all the keys key_of(in),
+   payload_of(in)    the bits of an element's key and payload HAS_PAYLOAD                   whether
+   there is a payload INFINITY_BITS                 the bits of infinity, only if the keys are
+   floats */
 
 #define KEY_BITS (8 * (int)sizeof(Key))
 #define SIGN_BIT ((Key)((Key)1 << (KEY_BITS - 1)))
-#define ALL_BITS ((Key) ~(Key)0)
+#define ALL_ONES ((Key) ~(Key)0)
 
 #define SORT_PARAMETERS \
-  PLAN_PARAMETERS, long length, long chunk, long chunks, long flip, global Key *restrict keys, \
-      global Payload *restrict payloads
+  PLAN_PARAMETERS, long length, long chunk_size, long chunks, long flip, \
+      global Key *restrict keys, global Payload *restrict payloads
 
-/* `flip` has the sign bit for signed integers, and all bits inverted for a descending order.
-   NaNs come last in both orders, and the two zeros are equal. */
+/* Returns a key's order: the unsigned number by which it sorts. `flip` has the sign bit set for
+   signed integers, and is then inverted for a descending sort. NaNs come last in both directions,
+   and the two zeros are equal. */
 INLINE Key order_of(Key key, Key flip) {
 #ifdef INFINITY_BITS
   const Key magnitude = key & ~SIGN_BIT;
   const Key rising = key & SIGN_BIT ? SIGN_BIT - magnitude : key | SIGN_BIT;
-  return magnitude > INFINITY_BITS ? ALL_BITS : rising ^ flip;
+  return magnitude > INFINITY_BITS ? ALL_ONES : rising ^ flip;
 #else
   return key ^ flip;
 #endif
 }
 
-/* A key that no other sorts after. */
-INLINE Key last_key(Key flip) {
+/* Returns a key that no other key sorts after. */
+INLINE Key greatest_key(Key flip) {
 #ifdef INFINITY_BITS
-  return ALL_BITS;
+  return ALL_ONES;
 #else
   return ~flip;
 #endif
 }
 
-/* This group's keys, as places in the whole array. */
+/* Chunk number `index` of a row holds the keys in [first, end) of the whole array. */
 typedef struct {
-  Index row, number, first, end;
+  Index row, index, first, end;
 } Chunk;
 
-INLINE Chunk chunk_of_group(Index length, Index chunk, Index chunks) {
-  const Index row = (Index)get_group_id(0) / chunks, number = (Index)get_group_id(0) % chunks;
-  const Index first = row * length + number * chunk;
-  const Chunk part = {row, number, first, first + LESSER(chunk, length - number * chunk)};
-  return part;
+INLINE Chunk chunk_of_group(Index length, Index chunk_size, Index chunks) {
+  const Index row = (Index)get_group_id(0) / chunks, index = (Index)get_group_id(0) % chunks;
+  const Index first = row * length + index * chunk_size;
+  const Chunk chunk = {row, index, first, first + LESSER(chunk_size, length - index * chunk_size)};
+  return chunk;
 }

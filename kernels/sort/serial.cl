@@ -1,53 +1,46 @@
-/* Sorts on a CPU. Long rows are split into buckets that fit the cache (survey, count, scatter),
-   and each bucket is then sorted there. So the keys cross the memory bus once for any width.
-   Short rows skip the split. */
+/* Sorts on a CPU. A long row is first split into buckets that fit in cache, by the kernels
+   choose_split, histogram and scatter. Then sort_buckets sorts each bucket in cache. So the traffic
+   to main memory does not grow with the number of digits. Short rows go straight to sort_rows.
+   Expects what sort/in_cache.cl does, MAX_BUCKETS and COMPUTE_UNITS. */
 
 #include "sort/in_cache.cl"
 
-#ifndef MOST_BUCKETS
-#define MOST_BUCKETS 1024
-#endif
-#define BATCH 64
+#define BATCH 64 /* The keys whose buckets are found together. */
 #define LINE_BYTES 64
-#define LEAST_SAMPLES 256
+#define MIN_SAMPLES 256
 #define SAMPLES_PER_BUCKET 4
+
 #define SPLIT_PARAMETERS long buckets, global Key *restrict splits
 #define SPARE_PARAMETERS global Key *restrict spare_keys, global Payload *restrict spare_payloads
 
-/* Counts lie as [row][digit][chunk], so that their running sum is where each goes. */
-INLINE Index count_index(Chunk part, Index chunks, int digits, int digit) {
-  return (part.row * digits + digit) * chunks + part.number;
+/* The counts are laid out as [row][bucket][chunk], so their exclusive scan gives the position where
+   each chunk starts writing to each bucket. */
+INLINE Index count_index(Chunk chunk, Index chunks, int buckets, int bucket) {
+  return (chunk.row * buckets + bucket) * chunks + chunk.index;
 }
 
-/* Runs the statement for each place of a chunk, with `in` and `place` in scope. */
-#define EACH_RECORD(part, ...) \
-  Cursor c = seek(&args, part.first); \
-  for (Index start = part.first, run; start < part.end; start += run) { \
-    run = run_length(&args, c, part.end - start); \
-    for (Index place = start; place < start + run; place++) { \
-      const Inputs in = load(&args, c, place - start); \
-      __VA_ARGS__ \
-    } \
-    advance(&args, &c, run); \
-  }
-
-/* How a row is split: by the leading bits of a key's distance from `low`, or, where that would
-   leave one core most of the work, by a search among the buckets' least orders. In memory the
-   first three fields come before those. */
+/* How a row is split into buckets. Usually a key's bucket is the leading bits of its distance from
+   `low`. If that would leave most of the work to one core, the bucket is found by a binary search
+   of the splitters, as in a sample sort. A splitter is the least order that its bucket takes. */
 typedef struct {
   Key low;
   int shift;
-  bool is_searched;
+  bool uses_splitters;
   uint buckets;
-  global Key *leasts;
+  global Key *splitters;
 } Split;
 
+/* In memory, a split is these fields and then the splitters. radix_sort.lua leaves room for both.
+ */
+enum { SPLIT_LOW, SPLIT_SHIFT, SPLIT_USES_SPLITTERS, SPLIT_FIELDS };
+
 INLINE global Key *split_in(global Key *splits, Index row, Index buckets) {
-  return splits + row * (buckets + 3);
+  return splits + row * (buckets + SPLIT_FIELDS);
 }
 
 INLINE Split read_split(global Key *stored, Index buckets) {
-  const Split split = {stored[0], stored[1], stored[2] != 0, buckets, stored + 3};
+  const Split split = {stored[SPLIT_LOW], stored[SPLIT_SHIFT], stored[SPLIT_USES_SPLITTERS] != 0,
+                       buckets, stored + SPLIT_FIELDS};
   return split;
 }
 
@@ -56,14 +49,14 @@ INLINE uint bucket_by_bits(Split split, Key order) {
   return LESSER(leading, split.buckets - 1);
 }
 
-/* Several keys go together, so that their searches overlap and take no branch. */
+/* Finds the buckets of BATCH keys at once, so that their searches overlap and need no branch. */
 INLINE void find_buckets(Split split, const Key *orders, uint *found) {
   for (int k = 0; k < BATCH; k++)
-    found[k] = split.is_searched ? 0 : bucket_by_bits(split, orders[k]);
-  for (uint step = split.is_searched ? split.buckets / 2 : 0; step > 0; step /= 2) {
-    Key leasts[BATCH];
-    for (int k = 0; k < BATCH; k++) leasts[k] = split.leasts[found[k] + step];
-    for (int k = 0; k < BATCH; k++) found[k] += orders[k] >= leasts[k] ? step : 0;
+    found[k] = split.uses_splitters ? 0 : bucket_by_bits(split, orders[k]);
+  for (uint step = split.uses_splitters ? split.buckets / 2 : 0; step > 0; step /= 2) {
+    Key splitters[BATCH];
+    for (int k = 0; k < BATCH; k++) splitters[k] = split.splitters[found[k] + step];
+    for (int k = 0; k < BATCH; k++) found[k] += orders[k] >= splitters[k] ? step : 0;
   }
 }
 
@@ -77,89 +70,106 @@ INLINE void shell_sort(Key *orders, int count) {
     }
 }
 
-/* A key that fills several buckets of the sample gets one to itself, which needs no sorting. */
-INLINE void choose_leasts(Split split, Key *orders, int samples) {
+/* Takes evenly spaced splitters from the sorted sample. A key that is common enough to be picked
+   twice gets a bucket to itself, which then needs no sorting. */
+INLINE void choose_splitters(Split split, Key *orders, int samples) {
   shell_sort(orders, samples);
-  split.leasts[0] = 0;
+  split.splitters[0] = 0;
   for (uint bucket = 1; bucket < split.buckets; bucket++) {
-    const Key before = split.leasts[bucket - 1], order = orders[bucket * (samples / split.buckets)];
-    split.leasts[bucket] = order > before ? order : before + (before < ALL_BITS);
+    const Key before = split.splitters[bucket - 1],
+              order = orders[bucket * (samples / split.buckets)];
+    split.splitters[bucket] = order > before ? order : before + (before < ALL_ONES);
   }
 }
 
-/* Chooses a row's split from a sample. Keys beyond the sample's range go to the end buckets. */
-KERNEL lunacl_survey(SORT_PARAMETERS, SPLIT_PARAMETERS) {
+/* Chooses a row's split from a sample. Keys outside the sample's range go to the end buckets. */
+KERNEL lunacl_choose_split(SORT_PARAMETERS, SPLIT_PARAMETERS) {
   const Args args = ARGS;
   const Index row = get_group_id(0);
-  const int samples = GREATER(buckets * SAMPLES_PER_BUCKET, LEAST_SAMPLES);
-  const Index stretch = length / samples;
-  Key orders[GREATER(MOST_BUCKETS * SAMPLES_PER_BUCKET, LEAST_SAMPLES)], least = ALL_BITS, most = 0;
+  const int samples = GREATER(buckets * SAMPLES_PER_BUCKET, MIN_SAMPLES);
+  const Index stride = length / samples;
+  Key orders[GREATER(MAX_BUCKETS * SAMPLES_PER_BUCKET, MIN_SAMPLES)], least = ALL_ONES, most = 0;
   for (int k = 0; k < samples; k++) {
-    const Index scattered = (k * 0x9e3779b97f4a7c15UL >> 33) % stretch;
+    const Index jitter = (k * 0x9e3779b97f4a7c15UL >> 33) % stride;
     orders[k] =
-        order_of(key_of(load(&args, seek(&args, row * length + k * stretch + scattered), 0)), flip);
+        order_of(key_of(load(&args, seek(&args, row * length + k * stride + jitter), 0)), flip);
     least = LESSER(least, orders[k]);
     most = GREATER(most, orders[k]);
   }
   global Key *stored = split_in(splits, row, buckets);
-  stored[0] = least;
-  stored[1] = GREATER(bit_width(most - least) - bit_width(buckets - 1), 0);
-  stored[2] = 0;
+  stored[SPLIT_LOW] = least;
+  stored[SPLIT_SHIFT] = GREATER(bit_width(most - least) - bit_width(buckets - 1), 0);
+  stored[SPLIT_USES_SPLITTERS] = 0;
   const Split split = read_split(stored, buckets);
-  int counts[MOST_BUCKETS] = {0}, fullest = 0;
+  int counts[MAX_BUCKETS] = {0}, fullest = 0;
   for (int k = 0; k < samples; k++)
     fullest = max(fullest, ++counts[bucket_by_bits(split, orders[k])]);
-  if (split.shift == 0 || fullest <= samples / LESSER(2 * UNITS, buckets / 4)) return;
-  stored[2] = 1;
-  choose_leasts(split, orders, samples);
+  if (split.shift == 0 || fullest <= samples / LESSER(2 * COMPUTE_UNITS, buckets / 4)) return;
+  stored[SPLIT_USES_SPLITTERS] = 1;
+  choose_splitters(split, orders, samples);
 }
 
-/* Runs the statement for each record of a chunk, with `in` and its `bucket` in scope. */
-#define EACH_BUCKETED(part, ...) \
-  const Split split = read_split(split_in(splits, part.row, buckets), buckets); \
-  Key orders[BATCH] = {0}; \
-  Cursor c = seek(&args, part.first); \
-  for (Index start = part.first, run; start < part.end; start += run) { \
-    uint found[BATCH]; \
-    run = run_length(&args, c, LESSER(part.end - start, BATCH)); \
-    for (Index k = 0; k < run; k++) orders[k] = order_of(key_of(load(&args, c, k)), flip); \
-    find_buckets(split, orders, found); \
-    for (Index k = 0; k < run; k++) { \
-      const Inputs in = load(&args, c, k); \
-      const uint bucket = found[k]; \
-      __VA_ARGS__ \
-    } \
-    advance(&args, &c, run); \
-  }
+/* Writes to `found` the buckets of up to `count` keys from the cursor on, and returns how many it
+   did. `orders` is scratch space for BATCH keys, all of which must be initialised. */
+INLINE Index classify_keys(const Args *args, Split split, Cursor c, Index count, Key flip,
+                           Key *orders, uint *found) {
+  const Index run = run_length(args, c, LESSER(count, BATCH));
+  for (Index k = 0; k < run; k++) orders[k] = order_of(key_of(load(args, c, k)), flip);
+  find_buckets(split, orders, found);
+  return run;
+}
 
-KERNEL lunacl_count(SORT_PARAMETERS, SPLIT_PARAMETERS, global Count *restrict counts) {
+/* Counts the keys of one chunk in each bucket. */
+KERNEL lunacl_histogram(SORT_PARAMETERS, SPLIT_PARAMETERS, global Count *restrict counts) {
   const Args args = ARGS;
-  const Chunk part = chunk_of_group(length, chunk, chunks);
-  Count own[MOST_BUCKETS] = {0};
-  EACH_BUCKETED(part, own[bucket]++;)
+  const Chunk chunk = chunk_of_group(length, chunk_size, chunks);
+  Count own[MAX_BUCKETS] = {0};
+  const Split split = read_split(split_in(splits, chunk.row, buckets), buckets);
+  Key orders[BATCH] = {0};
+  Cursor c = seek(&args, chunk.first);
+  for (Index i = chunk.first, run; i < chunk.end; i += run) {
+    uint found[BATCH];
+    run = classify_keys(&args, split, c, chunk.end - i, flip, orders, found);
+    for (Index k = 0; k < run; k++) own[found[k]]++;
+    advance(&args, &c, run);
+  }
   for (int bucket = 0; bucket < buckets; bucket++)
-    counts[count_index(part, chunks, buckets, bucket)] = own[bucket];
+    counts[count_index(chunk, chunks, buckets, bucket)] = own[bucket];
 }
 
+/* Stores a record, and prefetches the cache line that its bucket will fill next. */
+INLINE void append_record(global Key *keys, global Payload *payloads, Count to, Inputs in) {
+  keys[to] = key_of(in);
+  fetch_line(keys + to + LINE_BYTES / sizeof(Key));
+  if (HAS_PAYLOAD) {
+    payloads[to] = payload_of(in);
+    fetch_line(payloads + to + LINE_BYTES / sizeof(Payload));
+  }
+}
+
+/* Moves the records of one chunk to their buckets. `starts` is the scan of the counts. */
 KERNEL lunacl_scatter(SORT_PARAMETERS, SPLIT_PARAMETERS, global const Count *restrict starts) {
   const Args args = ARGS;
-  const Chunk part = chunk_of_group(length, chunk, chunks);
-  Count next[MOST_BUCKETS];
+  const Chunk chunk = chunk_of_group(length, chunk_size, chunks);
+  Count next[MAX_BUCKETS];
   for (int bucket = 0; bucket < buckets; bucket++)
-    next[bucket] = starts[count_index(part, chunks, buckets, bucket)];
-  EACH_BUCKETED(part, {
-    const Count to = next[bucket]++;
-    keys[to] = key_of(in);
-    fetch_line(keys + to + LINE_BYTES / sizeof(Key));
-    if (HAS_PAYLOAD) {
-      payloads[to] = payload_of(in);
-      fetch_line(payloads + to + LINE_BYTES / sizeof(Payload));
+    next[bucket] = starts[count_index(chunk, chunks, buckets, bucket)];
+  const Split split = read_split(split_in(splits, chunk.row, buckets), buckets);
+  Key orders[BATCH] = {0};
+  Cursor c = seek(&args, chunk.first);
+  for (Index i = chunk.first, run; i < chunk.end; i += run) {
+    uint found[BATCH];
+    run = classify_keys(&args, split, c, chunk.end - i, flip, orders, found);
+    for (Index k = 0; k < run; k++) {
+      const Inputs in = load(&args, c, k);
+      append_record(keys, payloads, next[found[k]]++, in);
     }
-  })
+    advance(&args, &c, run);
+  }
 }
 
-/* A work-item sorts `batch` of all rows' `buckets` with one stretch of spare memory, which so
-   stays in cache. */
+/* A work-item sorts `batch` buckets. It uses the same spare memory for each, so that this stays in
+   cache. Here `buckets` counts those of all rows. */
 KERNEL lunacl_sort_buckets(SORT_PARAMETERS, SPARE_PARAMETERS, global const Count *restrict starts,
                            long buckets, long batch) {
   const Index first = get_group_id(0) * batch;
@@ -171,17 +181,28 @@ KERNEL lunacl_sort_buckets(SORT_PARAMETERS, SPARE_PARAMETERS, global const Count
   }
 }
 
+/* Copies the input's records in [first, end) to the same positions of the output. */
+INLINE void copy_records(const Args *args, Index first, Index end, global Key *keys,
+                         global Payload *payloads) {
+  Cursor c = seek(args, first);
+  for (Index start = first, run; start < end; start += run) {
+    run = run_length(args, c, end - start);
+    for (Index i = start; i < start + run; i++) {
+      const Inputs in = load(args, c, i - start);
+      keys[i] = key_of(in);
+      if (HAS_PAYLOAD) payloads[i] = payload_of(in);
+    }
+    advance(args, &c, run);
+  }
+}
+
 /* A work-item sorts `batch` whole rows, with one row of spare memory. */
 KERNEL lunacl_sort_rows(SORT_PARAMETERS, SPARE_PARAMETERS, long batch) {
   const Args args = ARGS;
   const Records spare = records_at(spare_keys, spare_payloads, get_group_id(0) * length);
   const Index first = get_group_id(0) * batch * length, end = LESSER(first + batch * length, size);
   for (Index row = first; row < end; row += length) {
-    const Chunk part = {0, 0, row, row + length};
-    EACH_RECORD(part, {
-      keys[place] = key_of(in);
-      if (HAS_PAYLOAD) payloads[place] = payload_of(in);
-    })
+    copy_records(&args, row, row + length, keys, payloads);
     sort_range(records_at(keys, payloads, row), spare, length, flip);
   }
 }

@@ -1,54 +1,104 @@
-/* A least-significant-digit sort on a GPU (Adinets and Merrill's Onesweep). One kernel counts
-   every digit; then each pass reads and writes the keys once. A group takes one tile. Teams of 32
-   rank their keys by finding the lanes with the same digit, and the tile is reordered in local
-   memory, so that writes form runs. Each digit's place comes from a look back at earlier tiles. */
+/* A radix sort on a GPU, least significant digit first (Onesweep: Adinets and Merrill, 2022).
+   lunacl_histogram counts the digits of every pass at once. Each pass is then one launch of
+   lunacl_scatter, which reads and writes the keys once. Short rows go to lunacl_sort_rows instead.
+
+   Expects what sort/keys.cl does, ITEMS (the keys that a work-item holds), SPINS, and STATUS_BITS
+   (the width of Count). */
 
 #include "sort/keys.cl"
 
-#ifndef ITEMS
-#define ITEMS 16 /* keys for each work-item in a tile */
-#endif
-
-#define DIGITS 256
-#define TEAM 32
-#define TEAMS PIECES(GROUP, TEAM)
+#define DIGIT_BITS 8
+#define DIGITS (1 << DIGIT_BITS)
+#define PASSES (KEY_BITS / DIGIT_BITS)
 #define TILE (GROUP * ITEMS)
-#define OWN_DIGITS PIECES(DIGITS, GROUP)
+
+/* Keys are ranked within logical warps of 32 work-items, so that a uint has a bit for each lane.
+   With PTX these are the real warps. Without it, the WARP of common/warp.cl is the work-group. */
+#define LOGICAL_WARP 32
+#define LOGICAL_WARPS CEIL_DIV(GROUP, LOGICAL_WARP)
+#define LOGICAL_LANES LESSER(LOGICAL_WARP, GROUP)
+
+/* Each work-item owns this many consecutive digits: it sums, publishes and looks back for them. */
+#define OWN_DIGITS CEIL_DIV(DIGITS, GROUP)
 
 typedef uint Item;
-
-INLINE Item neutral(const Args *args) {
-  return 0;
-}
-
-INLINE Item combine(const Args *args, Item a, Item b) {
-  return a + b;
-}
-
+#include "common/addition.cl"
 #include "common/warp.cl"
 
-/* A tile's count of a digit, under a tag of two bits. The tags move on with each pass, so what
-   the last one left reads as unknown. */
-typedef Count Word;
+/* A tile has a status word for each digit, which is a count under a tag of two bits. The tags
+   change with each pass, so the words need no clearing: those of the last pass read as pending. */
+typedef Count Status;
 #include "common/tile_status.cl"
 
-#define TAG_SHIFT (WORD_BITS - 2)
-#define OWN_TOTAL(pass) ((Word)((2 * (pass) + 1) & 3))
-#define WHOLE_PREFIX(pass) ((Word)((2 * (pass) + 2) & 3))
-#define PASSES (KEY_BITS / 8)
+#define TAG_SHIFT (STATUS_BITS - 2)
+#define AGGREGATE_TAG(pass) ((Status)((2 * (pass) + 1) & 3))
+#define INCLUSIVE_PREFIX_TAG(pass) ((Status)((2 * (pass) + 2) & 3))
 
 INLINE uint digit_of(Key key, Key flip, int shift) {
   return (uint)(order_of(key, flip) >> shift) % DIGITS;
 }
 
+/* The histogram of all passes. */
+
+typedef Key Binning;
+
+INLINE void count_element(local uint *histogram, Inputs in, Binning flip) {
+  FOR_UNROLLED (int pass = 0; pass < PASSES; pass++)
+    atomic_inc(&histogram[pass * DIGITS + digit_of(key_of(in), flip, DIGIT_BITS * pass)]);
+}
+
+#include "histogram/count_range.cl"
+
+/* Fills counts[row][chunk][pass][digit], and clears the status words for the first pass. */
+KERNEL lunacl_histogram(SORT_PARAMETERS, global Count *restrict counts,
+                        global Status *restrict statuses, long status_count) {
+  local uint histogram[PASSES * DIGITS];
+  const Args args = ARGS;
+  const Chunk chunk = chunk_of_group(length, chunk_size, chunks);
+  for (Index k = get_global_id(0); k < status_count; k += get_global_size(0)) statuses[k] = 0;
+  for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP) histogram[k] = 0;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  count_range(&args, chunk.first, chunk.end, histogram, flip);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP)
+    counts[get_group_id(0) * (PASSES * DIGITS) + k] = histogram[k];
+}
+
+/* Phase 1: load. */
+
+/* Defines a function that loads this work-item's ITEMS values, and pads past the end of the tile.
+   The arrangement is warp-striped: a logical warp takes one range, and its lanes take turns. */
+#define DEFINE_TILE_LOAD(name, T, value_of) \
+  INLINE void name(const Args *args, Chunk tile, T padding, T *values) { \
+    const int id = get_local_id(0), count = tile.end - tile.first; \
+    const int first = id / LOGICAL_WARP * LOGICAL_WARP * ITEMS + id % LOGICAL_WARP; \
+    if (count == TILE) { \
+      FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
+        values[k] = value_of(load(args, seek(args, tile.first + first + k * LOGICAL_LANES), 0)); \
+    } else { \
+      FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
+        values[k] = \
+            first + k * LOGICAL_LANES < count \
+                ? value_of(load(args, seek(args, tile.first + first + k * LOGICAL_LANES), 0)) \
+                : padding; \
+    } \
+  }
+
+DEFINE_TILE_LOAD(load_keys, Key, key_of)
+DEFINE_TILE_LOAD(load_payloads, Payload, payload_of)
+
+/* Phase 2: rank. A key's rank is its position once the tile is sorted by this pass's digit.
+
+   match_digit returns a bit for each lane of the logical warp that has the same digit as this one.
+   sync_warp must come between two calls of it. */
+
 #if PTX
 
-INLINE void sync_team(void) {
+INLINE void sync_warp(void) {
   asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
 }
 
-/* One bit for each lane of the team that has this digit. */
-INLINE uint peers_of(local uint *shared, uint digit) {
+INLINE uint match_digit(local uint *shared, uint digit) {
   uint peers = ~0U;
   FOR_UNROLLED (uint bit = 1; bit < DIGITS; bit *= 2) {
     uint alike;
@@ -63,210 +113,218 @@ INLINE uint peers_of(local uint *shared, uint digit) {
 
 #else
 
-INLINE void sync_team(void) {
+INLINE void sync_warp(void) {
   barrier(CLK_LOCAL_MEM_FENCE);
 }
 
-/* sync_team must come between two calls. */
-INLINE uint peers_of(local uint *shared, uint digit) {
+INLINE uint match_digit(local uint *shared, uint digit) {
   shared[get_local_id(0)] = digit;
-  sync_team();
-  local const uint *team = shared + get_local_id(0) / TEAM * TEAM;
+  sync_warp();
+  local const uint *digits = shared + get_local_id(0) / LOGICAL_WARP * LOGICAL_WARP;
   uint peers = 0;
-  for (int lane = 0; lane < LESSER(TEAM, GROUP); lane++)
-    peers |= (uint)(team[lane] == digit) << lane;
+  for (int lane = 0; lane < LOGICAL_LANES; lane++) peers |= (uint)(digits[lane] == digit) << lane;
   return peers;
 }
 
 #endif
 
-INLINE void count_key(local uint *own, Key key, Key flip) {
-  FOR_UNROLLED (int pass = 0; pass < PASSES; pass++)
-    atomic_inc(&own[pass * DIGITS + digit_of(key, flip, 8 * pass)]);
-}
-
-/* Fills counts[row][chunk][pass][digit], and clears the tiles' words. */
-KERNEL lunacl_count(SORT_PARAMETERS, global Count *restrict counts, global Word *restrict words,
-                    long word_count) {
-  local uint own[PASSES * DIGITS];
-  const Args args = ARGS;
-  const Chunk part = chunk_of_group(length, chunk, chunks);
-  for (Index k = get_global_id(0); k < word_count; k += get_global_size(0)) words[k] = 0;
-  for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP) own[k] = 0;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  enum { PACKS = 4, STEP = GROUP * PACKS * PACK };
-  Index next = part.first;
-  for (; next + STEP <= part.end; next += STEP) {
-    Inputs in[PACKS][PACK];
-    FOR_UNROLLED (int p = 0; p < PACKS; p++)
-      load_pack(&args, seek(&args, next + (p * GROUP + get_local_id(0)) * PACK), in[p]);
-    FOR_UNROLLED (int k = 0; k < PACKS * PACK; k++)
-      count_key(own, key_of(in[k / PACK][k % PACK]), flip);
-  }
-  for (next += get_local_id(0); next < part.end; next += GROUP)
-    count_key(own, key_of(load(&args, seek(&args, next), 0)), flip);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP)
-    counts[get_group_id(0) * (PASSES * DIGITS) + k] = own[k];
-}
-
-/* Gives each key its place among the team's keys of its digit, and leaves their counts. */
-INLINE void rank_in_team(local uint *shared, local uint *counters, const Key *own, Key flip,
+/* Ranks each key among those of its logical warp that have the same digit, and leaves the warp's
+   histogram in `counters`. */
+INLINE void rank_in_warp(local uint *shared, local uint *counters, const Key *own_keys, Key flip,
                          int shift, uint *ranks) {
-  const uint lane = get_local_id(0) % TEAM, earlier = (1U << lane) - 1;
-  FOR_UNROLLED (int k = 0; k < DIGITS; k += LESSER(TEAM, GROUP)) counters[k + lane] = 0;
-  sync_team();
+  const uint lane = get_local_id(0) % LOGICAL_WARP, earlier = (1U << lane) - 1;
+  FOR_UNROLLED (int k = 0; k < DIGITS; k += LOGICAL_LANES) counters[k + lane] = 0;
+  sync_warp();
   FOR_UNROLLED_ON_PTX (int k = 0; k < ITEMS; k++) {
-    const uint digit = digit_of(own[k], flip, shift), peers = peers_of(shared, digit);
+    const uint digit = digit_of(own_keys[k], flip, shift), peers = match_digit(shared, digit);
     ranks[k] = counters[digit] + popcount(peers & earlier);
-    sync_team();
+    sync_warp();
+    /* The last lane with this digit updates its counter. */
     if (peers >> lane == 1) counters[digit] = ranks[k] + 1;
-    sync_team();
+    sync_warp();
   }
 }
 
-/* Turns each team's counts into places in the tile. A work-item looks after OWN_DIGITS digits, and
-   is left with their totals and first places. */
-INLINE void place_digits(const Args *args, local uint *shared, local uint (*counters)[DIGITS],
-                         uint *totals, uint *firsts) {
+/* For each digit that a work-item owns: how many keys of the tile have it, and their first rank. */
+typedef struct {
+  uint counts[OWN_DIGITS], first_ranks[OWN_DIGITS];
+} OwnDigits;
+
+/* Replaces each logical warp's count of each digit with the rank of its first such key. */
+INLINE void scan_counters(const Args *args, local uint *shared, local uint (*counters)[DIGITS],
+                          OwnDigits *own) {
   const int first = get_local_id(0) * OWN_DIGITS;
-  uint sum = 0, all;
+  uint sum = 0, total;
   FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
-    totals[d] = 0;
+    own->counts[d] = 0;
     if (first < DIGITS)
-      FOR_UNROLLED (int team = 0; team < TEAMS; team++) totals[d] += counters[team][first + d];
-    sum += totals[d];
+      FOR_UNROLLED (int warp = 0; warp < LOGICAL_WARPS; warp++)
+        own->counts[d] += counters[warp][first + d];
+    sum += own->counts[d];
   }
-  uint place = group_scan(args, shared, sum, &all);
+  uint rank = group_scan(args, shared, sum, &total);
   FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
-    firsts[d] = place;
+    own->first_ranks[d] = rank;
     if (first < DIGITS) {
-      FOR_UNROLLED (int team = 0; team < TEAMS; team++) {
-        const uint count = counters[team][first + d];
-        counters[team][first + d] = place;
-        place += count;
+      FOR_UNROLLED (int warp = 0; warp < LOGICAL_WARPS; warp++) {
+        const uint count = counters[warp][first + d];
+        counters[warp][first + d] = rank;
+        rank += count;
       }
     }
   }
 }
 
-/* How many keys with this digit come before the tile in its row. `word` is the tile's own. */
-INLINE Count look_back(const Args *args, Chunk part, global Word *word, uint digit, Key flip,
+/* The tile in the order of its ranks. The payloads reuse the memory of the keys. */
+typedef union {
+  Key keys[TILE];
+  Payload payloads[HAS_PAYLOAD ? TILE : 1];
+} SortedTile;
+
+/* Turns ranks in the logical warp into ranks in the tile, and puts each key at its rank. */
+INLINE void exchange_keys(local const uint *counters, const Key *own_keys, Key flip, int shift,
+                          uint *ranks, local SortedTile *sorted) {
+  FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
+    ranks[k] += counters[digit_of(own_keys[k], flip, shift)];
+    sorted->keys[ranks[k]] = own_keys[k];
+  }
+}
+
+/* Phase 3: decoupled look-back, separately for each digit. */
+
+INLINE bool owns_digits(void) {
+  return (int)get_local_id(0) * OWN_DIGITS < DIGITS;
+}
+
+INLINE void publish_counts(global Status *own_statuses, const OwnDigits *own, long pass) {
+  FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
+    store_status(own_statuses + d, AGGREGATE_TAG(pass) << TAG_SHIFT | own->counts[d]);
+}
+
+/* Returns how many keys with this digit are in earlier tiles of the row. `status` is this tile's
+   word for the digit. If an earlier tile does not publish in time, this counts its keys itself. */
+INLINE Count look_back(const Args *args, Chunk tile, global Status *status, uint digit, Key flip,
                        int pass) {
   Count total = 0;
-  for (Index back = 1; back <= part.number; back++) {
-    Word seen, tag;
+  for (Index back = 1; back <= tile.index; back++) {
+    Status seen, tag;
     int spin = 0;
     do {
-      seen = peek(word - back * DIGITS);
+      seen = load_status(status - back * DIGITS);
       tag = seen >> TAG_SHIFT;
-    } while (tag != OWN_TOTAL(pass) && tag != WHOLE_PREFIX(pass) && ++spin < SPINS);
+    } while (tag != AGGREGATE_TAG(pass) && tag != INCLUSIVE_PREFIX_TAG(pass) && ++spin < SPINS);
     if (spin < SPINS) {
       total += seen ^ tag << TAG_SHIFT;
-      if (tag == WHOLE_PREFIX(pass)) break;
+      if (tag == INCLUSIVE_PREFIX_TAG(pass)) break;
     } else {
 #pragma unroll 1
-      for (Index i = part.first - back * TILE, end = i + TILE; i < end; i++)
-        total += digit_of(key_of(load(args, seek(args, i), 0)), flip, 8 * pass) == digit;
+      for (Index i = tile.first - back * TILE, end = i + TILE; i < end; i++)
+        total += digit_of(key_of(load(args, seek(args, i), 0)), flip, DIGIT_BITS * pass) == digit;
     }
   }
   return total;
 }
 
-/* This work-item's keys, in its team's order. Past the end it is the last key, which so stays last.
- */
-#define LOAD_TILE(values, value_of, filler) \
-  if (count == TILE) { \
-    FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
-      values[k] = value_of(load(&args, seek(&args, part.first + first + k * stride), 0)); \
-  } else { \
-    FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
-      values[k] = first + k * stride < count \
-                      ? value_of(load(&args, seek(&args, part.first + first + k * stride), 0)) \
-                      : filler; \
-  }
-
-/* Here a chunk is one tile. `starts` is [row][pass][digit]; a row of one tile needs neither it nor
- * words. */
-KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, global Word *words,
-                      long pass, long keeps_keys) {
-  local uint shared[GROUP], counters[TEAMS][DIGITS];
-  local Count offsets[DIGITS];
-  local union {
-    Key keys[TILE];
-    Payload payloads[HAS_PAYLOAD ? TILE : 1];
-  } tile;
-  const Args args = ARGS;
-  const Chunk part = chunk_of_group(length, TILE, chunks);
-  const int id = get_local_id(0), team = id / TEAM, stride = LESSER(TEAM, GROUP), shift = 8 * pass;
-  const int count = part.end - part.first, first = team * TEAM * ITEMS + id % TEAM;
-  global Word *own_words = words + get_group_id(0) * DIGITS + id * OWN_DIGITS;
-  const bool has_digits = id * OWN_DIGITS < DIGITS;
-
-  Key own[ITEMS];
-  uint places[ITEMS], totals[OWN_DIGITS], firsts[OWN_DIGITS];
-  LOAD_TILE(own, key_of, last_key(flip))
-  rank_in_team(shared, counters[team], own, flip, shift, places);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  place_digits(&args, shared, counters, totals, firsts);
-  if (has_digits && chunks > 1)
-    FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
-      publish(own_words + d, OWN_TOTAL(pass) << TAG_SHIFT | totals[d]);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
-    places[k] += counters[team][digit_of(own[k], flip, shift)];
-    tile.keys[places[k]] = own[k];
-  }
-  Payload carried[ITEMS];
-  if (HAS_PAYLOAD) LOAD_TILE(carried, payload_of, 0)
-  /* PoCL 3.1 on AVX-512 miscompiles this loop if `has_digits` is part of its condition. */
-  if (has_digits) {
+/* Sets `offsets`, so that a key's position in the output is offsets[digit] + rank. */
+INLINE void find_offsets(const Args *args, Chunk tile, long length, long tiles, Key flip, long pass,
+                         global const Count *starts, global Status *own_statuses,
+                         const OwnDigits *own, local Count *offsets) {
+  /* This test must stay out of the loop's condition.
+     See QUIRK_MISCOMPILES_DIVERGENT_LOOP_CONDITION. */
+  if (owns_digits()) {
     FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
-      const int digit = id * OWN_DIGITS + d;
-      Count offset = part.row * length;
-      if (chunks > 1) {
-        const Count before = look_back(&args, part, own_words + d, digit, flip, pass);
-        publish(own_words + d, WHOLE_PREFIX(pass) << TAG_SHIFT | (before + totals[d]));
-        offset += starts[(part.row * PASSES + pass) * DIGITS + digit] + before - firsts[d];
+      const int digit = (int)get_local_id(0) * OWN_DIGITS + d;
+      Count offset = tile.row * length;
+      if (tiles > 1) {
+        const Count before = look_back(args, tile, own_statuses + d, digit, flip, pass);
+        store_status(own_statuses + d,
+                     INCLUSIVE_PREFIX_TAG(pass) << TAG_SHIFT | (before + own->counts[d]));
+        offset +=
+            starts[(tile.row * PASSES + pass) * DIGITS + digit] + before - own->first_ranks[d];
       }
       offsets[digit] = offset;
     }
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
+}
 
-  uchar digits[ITEMS];
+/* Phase 4: scatter. Neighbouring work-items take neighbouring ranks, so the writes are coalesced.
+   The tile has `count` keys, and the ranks after those are padding. */
+
+/* Leaves each key's digit in `digits`, for scatter_payloads. */
+INLINE void scatter_keys(local SortedTile *sorted, int count, local const Count *offsets, Key flip,
+                         int shift, bool keeps_keys, global Key *keys, uchar *digits) {
   FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
-    const int place = k * GROUP + id;
-    /* PoCL 7.1 would otherwise read it again for the digit, when the payloads have replaced it. */
-    const Key key = PTX ? tile.keys[place] : ((volatile local Key *)tile.keys)[place];
+    const int rank = k * GROUP + (int)get_local_id(0);
+    /* Without `volatile`, the key could be read again after the payloads have overwritten it.
+       See QUIRK_REREADS_LOCAL_MEMORY. */
+    const Key key = PTX ? sorted->keys[rank] : ((volatile local Key *)sorted->keys)[rank];
     digits[k] = digit_of(key, flip, shift);
-    if (place < count && (!HAS_PAYLOAD || keeps_keys))
-      keys[(Count)(offsets[digits[k]] + place)] = key;
+    if (rank < count && (!HAS_PAYLOAD || keeps_keys))
+      keys[(Count)(offsets[digits[k]] + rank)] = key;
   }
-#if HAS_PAYLOAD
+}
+
+INLINE void scatter_payloads(local SortedTile *sorted, int count, local const Count *offsets,
+                             const Payload *own_payloads, const uint *ranks, const uchar *digits,
+                             global Payload *payloads) {
   barrier(CLK_LOCAL_MEM_FENCE);
-  FOR_UNROLLED (int k = 0; k < ITEMS; k++) tile.payloads[places[k]] = carried[k];
+  FOR_UNROLLED (int k = 0; k < ITEMS; k++) sorted->payloads[ranks[k]] = own_payloads[k];
   barrier(CLK_LOCAL_MEM_FENCE);
   FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
-    const int place = k * GROUP + id;
-    if (place < count) payloads[(Count)(offsets[digits[k]] + place)] = tile.payloads[place];
+    const int rank = k * GROUP + (int)get_local_id(0);
+    if (rank < count) payloads[(Count)(offsets[digits[k]] + rank)] = sorted->payloads[rank];
   }
+}
+
+/* One pass, in which each chunk is one tile. starts[row][pass][digit] is where a digit's keys start
+   in their row. A row of only one tile uses neither `starts` nor `statuses`. */
+KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, global Status *statuses,
+                      long pass, long keeps_keys) {
+  local uint shared[GROUP], counters[LOGICAL_WARPS][DIGITS];
+  local Count offsets[DIGITS];
+  local SortedTile sorted;
+  const Args args = ARGS;
+  const Chunk tile = chunk_of_group(length, TILE, chunks);
+  const int id = get_local_id(0), warp = id / LOGICAL_WARP;
+  const int shift = DIGIT_BITS * pass, count = tile.end - tile.first;
+  global Status *own_statuses = statuses + get_group_id(0) * DIGITS + id * OWN_DIGITS;
+  Key own_keys[ITEMS];
+  Payload own_payloads[ITEMS];
+  uint ranks[ITEMS];
+  uchar digits[ITEMS];
+  OwnDigits own;
+
+  /* Pad the tile with the greatest key, so that padding sorts last. */
+  load_keys(&args, tile, greatest_key(flip), own_keys);
+  rank_in_warp(shared, counters[warp], own_keys, flip, shift, ranks);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  scan_counters(&args, shared, counters, &own);
+  if (owns_digits() && chunks > 1) publish_counts(own_statuses, &own, pass);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  exchange_keys(counters[warp], own_keys, flip, shift, ranks, &sorted);
+  if (HAS_PAYLOAD) load_payloads(&args, tile, 0, own_payloads);
+  find_offsets(&args, tile, length, chunks, flip, pass, starts, own_statuses, &own, offsets);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  scatter_keys(&sorted, count, offsets, flip, shift, keeps_keys, keys, digits);
+#if HAS_PAYLOAD
+  scatter_payloads(&sorted, count, offsets, own_payloads, ranks, digits, payloads);
 #endif
 }
 
-/* For short rows: each key counts those that go before it. */
+/* Sorts short rows. A work-item takes one key, and ranks it by counting those that sort before it.
+ */
 KERNEL lunacl_sort_rows(SORT_PARAMETERS) {
   const Args args = ARGS;
-  const Index place = get_global_id(0);
-  if (place >= args.size) return;
-  const Index first = place - place % (Index)length;
-  const Inputs in = load(&args, seek(&args, place), 0);
+  const Index i = get_global_id(0);
+  if (i >= args.size) return;
+  const Index first = i - i % (Index)length;
+  const Inputs in = load(&args, seek(&args, i), 0);
   const Key order = order_of(key_of(in), flip);
   Index to = first;
   Cursor c = seek(&args, first);
   for (Index other = first; other < first + (Index)length; other++, advance(&args, &c, 1)) {
-    const Key rival = order_of(key_of(load(&args, c, 0)), flip);
-    to += other < place ? rival <= order : rival < order;
+    const Key other_order = order_of(key_of(load(&args, c, 0)), flip);
+    to += other < i ? other_order <= order : other_order < order;
   }
   keys[to] = key_of(in);
   if (HAS_PAYLOAD) payloads[to] = payload_of(in);

@@ -1,0 +1,9 @@
+/* Makes addition the operation of common/warp.cl, for kernels that scan counts. Expects Item. */
+
+INLINE Item neutral(const Args *args) {
+  return 0;
+}
+
+INLINE Item combine(const Args *args, Item a, Item b) {
+  return a + b;
+}
