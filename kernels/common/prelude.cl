@@ -1,6 +1,5 @@
 /* The macros that every generated kernel may use. Each integer setting of launch/tuning.lua is
-   defined before this file, in capitals. Those below have defaults for programs with no settings.
- */
+   defined before this file, in capitals. A program with no settings gets these defaults. */
 
 /* The work-group size, which is a power of two. */
 #ifndef GROUP

@@ -2,7 +2,7 @@
 
    With PTX a warp is 32 work-items, which exchange registers (see QUIRK_TAKES_INLINE_PTX). Without
    it the whole work-group acts as one warp, through local memory. A lane is a work-item's number in
-   its warp. Every lane must make each call. Both forms define:
+   its warp. Every lane must make each call. Both versions define:
      warp_scan(args, shared, item, &total)    returns the exclusive prefix, and sets the aggregate
      group_scan(args, shared, item, &total)   does the same across the work-group
      warp_reduce(args, shared, item)          returns the aggregate, valid only in lane 0

@@ -48,8 +48,7 @@ INLINE global Item *partial_of(const Job *job, Index row, Index index) {
 }
 
 /* Pairwise summation of a stream of items, which keeps their order. Its rounding error grows with
-   the logarithm of their number. The stack holds one subtotal for each bit that is set in `count`.
- */
+   the logarithm of their number. The stack holds one subtotal for each set bit of `count`. */
 typedef struct {
   Item stack[32];
   uint count, depth;

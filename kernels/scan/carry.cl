@@ -17,8 +17,7 @@ INLINE Item prefix_of_chunk(const Args *args, const Job *job, Index row, Index i
   return *partial_of(job, row, index);
 }
 
-/* `item` is the inclusive prefix of the element before `end`. At the row's end, that is its total.
- */
+/* `item` is the aggregate of the row up to `end`. It is stored only if that is the whole row. */
 INLINE void store_row_total(const Job *job, Index row, Index end, Item item) {
   if (job->has_total && end == job->length) job->results[row] = result_of(item);
 }

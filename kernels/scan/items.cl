@@ -57,8 +57,7 @@ INLINE Item map(const Args *args, Inputs in, Index i, Index n) {
   return item_of(takes_carry ? combine_values(args, carried_in(args, in), value) : value, starts);
 }
 
-/* Returns the outputs of element i, whose inclusive prefix is `item` and exclusive prefix `before`.
- */
+/* Returns element i's outputs. Its inclusive prefix is `item`, and its exclusive one `before`. */
 INLINE Outputs emit(const Args *args, Inputs in, Item item, Item before, bool is_exclusive, Index i,
                     Index n) {
   const Result earlier = HAS_CARRY && i == 0 ? carried_in(args, in) : result_of(before);

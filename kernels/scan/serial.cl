@@ -1,7 +1,7 @@
 /* Scans rows on a CPU. A work-item takes one chunk, or a batch of short rows.
    Expects scan/items.cl, and the settings of reduce/serial.cl. */
 
-#include "scan/block_prefix.cl"
+#include "scan/carry.cl"
 #include "reduce/serial.cl"
 
 /* Each block of this many elements is scanned from the neutral value, and its prefix is added

@@ -1,7 +1,7 @@
 /* Scans rows on a GPU. A warp takes one chunk, a tile at a time. Each lane scans a pack, and the
    warp then scans the packs' aggregates. Expects scan/items.cl and PACKS. */
 
-#include "scan/prefix.cl"
+#include "scan/carry.cl"
 #include "reduce/warp.cl"
 
 /* Stores the outputs of the pack at element i. `items` is the inclusive scan within the pack, and

@@ -18,8 +18,7 @@ INLINE Item map(const Args *args, Inputs in, Index i, Index n) {
 #include "reduce/job.cl"
 #include "scan/look_back.cl"
 
-/* Moves the kept values of this warp's tile to the front of `gathered`, and returns their number.
- */
+/* Moves this warp's kept values to the front of `gathered`, and returns their number. */
 INLINE Item gather_kept(const Args *args, Chunk chunk, Inputs in[PACKS][PACK], local Item *shared,
                         local Value *gathered) {
   Item count = 0;

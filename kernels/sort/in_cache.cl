@@ -121,16 +121,14 @@ INLINE int sort_by_leading_bits(Records r, Records spare, Index count, Key flip,
   return shift;
 }
 
-/* A range that is sorted down to bit `shift`. Its runs of ties from `next` on are not yet sorted.
- */
+/* A range that is sorted down to bit `shift`. Its runs of ties from `next` on are unsorted. */
 typedef struct {
   Index next, end;
   Key low;
   int shift;
 } Ties;
 
-/* Returns the start of the next run of two or more ties, or -1. Moves `next` to the end of the run.
- */
+/* Returns the start of the next run of two or more ties, or -1. Moves `next` to the run's end. */
 INLINE Index next_tied_run(global const Key *keys, Key flip, Ties *ties) {
   if (ties->next >= ties->end) return -1;
   Index k = ties->next + 1;

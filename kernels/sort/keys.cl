@@ -2,12 +2,12 @@
    cut into `chunks` chunks of `chunk_size` keys. A kernel reads its input through the loader, and
    writes to `keys` and `payloads`. Keys are moved as raw bits, and are never changed.
 
-   Expects:
-     Key, Payload                  unsigned types as wide as a key and as the value that moves with
-   it Count                         an unsigned type that can count all the keys key_of(in),
-   payload_of(in)    the bits of an element's key and payload HAS_PAYLOAD                   whether
-   there is a payload INFINITY_BITS                 the bits of infinity, only if the keys are
-   floats */
+   Expects these definitions:
+   - Key and Payload, unsigned types as wide as a key and as the value that moves with it.
+   - Count, an unsigned type that can count all the keys.
+   - key_of(in) and payload_of(in), which return the bits of an element's key and payload.
+   - HAS_PAYLOAD, which says whether there is a payload.
+   - INFINITY_BITS, the bits of infinity, only if the keys are floats. */
 
 #define KEY_BITS (8 * (int)sizeof(Key))
 #define SIGN_BIT ((Key)((Key)1 << (KEY_BITS - 1)))

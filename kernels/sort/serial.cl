@@ -30,8 +30,7 @@ typedef struct {
   global Key *splitters;
 } Split;
 
-/* In memory, a split is these fields and then the splitters. radix_sort.lua leaves room for both.
- */
+/* A stored split is these fields and then the splitters. radix_sort.lua allocates both. */
 enum { SPLIT_LOW, SPLIT_SHIFT, SPLIT_USES_SPLITTERS, SPLIT_FIELDS };
 
 INLINE global Key *split_in(global Key *splits, Index row, Index buckets) {

@@ -311,8 +311,7 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
 #endif
 }
 
-/* Sorts short rows. A work-item takes one key, and ranks it by counting those that sort before it.
- */
+/* Sorts short rows. A work-item ranks one key by counting those that sort before it. */
 KERNEL lunacl_sort_rows(SORT_PARAMETERS) {
   const Args args = ARGS;
   const Index i = get_global_id(0);

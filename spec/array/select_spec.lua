@@ -132,7 +132,7 @@ describe("kernels that look back at other groups", function()
 
   it("are right even if no other group's result arrives", function()
     tuning.force "gpu"
-    for _, primitive in ipairs { "chain", "compact", "sort" } do
+    for _, primitive in ipairs { "single_pass", "compact", "sort" } do
       local settings = tuning.settings(cl.current(), primitive) or {}
       settings.spins = 0
     end

@@ -34,7 +34,7 @@ support.each_variant("reductions", function(kind)
     end
   end)
 
-  it("fold along any axes", function()
+  it("reduce along any axes", function()
     local shapes = support.is_small and { { 3, 40, 36 } } or { { 3, 700, 40 }, { 4, 20000, 4 }, { 2, 3, 70000 } }
     for _, shape in ipairs(shapes) do
       local values = support.integers(shape[1] * shape[2] * shape[3], -99, 99)

@@ -1,101 +1,57 @@
---- Counting by bins.
+--- bincount and histogram. Both find each element's bin, and then add up the bins in the same way.
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
-local kernel_cache = require "lunacl.launch.kernel_cache"
+local histogram = require "lunacl.primitives.histogram"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local scatter = require "lunacl.array.scatter"
 local search = require "lunacl.array.search"
 local shapes = require "lunacl.base.shapes"
-local tuning = require "lunacl.launch.tuning"
 
 local check, fail, operations = options.check, options.fail, core.operations
 local bins = {}
 
-local GLUE = [[
-typedef %s Total;
-INLINE Total weight_of(Inputs in) { return %s; }]]
-
----@type lunacl.KernelTemplate
-local TEMPLATE = {
-  key = "bins",
-  name = "bincount",
-  parts = function(signature, settings)
-    local weight = signature.inputs[2]
-    local total = weight and dtypes.facts(weight.dtype).ctype or "uint"
-    return {
-      file = ("histogram/%s.cl"):format(settings.variant),
-      glue = GLUE:format(total, weight and "in.in2" or "1"),
-    }
-  end,
-}
-
---- With a row of totals for each group.
----@param places lunacl.Array
----@param count integer
----@param weights? lunacl.Array
----@param settings lunacl.Settings
----@return lunacl.Array
-local function add_privately(places, count, weights, settings)
-  local wanted = math.max(math.min(settings.units * settings.groups_per_unit, places.size // math.max(count, 4096)), 1)
-  local share = math.min(shapes.pieces(places.size, wanted), settings.most_chunk or (1 << 30))
-  local chunk = shapes.pieces(share, 4096) * 4096
-  local rows = shapes.pieces(places.size, chunk)
-  local totals <close> = core.empty(places.queue, { rows, count }, weights and weights.dtype or "uint32")
-  local plan <close>, signature = core.plan { queue = places.queue, shape = places.shape, inputs = { places, weights } }
-  kernel_cache.launch(places.queue, TEMPLATE, signature, settings, function(compiled)
-    return core.run(
-      plan,
-      { kernel = compiled.bins, groups = rows, arguments = { totals = totals, bins = count, chunk = chunk } }
-    )
-  end)
-  return reduce.sum(totals, { axis = 1, dtype = weights and weights.dtype or "int64" })
-end
-
---- Totals for places from 0; those outside the bins are left out.
+--- Returns the count in each bin, or the sum of its weights.
 ---@param caller string
----@param places lunacl.Array int64
+---@param indices lunacl.Array each element's bin, as int64 from 0; those out of range are left out
 ---@param count integer
 ---@param weights any
----@param beside string the type of what was counted
+---@param beside string the dtype of the counted values, which decides that of a list of weights
 ---@return lunacl.Array
-local function add_up(caller, places, count, weights, beside)
-  local queue, dtype = places.queue, "int64"
+local function bin_totals(caller, indices, count, weights, beside)
+  local queue, dtype = indices.queue, "int64"
   if weights ~= nil then
     if type(weights) == "table" then
       weights = core.fromvalue(queue, weights, core.dtype_beside(weights, dtypes.for_fractions(beside)))
     end
     operands.check_scalars(caller, check(caller, "weights", weights, "array"))
     dtype = dtypes.for_sums(dtypes.facts(weights.dtype).computed)
-    if not shapes.equal(weights.shape, places.shape) then
+    if not shapes.equal(weights.shape, indices.shape) then
       fail(
         "%s: weights of shape %s do not match shape %s",
         caller,
         shapes.describe(weights.shape),
-        shapes.describe(places.shape)
+        shapes.describe(indices.shape)
       )
     end
   end
-  local settings, facts = tuning.settings(queue, "bins"), dtypes.facts(dtype)
   -- A long run of additions to one bin needs doubles to stay accurate.
-  local running = facts.is_float and dtypes.widest_float(queue.device) or dtype
-  local can_weigh = settings.variant == "serial" and (facts.is_integer or running == "float64")
-  if places.size > 0 and count > 0 and count <= settings.most_bins and (not weights or can_weigh) then
-    return operands
-      .cast(add_privately(places, count, weights and operands.cast(weights, running), settings), dtype)
-      :eval()
+  local running = dtypes.facts(dtype).is_float and dtypes.widest_float(queue.device) or dtype
+  if histogram.supports(indices, count, weights and running) then
+    local totals = histogram.totals(indices, count, weights and operands.cast(weights, running))
+    return operands.cast(totals, dtype):eval()
   end
   local totals = create.zeros(count, { dtype = dtype, queue = queue })
   local values = weights and operands.cast(weights, dtype) or core.fromvalue(queue, 1, dtype)
-  if count > 0 then scatter.add(totals, operations.where(operations.lt(places, count), places, -1), values) end
+  if count > 0 then scatter.add(totals, operations.where(operations.lt(indices, count), indices, -1), values) end
   return totals
 end
 
---- How often each of the values 1 to `count` comes; others are left out.
+--- Counts how often each of the values 1 to `count` occurs. Other values are left out.
 ---@param a lunacl.Array
 ---@param count integer
 ---@param given? {weights: lunacl.Array?, origin: integer?}
@@ -106,10 +62,11 @@ function bins.bincount(a, count, given)
   end
   local opts = options.read("bincount", given, { weights = "any", origin = "origin" })
   count = check("bincount", "the number of bins", count, "count")
-  return add_up("bincount", core.cast(a, "int64") - (opts.origin or 1), count, opts.weights, a.dtype)
+  return bin_totals("bincount", core.cast(a, "int64") - (opts.origin or 1), count, opts.weights, a.dtype)
 end
 
---- The bin is estimated, then settled against the edges, so that it agrees with them exactly.
+--- Finds each value's bin among even bins. Rounding can put the first estimate in the wrong bin, so it
+--- is then corrected against the edges.
 local locate_evenly = elementwise {
   name = "histogram",
   inputs = "T x, T *edges, int count",
@@ -123,6 +80,7 @@ local locate_evenly = elementwise {
     while (bin < count - 1 && x >= edges[bin + 1]) bin++;]],
 }
 
+--- Returns the outer edges of even bins: the given range, or else that of the values.
 ---@param a lunacl.Array
 ---@param range? table
 ---@return number low
@@ -145,43 +103,45 @@ local function range_of(a, range)
   return low, high
 end
 
---- Whether float32 can stand for a bin of an array's values: it holds both edges, several steps apart.
+--- Returns whether float32 is precise enough for one bin. Both edges must be in its range, and
+--- several ulp apart.
 ---@param facts lunacl.TypeFacts of the array
 ---@param low number
 ---@param high number
 ---@return boolean
 local function suits_float32(facts, low, high)
-  -- It holds every integer only up to 2^24.
-  local most = facts.is_integer and facts.size >= 4 and 2 ^ 24 or 2 ^ 127 * (2 - 2 ^ -23)
+  -- float32 holds every integer only up to 2^24.
+  local limit = facts.is_integer and facts.size >= 4 and 2 ^ 24 or 2 ^ 127 * (2 - 2 ^ -23)
   local size = 2 ^ -126
   for _, edge in ipairs { math.abs(low + 0.0), math.abs(high + 0.0) } do
     if edge < math.huge then size = math.max(size, edge) end
   end
-  return size <= most and (low == high or high + 0.0 - low >= size * 2 ^ -21)
+  return size <= limit and (low == high or high + 0.0 - low >= size * 2 ^ -21)
 end
 
---- The type that values and edges are compared in, and the type that the edges are returned in.
+--- Returns the dtype in which values and edges are compared, and the dtype of the returned edges.
 ---@param a lunacl.Array
----@param suits boolean whether float32 can stand for the bins
+---@param suits boolean whether float32 is precise enough for every bin
 ---@return string compared
----@return string shown
+---@return string returned
 local function edge_types(a, suits)
   local widest = dtypes.widest_float(a.queue.device)
-  local shown = (a.dtype == "float64" or not suits) and widest or "float32"
-  return dtypes.facts(a.dtype).is_integer and widest or shown, shown
+  local returned = (a.dtype == "float64" or not suits) and widest or "float32"
+  return dtypes.facts(a.dtype).is_integer and widest or returned, returned
 end
 
+--- Returns each value's bin, where the option `bins` is a number of even bins.
 ---@param a lunacl.Array
 ---@param opts table
----@return lunacl.Array places
+---@return lunacl.Array indices
 ---@return lunacl.Array edges
-local function place_evenly(a, opts)
+local function bin_evenly(a, opts)
   local facts, count = dtypes.facts(a.dtype), check("histogram", "bins", opts.bins or 10, "positive")
   if count >= 1 << 30 then fail("histogram: %d bins are too many", count) end
   local low, high = range_of(facts.is_float and a or core.cast(a, dtypes.widest_float(a.queue.device)), opts.range)
   local width = high / count - low / count
   local suits = width > 0 and suits_float32(facts, low, low + width) and suits_float32(facts, high - width, high)
-  local compared, shown = edge_types(a, suits)
+  local compared, returned = edge_types(a, suits)
   local size = math.max(math.abs(low + 0.0), math.abs(high + 0.0))
   if width < size * 2.0 ^ (compared == "float64" and -52 or -23) then
     fail(
@@ -193,9 +153,10 @@ local function place_evenly(a, opts)
     )
   end
   local edges = create.linspace(low, high, count + 1, { dtype = compared, queue = a.queue })
-  return locate_evenly(operands.cast(a, compared), edges, count, { shape = a.shape }), operands.cast(edges, shown)
+  return locate_evenly(operands.cast(a, compared), edges, count, { shape = a.shape }), operands.cast(edges, returned)
 end
 
+--- Checks the user's edges, and returns them as a Lua list.
 ---@param a lunacl.Array
 ---@param given any
 ---@return number[] edges
@@ -203,41 +164,43 @@ local function read_edges(a, given)
   local widest = dtypes.widest_float(a.queue.device)
   if core.kind(given) == "host" then given = create.array(given, { queue = a.queue }) end
   if core.kind(given) == "array" then
-    -- uint64 reads back wrapped.
+    -- A uint64 from 2^63 up would read back as a negative Lua integer, so those are read as floats.
     local wraps = operands.check_real("histogram", given).dtype == "uint64" and given.size > 0 and reduce.max(given) < 0
     given = (wraps and core.cast(given, widest) or given):totable()
   end
   local edges = type(given) == "table" and core.check_list(given) or {}
-  for place = 1, math.max(#edges, 2) do
-    local rises = type(edges[place]) == "number" and (place == 1 or edges[place - 1] <= edges[place])
+  for k = 1, math.max(#edges, 2) do
+    local rises = type(edges[k]) == "number" and (k == 1 or edges[k - 1] <= edges[k])
     if not rises then fail "histogram: bins must be a number, or two or more rising edges with no range" end
   end
   return edges
 end
 
+--- Returns each value's bin, where the option `bins` lists the edges.
 ---@param a lunacl.Array
 ---@param opts table
----@return lunacl.Array places
+---@return lunacl.Array indices
 ---@return lunacl.Array edges
-local function place_between(a, opts)
+local function bin_by_edges(a, opts)
   local facts, listed = dtypes.facts(a.dtype), read_edges(a, not opts.range and opts.bins)
   local suits, are_integers = true, facts.is_integer
-  for place, edge in ipairs(listed) do
-    suits = suits and suits_float32(facts, listed[place - 1] or edge, edge)
+  for k, edge in ipairs(listed) do
+    suits = suits and suits_float32(facts, listed[k - 1] or edge, edge)
     are_integers = are_integers and math.type(edge) == "integer" and (edge >= 0 or a.dtype ~= "uint64")
   end
-  local compared, shown = edge_types(a, suits)
-  local most = compared == "float64" and 1 << 53 or 1 << 24
-  if are_integers and (listed[1] < -most or listed[#listed] > most) then
+  local compared, returned = edge_types(a, suits)
+  -- Large integer edges would be rounded as floats, so they are compared as integers.
+  local limit = compared == "float64" and 1 << 53 or 1 << 24
+  if are_integers and (listed[1] < -limit or listed[#listed] > limit) then
     compared = a.dtype == "uint64" and "uint64" or "int64"
-    shown = compared
+    returned = compared
   end
   local edges, values = create.array(listed, { dtype = compared, queue = a.queue }), operands.cast(a, compared):eval()
-  local places = search.searchsorted(edges, values, { side = "right", origin = 0 }) - 1
-  return operations.where(operations.eq(values, edges[-1]), #edges - 2, places), operands.cast(edges, shown)
+  local indices = search.searchsorted(edges, values, { side = "right", origin = 0 }) - 1
+  return operations.where(operations.eq(values, edges[-1]), #edges - 2, indices), operands.cast(edges, returned)
 end
 
---- Counts and edges. Each bin holds its lower edge, and the last its upper one too.
+--- Returns the counts and the edges. Each bin includes its lower edge, and the last also its upper edge.
 ---@param a lunacl.Array
 ---@param given? {bins: integer|number[]|lunacl.Array?, range: number[]?, weights: lunacl.Array?} 10 bins by default
 ---@return lunacl.Array counts
@@ -245,8 +208,8 @@ end
 function bins.histogram(a, given)
   operands.check_real("histogram", a)
   local opts = options.read("histogram", given, { bins = "any", range = "list", weights = "any" })
-  local places, edges = ((opts.bins == nil or type(opts.bins) == "number") and place_evenly or place_between)(a, opts)
-  return add_up("histogram", core.cast(places, "int64"), #edges - 1, opts.weights, a.dtype), edges:eval()
+  local indices, edges = ((opts.bins == nil or type(opts.bins) == "number") and bin_evenly or bin_by_edges)(a, opts)
+  return bin_totals("histogram", core.cast(indices, "int64"), #edges - 1, opts.weights, a.dtype), edges:eval()
 end
 
 return bins

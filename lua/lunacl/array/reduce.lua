@@ -1,16 +1,14 @@
---- The built-in reductions.
+--- The built-in reductions, such as sum, min, any and dot.
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
-local memoize = require "lunacl.base.memoize"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
-local reduction = require("lunacl.generators.reduction").with_options
 local reductions = require "lunacl.primitives.reductions"
 local shapes = require "lunacl.base.shapes"
 
-local as, operations = operands.cast, core.operations
+local cast, operations = operands.cast, core.operations
 local reduce = {}
 
 ---@class lunacl.ReduceTable
@@ -22,43 +20,51 @@ local reduce = {}
 --- An axis, a list of axes, or options.
 ---@alias lunacl.ReduceOptions integer|integer[]|lunacl.ReduceTable
 
-reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays" }
+reduce.OPTIONS = reductions.REDUCE_OPTIONS
 
-local plain = memoize(function(name, fold, dtype)
-  return reduction(reductions.fields(name, fold, dtype), reduce.OPTIONS)
-end)
-
---- Raises unless every result has an element to come from.
+--- Raises if a reduced axis is empty, for reductions such as min that have no result in that case.
 ---@param caller string
 ---@param a lunacl.Array
 ---@param axis any
 function reduce.check_elements(caller, a, axis)
-  for folded in pairs(operands.check_real(caller, a).size == 0 and shapes.axis_set(caller, axis, a.ndim) or {}) do
-    if a.shape[folded] == 0 then options.fail("%s: the array is empty (shape %s)", caller, shapes.describe(a.shape)) end
+  if operands.check_real(caller, a).size > 0 then return end
+  for reduced in pairs(shapes.axis_set(caller, axis, a.ndim)) do
+    if a.shape[reduced] == 0 then
+      options.fail("%s: the array is empty (shape %s)", caller, shapes.describe(a.shape))
+    end
   end
 end
 
+--- Raises if min or max seems to have been mistaken for the elementwise minimum or maximum.
 ---@param name string
----@param fold string
----@param type_for fun(dtype: string): string
+---@param given any the second argument
+local function check_not_operand(name, given)
+  local is_fraction = math.type(given) == "float" and given % 1 ~= 0
+  if options.is_arrays(given) or given == 0 or is_fraction then
+    options.fail(
+      "%s: the second argument is an axis (axes count from 1) or options, got %s; to compare elementwise, use %simum",
+      name,
+      core.describe(given),
+      name
+    )
+  end
+end
+
+--- Makes the public function for one reduction.
+---@param name string
+---@param op string "sum", "prod", "min" or "max"
+---@param type_for fun(dtype: string): string returns the result's default dtype, given the input's
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
-local function builtin(name, fold, type_for)
+local function builtin(name, op, type_for)
   return function(a, given)
     local is_extreme = name == "min" or name == "max"
-    if is_extreme and (options.is_arrays(given) or given == 0 or math.type(given) == "float" and given % 1 ~= 0) then
-      options.fail(
-        "%s: the second argument is an axis (axes count from 1) or options, got %s; to compare elementwise, use %simum",
-        name,
-        core.describe(given),
-        name
-      )
-    end
+    if is_extreme then check_not_operand(name, given) end
     operands.check_scalars(name, a)
     if is_extreme then
       reduce.check_elements(name, a, a.size == 0 and options.read_with_axis(name, given, reduce.OPTIONS).axis or nil)
     end
     local dtype = operands.result_dtype(name, given, type_for(a.dtype))
-    return plain(name, fold, dtype)(as(a, dtype), given)
+    return reductions.reduction(name, op, dtype)(cast(a, dtype), given)
   end
 end
 
@@ -73,27 +79,27 @@ reduce.prod = builtin("prod", "prod", dtypes.for_sums)
 reduce.min = builtin("min", "min", unchanged)
 reduce.max = builtin("max", "max", unchanged)
 
---- A reduction of whether each element is not zero.
+--- Makes a reduction that first casts each element to bool.
 ---@param name string
----@param fold string
+---@param op string
 ---@param dtype string
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
-local function of_truths(name, fold, dtype)
-  local run = builtin(name, fold, function()
+local function boolean_reduction(name, op, dtype)
+  local run = builtin(name, op, function()
     return dtype
   end)
   return function(a, given)
-    return run(as(operands.check_scalars(name, a), "bool"), given)
+    return run(cast(operands.check_scalars(name, a), "bool"), given)
   end
 end
 
-reduce.any = of_truths("any", "max", "bool")
-reduce.all = of_truths("all", "min", "bool")
-reduce.count_nonzero = of_truths("count_nonzero", "sum", "int64")
+reduce.any = boolean_reduction("any", "max", "bool")
+reduce.all = boolean_reduction("all", "min", "bool")
+reduce.count_nonzero = boolean_reduction("count_nonzero", "sum", "int64")
 
 local sum_products = builtin("dot", "sum", dtypes.for_sums)
 
---- The sum of the products. Integers multiply in 64 bits, and nothing is conjugated.
+--- Returns the sum of the products. Integers are multiplied in 64 bits, and complex numbers are not conjugated.
 ---@param a lunacl.Array
 ---@param b lunacl.Array|lunacl.List
 ---@param given? lunacl.ReduceOptions
@@ -106,10 +112,10 @@ function reduce.dot(a, b, given)
   local dtype = operands.result_dtype("dot", opts, dtypes.for_sums(product))
   opts.dtype = dtype
   dtype = dtypes.facts(dtype).computed
-  return sum_products(as(a, dtype) * (options.is_arrays(b) and as(b, dtype) or b), opts)
+  return sum_products(cast(a, dtype) * (options.is_arrays(b) and cast(b, dtype) or b), opts)
 end
 
---- Whether |a - b| <= atol + rtol * |b| everywhere. Infinities must be equal; NaN is close to nothing.
+--- Returns whether |a - b| <= atol + rtol * |b| everywhere. Infinities must be equal; NaN is close to nothing.
 ---@param a lunacl.Array
 ---@param b lunacl.Array|number|lunacl.List
 ---@param given? {rtol: number?, atol: number?} by default 1e-5 and 1e-8
@@ -122,7 +128,7 @@ function reduce.allclose(a, b, given)
     b = core.fromvalue(a.queue, options.check("allclose", "the second argument", b, "any"), real)
   end
   real = core.promote(real, operands.check_scalars("allclose", b).dtype)
-  a, b = as(a, real), as(b, real)
+  a, b = cast(a, real), cast(b, real)
   local bound = operations.abs(b) * (opts.rtol or 1e-5) + (opts.atol or 1e-8)
   return reduce.all(operations.le(operations.abs(a - b), bound) & operations.isfinite(b) | operations.eq(a, b))
 end

@@ -145,7 +145,7 @@ function scan.of_definition(defined, rules)
     -- An output that is given may also be an input, which a second reading would find overwritten.
     local may_overwrite = bound.given_out ~= nil and #bound.outputs > 0
     if dtypes.facts(item).kind == 1 and dtypes.facts(item).is_scalar and not may_overwrite then
-      reduce_scan.try_chaining(bound, job)
+      reduce_scan.try_single_pass(bound, job)
     end
     return job
   end

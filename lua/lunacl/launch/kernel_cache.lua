@@ -1,4 +1,4 @@
---- Builds and keeps the generated kernels of each device, with groups that the device accepts.
+--- Compiles and caches each device's generated kernels, with a work-group size that the device accepts.
 
 local build = require "lunacl.program.build"
 local core = require "lunacl.core"
@@ -10,26 +10,26 @@ local source = require "lunacl.codegen.source"
 
 local kernel_cache = {}
 
---- A script that makes generators without end must not keep them all.
-local MOST_PROGRAMS = 1024
+--- The cache is emptied beyond this, so that a program that keeps defining kernels does not leak them.
+local MAX_PROGRAMS = 1024
 
---- How to make the kernels of one primitive for any signature.
+--- Generates the source of one primitive's kernels, for any signature.
 ---@class lunacl.KernelTemplate
----@field key string the same only for templates that give the same source
----@field name string what errors and profiles call it
----@field flags? lunacl.Flags
+---@field key string equal for two templates only if they generate the same source
+---@field name string the name in errors and profiles
+---@field flags? lunacl.Flags the user's build options
 ---@field parts fun(signature: lunacl.Signature, settings: lunacl.Settings): lunacl.Parts
----@field tile? fun(signature: lunacl.Signature, settings: lunacl.Settings): integer elements per group
----@field local_bytes? integer local memory per work-item
+---@field tile? fun(signature: lunacl.Signature, settings: lunacl.Settings): integer the elements for each work-group
+---@field local_bytes? integer the local memory that each work-item needs
 
---- The kernels of one program, by their names less "lunacl_".
+--- The kernels of one program, each under its name without the prefix "lunacl_".
 ---@class lunacl.CompiledKernels
----@field settings lunacl.Settings as built: the group may be smaller than was asked
+---@field settings lunacl.Settings those that were compiled in; the work-group may be smaller than requested
 ---@field signature lunacl.Signature
 ---@field tile integer
 ---@field [string] lunacl.GeneratedKernel
 
---- The build options of generated code.
+--- Returns the build options for generated code on a device.
 ---@param device lunacl.Device
 ---@param flags? lunacl.Flags the user's own
 ---@return lunacl.Flags
@@ -47,7 +47,7 @@ function kernel_cache.flags(device, flags)
   return options.merge(flags, { words = words })
 end
 
---- The greatest power of two that is at most `limit`.
+--- Returns the greatest power of two that is at most `limit`.
 ---@param limit integer
 ---@return integer
 local function power_of_two(limit)
@@ -58,11 +58,12 @@ local function power_of_two(limit)
   return power
 end
 
+--- Compiles a template. If a kernel turns out to need a smaller work-group, this compiles it again.
 ---@param queue lunacl.Queue
 ---@param template lunacl.KernelTemplate
 ---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
----@param limit integer the largest group to try
+---@param limit integer the largest work-group size to try
 ---@return lunacl.CompiledKernels
 local function compile(queue, template, signature, settings, limit)
   local device = queue.device
@@ -74,6 +75,7 @@ local function compile(queue, template, signature, settings, limit)
       device.local_mem_size // 2 // (template.local_bytes or 1)
     )
   )
+  -- The PTX code assumes whole warps of 32.
   settings = options.merge(settings, { group = group, ptx = group >= 32 and settings.ptx or 0 })
   local plan_parameters = parameters.of_plan(signature, device.max_parameter_size)
   local pieces, own_parameters =
@@ -105,12 +107,12 @@ local function compile(queue, template, signature, settings, limit)
   return compiled
 end
 
---- The compiled for a signature; given one whose launch was refused, a compiled with smaller groups.
+--- Returns a template's kernels for a signature, and compiles them if they are not in the cache.
 ---@param queue lunacl.Queue
 ---@param template lunacl.KernelTemplate
 ---@param signature string
 ---@param settings lunacl.Settings
----@param is_refused? boolean
+---@param is_refused? boolean whether the device refused the cached kernels; if so, their work-group size is halved
 ---@return lunacl.CompiledKernels
 function kernel_cache.get(queue, template, signature, settings, is_refused)
   local cache = core.device_cache(queue)
@@ -121,7 +123,7 @@ function kernel_cache.get(queue, template, signature, settings, is_refused)
   local limit = compiled and compiled.settings.group // 2 or settings.group
   compiled = compile(queue, template, signatures.parse(signature), settings, limit)
   cache.program_count = (cache.program_count or 0) + 1
-  if cache.program_count > MOST_PROGRAMS then
+  if cache.program_count > MAX_PROGRAMS then
     for key in pairs(cache) do
       if key ~= "tuning" then cache[key] = nil end
     end
@@ -132,8 +134,8 @@ function kernel_cache.get(queue, template, signature, settings, is_refused)
   return compiled
 end
 
---- Calls `launch` with ever smaller groups until the device accepts them and it returns true.
---- So only the last of its kernels may change the user's arrays.
+--- Calls `launch` with the compiled kernels. It returns false if the device refuses a work-group size,
+--- and is then called again with a smaller one. So only its last kernel may write to the user's arrays.
 ---@param queue lunacl.Queue
 ---@param template lunacl.KernelTemplate
 ---@param signature string

@@ -1,4 +1,4 @@
---- The kernels that store an expression, which the core asks for by signature.
+--- Builds and launches the elementwise kernels of kernels/map/.
 
 local core = require "lunacl.core"
 local kernel_cache = require "lunacl.launch.kernel_cache"
@@ -9,12 +9,15 @@ local tuning = require "lunacl.launch.tuning"
 
 local map = {}
 
---- Elements per group in kernels/map/.
+local MIN_CPU_CHUNK = 16
+local GROUPS_PER_CORE = 8
+
+--- Returns the number of elements that a work-group takes.
 ---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@return integer
 function map.tile(signature, settings)
-  return settings.chunk or settings.group * settings.packs * signature.pack
+  return settings.chunk_size or settings.group * settings.packs * signature.pack
 end
 
 ---@type lunacl.KernelTemplate
@@ -35,29 +38,29 @@ INLINE Outputs transform(const Args *args, Inputs in, Index i) {
   end,
 }
 
---- The core's one hook.
+--- Returns the kernel that evaluates an expression into an array. The core calls this, and launches it.
 ---@param queue lunacl.Queue
 ---@param signature string
----@param refused? lunacl.GeneratedKernel one whose group the device would not launch
+---@param refused? lunacl.GeneratedKernel an earlier result whose work-group size the device refused
 ---@return lunacl.GeneratedKernel
 function map.assignment_kernel(queue, signature, refused)
   return kernel_cache.get(queue, TEMPLATE, signature, tuning.settings(queue, "map"), refused ~= nil).map
 end
 
---- Runs a template's kernel once for each of `size` elements.
----@param bound lunacl.Call
+--- Launches a template's kernel over `size` elements.
+---@param call lunacl.Call
 ---@param template lunacl.KernelTemplate
 ---@param settings lunacl.Settings
 ---@param size integer
-function map.run(bound, template, settings, size)
-  local plan <close>, signature = core.plan(bound)
-  kernel_cache.launch(bound.queue, template, signature, settings, function(compiled)
+function map.run(call, template, settings, size)
+  local plan <close>, signature = core.plan(call)
+  kernel_cache.launch(call.queue, template, signature, settings, function(compiled)
     local groups = shapes.pieces(size, compiled.tile)
-    -- A body may be costly, so even a few elements are shared among a CPU's cores.
+    -- The user's code may be slow for each element, so even a small array is shared among the cores.
     if compiled.settings.variant == "serial" then
-      groups = math.max(groups, math.min(size // 16, 8 * compiled.settings.units))
+      groups = math.max(groups, math.min(size // MIN_CPU_CHUNK, GROUPS_PER_CORE * compiled.settings.compute_units))
     end
-    return replay.run(bound, plan, signature, { { kernel = compiled.map, groups = groups } })
+    return replay.run(call, plan, signature, { { kernel = compiled.map, groups = groups } })
   end)
 end
 

@@ -1,4 +1,5 @@
---- Runs the kernels of a reduction or scan: how the work is cut, and in what order they go.
+--- Launches the kernels of a reduction or a scan. It chooses them, cuts the rows into chunks, and
+--- puts the launches in order. kernels/reduce/job.cl explains rows, chunks and partials.
 
 local core = require "lunacl.core"
 local kernel_cache = require "lunacl.launch.kernel_cache"
@@ -7,42 +8,52 @@ local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
-local pieces = shapes.pieces
+local ceil_div = shapes.pieces
 local reduce_scan = {}
 
-local FEW_PARTIALS = 32 -- a work-item joins this many faster than a group does
+local WARP = 32
+local FEW_PARTIALS = 32 -- One work-item combines this many faster than a work-group does.
+local PARTIALS_PER_CPU_TASK = 4096
+local MIN_COLUMN_CHUNK = 32
+local MIN_TILES_PER_CHUNK = 2
 
---- The work as `rows` sequences of `length` elements; see kernels/reduce/job.cl.
+--- A reduction or a scan, seen as `rows` independent rows of `length` elements.
 ---@class lunacl.Job
 ---@field rows integer
 ---@field length integer
----@field kept integer[] the shape of the rows
----@field by_columns boolean whether neighbouring rows go together
+---@field kept integer[] the extents of the axes that are not reduced, whose product is `rows`
+---@field by_columns boolean whether a work-item takes neighbouring rows together
 ---@field settings lunacl.Settings
 ---@field is_scan? boolean
 ---@field is_exclusive? boolean
----@field is_chained? boolean a scan in one pass
----@field order integer[] of the axes
----@field row_length integer that packs must divide
+---@field is_single_pass? boolean whether it is one row, scanned by decoupled look-back
+---@field order integer[] the axes in the order that the kernels visit them, outermost first
+---@field row_length integer the length of the innermost range, which a pack must not cross
 ---@field template lunacl.KernelTemplate
----@field item string
----@field result string
----@field shape integer[] of the result
----@field item_size integer
+---@field item string the dtype of an accumulator
+---@field item_size integer the bytes in an accumulator
+---@field result string the dtype of a reduction's result
+---@field shape integer[] the shape of a reduction's result
 
---- Chooses the kernels for folding some axes, and the order of axes that suits them.
----@param bound {queue: lunacl.Queue, shape: integer[]}
----@param folded table<integer, true>
+--- How a job is shared among work-groups.
+---@class lunacl.Partition
+---@field chunk_size integer
+---@field batch integer the whole rows that one work-item takes
+---@field groups integer
+
+--- Chooses the kernels that reduce or scan some axes, and the order of axes that suits them.
+---@param call {queue: lunacl.Queue, shape: integer[]}
+---@param axes table<integer, true> the axes to reduce or scan
 ---@param item_size integer
----@return table job still without its template and types
-function reduce_scan.job(bound, folded, item_size)
-  local across, along, length = shapes.split(bound.shape, folded)
-  local kept, is_innermost = shapes.reduced(bound.shape, folded), true
-  for axis, extent in ipairs(bound.shape) do
-    if extent > 1 then is_innermost = folded[axis] end
+---@return table job a lunacl.Job, to which the caller must add the template and the dtypes
+function reduce_scan.job(call, axes, item_size)
+  local across, along, length = shapes.split(call.shape, axes)
+  local kept, is_innermost = shapes.reduced(call.shape, axes), true
+  for axis, extent in ipairs(call.shape) do
+    if extent > 1 then is_innermost = axes[axis] end
   end
-  local rows, columns = shapes.size(kept), tuning.settings(bound.queue, "columns")
-  local by_columns = length > 1 and rows >= columns.from_rows and (not is_innermost or length <= columns.short_row)
+  local rows, columns = shapes.size(kept), tuning.settings(call.queue, "columns")
+  local by_columns = length > 1 and rows >= columns.min_rows and (not is_innermost or length <= columns.short_row)
   local outer, inner = across, along
   if by_columns then
     outer, inner = along, across
@@ -55,46 +66,48 @@ function reduce_scan.job(bound, folded, item_size)
     kept = kept,
     by_columns = by_columns,
     item_size = item_size,
-    settings = tuning.settings(bound.queue, by_columns and "columns" or "reduce", length),
+    settings = tuning.settings(call.queue, by_columns and "columns" or "reduce", length),
   }
 end
 
---- Gives a scan the single-pass kernel, if it is one long row and the device has one. That kernel
---- may read the input twice, and groups its operands in no fixed way.
----@param bound lunacl.Call
+--- Switches a scan to the single-pass kernel, if it is one long row and the device has that kernel.
+--- The kernel may read its input twice, and how it groups the operands varies from run to run. So
+--- the scan must not be in place, and its dtype must not round.
+---@param call lunacl.Call
 ---@param job lunacl.Job
-function reduce_scan.try_chaining(bound, job)
-  local settings = tuning.settings(bound.queue, "chain")
-  if settings and job.rows == 1 and job.length >= settings.from_length then
-    job.settings, job.is_chained = settings, true
+function reduce_scan.try_single_pass(call, job)
+  local settings = tuning.settings(call.queue, "single_pass")
+  if settings and job.rows == 1 and job.length >= settings.min_length then
+    job.settings, job.is_single_pass = settings, true
   end
 end
 
---- A job for another kernel that goes through one row with a look back.
+--- Returns a job for any other kernel that is built on kernels/scan/look_back.cl.
 ---@param length integer
 ---@param item_size integer
 ---@param settings lunacl.Settings
 ---@param template lunacl.KernelTemplate
----@return table
-function reduce_scan.chained_job(length, item_size, settings, template)
+---@return table job
+function reduce_scan.single_pass_job(length, item_size, settings, template)
   return {
     rows = 1,
     length = length,
     item_size = item_size,
     settings = settings,
     template = template,
-    is_chained = true,
+    is_single_pass = true,
   }
 end
 
---- The name of a job's kernels, under kernels/reduce/ and kernels/scan/.
+--- Returns the name of the file that has a job's kernels, in kernels/reduce/ or kernels/scan/.
 ---@param settings lunacl.Settings
 ---@return string
 function reduce_scan.file(settings)
-  return settings.from_rows and "columns.cl" or settings.variant .. ".cl"
+  local is_for_columns = settings.min_rows ~= nil
+  return is_for_columns and "columns.cl" or settings.variant .. ".cl"
 end
 
---- Elements that a group takes at a time on a GPU.
+--- Returns the number of elements that a work-group takes at a time on a GPU.
 ---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@return integer
@@ -102,89 +115,127 @@ function reduce_scan.tile(signature, settings)
   return settings.group * (settings.packs or 1) * signature.pack
 end
 
---- Elements in a chunk, rows in a batch, and the number of groups.
----@param job lunacl.Job
+--- A work-item takes one chunk of a strip of rows. Chunks shrink until there are enough to fill the device.
+---@param rows integer
+---@param length integer
 ---@param compiled lunacl.CompiledKernels
----@return integer chunk
----@return integer batch
----@return integer groups
-local function cut(job, compiled)
-  local settings, rows, length = compiled.settings, job.rows, math.max(job.length, 1)
-  local chunk = settings.chunk
-  if job.by_columns then
-    local strips = pieces(rows, settings.strip or compiled.signature.pack)
-    local wanted = settings.strip and settings.units or settings.units * settings.warps_per_unit * 32
-    chunk = math.max(math.min(chunk, length * strips // wanted), 32)
-    return chunk, 1, pieces(strips * pieces(length, chunk), settings.group)
-  end
-  if settings.variant == "serial" then
-    local batch = math.max(chunk // length, 1)
-    return chunk, batch, pieces(rows * pieces(length, chunk), batch)
-  end
-  if job.is_chained then return compiled.tile, 1, pieces(length, compiled.tile) end
-  local warp = settings.ptx == 1 and 32 or settings.group
-  local tile = warp * settings.packs * compiled.signature.pack
-  chunk = tile * math.max(math.min(chunk, rows * length // (settings.units * settings.warps_per_unit)) // tile, 2)
-  return chunk, 1, pieces(rows * pieces(length, chunk) * warp, settings.group)
+---@return lunacl.Partition
+local function partition_columns(rows, length, compiled)
+  local settings = compiled.settings
+  local strips = ceil_div(rows, settings.strip or compiled.signature.pack)
+  local work_items = settings.compute_units * (settings.strip and 1 or settings.warps_per_unit * WARP)
+  local chunk_size = math.max(math.min(settings.chunk_size, length * strips // work_items), MIN_COLUMN_CHUNK)
+  return { chunk_size = chunk_size, batch = 1, groups = ceil_div(strips * ceil_div(length, chunk_size), settings.group) }
 end
 
+--- A work-item takes one chunk, or as many short rows as would fill one.
+---@param rows integer
+---@param length integer
+---@param compiled lunacl.CompiledKernels
+---@return lunacl.Partition
+local function partition_serial(rows, length, compiled)
+  local chunk_size = compiled.settings.chunk_size
+  local batch = math.max(chunk_size // length, 1)
+  return { chunk_size = chunk_size, batch = batch, groups = ceil_div(rows * ceil_div(length, chunk_size), batch) }
+end
+
+--- A warp takes one chunk of whole tiles. Chunks shrink until there are enough to fill the device.
+---@param rows integer
+---@param length integer
+---@param compiled lunacl.CompiledKernels
+---@return lunacl.Partition
+local function partition_warps(rows, length, compiled)
+  local settings = compiled.settings
+  local warp = settings.ptx == 1 and WARP or settings.group
+  local tile = warp * settings.packs * compiled.signature.pack
+  local wanted = math.min(settings.chunk_size, rows * length // (settings.compute_units * settings.warps_per_unit))
+  local chunk_size = tile * math.max(wanted // tile, MIN_TILES_PER_CHUNK)
+  local warps = rows * ceil_div(length, chunk_size)
+  return { chunk_size = chunk_size, batch = 1, groups = ceil_div(warps * warp, settings.group) }
+end
+
+---@param job lunacl.Job
+---@param compiled lunacl.CompiledKernels
+---@return lunacl.Partition
+local function partition_job(job, compiled)
+  -- An empty row still needs a chunk, to write its neutral result.
+  local length = math.max(job.length, 1)
+  if job.by_columns then return partition_columns(job.rows, length, compiled) end
+  if compiled.settings.variant == "serial" then return partition_serial(job.rows, length, compiled) end
+  if job.is_single_pass then
+    return { chunk_size = compiled.tile, batch = 1, groups = ceil_div(length, compiled.tile) }
+  end
+  return partition_warps(job.rows, length, compiled)
+end
+
+--- Returns the size of the memory for the partials, which is never 0.
 ---@param job lunacl.Job
 ---@param chunks integer
 ---@return integer bytes
-local function scratch_size(job, chunks)
-  if job.is_chained then return chunks * 8 * pieces(job.item_size, 4) end
+local function partials_size(job, chunks)
+  -- A single pass keeps its statuses there: 8 bytes for each 4 of an accumulator.
+  if job.is_single_pass then return chunks * 8 * ceil_div(job.item_size, 4) end
   return chunks > 1 and job.rows * chunks * job.item_size or 1
 end
 
---- Calls `add` with each launch's kernel, groups and batch of rows.
+--- Returns a job's launches in order. A reduction reduces each chunk and then combines the partials.
+--- A scan does the same to find each chunk's prefix, and then scans the chunks.
 ---@param job lunacl.Job
 ---@param compiled lunacl.CompiledKernels
----@param chunks integer
----@param batch integer
----@param groups integer
----@param add fun(kernel: lunacl.GeneratedKernel, groups: integer, batch: integer)
-local function schedule(job, compiled, chunks, batch, groups, add)
-  local group = compiled.settings.group
-  if job.is_chained then
-    add(compiled.clear, pieces(chunks, group), 1)
-    add(compiled.chain, groups, 1)
-    return
+---@param partition lunacl.Partition
+---@param arguments table the arguments that all the kernels share
+---@return lunacl.Launch[]
+local function launches_of(job, compiled, partition, arguments)
+  local launches, group, chunks = {}, compiled.settings.group, arguments.chunks
+  ---@param kernel lunacl.GeneratedKernel
+  ---@param groups integer
+  ---@param batch integer
+  local function add(kernel, groups, batch)
+    table.insert(
+      launches,
+      { kernel = kernel, groups = groups, arguments = options.merge(arguments, { batch = batch }) }
+    )
   end
-  if chunks > 1 or not job.is_scan then add(compiled.reduce, groups, batch) end
-  if compiled.join_by_group and chunks > math.max(FEW_PARTIALS, job.rows // FEW_PARTIALS) then
-    add(compiled.join_by_group, job.rows, 1)
+
+  if job.is_single_pass then
+    add(compiled.clear_statuses, ceil_div(chunks, group), 1)
+    add(compiled.single_pass, partition.groups, 1)
+    return launches
+  end
+  if chunks > 1 or not job.is_scan then add(compiled.reduce, partition.groups, partition.batch) end
+  if compiled.combine_partials_by_group and chunks > math.max(FEW_PARTIALS, job.rows // FEW_PARTIALS) then
+    add(compiled.combine_partials_by_group, job.rows, 1)
   elseif chunks > 1 then
-    local rows_each = compiled.settings.variant == "serial" and pieces(4096, chunks) or 1
-    add(compiled.join, pieces(job.rows, rows_each * group), rows_each)
+    local batch = compiled.settings.variant == "serial" and ceil_div(PARTIALS_PER_CPU_TASK, chunks) or 1
+    add(compiled.combine_partials, ceil_div(job.rows, batch * group), batch)
   end
-  if job.is_scan then add(compiled.scan, groups, batch) end
+  if job.is_scan then add(compiled.scan, partition.groups, partition.batch) end
+  return launches
 end
 
----@param bound table a call, or another request for `core.plan`
+--- Launches a job's kernels.
+---@param call table a lunacl.Call, or any other request that `core.plan` takes
 ---@param job lunacl.Job
----@param results? lunacl.Array one for each row
-function reduce_scan.run(bound, job, results)
+---@param results? lunacl.Array receives the aggregate of each row; optional for a scan
+function reduce_scan.run(call, job, results)
   if job.rows == 0 then return end
-  bound.order, bound.row_length = job.order, job.row_length
-  local plan <close>, signature = core.plan(bound)
-  kernel_cache.launch(bound.queue, job.template, signature, job.settings, function(compiled)
-    local chunk, batch, groups = cut(job, compiled)
-    local chunks, launches = math.max(pieces(job.length, chunk), 1), {}
-    local partials <close> = core.empty(bound.queue, scratch_size(job, chunks), "uint8")
-    local common = {
+  call.order, call.row_length = job.order, job.row_length
+  local plan <close>, signature = core.plan(call)
+  kernel_cache.launch(call.queue, job.template, signature, job.settings, function(compiled)
+    local partition = partition_job(job, compiled)
+    local chunks = math.max(ceil_div(job.length, partition.chunk_size), 1)
+    local partials <close> = core.empty(call.queue, partials_size(job, chunks), "uint8")
+    local launches = launches_of(job, compiled, partition, {
       rows = job.rows,
       length = job.length,
-      chunk = chunk,
+      chunk_size = partition.chunk_size,
       chunks = chunks,
       partials = partials,
-      results = results or partials,
+      results = results or partials, -- The parameter needs a buffer even if it is not used.
       is_exclusive = job.is_exclusive and 1 or 0,
       has_total = results and 1 or 0,
-    }
-    schedule(job, compiled, chunks, batch, groups, function(kernel, count, rows)
-      launches[#launches + 1] = { kernel = kernel, groups = count, arguments = options.merge(common, { batch = rows }) }
-    end)
-    return replay.run(bound, plan, signature, launches, results)
+    })
+    return replay.run(call, plan, signature, launches, results)
   end)
 end
 

@@ -1,116 +1,261 @@
---- Which kernels each device gets, and their sizes. A vendor's entry refines its kind's.
+--- Chooses the kernels that each device runs, and their sizes. The choice depends on the kind of
+--- device, and a GPU's vendor can override single settings.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"
 
 local tuning = {}
 
---- A primitive's settings. Integers reach its kernels as macros, in capitals.
----@alias lunacl.Settings {variant: string, group: integer, [string]: any}
+--- The settings of one primitive. Each integer is also a macro in its kernels, named in capitals.
+---@class lunacl.Settings
+---@field variant string which kernels to use; usually the name of a file in the primitive's folder of kernels/
+---@field group integer the work-group size, which shrinks if the device or a kernel cannot take it
+---@field compute_units integer how many the device has
+---@field own_math 0|1 whether kernels/common/math.cl replaces the driver's functions
+---@field has_prefetch 0|1 whether the compiler has __builtin_prefetch
+---@field has_fast_doubles boolean whether float64 costs little more than float32
+---@field ptx? 0|1 whether the kernels use inline PTX
+---@field [string] any the primitive's own, which are described below
 
+--- The settings of every primitive, by its name.
 ---@alias lunacl.Profile table<string, lunacl.Settings>
 
----@type lunacl.Profile
+--- In the "serial" kernels a work-group is one work-item, whose loops the compiler vectorises.
+---@type table<string, table>
 local CPU = {
-  map = { variant = "serial", group = 1, chunk = 16384 },
-  reduce = { variant = "serial", group = 1, chunk = 65536, block = 2048, lanes = 64 },
-  columns = { variant = "serial", group = 1, strip = 1024, chunk = 256, from_rows = 16, short_row = 0 },
-  image = { lanes = 32, rows = 1 },
-  bins = { variant = "serial", group = 1, groups_per_unit = 2, most_bins = 1 << 20 },
+  -- Elementwise work.
+  map = {
+    variant = "serial",
+    group = 1,
+    chunk_size = 16384, -- The most elements that a work-item takes.
+  },
+  -- Reductions and scans along contiguous rows.
+  reduce = {
+    variant = "serial",
+    group = 1,
+    chunk_size = 65536, -- The elements that a work-item takes, from one long row or several short ones.
+    block = 2048, -- The elements that are reduced directly. Blocks are then combined pairwise.
+    accumulators = 64, -- The independent accumulators that let a block's loop vectorise.
+  },
+  -- Reductions and scans along rows that are interleaved in memory, such as a matrix's columns.
+  columns = {
+    variant = "serial",
+    group = 1,
+    strip = 1024, -- The neighbouring rows that a work-item takes together.
+    chunk_size = 256, -- The most elements that a work-item takes from each row.
+    min_rows = 16, -- With fewer rows than this, the `reduce` kernels are used.
+    short_row = 0, -- Contiguous rows up to this length use these kernels too.
+  },
+  image = {
+    lanes = 32, -- The neighbouring values that a work-item computes in a separable filter.
+    rows = 1, -- The rows of the result that a work-item samples in a geometric transform.
+  },
+  histogram = {
+    variant = "serial",
+    group = 1,
+    groups_per_unit = 2, -- The most work-groups for each compute unit. Each has its own histogram.
+    max_bins = 1 << 20, -- With more bins than this, the caller must use scatter_add.
+  },
   sort = {
     variant = "serial",
     group = 1,
-    split_from = 65536,
-    most_buckets = 1024,
-    bucket_keys = 8192,
-    cached_bytes = 1 << 18,
+    min_split_length = 65536, -- A row at least this long is split into buckets first.
+    max_buckets = 1024, -- The most buckets that a row is split into.
+    bucket_keys = 8192, -- The fewest keys that an average bucket should have.
+    cached_bytes = 1 << 18, -- A range of this size fits in cache, together with its spare memory.
   },
 }
 
----@type lunacl.Profile
+--- These settings suit any GPU. A pack is the elements of one vector load; see kernels/common/cursor.cl.
+---@type table<string, table>
 local GPU = {
-  map = { variant = "packed", group = 256, packs = 1 },
-  reduce = { variant = "warp", group = 64, packs = 4, chunk = 16384, warps_per_unit = 32 },
-  chain = { variant = "single_pass", group = 64, packs = 4, from_length = 2048, spins = 64 },
-  compact = { variant = "single_pass", group = 64, item_bytes = 64, spins = 64 },
-  columns = { variant = "packed", group = 64, chunk = 256, from_rows = 32, short_row = 32, warps_per_unit = 16 },
-  image = { lanes = 1, rows = 8 },
-  bins = { variant = "local", group = 256, groups_per_unit = 4, most_bins = 4096 },
-  sort = { variant = "warp", group = 128, item_bytes = 32, groups_per_unit = 4, short_row = 256, spins = 64 },
-}
-
----@type table<integer, table<string, table>> by PCI vendor
-local GPU_VENDORS = {
-  [0x10de] = {
-    reduce = { ptx = 1, group = 256 },
-    chain = { ptx = 1, group = 512, packs = 8, spins = 4096, ahead = 1 << 18 },
-    compact = { ptx = 1, group = 256, item_bytes = 128, spins = 4096, ahead = 1 << 18 },
-    columns = { ptx = 1, group = 256 },
-    sort = { ptx = 1, group = 256, item_bytes = 128, groups_per_unit = 8, spins = 4096 },
+  map = {
+    variant = "packed",
+    group = 256,
+    packs = 1, -- The packs that a work-item takes.
+  },
+  reduce = {
+    variant = "warp",
+    group = 64,
+    packs = 4, -- The packs that a work-item loads at a time.
+    chunk_size = 16384, -- The most elements that a warp takes.
+    warps_per_unit = 32, -- Chunks shrink until each compute unit has this many warps.
+  },
+  -- The scan of one long row by decoupled look-back.
+  single_pass = {
+    variant = "single_pass",
+    group = 64,
+    packs = 4, -- The packs that a work-item takes.
+    min_length = 2048, -- A row shorter than this uses the `reduce` kernels.
+    spins = 64, -- How often a work-item polls an earlier tile before it computes that tile itself.
+  },
+  -- Selection by a mask.
+  compact = {
+    variant = "single_pass",
+    group = 64,
+    item_bytes = 64, -- The bytes of values that a work-item takes.
+    spins = 64, -- As for `single_pass`.
+  },
+  columns = {
+    variant = "packed",
+    group = 64,
+    chunk_size = 256, -- The most elements that a work-item takes from each row.
+    min_rows = 32, -- With fewer rows than this, the `reduce` kernels are used.
+    short_row = 32, -- Contiguous rows up to this length use these kernels too.
+    warps_per_unit = 16, -- Chunks shrink until each compute unit has this many warps.
+  },
+  image = {
+    lanes = 1, -- The neighbouring values that a work-item computes in a separable filter.
+    rows = 8, -- The rows of the result that a work-item samples in a geometric transform.
+  },
+  histogram = {
+    variant = "local",
+    group = 256,
+    groups_per_unit = 4, -- The most work-groups for each compute unit. Each has its own histogram.
+    max_bins = 4096, -- The bins in local memory. With more, the caller must use scatter_add.
+  },
+  sort = {
+    variant = "warp",
+    group = 128,
+    item_bytes = 32, -- The bytes of keys that a work-item holds.
+    groups_per_unit = 4, -- The work-groups for each compute unit when digits are counted.
+    short_row = 256, -- A row up to this length is sorted by comparing all pairs of keys.
+    spins = 64, -- As for `single_pass`.
   },
 }
 
---- Mesa's llvmpipe silently ends a work-item's loops after 65,535 turns in all, and miscompiles
---- kernels whose work-items branch apart. These keep within that, for up to `most_elements`.
----@type lunacl.Profile
+--- These override the GPU's settings where inline PTX gives real warps. See QUIRK_TAKES_INLINE_PTX.
+---@type table<string, table>
+local NVIDIA = {
+  reduce = {
+    ptx = 1,
+    group = 256,
+  },
+  single_pass = {
+    ptx = 1,
+    group = 512,
+    packs = 8, -- The packs that a work-item takes.
+    spins = 4096, -- How often a work-item polls an earlier tile before it computes that tile itself.
+    prefetch_distance = 1 << 18, -- How many packs ahead of its own tile a work-group prefetches.
+  },
+  compact = {
+    ptx = 1,
+    group = 256,
+    item_bytes = 128, -- The bytes of values that a work-item takes.
+    spins = 4096, -- As for `single_pass`.
+    prefetch_distance = 1 << 18, -- As for `single_pass`.
+  },
+  columns = {
+    ptx = 1,
+    group = 256,
+  },
+  sort = {
+    ptx = 1,
+    group = 256,
+    item_bytes = 128, -- The bytes of keys that a work-item holds.
+    groups_per_unit = 8, -- The work-groups for each compute unit when digits are counted.
+    spins = 4096, -- As for `single_pass`.
+  },
+}
+
+--- The overrides for each PCI vendor ID.
+---@type table<integer, table<string, table>>
+local GPU_VENDORS = { [0x10de] = NVIDIA }
+
+--- Mesa's llvmpipe needs short loops, and work-groups of one so that work-items cannot branch apart.
+--- See QUIRK_ENDS_LONG_LOOPS and QUIRK_MISCOMPILES_DIVERGENT_CODE. So it gets the CPU's kernels with
+--- smaller sizes, and a merge sort.
+---@type table<string, table>
 local LLVMPIPE = {
-  map = options.merge(CPU.map, { chunk = 4 }),
-  reduce = options.merge(CPU.reduce, { chunk = 4096, block = 1024, lanes = 8, most_elements = 1 << 27 }),
-  columns = options.merge(CPU.columns, { strip = 32, most_elements = 1 << 27 }),
-  image = { lanes = 1, rows = 1 },
-  bins = options.merge(CPU.bins, { most_bins = 16384, most_chunk = 16384 }),
-  sort = { variant = "merge", group = 1, chunk = 512 },
+  map = options.merge(CPU.map, {
+    chunk_size = 4, -- This leaves most of the iterations to loops in the user's code.
+  }),
+  reduce = options.merge(CPU.reduce, {
+    chunk_size = 4096,
+    block = 1024,
+    accumulators = 8,
+    max_elements = 1 << 27, -- A longer row is refused, because its loops could be cut short.
+  }),
+  columns = options.merge(CPU.columns, {
+    strip = 32,
+    max_elements = 1 << 27, -- As for `reduce`.
+  }),
+  image = {
+    lanes = 1,
+    rows = 1,
+  },
+  histogram = options.merge(CPU.histogram, {
+    max_bins = 16384,
+    max_chunk_size = 16384, -- The most elements that a work-item counts.
+  }),
+  sort = {
+    variant = "merge",
+    group = 1,
+    chunk_size = 512, -- The keys that a work-item places in each pass.
+  },
 }
 
 local KINDS = { cpu = CPU, gpu = GPU, llvmpipe = LLVMPIPE }
 
 ---@type string?
-local forced
+local forced_kind
 
---- Gives every device the kernels of a kind, "cpu", "gpu" or "llvmpipe"; nil undoes it. For specs.
----@param kind? string
+--- Makes every device use the kernels of one kind, so that specs can test them all on any device.
+---@param kind? string "cpu", "gpu" or "llvmpipe"; nil restores the usual choice
 function tuning.force(kind)
-  forced = kind
+  forced_kind = kind
   core.clear_device_caches()
+end
+
+---@param device lunacl.Device
+---@return string
+local function kind_of(device)
+  -- This comes before the forced kind, since any other kernels would give wrong results.
+  if core.has_quirk(device, "QUIRK_ENDS_LONG_LOOPS") then return "llvmpipe" end
+  return forced_kind or (device.type == "cpu" and "cpu" or "gpu")
 end
 
 ---@param device lunacl.Device
 ---@return lunacl.Profile
 local function profile_for(device)
-  local kind = core.has_quirk(device, "QUIRK_ENDS_LONG_LOOPS") and "llvmpipe"
-    or forced
-    or device.type == "cpu" and "cpu"
-    or "gpu"
-  -- Only the vendor's own compiler takes its assembly.
-  local is_native = kind == "gpu" and core.has_quirk(device, "QUIRK_TAKES_INLINE_PTX")
-  local vendor = is_native and GPU_VENDORS[device.vendor_id] or {}
-  local profile, shared = {}, { units = device.max_compute_units, own_math = kind == "cpu" and 1 or 0 }
-  shared.hints = core.has_quirk(device, "QUIRK_HAS_BUILTIN_PREFETCH") and 1 or 0
-  shared.has_fast_doubles = kind == "cpu" and device:has "cl_khr_fp64"
+  local kind = kind_of(device)
+  -- The vendor ID is not enough, because another driver for the same GPU would not take PTX.
+  local takes_ptx = kind == "gpu" and core.has_quirk(device, "QUIRK_TAKES_INLINE_PTX")
+  local overrides = takes_ptx and GPU_VENDORS[device.vendor_id] or {}
+  local common = {
+    compute_units = device.max_compute_units,
+    own_math = kind == "cpu" and 1 or 0,
+    has_prefetch = core.has_quirk(device, "QUIRK_HAS_BUILTIN_PREFETCH") and 1 or 0,
+    has_fast_doubles = kind == "cpu" and device:has "cl_khr_fp64",
+  }
+  local profile = {}
   for primitive, settings in pairs(KINDS[kind]) do
-    profile[primitive] = options.merge(settings, vendor[primitive] or {}, shared)
+    profile[primitive] = options.merge(settings, overrides[primitive] or {}, common)
   end
-  if not is_native and not device:has "cl_khr_int64_base_atomics" then
-    profile.chain, profile.compact = nil, nil
+  -- These two look back through 64-bit status words, which must be read and written atomically.
+  if not takes_ptx and not device:has "cl_khr_int64_base_atomics" then
+    profile.single_pass, profile.compact = nil, nil
   end
   return profile
 end
 
+--- Returns a primitive's settings on the queue's device. For "single_pass" and "compact" it returns
+--- nil if the device has no such kernel.
 ---@param queue lunacl.Queue
 ---@param primitive string
----@param size? integer of the work; raises if that is too much for the device
+---@param size? integer the number of elements; this raises if the device cannot take so many
 ---@return lunacl.Settings
 function tuning.settings(queue, primitive, size)
   local cache = core.device_cache(queue)
   cache.tuning = cache.tuning or profile_for(queue.device)
   local settings = cache.tuning[primitive]
-  if size and size > (settings.most_elements or size) then
-    options.fail("'%s' would get this wrong: it takes at most %d elements", queue.device.name, settings.most_elements)
+  if size and size > (settings.max_elements or size) then
+    options.fail("'%s' would get this wrong: it takes at most %d elements", queue.device.name, settings.max_elements)
   end
   return settings
 end
 
---- Makes a primitive's groups smaller from here on.
+--- Lowers a primitive's work-group size for all later launches on this device, and returns the new settings.
 ---@param queue lunacl.Queue
 ---@param primitive string
 ---@param group integer

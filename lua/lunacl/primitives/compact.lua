@@ -1,4 +1,5 @@
---- Keeps the values where a mask is true, in one pass over both.
+--- Stream compaction: keeps the values where a mask is true, in order. A GPU runs
+--- kernels/select/compact.cl. Other devices, and wide values, use a scan of the mask.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -10,16 +11,17 @@ local tuning = require "lunacl.launch.tuning"
 
 local compact = {}
 
-local LARGEST_GATHERED = 8 -- bytes: sixteen such values are a work-item's share of local memory
+local MAX_GATHERED_BYTES = 8 -- A tile of wider values would not fit in local memory.
 
---- A CPU would mispredict a branch, so there what is dropped goes to a spare place past the end,
---- in a cache line for each chunk.
-local STORES = {
-  branching = "if (is_kept) kept[prev_item] = x;",
-  serial = "const long spare = n + (i >> 16 << 6); kept[spare + (-(long)is_kept & (prev_item - spare))] = x;",
-}
+local BRANCHING_STORE = "if (is_kept) kept[prev_item] = x;"
 
-local scanner = memoize(function(count_type, store)
+--- A CPU would mispredict that branch. So it stores every value, and the dropped ones go to spare
+--- elements past the end. Each 2^16 values have their own 64, so that cores do not share a cache line.
+local BRANCHLESS_STORE =
+  "const long spare = n + (i >> 16 << 6); kept[spare + (-(long)is_kept & (prev_item - spare))] = x;"
+local VALUES_PER_SPARE = 1 << (16 - 6)
+
+local scan_for = memoize(function(count_type, store)
   return scan {
     name = "compress",
     inputs = "T x, bool is_kept",
@@ -30,29 +32,29 @@ local scanner = memoize(function(count_type, store)
     commutative = true,
     total = true,
     outputs = "T *kept",
-    store = STORES[store],
+    store = store,
   }
 end)
 
 ---@param values lunacl.Array
 ---@param mask lunacl.Array
----@return lunacl.Array room
+---@return lunacl.Array output which starts with the kept values
 ---@return integer count
-local function by_scan(values, mask)
-  local store = tuning.settings(values.queue, "reduce").variant == "serial" and "serial" or "branching"
-  local room =
-    core.empty(values.queue, values.size + (store == "serial" and values.size // 1024 + 1 or 0), values.dtype)
-  return scanner(dtypes.for_indices(values.size), store)(values, mask, { out = room, shape = values.shape })
+local function compact_by_scan(values, mask)
+  local is_serial = tuning.settings(values.queue, "reduce").variant == "serial"
+  local spares = is_serial and values.size // VALUES_PER_SPARE + 1 or 0
+  local output = core.empty(values.queue, values.size + spares, values.dtype)
+  local run = scan_for(dtypes.for_indices(values.size), is_serial and BRANCHLESS_STORE or BRANCHING_STORE)
+  return run(values, mask, { out = output, shape = values.shape })
 end
 
+--- Returns the number of packs that a work-item holds. Even a narrow value takes a 4-byte register.
 ---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@return integer
 local function packs_of(signature, settings)
-  return math.max(
-    settings.item_bytes // (signature.pack * math.max(dtypes.facts(signature.inputs[1].dtype).size, 4)),
-    1
-  )
+  local value_bytes = math.max(dtypes.facts(signature.inputs[1].dtype).size, 4)
+  return math.max(settings.item_bytes // (signature.pack * value_bytes), 1)
 end
 
 local template_for = memoize(function(count_type)
@@ -76,33 +78,31 @@ end)
 ---@param values lunacl.Array
 ---@param mask lunacl.Array
 ---@param settings lunacl.Settings
----@return lunacl.Array room
+---@return lunacl.Array output which starts with the kept values
 ---@return integer count
-local function by_gathering(values, mask, settings)
+local function compact_in_single_pass(values, mask, settings)
   local queue, size, count_type = values.queue, values.size, dtypes.for_indices(values.size)
-  local room = core.empty(queue, size, values.dtype)
+  local output = core.empty(queue, size, values.dtype)
   local count <close> = core.empty(queue, 1, count_type)
-  local job = reduce_scan.chained_job(size, dtypes.facts(count_type).size, settings, template_for(count_type))
-  reduce_scan.run(
-    { queue = queue, shape = values.shape, inputs = { values, mask }, whole_outputs = { room } },
-    job,
-    count
-  )
-  return room, count:item()
+  local job = reduce_scan.single_pass_job(size, dtypes.facts(count_type).size, settings, template_for(count_type))
+  local request = { queue = queue, shape = values.shape, inputs = { values, mask }, whole_outputs = { output } }
+  reduce_scan.run(request, job, count)
+  return output, count:item()
 end
 
---- The values where a mask of their shape is true, flat.
+--- Returns a flat array of the values where the mask is true.
 ---@param values lunacl.Array
----@param mask lunacl.Array
+---@param mask lunacl.Array of the same shape
 ---@return lunacl.Array
 function compact.kept(values, mask)
   local size = values.size
   if size == 0 then return core.empty(values.queue, 0, values.dtype) end
-  local settings = dtypes.facts(values.dtype).size <= LARGEST_GATHERED and tuning.settings(values.queue, "compact")
-  -- There is room for all, so that one pass does; a small result then moves to memory of its own size.
-  local room <close>, count = (settings and by_gathering or by_scan)(values, mask, settings)
-  local kept = core.view(room, count, room.strides, 0, room.dtype)
+  local settings = dtypes.facts(values.dtype).size <= MAX_GATHERED_BYTES and tuning.settings(values.queue, "compact")
+  -- The output has room for every value, so there is no need to count them first.
+  local output <close>, count = (settings and compact_in_single_pass or compact_by_scan)(values, mask, settings)
+  local kept = core.view(output, count, output.strides, 0, output.dtype)
   if count >= size // 4 then return kept end
+  -- A small result is copied, so that it does not keep the large output alive.
   local _ <close> = kept
   return kept:copy()
 end

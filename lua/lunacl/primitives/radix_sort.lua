@@ -1,40 +1,43 @@
---- Runs the kernels of kernels/sort/: a stable sort of each row, with one payload or none.
+--- Launches the kernels of kernels/sort/, which sort each row stably, with at most one payload.
 
-local accumulate = require "lunacl.array.accumulate"
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local kernel_cache = require "lunacl.launch.kernel_cache"
 local options = require "lunacl.base.options"
-local reduce = require "lunacl.array.reduce"
+local reductions = require "lunacl.primitives.reductions"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
-local pieces = shapes.pieces
+local ceil_div = shapes.pieces
 local radix_sort = {}
 
-local DIGIT_BITS = 8
-local LEAST_BUCKETS = 16
+local DIGIT_BITS = 8 -- This must agree with kernels/sort/warp.cl.
+local SPLIT_FIELDS = 3 -- This must agree with kernels/sort/serial.cl.
+local MIN_BUCKETS = 16
+local CHUNKS_PER_CORE = 4
+local BUCKET_BATCHES_PER_CORE = 32
 local INFINITY_BITS = { float16 = "0x7c00", float32 = "0x7f800000U", float64 = "0x7ff0000000000000UL" }
 
---- Keys and the payload that moves with them.
+--- Keys, and the payload that moves with them.
 ---@class lunacl.Records
 ---@field keys lunacl.Array
 ---@field payload? lunacl.Array
 
----@class lunacl.SortRequest: lunacl.Records the last axis is sorted; the payload broadcasts
+--- The last axis is sorted. The payload is broadcast to the shape of the keys.
+---@class lunacl.SortRequest: lunacl.Records
 ---@field descending? boolean
----@field bits? integer
+---@field bits? integer a promise that only this many low bits of the keys are set
 ---@field drops_keys? boolean whether only the payload is wanted
 
 ---@class lunacl.Sort: lunacl.SortRequest
 ---@field queue lunacl.Queue
 ---@field rows integer
 ---@field length integer
----@field flip integer
----@field count_type string
+---@field flip integer the bits to invert so that keys sort as unsigned; see kernels/sort/keys.cl
+---@field count_type string a dtype that can count all the keys, with two bits left for a status tag
 ---@field settings lunacl.Settings
 
---- Keys that a work-item holds. Narrow ones take a register each all the same.
+--- Returns the number of keys that a work-item holds. Even a narrow key takes a 4-byte register.
 ---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@return integer
@@ -47,14 +50,35 @@ local function items_of(signature, settings)
 end
 
 local GLUE = [[
-#define HAS_PAYLOAD %d
-#define WORD_BITS (8 * $S)
-typedef $K Key;
-typedef $P Payload;
-typedef %s Count;
-INLINE Key key_of(Inputs in) { return as_$K(in.in1); }
-INLINE Payload payload_of(Inputs in) { return %s; }
+#define HAS_PAYLOAD $has_payload
+#define STATUS_BITS $count_bits
+typedef $key Key;
+typedef $payload Payload;
+typedef $count Count;
+INLINE Key key_of(Inputs in) { return as_$key(in.in1); }
+INLINE Payload payload_of(Inputs in) { return $payload_bits; }
 ]]
+
+--- Returns the definitions that the kernels expect.
+---@param signature lunacl.Signature
+---@param settings lunacl.Settings
+---@param count_type string
+---@return string
+local function glue_for(signature, settings, count_type)
+  local key, payload = signature.inputs[1].dtype, signature.inputs[2] and signature.inputs[2].dtype
+  local count, payload_ctype = dtypes.facts(count_type), dtypes.unsigned_ctype(payload or "uint32")
+  local glue = GLUE:gsub("%$([%l_]+)", {
+    has_payload = payload and 1 or 0,
+    count_bits = 8 * count.size,
+    key = dtypes.unsigned_ctype(key),
+    payload = payload_ctype,
+    count = count.ctype,
+    payload_bits = payload and ("as_%s(in.in2)"):format(payload_ctype) or "0",
+  })
+  if INFINITY_BITS[key] then glue = ("%s#define INFINITY_BITS %s\n"):format(glue, INFINITY_BITS[key]) end
+  if settings.variant == "warp" then glue = ("%s#define ITEMS %d\n"):format(glue, items_of(signature, settings)) end
+  return glue
+end
 
 ---@param count_type string
 ---@return lunacl.KernelTemplate
@@ -66,31 +90,23 @@ local function template_for(count_type)
       return settings.variant == "warp" and settings.group * items_of(signature, settings) or 1
     end,
     parts = function(signature, settings)
-      local key, payload = signature.inputs[1].dtype, signature.inputs[2] and signature.inputs[2].dtype
-      local glue = GLUE:format(payload and 1 or 0, dtypes.facts(count_type).ctype, payload and "as_$P(in.in2)" or "0")
-        :gsub("%$(%u)", {
-          S = dtypes.facts(count_type).size,
-          K = dtypes.unsigned_ctype(key),
-          P = dtypes.unsigned_ctype(payload or "uint32"),
-        })
-      if INFINITY_BITS[key] then glue = ("%s#define INFINITY_BITS %s\n"):format(glue, INFINITY_BITS[key]) end
-      if settings.variant == "warp" then glue = ("%s#define ITEMS %d\n"):format(glue, items_of(signature, settings)) end
-      return { file = ("sort/%s.cl"):format(settings.variant), glue = glue }
+      return { file = ("sort/%s.cl"):format(settings.variant), glue = glue_for(signature, settings, count_type) }
     end,
   }
 end
 
 local TEMPLATES = { uint32 = template_for "uint32", uint64 = template_for "uint64" }
 
+--- The metatable of a table of arrays that are all released when it is closed.
 local Scratch = {
-  __close = function(records)
-    for _, array in pairs(records) do
+  __close = function(arrays)
+    for _, array in pairs(arrays) do
       array:release()
     end
   end,
 }
 
---- Room for records. Closing it hands the memory back at once.
+--- Allocates records with the sort's dtypes. Closing them releases their memory at once.
 ---@param sort lunacl.Sort
 ---@param shape integer|integer[]
 ---@return lunacl.Records
@@ -99,15 +115,24 @@ local function allocate(sort, shape)
   return setmetatable({ keys = core.empty(sort.queue, shape, sort.keys.dtype), payload = payload }, Scratch)
 end
 
+--- Returns the argument for a kernel's payload parameter, which needs a buffer even if it is not used.
+---@param records lunacl.Records
+---@return lunacl.Array
+local function payload_argument(records)
+  return records.payload or records.keys
+end
+
+--- Launches the kernel of that name, and returns false if the device refused its work-group size.
 ---@alias lunacl.RunSortKernel fun(name: string, groups: integer, arguments?: table): boolean
 
---- Calls `steps` with a function that runs one of the kernels from `from` to `to`.
+--- Builds the kernels that read `from` and write `to`, and calls `steps` to launch them. If `steps`
+--- returns false, it is called again with smaller work-groups.
 ---@param sort lunacl.Sort
 ---@param from lunacl.Records
 ---@param to lunacl.Records
----@param chunk_for fun(compiled: lunacl.CompiledKernels): integer
+---@param chunk_size_for fun(compiled: lunacl.CompiledKernels): integer
 ---@param steps fun(run: lunacl.RunSortKernel, chunks: integer, compiled: lunacl.CompiledKernels): boolean
-local function launch(sort, from, to, chunk_for, steps)
+local function launch(sort, from, to, chunk_size_for, steps)
   local plan <close>, signature = core.plan {
     queue = sort.queue,
     shape = sort.keys.shape,
@@ -115,15 +140,15 @@ local function launch(sort, from, to, chunk_for, steps)
     inputs = { from.keys, from.payload },
   }
   kernel_cache.launch(sort.queue, TEMPLATES[sort.count_type], signature, sort.settings, function(compiled)
-    local chunk = chunk_for(compiled)
-    local chunks = pieces(sort.length, chunk)
+    local chunk_size = chunk_size_for(compiled)
+    local chunks = ceil_div(sort.length, chunk_size)
     local common = {
       length = sort.length,
-      chunk = chunk,
+      chunk_size = chunk_size,
       chunks = chunks,
       flip = sort.flip,
       keys = to.keys,
-      payloads = to.payload or to.keys,
+      payloads = payload_argument(to),
     }
     return steps(function(name, groups, arguments)
       return core.run(plan, { kernel = compiled[name], groups = groups, arguments = options.merge(common, arguments) })
@@ -131,103 +156,21 @@ local function launch(sort, from, to, chunk_for, steps)
   end)
 end
 
---- Turns counts into the places where their keys start.
+--- Replaces counts with the positions where their keys start, by an exclusive scan.
 ---@param counts lunacl.Array
----@return true
-local function to_starts(counts)
-  accumulate.cumsum(counts, { exclusive = true, dtype = counts.dtype, out = counts })
-  return true
+---@param axis? integer
+local function counts_to_starts(counts, axis)
+  reductions.scan("sum", counts.dtype)(counts, { axis = axis, exclusive = true, dtype = counts.dtype, out = counts })
 end
 
----@param sort lunacl.Sort
----@param sorted lunacl.Records
-local function sort_on_cpu(sort, sorted)
-  local settings, rows, length = sort.settings, sort.rows, sort.length
-  local tasks = settings.units * 4
-  local chunk = math.max(pieces(rows * length, tasks), settings.split_from // 2)
-  launch(sort, sort, sorted, function()
-    return chunk
-  end, function(run, chunks)
-    if length < settings.split_from then
-      local batch = pieces(chunk, length)
-      local spare <close> = allocate(sort, pieces(rows, batch) * length)
-      return run(
-        "sort_rows",
-        pieces(rows, batch),
-        { spare_keys = spare.keys, spare_payloads = spare.payload or spare.keys, batch = batch }
-      )
-    end
-    local buckets = settings.most_buckets
-    while buckets > LEAST_BUCKETS and buckets * settings.bucket_keys > length do
-      buckets = buckets // 2
-    end
-    local all = rows * buckets
-    local batch = math.max(all // (tasks * 8), 1)
-    local splits <close> = core.empty(sort.queue, rows * (buckets + 3), sort.keys.dtype)
-    local counts <close> = core.empty(sort.queue, all * chunks, sort.count_type)
-    local spare <close> = allocate(sort, rows * length)
-    return run("survey", rows, { buckets = buckets, splits = splits })
-      and run("count", rows * chunks, { buckets = buckets, splits = splits, counts = counts })
-      and to_starts(counts)
-      and run("scatter", rows * chunks, { buckets = buckets, splits = splits, starts = counts })
-      and run(
-        "sort_buckets",
-        pieces(all, batch),
-        {
-          spare_keys = spare.keys,
-          spare_payloads = spare.payload or spare.keys,
-          starts = counts,
-          buckets = all,
-          batch = batch,
-        }
-      )
-  end)
-end
-
----@param compiled lunacl.CompiledKernels
----@return integer
-local function one_tile(compiled)
-  return compiled.tile
-end
-
---- Where each digit's keys start in their row, for every pass, and cleared words for the tiles.
----@param sort lunacl.Sort
----@param sorted lunacl.Records
----@return lunacl.Array starts
----@return lunacl.Array words
----@return integer tile
-local function count_digits(sort, sorted)
-  local settings, rows, length = sort.settings, sort.rows, sort.length
-  local passes = dtypes.facts(sort.keys.dtype).size
-  local function chunk_for(compiled)
-    return pieces(pieces(rows * length, settings.units * settings.groups_per_unit), compiled.tile) * compiled.tile
-  end
-  local starts, words, tile
-  -- Counting reads no payload; a lazy one that took part here would be stored for the first pass.
-  launch(sort, { keys = sort.keys, payload = sorted.payload }, sorted, chunk_for, function(run, chunks, compiled)
-    tile = compiled.tile
-    words = core.empty(sort.queue, length > tile and rows * pieces(length, tile) << DIGIT_BITS or 1, sort.count_type)
-    starts = words
-    if length <= tile then return true end
-    local counts <close> = core.empty(sort.queue, { rows, chunks, passes, 1 << DIGIT_BITS }, sort.count_type)
-    if not run("count", rows * chunks, { counts = counts, words = words, word_count = words.size }) then
-      return false
-    end
-    starts = reduce.sum(counts, { axis = 2, dtype = sort.count_type })
-    accumulate.cumsum(starts, { axis = 3, exclusive = true, dtype = sort.count_type, out = starts })
-    return true
-  end)
-  return starts, words, tile
-end
-
---- Calls `step` for each pass until one gives false. Each reads what the one before wrote, and the
---- last writes `sorted`.
+--- Calls `step` for each pass, and returns false as soon as one does. The passes alternate between
+--- `sorted` and spare memory, so that each reads what the last one wrote, and the final one writes `sorted`.
 ---@param sort lunacl.Sort
 ---@param sorted lunacl.Records
 ---@param passes integer
 ---@param step fun(pass: integer, from: lunacl.Records, to: lunacl.Records): boolean
 ---@return boolean
-local function alternate(sort, sorted, passes, step)
+local function each_pass(sort, sorted, passes, step)
   local spare <close> = passes > 1 and allocate(sort, sort.keys.shape) or nil
   local from = { keys = sort.keys, payload = sort.payload }
   for pass = 1, passes do
@@ -238,34 +181,132 @@ local function alternate(sort, sorted, passes, step)
   return true
 end
 
---- Gives false if a pass got a smaller tile than the words were made for. It then makes the
---- tiles of all passes that small, for another try.
+-- The sort on a CPU: kernels/sort/serial.cl.
+
+--- Sorts whole rows in cache, about one chunk of keys for each work-item.
+---@param sort lunacl.Sort
+---@param run lunacl.RunSortKernel
+---@param chunk_size integer
+---@return boolean
+local function sort_short_rows(sort, run, chunk_size)
+  local batch = ceil_div(chunk_size, sort.length)
+  local groups = ceil_div(sort.rows, batch)
+  local spare <close> = allocate(sort, groups * sort.length)
+  return run("sort_rows", groups, { spare_keys = spare.keys, spare_payloads = payload_argument(spare), batch = batch })
+end
+
+--- Splits each row into buckets, and then sorts each bucket in cache.
+---@param sort lunacl.Sort
+---@param run lunacl.RunSortKernel
+---@param chunks integer
+---@return boolean
+local function sort_long_rows(sort, run, chunks)
+  local settings, rows = sort.settings, sort.rows
+  local buckets = settings.max_buckets
+  while buckets > MIN_BUCKETS and buckets * settings.bucket_keys > sort.length do
+    buckets = buckets // 2
+  end
+  local all_buckets = rows * buckets
+  local splits <close> = core.empty(sort.queue, rows * (buckets + SPLIT_FIELDS), sort.keys.dtype)
+  local counts <close> = core.empty(sort.queue, all_buckets * chunks, sort.count_type)
+  local spare <close> = allocate(sort, rows * sort.length)
+
+  if not run("choose_split", rows, { buckets = buckets, splits = splits }) then return false end
+  if not run("histogram", rows * chunks, { buckets = buckets, splits = splits, counts = counts }) then return false end
+  counts_to_starts(counts)
+  if not run("scatter", rows * chunks, { buckets = buckets, splits = splits, starts = counts }) then return false end
+  local batch = math.max(all_buckets // (settings.compute_units * BUCKET_BATCHES_PER_CORE), 1)
+  return run("sort_buckets", ceil_div(all_buckets, batch), {
+    spare_keys = spare.keys,
+    spare_payloads = payload_argument(spare),
+    starts = counts,
+    buckets = all_buckets,
+    batch = batch,
+  })
+end
+
+---@param sort lunacl.Sort
+---@param sorted lunacl.Records
+local function sort_on_cpu(sort, sorted)
+  local settings = sort.settings
+  local even_size = ceil_div(sort.rows * sort.length, settings.compute_units * CHUNKS_PER_CORE)
+  local chunk_size = math.max(even_size, settings.min_split_length // 2)
+  launch(sort, sort, sorted, function()
+    return chunk_size
+  end, function(run, chunks)
+    if sort.length < settings.min_split_length then return sort_short_rows(sort, run, chunk_size) end
+    return sort_long_rows(sort, run, chunks)
+  end)
+end
+
+-- The sort on a GPU: kernels/sort/warp.cl.
+
+---@param compiled lunacl.CompiledKernels
+---@return integer
+local function one_tile(compiled)
+  return compiled.tile
+end
+
+--- Counts the digits of every pass.
+---@param sort lunacl.Sort
+---@param sorted lunacl.Records
+---@return lunacl.Array starts where each digit's keys start in their row, for each pass
+---@return lunacl.Array statuses the cleared status words of the look-back
+---@return integer tile the size of the tiles that those words are for
+local function count_digits(sort, sorted)
+  local settings, rows, length, count_type = sort.settings, sort.rows, sort.length, sort.count_type
+  local passes = dtypes.facts(sort.keys.dtype).size
+  local even_size = ceil_div(rows * length, settings.compute_units * settings.groups_per_unit)
+  local function whole_tiles(compiled)
+    return ceil_div(even_size, compiled.tile) * compiled.tile
+  end
+  -- Counting reads no payload, so the output's stands in for it. If the real one were lazy, using
+  -- it both here and in the first pass would materialise it.
+  local from = { keys = sort.keys, payload = sorted.payload }
+  local starts, statuses, tile
+  launch(sort, from, sorted, whole_tiles, function(run, chunks, compiled)
+    tile = compiled.tile
+    statuses = core.empty(sort.queue, length > tile and rows * ceil_div(length, tile) << DIGIT_BITS or 1, count_type)
+    -- A row of one tile uses neither array, but the parameters need a buffer.
+    starts = statuses
+    if length <= tile then return true end
+    local counts <close> = core.empty(sort.queue, { rows, chunks, passes, 1 << DIGIT_BITS }, count_type)
+    local arguments = { counts = counts, statuses = statuses, status_count = statuses.size }
+    if not run("histogram", rows * chunks, arguments) then return false end
+    starts = reductions.reduction("sum", "sum", count_type)(counts, { axis = 2, dtype = count_type })
+    counts_to_starts(starts, 3)
+    return true
+  end)
+  return starts, statuses, tile
+end
+
+--- Runs the passes, which must all use the tile size that the status words were made for. If a pass
+--- is compiled with another size, this lowers the work-group size for all of them and returns false,
+--- and the sort must start again.
 ---@param sort lunacl.Sort
 ---@param sorted lunacl.Records
 ---@return boolean
 local function try_passes(sort, sorted)
-  local passes = pieces(sort.bits or (8 * dtypes.facts(sort.keys.dtype).size), DIGIT_BITS)
-  local starts, words, tile = count_digits(sort, sorted)
-  local _ <close> = setmetatable({ starts, words }, Scratch)
-  return alternate(sort, sorted, passes, function(pass, from, to)
-    local fits = true
+  local passes = ceil_div(sort.bits or (8 * dtypes.facts(sort.keys.dtype).size), DIGIT_BITS)
+  local starts, statuses, tile = count_digits(sort, sorted)
+  local _ <close> = setmetatable({ starts = starts, statuses = statuses }, Scratch)
+  return each_pass(sort, sorted, passes, function(pass, from, to)
+    local has_same_tile = true
     launch(sort, from, to, one_tile, function(run, chunks, compiled)
-      fits = compiled.tile == tile
-      if not fits then
-        sort.settings = tuning.limit_group(
-          sort.queue,
-          "sort",
-          compiled.settings.group * math.min(tile, compiled.tile) // compiled.tile
-        )
+      has_same_tile = compiled.tile == tile
+      if not has_same_tile then
+        local group = compiled.settings.group * math.min(tile, compiled.tile) // compiled.tile
+        sort.settings = tuning.limit_group(sort.queue, "sort", group)
+        return true
       end
-      return not fits
-        or run(
-          "scatter",
-          sort.rows * chunks,
-          { starts = starts, words = words, pass = pass - 1, keeps_keys = sort.drops_keys and pass == passes and 0 or 1 }
-        )
+      return run("scatter", sort.rows * chunks, {
+        starts = starts,
+        statuses = statuses,
+        pass = pass - 1,
+        keeps_keys = sort.drops_keys and pass == passes and 0 or 1,
+      })
     end)
-    return fits
+    return has_same_tile
   end)
 end
 
@@ -274,12 +315,15 @@ end
 local function sort_on_gpu(sort, sorted)
   if sort.length <= sort.settings.short_row then
     return launch(sort, sort, sorted, one_tile, function(run, _, compiled)
-      return run("sort_rows", pieces(sort.keys.size, compiled.settings.group))
+      return run("sort_rows", ceil_div(sort.keys.size, compiled.settings.group))
     end)
   end
   repeat
-  until try_passes(sort, sorted)
+    local is_sorted = try_passes(sort, sorted)
+  until is_sorted
 end
+
+-- The sort on a device that cuts long loops short: kernels/sort/merge.cl.
 
 ---@param sort lunacl.Sort
 ---@param sorted lunacl.Records
@@ -288,9 +332,9 @@ local function sort_by_merging(sort, sorted)
   while 1 << passes < sort.length do
     passes = passes + 1
   end
-  alternate(sort, sorted, passes, function(pass, from, to)
+  each_pass(sort, sorted, passes, function(pass, from, to)
     launch(sort, from, to, function()
-      return sort.settings.chunk
+      return sort.settings.chunk_size
     end, function(run, chunks)
       return run("merge", sort.rows * chunks, { width = 1 << pass - 1 })
     end)
@@ -300,7 +344,7 @@ end
 
 local VARIANTS = { serial = sort_on_cpu, warp = sort_on_gpu, merge = sort_by_merging }
 
---- Gives new contiguous arrays, sorted along the last axis.
+--- Returns new contiguous arrays, sorted along the last axis.
 ---@param request lunacl.SortRequest
 ---@return lunacl.Array keys
 ---@return lunacl.Array? payload
@@ -314,7 +358,7 @@ function radix_sort.sort(request)
     sort.flip = (facts.category == "signed" and 1 << 8 * facts.size - 1 or 0) ~ (sort.descending and -1 or 0)
     sort.count_type = keys.size < 1 << 30 and "uint32" or "uint64"
     sort.settings = tuning.settings(sort.queue, "sort")
-    -- The kernels read the input more than once.
+    -- The kernels read the keys more than once, so a lazy expression is evaluated first.
     keys:eval()
     VARIANTS[sort.settings.variant](sort, sorted)
   end

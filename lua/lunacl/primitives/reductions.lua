@@ -1,57 +1,61 @@
---- The fragments of the built-in reductions and scans, and the generators made from them.
+--- Defines the built-in reductions and scans: sum, product, minimum and maximum. The functions made
+--- here do not cast or check their input; array/reduce.lua and array/accumulate.lua do that.
 
 local dtypes = require "lunacl.base.dtypes"
+local memoize = require "lunacl.base.memoize"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
+local reduction = require("lunacl.generators.reduction").with_options
+local scan = require("lunacl.generators.scan").with_options
 
 local reductions = {}
 
---- Each fold's elementwise operation, and its neutral element given the type's limits.
----@type table<string, {operation: string, neutral: fun(least: string, greatest: string): string}>
-local FOLDS = {
-  sum = {
-    operation = "add",
-    neutral = function()
-      return "0"
-    end,
-  },
-  prod = {
-    operation = "mul",
-    neutral = function()
-      return "1"
-    end,
-  },
-  min = {
-    operation = "minimum",
-    neutral = function(_, greatest)
-      return greatest
-    end,
-  },
-  max = {
-    operation = "maximum",
-    neutral = function(least)
-      return least
-    end,
-  },
+reductions.REDUCE_OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays" }
+local SCAN_OPTIONS = { axis = "integer", exclusive = "boolean", dtype = "dtype", out = "arrays" }
+
+---@class lunacl.ReduceOperator
+---@field elementwise string the elementwise operation that combines two real values
+---@field complex? string OpenCL C that combines the complex values `a` and `b`, if they can be
+---@field neutral? string the neutral element, unless it is a limit of the dtype
+
+---@type table<string, lunacl.ReduceOperator>
+local OPERATORS = {
+  sum = { elementwise = "add", complex = "a + b", neutral = "0" },
+  prod = { elementwise = "mul", complex = "{a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}", neutral = "1" },
+  min = { elementwise = "minimum" },
+  max = { elementwise = "maximum" },
 }
 
---- The fields of a generator that folds one array of `dtype`.
----@param name string
----@param fold string
+--- Returns the definition of a reduction or a scan of one array, for a generator to build.
+---@param name string the name in errors and profiles
+---@param op string "sum", "prod", "min" or "max"
 ---@param dtype string
 ---@return table
-function reductions.fields(name, fold, dtype)
-  local facts = dtypes.facts(dtype)
+function reductions.fields(name, op, dtype)
+  local facts, operator = dtypes.facts(dtype), OPERATORS[op]
   local fields = { name = name, inputs = facts.computed .. " x", type = dtype }
   if facts.is_complex then
-    if fold == "min" or fold == "max" then options.fail("%s: dtype must be a real type, got %s", name, dtype) end
-    fields.combine = fold == "sum" and "a + b" or "{a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}"
-    fields.neutral = ("{%s, 0}"):format(FOLDS[fold].neutral("", ""))
+    if not operator.complex then options.fail("%s: dtype must be a real type, got %s", name, dtype) end
+    fields.combine = operator.complex
+    fields.neutral = ("{%s, 0}"):format(operator.neutral)
   else
-    fields.combine = operations.apply(FOLDS[fold].operation, facts.computed, { "a", "b" })
-    fields.neutral = FOLDS[fold].neutral(dtypes.limits(dtype))
+    fields.combine = operations.apply(operator.elementwise, facts.computed, { "a", "b" })
+    local least, greatest = dtypes.limits(dtype)
+    fields.neutral = operator.neutral or (op == "min" and greatest or least)
   end
   return fields
 end
+
+--- Returns the function that reduces an array of `dtype`.
+---@type fun(name: string, op: string, dtype: string): fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
+reductions.reduction = memoize(function(name, op, dtype)
+  return reduction(reductions.fields(name, op, dtype), reductions.REDUCE_OPTIONS)
+end)
+
+--- Returns the function that scans an array of `dtype`.
+---@type fun(op: string, dtype: string): fun(a: lunacl.Array, given?: lunacl.ScanOptions): lunacl.Array
+reductions.scan = memoize(function(op, dtype)
+  return scan(options.merge(reductions.fields("cum" .. op, op, dtype), { commutative = true }), SCAN_OPTIONS)
+end)
 
 return reductions

@@ -1,0 +1,79 @@
+--- Launches the kernels of kernels/histogram/. Each work-group fills a histogram of its own, so that
+--- work-groups never contend for a bin, and the histograms are then summed.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.base.dtypes"
+local kernel_cache = require "lunacl.launch.kernel_cache"
+local reductions = require "lunacl.primitives.reductions"
+local shapes = require "lunacl.base.shapes"
+local tuning = require "lunacl.launch.tuning"
+
+local ceil_div = shapes.pieces
+local histogram = {}
+
+local CHUNK_STEP = 4096 -- A chunk's size is a multiple of this, and so of any pack.
+local MAX_CHUNK_SIZE = 1 << 30 -- A work-group's counts must fit in 32 bits.
+
+local GLUE = [[
+typedef %s Total;
+INLINE Total weight_of(Inputs in) { return %s; }]]
+
+---@type lunacl.KernelTemplate
+local TEMPLATE = {
+  key = "histogram",
+  name = "bincount",
+  parts = function(signature, settings)
+    local weight = signature.inputs[2]
+    local total = weight and dtypes.facts(weight.dtype).ctype or "uint"
+    return {
+      file = ("histogram/%s.cl"):format(settings.variant),
+      glue = GLUE:format(total, weight and "in.in2" or "1"),
+    }
+  end,
+}
+
+--- Returns whether the device's kernel can make this histogram.
+---@param indices lunacl.Array
+---@param bins integer
+---@param weight_dtype? string the dtype of the weights, if there are any
+---@return boolean
+function histogram.supports(indices, bins, weight_dtype)
+  local settings = tuning.settings(indices.queue, "histogram")
+  if indices.size == 0 or bins == 0 or bins > settings.max_bins then return false end
+  if not weight_dtype then return true end
+  -- Only the CPU's kernel takes weights. It adds them one by one, which is too inaccurate in float32.
+  return settings.variant == "serial" and (dtypes.facts(weight_dtype).is_integer or weight_dtype == "float64")
+end
+
+--- Returns the number of elements for each work-group. That is at least about the number of bins,
+--- since each work-group must also clear and store its whole histogram.
+---@param size integer
+---@param bins integer
+---@param settings lunacl.Settings
+---@return integer
+local function chunk_size_for(size, bins, settings)
+  local groups = math.min(settings.compute_units * settings.groups_per_unit, size // math.max(bins, CHUNK_STEP))
+  local wanted = math.min(ceil_div(size, math.max(groups, 1)), settings.max_chunk_size or MAX_CHUNK_SIZE)
+  return ceil_div(wanted, CHUNK_STEP) * CHUNK_STEP
+end
+
+--- Returns the count in each bin as int64, or the sum of its weights. Ask `histogram.supports` first.
+---@param indices lunacl.Array each element's bin, as int64 from 0; those out of range are left out
+---@param bins integer
+---@param weights? lunacl.Array
+---@return lunacl.Array
+function histogram.totals(indices, bins, weights)
+  local queue, settings = indices.queue, tuning.settings(indices.queue, "histogram")
+  local chunk_size = chunk_size_for(indices.size, bins, settings)
+  local groups = ceil_div(indices.size, chunk_size)
+  local totals <close> = core.empty(queue, { groups, bins }, weights and weights.dtype or "uint32")
+  local plan <close>, signature = core.plan { queue = queue, shape = indices.shape, inputs = { indices, weights } }
+  local arguments = { totals = totals, bins = bins, chunk_size = chunk_size }
+  kernel_cache.launch(queue, TEMPLATE, signature, settings, function(compiled)
+    return core.run(plan, { kernel = compiled.histogram, groups = groups, arguments = arguments })
+  end)
+  local addends = weights and totals or core.cast(totals, "int64")
+  return reductions.reduction("sum", "sum", addends.dtype)(addends, { axis = 1, dtype = addends.dtype })
+end
+
+return histogram
