@@ -125,7 +125,8 @@ local function partition_columns(rows, length, compiled)
   local strips = ceil_div(rows, settings.strip or compiled.signature.pack)
   local work_items = settings.compute_units * (settings.strip and 1 or settings.warps_per_unit * WARP)
   local chunk_size = math.max(math.min(settings.chunk_size, length * strips // work_items), MIN_COLUMN_CHUNK)
-  return { chunk_size = chunk_size, batch = 1, groups = ceil_div(strips * ceil_div(length, chunk_size), settings.group) }
+  local tasks = strips * ceil_div(length, chunk_size)
+  return { chunk_size = chunk_size, batch = 1, groups = ceil_div(tasks, settings.group) }
 end
 
 --- A work-item takes one chunk, or as many short rows as would fill one.
