@@ -153,7 +153,7 @@ function scan.of_definition(definition, rules)
     -- The single-pass kernel may read an input twice, so no output may overwrite one. It also groups
     -- its operands in no fixed way, which only integers do not notice.
     local facts, may_overwrite = dtypes.facts(item), call.given_out ~= nil and #call.outputs > 0
-    if (facts.is_integer or facts.name == "bool") and not may_overwrite then reduce_scan.try_chaining(call, job) end
+    if (facts.is_integer or facts.name == "bool") and not may_overwrite then reduce_scan.try_single_pass(call, job) end
     return job
   end
 
