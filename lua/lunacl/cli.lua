@@ -5,6 +5,7 @@ local cl = require "lunacl"
 local core = require "lunacl.core"
 local files = require "lunacl.base.files"
 local options = require "lunacl.base.options"
+local system = require "lunacl.base.system"
 
 local cli = {}
 
@@ -91,13 +92,14 @@ local function info()
 end
 
 local function show_drivers()
-  local folder = core.getenv "OCL_ICD_VENDORS" or "/etc/OpenCL/vendors"
+  local folder = system.icd_folder()
   local count = 0
   for _, name in ipairs(core.list_folder(folder)) do
-    local library = name:find "%.icd$" and files.read(folder .. "/" .. name, 4096)
+    local path = system.join(folder, name)
+    local library = name:find "%.icd$" and files.read(path, 4096)
     if library then
       count = count + 1
-      say("      %s/%s names %s", folder, name, library:match "[^\n]*")
+      say("      %s names %s", path, library:match "[^\n]*")
     end
   end
   say(
@@ -109,8 +111,8 @@ end
 
 local function show_gpus()
   local seen = {}
-  for _, card in ipairs(core.list_folder "/sys/class/drm") do
-    local advice = GPUS[(files.read("/sys/class/drm/" .. card .. "/device/vendor", 1 << 16) or ""):match "%S*"]
+  for _, path in ipairs(system.gpu_vendor_files()) do
+    local advice = GPUS[(files.read(path, 1 << 16) or ""):match "%S*"]
     if advice and not seen[advice] then
       seen[advice] = true
       say("note  this machine has %s", advice)

@@ -38,11 +38,4 @@ function files.write(path, bytes, mode)
   return file:commit()
 end
 
---- A path's folder, with its slash; empty for a bare name.
----@param path string
----@return string
-function files.folder_of(path)
-  return path:match "^.*/" or ""
-end
-
 return files

@@ -3,6 +3,7 @@
 local core = require "lunacl.core"
 local envelope = require "lunacl.program.envelope"
 local files = require "lunacl.base.files"
+local system = require "lunacl.base.system"
 
 local cache = {}
 
@@ -14,16 +15,15 @@ local LEFT_OVER = "^%.lunacl%-%d+%-%d+$" -- by a process that died while writing
 function cache.folder()
   local chosen = core.getenv "LUNACL_CACHE"
   if chosen then return chosen ~= "off" and chosen or nil end
-  local home, base = core.getenv "HOME", core.getenv "XDG_CACHE_HOME"
-  base = base and base:find "^/" and base or home and home .. "/.cache"
-  return base and base .. "/lunacl"
+  local parent = system.user_cache_folder()
+  return parent and system.join(parent, "lunacl")
 end
 
 ---@param folder string
 ---@param key string
 ---@return string
 local function path_of(folder, key)
-  return ("%s/%016x.bin"):format(folder, core.checksum(key))
+  return system.join(folder, ("%016x.bin"):format(core.checksum(key)))
 end
 
 --- The files that are ours, least recently used first.
@@ -31,10 +31,12 @@ end
 ---@return integer bytes
 function cache.entries()
   local folder, entries, bytes = cache.folder(), {}, 0
-  for _, name in ipairs(folder and core.list_folder(folder) or {}) do
-    local info = (name:find(ENTRY) or name:find(LEFT_OVER)) and core.file_info(folder .. "/" .. name)
+  if not folder then return entries, bytes end
+  for _, name in ipairs(core.list_folder(folder)) do
+    local path = system.join(folder, name)
+    local info = (name:find(ENTRY) or name:find(LEFT_OVER)) and core.file_info(path)
     if info then
-      info.path, bytes = folder .. "/" .. name, bytes + info.size
+      info.path, bytes = path, bytes + info.size
       entries[#entries + 1] = info
     end
   end
@@ -61,9 +63,9 @@ end
 --- Whether there is a folder to store in, once it is made.
 ---@return boolean
 function cache.prepare()
-  local folder, is_made = cache.folder() or "", false
-  for stop in (folder .. "/"):gmatch "[^/]()/" do
-    is_made = core.make_folder(folder:sub(1, stop - 1)) or false
+  local is_made = false
+  for _, folder in ipairs(system.folders_down_to(cache.folder() or "")) do
+    is_made = core.make_folder(folder) or false
   end
   return is_made
 end

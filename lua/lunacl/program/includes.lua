@@ -4,6 +4,7 @@
 local core = require "lunacl.core"
 local directives = require "lunacl.program.directives"
 local files = require "lunacl.base.files"
+local system = require "lunacl.base.system"
 local text = require "lunacl.program.text"
 
 local includes = {}
@@ -60,18 +61,19 @@ end
 ---@param name string
 ---@return lunacl.SourceFile?
 local function in_headers(self, name)
-  if not self.headers[name] and not name:find "^/" then name = simplified(name) end
+  if not self.headers[name] and not system.is_absolute(name) then name = simplified(name) end
   local code = self.headers[name]
-  return code and { text = code, name = name, folder = files.folder_of(name), identity = "=" .. name, is_header = true }
+  return code
+    and { text = code, name = name, folder = system.folder_of(name), identity = "=" .. name, is_header = true }
 end
 
 ---@param folder string empty for the current folder
 ---@param name string
 ---@return lunacl.SourceFile? whose text is still to be read
 local function in_folder(folder, name)
-  local path = (name:find "^/" and "" or folder:gsub("[^/]$", "%0/")) .. name
+  local path = (system.is_absolute(name) and "" or system.with_separator(folder)) .. name
   local info = not path:find("\0", 1, true) and core.file_info(path)
-  return info and { text = "", name = path, folder = files.folder_of(path), identity = info.identity } or nil
+  return info and { text = "", name = path, folder = system.folder_of(path), identity = info.identity } or nil
 end
 
 --- Looks for a file in the order that the manual gives.
@@ -83,7 +85,7 @@ local function search(self, directive, includer)
   local name = directive.name --[[@as string]]
   local header, here, beside = in_headers(self, name), in_folder("", name), nil
   if directive.is_quoted and includer.is_header then
-    header = not name:find "^/" and in_headers(self, includer.folder .. name) or header
+    header = not system.is_absolute(name) and in_headers(self, includer.folder .. name) or header
   elseif directive.is_quoted and includer.folder then
     beside = in_folder(includer.folder, name)
   end

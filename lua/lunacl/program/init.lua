@@ -8,6 +8,7 @@ local files = require "lunacl.base.files"
 local flags = require "lunacl.program.flags"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
+local system = require "lunacl.base.system"
 
 local check, fail = options.check, options.fail
 local program = {}
@@ -70,7 +71,7 @@ function program.load_program(path, given)
   if not source then return nil, problem end
   if source:find("\0", 1, true) then return nil, path .. ": not a text file" end
   opts.name = opts.name or path
-  return from_source("load_program", source, opts, build.program, files.folder_of(path))
+  return from_source("load_program", source, opts, build.program, system.folder_of(path))
 end
 
 --- Compiles source for `cl.link`.

@@ -5,11 +5,9 @@ local core = require "lunacl.core"
 local files = require "lunacl.base.files"
 local includes = require "lunacl.program.includes"
 local options = require "lunacl.base.options"
+local system = require "lunacl.base.system"
 
 local input = {}
-
---- Drivers disagree on how to quote a path in an option, and some crash on a space.
-local PLAIN_PATH = "^/[A-Za-z0-9_./+-]*$"
 
 --- Each of the two ends in a slash, unless it is empty.
 ---@class lunacl.SearchFolder
@@ -34,7 +32,9 @@ end
 ---@param is_done any
 ---@param problem? string
 local function check_written(is_done, problem)
-  if not is_done then options.fail("cannot prepare the included files (see TMPDIR): %s", problem) end
+  if not is_done then
+    options.fail("cannot prepare the included files (see %s): %s", system.TEMPORARY_VARIABLE, problem)
+  end
 end
 
 --- A path in the temporary folder, which is made at first need.
@@ -43,22 +43,22 @@ end
 ---@return string
 local function temporary_path(self, name)
   if not self.temporary then
-    local chosen = core.real_path(core.getenv "TMPDIR" or "/tmp")
-    local folder, problem = chosen and chosen:find(PLAIN_PATH) and core.temporary_folder(chosen), nil
+    local chosen = core.real_path(system.temporary_folder())
+    local folder, problem = chosen and system.is_plain_path(chosen) and core.temporary_folder(chosen), nil
     if not folder then
-      folder, problem = core.temporary_folder "/tmp"
+      folder, problem = core.temporary_folder(system.DEFAULT_TEMPORARY_FOLDER)
     end
     check_written(folder, problem)
     self.temporary = folder
   end
-  return self.temporary.path .. "/" .. name
+  return system.join(self.temporary.path, name)
 end
 
 ---@param self lunacl.Input
 ---@param path string
 ---@param name string
 local function add_folder(self, path, name)
-  table.insert(self.folders, { path = path:gsub("[^/]$", "%0/"), name = (name:gsub("[^/]$", "%0/")) })
+  table.insert(self.folders, { path = system.with_separator(path), name = system.with_separator(name) })
 end
 
 ---@param self lunacl.Input
@@ -68,9 +68,9 @@ local function write_headers(self, headers)
   for name, code in pairs(headers) do
     if includes.is_file_name(name, headers) then
       for after in ("/" .. name):gmatch "()/" do
-        check_written(core.make_folder(root .. "/" .. name:sub(1, after - 1)))
+        check_written(core.make_folder(system.join(root, name:sub(1, after - 1))))
       end
-      check_written(files.write(root .. "/" .. name, code))
+      check_written(files.write(system.join(root, name), code))
     end
   end
   add_folder(self, root, "")
@@ -83,8 +83,8 @@ end
 local function set_search_path(self, headers, folders)
   if next(headers) then write_headers(self, headers) end
   for number, name in ipairs(folders) do
-    local path = core.real_path(name .. "/.")
-    if path and not path:find(PLAIN_PATH) then
+    local path = core.real_path(system.join(name, "."))
+    if path and not system.is_plain_path(path) then
       local link = temporary_path(self, tostring(number))
       check_written(core.make_link(path, link))
       path = link
@@ -94,7 +94,7 @@ local function set_search_path(self, headers, folders)
   add_folder(self, ".", "")
   local words = {}
   for place, folder in ipairs(self.folders) do
-    words[place] = " -I" .. folder.path:gsub("(.)/$", "%1")
+    words[place] = " -I" .. system.without_separator(folder.path)
   end
   self.options = table.concat(words)
 end

@@ -7,7 +7,7 @@ local text = {}
 ---@field text string
 ---@field name? string
 ---@field line? integer the number of its first line, if that is not 1
----@field folder? string that of the file it was read from, as `files.folder_of` gives it
+---@field folder? string that of the file it was read from, as `system.folder_of` gives it
 
 ---@class lunacl.Source
 ---@field text string

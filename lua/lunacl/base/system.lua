@@ -1,0 +1,95 @@
+--- Holds what the Lua modules know of the operating system: how paths are spelled, and where things are kept.
+
+local core = require "lunacl.core"
+
+local system = {}
+
+--- The environment variable that names the folder for temporary files.
+system.TEMPORARY_VARIABLE = "TMPDIR"
+system.DEFAULT_TEMPORARY_FOLDER = "/tmp"
+
+local GRAPHICS_CARDS = "/sys/class/drm"
+
+---@param folder string
+---@param name string
+---@return string
+function system.join(folder, name)
+  return folder .. "/" .. name
+end
+
+---@param path string
+---@return boolean
+function system.is_absolute(path)
+  return path:find "^/" ~= nil
+end
+
+--- Whether a path is absolute and has no character that would need quotes in a build option.
+---@param path string
+---@return boolean
+function system.is_plain_path(path)
+  return path:find "^/[A-Za-z0-9_./+-]*$" ~= nil
+end
+
+--- Returns the folder of a path with its final separator, or "" for a bare name.
+---@param path string
+---@return string
+function system.folder_of(path)
+  return path:match "^.*/" or ""
+end
+
+--- Ends a folder with a separator, so that a name can follow. "" is the current folder, and stays empty.
+---@param folder string
+---@return string
+function system.with_separator(folder)
+  return (folder:gsub("[^/]$", "%0/"))
+end
+
+--- Removes a folder's final separator, unless the folder is the root.
+---@param folder string
+---@return string
+function system.without_separator(folder)
+  return (folder:gsub("(.)/$", "%1"))
+end
+
+--- Lists the folders that lead to a folder, and then the folder itself: "/a/b" gives "/a" and "/a/b".
+---@param folder string
+---@return string[]
+function system.folders_down_to(folder)
+  local folders = {}
+  for separator in (folder .. "/"):gmatch "[^/]()/" do
+    folders[#folders + 1] = folder:sub(1, separator - 1)
+  end
+  return folders
+end
+
+--- Returns the folder for the user's caches, or nil if the environment names none.
+---@return string?
+function system.user_cache_folder()
+  local folder = core.getenv "XDG_CACHE_HOME"
+  if folder and system.is_absolute(folder) then return folder end
+  local home = core.getenv "HOME"
+  return home and system.join(home, ".cache")
+end
+
+---@return string
+function system.temporary_folder()
+  return core.getenv(system.TEMPORARY_VARIABLE) or system.DEFAULT_TEMPORARY_FOLDER
+end
+
+--- Returns the folder in which drivers register with the ICD loader, each by an .icd file.
+---@return string
+function system.icd_folder()
+  return core.getenv "OCL_ICD_VENDORS" or "/etc/OpenCL/vendors"
+end
+
+--- Lists the files that may hold a graphics card's PCI vendor ID, such as "0x10de".
+---@return string[]
+function system.gpu_vendor_files()
+  local paths = {}
+  for index, card in ipairs(core.list_folder(GRAPHICS_CARDS)) do
+    paths[index] = ("%s/%s/device/vendor"):format(GRAPHICS_CARDS, card)
+  end
+  return paths
+end
+
+return system
