@@ -1,4 +1,4 @@
---- Facts about element types, and how OpenCL C spells them.
+--- Describes each dtype, and spells it in OpenCL C.
 
 local core = require "lunacl.core"
 local identifiers = require "lunacl.base.identifiers"
@@ -25,23 +25,23 @@ local BY_CTYPE = {
 ---@field size integer
 ---@field category "bool"|"unsigned"|"signed"|"float"|"complex"|"vector"|"struct"
 ---@field is_scalar boolean
----@field is_integer boolean signed or unsigned
----@field is_float boolean and real
+---@field is_integer boolean true for signed and unsigned integers, but not for bool
+---@field is_float boolean false for complex numbers
 ---@field is_complex boolean
 ---@field kind integer 1 for integers and bool, 2 for floats, 3 for complex numbers
----@field part string the real type of a complex one, and otherwise the type itself
----@field computed string the type of its arithmetic: float32 for float16
+---@field part string the dtype of a complex number's real part; for other dtypes, the dtype itself
+---@field computed string the dtype that arithmetic is done in, which is float32 for float16
 
 ---@type table<string, lunacl.TypeFacts>
-local known = {}
+local facts_by_name = {}
 
 ---@param name string
 ---@return lunacl.TypeFacts
 function dtypes.facts(name)
-  if not known[name] then
+  if not facts_by_name[name] then
     local dtype = core.dtype(name)
     local category = dtype.category
-    known[name] = {
+    facts_by_name[name] = {
       name = dtype.name,
       ctype = dtype.ctype,
       size = dtype.size,
@@ -55,10 +55,10 @@ function dtypes.facts(name)
       computed = dtype.name == "float16" and "float32" or dtype.name,
     }
   end
-  return known[name]
+  return facts_by_name[name]
 end
 
---- What the device needs an element's address to be a multiple of.
+--- Returns the alignment of an element on the device, in bytes.
 ---@param name string
 ---@return integer
 function dtypes.alignment(name)
@@ -70,34 +70,34 @@ function dtypes.alignment(name)
   return alignment
 end
 
---- The C type that holds an element. Without an extension, a `half` can only be pointed to.
+--- Returns the C type that stores an element. Without cl_khr_fp16, a variable cannot be a `half`.
 ---@param name string
 ---@return string
 function dtypes.storage_ctype(name)
   return name == "float16" and "ushort" or dtypes.facts(name).ctype
 end
 
---- A member in OpenCL C. If the compiler would refuse its name, it is named after its place. Each
---- driver has macros of its own, so its preprocessor decides which names clash with those.
----@param member table
----@param place integer
+--- Declares a struct's member in OpenCL C. If the compiler would refuse its name, it is named after its
+--- index. Each driver has macros of its own, so the preprocessor decides whether a name clashes with one.
+---@param member {name: string, dtype: string, shape: integer[]}
+---@param index integer
 ---@return string
-local function declare_member(member, place)
+local function declare_member(member, index)
   local lengths = #member.shape > 0 and "[" .. table.concat(member.shape, "][") .. "]" or ""
   local function named(name)
     return (" %s %s%s;"):format(dtypes.storage_ctype(member.dtype), name, lengths)
   end
-  local renamed = named("lunacl_member_" .. place)
+  local renamed = named("lunacl_member_" .. index)
   if not identifiers.can_name_member(member.name) then return renamed end
   local clash = identifiers.clash_condition(member.name)
   if not clash then return named(member.name) end
   return ("\n#if %s\n%s\n#else\n%s\n#endif\n"):format(clash, renamed, named(member.name))
 end
 
---- The typedefs of the structs among `names`, each after those of its members. They are guarded,
---- so that declarations which share a member's type can be joined.
+--- Returns the typedefs of the structs among `names`, each after those of its members. Every typedef has
+--- an include guard, so that two results can go into one program even if they share a struct.
 ---@param names string[]
----@param declared? table<string, true> the structs to leave out; these are added
+---@param declared? table<string, true> the structs to leave out; the call adds those that it declares
 ---@return string
 function dtypes.declare(names, declared)
   local parts = {}
@@ -106,9 +106,9 @@ function dtypes.declare(names, declared)
     if dtypes.facts(name).category == "struct" and not declared[name] then
       declared[name] = true
       local members = {}
-      for place, member in ipairs(core.dtype(name).members) do
+      for index, member in ipairs(core.dtype(name).members) do
         parts[#parts + 1] = dtypes.declare({ member.dtype }, declared)
-        members[place] = declare_member(member, place)
+        members[index] = declare_member(member, index)
       end
       parts[#parts + 1] = ("#ifndef LUNACL_HAS_$\n#define LUNACL_HAS_$\ntypedef struct $ {%s } $;\n#endif\n")
         :gsub("%$", name)
@@ -118,7 +118,7 @@ function dtypes.declare(names, declared)
   return table.concat(parts)
 end
 
---- The dtype of a built-in OpenCL C type. In C, `int8` is a vector of eight.
+--- Returns the dtype of a built-in OpenCL C type. Note that in OpenCL C, `int8` is a vector of eight ints.
 ---@param ctype string
 ---@return string?
 function dtypes.from_ctype(ctype)
@@ -129,14 +129,14 @@ function dtypes.from_ctype(ctype)
   return core.is_dtype(name) and core.dtype(name).name or nil
 end
 
---- The type of indices into `count` elements.
+--- Returns the dtype for indices into `count` elements.
 ---@param count integer
 ---@return string
 function dtypes.for_indices(count)
   return count < 1 << 31 and "int32" or "int64"
 end
 
---- The type in which sums and products are kept.
+--- Returns the dtype in which sums and products accumulate.
 ---@param name string
 ---@return string
 function dtypes.for_sums(name)
@@ -145,7 +145,7 @@ function dtypes.for_sums(name)
   return (category == "signed" or category == "bool") and "int64" or name
 end
 
---- The type of a quotient.
+--- Returns the dtype of a result that may have a fraction, such as a quotient.
 ---@param name string
 ---@return string
 function dtypes.for_fractions(name)
@@ -153,14 +153,15 @@ function dtypes.for_fractions(name)
   return (facts.is_integer or name == "bool") and "float32" or name
 end
 
---- The most precise floats that a device has.
+--- Returns the most precise float dtype that a device supports.
 ---@param device lunacl.Device
 ---@return string
 function dtypes.widest_float(device)
   return device:has "cl_khr_fp64" and "float64" or "float32"
 end
 
---- Whether an integer type holds a number exactly. `uint64` takes any integer, as it reads wrapped.
+--- Whether an integer dtype holds a number exactly. `uint64` holds every Lua integer, because Lua shows
+--- its upper half as negative numbers.
 ---@param name string
 ---@param value number
 ---@return boolean
@@ -173,7 +174,7 @@ function dtypes.holds(name, value)
   return value >= least and value < least + span
 end
 
---- The least and greatest values, in OpenCL C.
+--- Returns a dtype's least and greatest values as OpenCL C expressions.
 ---@param name string
 ---@return string least
 ---@return string greatest
@@ -185,7 +186,7 @@ function dtypes.limits(name)
   return facts.category == "signed" and macro .. "_MIN" or "0", macro .. "_MAX"
 end
 
---- The unsigned type of the same width.
+--- Returns the unsigned C type of the same width.
 ---@param name string
 ---@return string ctype
 function dtypes.unsigned_ctype(name)

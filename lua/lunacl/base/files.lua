@@ -1,33 +1,35 @@
---- Whole files, for states that may have no `io`. Failures give nil and a message with the path.
+--- Reads and writes whole files without Lua's `io` library, which a host may leave out.
+--- A failure returns nil and a message that names the path.
 
 local core = require "lunacl.core"
 
 local files = {}
 
-local PIECE = 1 << 20
+local CHUNK_BYTES = 1 << 20
 
 ---@param path string
----@param most integer bytes
+---@param max_bytes integer
 ---@return string?
 ---@return string? problem
-function files.read(path, most)
+function files.read(path, max_bytes)
   local file <close>, problem = core.open_file(path, "read")
   if not file then return nil, problem end
-  local pieces, size = {}, (core.file_info(path) or {}).size or 0
-  while size <= most do
-    local piece, failure = file:read(PIECE)
-    if not piece then return nil, failure end
-    pieces[#pieces + 1] = piece
-    if #piece < PIECE then return table.concat(pieces) end
-    size = math.max(size, #pieces * PIECE)
+  local chunks, size = {}, (core.file_info(path) or {}).size or 0
+  while size <= max_bytes do
+    local chunk, failure = file:read(CHUNK_BYTES)
+    if not chunk then return nil, failure end
+    chunks[#chunks + 1] = chunk
+    if #chunk < CHUNK_BYTES then return table.concat(chunks) end
+    -- A pipe has no size, and a file may grow, so the bytes read count against the limit too.
+    size = math.max(size, #chunks * CHUNK_BYTES)
   end
-  return nil, ("%s: larger than %d bytes"):format(path, most)
+  return nil, ("%s: larger than %d bytes"):format(path, max_bytes)
 end
 
---- A failure leaves the old file whole.
+--- Replaces a file. If that fails, the old file stays intact.
 ---@param path string
 ---@param bytes string
----@param mode? "write"|"private"
+---@param mode? "write"|"private" a private file is for this user alone
 ---@return true?
 ---@return string? problem
 function files.write(path, bytes, mode)

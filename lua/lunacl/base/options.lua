@@ -1,10 +1,10 @@
---- Checks arguments and option tables, with errors in the caller's terms.
+--- Checks arguments and option tables, and raises errors that name the function the user called.
 
 local core = require "lunacl.core"
 
 local options = {}
 
---- The name of a rule below, an object kind such as "array", "arrays" for a plain or a sharded one,
+--- A rule is a key of RULES, a kind of object such as "array", "arrays" for a plain or a sharded array,
 --- or a list of the allowed strings.
 ---@alias lunacl.Rule string|string[]
 
@@ -18,7 +18,7 @@ end
 
 local fail = options.fail
 
---- The message of an error, less the position that it starts with.
+--- Returns an error's message without the file and line that it starts with.
 ---@param message any
 ---@return string
 function options.reason(message)
@@ -27,16 +27,16 @@ end
 
 ---@param value any
 ---@return integer?
-local function whole(value)
+local function to_integer(value)
   return type(value) == "number" and math.tointeger(value) or nil
 end
 
----@param least integer
+---@param minimum integer
 ---@return fun(value: any): integer?
-local function whole_from(least)
+local function integer_at_least(minimum)
   return function(value)
-    local number = whole(value)
-    return number and number >= least and number or nil
+    local number = to_integer(value)
+    return number and number >= minimum and number or nil
   end
 end
 
@@ -48,50 +48,53 @@ local function of_type(name)
   end
 end
 
---- Each rule says what it wants, and gives the value in its normal form or nil.
----@type table<string, [string, fun(value: any): any]>
+---@class lunacl.ValueRule
+---@field expected string completes "... must be" in the error
+---@field normalize fun(value: any): any returns the value in its normal form, or nil if it breaks the rule
+
+---@type table<string, lunacl.ValueRule>
 local RULES = {
   any = {
-    "given",
-    function(value)
+    expected = "given",
+    normalize = function(value)
       return value
     end,
   },
-  boolean = { "true or false", of_type "boolean" },
-  number = { "a number", of_type "number" },
-  string = { "a string", of_type "string" },
-  table = { "a table", of_type "table" },
+  boolean = { expected = "true or false", normalize = of_type "boolean" },
+  number = { expected = "a number", normalize = of_type "number" },
+  string = { expected = "a string", normalize = of_type "string" },
+  table = { expected = "a table", normalize = of_type "table" },
   list = {
-    "a list",
-    function(value)
+    expected = "a list",
+    normalize = function(value)
       return type(value) == "table" and core.check_list(value) or nil
     end,
   },
-  ["function"] = { "a function", of_type "function" },
-  integer = { "an integer", whole },
-  count = { "an integer of 0 or more", whole_from(0) },
-  positive = { "an integer of 1 or more", whole_from(1) },
+  ["function"] = { expected = "a function", normalize = of_type "function" },
+  integer = { expected = "an integer", normalize = to_integer },
+  count = { expected = "an integer of 0 or more", normalize = integer_at_least(0) },
+  positive = { expected = "an integer of 1 or more", normalize = integer_at_least(1) },
   origin = {
-    "0 or 1",
-    function(value)
-      return (value == 0 or value == 1) and whole(value) or nil
+    expected = "0 or 1",
+    normalize = function(value)
+      return (value == 0 or value == 1) and to_integer(value) or nil
     end,
   },
   finite = {
-    "a finite number",
-    function(value)
-      return type(value) == "number" and value - value == 0 and value or nil
+    expected = "a finite number",
+    normalize = function(value)
+      return type(value) == "number" and -math.huge < value and value < math.huge and value or nil
     end,
   },
   text = {
-    "a string with no zero byte",
-    function(value)
+    expected = "a string with no zero byte",
+    normalize = function(value)
       return type(value) == "string" and not value:find("\0", 1, true) and value or nil
     end,
   },
   dtype = {
-    "an element type such as 'float32'",
-    function(value)
+    expected = "an element type such as 'float32'",
+    normalize = function(value)
       if getmetatable(value) == "lunacl.dtype" then value = value.name end
       return type(value) == "string" and core.dtype(value).name or nil
     end,
@@ -101,7 +104,14 @@ local RULES = {
 local ARRAYS = { array = true, sharded = true }
 local KIND_NAMES = { arrays = "an array", sharded = "a sharded array" }
 
---- Whether it is an array, plain or sharded.
+--- Returns the name of a kind of object with its article, as in "an event".
+---@param kind string
+---@return string
+local function describe_kind(kind)
+  return KIND_NAMES[kind] or (kind:find "^[aeio]" and "an " or "a ") .. kind
+end
+
+--- Whether the value is an array, plain or sharded.
 ---@param value any
 ---@return boolean
 function options.is_arrays(value)
@@ -120,7 +130,7 @@ function options.sorted_keys(set)
   return keys
 end
 
---- The end of a message about a word that is not among `valid`.
+--- Returns the end of an error about an unknown word: the nearest valid word, or else all of them.
 ---@param word any
 ---@param valid string[]
 ---@return string
@@ -131,8 +141,8 @@ function options.hint(word, valid)
 end
 
 --- Returns `value` in its normal form, or raises.
----@param caller string
----@param what string
+---@param caller string the function that the user called
+---@param what string what the error calls the value
 ---@param value any
 ---@param rule lunacl.Rule
 ---@return any
@@ -143,43 +153,40 @@ function options.check(caller, what, value, rule)
     end
     fail("%s: unknown %s %s%s", caller, what, core.describe(value), options.hint(value, rule))
   end
-  local known = RULES[rule]
-  local wanted
-  if known then
-    local normal = known[2](value)
+  local value_rule = RULES[rule]
+  if value_rule then
+    local normal = value_rule.normalize(value)
     if normal ~= nil then return normal end
-    wanted = known[1]
   elseif core.kind(value) == rule or rule == "arrays" and ARRAYS[core.kind(value)] then
     if core.is_released(value) then
       fail("%s: %s is a released %s", caller, what, ARRAYS[core.kind(value)] and "array" or rule)
     end
     return value
-  else
-    wanted = KIND_NAMES[rule] or (rule --[[@as string]]):find "^[aeio]" and "an " .. rule or "a " .. rule
   end
-  fail("%s: %s must be %s, got %s", caller, what, wanted, core.describe(value))
+  local expected = value_rule and value_rule.expected or describe_kind(rule --[[@as string]])
+  fail("%s: %s must be %s, got %s", caller, what, expected, core.describe(value))
 end
 
---- Returns a checked copy of the options; nil stands for none.
+--- Returns a checked copy of an option table. A nil table counts as an empty one.
 ---@param caller string
 ---@param given any
 ---@param rules table<string, lunacl.Rule>
 ---@return table
 function options.read(caller, given, rules)
-  local read = {}
-  if given == nil then return read end
+  local checked = {}
+  if given == nil then return checked end
   if type(given) ~= "table" then fail("%s: options must be a table, got %s", caller, core.describe(given)) end
   for key, value in pairs(given) do
     if not rules[key] then
       local hint = options.hint(key, options.sorted_keys(rules))
       fail("%s: unknown option %s%s", caller, core.describe(key), hint)
     end
-    read[key] = options.check(caller, key, value, rules[key])
+    checked[key] = options.check(caller, key, value, rules[key])
   end
-  return read
+  return checked
 end
 
---- As `read`, where a bare number or list stands for `axis`.
+--- Works as `read` does, but takes a bare number, or the table's list entries, as the option `axis`.
 ---@param caller string
 ---@param given any
 ---@param rules table<string, lunacl.Rule>
@@ -200,7 +207,7 @@ function options.read_with_axis(caller, given, rules)
   return options.read(caller, given, rules)
 end
 
---- A new table with the entries of all; later ones win.
+--- Returns a new table with the entries of all the tables. A later table overrides an earlier one.
 ---@param ... table
 ---@return table
 function options.merge(...)

@@ -1,5 +1,4 @@
---- The states of the objects that are written in Lua. They are kept apart, so that an object shows
---- only its methods.
+--- Keeps the private state of objects that are written in Lua, so that users see only their methods.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"
@@ -8,7 +7,7 @@ local private = {}
 
 ---@class lunacl.States
 ---@field kind string what errors call the objects
----@field by_object table<table, table|false> false once released
+---@field by_object table<table, table|false> holds false for a released object
 local States = {}
 States.__index = States
 
@@ -18,7 +17,7 @@ function private.states(kind)
   return setmetatable({ kind = kind, by_object = setmetatable({}, { __mode = "k" }) }, States)
 end
 
---- Makes an object that has the state.
+--- Makes an object with the given private state.
 ---@param metatable table
 ---@param state table
 ---@return any
@@ -28,7 +27,7 @@ function States:new(metatable, state)
   return object
 end
 
---- Raises unless it is such an object, and not released.
+--- Returns an object's state. Raises if the object is of another kind, or is released.
 ---@param object any
 ---@return any
 function States:of(object)
@@ -37,7 +36,7 @@ function States:of(object)
   return state or options.fail("expected a %s, got %s; call methods with a colon", self.kind, core.describe(object))
 end
 
---- Gives the state that the object had, or nil if it was released before.
+--- Marks an object as released and returns its state, or returns nil if it was already released.
 ---@param object any
 ---@return any
 function States:release(object)

@@ -1,4 +1,4 @@
---- Shapes and axes, as lists of integers.
+--- Computes with shapes, strides and axes, which are plain integers and lists of them.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"
@@ -31,7 +31,7 @@ function shapes.equal(a, b)
   return true
 end
 
---- Whether `shape` broadcasts to `target` and leaves it as it is.
+--- Whether `shape` broadcasts to `target` without enlarging it.
 ---@param shape integer[]
 ---@param target integer[]
 ---@return boolean
@@ -51,7 +51,7 @@ function shapes.broadcast(caller, a, b)
   return shape
 end
 
---- An axis from 1, given from either end.
+--- Checks an axis and returns it counted from 1. A negative axis counts from the end.
 ---@param caller string
 ---@param given any
 ---@param ndim integer
@@ -71,7 +71,7 @@ function shapes.axis(caller, given, ndim)
   return axis < 0 and ndim + 1 + axis or axis
 end
 
---- The set of axes named by a number or a list; nil names them all.
+--- Returns the set of axes that a number or a list names. Nil names every axis.
 ---@param caller string
 ---@param given any
 ---@param ndim integer
@@ -95,35 +95,39 @@ function shapes.axis_set(caller, given, ndim)
   return set
 end
 
---- The axes that a fold keeps and those that it goes along, and how many elements each result takes.
+--- Splits the axes into those that a reduction keeps and those that it reduces.
 ---@param shape integer[]
----@param folded table<integer, true>
----@return integer[] across
----@return integer[] along
----@return integer length
-function shapes.split(shape, folded)
-  local across, along, length = {}, {}, 1
+---@param is_reduced table<integer, true> by axis
+---@return integer[] kept_axes
+---@return integer[] reduced_axes
+---@return integer length how many elements go into each result
+function shapes.split(shape, is_reduced)
+  local kept_axes, reduced_axes, length = {}, {}, 1
   for axis, extent in ipairs(shape) do
-    table.insert(folded[axis] and along or across, axis)
-    if folded[axis] then length = length * extent end
+    table.insert(is_reduced[axis] and reduced_axes or kept_axes, axis)
+    if is_reduced[axis] then length = length * extent end
   end
-  return across, along, length
+  return kept_axes, reduced_axes, length
 end
 
---- The shape that a fold leaves.
+--- Returns the shape of a reduction's result.
 ---@param shape integer[]
----@param folded table<integer, true>
----@param keepdims? boolean whether the folded axes stay, with extent 1
+---@param is_reduced table<integer, true> by axis
+---@param keepdims? boolean whether the reduced axes stay, with extent 1
 ---@return integer[]
-function shapes.reduced(shape, folded, keepdims)
-  local reduced = {}
+function shapes.reduced(shape, is_reduced, keepdims)
+  local result = {}
   for axis, extent in ipairs(shape) do
-    if keepdims or not folded[axis] then reduced[#reduced + 1] = folded[axis] and 1 or extent end
+    if not is_reduced[axis] then
+      result[#result + 1] = extent
+    elseif keepdims then
+      result[#result + 1] = 1
+    end
   end
-  return reduced
+  return result
 end
 
---- Strides in bytes of a row-major array.
+--- Returns the strides of a row-major array, in bytes.
 ---@param shape integer[]
 ---@param item_size integer
 ---@return integer[]
@@ -136,7 +140,7 @@ function shapes.strides(shape, item_size)
   return strides
 end
 
---- How many pieces of `size` cover `count`.
+--- Divides `count` by `size`, rounding up.
 ---@param count integer
 ---@param size integer
 ---@return integer
