@@ -1,9 +1,9 @@
 ---@meta _
---- Types of the objects that the C core makes. This file is never run.
+--- Declares the types of the objects that the C core makes. This file is never run.
 
 ---@class lunacl.Object
----@field release fun(self) frees it now; safe to repeat
----@field info fun(self): table<string, any> every value that OpenCL gives for it
+---@field release fun(self) frees the object now; a second call does nothing
+---@field info fun(self): table<string, any> returns every value that OpenCL reports for the object
 ---@field handle lightuserdata
 
 ---@class lunacl.Platform: lunacl.Object
@@ -42,8 +42,8 @@
 ---@field on_complete fun(self, callback: fun(event: lunacl.Event)): lunacl.Event
 ---@field seconds fun(self): number
 ---@field times fun(self): {queued: integer, submit: integer, start: integer, end: integer}
----@field complete fun(self) of a user event
----@field fail fun(self) of a user event
+---@field complete fun(self) for user events only
+---@field fail fun(self) for user events only
 
 ---@class lunacl.Host: lunacl.Object
 ---@field dtype string
@@ -64,7 +64,7 @@
 ---@field sub fun(self, offset: integer, size?: integer): lunacl.Buffer
 ---@field map fun(self, options?: lunacl.MapOptions): lunacl.Host
 ---@field migrate fun(self, queue?: lunacl.Queue): lunacl.Event
----@field pointer? lightuserdata of shared virtual memory
+---@field pointer? lightuserdata the address, if the buffer is in shared virtual memory
 
 ---@class lunacl.Image: lunacl.Object
 ---@field width integer
@@ -99,7 +99,7 @@
 ---@field program lunacl.Program
 ---@field context lunacl.Context
 ---@field set_args fun(self, ...)
----@field set_arg fun(self, place: integer, value: any)
+---@field set_arg fun(self, index: integer, value: any)
 ---@field enqueue fun(self, range: any): lunacl.Event
 ---@overload fun(range: any, ...): lunacl.Event
 
@@ -141,5 +141,5 @@
 ---@operator shl(any): lunacl.Array
 ---@operator shr(any): lunacl.Array
 
---- A generated kernel with its group size.
+--- A generated kernel with its work-group size.
 ---@class lunacl.GeneratedKernel: lunacl.Object

@@ -9,7 +9,7 @@ local transfer = require "lunacl.runtime.transfer"
 local check, fail = options.check, options.fail
 local buffer = {}
 
---- Typed host memory. Pinned memory moves faster to and from a GPU.
+--- Makes typed host memory. Pinned memory moves faster to and from a GPU.
 ---@param dtype string
 ---@param contents integer|table|string a count, a list or bytes
 ---@param given? {pinned: boolean?, queue: lunacl.Queue?}
@@ -20,10 +20,11 @@ function buffer.host(dtype, contents, given)
   if not opts.pinned then return core.host(dtype, contents) end
   local values <close> = type(contents) ~= "number" and core.host(dtype, contents) or nil
   local count = values and #values or check("host", "the count", contents, "count")
-  return count == 0 and core.host(dtype, 0) or core.pinned(opts.queue or device.current(), dtype, count, values)
+  if count == 0 then return core.host(dtype, 0) end
+  return core.pinned(opts.queue or device.current(), dtype, count, values)
 end
 
---- A device buffer of a size in bytes, or holding a copy of some data.
+--- Makes a device buffer, from a size in bytes or from data to copy.
 ---@param contents integer|string|lunacl.Host
 ---@param given? {access: lunacl.AccessMode?, queue: lunacl.Queue?}
 ---@return lunacl.Buffer
@@ -36,15 +37,16 @@ function buffer.buffer(contents, given)
   return made
 end
 
---- A buffer in shared virtual memory: `.pointer` is its address on the host and in kernels.
+--- Makes a buffer in shared virtual memory. Its `.pointer` is its address on the host and in kernels.
 ---@param size integer
 ---@param given? {fine: boolean?, queue: lunacl.Queue?}
 ---@return lunacl.Buffer
 function buffer.svm(size, given)
   local opts = options.read("svm", given, { fine = "boolean", queue = "queue" })
   size = check("svm", "the size", size, "positive")
-  local queue, wanted = opts.queue or device.current(), opts.fine and "fine_grain_buffer" or "coarse_grain_buffer"
-  if not table.concat(queue.device.svm_capabilities or {}, " "):find(wanted) then
+  local queue = opts.queue or device.current()
+  local capability = opts.fine and "fine_grain_buffer" or "coarse_grain_buffer"
+  if not table.concat(queue.device.svm_capabilities or {}, " "):find(capability) then
     fail(
       "svm: '%s' has no %sshared virtual memory, which needs OpenCL 2.0 and a device with it",
       queue.device.name,
@@ -54,13 +56,13 @@ function buffer.svm(size, given)
   return core.svm(queue, opts.queue ~= nil, size, opts.fine)
 end
 
---- A buffer that shares some of this one's bytes, at any offset.
+--- Makes a sub-buffer, which shares some of this buffer's bytes. The offset needs no alignment.
 ---@param self lunacl.Buffer
 ---@param offset integer
----@param size? integer by default, the rest
+---@param size? integer by default, up to the end
 ---@return lunacl.Buffer
 function buffer.sub(self, offset, size)
-  return transfer.part(
+  return transfer.sub_buffer(
     "sub",
     self,
     check("sub", "the offset", offset, "count"),
@@ -71,13 +73,13 @@ end
 local MAP_OPTIONS =
   { offset = "count", size = "count", dtype = "dtype", access = transfer.ACCESSES, wait = "any", queue = "queue" }
 
---- The bytes as host memory, until that is released.
+--- Maps the buffer as host memory. Releasing that memory unmaps it.
 ---@param self lunacl.Buffer
 ---@param given? lunacl.MapOptions
 ---@return lunacl.Host
 function buffer.map(self, given)
   local opts = options.read("map", given, MAP_OPTIONS)
-  local part <close>, dtype = transfer.part("map", self, opts.offset, opts.size), opts.dtype or "uint8"
+  local part <close>, dtype = transfer.sub_buffer("map", self, opts.offset, opts.size), opts.dtype or "uint8"
   if part.size % dtypes.facts(dtype).size ~= 0 then
     fail("map: %d bytes are not a whole number of %s elements", part.size, dtype)
   end

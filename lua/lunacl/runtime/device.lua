@@ -8,7 +8,10 @@ local device = {}
 
 ---@alias lunacl.Selector string|integer|lunacl.Device
 
+--- A device of a lower rank is preferred. The keys are also the types that a selector can name.
 local RANK = { gpu = 1, accelerator = 2, cpu = 3 }
+local RANK_OF_OTHERS = 4
+
 local NO_DRIVER = "no OpenCL device found: install a driver for your GPU, or PoCL for the CPU"
   .. " (Debian and Ubuntu: pocl-opencl-icd)"
 
@@ -26,12 +29,12 @@ end
 ---@param candidate lunacl.Device
 ---@param word string in lower case
 ---@return boolean
-local function is_selected(candidate, word)
+local function matches(candidate, word)
   if RANK[word] then return candidate.type == word end
   return (candidate.name .. "\n" .. candidate.platform.name):lower():find(word, 1, true) ~= nil
 end
 
---- The devices that match, in the drivers' order.
+--- Lists the devices that match, in the drivers' order.
 ---@param selector? lunacl.Selector
 ---@return lunacl.Device[]
 function device.devices(selector)
@@ -42,11 +45,11 @@ function device.devices(selector)
   if type(selector) ~= "string" then
     fail("a device selector is a string, a number or a device, got %s", core.describe(selector))
   end
-  local chosen = {}
+  local matching = {}
   for _, candidate in ipairs(all) do
-    if is_selected(candidate, selector:lower()) then chosen[#chosen + 1] = candidate end
+    if matches(candidate, selector:lower()) then matching[#matching + 1] = candidate end
   end
-  return chosen
+  return matching
 end
 
 ---@param selector lunacl.Selector?
@@ -56,9 +59,9 @@ local function fail_to_match(selector, origin)
   local all = all_devices()
   if #all == 0 then fail(NO_DRIVER) end
   local lines, words = {}, options.sorted_keys(RANK)
-  for place, candidate in ipairs(all) do
+  for index, candidate in ipairs(all) do
     local names = ("%s (%s, %s)"):format(candidate.name, candidate.type, candidate.platform.name)
-    lines[place] = ("\n  %d: %s"):format(place, names)
+    lines[index] = ("\n  %d: %s"):format(index, names)
     for word in names:lower():gmatch "%w%w%w+" do
       words[#words + 1] = word
     end
@@ -73,28 +76,29 @@ local function fail_to_match(selector, origin)
   )
 end
 
----@param chosen lunacl.Device
+---@param target lunacl.Device
 ---@return lunacl.Queue
-local function plain_queue(chosen)
-  if not chosen.available then fail "it is not available" end
-  if not chosen.compiler_available then fail "it has no compiler" end
-  return core.queue(core.default_context(chosen), chosen, false, false)
+local function plain_queue(target)
+  if not target.available then fail "it is not available" end
+  if not target.compiler_available then fail "it has no compiler" end
+  return core.queue(core.default_context(target), target, false, false)
 end
 
---- A queue on the best matching device that can make one.
+--- Makes a queue on the best matching device. A device that cannot make one is passed over.
 ---@param selector? lunacl.Selector
 ---@return lunacl.Queue
 local function best_queue(selector)
   local origin = ""
-  local preset = selector == nil and core.getenv "LUNACL_DEVICE"
-  if preset then
-    selector, origin = preset:find "^%d+$" and tonumber(preset) or preset, " (from LUNACL_DEVICE)"
+  local from_environment = selector == nil and core.getenv "LUNACL_DEVICE"
+  if from_environment then
+    selector = from_environment:find "^%d+$" and tonumber(from_environment) or from_environment
+    origin = " (from LUNACL_DEVICE)"
   end
   local candidates, failures = device.devices(selector), {}
   if #candidates == 0 then fail_to_match(selector, origin) end
-  for rank = 1, 4 do
+  for rank = 1, RANK_OF_OTHERS do
     for _, candidate in ipairs(candidates) do
-      if (RANK[candidate.type] or 4) == rank then
+      if (RANK[candidate.type] or RANK_OF_OTHERS) == rank then
         local works, result = pcall(plain_queue, candidate)
         if works then return result end
         failures[#failures + 1] = ("\n  %s: %s"):format(candidate.name, options.reason(result))
@@ -104,7 +108,7 @@ local function best_queue(selector)
   return fail("no OpenCL device works:%s", table.concat(failures))
 end
 
---- The best device that really works: a GPU, then an accelerator, then a CPU.
+--- Returns the best device that works: a GPU, then an accelerator, then a CPU.
 ---@param selector? lunacl.Selector
 ---@return lunacl.Device
 function device.device(selector)
@@ -112,7 +116,7 @@ function device.device(selector)
   return probe.device
 end
 
---- The current queue, made at first use.
+--- Returns the current queue, which is made at first use.
 ---@return lunacl.Queue
 function device.current()
   local queue = core.current()
@@ -123,7 +127,7 @@ function device.current()
   return queue
 end
 
---- Whether there is a device that works; never raises.
+--- Whether there is a device that works. This never raises.
 ---@return boolean
 ---@return string? reason
 function device.available()
@@ -132,7 +136,7 @@ function device.available()
   return false, options.reason(problem)
 end
 
---- A new context.
+--- Makes a context.
 ---@param devices? lunacl.Selector|lunacl.Device[]
 ---@return lunacl.Context
 function device.context(devices)
@@ -141,20 +145,20 @@ function device.context(devices)
   return core.context(type(devices) == "table" and devices or { device.device(devices) })
 end
 
---- A name or a kind picks among the context's own devices first.
+--- Selects a device for a context. A name or a type is matched against the context's own devices first.
 ---@param context lunacl.Context
 ---@param selector lunacl.Selector
 ---@return lunacl.Device
 local function device_of(context, selector)
   for _, own in ipairs(context.devices) do
-    if type(selector) == "string" and is_selected(own, selector:lower()) then return own end
+    if type(selector) == "string" and matches(own, selector:lower()) then return own end
   end
   return device.devices(selector)[1] or fail_to_match(selector, "")
 end
 
 local QUEUE_OPTIONS = { device = "any", profiling = "boolean", out_of_order = "boolean" }
 
---- A new queue. Those of one device share a context unless given one.
+--- Makes a queue. The queues of one device share a context, unless they are given their own.
 ---@param where? lunacl.Selector|lunacl.Context|table
 ---@param given? {device: lunacl.Selector?, profiling: boolean?, out_of_order: boolean?}
 ---@return lunacl.Queue
@@ -163,28 +167,28 @@ function device.queue(where, given)
     where, given = nil, where
   end
   local opts = options.read("queue", given, QUEUE_OPTIONS)
-  local context, chosen
+  local context, target
   if core.kind(where) == "context" then
     context = where --[[@as lunacl.Context]]
-    chosen = context.devices[1]
-    if opts.device ~= nil then chosen = device_of(context, opts.device) end
+    target = context.devices[1]
+    if opts.device ~= nil then target = device_of(context, opts.device) end
   else
     if where ~= nil and opts.device ~= nil then fail "queue: the device is given twice" end
-    chosen = device.device(opts.device or where)
-    context = core.default_context(chosen)
+    target = device.device(opts.device or where)
+    context = core.default_context(target)
   end
-  return core.queue(context, chosen, opts.profiling or false, opts.out_of_order or false)
+  return core.queue(context, target, opts.profiling or false, opts.out_of_order or false)
 end
 
---- Makes a queue current. Closing the result restores the one before.
+--- Makes a queue current. Closing the result restores the previous queue.
 ---@param where lunacl.Selector|lunacl.Queue
 ---@return table
 function device.use(where)
   options.check("use", "a selector, device or queue", where, "any")
-  local before, is_open = core.current(), true
+  local previous, is_open = core.current(), true
   core.set_current(core.kind(where) == "queue" and where or best_queue(where --[[@as lunacl.Selector]]))
   local function restore()
-    if is_open then core.set_current(before) end
+    if is_open then core.set_current(previous) end
     is_open = false
   end
   return setmetatable(
@@ -193,7 +197,7 @@ function device.use(where)
   )
 end
 
---- Sub-devices of `equally` compute units each, or one for each of `counts`.
+--- Splits a device into sub-devices of `equally` compute units each, or into one for each of `counts`.
 ---@param self lunacl.Device
 ---@param given {equally: integer?, counts: integer[]?}
 ---@return lunacl.Device[]
@@ -201,9 +205,10 @@ function device.partition(self, given)
   options.check("partition", "the device", self, "device")
   local opts = options.read("partition", given, { equally = "positive", counts = "list" })
   if (opts.equally == nil) == (opts.counts == nil) then fail "partition: give either equally or counts" end
-  local counts, total = opts.counts or { opts.equally }, 0
-  for place = 1, math.max(#counts, 1) do
-    total = total + options.check("partition", "each count", counts[place], "positive") + 0.0
+  -- The total is a float so that it cannot wrap around. An empty list fails the check of its first entry.
+  local counts, total = opts.counts or { opts.equally }, 0.0
+  for index = 1, math.max(#counts, 1) do
+    total = total + options.check("partition", "each count", counts[index], "positive")
   end
   if total > self.max_compute_units then
     fail("partition: '%s' has %d compute units, not %.0f", self.name, self.max_compute_units, total)
@@ -214,13 +219,14 @@ function device.partition(self, given)
   return core.partition(self, opts.counts ~= nil, counts)
 end
 
---- Device bytes: `live`, `pooled` and `peak`.
+--- Returns how many bytes of device memory the queue's context uses, keeps in its pool, and used at its peak.
 ---@param queue? lunacl.Queue
 ---@return {live: integer, pooled: integer, peak: integer}
 function device.memory(queue)
   return core.memory(queue == nil and device.current() or queue)
 end
 
+--- Whether the device has an OpenCL extension.
 ---@param self lunacl.Device
 ---@param extension string
 ---@return boolean

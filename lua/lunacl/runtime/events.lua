@@ -1,4 +1,4 @@
---- Waiting, and callbacks. A callback runs inside a wait or poll, so never on a driver's thread.
+--- Waits for events and runs their callbacks. A callback runs inside a wait or poll, never on a driver's thread.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
@@ -7,38 +7,47 @@ local options = require "lunacl.base.options"
 local check = options.check
 local events = {}
 
---- `own` keeps the event, in case the user releases theirs.
----@alias lunacl.Watcher {event: lunacl.Event, own: lunacl.Event, callback: function}
+---@class lunacl.Watcher
+---@field event lunacl.Event the user's object
+---@field retained lunacl.Event a second reference, in case the user releases theirs
+---@field callback fun(event: lunacl.Event)
 
 ---@type lunacl.Watcher[]
 local waiting = {}
 
---- Those whose events are done, the next to run last. They stay here if one before them raises.
+--- This stack holds the watchers whose events are done. If a callback raises, the rest stay for the next poll.
 ---@type lunacl.Watcher[]
 local ready = {}
 
---- Runs the callbacks of the events that are done by now, and gives their number.
+--- Moves the watchers whose events are done to the bottom of the stack, so that callbacks run oldest first.
+local function collect_ready()
+  local done, pending, stack = {}, {}, {}
+  for _, watcher in ipairs(waiting) do
+    table.insert(watcher.retained:done() and done or pending, watcher)
+  end
+  for index = #done, 1, -1 do
+    stack[#stack + 1] = done[index]
+  end
+  table.move(ready, 1, #ready, #stack + 1, stack)
+  waiting, ready = pending, stack
+end
+
+--- Runs the callbacks of the events that are done, and returns how many ran.
 ---@return integer
 function events.poll()
   if not (waiting[1] or ready[1]) then return 0 end
-  local done, rest, next_last, count = {}, {}, {}, 0
-  for _, watcher in ipairs(waiting) do
-    table.insert(watcher.own:done() and done or rest, watcher)
-  end
-  for place = #done, 1, -1 do
-    next_last[#next_last + 1] = done[place]
-  end
-  waiting, ready = rest, table.move(ready, 1, #ready, #next_last + 1, next_last)
+  collect_ready()
+  local count = 0
   while ready[1] do
-    -- Taken off first, since it may raise or wait.
+    -- Remove the watcher before the call, because its callback may raise or poll again.
     local watcher = table.remove(ready)
-    watcher.callback(core.is_released(watcher.event) and watcher.own or watcher.event)
+    watcher.callback(core.is_released(watcher.event) and watcher.retained or watcher.event)
     count = count + 1
   end
   return count
 end
 
---- Callbacks also run after a wait that fails.
+--- Calls `wait(object)` and then runs the callbacks, even if the wait fails.
 ---@param wait function
 ---@param object any
 local function wait_and_poll(wait, object)
@@ -56,12 +65,12 @@ function events.wait(list)
     wait_and_poll(core.wait, list)
     return
   end
-  for place = 1, #core.check_list(list) do
-    wait_and_poll(core.wait, list[place])
+  for index = 1, #core.check_list(list) do
+    wait_and_poll(core.wait, list[index])
   end
 end
 
---- Waits for a queue's work, or with no queue for that of all.
+--- Waits for the work of one queue, or of every queue if none is given.
 ---@param queue? lunacl.Queue
 function events.finish(queue)
   for _, each in ipairs(queue ~= nil and { queue } or core.queues()) do
@@ -76,11 +85,11 @@ end
 ---@return lunacl.Event
 function events.on_complete(event, callback)
   check("on_complete", "the callback", callback, "function")
-  waiting[#waiting + 1] = { event = event, own = core.share_event(event), callback = callback }
+  waiting[#waiting + 1] = { event = event, retained = core.share_event(event), callback = callback }
   return event
 end
 
---- Yields the event until it is done; waits where it cannot yield.
+--- Yields the event until it is done. Where it cannot yield, as outside a coroutine, it blocks.
 ---@param event lunacl.Event
 function events.await(event)
   check("await", "the event", event, "event")
@@ -90,24 +99,27 @@ function events.await(event)
   events.wait(event)
 end
 
+--- Makes a user event in the queue's context.
 ---@param given? {queue: lunacl.Queue?}
 ---@return lunacl.Event
 function events.user_event(given)
-  return core.user_event((options.read("user_event", given, { queue = "queue" }).queue or device.current()).context)
+  local queue = options.read("user_event", given, { queue = "queue" }).queue or device.current()
+  return core.user_event(queue.context)
 end
 
+--- Completes a user event, which lets the work that waits for it start.
 ---@param event lunacl.Event
 function events.complete(event)
   core.end_user_event(event, false)
 end
 
---- Fails a user event, and so the work that waits for it.
+--- Fails a user event, which also fails the work that waits for it.
 ---@param event lunacl.Event
 function events.fail(event)
   core.end_user_event(event, true)
 end
 
---- Waits, and gives the device's clock in nanoseconds at each stage.
+--- Waits for the command, and returns the device's clock at each of its stages, in nanoseconds.
 ---@param event lunacl.Event
 ---@return {queued: integer, submit: integer, start: integer, end: integer}
 function events.times(event)
@@ -116,7 +128,7 @@ function events.times(event)
   return { queued = queued, submit = submit, start = start, ["end"] = finish }
 end
 
---- Waits, and gives how long the command ran.
+--- Waits for the command, and returns how long it ran.
 ---@param event lunacl.Event
 ---@return number
 function events.seconds(event)

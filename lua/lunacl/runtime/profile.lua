@@ -1,4 +1,4 @@
---- `cl.profile`: where the device's time goes.
+--- Implements `cl.profile`, which measures the device's time for each command.
 
 local core = require "lunacl.core"
 local events = require "lunacl.runtime.events"
@@ -30,17 +30,19 @@ function Report.__tostring(rows)
   return table.concat(lines, "\n")
 end
 
+--- Returns the timings of the commands that ran. Queues are numbered from 1, in order of first use.
 ---@return lunacl.Timing[]
 local function read_timings()
-  local timings, queues, count = {}, {}, 0
-  for place = 1, math.maxinteger do
-    local name, queue, start, stop = core.recorded(place)
+  local timings, queue_numbers, queue_count = {}, {}, 0
+  for index = 1, math.maxinteger do
+    local name, queue, start, stop = core.recorded(index)
     if not name then break end
-    if not queues[queue] then
-      count, queues[queue] = count + 1, count + 1
+    if not queue_numbers[queue] then
+      queue_count = queue_count + 1
+      queue_numbers[queue] = queue_count
     end
     if start then
-      timings[#timings + 1] = { name = name, queue = queues[queue], start = start, stop = math.max(start, stop) }
+      timings[#timings + 1] = { name = name, queue = queue_numbers[queue], start = start, stop = math.max(start, stop) }
     end
   end
   return timings
@@ -73,44 +75,47 @@ local function json_string(text)
   end) .. '"'
 end
 
---- The Trace Event format, with a thread for each queue.
+--- Returns the timings as JSON in the Trace Event format, with a thread for each queue.
 ---@param timings lunacl.Timing[]
 ---@return string
 local function trace_of(timings)
-  local zero, lines = math.maxinteger, {}
+  local earliest, lines = math.maxinteger, {}
   for _, timing in ipairs(timings) do
-    zero = math.min(zero, timing.start)
+    earliest = math.min(earliest, timing.start)
   end
   local function microseconds(nanoseconds)
     return ("%d.%03d"):format(nanoseconds // 1000, nanoseconds % 1000)
   end
-  for place, timing in ipairs(timings) do
-    lines[place] = ('{"name":%s,"ph":"X","pid":1,"tid":%d,"ts":%s,"dur":%s}'):format(
+  for index, timing in ipairs(timings) do
+    lines[index] = ('{"name":%s,"ph":"X","pid":1,"tid":%d,"ts":%s,"dur":%s}'):format(
       json_string(timing.name),
       timing.queue,
-      microseconds(timing.start - zero),
+      microseconds(timing.start - earliest),
       microseconds(timing.stop - timing.start)
     )
   end
   return '{"traceEvents":[\n' .. table.concat(lines, ",\n") .. "\n]}\n"
 end
 
---- Weak, so that the recording of a coroutine that was dropped can be collected.
-local current = setmetatable({}, { __mode = "v" })
+--- `active.profiler` is the profiler that is running. The reference is weak, so that the collector stops
+--- the profiler of an abandoned coroutine.
+---@type {profiler: table?}
+local active = setmetatable({}, { __mode = "v" })
 
----@param recording table
-local function stop(recording)
-  -- Lua clears a weak value before it runs that value's finalizer, and a new profile may have begun.
-  if recording.is_over or current.recording ~= nil and current.recording ~= recording then return end
-  current.recording, recording.is_over = nil, true
+---@param profiler {is_stopped: boolean?}
+local function stop(profiler)
+  -- Lua clears a weak value before it runs that value's finalizer, so another profiler may have started.
+  local is_replaced = active.profiler ~= nil and active.profiler ~= profiler
+  if profiler.is_stopped or is_replaced then return end
+  active.profiler, profiler.is_stopped = nil, true
   core.record(false)
 end
 
-local Recording = { __close = stop, __gc = stop }
+local Profiler = { __close = stop, __gc = stop }
 
 ---@param work function
 ---@return lunacl.Timing[]
-local function time(work)
+local function run_and_read_timings(work)
   work()
   events.finish()
   return read_timings()
@@ -118,19 +123,19 @@ end
 
 ---@param work function
 ---@return lunacl.Timing[]
-local function record(work)
-  if current.recording then options.fail "profile: a profile is already being taken" end
-  local recording <close> = setmetatable({}, Recording)
-  current.recording = recording
+local function run_profiled(work)
+  if active.profiler then options.fail "profile: a profile is already being taken" end
+  local profiler <close> = setmetatable({}, Profiler)
+  active.profiler = profiler
   core.record(true)
-  -- An error that ends a coroutine closes none of its variables, so it is caught first.
-  local has_worked, result = pcall(time, work)
-  stop(recording)
+  -- An error that ends a coroutine does not close its variables, so catch the error and stop here.
+  local has_worked, result = pcall(run_and_read_timings, work)
+  stop(profiler)
   if not has_worked then error(result, 0) end
   return result
 end
 
---- Runs `work`, and gives the device's time by command, longest first. Gives nil and a message if
+--- Runs `work`, and returns the device's time by command, longest first. Returns nil and a message if
 --- the trace cannot be written.
 ---@param work function
 ---@param given? {trace: string?}
@@ -139,7 +144,7 @@ end
 function profile.profile(work, given)
   options.check("profile", "the first argument", work, "function")
   local path = options.read("profile", given, { trace = "text" }).trace
-  local timings = record(work)
+  local timings = run_profiled(work)
   if path then
     local is_written, problem = files.write(path, trace_of(timings))
     if not is_written then return nil, problem end

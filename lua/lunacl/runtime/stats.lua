@@ -1,4 +1,4 @@
---- `cl.stats`: the core's counts, and those of the builds.
+--- Implements `cl.stats`, which adds the counts of builds and cache hits to the core's counters.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"

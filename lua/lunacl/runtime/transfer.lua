@@ -1,4 +1,4 @@
---- Moves bytes into, out of and between buffers, in a line or a rectangle.
+--- Reads, writes, copies and fills buffers, by a range of bytes or by a rectangle.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -10,9 +10,12 @@ local transfer = {}
 ---@alias lunacl.AccessMode "read_write"|"read_only"|"write_only"
 transfer.ACCESSES = { "read_write", "read_only", "write_only" }
 
-local COMMON = { offset = "count", size = "count", blocking = "boolean", wait = "any", queue = "queue" }
-local EXCHANGE_OPTIONS = options.merge(COMMON, { rect = "table" })
+local COMMON_OPTIONS = { offset = "count", size = "count", blocking = "boolean", wait = "any", queue = "queue" }
+local EXCHANGE_OPTIONS = options.merge(COMMON_OPTIONS, { rect = "table" })
 local COPY_OPTIONS = options.merge(EXCHANGE_OPTIONS, { source_offset = "count" })
+
+--- Below this many bytes, arithmetic on a rectangle's offsets cannot overflow.
+local MAX_RECT_BYTES = 2 ^ 62
 
 ---@param caller string
 ---@param data any
@@ -31,23 +34,23 @@ function transfer.bytes_of(host)
   return #host * dtypes.facts(host.dtype).size
 end
 
---- A sub-buffer.
+--- Makes a sub-buffer, and raises if it would not fit.
 ---@param caller string
 ---@param buffer lunacl.Buffer
 ---@param offset? integer
----@param size? integer by default, the rest
+---@param size? integer by default, up to the end
 ---@return lunacl.Buffer
-function transfer.part(caller, buffer, offset, size)
-  local room = check(caller, "the buffer", buffer, "buffer").size
+function transfer.sub_buffer(caller, buffer, offset, size)
+  local buffer_size = check(caller, "the buffer", buffer, "buffer").size
   offset = offset or 0
-  size = size or math.max(room - offset, 0)
-  if offset > room or size > room - offset then
-    fail("%s: %d bytes at offset %d do not fit in a buffer of %d bytes", caller, size, offset, room)
+  size = size or math.max(buffer_size - offset, 0)
+  if offset > buffer_size or size > buffer_size - offset then
+    fail("%s: %d bytes at offset %d do not fit in a buffer of %d bytes", caller, size, offset, buffer_size)
   end
   return core.sub_buffer(buffer, offset, size)
 end
 
---- Up to three counts, filled out with `default`.
+--- Checks a list of up to three counts, and pads it to three with `default`.
 ---@param caller string
 ---@param what string
 ---@param given any
@@ -63,10 +66,10 @@ function transfer.triple(caller, what, given, default)
   return triple
 end
 
---- One end of a rectangle, as {offset, row pitch, slice pitch}.
+--- Returns where a rectangle lies on one side of a transfer, as {offset, row pitch, slice pitch}.
 ---@param caller string
 ---@param rect table
----@param name string
+---@param name "buffer"|"host"|"source" the prefix of that side's options
 ---@param region integer[]
 ---@return integer[]
 local function side_of(caller, rect, name, region)
@@ -74,23 +77,23 @@ local function side_of(caller, rect, name, region)
   local pitches = transfer.triple(caller, name .. "_pitches", rect[name .. "_pitches"], 0)
   local row = pitches[1] > 0 and pitches[1] or region[1]
   local slice = pitches[2] > 0 and pitches[2] or row * region[2]
-  if
-    (origin[3] + 0.0 + region[3]) * math.max(slice, (row + 0.0) * region[2]) + (origin[2] + 0.0) * row + origin[1]
-    > 2 ^ 62
-  then
-    fail("%s: the rectangle is too large", caller)
-  end
-  if row < region[1] or slice < row * region[2] or row > 0 and slice % row ~= 0 then
+  -- These are floats, so that huge values cannot wrap around.
+  local slice_count, slice_bytes = origin[3] + 0.0 + region[3], math.max(slice, (row + 0.0) * region[2])
+  local end_bound = slice_count * slice_bytes + (origin[2] + 0.0) * row + origin[1]
+  if end_bound > MAX_RECT_BYTES then fail("%s: the rectangle is too large", caller) end
+  local covers_region = row >= region[1] and slice >= row * region[2]
+  local has_whole_rows = row == 0 or slice % row == 0
+  if not (covers_region and has_whole_rows) then
     fail("%s: %s_pitches must cover the region, and a slice must be whole rows", caller, name)
   end
   return { origin[1] + origin[2] * row + origin[3] * slice, row, slice }
 end
 
---- The region and its two ends: this buffer's, and that called `other`.
+--- Returns a transfer's region, and where it lies in this buffer and on the other side.
 ---@param caller string
 ---@param opts table
----@param other string
----@param size integer if no option says otherwise
+---@param other "host"|"source" the prefix of the other side's options
+---@param size integer the bytes to move, unless an option gives them
 ---@return integer[] region
 ---@return integer[] own_side
 ---@return integer[] other_side
@@ -113,6 +116,7 @@ local function geometry(caller, opts, other, size)
   return region, side_of(caller, rect, "buffer", region), side_of(caller, rect, other, region)
 end
 
+--- Writes a string or host memory into the buffer.
 ---@param self lunacl.Buffer
 ---@param data string|lunacl.Host
 ---@param given? lunacl.TransferOptions
@@ -121,6 +125,7 @@ function transfer.write(self, data, given)
   check("write", "the buffer", self, "buffer")
   local opts = options.read("write", given, EXCHANGE_OPTIONS)
   local host = transfer.as_host("write", data)
+  -- Host memory that was made here from a string is released on return.
   local _ <close> = type(data) == "string" and host or nil
   local region, own, other = geometry("write", opts, "host", transfer.bytes_of(host))
   return core.exchange(
@@ -136,7 +141,7 @@ function transfer.write(self, data, given)
   )
 end
 
---- Reads into host memory and gives the event, or with no host gives a string.
+--- Reads into host memory and returns the event. With no host memory, it returns the bytes as a string.
 ---@param self lunacl.Buffer
 ---@param host? lunacl.Host|lunacl.TransferOptions
 ---@param given? lunacl.TransferOptions
@@ -164,12 +169,12 @@ end
 ---@param event lunacl.Event
 ---@param opts table
 ---@return lunacl.Event
-local function ended(event, opts)
+local function wait_if_blocking(event, opts)
   if opts.blocking then core.wait(event) end
   return event
 end
 
---- Copies from another buffer, or from elsewhere in this one; the two may overlap.
+--- Copies from another buffer, or from elsewhere in this one. The two ranges may overlap.
 ---@param self lunacl.Buffer
 ---@param source lunacl.Buffer
 ---@param given? lunacl.TransferOptions|{source_offset: integer?}
@@ -181,21 +186,23 @@ function transfer.copy(self, source, given)
   local queue = opts.queue or self.queue
   local region, to, from = geometry("copy", opts, "source", math.max(source.size - (opts.source_offset or 0), 0))
   local event = core.copy_buffer(queue, opts.wait, region, self, to, source, from)
-  if event then return ended(event, opts) end
+  if event then return wait_if_blocking(event, opts) end
+
+  -- The core returns no event if the two may overlap, so copy through a temporary buffer.
   local staging <close> = core.buffer(queue, true, region[1] * region[2] * region[3], "read_write")
-  local tight = { 0, region[1], region[1] * region[2] }
-  core.copy_buffer(queue, opts.wait, region, staging, tight, source, from):release()
-  return ended(core.copy_buffer(queue, nil, region, self, to, staging, tight), opts)
+  local packed = { 0, region[1], region[1] * region[2] }
+  core.copy_buffer(queue, opts.wait, region, staging, packed, source, from):release()
+  return wait_if_blocking(core.copy_buffer(queue, nil, region, self, to, staging, packed), opts)
 end
 
---- Repeats a pattern: bytes, host memory, `dtype:value(v)`, or one byte as a number.
+--- Fills the buffer with a repeated pattern: bytes, host memory, `dtype:value(v)`, or one byte as a number.
 ---@param self lunacl.Buffer
 ---@param pattern string|lunacl.Host|integer
 ---@param given? lunacl.TransferOptions
 ---@return lunacl.Event
 function transfer.fill(self, pattern, given)
-  local opts = options.read("fill", given, COMMON)
-  local part <close> = transfer.part("fill", self, opts.offset, opts.size)
+  local opts = options.read("fill", given, COMMON_OPTIONS)
+  local part <close> = transfer.sub_buffer("fill", self, opts.offset, opts.size)
   if type(pattern) == "number" and not dtypes.holds("uint8", pattern) then
     fail("fill: a number is one byte, from 0 to 255; for another type pass cl.dtype(name):value(%s)", pattern)
   end
@@ -205,16 +212,16 @@ function transfer.fill(self, pattern, given)
   end
   local queue = opts.queue or self.queue
   local event = core.fill_buffer(queue, opts.wait, part, bytes)
-  if event then return ended(event, opts) end
+  if event then return wait_if_blocking(event, opts) end
 
-  -- Where the driver cannot fill, the pattern is written once and then doubled.
+  -- The core returns no event if the driver cannot do this fill. Write the pattern once, and double it by copies.
   local filled = math.min(#bytes, part.size)
   event = transfer.write(part, bytes, { size = filled, blocking = false, wait = opts.wait, queue = queue })
   while filled < part.size do
     event = transfer.copy(part, part, { offset = filled, size = math.min(filled, part.size - filled), queue = queue })
     filled = 2 * filled
   end
-  return ended(event, opts)
+  return wait_if_blocking(event, opts)
 end
 
 return transfer
