@@ -1,4 +1,4 @@
---- The `lunacl` command.
+--- Implements the `lunacl` command.
 
 local cache = require "lunacl.program.cache"
 local cl = require "lunacl"
@@ -17,7 +17,7 @@ usage: lunacl info            list the platforms, devices, limits and image form
 The exit status is 0 on success, 1 on failure and 2 for a wrong command line.
 ]]
 
-local LIMITS = {
+local DEVICE_FIELDS = {
   "type",
   "version",
   "opencl_c_version",
@@ -37,8 +37,8 @@ local LIMITS = {
   "extensions",
 }
 
---- By PCI vendor: what gives a GPU OpenCL.
-local GPUS = {
+--- This says what to install for a GPU, by its PCI vendor ID.
+local GPU_ADVICE = {
   ["0x10de"] = "an NVIDIA GPU: install its driver's OpenCL part (Debian: nvidia-opencl-icd)",
   ["0x1002"] = "an AMD GPU: install ROCm's OpenCL, or Mesa's (Debian: mesa-opencl-icd)",
   ["0x8086"] = "an Intel GPU: install Intel's compute runtime (Debian: intel-opencl-icd)",
@@ -52,7 +52,7 @@ end
 
 ---@param bytes integer
 ---@return string
-local function size_of(bytes)
+local function format_bytes(bytes)
   return bytes < 1 << 20 and ("%.1f KiB"):format(bytes / 2 ^ 10) or ("%.1f MiB"):format(bytes / 2 ^ 20)
 end
 
@@ -67,24 +67,28 @@ local function show_formats(device)
   end
 end
 
+---@param index integer its position in `cl.devices()`
+---@param device lunacl.Device
+local function show_device(index, device)
+  say("  device %d: %s", index, device.name)
+  for _, key in ipairs(DEVICE_FIELDS) do
+    local value = device[key]
+    if type(value) == "table" then value = table.concat(value, " ") end
+    if value ~= nil and value ~= "" then
+      say("    %-22s %s", key, key:find "mem_.*size$" and format_bytes(value) or tostring(value):gsub("%s+", " "))
+    end
+  end
+  local works, problem = pcall(show_formats, device)
+  if not works then say("    does not work: %s", options.reason(problem)) end
+end
+
 ---@return boolean
 local function info()
   local devices = cl.devices()
   for _, platform in ipairs(cl.platforms()) do
     say("%s (%s)", platform.name, platform.version)
-    for place, device in ipairs(devices) do
-      if device.platform == platform then
-        say("  device %d: %s", place, device.name)
-        for _, key in ipairs(LIMITS) do
-          local value = device[key]
-          if type(value) == "table" then value = table.concat(value, " ") end
-          if value ~= nil and value ~= "" then
-            say("    %-22s %s", key, key:find "mem_.*size$" and size_of(value) or tostring(value):gsub("%s+", " "))
-          end
-        end
-        local works, problem = pcall(show_formats, device)
-        if not works then say("    does not work: %s", options.reason(problem)) end
-      end
+    for index, device in ipairs(devices) do
+      if device.platform == platform then show_device(index, device) end
     end
   end
   if #devices == 0 then options.fail "no OpenCL device found; `lunacl doctor` says why" end
@@ -102,17 +106,17 @@ local function show_drivers()
       say("      %s names %s", path, library:match "[^\n]*")
     end
   end
-  say(
-    count == 0 and "      no driver is registered in %s"
-      or "      no driver in %s gave a device: is each library installed?",
-    folder
-  )
+  if count == 0 then
+    say("      no driver is registered in %s", folder)
+  else
+    say("      no driver in %s gave a device: is each library installed?", folder)
+  end
 end
 
 local function show_gpus()
   local seen = {}
   for _, path in ipairs(system.gpu_vendor_files()) do
-    local advice = GPUS[(files.read(path, 1 << 16) or ""):match "%S*"]
+    local advice = GPU_ADVICE[(files.read(path, 1 << 16) or ""):match "%S*"]
     if advice and not seen[advice] then
       seen[advice] = true
       say("note  this machine has %s", advice)
@@ -125,37 +129,41 @@ local function try_kernel(device)
   local _ <close> = cl.use(device)
   local out = cl.array({ 20 }, "int32")
   cl.program("kernel void probe(global int *x) { *x = 2 * *x + 2; }").probe(1, out)
-  if out[1] ~= 42 then options.fail("a kernel gave %d in place of 42", out[1]) end
+  if out[1] ~= 42 then options.fail("a kernel gave %d in index of 42", out[1]) end
 end
 
---- Tries each step from the loader to a kernel.
+--- Tries each step from loading OpenCL to running a kernel, and returns whether the default device works.
 ---@return boolean
 local function doctor()
   local is_loaded, devices = pcall(cl.devices)
-  say(is_loaded and "ok    the OpenCL loader opens" or "FAIL  %s", is_loaded or options.reason(devices))
-  if not is_loaded then return false end
+  if not is_loaded then
+    say("FAIL  %s", options.reason(devices))
+    return false
+  end
+  say "ok    the OpenCL loader opens"
   local working = {}
-  for place, device in ipairs(devices) do
+  for index, device in ipairs(devices) do
     local works, problem = pcall(try_kernel, device)
-    say(
-      "%s  device %d, %s: %s",
-      works and "ok  " or "FAIL",
-      place,
-      device.name,
-      works and "runs a kernel" or options.reason(problem)
-    )
+    local outcome = works and "runs a kernel" or options.reason(problem)
+    say("%s  device %d, %s: %s", works and "ok  " or "FAIL", index, device.name, outcome)
     working[device] = works
   end
   local is_available, reason = cl.available()
   local default = is_available and cl.current().device
-  say(default and "ok    the default device is %s" or "FAIL  %s", default and default.name or reason)
+  if default then
+    say("ok    the default device is %s", default.name)
+  else
+    say("FAIL  %s", reason)
+  end
   if #devices == 0 then show_drivers() end
   if #cl.devices "gpu" == 0 then show_gpus() end
-  say(
-    cache.prepare() and "ok    kernels are cached in %s" or "note  kernels are not cached, so each run builds them",
-    cache.folder()
-  )
+  if cache.prepare() then
+    say("ok    kernels are cached in %s", cache.folder())
+  else
+    say "note  kernels are not cached, so each run builds them"
+  end
   if not pcall(require, "lunacl.codec") then say "note  image files are off: lunacl.codec needs libpng and libjpeg" end
+  -- Two objects for one device are equal, but may be different table keys.
   for device, works in pairs(working) do
     if device == default then return works end
   end
@@ -164,15 +172,21 @@ end
 
 ---@return boolean
 local function show_cache()
-  local entries, bytes = cache.entries()
-  say(cache.folder() and "%s: %d entries, %s" or "the kernel cache is off", cache.folder(), #entries, size_of(bytes))
+  local folder = cache.folder()
+  if folder then
+    local entries, bytes = cache.entries()
+    say("%s: %d entries, %s", folder, #entries, format_bytes(bytes))
+  else
+    say "the kernel cache is off"
+  end
   return true
 end
 
 ---@return boolean
 local function clear_cache()
   local is_cleared, problem = cache.clear_cache()
-  return is_cleared and show_cache() or options.fail("%s", problem)
+  if not is_cleared then options.fail("%s", problem) end
+  return show_cache()
 end
 
 local COMMANDS = { info = info, doctor = doctor, cache = show_cache, ["cache clear"] = clear_cache }
@@ -181,7 +195,8 @@ local COMMANDS = { info = info, doctor = doctor, cache = show_cache, ["cache cle
 ---@return integer status
 function cli.main(arguments)
   local line = table.concat(arguments, " ")
-  if line == "help" or (" " .. line .. " "):find " %-%-help " or (" " .. line .. " "):find " %-h " then
+  local padded = " " .. line .. " "
+  if line == "help" or padded:find " %-%-help " or padded:find " %-h " then
     io.write(USAGE)
     return 0
   end
