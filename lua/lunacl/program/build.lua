@@ -1,5 +1,5 @@
---- Builds source for a queue's context, through the cache. Every program, the user's or generated,
---- comes through here.
+--- Builds a program for a queue's context, through the kernel cache. The user's programs and the
+--- generated ones all come through here.
 
 local cache = require "lunacl.program.cache"
 local core = require "lunacl.core"
@@ -20,8 +20,8 @@ local build = {}
 ---@field flags lunacl.Flags
 ---@field pieces? lunacl.Piece[]
 ---@field headers? table<string, string>
----@field is_chosen? boolean whether the user named the queue
----@field is_generated? boolean built for the queue's device alone
+---@field has_explicit_queue? boolean whether the user passed the queue, rather than using the current one
+---@field is_generated? boolean whether lunacl wrote the source; if so it is built for the queue's device alone
 
 ---@param request lunacl.BuildRequest
 ---@return string
@@ -31,14 +31,14 @@ local function driver_options(request)
   return table.concat(words, " ")
 end
 
---- Raises the failure of a step, with the log; otherwise notes the log.
+--- Checks the result of a build, compile or link. A failure raises with the log; a success sets `program.log`.
 ---@param request lunacl.BuildRequest
 ---@param program? lunacl.Program
 ---@param failure? string
----@param given? lunacl.Input what the compiler was given
+---@param prepared? lunacl.Input what the compiler received
 ---@return lunacl.Program
-function build.conclude(request, program, failure, given)
-  local explained = log.explain(program and program.log or "", given)
+function build.check_result(request, program, failure, prepared)
+  local explained = log.explain(program and program.log or "", prepared)
   if failure then
     if program then program:release() end
     if failure:find "OPTIONS$" then
@@ -50,16 +50,17 @@ function build.conclude(request, program, failure, given)
   return program
 end
 
---- Builds a program that was made of binaries or SPIR-V.
+--- Builds a program that was created from binaries or SPIR-V.
 ---@param request lunacl.BuildRequest
 ---@param program lunacl.Program
----@param contents? lunacl.Envelope what was stored with them
+---@param contents? lunacl.Envelope the envelope that the binaries came in
 ---@return lunacl.Program
-function build.finish(request, program, contents)
-  build.conclude(request, program, core.build(program, driver_options(request), false))
+function build.precompiled(request, program, contents)
+  build.check_result(request, program, core.build(program, driver_options(request), false))
   if contents then
-    local noted = core.attachments(program)
-    noted.log, noted.declarations = contents.log, next(contents.declarations) and contents.declarations or nil
+    local attachments = core.attachments(program)
+    attachments.log = contents.log
+    attachments.declarations = next(contents.declarations) and contents.declarations or nil
   end
   return program
 end
@@ -67,18 +68,24 @@ end
 ---@param request lunacl.BuildRequest
 ---@param contents lunacl.Envelope
 ---@return lunacl.Program
-local function from_entry(request, contents)
-  return build.finish(request, core.program_of_binaries(request.queue, request.is_chosen, contents.binaries), contents)
+local function from_cache_entry(request, contents)
+  local program = core.program_of_binaries(request.queue, request.has_explicit_queue, contents.binaries)
+  return build.precompiled(request, program, contents)
 end
 
+--- Stores a program in the cache. A generated program has one binary; a user's needs one for every device.
 ---@param request lunacl.BuildRequest
 ---@param program lunacl.Program
 ---@param key string
 local function store(request, program, key)
   local binaries = {}
   for _, binary in ipairs(core.binaries(program)) do
-    if binary ~= "" and (not request.is_generated or #binaries == 0) then binaries[#binaries + 1] = binary end
-    if binary == "" and not request.is_generated then return end
+    if binary ~= "" then
+      binaries[#binaries + 1] = binary
+      if request.is_generated then break end
+    elseif not request.is_generated then
+      return
+    end
   end
   local declarations = request.is_generated and {} or kernels.declarations(program)
   if #binaries > 0 then
@@ -98,6 +105,7 @@ local function find_includes(request)
   return includes.find(request.pieces, request.flags.folders, request.headers)
 end
 
+--- Loads the program from the cache, or else builds it from source and stores it there.
 ---@param request lunacl.BuildRequest
 ---@return lunacl.Program
 function build.program(request)
@@ -113,21 +121,21 @@ function build.program(request)
 
   local entry = included.is_complete and cache.find(key)
   if entry then
-    local is_loaded, program = pcall(from_entry, request, entry)
+    local is_loaded, program = pcall(from_cache_entry, request, entry)
     if is_loaded then
       stats.count "cache_hits"
       return program
     end
   end
-  local given <close> = input.prepare(source, included, devices_of(request))
-  local program = core.program(request.queue, request.is_chosen, given.text)
+  local prepared <close> = input.prepare(source, included, devices_of(request))
+  local program = core.program(request.queue, request.has_explicit_queue, prepared.text)
   stats.count "builds"
-  local failure = core.build(program, words .. given.options, request.is_generated)
+  local failure = core.build(program, words .. prepared.options, request.is_generated)
   if failure and program.log:find "ptxas.*Parsing error" then
-    -- NVIDIA's compiler trips over the argument info of a kernel that has no arguments.
-    failure = core.build(program, words:gsub("%-cl%-kernel%-arg%-info", "") .. given.options, request.is_generated)
+    -- Try again without the argument info. See QUIRK_ARGUMENT_INFO_NEEDS_ARGUMENTS.
+    failure = core.build(program, words:gsub("%-cl%-kernel%-arg%-info", "") .. prepared.options, request.is_generated)
   end
-  build.conclude(request, program, failure, given)
+  build.check_result(request, program, failure, prepared)
   -- If a header was edited during the build, the program may not be the one that the key describes.
   if included.is_complete and cache.prepare() and find_includes(request).key == included.key then
     pcall(store, request, program, key)
@@ -135,15 +143,15 @@ function build.program(request)
   return program
 end
 
---- Compiles for a later link.
+--- Compiles source for a later link. The result is not cached.
 ---@param request lunacl.BuildRequest
 ---@return lunacl.Program
 function build.compile(request)
-  local given <close> = input.prepare(text.join(request.pieces), find_includes(request), devices_of(request))
-  local program = core.program(request.queue, request.is_chosen, given.text)
-  local failure = core.compile(program, driver_options(request) .. given.options)
+  local prepared <close> = input.prepare(text.join(request.pieces), find_includes(request), devices_of(request))
+  local program = core.program(request.queue, request.has_explicit_queue, prepared.text)
+  local failure = core.compile(program, driver_options(request) .. prepared.options)
   stats.count "builds"
-  core.attachments(build.conclude(request, program, failure, given)).needs_link = true
+  core.attachments(build.check_result(request, program, failure, prepared)).needs_link = true
   return program
 end
 

@@ -13,7 +13,15 @@ local text = require "lunacl.program.text"
 
 local bundle = {}
 
---- Adds a file's text, with its directives replaced. Each stretch between them keeps its line numbers.
+--- Returns the lines that include one file's part of the bundle.
+---@param file lunacl.SourceFile
+---@param own_name string
+---@return string
+local function include_part(file, own_name)
+  return ("#undef LUNACL_FILE\n#define LUNACL_FILE %d\n#include %s"):format(file.number, own_name)
+end
+
+--- Adds a file's text, with its directives replaced. The code between them keeps its line numbers.
 ---@param pieces lunacl.Piece[]
 ---@param file lunacl.SourceFile
 ---@param own_name string
@@ -26,15 +34,12 @@ local function add(pieces, file, own_name, once)
       parts[#parts + 1] = before .. " 1 " .. ("\\\n"):rep(text.count_newlines(original))
       from = directive.last + 1
     elseif directive.target or directive.kind == "once" and once then
-      -- A comment may begin on the directive's line and end on a later one, so the rest of the line stays.
-      local stretch = table.concat(parts) .. before
-      pieces[#pieces + 1] = { text = stretch .. " ", name = file.name, line = line }
-      pieces[#pieces + 1] = {
-        text = directive.target
-            and ("#undef LUNACL_FILE\n#define LUNACL_FILE %d\n#include %s"):format(directive.target.number, own_name)
-          or "#define " .. once,
-      }
-      parts, from, line = {}, directive.last + 1, line + text.count_newlines(stretch .. original)
+      -- Keep the rest of the directive's line, because a comment may begin there and end on a later line.
+      local code = table.concat(parts) .. before
+      local replacement = directive.target and include_part(directive.target, own_name) or "#define " .. once
+      pieces[#pieces + 1] = { text = code .. " ", name = file.name, line = line }
+      pieces[#pieces + 1] = { text = replacement }
+      parts, from, line = {}, directive.last + 1, line + text.count_newlines(code .. original)
     end
   end
   pieces[#pieces + 1] = { text = table.concat(parts) .. file.text:sub(from), name = file.name, line = line }

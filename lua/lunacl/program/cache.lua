@@ -1,4 +1,4 @@
---- The kernel cache on disk. Nothing that goes wrong here is an error: the program is just built.
+--- Keeps built programs on disk. If the cache cannot be used, nothing raises: the program is built again.
 
 local core = require "lunacl.core"
 local envelope = require "lunacl.program.envelope"
@@ -7,14 +7,16 @@ local system = require "lunacl.base.system"
 
 local cache = {}
 
-local MOST_BYTES = 256 << 20
-local ENTRY = "^" .. ("%x"):rep(16) .. "%.bin$"
-local LEFT_OVER = "^%.lunacl%-%d+%-%d+$" -- by a process that died while writing
+local MAX_BYTES = 256 << 20
+local ENTRY_NAME = "^" .. ("%x"):rep(16) .. "%.bin$"
 
----@return string? folder none if the cache is off
+--- A process that dies while writing an entry leaves a file of this name.
+local UNFINISHED_NAME = "^%.lunacl%-%d+%-%d+$"
+
+---@return string? folder nil if the cache is off
 function cache.folder()
-  local chosen = core.getenv "LUNACL_CACHE"
-  if chosen then return chosen ~= "off" and chosen or nil end
+  local setting = core.getenv "LUNACL_CACHE"
+  if setting then return setting ~= "off" and setting or nil end
   local parent = system.user_cache_folder()
   return parent and system.join(parent, "lunacl")
 end
@@ -26,7 +28,7 @@ local function path_of(folder, key)
   return system.join(folder, ("%016x.bin"):format(core.checksum(key)))
 end
 
---- The files that are ours, least recently used first.
+--- Lists the cache's own files, least recently used first.
 ---@return {path: string, size: integer, time: integer}[] entries
 ---@return integer bytes
 function cache.entries()
@@ -34,7 +36,7 @@ function cache.entries()
   if not folder then return entries, bytes end
   for _, name in ipairs(core.list_folder(folder)) do
     local path = system.join(folder, name)
-    local info = (name:find(ENTRY) or name:find(LEFT_OVER)) and core.file_info(path)
+    local info = (name:find(ENTRY_NAME) or name:find(UNFINISHED_NAME)) and core.file_info(path)
     if info then
       info.path, bytes = path, bytes + info.size
       entries[#entries + 1] = info
@@ -46,21 +48,21 @@ function cache.entries()
   return entries, bytes
 end
 
---- An entry is code that will run, so one that another user could have written is ignored.
+--- Looks up a key. An entry is code that will run, so it is ignored if another user could have written it.
 ---@param key string
 ---@return lunacl.Envelope?
 function cache.find(key)
   local folder = cache.folder()
   local path = folder and path_of(folder, key)
   local info = path and core.file_info(path)
-  local bytes = info and info.is_private and files.read(path, MOST_BYTES)
+  local bytes = info and info.is_private and files.read(path, MAX_BYTES)
   local contents = bytes and envelope.open(bytes)
   if not contents or contents.made_for ~= key then return nil end
   core.touch_file(path)
   return contents
 end
 
---- Whether there is a folder to store in, once it is made.
+--- Makes the cache's folder if needed, and returns whether it exists.
 ---@return boolean
 function cache.prepare()
   local is_made = false
@@ -70,7 +72,8 @@ function cache.prepare()
   return is_made
 end
 
----@param contents lunacl.Envelope made for its key
+--- Stores an entry, and then removes the least recently used ones until the cache fits its limit.
+---@param contents lunacl.Envelope its `made_for` is the key
 function cache.store(contents)
   local folder = cache.folder()
   if not folder or not files.write(path_of(folder, contents.made_for), envelope.seal(contents), "private") then
@@ -78,18 +81,19 @@ function cache.store(contents)
   end
   local entries, bytes = cache.entries()
   for _, entry in ipairs(entries) do
-    if bytes > MOST_BYTES and core.remove_file(entry.path) then bytes = bytes - entry.size end
+    if bytes > MAX_BYTES and core.remove_file(entry.path) then bytes = bytes - entry.size end
   end
 end
 
 --- Empties the kernel caches, in memory and on disk.
 ---@return true?
----@return string? problem with a file that stays
+---@return string? problem why a file could not be removed
 function cache.clear_cache()
   core.clear_device_caches()
   local problem
   for _, entry in ipairs((cache.entries())) do
-    problem = select(2, core.remove_file(entry.path)) or problem
+    local _, failure = core.remove_file(entry.path)
+    problem = failure or problem
   end
   return not problem or nil, problem
 end

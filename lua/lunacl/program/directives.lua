@@ -1,5 +1,5 @@
---- Lists the places where OpenCL C names another file or says `#pragma once`. No condition is
---- evaluated and no macro expanded, so the list also has places that the compiler will skip.
+--- Lists the directives in OpenCL C that name another file or say `#pragma once`. It evaluates no
+--- condition and expands no macro, so it also lists directives that the compiler will skip.
 
 local text = require "lunacl.program.text"
 
@@ -13,43 +13,43 @@ local directives = {}
 ---@field is_quoted? boolean whether it is "name" rather than <name>
 ---@field target? lunacl.SourceFile the file of that name, once it is found
 
---- Directives that read a file by rules of their own.
+--- These directives read files by rules of their own, which lunacl does not follow.
 local UNFOLLOWED = { include_next = true, import = true, embed = true }
 
 --- Joins each line that ends in a backslash to the next.
 ---@param code string
 ---@return string joined
----@return fun(place: integer): integer original the place in `code`; ask in ascending order
+---@return fun(position: integer): integer original maps a position back to `code`; call it in ascending order
 local function join_continued_lines(code)
   local cuts, removed, passed = {}, 0, 0
   local joined = code:gsub("()\\[ \t]*\n()", function(first, after)
-    cuts[#cuts + 1] = { place = first - removed, removed = removed + after - first }
+    cuts[#cuts + 1] = { position = first - removed, removed = removed + after - first }
     removed = cuts[#cuts].removed
     return ""
   end)
   return joined,
-    function(place)
-      while cuts[passed + 1] and cuts[passed + 1].place <= place do
+    function(position)
+      while cuts[passed + 1] and cuts[passed + 1].position <= position do
         passed = passed + 1
       end
-      return place + (passed > 0 and cuts[passed].removed or 0)
+      return position + (passed > 0 and cuts[passed].removed or 0)
     end
 end
 
---- Reads "name" or <name>.
+--- Reads "name" or <name> at a position.
 ---@param code string
----@param place integer
+---@param position integer
 ---@return string? name
 ---@return integer after
 ---@return boolean is_quoted
-local function name_at(code, place)
-  local is_quoted = code:sub(place, place) == '"'
-  local name, after = code:match(is_quoted and '^"([^"\n]+)"()' or "^<([^>\n]+)>()", place)
-  return name, after or place, is_quoted
+local function name_at(code, position)
+  local is_quoted = code:sub(position, position) == '"'
+  local name, after = code:match(is_quoted and '^"([^"\n]+)"()' or "^<([^>\n]+)>()", position)
+  return name, after or position, is_quoted
 end
 
 ---@param code string as `text.normalize` gives it
----@return lunacl.Directive[] in order
+---@return lunacl.Directive[] list in the order of the code
 ---@return boolean is_complete false if the code may read a file that is not listed, as when a macro names it
 function directives.list(code)
   local joined, original = join_continued_lines(code)
@@ -61,6 +61,7 @@ function directives.list(code)
   end
   for start, line in text.without_comments(joined):gmatch "()([^\n]+)" do
     local offset = start - 1
+    -- "%:" is the digraph for "#".
     local hash, sign, word, rest = line:match "^%s*()([#%%]:?)%s*([%w_]*)%s*()"
     if sign ~= "#" and sign ~= "%:" then
       local first, after = line:match '^%s*()_Pragma%s*%(%s*"once"%s*%)()'
@@ -72,8 +73,8 @@ function directives.list(code)
     elseif word == "pragma" and line:find("^once%f[^%w_]", rest) then
       add("once", offset + hash, offset + rest + #"once")
     elseif word == "if" or word == "elif" then
-      for first, suffix, place in line:gmatch "()%f[%w_]__has_include([%w_]*)%s*%(%s*()" do
-        local name, after, is_quoted = name_at(joined, offset + place)
+      for first, suffix, position in line:gmatch "()%f[%w_]__has_include([%w_]*)%s*%(%s*()" do
+        local name, after, is_quoted = name_at(joined, offset + position)
         local closed = name and suffix == "" and line:match("^%s*%)()", after - offset)
         if closed then add("has_include", offset + first, offset + closed, name, is_quoted) end
         if not closed then is_complete = false end

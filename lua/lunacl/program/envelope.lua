@@ -1,5 +1,7 @@
---- A driver's binaries with a checksum, since a damaged one aborts some drivers, and with what
---- drivers leave out of them. docs/programs.md gives the format.
+--- Packs a driver's binaries into a checked format, which docs/programs.md describes.
+---
+--- The checksum keeps a damaged binary from reaching the driver. See QUIRK_ABORTS_ON_DAMAGED_BINARY.
+--- The envelope also holds the build log and the kernels' parameters, which a binary may lack.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"
@@ -7,10 +9,17 @@ local options = require "lunacl.base.options"
 local envelope = {}
 
 local MAGIC, VERSION = "\x89lunacl\n", 1
-local HEADER = "<c8I4i8"
+local DAMAGED = "it is cut short or damaged"
+
+-- These are the formats of the envelope's records, for `string.pack`.
+local HEADER = "<c8I4i8" -- magic, version, checksum of the body
+local SUMMARY = "<s4s4I4I4" -- made_for, log, count of binaries, count of kernels
+local BINARY = "<s4"
+local KERNEL = "<s4I4" -- name, count of parameters
+local PARAMETER = "<s4s4s4B" -- name, type, passing, is_const
 
 ---@class lunacl.Envelope
----@field made_for string the device and driver, and in the cache all else that the binaries depend on
+---@field made_for string the device and driver; in the cache, the whole key
 ---@field log string
 ---@field declarations table<string, lunacl.Declaration[]>
 ---@field binaries string[]
@@ -19,44 +28,45 @@ local HEADER = "<c8I4i8"
 ---@return string
 function envelope.seal(contents)
   local names = options.sorted_keys(contents.declarations)
-  local parts = { string.pack("<s4s4I4I4", contents.made_for, contents.log, #contents.binaries, #names) }
+  local parts = { SUMMARY:pack(contents.made_for, contents.log, #contents.binaries, #names) }
   for _, binary in ipairs(contents.binaries) do
-    parts[#parts + 1] = string.pack("<s4", binary)
+    parts[#parts + 1] = BINARY:pack(binary)
   end
   for _, name in ipairs(names) do
-    parts[#parts + 1] = string.pack("<s4I4", name, #contents.declarations[name])
-    for _, each in ipairs(contents.declarations[name]) do
-      parts[#parts + 1] = string.pack("<s4s4s4B", each.name, each.type, each.passing, each.is_const and 1 or 0)
+    parts[#parts + 1] = KERNEL:pack(name, #contents.declarations[name])
+    for _, parameter in ipairs(contents.declarations[name]) do
+      parts[#parts + 1] =
+        PARAMETER:pack(parameter.name, parameter.type, parameter.passing, parameter.is_const and 1 or 0)
     end
   end
   local body = table.concat(parts)
   return HEADER:pack(MAGIC, VERSION, core.checksum(body)) .. body
 end
 
---- Whether the bytes are an envelope, whole or not.
+--- Whether the bytes start as an envelope does. They may still be cut short or damaged.
 ---@param bytes string
 ---@return boolean
-function envelope.is_one(bytes)
+function envelope.has_magic(bytes)
   return bytes:sub(1, #MAGIC) == MAGIC:sub(1, #bytes)
 end
 
 ---@param body string
 ---@return lunacl.Envelope
 local function parse(body)
-  local made_for, log, binary_count, kernel_count, at = string.unpack("<s4s4I4I4", body)
+  local made_for, log, binary_count, kernel_count, at = SUMMARY:unpack(body)
   local contents = { made_for = made_for, log = log, binaries = {}, declarations = {} }
-  for place = 1, binary_count do
-    contents.binaries[place], at = string.unpack("<s4", body, at)
+  for index = 1, binary_count do
+    contents.binaries[index], at = BINARY:unpack(body, at)
   end
   for _ = 1, kernel_count do
     local list = {}
     local name, count
-    name, count, at = string.unpack("<s4I4", body, at)
-    for place = 1, count do
-      local each = {}
-      each.name, each.type, each.passing, each.is_const, at = string.unpack("<s4s4s4B", body, at)
-      each.is_const = each.is_const == 1
-      list[place] = each
+    name, count, at = KERNEL:unpack(body, at)
+    for index = 1, count do
+      local parameter = {}
+      parameter.name, parameter.type, parameter.passing, parameter.is_const, at = PARAMETER:unpack(body, at)
+      parameter.is_const = parameter.is_const == 1
+      list[index] = parameter
     end
     contents.declarations[name] = list
   end
@@ -67,16 +77,16 @@ end
 ---@return lunacl.Envelope?
 ---@return string? problem
 function envelope.open(bytes)
-  if #bytes < HEADER:packsize() or not envelope.is_one(bytes) then return nil, "it is cut short or damaged" end
+  if #bytes < HEADER:packsize() or not envelope.has_magic(bytes) then return nil, DAMAGED end
   local _, version, checksum, at = HEADER:unpack(bytes)
   if version ~= VERSION then return nil, "it is damaged, or from a later lunacl" end
   local body = bytes:sub(at)
   local is_read, contents = pcall(parse, body)
-  if not is_read or core.checksum(body) ~= checksum then return nil, "it is cut short or damaged" end
+  if not is_read or core.checksum(body) ~= checksum then return nil, DAMAGED end
   return contents
 end
 
---- What a binary is good for.
+--- Names a device and its driver. A binary loads only where this text is the same.
 ---@param device lunacl.Device
 ---@return string
 function envelope.identify(device)

@@ -1,5 +1,5 @@
---- Reads build options. Macros and include folders are taken out, since drivers disagree on how to
---- quote them.
+--- Parses build options. It separates the macros and include folders from the other options, because
+--- drivers disagree on how to quote them.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"
@@ -8,14 +8,14 @@ local check, fail = options.check, options.fail
 local flags = {}
 
 ---@class lunacl.Flags
----@field words string[] for the driver
----@field macros string directives
+---@field words string[] the options that go to the driver as they are
+---@field macros string a #define line for each macro
 ---@field folders string[] where to look for included files
 
 --- Splits at white space, except within quotes or after a backslash.
 ---@param caller string
 ---@param text string
----@param words string[]
+---@param words string[] the words are appended to this list
 local function split(caller, text, words)
   local word, quote, is_escaped
   for char in text:gmatch "." do
@@ -27,8 +27,10 @@ local function split(caller, text, words)
       word = word or {}
       if char == "\\" and quote ~= "'" then
         is_escaped = true
-      elseif char == quote or not quote and char:find "['\"]" then
-        quote = not quote and char or nil
+      elseif char == quote then
+        quote = nil
+      elseif not quote and char:find "['\"]" then
+        quote = char
       else
         word[#word + 1] = char
       end
@@ -38,7 +40,7 @@ local function split(caller, text, words)
   words[#words + 1] = word and table.concat(word)
 end
 
---- A number as OpenCL C reads it, in any locale.
+--- Writes a number as an OpenCL C literal, whatever the locale.
 ---@param value number
 ---@return string
 local function literal(value)
@@ -74,7 +76,7 @@ local function as_list(given)
   return type(given) == "table" and core.check_list(given) or { given }
 end
 
---- An entry of a list of options is one option, so a folder or value in it needs no quotes.
+--- Splits the options into words. In a list, each entry is one option, so a folder or value needs no quotes.
 ---@param caller string
 ---@param given? string|string[]
 ---@return string[]
@@ -82,9 +84,9 @@ local function words_of(caller, given)
   local words = {}
   for _, entry in ipairs(as_list(given)) do
     local text = check(caller, "options", entry, "text")
-    local is_whole = type(given) == "table" and not text:find "%s%-" and not text:find "^%s*%-[DI]%s*['\"]"
+    local is_one_option = type(given) == "table" and not text:find "%s%-" and not text:find "^%s*%-[DI]%s*['\"]"
     local prefix, rest = text:match "^%s*(%-[DI])%s*(%S.*)"
-    if is_whole and (prefix or words[#words] == "-I" or words[#words] == "-D") then
+    if is_one_option and (prefix or words[#words] == "-I" or words[#words] == "-D") then
       words[#words + 1] = prefix and prefix .. rest or text
     else
       split(caller, text, words)
@@ -97,18 +99,21 @@ end
 ---@param opts {options: any, defines: table?, include: any}
 ---@return lunacl.Flags
 function flags.read(caller, opts)
-  local read, macros, pending = { words = {}, folders = {} }, {}, ""
+  local parsed, macros = { words = {}, folders = {} }, {}
+  local pending = "" -- This holds a bare -D or -I, whose value is the next word.
   for _, word in ipairs(words_of(caller, opts.options)) do
-    local letter, rest = (pending .. word):match "^%-([DI])(.*)"
-    pending = rest == "" and "-" .. letter or ""
-    if letter == "I" and rest ~= "" then
-      table.insert(read.folders, rest)
-    elseif letter == "D" and rest ~= "" then
+    local prefix, rest = (pending .. word):match "^(%-[DI])(.*)"
+    pending = ""
+    if not prefix then
+      if not word:find "^%-[%w_+=.,:-]+$" then fail("%s: '%s' is not a build option", caller, word) end
+      table.insert(parsed.words, word)
+    elseif rest == "" then
+      pending = prefix
+    elseif prefix == "-I" then
+      table.insert(parsed.folders, rest)
+    else
       local name, value = rest:match "^([^=]*)=(.*)"
       macros[#macros + 1] = define(caller, name or rest, value or 1)
-    elseif not letter then
-      if not word:find "^%-[%w_+=.,:-]+$" then fail("%s: '%s' is not a build option", caller, word) end
-      table.insert(read.words, word)
     end
   end
   if pending ~= "" then fail("%s: nothing follows the option %s", caller, pending) end
@@ -116,12 +121,12 @@ function flags.read(caller, opts)
   for name, value in pairs(opts.defines or {}) do
     lines[#lines + 1] = define(caller, name, value)
   end
-  table.sort(lines)
-  read.macros = table.concat(macros) .. table.concat(lines)
+  table.sort(lines) -- The order of `pairs` varies, and the cache's key must not.
+  parsed.macros = table.concat(macros) .. table.concat(lines)
   for _, folder in ipairs(as_list(opts.include)) do
-    table.insert(read.folders, check(caller, "include", folder, "text"))
+    table.insert(parsed.folders, check(caller, "include", folder, "text"))
   end
-  return read
+  return parsed
 end
 
 return flags

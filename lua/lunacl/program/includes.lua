@@ -1,5 +1,5 @@
---- Finds every file that a program may include, for the cache's key. Which of them it does include,
---- and how often, is for the driver's preprocessor to decide.
+--- Finds every file that a program may include, so that the cache's key can cover them. The driver's
+--- preprocessor still decides which of them are included, and how often.
 
 local core = require "lunacl.core"
 local directives = require "lunacl.program.directives"
@@ -9,16 +9,15 @@ local text = require "lunacl.program.text"
 
 local includes = {}
 
-local MOST_BYTES = 1 << 26
-local LONGEST_NAME = 255
+local MAX_NAME_LENGTH = 255
 
 --- A piece of the main source, an entry of `headers`, or a file on disk.
 ---@class lunacl.SourceFile: lunacl.Piece
----@field identity? string the same for every path to it; a piece has none
+---@field identity? string is the same for every path to the file, and nil for the main source
 ---@field is_header? boolean whether it is an entry of `headers`
----@field number? integer its place in `lunacl.Includes.files`
+---@field number? integer its index in `lunacl.Includes.files`
 ---@field directives? lunacl.Directive[]
----@field is_complete? boolean whether those name every file that it may read
+---@field is_complete? boolean whether its directives name every file that it may read
 
 ---@class lunacl.Includes
 ---@field pieces lunacl.SourceFile[] the main source
@@ -29,20 +28,19 @@ local LONGEST_NAME = 255
 ---@field is_complete boolean false if the compiler may read files that were not found here
 ---@field is_ambiguous boolean whether a driver's own search might take another file of the same name
 
---- Whether an entry of `headers` can be written under its name into a folder that has the others.
+--- Whether an entry of `headers` can be written as a file of that name, in one folder with the other entries.
 ---@param name string
 ---@param headers table<string, string>
 ---@return boolean
 function includes.is_file_name(name, headers)
   for part, after in (name .. "/"):gmatch "([^/]*)()/" do
-    if part == "" or part == "." or part == ".." or after <= #name and headers[name:sub(1, after - 1)] then
-      return false
-    end
+    local is_folder_also_file = after <= #name and headers[name:sub(1, after - 1)]
+    if part == "" or part == "." or part == ".." or is_folder_also_file then return false end
   end
-  return #name <= LONGEST_NAME
+  return #name <= MAX_NAME_LENGTH
 end
 
---- A relative path without its "." and ".." steps.
+--- Returns a relative path without its "." and ".." steps.
 ---@param path string
 ---@return string
 local function simplified(path)
@@ -69,21 +67,21 @@ end
 
 ---@param folder string empty for the current folder
 ---@param name string
----@return lunacl.SourceFile? whose text is still to be read
+---@return lunacl.SourceFile? file its text is not read yet
 local function in_folder(folder, name)
   local path = (system.is_absolute(name) and "" or system.with_separator(folder)) .. name
   local info = not path:find("\0", 1, true) and core.file_info(path)
   return info and { text = "", name = path, folder = system.folder_of(path), identity = info.identity } or nil
 end
 
---- Looks for a file in the order that the manual gives.
+--- Looks for a file in the order that docs/programs.md gives, and notes if a driver might find another.
 ---@param self lunacl.Includes
 ---@param directive lunacl.Directive
 ---@param includer lunacl.SourceFile
 ---@return lunacl.SourceFile?
 local function search(self, directive, includer)
   local name = directive.name --[[@as string]]
-  local header, here, beside = in_headers(self, name), in_folder("", name), nil
+  local header, in_current, beside = in_headers(self, name), in_folder("", name), nil
   if directive.is_quoted and includer.is_header then
     header = not system.is_absolute(name) and in_headers(self, includer.folder .. name) or header
   elseif directive.is_quoted and includer.folder then
@@ -93,44 +91,47 @@ local function search(self, directive, includer)
   for _, folder in ipairs(self.folders) do
     on_path = on_path or in_folder(folder, name)
   end
-  local found = header or beside or on_path or here
+  local found = header or beside or on_path or in_current
 
-  -- A driver looks beside an included file first, but it does not know where the main source came
-  -- from. It may look in the current folder before the folders of -I, or after them.
-  local first = includer.identity and beside
-  local early, late = first or here or on_path, first or on_path or here
-  if found and (early.identity ~= found.identity or late.identity ~= found.identity) then self.is_ambiguous = true end
-  -- It finds `headers` in a temporary folder, which cannot hold every name, and which ".." leads out of.
+  -- A driver looks beside an included file first, but it does not know the folder of the main source.
+  -- It may look in the current folder before the -I folders or after them, so both orders must agree.
+  local driver_beside = includer.identity and beside
+  local current_first = driver_beside or in_current or on_path
+  local current_last = driver_beside or on_path or in_current
+  if found and (current_first.identity ~= found.identity or current_last.identity ~= found.identity) then
+    self.is_ambiguous = true
+  end
+  -- A driver finds `headers` in a temporary folder. Not every name can be a file there, and ".." leads out of it.
   if header and not includes.is_file_name(header.name, self.headers) then self.is_ambiguous = true end
-  if next(self.headers) and not first and name:find "%.%./" then self.is_ambiguous = true end
+  if next(self.headers) and not driver_beside and name:find "%.%./" then self.is_ambiguous = true end
   return found
 end
 
---- Adds a file to the list, unless it is there. Gives nothing if it cannot be read.
+--- Reads a file and adds it to the list, unless it is already there. Returns nil if it cannot be read.
 ---@param self lunacl.Includes
 ---@param file lunacl.SourceFile
 ---@param known table<string, lunacl.SourceFile>
 ---@return lunacl.SourceFile?
 local function add(self, file, known)
-  -- Through a link in another folder, the same file has other files beside it.
-  local place = file.identity .. "\0" .. (not file.is_header and core.real_path(file.folder .. ".") or "")
-  if known[place] then return known[place] end
-  local code = file.is_header and file.text or files.read(file.name, MOST_BYTES)
+  -- A file that is reached through a link in another folder has other neighbours, so it counts separately.
+  local location = file.identity .. "\0" .. (not file.is_header and core.real_path(file.folder .. ".") or "")
+  if known[location] then return known[location] end
+  local code = file.is_header and file.text or files.read(file.name, text.MAX_FILE_BYTES)
   if not code then
     self.is_complete = false
     return nil
   end
   file.text, file.number = text.normalize(code), #self.files + 1
-  self.files[file.number], known[place] = file, file
+  self.files[file.number], known[location] = file, file
   return file
 end
 
---- The key holds each file, and which file each name stands for.
+--- Returns a key that covers the text of each file, and which file each directive found.
 ---@param self lunacl.Includes
----@param targets integer[]
+---@param targets integer[] the number of the file that each directive found, or 0
 ---@return string
 local function key_of(self, targets)
-  -- Where files are unknown, only a key that is never used again is safe.
+  -- If some files are unknown, the key must be unique, so that no cache ever matches it.
   if not self.is_complete then return ("\0%.9f %p"):format(core.seconds(), self) end
   if #targets == 0 then return "" end
   local parts, numbers = { "\0", table.concat(targets, " "), "\0" }, {}
@@ -168,12 +169,12 @@ function includes.find(pieces, folders, headers)
       end
     end
   end
-  for place, piece in ipairs(pieces) do
-    self.pieces[place] = { text = piece.text, name = piece.name, folder = piece.folder }
+  for index, piece in ipairs(pieces) do
+    self.pieces[index] = { text = piece.text, name = piece.name, folder = piece.folder }
     -- The library's own pieces have no name, and include nothing.
     if piece.name and piece.text:find "[#%%?]" then
-      self.pieces[place].text = text.normalize(piece.text)
-      follow(self.pieces[place])
+      self.pieces[index].text = text.normalize(piece.text)
+      follow(self.pieces[index])
     end
   end
   -- The list grows as its files are followed.

@@ -1,4 +1,4 @@
---- The user's own programs: from source, files, binaries and SPIR-V.
+--- Makes the user's own programs from source, files, binaries and SPIR-V.
 
 local build = require "lunacl.program.build"
 local core = require "lunacl.core"
@@ -9,13 +9,13 @@ local flags = require "lunacl.program.flags"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
 local system = require "lunacl.base.system"
+local text = require "lunacl.program.text"
 
 local check, fail = options.check, options.fail
 local program = {}
 
-local MOST_FILE_BYTES = 1 << 26
-local BINARY_OPTIONS = { options = "any", name = "text", queue = "queue" }
-local SOURCE_OPTIONS = options.merge(BINARY_OPTIONS, { include = "any", defines = "table", headers = "table" })
+local BUILD_OPTIONS = { options = "any", name = "text", queue = "queue" }
+local SOURCE_OPTIONS = options.merge(BUILD_OPTIONS, { include = "any", defines = "table", headers = "table" })
 
 ---@param caller string
 ---@param opts table
@@ -24,7 +24,7 @@ local function request_for(caller, opts)
   return {
     flags = flags.read(caller, opts),
     queue = opts.queue or device.current(),
-    is_chosen = opts.queue ~= nil,
+    has_explicit_queue = opts.queue ~= nil,
     name = opts.name and ("'%s'"):format(opts.name) or "the program",
   }
 end
@@ -60,14 +60,14 @@ function program.program(source, given)
   return from_source("program", source, options.read("program", given, SOURCE_OPTIONS), build.program)
 end
 
---- Builds a file; gives nil and a message if it cannot be read.
+--- Builds a source file. Returns nil and a message if it cannot be read.
 ---@param path string
 ---@param given? lunacl.ProgramOptions
 ---@return lunacl.Program?
 ---@return string? problem
 function program.load_program(path, given)
   local opts = options.read("load_program", given, SOURCE_OPTIONS)
-  local source, problem = files.read(check("load_program", "the path", path, "text"), MOST_FILE_BYTES)
+  local source, problem = files.read(check("load_program", "the path", path, "text"), text.MAX_FILE_BYTES)
   if not source then return nil, problem end
   if source:find("\0", 1, true) then return nil, path .. ": not a text file" end
   opts.name = opts.name or path
@@ -87,34 +87,34 @@ end
 ---@param given? {options: string|string[]?, name: string?, queue: lunacl.Queue?}
 ---@return lunacl.Program
 function program.link(parts, given)
-  local opts = options.read("link", given, { options = "any", name = "text", queue = "queue" })
+  local opts = options.read("link", given, BUILD_OPTIONS)
   local sources = {}
-  for place = 1, math.max(#check("link", "the first argument", parts, "list"), 1) do
-    local part = check("link", ("program %d"):format(place), parts[place], "program")
+  for index = 1, math.max(#check("link", "the first argument", parts, "list"), 1) do
+    local part = check("link", ("program %d"):format(index), parts[index], "program")
     if part.binary_type == "executable" then
-      fail("link: program %d is already built; make it with cl.compile", place)
+      fail("link: program %d is already built; make it with cl.compile", index)
     end
-    sources[place] = part.source
+    sources[index] = part.source
   end
   if opts.queue and opts.queue.context ~= parts[1].context then fail "link: the queue is of another context" end
   local request = request_for("link", options.merge({ queue = parts[1].queue }, opts))
   local words = table.concat(request.flags.words, " ")
   local failure, linked = core.link(parts, words)
-  local noted = core.attachments(build.conclude(request, linked, failure))
-  noted.source, noted.needs_link = table.concat(sources, "\n"), words:find "%-create%-library"
+  local attachments = core.attachments(build.check_result(request, linked, failure))
+  attachments.source, attachments.needs_link = table.concat(sources, "\n"), words:find "%-create%-library"
   return linked
 end
 
---- A string for each of the context's devices, for `cl.program_from_binary`.
+--- Returns a string for each of the context's devices, to pass to `cl.program_from_binary`.
 ---@param self lunacl.Program
----@param given? {raw: boolean?} the driver's own bytes, which nothing checks when they are loaded
+---@param given? {raw: boolean?} `raw` gives the driver's own bytes, which nothing checks when they are loaded
 ---@return string[]
 function program.binaries(self, given)
   local binaries, devices = core.binaries(check("binaries", "the program", self, "program")), self.devices
   if options.read("binaries", given, { raw = "boolean" }).raw then return binaries end
-  for place, binary in ipairs(binaries) do
-    binaries[place] = envelope.seal {
-      made_for = envelope.identify(devices[place]),
+  for index, binary in ipairs(binaries) do
+    binaries[index] = envelope.seal {
+      made_for = envelope.identify(devices[index]),
       log = self.log,
       binaries = { binary },
       declarations = kernels.declarations(self),
@@ -123,48 +123,61 @@ function program.binaries(self, given)
   return binaries
 end
 
----@param binaries string|string[] one for the queue's device, or one for each of its context's
+--- Opens an envelope, and raises unless it is intact and was made for the device.
+---@param bytes string
+---@param target lunacl.Device
+---@return lunacl.Envelope
+local function open_envelope(bytes, target)
+  local contents, problem = envelope.open(bytes)
+  if not contents then return fail("program_from_binary: %s (CL_INVALID_BINARY)", problem) end
+  local identity = envelope.identify(target)
+  if contents.made_for ~= identity then
+    fail("program_from_binary: it was made for %s, not for %s (CL_INVALID_BINARY)", contents.made_for, identity)
+  end
+  return contents
+end
+
+--- Builds a program from what `program:binaries()` returned.
+---@param binaries string|string[] one for the queue's device, or one for each device of its context
 ---@param given? {options: string|string[]?, name: string?, queue: lunacl.Queue?}
 ---@return lunacl.Program
 function program.program_from_binary(binaries, given)
-  local request = request_for("program_from_binary", options.read("program_from_binary", given, BINARY_OPTIONS))
+  local request = request_for("program_from_binary", options.read("program_from_binary", given, BUILD_OPTIONS))
   local list = type(binaries) == "table" and core.check_list(binaries) or { binaries }
   local devices = #list <= 1 and { request.queue.device } or request.queue.context.devices
   if #list > 1 and #list ~= #devices then
     fail("program_from_binary: got %d binaries for %d devices", #list, #devices)
   end
   local raw = {}
-  local contents, problem
-  for place, target in ipairs(devices) do
-    raw[place] = check("program_from_binary", "the binary", list[place], "string")
-    if envelope.is_one(raw[place]) then
-      contents, problem = envelope.open(raw[place])
-      if not contents then return fail("program_from_binary: %s (CL_INVALID_BINARY)", problem) end
-      if contents.made_for ~= envelope.identify(target) then
-        fail(
-          "program_from_binary: it was made for %s, not for %s (CL_INVALID_BINARY)",
-          contents.made_for,
-          envelope.identify(target)
-        )
-      end
-      raw[place] = contents.binaries[1]
+  local contents
+  for index, target in ipairs(devices) do
+    raw[index] = check("program_from_binary", "the binary", list[index], "string")
+    if envelope.has_magic(raw[index]) then
+      contents = open_envelope(raw[index], target)
+      raw[index] = contents.binaries[1]
     end
   end
-  return build.finish(request, core.program_of_binaries(request.queue, request.is_chosen, raw), contents)
+  return build.precompiled(request, core.program_of_binaries(request.queue, request.has_explicit_queue, raw), contents)
 end
 
---- Whether a module's instructions are all whole, and its functions ended.
+local SPIRV_HEADER_BYTES = 20
+local SPIRV_OP_FUNCTION_END = 56
+
+--- Whether a SPIR-V module ends exactly at the end of a function, and so was not cut short.
 ---@param il string
 ---@return boolean
 local function is_whole_spirv(il)
-  local order = il:find "^\x03\x02\x23\x07" and "<I4" or il:find "^\x07\x23\x02\x03" and ">I4"
-  local FUNCTION_END, at, opcode = 56, 21, nil
-  while order and at + 3 <= #il do
-    local word = order:unpack(il, at)
-    if word >> 16 == 0 then return false end
-    at, opcode = at + 4 * (word >> 16), word & 0xffff
+  -- The magic number shows the byte order.
+  local word_format = il:find "^\x03\x02\x23\x07" and "<I4" or il:find "^\x07\x23\x02\x03" and ">I4"
+  if not word_format then return false end
+  local at, opcode = SPIRV_HEADER_BYTES + 1, nil
+  while at + 3 <= #il do
+    local first_word = word_format:unpack(il, at)
+    local word_count = first_word >> 16
+    if word_count == 0 then return false end
+    at, opcode = at + 4 * word_count, first_word & 0xffff
   end
-  return at == #il + 1 and opcode == FUNCTION_END
+  return at == #il + 1 and opcode == SPIRV_OP_FUNCTION_END
 end
 
 --- Builds a SPIR-V module.
@@ -173,7 +186,7 @@ end
 ---@return lunacl.Program
 function program.program_from_il(il, given)
   check("program_from_il", "the module", il, "string")
-  local request = request_for("program_from_il", options.read("program_from_il", given, BINARY_OPTIONS))
+  local request = request_for("program_from_il", options.read("program_from_il", given, BUILD_OPTIONS))
   if not is_whole_spirv(il) then fail "program_from_il: that is not a whole SPIR-V module (CL_INVALID_VALUE)" end
   if not (request.queue.device.il_version or ""):find "SPIR%-V" then
     fail(
@@ -181,11 +194,12 @@ function program.program_from_il(il, given)
       request.queue.device.name
     )
   end
-  local built = build.finish(request, core.program(request.queue, request.is_chosen, il, true))
-  -- SPIR-V's integers have no sign, so what a driver reports for a pointer to them is a guess.
+  local built = build.precompiled(request, core.program(request.queue, request.has_explicit_queue, il, true))
+  -- SPIR-V's integers have no sign, so the type that a driver reports for a pointer to them is a guess.
+  -- Only pointers to float, double and half keep their types.
   for _, declared in pairs(kernels.declarations(built)) do
-    for _, each in ipairs(declared) do
-      if each.passing == "global" and not each.type:find "^[fdh]" then each.type = "void" end
+    for _, parameter in ipairs(declared) do
+      if parameter.passing == "global" and not parameter.type:find "^[fdh]" then parameter.type = "void" end
     end
   end
   return built

@@ -9,17 +9,17 @@ local system = require "lunacl.base.system"
 
 local input = {}
 
---- Each of the two ends in a slash, unless it is empty.
+--- Both fields end in a separator, unless they are empty.
 ---@class lunacl.SearchFolder
 ---@field path string as the driver is given it
 ---@field name string as the user knows it
 
---- Closing it removes its temporary files.
+--- An input is what the compiler receives. Closing it removes its temporary files.
 ---@class lunacl.Input
----@field text string for the driver
----@field options string each with a space before it
+---@field text string the source to pass to the driver
+---@field options string the -I options, each with a space before it
 ---@field source lunacl.Source the text that the driver's log counts lines in
----@field source_path? string where that is, if `text` only includes it
+---@field source_path? string the file that holds `source`, if `text` only includes it
 ---@field folders lunacl.SearchFolder[]
 ---@field package temporary? lunacl.TemporaryFolder
 local Input = {}
@@ -37,14 +37,15 @@ local function check_written(is_done, problem)
   end
 end
 
---- A path in the temporary folder, which is made at first need.
+--- Returns a path in the temporary folder, which is made at first use. The folder's own path must need no
+--- quotes. See QUIRK_SPACE_IN_INCLUDE_PATH.
 ---@param self lunacl.Input
 ---@param name string
 ---@return string
 local function temporary_path(self, name)
   if not self.temporary then
-    local chosen = core.real_path(system.temporary_folder())
-    local folder, problem = chosen and system.is_plain_path(chosen) and core.temporary_folder(chosen), nil
+    local parent = core.real_path(system.temporary_folder())
+    local folder, problem = parent and system.is_plain_path(parent) and core.temporary_folder(parent), nil
     if not folder then
       folder, problem = core.temporary_folder(system.DEFAULT_TEMPORARY_FOLDER)
     end
@@ -76,7 +77,8 @@ local function write_headers(self, headers)
   add_folder(self, root, "")
 end
 
---- Gives the driver each folder that exists, through a link if it would refuse the path.
+--- Makes an -I option for each folder that exists. A path that would need quotes is replaced by a link in
+--- the temporary folder. See QUIRK_SPACE_IN_INCLUDE_PATH.
 ---@param self lunacl.Input
 ---@param headers table<string, string>
 ---@param folders string[]
@@ -93,13 +95,14 @@ local function set_search_path(self, headers, folders)
   end
   add_folder(self, ".", "")
   local words = {}
-  for place, folder in ipairs(self.folders) do
-    words[place] = " -I" .. system.without_separator(folder.path)
+  for index, folder in ipairs(self.folders) do
+    words[index] = " -I" .. system.without_separator(folder.path)
   end
   self.options = table.concat(words)
 end
 
---- A bundled file has left its folder, where a name that a macro gives must still be looked for.
+--- Returns the search path for a bundle. A bundled file may include a neighbour through a macro, so its
+--- own folder must be searched too.
 ---@param included lunacl.Includes
 ---@return string[]
 local function folders_for_bundle(included)
@@ -110,11 +113,12 @@ local function folders_for_bundle(included)
   return folders
 end
 
+--- Whether any of the devices is on a server. QUIRK_HANGS_WITHOUT_SERVER marks exactly those devices.
 ---@param devices lunacl.Device[]
 ---@return boolean
 local function has_remote(devices)
   for _, device in ipairs(devices) do
-    if device.version:find("pocl-remote", 1, true) then return true end
+    if core.has_quirk(device, "QUIRK_HANGS_WITHOUT_SERVER") then return true end
   end
   return false
 end
@@ -122,7 +126,7 @@ end
 ---@param self lunacl.Input
 ---@param included lunacl.Includes
 ---@param is_remote boolean
-local function fill(self, included, is_remote)
+local function provide_includes(self, included, is_remote)
   local is_bundled = is_remote or included.is_ambiguous
   if not is_bundled or not included.is_complete then
     set_search_path(self, included.headers, is_bundled and folders_for_bundle(included) or included.folders)
@@ -149,8 +153,8 @@ end
 function input.prepare(source, included, devices)
   local self = setmetatable({ text = source.text, options = "", source = source, folders = {} }, Input)
   if included.key == "" then return self end
-  local is_filled, problem = pcall(fill, self, included, has_remote(devices))
-  if not is_filled then
+  local is_ready, problem = pcall(provide_includes, self, included, has_remote(devices))
+  if not is_ready then
     Input.__close(self)
     error(problem, 0)
   end

@@ -1,4 +1,4 @@
---- The kernels of a user's program, with the declared types that their arguments convert to.
+--- Makes the kernel objects of a program, and tells the core which types their arguments convert to.
 
 local core = require "lunacl.core"
 local declarations = require "lunacl.program.declarations"
@@ -7,6 +7,7 @@ local options = require "lunacl.base.options"
 
 local kernels = {}
 
+--- Lists a program's kernels by their names in the source. See QUIRK_RENAMES_BUILTINS.
 ---@param program lunacl.Program
 ---@return string[]
 function kernels.names(program)
@@ -22,45 +23,48 @@ end
 ---@return lunacl.Kernel
 function kernels.declare(kernel, declared)
   local parameters = {}
-  for place, each in ipairs(declared) do
-    parameters[place] = options.merge(each, { dtype = dtypes.from_ctype(each.type) })
+  for index, declaration in ipairs(declared) do
+    parameters[index] = options.merge(declaration, { dtype = dtypes.from_ctype(declaration.type) })
   end
   core.declare(kernel, parameters)
   return kernel
 end
 
---- Every kernel's parameters. Some drivers forget them in a binary, so they are stored beside it.
+--- Returns the parameters of every kernel, by its name. A program that was loaded from an envelope has
+--- them already. See QUIRK_BINARY_LOSES_ARGUMENT_INFO.
 ---@param program lunacl.Program
 ---@return table<string, lunacl.Declaration[]>
 function kernels.declarations(program)
-  local noted = core.attachments(program)
-  if not noted.declarations then
+  local attachments = core.attachments(program)
+  if not attachments.declarations then
     local all = {}
     for _, name in ipairs(kernels.names(program)) do
       local kernel <close> = core.kernel(program, name)
       all[name] = kernel and declarations.of(kernel, program.source)
     end
-    noted.declarations = all
+    attachments.declarations = all
   end
-  return noted.declarations
+  return attachments.declarations
 end
 
---- The same kernel object every time.
+--- Returns a program's kernel by name. Each call returns the same object, until that is released.
 ---@param program lunacl.Program
 ---@param name string
 ---@return lunacl.Kernel
 function kernels.kernel(program, name)
-  local noted = core.attachments(options.check("kernel", "the program", program, "program"))
-  noted.kernels = noted.kernels or {}
-  local kernel = noted.kernels[name]
+  local attachments = core.attachments(options.check("kernel", "the program", program, "program"))
+  attachments.kernels = attachments.kernels or {}
+  local kernel = attachments.kernels[name]
   if kernel and not core.is_released(kernel) then return kernel end
   options.check("kernel", "the name", name, "text")
-  if noted.needs_link then options.fail("the program is only compiled: pass it to cl.link before using '%s'", name) end
+  if attachments.needs_link then
+    options.fail("the program is only compiled: pass it to cl.link before using '%s'", name)
+  end
   kernel = core.kernel(program, name)
   if not kernel then
     options.fail("the program has no kernel '%s'%s", name, options.hint(name, kernels.names(program)))
   end
-  noted.kernels[name] = kernels.declare(kernel, kernels.declarations(program)[name] or declarations.of(kernel))
+  attachments.kernels[name] = kernels.declare(kernel, kernels.declarations(program)[name] or declarations.of(kernel))
   return kernel
 end
 

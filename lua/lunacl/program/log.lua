@@ -2,28 +2,29 @@
 
 local core = require "lunacl.core"
 local files = require "lunacl.base.files"
-local normalize = require("lunacl.program.text").normalize
+local text = require "lunacl.program.text"
 
 local log = {}
 
-local MOST_FILE_BYTES = 1 << 26
-
---- A stretch of the source that a person wrote.
+--- A section is a run of lines in the joined source that the user wrote.
 ---@class lunacl.Section
 ---@field name string
 ---@field first integer its first line in the source
 ---@field last integer
----@field line integer what its first line is numbered, where it came from
+---@field line integer the number of that first line in the user's own file
 
---- What drivers call the text that they were given.
+--- A listing has the lines of a file that the log names, and the sections that they belong to.
+---@alias lunacl.Listing {lines: string[], sections: lunacl.Section[]}
+
+--- These match the file names that drivers give to the main source in a log.
 local SOURCE_NAMES = { "^<%a+>$", "^%d+$", "^input%.cl$", "tempfile_[^/]*%.cl$", "/OCL[^/]*%.cl$" }
 
 ---@param entry string
 ---@return boolean
 local function is_noise(entry)
   return entry == ""
-    or entry:find "is a kernel, so overriding noinline attribute" ~= nil -- NVIDIA says so of every kernel.
-    or entry:find "^In file included from " ~= nil -- It counts the lines of the joined source, not the user's.
+    or entry:find "is a kernel, so overriding noinline attribute" ~= nil -- See QUIRK_WARNS_OF_NOINLINE.
+    or entry:find "^In file included from " ~= nil -- Its line numbers are not the user's.
 end
 
 ---@param file string
@@ -35,28 +36,32 @@ local function is_main_source(file)
   return false
 end
 
---- File, line, column and message. PoCL puts the severity first, the others after the place.
+---@alias lunacl.Diagnostic {file: string, line: integer?, column: integer?, message: string}
+
+--- Parses a line of the log, or returns nil if it has no location. The severity may come before the
+--- location or after it. See QUIRK_SEVERITY_BEFORE_PLACE.
 ---@param entry string
----@return string?, integer?, integer?, string?
+---@return lunacl.Diagnostic?
 local function parse(entry)
   local severity, rest = entry:match "^(%a[%a ]*): (.*)"
   local file, line, column, message = (rest or entry):match "^(.-):(%d+):(%d+)(.*)"
-  if not file then return end
+  if not file then return nil end
   message = message:gsub("^ <Spelling=.->", ""):gsub("^:%s*", "")
-  return file, math.tointeger(line), math.tointeger(column), severity and severity .. ": " .. message or message
+  if severity then message = severity .. ": " .. message end
+  return { file = file, line = math.tointeger(line), column = math.tointeger(column), message = message }
 end
 
----@param text string
+---@param contents string
 ---@return string[]
-local function lines_of(text)
+local function lines_of(contents)
   local lines = {}
-  for line in (text .. "\n"):gmatch "(.-)\r?\n" do
+  for line in (contents .. "\n"):gmatch "(.-)\r?\n" do
     lines[#lines + 1] = line
   end
   return lines
 end
 
---- The section that holds a line. An error just after one, such as a missing bracket, is its too.
+--- Finds the section that holds a line. An error just after a section, such as a missing bracket, belongs to it.
 ---@param sections lunacl.Section[]
 ---@param line integer
 ---@return lunacl.Section?
@@ -68,13 +73,13 @@ local function section_at(sections, line)
   return found
 end
 
---- The text with each folder that the driver was given replaced by the user's name for it.
----@param text string
+--- Replaces each folder's path, as the driver knows it, with the user's name for that folder.
+---@param message string
 ---@param folders lunacl.SearchFolder[]
 ---@return string
-local function with_user_names(text, folders)
+local function with_user_names(message, folders)
   return (
-    text:gsub("[^%s'\"=<]+", function(word)
+    message:gsub("[^%s'\"=<]+", function(word)
       local best
       for _, folder in ipairs(folders) do
         if word:sub(1, #folder.path) == folder.path and #folder.path > #(best and best.path or "") then
@@ -86,49 +91,60 @@ local function with_user_names(text, folders)
   )
 end
 
---- A file that the log names, as its lines and the sections that they belong to.
 ---@param file string
----@param given lunacl.Input
----@return {lines: string[], sections: lunacl.Section[]}
-local function listing_of(file, given)
-  local name = with_user_names(file, given.folders)
-  if file == given.source_path or name == file and is_main_source(file) then
-    return { lines = lines_of(given.source.text), sections = given.source.sections }
+---@param prepared lunacl.Input
+---@return lunacl.Listing
+local function listing_of(file, prepared)
+  local name = with_user_names(file, prepared.folders)
+  if file == prepared.source_path or name == file and is_main_source(file) then
+    return { lines = lines_of(prepared.source.text), sections = prepared.source.sections }
   end
-  local code = core.file_info(file) and files.read(file, MOST_FILE_BYTES)
+  local code = core.file_info(file) and files.read(file, text.MAX_FILE_BYTES)
   if not code then return { lines = {}, sections = {} } end
-  local lines = lines_of(normalize(code))
+  local lines = lines_of(text.normalize(code))
   return { lines = lines, sections = { { name = name, first = 1, last = #lines, line = 1 } } }
 end
 
---- The log with each place given in the user's terms, and followed by that line's text.
----@param text string the driver's log
----@param given? lunacl.Input still open, since the log may name its temporary files
+--- Rewrites a diagnostic with the user's file and line number, and adds that line with a caret under the column.
+---@param diagnostic lunacl.Diagnostic
+---@param listing lunacl.Listing
+---@param folders lunacl.SearchFolder[]
+---@return string? report nil if the user did not write that line
+---@return string? quoted the line's text
+local function quote(diagnostic, listing, folders)
+  local section = diagnostic.line and section_at(listing.sections, diagnostic.line)
+  if not section then return nil end
+  -- An error past the end of a section points to the end of its last line.
+  local line = math.min(diagnostic.line --[[@as integer]], section.last)
+  local quoted = listing.lines[line] or ""
+  local column = line == diagnostic.line and diagnostic.column or #quoted + 1
+  -- The indent has one space for each UTF-8 character, and keeps tabs.
+  local indent = quoted:sub(1, column - 1):gsub("[\x80-\xbf]", ""):gsub("[^\t]", " ")
+  local location = ("%s:%d:%d"):format(section.name, line - section.first + section.line, column)
+  return ("%s: %s\n  %s\n  %s^"):format(location, with_user_names(diagnostic.message, folders), quoted, indent), quoted
+end
+
+--- Returns the log with the user's file names and line numbers, and with the text of each line that it names.
+---@param driver_log string
+---@param prepared? lunacl.Input must still be open, because the log may name its temporary files
 ---@return string
-function log.explain(text, given)
-  if not text:find "%S" then return "" end
-  local listings, explained = {}, {}
-  local quoted -- drivers that quote the line themselves would show it twice
-  for _, entry in ipairs(lines_of(text)) do
-    local file, line, column, message = parse(entry)
-    if file and given then listings[file] = listings[file] or listing_of(file, given) end
-    local section = listings[file] and line and section_at(listings[file].sections, line)
-    if section then
-      local shown = math.min(line --[[@as integer]], section.last)
-      quoted = listings[file].lines[shown] or ""
-      local at = shown == line and column or #quoted + 1
-      local indent = quoted:sub(1, at - 1):gsub("[\x80-\xbf]", ""):gsub("[^\t]", " ")
-      explained[#explained + 1] = ("%s:%d:%d: %s\n  %s\n  %s^"):format(
-        section.name,
-        shown - section.first + section.line,
-        at,
-        with_user_names(message --[[@as string]], given and given.folders or {}),
-        quoted,
-        indent
-      )
-    elseif not (quoted and (entry == quoted or entry:find "^[%s~^]*$")) and not is_noise(entry) then
-      quoted = nil
-      explained[#explained + 1] = with_user_names(entry, given and given.folders or {})
+function log.explain(driver_log, prepared)
+  if not driver_log:find "%S" then return "" end
+  local folders, listings, explained = prepared and prepared.folders or {}, {}, {}
+  local last_quoted
+  for _, entry in ipairs(lines_of(driver_log)) do
+    local diagnostic = parse(entry)
+    local report, quoted
+    if diagnostic and prepared then
+      listings[diagnostic.file] = listings[diagnostic.file] or listing_of(diagnostic.file, prepared)
+      report, quoted = quote(diagnostic, listings[diagnostic.file], folders)
+    end
+    -- Some drivers quote the line and draw a caret themselves, which would then show twice.
+    local repeats_quote = last_quoted and (entry == last_quoted or entry:find "^[%s~^]*$")
+    if report then
+      explained[#explained + 1], last_quoted = report, quoted
+    elseif not repeats_quote and not is_noise(entry) then
+      explained[#explained + 1], last_quoted = with_user_names(entry, folders), nil
     end
   end
   return table.concat(explained, "\n")

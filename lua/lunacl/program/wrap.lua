@@ -1,4 +1,4 @@
---- `cl.wrap`: objects for handles that other libraries made.
+--- Implements `cl.wrap`, which makes objects for the OpenCL handles of other libraries.
 
 local core = require "lunacl.core"
 local declarations = require "lunacl.program.declarations"
@@ -9,7 +9,7 @@ local wrap = {}
 
 local KINDS = { "device", "context", "queue", "buffer", "image", "program", "kernel", "event" }
 
---- An object for the handle, which is retained.
+--- Retains the handle, and returns an object for it.
 ---@param kind "device"|"context"|"queue"|"buffer"|"image"|"program"|"kernel"|"event"
 ---@param handle lightuserdata
 ---@return any
