@@ -1,8 +1,8 @@
-/* lunacl from C and C++: hand OpenCL objects and memory to Lua scripts, and take theirs.
+/* Lets a C or C++ host pass OpenCL objects and memory to Lua scripts, and receive them back.
 
-   All but lunacl_preload reach the library through the Lua registry, and load it if they must.
-   So a C module needs this header alone, however lunacl was installed. Like luaL_check..., they
-   raise Lua errors: a host calls them within lua_pcall. */
+   Every function but lunacl_preload finds the library through the Lua registry, and loads it if
+   needed. So a C module needs only this header, however lunacl was installed. Like luaL_check...,
+   the functions raise Lua errors, so a host must call them within lua_pcall. */
 #ifndef LUNACL_H
 #define LUNACL_H
 
@@ -31,10 +31,10 @@ typedef struct {
   size_t shape[8];
 } lunacl_array;
 
-/* In liblunacl.a. After it, `require "lunacl"` needs no file. */
+/* Registers the modules in liblunacl.a, so that `require "lunacl"` needs no file. */
 void lunacl_preload(lua_State *L);
 
-/* Not for direct use. Later versions only add members at the end. */
+/* This table is not for direct use. Later versions only add members at the end. */
 #define LUNACL_TABLE_KEY "lunacl.functions"
 typedef struct {
   size_t size;
@@ -70,8 +70,8 @@ static inline void lunacl_use_queue(lua_State *L, cl_command_queue queue) {
   lunacl_functions(L)->use_queue(L, queue);
 }
 
-/* lunacl_push_KIND retains the handle. lunacl_check_KIND borrows it from the object at the index.
- */
+/* lunacl_push_KIND retains the handle and pushes an object for it. lunacl_check_KIND returns the
+   handle of the object at the index, without retaining it. */
 #define LUNACL_DEFINE_KIND(kind, type) \
   static inline void lunacl_push_##kind(lua_State *L, type handle) { \
     lunacl_functions(L)->push(L, #kind, handle); \
@@ -94,8 +94,8 @@ static inline void lunacl_push_array(lua_State *L, const lunacl_array *array) {
   lunacl_functions(L)->push_array(L, array);
 }
 
-/* Enqueues what is pending, and lends the array's memory for reading and writing. Work on
-   `array->queue` is then ordered with the script's, before and after. */
+/* Enqueues the array's pending work, and lends its memory for reading and writing. Work on
+   `array->queue` then runs after the script's earlier work, and before its later work. */
 static inline void lunacl_check_array(lua_State *L, int index, lunacl_array *array) {
   lunacl_functions(L)->check_array(L, index, array);
 }

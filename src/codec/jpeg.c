@@ -1,3 +1,4 @@
+/* Decodes and encodes JPEG with libjpeg. */
 #include <setjmp.h>
 #include <stdio.h>
 #include <string.h>
@@ -10,16 +11,14 @@
 
 #include "codec/codec.h"
 
-enum { MOST_SCANS = 1000, OUTPUT_STEP = 1 << 16, FULL_CHROMA_QUALITY = 90 };
-
-#define CUT_SHORT "the file is cut short"
+enum { MAX_SCANS = 1000, OUTPUT_STEP = 1 << 16, FULL_CHROMA_QUALITY = 90 };
 
 typedef struct {
   struct jpeg_error_mgr errors;
   jmp_buf escape;
   Picture *picture;
   Bytes *encoded;
-  bool has_run_out; /* The data ended with no end marker. */
+  bool is_truncated; /* The data ended with no end marker. */
 } Job;
 
 static _Noreturn void give_up(j_common_ptr common, const char *problem) {
@@ -28,11 +27,11 @@ static _Noreturn void give_up(j_common_ptr common, const char *problem) {
   longjmp(job->escape, 1);
 }
 
-/* The name of a valid kind of JPEG, if the error is that libjpeg does not read that kind. */
+/* If the error is about a valid kind of JPEG that libjpeg cannot read, returns that kind's name. */
 static const char *unsupported_kind(j_decompress_ptr jpeg) {
   enum { SOF3 = 0xc3, SOF11 = 0xcb, DHP = 0xde, SOF55 = 0xf7, LSE = 0xf8 };
   int code = jpeg->err->msg_code, detail = jpeg->err->msg_parm.i[0];
-  /* Once a scan has begun, a strange marker is only damage. */
+  /* Once a scan has begun, an unknown marker means damage, not another kind of JPEG. */
   if (jpeg->input_scan_number > 0 && (code == JERR_SOF_UNSUPPORTED || code == JERR_UNKNOWN_MARKER))
     return NULL;
   switch (code) {
@@ -53,24 +52,24 @@ static void on_error(j_common_ptr common) {
   const char *kind = common->is_decompressor ? unsupported_kind((j_decompress_ptr)common) : NULL;
   job->picture->is_unsupported = kind != NULL;
   if (kind) give_up(common, kind);
-  if (job->has_run_out) give_up(common, CUT_SHORT);
+  if (job->is_truncated) give_up(common, CUT_SHORT);
   char message[JMSG_LENGTH_MAX];
   common->err->format_message(common, message);
   give_up(common, message);
 }
 
-/* libjpeg only warns of lost pixels, and makes them up. Running out of data is no loss by itself,
-   since the decoder reads ahead: it warns again if it needs the bits that are missing. */
+/* libjpeg invents lost pixels and only warns, so those warnings become errors here. Reaching the
+   end of the data is not yet a loss: the decoder reads ahead, and warns again if it lacks bits. */
 static void on_message(j_common_ptr common, int level) {
   int code = common->err->msg_code;
   if (level >= 0) return;
-  if (code == JWRN_JPEG_EOF) ((Job *)common->client_data)->has_run_out = true;
+  if (code == JWRN_JPEG_EOF) ((Job *)common->client_data)->is_truncated = true;
   if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC)
     on_error(common);
 }
 
-/* Without the end marker, a file is whole if its scans gave every bit of every component. Nothing
-   shows that with arithmetic coding, where the last bytes of a scan may rightly be left out. */
+/* A file with no end marker is complete if its scans gave every bit of every component. With
+   arithmetic coding there is no way to tell, because a valid scan may omit its last bytes. */
 static bool has_every_scan(j_decompress_ptr jpeg) {
   for (int component = 0; component < jpeg->num_components; component++) {
     if (!jpeg->comp_info[component].quant_table) return false;
@@ -80,9 +79,9 @@ static bool has_every_scan(j_decompress_ptr jpeg) {
   return !jpeg->arith_code;
 }
 
-/* Each scan costs a pass over the picture, however few bytes it has. */
+/* Each scan costs a pass over the picture, so a small file of many scans could take very long. */
 static void limit_scans(j_common_ptr common) {
-  if (((j_decompress_ptr)common)->input_scan_number > MOST_SCANS)
+  if (((j_decompress_ptr)common)->input_scan_number > MAX_SCANS)
     give_up(common, "it has too many scans");
 }
 
@@ -97,7 +96,7 @@ static bool starts_with(jpeg_saved_marker_ptr marker, const char *prefix, size_t
   return marker->data_length >= size && memcmp(marker->data, prefix, size) == 0;
 }
 
-/* As in Pillow, EXIF may go on through several segments, and the last XMP segment counts. */
+/* As in Pillow, EXIF may span several segments, and only the last XMP segment is kept. */
 static void keep_metadata(j_decompress_ptr jpeg, Picture *picture) {
   static const char exif[] = "Exif\0", xmp[] = "http://ns.adobe.com/xap/1.0/";
   for (jpeg_saved_marker_ptr marker = jpeg->marker_list; marker; marker = marker->next) {
@@ -107,25 +106,25 @@ static void keep_metadata(j_decompress_ptr jpeg, Picture *picture) {
     size_t start = is_xmp ? sizeof xmp : sizeof exif;
     if (is_xmp) bytes->size = 0;
     if (!bytes_append(bytes, marker->data + start, marker->data_length - start))
-      give_up((j_common_ptr)jpeg, "not enough memory");
+      give_up((j_common_ptr)jpeg, NO_MEMORY);
   }
 }
 
-/* Adobe's files hold the inks inverted. */
-static void inks_to_rgb(const unsigned char *inks, unsigned char *rgb, size_t width,
+/* Adobe's files store CMYK inverted. */
+static void cmyk_to_rgb(const unsigned char *cmyk, unsigned char *rgb, size_t width,
                         bool is_inverted) {
   unsigned flip = is_inverted ? 0 : 255;
   for (size_t x = 0; x < width; x++)
     for (size_t c = 0; c < 3; c++)
       rgb[3 * x + c] =
-          (unsigned char)(((inks[4 * x + c] ^ flip) * (inks[4 * x + 3] ^ flip) + 127) / 255);
+          (unsigned char)(((cmyk[4 * x + c] ^ flip) * (cmyk[4 * x + 3] ^ flip) + 127) / 255);
 }
 
 static void read_picture(j_decompress_ptr jpeg, Picture *picture) {
   jpeg_save_markers(jpeg, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(jpeg, TRUE);
-  bool has_inks = jpeg->num_components == 4;
-  jpeg->out_color_space = has_inks ? JCS_CMYK : jpeg->num_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  bool is_cmyk = jpeg->num_components == 4;
+  jpeg->out_color_space = is_cmyk ? JCS_CMYK : jpeg->num_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
   picture->width = jpeg->image_width;
   picture->height = jpeg->image_height;
   picture->channels = jpeg->num_components == 1 ? 1 : 3;
@@ -134,14 +133,14 @@ static void read_picture(j_decompress_ptr jpeg, Picture *picture) {
 
   keep_metadata(jpeg, picture);
   jpeg_start_decompress(jpeg);
-  JSAMPARRAY inks =
+  JSAMPARRAY cmyk =
       jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, 4 * jpeg->image_width, 1);
   while (jpeg->output_scanline < jpeg->output_height) {
     JSAMPROW row = picture->pixels + jpeg->output_scanline * picture_row_size(picture);
-    jpeg_read_scanlines(jpeg, has_inks ? inks : &row, 1);
-    if (has_inks) inks_to_rgb(inks[0], row, picture->width, jpeg->saw_Adobe_marker);
+    jpeg_read_scanlines(jpeg, is_cmyk ? cmyk : &row, 1);
+    if (is_cmyk) cmyk_to_rgb(cmyk[0], row, picture->width, jpeg->saw_Adobe_marker);
   }
-  if (((Job *)jpeg->client_data)->has_run_out && !has_every_scan(jpeg))
+  if (((Job *)jpeg->client_data)->is_truncated && !has_every_scan(jpeg))
     give_up((j_common_ptr)jpeg, CUT_SHORT);
 }
 
@@ -166,7 +165,7 @@ bool jpeg_decode(const unsigned char *data, size_t size, Picture *picture) {
 
 static void open_output(j_compress_ptr jpeg) {
   Bytes *bytes = ((Job *)jpeg->client_data)->encoded;
-  if (!bytes_reserve(bytes, OUTPUT_STEP)) give_up((j_common_ptr)jpeg, "not enough memory");
+  if (!bytes_reserve(bytes, OUTPUT_STEP)) give_up((j_common_ptr)jpeg, NO_MEMORY);
   jpeg->dest->next_output_byte = bytes->data + bytes->size;
   jpeg->dest->free_in_buffer = OUTPUT_STEP;
 }
@@ -208,7 +207,9 @@ bool jpeg_encode(Picture *picture, int quality, Bytes *encoded) {
   if (picture->sample_size != 1 || picture->channels % 2 == 0)
     return picture_fail(picture, "JPEG holds 8-bit grey or RGB");
   Job job = {.picture = picture, .encoded = encoded};
-  struct jpeg_destination_mgr output = {NULL, 0, open_output, extend_output, close_output};
+  struct jpeg_destination_mgr output = {.init_destination = open_output,
+                                        .empty_output_buffer = extend_output,
+                                        .term_destination = close_output};
   struct jpeg_compress_struct jpeg = {.err = errors_of(&job), .client_data = &job};
   bool is_done = attempt_write(&job, &jpeg, &output, quality);
   jpeg_destroy_compress(&jpeg);

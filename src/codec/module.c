@@ -1,4 +1,4 @@
-/* lunacl.codec: pictures between files' bytes and raw samples, both as Lua strings. */
+/* Implements lunacl.codec, which converts between image files and raw samples in Lua strings. */
 
 #include <lauxlib.h>
 #include <lua.h>
@@ -10,8 +10,11 @@
 
 #define PICTURE_NAME "lunacl.picture"
 
-static const char *const formats[] = {"png", "jpeg", NULL};
-static const char *const metadata_names[METADATA_KINDS] = {"exif", "hex_exif", "xmp"};
+typedef enum { FORMAT_PNG, FORMAT_JPEG } Format;
+
+static const char *const formats[] = {[FORMAT_PNG] = "png", [FORMAT_JPEG] = "jpeg", NULL};
+static const char *const metadata_names[METADATA_KINDS] = {
+    [EXIF] = "exif", [HEX_EXIF] = "hex_exif", [XMP] = "xmp"};
 
 static int free_metadata(lua_State *L) {
   Picture *picture = luaL_checkudata(L, 1, PICTURE_NAME);
@@ -20,7 +23,7 @@ static int free_metadata(lua_State *L) {
   return 0;
 }
 
-/* Its metadata are freed when the calling function ends, even by an error. */
+/* Pushes an empty picture. Its metadata are freed when the calling function returns or raises. */
 static Picture *push_picture(lua_State *L) {
   static const luaL_Reg cleanup[] = {
       {"__close", free_metadata}, {"__gc", free_metadata}, {NULL, NULL}};
@@ -44,10 +47,10 @@ static void set_size(lua_State *L, const char *name, size_t size) {
   lua_setfield(L, -2, name);
 }
 
-static size_t get_size(lua_State *L, int table, const char *name, lua_Integer most) {
+static size_t get_size(lua_State *L, int table, const char *name, lua_Integer max) {
   lua_getfield(L, table, name);
   lua_Integer size = lua_tointeger(L, -1);
-  luaL_argcheck(L, size >= 1 && size <= most, table, name);
+  luaL_argcheck(L, size >= 1 && size <= max, table, name);
   lua_pop(L, 1);
   return (size_t)size;
 }
@@ -56,7 +59,7 @@ static size_t get_size(lua_State *L, int table, const char *name, lua_Integer mo
    xmp}. A failure gives nil, the problem, and whether that is the name of an unsupported format. */
 static int l_decode(lua_State *L) {
   bool (*decode)(const unsigned char *, size_t, Picture *) =
-      luaL_checkoption(L, 1, NULL, formats) == 0 ? png_decode : jpeg_decode;
+      luaL_checkoption(L, 1, NULL, formats) == FORMAT_PNG ? png_decode : jpeg_decode;
   size_t size = 0;
   const unsigned char *data = (const unsigned char *)luaL_checklstring(L, 2, &size);
   bool wants_pixels = !lua_toboolean(L, 3);
@@ -69,8 +72,7 @@ static int l_decode(lua_State *L) {
   set_size(L, "sample_size", picture->sample_size);
   if (!wants_pixels) return 1;
 
-  if (picture->height > SIZE_MAX / 2 / picture_row_size(picture))
-    return luaL_error(L, "not enough memory");
+  if (picture->height > SIZE_MAX / 2 / picture_row_size(picture)) return luaL_error(L, NO_MEMORY);
   size_t bytes = picture->height * picture_row_size(picture);
   luaL_Buffer pixels;
   picture->pixels = (unsigned char *)luaL_buffinitsize(L, &pixels, bytes);
@@ -94,7 +96,7 @@ static int push_bytes(lua_State *L) {
 
 /* (format, a table like decode's, quality) gives the file's bytes. */
 static int l_encode(lua_State *L) {
-  bool is_png = luaL_checkoption(L, 1, NULL, formats) == 0;
+  bool is_png = luaL_checkoption(L, 1, NULL, formats) == FORMAT_PNG;
   luaL_checktype(L, 2, LUA_TTABLE);
   int quality = (int)luaL_checkinteger(L, 3);
   Picture *picture = push_picture(L);
@@ -109,7 +111,7 @@ static int l_encode(lua_State *L) {
 
   Bytes encoded = {0};
   bool is_done = is_png ? png_encode(picture, &encoded) : jpeg_encode(picture, quality, &encoded);
-  /* Protected, so that the bytes are freed even if Lua has no room for them. */
+  /* Push in a protected call, so that the bytes are freed even if Lua runs out of memory. */
   lua_pushcfunction(L, push_bytes);
   lua_pushlightuserdata(L, &encoded);
   int status = is_done ? lua_pcall(L, 1, 1, 0) : LUA_OK;

@@ -1,3 +1,4 @@
+/* Holds the helpers that the PNG and JPEG codecs share. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

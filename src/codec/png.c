@@ -1,3 +1,4 @@
+/* Decodes and encodes PNG with libpng. */
 #include <png.h>
 #include <string.h>
 
@@ -8,7 +9,7 @@ enum { READ_STEP = 8192, ADAM7_PASSES = 7 };
 typedef struct {
   const unsigned char *next, *end;
   png_infop info;
-  bool has_pixels; /* Once it has them all, the rest of the file is optional. */
+  bool has_pixels; /* Once every pixel is read, the rest of the file is optional. */
 } Input;
 
 static void on_error(png_structp png, png_const_charp message) {
@@ -32,7 +33,7 @@ static void read_bytes(png_structp png, png_bytep destination, size_t size) {
   if (left < size) {
     /* libpng reads the checksums that follow the pixels as part of the last row. */
     if (is_past_last_row(png, input->info)) input->has_pixels = true;
-    png_error(png, "the file is cut short");
+    png_error(png, CUT_SHORT);
   }
   memcpy(destination, input->next, size);
   input->next += size;
@@ -42,7 +43,7 @@ static void read_bytes(png_structp png, png_bytep destination, size_t size) {
 }
 
 static void write_bytes(png_structp png, png_bytep source, size_t size) {
-  if (!bytes_append(png_get_io_ptr(png), source, size)) png_error(png, "not enough memory");
+  if (!bytes_append(png_get_io_ptr(png), source, size)) png_error(png, NO_MEMORY);
 }
 
 static void flush_nothing(png_structp png) {
@@ -54,10 +55,10 @@ static void use_host_order(png_structp png) {
   if (*(const unsigned char *)&one) png_set_swap(png);
 }
 
-/* Of two chunks with one keyword, the later counts, as in Pillow. */
+/* If two chunks have the same keyword, the later one wins, as in Pillow. */
 static bool keep_metadata(Picture *picture, const char *keyword, const void *data, size_t size) {
-  static const char *const keywords[METADATA_KINDS] = {"exif", "Raw profile type exif",
-                                                       "XML:com.adobe.xmp"};
+  static const char *const keywords[METADATA_KINDS] = {
+      [EXIF] = "exif", [HEX_EXIF] = "Raw profile type exif", [XMP] = "XML:com.adobe.xmp"};
   for (int kind = 0; kind < METADATA_KINDS; kind++) {
     if (strcmp(keyword, keywords[kind]) != 0) continue;
     picture->metadata[kind].size = 0;
@@ -77,7 +78,8 @@ static bool keep_texts(png_structp png, png_infop info, Picture *picture) {
   return is_kept;
 }
 
-/* Gives whether the chunk is dealt with. libpng refuses an unknown critical one that is not. */
+/* Returns whether the chunk is handled. A critical chunk, whose name starts with a capital, is left
+   unhandled so that libpng refuses the file. */
 static int on_chunk(png_structp png, png_unknown_chunkp chunk) {
   Picture *picture = png_get_user_chunk_ptr(png);
   const Input *input = png_get_io_ptr(png);
@@ -89,13 +91,13 @@ static int on_chunk(png_structp png, png_unknown_chunkp chunk) {
     size_t start = strlen(data) + 1;
     is_kept &= keep_metadata(picture, data, data + start, chunk->size - start);
   }
-  if (!is_kept) png_error(png, "not enough memory");
+  if (!is_kept) png_error(png, NO_MEMORY);
   return chunk->name[0] >= 'a';
 }
 
 static void read_picture(png_structp png, png_infop info, Picture *picture) {
   png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-  /* These two are taken raw: libpng would drop EXIF with a prefix, and end text at a zero byte. */
+  /* Read these two chunks raw. libpng would drop EXIF that has a prefix, and cut text at a zero. */
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, (png_const_bytep) "eXIf\0tEXt", 2);
   png_set_read_user_chunk_fn(png, picture, on_chunk);
   png_read_info(png, info);
@@ -136,7 +138,7 @@ static void write_picture(png_structp png, png_infop info, Picture *picture) {
 
 static bool attempt(void (*work)(png_structp, png_infop, Picture *), png_structp png,
                     png_infop info, Picture *picture) {
-  if (!info) return picture_fail(picture, "not enough memory");
+  if (!info) return picture_fail(picture, NO_MEMORY);
   if (setjmp(png_jmpbuf(png))) return false;
   work(png, info, picture);
   return true;
@@ -148,8 +150,7 @@ bool png_decode(const unsigned char *data, size_t size, Picture *picture) {
   Input input = {.next = data, .end = data + size, .info = info};
   png_set_read_fn(png, &input, read_bytes);
   bool is_done = attempt(read_picture, png, info, picture) || input.has_pixels;
-  if (is_done && !keep_texts(png, info, picture))
-    is_done = picture_fail(picture, "not enough memory");
+  if (is_done && !keep_texts(png, info, picture)) is_done = picture_fail(picture, NO_MEMORY);
   png_destroy_read_struct(&png, &info, NULL);
   return is_done;
 }

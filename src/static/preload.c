@@ -1,4 +1,4 @@
-/* liblunacl.a's way in: every module is compiled in, and goes into package.preload. */
+/* Puts the modules that are compiled into liblunacl.a into package.preload. */
 #include <string.h>
 
 #include "base/embedded.h"
@@ -11,7 +11,7 @@ int luaopen_lunacl_codec(lua_State *L);
 
 static int l_load(lua_State *L) {
   const EmbeddedFile *file = lua_touserdata(L, lua_upvalueindex(1));
-  /* No script's own path starts like this, which is how errors tell ours from theirs. */
+  /* No user's script has this prefix, so errors can tell the library's lines from the user's. */
   const char *chunk = lua_pushfstring(L, "=[embedded] %s", file->name);
   if (luaL_loadbufferx(L, (const char *)file->bytes, file->size, chunk, "t") != LUA_OK)
     return lua_error(L);
