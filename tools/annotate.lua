@@ -1,5 +1,5 @@
 -- Prints lua/lunacl/meta/api.lua, which gives editors the names that init.lua adds at run time.
--- Each refers to its module's function, so that types and comments have one source.
+-- Each name refers to its module's function, so that types and comments have one source.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Installs the rock in each way, and runs examples with it from another folder. It works on a
-# repository of the working tree's files, so that what is not yet committed counts too.
+# Installs the rock in each way, and runs examples with it from another folder. It copies the
+# working tree into a new repository first, so that uncommitted changes are tested too.
 set -eu
 
 LUA=${LUA:-lua5.4}

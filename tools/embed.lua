@@ -1,5 +1,5 @@
 -- Writes the C source that compiles files into the core: lua embed.lua OUTPUT TABLE FILE...
--- Each file is named by its path less the first folder.
+-- Each file is named by its path without the first folder.
 
 local output = assert(io.open(arg[1], "w"))
 output:write '#include "base/embedded.h"\n'

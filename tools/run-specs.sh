@@ -1,6 +1,6 @@
 #!/bin/sh
-# Runs each spec file in a process of its own, one for each core, since compiling kernels takes
-# most of the time. Shows what failed, and ends with the totals.
+# Runs each spec file in its own process, with one process on each core, because compiling kernels
+# takes most of the time. Shows what failed, and ends with the totals.
 set -eu
 
 LUA=${LUA:-lua5.4}
