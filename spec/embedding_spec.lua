@@ -41,13 +41,13 @@ describe("a C host", function()
       assert.equal(
         "int32 1 8\n3\t15\t5\n",
         run [[
-      local a, gate = cl.range(1, 4, "int32"), cl.user_event()
+      local a, user_event = cl.range(1, 4, "int32"), cl.user_event()
       local earlier, other = a + 0, cl.zeros(4, { dtype = "int32", queue = cl.queue(cl.current().context) }):eval()
       a:event():wait()
-      local event, summary = host.fill(a[{ { 3, 4 } }], 6, gate)
+      local event, summary = host.fill(a[{ { 3, 4 } }], 6, user_event)
       other:set(a)
       print(summary)
-      gate:complete()
+      user_event:complete()
       event:wait()
       print(earlier[3], other:sum(), (other + 4)[1])]]
       )
@@ -90,11 +90,11 @@ describe("a C host", function()
       assert.equal(
         "28\t9\n",
         run [[
-      local a, gate = cl.ones(4, "int32"):eval(), cl.user_event()
+      local a, user_event = cl.ones(4, "int32"):eval(), cl.user_event()
       cl.profile(function()
-        host.fill(a, 7, gate)
+        host.fill(a, 7, user_event)
         local total = a:sum { keepdims = true }
-        gate:complete()
+        user_event:complete()
         host.array("int32", 0, 1):set(9)
         print(total[1], host.peek(1))
       end)]]

@@ -167,8 +167,8 @@ describe("float operators", function()
       )
     )
     local inputs, results = x:totable(), evaluate { x:abs():log(), x:sin(), x:cos() }
-    for place, exact in ipairs { function(v) return math.log(math.abs(v)) end, math.sin, math.cos } do
-      for k, value in ipairs(results[place]:totable()) do
+    for index, exact in ipairs { function(v) return math.log(math.abs(v)) end, math.sin, math.cos } do
+      for k, value in ipairs(results[index]:totable()) do
         local wanted = exact(inputs[k])
         local unit = 2 ^ (math.max(math.floor(math.log(math.abs(wanted) + 1e-60, 2)), -126) - 23)
         if value ~= wanted and math.abs(value - wanted) > 4 * unit or value ~= value then

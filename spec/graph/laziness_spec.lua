@@ -48,7 +48,7 @@ describe("laziness", function()
 end)
 
 describe("loops of plain operators", function()
-  local function settles(step, count)
+  local function check_steady_state(step, count)
     local function state()
       collectgarbage()
       return { cl.stats().builds, cl.memory().live }
@@ -64,18 +64,18 @@ describe("loops of plain operators", function()
     assert.is_true(cl.memory().peak <= peak + (128 << 20))
   end
 
-  support.it_if_large("settle in a stencil", function()
+  support.it_if_large("reach a steady state in a stencil", function()
     local u = cl.zeros(1001)
     u[1001] = 1000
-    settles(function() u[{ { 2, -2 } }] = (u[{ { 1, -3 } }] + u[{ { 3, -1 } }]) / 2 end, 10000)
+    check_steady_state(function() u[{ { 2, -2 } }] = (u[{ { 1, -3 } }] + u[{ { 3, -1 } }]) / 2 end, 10000)
     assert.is_true(u[900] > 250 and u[900] < 350) -- 1000 erfc(101 / sqrt(2 * 10100))
   end)
 
-  support.it_if_large("settle in conjugate gradients", function()
+  support.it_if_large("reach a steady state in conjugate gradients", function()
     local size = 840
     local padded, x, r = cl.zeros(size + 2), cl.zeros(size), cl.ones(size)
     local p, squares = r:copy(), size
-    settles(function()
+    check_steady_state(function()
       padded[{ { 2, -2 } }] = p
       local product = 2 * p - padded[{ { 1, -3 } }] - padded[{ { 3, -1 } }]
       local stride = squares / p:dot(product)

@@ -49,9 +49,9 @@ describe("a guest in a process", function()
 
   it("ends with work that waits for a user event, a callback and a mapping", function()
     local start = [[
-      local gate, x = cl.user_event(), cl.zeros(1, "int")
+      local user_event, x = cl.user_event(), cl.zeros(1, "int")
       local mapped = cl.buffer(8):map()
-      cl.program("kernel void f(global int *x) { *x = 1; }").f({ 1, wait = gate }, x):on_complete(print)
+      cl.program("kernel void f(global int *x) { *x = 1; }").f({ 1, wait = user_event }, x):on_complete(print)
       ]]
     assert.equal("", run(start))
     assert.equal("", run(start .. "os.exit(3)", 3))

@@ -115,7 +115,7 @@ describe("included files", function()
     assert.equal("12343\n", (support.shell(command)))
   end)
 
-  it("have their errors placed by the user's name for them", function()
+  it("have their errors reported under the user's name for them", function()
     local contents =
       { ["a.h"] = '#pragma once\n#include "sub/b.h"', ["sub/b.h"] = '\n#include "../a.h"\nint broken = ;' }
     local function check(given, name, head)

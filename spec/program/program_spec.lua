@@ -23,7 +23,7 @@ describe("programs", function()
     fails(function() cl.program(STORE, { option = "" }) end, "'options'")
   end)
 
-  it("include files from any folder, and place errors in them", function()
+  it("include files from any folder, and locate errors in them", function()
     support.shell("mkdir -p " .. support.quote(path "my café/deep"))
     support.write(
       path "my café/deep/a.h",
@@ -97,8 +97,8 @@ describe("programs", function()
     local body = ("<s4s4I4I4s4s4I4"):pack(made_for, "", 1, 1, raw, "f", 2)
       .. ("<s4s4s4B"):rep(2):pack("a", "float", "value", 0, "x", "float", "global", 0)
     local hash = 0xcbf29ce484222325
-    for place = 1, #body do
-      hash = (hash ~ body:byte(place)) * 0x100000001b3
+    for index = 1, #body do
+      hash = (hash ~ body:byte(index)) * 0x100000001b3
     end
     assert.equal(3, value_of(cl.program_from_binary(("<c8I4i8"):pack("\x89lunacl\n", 1, hash) .. body)))
   end)

@@ -20,7 +20,7 @@ local SCRIPT = [[
 describe("a server that cannot see the client's files", function()
   local path = support.scratch()
 
-  it("builds with them, and places errors in them", function()
+  it("builds with them, and locates errors in them", function()
     local client = ("export TMPDIR=%s && mount -t tmpfs none $TMPDIR && timeout 100 %s -W -e %s"):format(
       support.quote(path ""),
       support.lua,

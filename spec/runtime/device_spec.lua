@@ -26,7 +26,7 @@ end)
 describe("devices", function()
   local device = cl.current().device
 
-  it("are selected by kind, name or place", function()
+  it("are selected by type, name or index", function()
     assert.is_true(cl.available())
     assert.equal(device.type, cl.device(device.type).type)
     assert.equal(device.name, cl.device(device.name:upper()).name)

@@ -1,4 +1,4 @@
--- Drivers that we cannot have, played by spec/support/faulty.c.
+-- spec/support/faulty.c imitates drivers that are not installed here.
 
 local support = require "support"
 
@@ -129,7 +129,7 @@ describe("a device with no float64", function()
   end)
 end)
 
-describe("a device with little room for arguments", function()
+describe("a device with a small limit on the size of arguments", function()
   it("takes 25 strided inputs", function()
     local output = run(
       [[

@@ -8,22 +8,22 @@ local it_if_unordered = support.it_if((pcall(cl.queue, { out_of_order = true }))
 
 describe("events", function()
   it("hold work back until a user event completes", function()
-    local x, gate = cl.array({ 1 }, "int32"), cl.user_event()
-    local event = program.step({ 1, wait = { gate } }, x)
+    local x, user_event = cl.array({ 1 }, "int32"), cl.user_event()
+    local event = program.step({ 1, wait = { user_event } }, x)
     assert.is_false(event:done())
     fails(function() event:wait() end, "user event")
-    gate:complete()
-    cl.wait { event, gate }
+    user_event:complete()
+    cl.wait { event, user_event }
     same({ true, "complete", 4 }, { event:done(), event.status, x[1] })
-    fails(function() gate:complete() end, "already")
+    fails(function() user_event:complete() end, "already")
     fails(function() event:complete() end, "only a user event")
   end)
 
   it("name the kernel whose work failed, once", function()
     local output = support.script [[
-      local gate, x = cl.user_event(), cl.zeros(1, "int")
-      cl.program("kernel void doomed(global int *x) { *x = 1; }").doomed({ 1, wait = gate }, x)
-      gate:fail()
+      local user_event, x = cl.user_event(), cl.zeros(1, "int")
+      cl.program("kernel void doomed(global int *x) { *x = 1; }").doomed({ 1, wait = user_event }, x)
+      user_event:fail()
       print(pcall(cl.finish))
       cl.finish()
       print(cl.array({ 7 })[1])]]
@@ -41,11 +41,11 @@ describe("events", function()
   end)
 
   it("call back once, inside a later wait or poll", function()
-    local gate, seen = cl.user_event(), {}
-    local event = cl.current():marker { gate }
+    local user_event, seen = cl.user_event(), {}
+    local event = cl.current():marker { user_event }
     event:on_complete(function(done) seen[#seen + 1] = done.status end)
     cl.poll()
-    gate:complete()
+    user_event:complete()
     same({}, seen)
     event:release()
     cl.finish()
@@ -73,19 +73,19 @@ describe("events", function()
   end)
 
   it("report a failure beside a callback's error", function()
-    local gate = cl.user_event():on_complete(function() error "mine" end)
-    gate:fail()
-    fails(function() gate:wait() end, "CL_", "mine")
+    local user_event = cl.user_event():on_complete(function() error "mine" end)
+    user_event:fail()
+    fails(function() user_event:wait() end, "CL_", "mine")
   end)
 
   it("yield in a coroutine, and wait outside one", function()
-    local gate = cl.user_event()
+    local user_event = cl.user_event()
     local task = coroutine.wrap(function()
-      gate:await()
+      user_event:await()
       return "done"
     end)
-    assert.equal(gate, task())
-    gate:complete()
+    assert.equal(user_event, task())
+    user_event:complete()
     assert.equal("done", task())
     assert.equal("true\n", (support.script "local e = cl.current():marker(); e:await(); print(e:done())"))
   end)
@@ -128,20 +128,20 @@ describe("work behind user events", function()
 
   it_if_unordered("holds up an out-of-order queue's markers, and what follows a barrier", function()
     local queue = cl.queue { out_of_order = true }
-    local buffer, gate = cl.buffer(4, { queue = queue }), cl.user_event()
-    cl.buffer(4, { queue = queue }):fill(1, { wait = gate })
+    local buffer, user_event = cl.buffer(4, { queue = queue }), cl.user_event()
+    cl.buffer(4, { queue = queue }):fill(1, { wait = user_event })
     fails(function() return queue:marker():wait() end, "for ever")
-    queue:barrier(gate)
+    queue:barrier(user_event)
     fails(function() return buffer:read() end, "for ever")
-    gate:complete()
+    user_event:complete()
     queue:finish()
   end)
 
   it("fails a read on another queue, once one has failed", function()
     local output = support.script [[
-      local buffer, gate = cl.buffer(4), cl.user_event()
-      buffer:fill(1, { wait = gate })
-      gate:fail()
+      local buffer, user_event = cl.buffer(4), cl.user_event()
+      buffer:fill(1, { wait = user_event })
+      user_event:fail()
       print(pcall(buffer.read, buffer, { queue = cl.queue() }))]]
     assert.matches("^false.*CL_EXEC_STATUS_ERROR", output)
   end)
@@ -149,10 +149,10 @@ end)
 
 describe("a user event that fails or is abandoned", function()
   local START = [[
-    local gate, x, other = cl.user_event(), cl.zeros(1000), cl.queue()
+    local user_event, x, other = cl.user_event(), cl.zeros(1000), cl.queue()
     local step = cl.program("kernel void step(global float *x) { x[get_global_id(0)] += 1; }").step
     cl.finish()
-    step({ 1000, wait = gate }, x)
+    step({ 1000, wait = user_event }, x)
   ]]
   local CHECK = [[
     local has_worked, problem = pcall(cl.finish)
@@ -168,16 +168,16 @@ describe("a user event that fails or is abandoned", function()
     ["primitives and transfers"] = [[
       x:sort(); x:tohost { blocking = false }; cl.array { 1, 2 }; step(9, x[{ { 129, 140 } }])
     ]],
-    ["another queue's work"] = "local y = x:to(other); x:set(y + 1); step({ 9, wait = gate }, x); x:cumsum()",
+    ["another queue's work"] = "local y = x:to(other); x:set(y + 1); step({ 9, wait = user_event }, x); x:cumsum()",
     ["an out-of-order queue's work"] = pcall(cl.queue, { out_of_order = true }) and [[
       local loose = cl.queue { out_of_order = true }
       local y = x:to(loose)
-      loose:barrier(gate); y[1] = 1; (y + 1):eval(); loose:marker()]] or nil,
+      loose:barrier(user_event); y[1] = 1; (y + 1):eval(); loose:marker()]] or nil,
     ["another library's event"] = "step({ 9, wait = cl.wrap('event', x:event().handle), queue = other }, cl.ones(9))",
   }
   for name, work in pairs(BEHIND) do
     it("gives an error at the next wait, with " .. name .. " behind it", function()
-      for _, ending in ipairs { "gate:fail()", "gate = nil; collectgarbage()" } do
+      for _, ending in ipairs { "user_event:fail()", "user_event = nil; collectgarbage()" } do
         assert.equal("2000.0\n", (support.script(("%s %s; %s; %s"):format(START, work, ending, CHECK))))
       end
       assert.same({ "", 0 }, { support.script(START .. work) })
@@ -186,14 +186,14 @@ describe("a user event that fails or is abandoned", function()
 
   it(
     "keeps the commands that wait for it from running",
-    function() assert.equal("0.0\n", (support.script(START .. "gate:fail(); pcall(cl.finish); print(x[1])"))) end
+    function() assert.equal("0.0\n", (support.script(START .. "user_event:fail(); pcall(cl.finish); print(x[1])"))) end
   )
 
   it("leaves results that raise at every read, until they are written", function()
     local output = support.script(START .. [[
       local y = (x + 1):eval()
       local host = y:tohost { blocking = false }
-      gate:fail()
+      user_event:fail()
       for _ = 1, 2 do pcall(cl.finish) end
       for _ = 1, 2 do
         print((pcall(y.sum, y)), (pcall(y.totable, y)), (pcall(host.totable, host)))

@@ -48,8 +48,8 @@ describe("queued work", function()
   support.it_if_large("keeps released memory counted as live while a user event holds it up", function()
     cl.finish()
     collectgarbage()
-    local gate, before = cl.user_event(), cl.memory().live
-    cl.current():barrier(gate)
+    local user_event, before = cl.user_event(), cl.memory().live
+    cl.current():barrier(user_event)
     for size = 1, 4 do
       cl.ones(size * MIB, "uint8"):release()
     end
@@ -57,7 +57,7 @@ describe("queued work", function()
     cl.trim()
     local held = cl.memory()
     assert.is_true(held.live - before >= 10 * MIB and held.peak >= held.live)
-    gate:complete()
+    user_event:complete()
     cl.finish()
     same({ before, 0 }, { cl.memory().live, cl.memory().pooled })
   end)
@@ -83,8 +83,8 @@ describe("queued work", function()
     end
     turns = math.floor(turns * 0.05 / seconds)
     local launches, most = {}, 0
-    for place = 1, 48 do
-      launches[place] = spin(1, turns, timed)
+    for index = 1, 48 do
+      launches[index] = spin(1, turns, timed)
       local unfinished = 0
       for _, event in ipairs(launches) do
         unfinished = unfinished + (event:done() and 0 or 1)
@@ -96,12 +96,12 @@ describe("queued work", function()
   end)
 
   support.it_if_large("is not waited for behind a user event, however much there is", function()
-    local gate, x = cl.user_event(), cl.zeros(1, "int32")
-    cl.current():barrier(gate)
+    local user_event, x = cl.user_event(), cl.zeros(1, "int32")
+    cl.current():barrier(user_event)
     for _ = 1, 5000 do
       x:set(x + 1)
     end
-    gate:complete()
+    user_event:complete()
     assert.equal(5000, x[1])
   end)
 end)

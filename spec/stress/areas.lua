@@ -46,10 +46,10 @@ area("buffers", function()
 end)
 
 area("events", function()
-  local other, gate = cl.queue { out_of_order = true }, cl.user_event()
-  gate:complete()
+  local other, user_event = cl.queue { out_of_order = true }, cl.user_event()
+  user_event:complete()
   local a = cl.array({ 1.0, 2 }, { queue = other })
-  other:barrier { gate, cl.current():marker() }:wait()
+  other:barrier { user_event, cl.current():marker() }:wait()
   return a:to(cl.current())[2] == 2
 end)
 
@@ -75,10 +75,10 @@ areas[#areas].forgets_kernels = true
 
 area("generators", function()
   local a = cl.array({ 1, 2, 3 }, "int32")
-  local fold = { inputs = "int x", type = "int", combine = "a * b", neutral = "1" }
+  local product = { inputs = "int x", type = "int", combine = "a * b", neutral = "1" }
   local twice = cl.elementwise { inputs = "T x", outputs = "T y", body = "y = 2 * x" }
   local odd = cl.list_builder { inputs = "int k", outputs = "int found", body = "if (k % 2) append_found(k);" }
-  return cl.reduction(fold)(twice(a)) == 48 and cl.scan(fold)(a)[3] == 6 and odd(a).found.values[2] == 3
+  return cl.reduction(product)(twice(a)) == 48 and cl.scan(product)(a)[3] == 6 and odd(a).found.values[2] == 3
 end)
 
 area("element types", function()

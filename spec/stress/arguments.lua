@@ -156,8 +156,8 @@ local log <close>, home, reported = assert(io.open("calls.log", "w")), cl.curren
 log:setvbuf "no"
 for number = 1, math.tointeger(arg[2]) do
   local target, arguments, count = targets[number % #targets + 1], {}, math.random(0, 4)
-  for place = 1, count do
-    arguments[place] = value()
+  for index = 1, count do
+    arguments[index] = value()
   end
   if target.make_self and (math.random(3) > 1 or target.name:find " ") then
     count, arguments[1] = math.max(count, 1), target.make_self()

@@ -27,26 +27,26 @@ local count = 0
 for _, area in ipairs(areas) do
   assert(area.work() and area.work(), area.name)
   local held, reported = handles_at_rest(), {}
-  local function report(place, problem)
-    if not reported[problem] then print(("%s, at %d: %s"):format(area.name, place, problem)) end
+  local function report(index, problem)
+    if not reported[problem] then print(("%s, at %d: %s"):format(area.name, index, problem)) end
     reported[problem] = true
   end
-  -- One failure may be mended by a retry; those that last cannot be.
+  -- A retry may get past a single failure, but not past a run of them.
   for _, span in ipairs { what == "calls" and 0 or 1, 1 << 40 } do
-    for place = 1, math.huge, step do
-      local is_reached, has_worked, result = faulty.failing(what, place, place + span, area.work)
+    for index = 1, math.huge, step do
+      local is_reached, has_worked, result = faulty.failing(what, index, index + span, area.work)
       if not is_reached then break end
       count = count + 1
-      if has_worked and not result then report(place, "a wrong result") end
-      if not has_worked and not is_clean(result) then report(place, result) end
-      -- A wait that failed while making room counts as failed work, which each queue reports once.
+      if has_worked and not result then report(index, "a wrong result") end
+      if not has_worked and not is_clean(result) then report(index, result) end
+      -- A wait that failed while freeing memory counts as failed work, which each queue reports once.
       for _ = 1, span > 1 and 4 or 0 do
         pcall(cl.finish)
       end
       local has_recovered, next_result = pcall(area.work)
-      if not (has_recovered and next_result) then report(place, "then " .. tostring(next_result)) end
+      if not (has_recovered and next_result) then report(index, "then " .. tostring(next_result)) end
       local now = handles_at_rest()
-      if now ~= held then report(place, ("%+d handles"):format(now - held)) end
+      if now ~= held then report(index, ("%+d handles"):format(now - held)) end
       held = now
     end
   end

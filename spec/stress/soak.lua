@@ -1,4 +1,4 @@
--- Works in every area for a while, with no help for the collector but a look at each quarter's end.
+-- Works in every area for a while, and runs the collector only to measure, at the end of each quarter.
 -- Prints the handles, Lua's KiB and the resident KiB at each. LUNACL_LIBRARY must be spec/support/faulty.c.
 --
 --   MALLOC_MMAP_THRESHOLD_=65536 lua soak.lua SECONDS

@@ -39,9 +39,9 @@ static long call_real(const char *name, PARAMETERS) {
 }
 
 /* Answers an info query, whose last three arguments these are. */
-static long answer(const void *value, size_t size, long room, long destination, long needed) {
+static long answer(const void *value, size_t size, long capacity, long destination, long needed) {
   if (needed) *(size_t *)pointer(needed) = size;
-  if (destination && (size_t)room < size) return CL_INVALID_VALUE;
+  if (destination && (size_t)capacity < size) return CL_INVALID_VALUE;
   if (destination) memcpy(pointer(destination), value, size);
   return CL_SUCCESS;
 }
@@ -114,7 +114,7 @@ static bool is_due(Plot *plot) {
   return plot->count >= plot->first && plot->count <= plot->last;
 }
 
-/* The places, from 1, of a call's pointers for the status and for an event; 0 if it has none. */
+/* The positions, from 1, of a call's pointers for the status and for an event; 0 if it has none. */
 typedef struct {
   const char *name;
   int status, event;

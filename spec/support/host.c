@@ -68,7 +68,7 @@ static int l_fill(lua_State *L) {
   return 2;
 }
 
-/* (place from 1) reads an int of the host's buffer. */
+/* (index from 1) reads an int of the host's buffer. */
 static int l_peek(lua_State *L) {
   int value = 0;
   size_t offset = ((size_t)luaL_checkinteger(L, 1) - 1) * sizeof value;

@@ -70,12 +70,12 @@ end
 
 function support.float32(value) return (string.unpack("f", string.pack("f", value))) end
 
-local function compare(expected, actual, tolerance, place)
+local function compare(expected, actual, tolerance, location)
   if type(expected) == "table" and type(actual) == "table" then
-    if #expected ~= #actual then return ("%s: expected %d entries, got %d"):format(place, #expected, #actual) end
+    if #expected ~= #actual then return ("%s: expected %d entries, got %d"):format(location, #expected, #actual) end
     for key, value in pairs(expected) do
       if value ~= actual[key] then
-        local problem = compare(value, actual[key], tolerance, ("%s[%s]"):format(place, key))
+        local problem = compare(value, actual[key], tolerance, ("%s[%s]"):format(location, key))
         if problem then return problem end
       end
     end
@@ -86,7 +86,7 @@ local function compare(expected, actual, tolerance, place)
   if is_number and tolerance and math.abs(expected - actual) <= tolerance * math.max(math.abs(expected), 1) then
     return nil
   end
-  return ("%s: expected %s, got %s"):format(place, expected, actual)
+  return ("%s: expected %s, got %s"):format(location, expected, actual)
 end
 
 --- Compares nested lists or an array with them, and names only the first difference. NaN equals

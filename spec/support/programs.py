@@ -18,7 +18,7 @@ HAS_FLOAT64 = "no-float64" not in sys.argv
 TYPES += ["float64", "complex128"] if HAS_FLOAT64 else []
 TOLERANCES = {2: 4e-3, 4: 2e-5, 8: 1e-12}
 
-# Lengths at which some algorithm changes; see lua/lunacl/tuning.lua. Programs draw each side of them.
+# Lengths at which some algorithm changes; see lua/lunacl/launch/tuning.lua. Programs use both sides of each.
 THRESHOLDS = [4, 16, 24, 32, 64, 256, 1024, 2048, 4096]
 THRESHOLDS += [] if "small" in sys.argv else [8192, 16384, 65536]
 
@@ -179,22 +179,22 @@ class Program:
         else:
             values[...] = (self.floats if dtype.kind == "f" else self.integers)(shape, dtype)
         code = f"cl.frombytes({store(values)}, '{dtype}')"
-        if self.random.random() < 0.15:  # far into its memory, and at an odd place
+        if self.random.random() < 0.15:  # far into its memory, and at an odd offset
             skipped = self.random.choice([3, 1027] if "small" in sys.argv else [3, 65537, 2**20 + 1])
             code = f"cl.concatenate {{ cl.zeros({skipped}, '{dtype}'), {code} }}[{{ {{ {skipped + 1} }} }}]"
         return self.keep(f"{code}:reshape {lua(shape)}", values)
 
     def pick(self, kinds="biufc"):
-        place = self.random.choice([k for k in range(len(self.arrays)) for _ in range(1 + k)])
-        need(self.arrays[place].dtype.kind in kinds)
-        return f"v[{place}]", self.arrays[place]
+        index = self.random.choice([k for k in range(len(self.arrays)) for _ in range(1 + k)])
+        need(self.arrays[index].dtype.kind in kinds)
+        return f"v[{index}]", self.arrays[index]
 
     def partner(self, a, dtype=None):
         shape = list(a.shape[self.random.randint(0, a.ndim - 1) :])
         fitting = [k for k, b in enumerate(self.arrays) if list(b.shape) == shape and dtype in (None, b.dtype)]
         if fitting and self.random.random() < 0.6:
-            place = self.random.choice(fitting)
-            return f"v[{place}]", self.arrays[place]
+            index = self.random.choice(fitting)
+            return f"v[{index}]", self.arrays[index]
         return self.fresh([1 if self.random.random() < 0.2 else n for n in shape], dtype)
 
     def axis(self, a):
@@ -309,7 +309,7 @@ class Program:
             return self.check_close(code, median, np.dtype("float64") if is_wide else real_type(a.dtype), scale)
         if op == "norm":
             return self.check_close(code, np.sqrt((np.abs(values) ** 2).sum(axis)), real_type(a.dtype))
-        # Less an element, so that a large offset costs the reference no digits.
+        # Subtract an element, so that a large offset costs the reference no digits.
         first = values[tuple(slice(0, 1) if k in axis else slice(None) for k in range(a.ndim))]
         self.check_close(code, getattr(np, op)(values - first, axis), real_type(a.dtype))
 
@@ -334,8 +334,8 @@ class Program:
         axis = self.random.choice([None, self.axis(a)])
         code = f"{name}:{op}({'' if axis is None else axis + 1})"
         if op != "cumsum":
-            fold = np.minimum if op == "cummin" else np.maximum
-            return self.check(code, fold.accumulate(a.ravel() if axis is None else a, axis or 0))
+            ufunc = np.minimum if op == "cummin" else np.maximum
+            return self.check(code, ufunc.accumulate(a.ravel() if axis is None else a, axis or 0))
         if a.dtype.kind in "fc":
             need(a.dtype.kind == "f" or np.isfinite(a).all())
             scale = self.sum_scale(a, axis)
@@ -349,11 +349,11 @@ class Program:
         edges = edges[np.isfinite(edges) & (edges <= 2**63 - 1024 if a.dtype == np.uint64 else True)]
         need(len(edges) > 1)
         if self.random.random() < 0.5:
-            places = np.searchsorted(edges, a, "right") + 1
+            positions = np.searchsorted(edges, a, "right") + 1
             sorted_edges = f"cl.frombytes({store(edges)}, '{a.dtype}')"
-            return self.check(f"cl.searchsorted({sorted_edges}, {name}, {{ side = 'right' }})", places.astype(np.int32))
-        places = np.where(a == edges[-1], len(edges) - 1, np.searchsorted(edges, a, "right")).ravel()
-        counts = np.bincount(places, minlength=len(edges) + 1)[1 : len(edges)]
+            return self.check(f"cl.searchsorted({sorted_edges}, {name}, {{ side = 'right' }})", positions.astype(np.int32))
+        positions = np.where(a == edges[-1], len(edges) - 1, np.searchsorted(edges, a, "right")).ravel()
+        counts = np.bincount(positions, minlength=len(edges) + 1)[1 : len(edges)]
         self.check(f"({name}:histogram {{ bins = {lua(edges)} }})", counts.astype(np.int64))
 
     def sort(self):
@@ -402,8 +402,8 @@ class Program:
             except Skip:
                 pass
         # Only now, so that expressions stay pending across the writes.
-        for place in {0, len(self.arrays) - 1, self.random.randrange(len(self.arrays))}:
-            self.check(f"v[{place}]", self.arrays[place])
+        for index in {0, len(self.arrays) - 1, self.random.randrange(len(self.arrays))}:
+            self.check(f"v[{index}]", self.arrays[index])
         return "\n".join(["local cl, check, data = ...; local v = {}", *self.lines])
 
 
