@@ -1,9 +1,9 @@
 /* Matrix products through CLBlast, which is opened when first needed. */
-#ifndef LUNACL_BLAS_H
-#define LUNACL_BLAS_H
+#ifndef LUNACL_MATMUL_H
+#define LUNACL_MATMUL_H
 
 #include <lua.h>
 
-void blas_open(lua_State *L);
+void matmul_open(lua_State *L);
 
 #endif

@@ -6,7 +6,40 @@ local options = require "lunacl.base.options"
 
 local operands = {}
 
---- The array itself if it has the type already.
+--- Uploads a Lua number or nested list. A flat list of two numbers gives two elements even if the
+--- dtype is complex, whereas an assignment would read it as one complex number.
+---@param queue lunacl.Queue
+---@param values number|boolean|lunacl.List
+---@param dtype? string by default, inferred from the values
+---@return lunacl.Array
+function operands.from_lua(queue, values, dtype)
+  local looks_like_one_complex = dtype
+    and dtypes.facts(dtype).is_complex
+    and type(values) == "table"
+    and type(values[2]) == "number"
+    and #core.check_list(values) == 2
+  if looks_like_one_complex then
+    local first, second = table.unpack(values --[[@as table]], 1, 2)
+    -- The core infers the shape from the first entry, so write that one as a complex number.
+    values = { type(first) == "table" and first or { first, 0 }, second }
+  end
+  return core.fromvalue(queue, values, dtype)
+end
+
+--- Turns a Lua number or list into an operand for `a`, on the same queue. The core chooses its dtype
+--- by the rule that the elementwise operators use for lists: see `nested_dtype_beside`.
+--- Pass "float64" to keep floats as precise as the device allows, whatever the dtype of `a`.
+---@param a lunacl.Array
+---@param values number|lunacl.List
+---@param dtype? string the dtype that the values will be combined with; by default, that of `a`
+---@return lunacl.Array
+function operands.beside(a, values, dtype)
+  local chosen = core.dtype_beside(values --[[@as table]], dtype or a.dtype)
+  if chosen == "float64" then chosen = dtypes.widest_float(a.queue.device) end
+  return operands.from_lua(a.queue, values, chosen)
+end
+
+--- Casts an array, or returns the same array if it already has the dtype.
 ---@param a lunacl.Array
 ---@param dtype string
 ---@return lunacl.Array
@@ -14,10 +47,10 @@ function operands.cast(a, dtype)
   return a.dtype == dtype and a or core.cast(a, dtype)
 end
 
---- The type of a reduction's result, by options that a generator has yet to check: their `dtype`, or else
---- the usual one, with as many digits as `out` has.
+--- Chooses the dtype of a reduction's or a scan's result. The `dtype` option wins. Otherwise it is `usual`,
+--- widened to the precision of `out` if both are floats.
 ---@param caller string
----@param given any
+---@param given any the caller's options, not yet checked
 ---@param usual string
 ---@return string
 function operands.result_dtype(caller, given, usual)
@@ -29,6 +62,34 @@ function operands.result_dtype(caller, given, usual)
   local out = options.is_arrays(given.out) and dtypes.facts(given.out.dtype)
   local are_floats = out and out.is_scalar and out.kind > 1 and dtypes.facts(usual).kind > 1
   return out and are_floats and core.promote(usual, out.part) or usual
+end
+
+--- Returns the float dtype that holds every element exactly, as far as the array's device allows.
+---@param a lunacl.Array
+---@param dtype? string a dtype to ask about in place of the array's
+---@return string
+function operands.float_for(a, dtype)
+  local facts = dtypes.facts(dtype or a.dtype)
+  if facts.is_integer and facts.size >= 4 then return dtypes.widest_float(a.queue.device) end
+  return facts.part == "float64" and "float64" or "float32"
+end
+
+--- Raises unless the dtype is a real float.
+---@param caller string
+---@param dtype string
+function operands.check_float_dtype(caller, dtype)
+  if not dtypes.facts(dtype).is_float then options.fail("%s: dtype must be a float, got %s", caller, dtype) end
+end
+
+--- Raises unless the dtype is an integer that holds every index of an axis.
+---@param caller string
+---@param dtype string
+---@param length integer
+---@param origin integer the first index
+function operands.check_index_dtype(caller, dtype, length, origin)
+  if not (dtypes.facts(dtype).is_integer and dtypes.holds(dtype, math.max(length - 1 + origin, 0))) then
+    options.fail("%s: dtype %s cannot hold indices up to %d", caller, dtype, length)
+  end
 end
 
 --- Raises unless `a` is an array of numbers or booleans.
@@ -43,7 +104,7 @@ function operands.check_scalars(caller, a)
   return a
 end
 
---- Raises unless `a` is an array whose elements have an order.
+--- Raises unless `a` is an array of real numbers or booleans.
 ---@param caller string
 ---@param a any
 ---@return lunacl.Array

@@ -35,7 +35,7 @@ end
 local function read_timings()
   local timings, queue_numbers, queue_count = {}, {}, 0
   for index = 1, math.maxinteger do
-    local name, queue, start, stop = core.recorded(index)
+    local name, queue, start, stop = core.profiled_command(index)
     if not name then break end
     if not queue_numbers[queue] then
       queue_count = queue_count + 1
@@ -108,7 +108,7 @@ local function stop(profiler)
   local is_replaced = active.profiler ~= nil and active.profiler ~= profiler
   if profiler.is_stopped or is_replaced then return end
   active.profiler, profiler.is_stopped = nil, true
-  core.record(false)
+  core.set_profiling(false)
 end
 
 local Profiler = { __close = stop, __gc = stop }
@@ -127,7 +127,7 @@ local function run_profiled(work)
   if active.profiler then options.fail "profile: a profile is already being taken" end
   local profiler <close> = setmetatable({}, Profiler)
   active.profiler = profiler
-  core.record(true)
+  core.set_profiling(true)
   -- An error that ends a coroutine does not close its variables, so catch the error and stop here.
   local has_worked, result = pcall(run_and_read_timings, work)
   stop(profiler)
