@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "codec/codec.h"
+#include "os/os.h"
 
 #define PICTURE_NAME "lunacl.picture"
 
@@ -120,7 +121,7 @@ static int l_encode(lua_State *L) {
   return is_done ? 1 : push_problem(L, picture);
 }
 
-__attribute__((visibility("default"))) int luaopen_lunacl_codec(lua_State *L);
+OS_EXPORT int luaopen_lunacl_codec(lua_State *L);
 
 int luaopen_lunacl_codec(lua_State *L) {
   static const luaL_Reg functions[] = {{"decode", l_decode}, {"encode", l_encode}, {NULL, NULL}};

@@ -3,6 +3,7 @@
 
 #include "base/embedded.h"
 #include "lunacl.h"
+#include "os/os.h"
 
 extern const EmbeddedFile embedded_modules[];
 
@@ -19,7 +20,7 @@ static int l_load(lua_State *L) {
   return 1;
 }
 
-/* "lunacl/program/init.lua" gives "lunacl.program". */
+/* Pushes the module name of a file, such as "lunacl.program" for "lunacl/program/init.lua". */
 static void push_module_name(lua_State *L, const char *path) {
   const char *last = strrchr(path, '/');
   const char *end = strcmp(last, "/init.lua") == 0 ? last : strrchr(path, '.');
@@ -27,7 +28,7 @@ static void push_module_name(lua_State *L, const char *path) {
   lua_remove(L, -2);
 }
 
-__attribute__((visibility("default"))) void lunacl_preload(lua_State *L) {
+OS_EXPORT void lunacl_preload(lua_State *L) {
   luaL_checkstack(L, LUA_MINSTACK, "lunacl");
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   for (const EmbeddedFile *file = embedded_modules; file->name; file++) {
