@@ -56,8 +56,9 @@ static size_t get_size(lua_State *L, int table, const char *name, lua_Integer ma
   return (size_t)size;
 }
 
-/* (format, bytes, header only) gives {width, height, channels, sample_size, pixels, exif, hex_exif,
-   xmp}. A failure gives nil, the problem, and whether that is the name of an unsupported format. */
+/* decode(format, bytes, header_only) returns {width, height, channels, sample_size, pixels, exif,
+   hex_exif, xmp}. On failure it returns nil, the problem, and whether the problem is the name of an
+   unsupported format. */
 static int l_decode(lua_State *L) {
   bool (*decode)(const unsigned char *, size_t, Picture *) =
       luaL_checkoption(L, 1, NULL, formats) == FORMAT_PNG ? png_decode : jpeg_decode;
@@ -95,7 +96,8 @@ static int push_bytes(lua_State *L) {
   return 1;
 }
 
-/* (format, a table like decode's, quality) gives the file's bytes. */
+/* encode(format, picture, quality) returns the file's bytes. The picture is as decode returns it.
+ */
 static int l_encode(lua_State *L) {
   bool is_png = luaL_checkoption(L, 1, NULL, formats) == FORMAT_PNG;
   luaL_checktype(L, 2, LUA_TTABLE);

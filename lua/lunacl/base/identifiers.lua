@@ -63,7 +63,7 @@ function identifiers.can_name_member(name)
 end
 
 --- Returns an `#if` condition that holds where the compiler refuses the name, or nil for an ordinary name.
---- Lower-case macros are left alone: drivers use them to rename functions, which is harmless.
+--- Lower-case macros are left alone, because they only rename functions. See QUIRK_RENAMES_BUILTINS.
 ---@param name string
 ---@return string?
 function identifiers.clash_condition(name)

@@ -214,7 +214,8 @@ function transfer.fill(self, pattern, given)
   local event = core.fill_buffer(queue, opts.wait, part, bytes)
   if event then return wait_if_blocking(event, opts) end
 
-  -- The core returns no event if the driver cannot do this fill. Write the pattern once, and double it by copies.
+  -- The core returns no event if the driver cannot do this fill, as with QUIRK_FILL_FAULTS_PAST_2_GIB.
+  -- So write the pattern once, and double it by copies.
   local filled = math.min(#bytes, part.size)
   event = transfer.write(part, bytes, { size = filled, blocking = false, wait = opts.wait, queue = queue })
   while filled < part.size do
