@@ -96,8 +96,7 @@ static int push_bytes(lua_State *L) {
   return 1;
 }
 
-/* encode(format, picture, quality) returns the file's bytes. The picture is as decode returns it.
- */
+/* encode(format, picture, quality) returns the file's bytes. The picture has decode's fields. */
 static int l_encode(lua_State *L) {
   bool is_png = luaL_checkoption(L, 1, NULL, formats) == FORMAT_PNG;
   luaL_checktype(L, 2, LUA_TTABLE);
