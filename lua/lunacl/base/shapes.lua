@@ -1,4 +1,4 @@
---- Computes with shapes, strides and axes, which are plain integers and lists of them.
+--- Shapes and axes, as lists of integers.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"
@@ -31,14 +31,6 @@ function shapes.equal(a, b)
   return true
 end
 
---- Whether `shape` broadcasts to `target` without enlarging it.
----@param shape integer[]
----@param target integer[]
----@return boolean
-function shapes.fits(shape, target)
-  return shapes.equal(core.broadcast(shape, target) or shape, target)
-end
-
 ---@param caller string
 ---@param a integer[]
 ---@param b integer[]
@@ -51,7 +43,7 @@ function shapes.broadcast(caller, a, b)
   return shape
 end
 
---- Checks an axis and returns it counted from 1. A negative axis counts from the end.
+--- An axis from 1, given from either end.
 ---@param caller string
 ---@param given any
 ---@param ndim integer
@@ -71,7 +63,7 @@ function shapes.axis(caller, given, ndim)
   return axis < 0 and ndim + 1 + axis or axis
 end
 
---- Returns the set of axes that a number or a list names. Nil names every axis.
+--- The set of axes named by a number or a list; nil names them all.
 ---@param caller string
 ---@param given any
 ---@param ndim integer
@@ -95,39 +87,35 @@ function shapes.axis_set(caller, given, ndim)
   return set
 end
 
---- Splits the axes into those that a reduction keeps and those that it reduces.
+--- The axes that a reduction keeps, those that it reduces, and how many elements go into each result.
 ---@param shape integer[]
----@param is_reduced table<integer, true> by axis
----@return integer[] kept_axes
----@return integer[] reduced_axes
----@return integer length how many elements go into each result
-function shapes.split(shape, is_reduced)
-  local kept_axes, reduced_axes, length = {}, {}, 1
+---@param reduced table<integer, true>
+---@return integer[] across
+---@return integer[] along
+---@return integer length
+function shapes.split(shape, reduced)
+  local across, along, length = {}, {}, 1
   for axis, extent in ipairs(shape) do
-    table.insert(is_reduced[axis] and reduced_axes or kept_axes, axis)
-    if is_reduced[axis] then length = length * extent end
+    table.insert(reduced[axis] and along or across, axis)
+    if reduced[axis] then length = length * extent end
   end
-  return kept_axes, reduced_axes, length
+  return across, along, length
 end
 
---- Returns the shape of a reduction's result.
+--- The shape that a reduction leaves.
 ---@param shape integer[]
----@param is_reduced table<integer, true> by axis
+---@param reduced table<integer, true>
 ---@param keepdims? boolean whether the reduced axes stay, with extent 1
 ---@return integer[]
-function shapes.reduced(shape, is_reduced, keepdims)
-  local result = {}
+function shapes.reduced(shape, reduced, keepdims)
+  local left = {}
   for axis, extent in ipairs(shape) do
-    if not is_reduced[axis] then
-      result[#result + 1] = extent
-    elseif keepdims then
-      result[#result + 1] = 1
-    end
+    if keepdims or not reduced[axis] then left[#left + 1] = reduced[axis] and 1 or extent end
   end
-  return result
+  return left
 end
 
---- Returns the strides of a row-major array, in bytes.
+--- Strides in bytes of a row-major array.
 ---@param shape integer[]
 ---@param item_size integer
 ---@return integer[]
@@ -140,7 +128,7 @@ function shapes.strides(shape, item_size)
   return strides
 end
 
---- Divides `count` by `size`, rounding up.
+--- How many pieces of `size` cover `count`.
 ---@param count integer
 ---@param size integer
 ---@return integer
