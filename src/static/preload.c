@@ -1,8 +1,9 @@
-/* liblunacl.a's way in: every module is compiled in, and goes into package.preload. */
+/* Puts the modules that are compiled into liblunacl.a into package.preload. */
 #include <string.h>
 
 #include "base/embedded.h"
 #include "lunacl.h"
+#include "os/os.h"
 
 extern const EmbeddedFile embedded_modules[];
 
@@ -11,7 +12,7 @@ int luaopen_lunacl_codec(lua_State *L);
 
 static int l_load(lua_State *L) {
   const EmbeddedFile *file = lua_touserdata(L, lua_upvalueindex(1));
-  /* No script's own path starts like this, which is how errors tell ours from theirs. */
+  /* No user's script has this prefix, so errors can tell the library's lines from the user's. */
   const char *chunk = lua_pushfstring(L, "=[embedded] %s", file->name);
   if (luaL_loadbufferx(L, (const char *)file->bytes, file->size, chunk, "t") != LUA_OK)
     return lua_error(L);
@@ -19,7 +20,7 @@ static int l_load(lua_State *L) {
   return 1;
 }
 
-/* "lunacl/program/init.lua" gives "lunacl.program". */
+/* Pushes the module name of a file, such as "lunacl.program" for "lunacl/program/init.lua". */
 static void push_module_name(lua_State *L, const char *path) {
   const char *last = strrchr(path, '/');
   const char *end = strcmp(last, "/init.lua") == 0 ? last : strrchr(path, '.');
@@ -27,7 +28,7 @@ static void push_module_name(lua_State *L, const char *path) {
   lua_remove(L, -2);
 }
 
-__attribute__((visibility("default"))) void lunacl_preload(lua_State *L) {
+OS_EXPORT void lunacl_preload(lua_State *L) {
   luaL_checkstack(L, LUA_MINSTACK, "lunacl");
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   for (const EmbeddedFile *file = embedded_modules; file->name; file++) {

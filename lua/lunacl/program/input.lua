@@ -5,23 +5,21 @@ local core = require "lunacl.core"
 local files = require "lunacl.base.files"
 local includes = require "lunacl.program.includes"
 local options = require "lunacl.base.options"
+local system = require "lunacl.base.system"
 
 local input = {}
 
---- Drivers disagree on how to quote a path in an option, and some crash on a space.
-local PLAIN_PATH = "^/[A-Za-z0-9_./+-]*$"
-
---- Each of the two ends in a slash, unless it is empty.
+--- Both fields end in a separator, unless they are empty.
 ---@class lunacl.SearchFolder
 ---@field path string as the driver is given it
 ---@field name string as the user knows it
 
---- Closing it removes its temporary files.
+--- An input is what the compiler receives. Closing it removes its temporary files.
 ---@class lunacl.Input
----@field text string for the driver
----@field options string each with a space before it
+---@field text string the source to pass to the driver
+---@field options string the -I options, each with a space before it
 ---@field source lunacl.Source the text that the driver's log counts lines in
----@field source_path? string where that is, if `text` only includes it
+---@field source_path? string the file that holds `source`, if `text` only includes it
 ---@field folders lunacl.SearchFolder[]
 ---@field package temporary? lunacl.TemporaryFolder
 local Input = {}
@@ -34,31 +32,34 @@ end
 ---@param is_done any
 ---@param problem? string
 local function check_written(is_done, problem)
-  if not is_done then options.fail("cannot prepare the included files (see TMPDIR): %s", problem) end
+  if not is_done then
+    options.fail("cannot prepare the included files (see %s): %s", system.TEMPORARY_VARIABLE, problem)
+  end
 end
 
---- A path in the temporary folder, which is made at first need.
+--- Returns a path in the temporary folder, which is made at first use. The folder's own path must need no
+--- quotes. See QUIRK_SPACE_IN_INCLUDE_PATH.
 ---@param self lunacl.Input
 ---@param name string
 ---@return string
 local function temporary_path(self, name)
   if not self.temporary then
-    local chosen = core.real_path(core.getenv "TMPDIR" or "/tmp")
-    local folder, problem = chosen and chosen:find(PLAIN_PATH) and core.temporary_folder(chosen), nil
+    local parent = core.real_path(system.temporary_folder())
+    local folder, problem = parent and system.is_plain_path(parent) and core.temporary_folder(parent), nil
     if not folder then
-      folder, problem = core.temporary_folder "/tmp"
+      folder, problem = core.temporary_folder(system.DEFAULT_TEMPORARY_FOLDER)
     end
     check_written(folder, problem)
     self.temporary = folder
   end
-  return self.temporary.path .. "/" .. name
+  return system.join(self.temporary.path, name)
 end
 
 ---@param self lunacl.Input
 ---@param path string
 ---@param name string
 local function add_folder(self, path, name)
-  table.insert(self.folders, { path = path:gsub("[^/]$", "%0/"), name = (name:gsub("[^/]$", "%0/")) })
+  table.insert(self.folders, { path = system.with_separator(path), name = system.with_separator(name) })
 end
 
 ---@param self lunacl.Input
@@ -68,23 +69,24 @@ local function write_headers(self, headers)
   for name, code in pairs(headers) do
     if includes.is_file_name(name, headers) then
       for after in ("/" .. name):gmatch "()/" do
-        check_written(core.make_folder(root .. "/" .. name:sub(1, after - 1)))
+        check_written(core.make_folder(system.join(root, name:sub(1, after - 1))))
       end
-      check_written(files.write(root .. "/" .. name, code))
+      check_written(files.write(system.join(root, name), code))
     end
   end
   add_folder(self, root, "")
 end
 
---- Gives the driver each folder that exists, through a link if it would refuse the path.
+--- Makes an -I option for each folder that exists. A path that would need quotes is replaced by a link in
+--- the temporary folder. See QUIRK_SPACE_IN_INCLUDE_PATH.
 ---@param self lunacl.Input
 ---@param headers table<string, string>
 ---@param folders string[]
 local function set_search_path(self, headers, folders)
   if next(headers) then write_headers(self, headers) end
   for number, name in ipairs(folders) do
-    local path = core.real_path(name .. "/.")
-    if path and not path:find(PLAIN_PATH) then
+    local path = core.real_path(system.join(name, "."))
+    if path and not system.is_plain_path(path) then
       local link = temporary_path(self, tostring(number))
       check_written(core.make_link(path, link))
       path = link
@@ -93,13 +95,14 @@ local function set_search_path(self, headers, folders)
   end
   add_folder(self, ".", "")
   local words = {}
-  for place, folder in ipairs(self.folders) do
-    words[place] = " -I" .. folder.path:gsub("(.)/$", "%1")
+  for index, folder in ipairs(self.folders) do
+    words[index] = " -I" .. system.without_separator(folder.path)
   end
   self.options = table.concat(words)
 end
 
---- A bundled file has left its folder, where a name that a macro gives must still be looked for.
+--- Returns the search path for a bundle. A bundled file may include a neighbour through a macro, so its
+--- own folder must be searched too.
 ---@param included lunacl.Includes
 ---@return string[]
 local function folders_for_bundle(included)
@@ -110,11 +113,12 @@ local function folders_for_bundle(included)
   return folders
 end
 
+--- Whether any of the devices is on a server. QUIRK_HANGS_WITHOUT_SERVER marks exactly those devices.
 ---@param devices lunacl.Device[]
 ---@return boolean
 local function has_remote(devices)
   for _, device in ipairs(devices) do
-    if device.version:find("pocl-remote", 1, true) then return true end
+    if core.has_quirk(device, "QUIRK_HANGS_WITHOUT_SERVER") then return true end
   end
   return false
 end
@@ -122,7 +126,7 @@ end
 ---@param self lunacl.Input
 ---@param included lunacl.Includes
 ---@param is_remote boolean
-local function fill(self, included, is_remote)
+local function provide_includes(self, included, is_remote)
   local is_bundled = is_remote or included.is_ambiguous
   if not is_bundled or not included.is_complete then
     set_search_path(self, included.headers, is_bundled and folders_for_bundle(included) or included.folders)
@@ -149,8 +153,8 @@ end
 function input.prepare(source, included, devices)
   local self = setmetatable({ text = source.text, options = "", source = source, folders = {} }, Input)
   if included.key == "" then return self end
-  local is_filled, problem = pcall(fill, self, included, has_remote(devices))
-  if not is_filled then
+  local is_ready, problem = pcall(provide_includes, self, included, has_remote(devices))
+  if not is_ready then
     Input.__close(self)
     error(problem, 0)
   end
