@@ -55,7 +55,7 @@ IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}
 
 .PHONY: all setup drivers demo lint format annotations install install-modules uninstall rock clean
 .PHONY: test test-large test-races test-drivers test-remote test-sanitized test-stress test-all
-.PHONY: bench bench-compiled bench-shards sweep chart
+.PHONY: bench bench-compiled bench-shards bench-tuning sweep chart
 .DELETE_ON_ERROR:
 
 all: $(MODULES)
@@ -165,6 +165,9 @@ bench-compiled: all
 
 bench-shards: all
 	@$(IN_TREE) $(LUA) bench/shards.lua
+
+bench-tuning: all
+	@$(IN_TREE) $(LUA) bench/tuning.lua $(ROWS)
 
 sweep: all
 	@$(IN_TREE) $(LUA) bench/sweep.lua

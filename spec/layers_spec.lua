@@ -213,7 +213,10 @@ describe("driver quirks", function()
     for _, name in ipairs { "Portable Computing", "pocl%-remote", "CUDA", "rusticl", "Oclgrind", "%^?llvmpipe" } do
       for _, path in ipairs(files_with(sources, '[=,d] "' .. name)) do
         -- tuning.lua has a set of kernels that is named after llvmpipe.
-        assert.is_true(path:find "^src/base/quirks%." ~= nil or path:find "tuning" and name:find "llvmpipe" ~= nil, path)
+        assert.is_true(
+          path:find "^src/base/quirks%." ~= nil or path:find "tuning" and name:find "llvmpipe" ~= nil,
+          path
+        )
       end
     end
   end)

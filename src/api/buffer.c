@@ -194,7 +194,7 @@ static const Interface buffer_interface = {.fields = fields,
                                            .info = {{buffer_query, memory_info}},
                                            .metamethods = metamethods};
 
-/* (queue, chosen, size, access) */
+/* (queue, has_explicit_queue, size, access) */
 static int l_buffer(lua_State *L) {
   Queue *queue = queue_check(L, 1);
   size_t size = check_size(L, 3, "a buffer's size");
@@ -206,7 +206,7 @@ static int l_buffer(lua_State *L) {
   return 1;
 }
 
-/* (queue, chosen, size, is fine-grained) gives a buffer over shared virtual memory. */
+/* (queue, has_explicit_queue, size, is fine-grained) gives a buffer over shared virtual memory. */
 static int l_svm(lua_State *L) {
   Queue *queue = queue_check(L, 1);
   size_t size = check_size(L, 3, "a buffer's size");

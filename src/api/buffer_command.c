@@ -1,5 +1,6 @@
 #include "api/buffer_command.h"
 
+#include "base/fields.h"
 #include "memory/collector.h"
 #include "memory/mapping.h"
 #include "memory/transfer.h"
@@ -29,7 +30,7 @@ double region_size(const size_t *region) {
   return (double)region[0] * (double)region[1] * (double)region[2];
 }
 
-/* One end of a transfer: {offset, row pitch, slice pitch}. */
+/* One end of a transfer. */
 typedef struct {
   size_t origin[3], row, slice;
   Span span;
@@ -41,17 +42,18 @@ static bool is_flat(const size_t *region) {
 
 static Side side_check(lua_State *L, int index, const size_t *region, const char *what, size_t base,
                        size_t room) {
-  size_t given[3], rows = 0, slices = 0, size = region[0];
-  triple_check(L, index, given);
+  size_t offset = field_size(L, index, "offset"), row_pitch = field_size(L, index, "row_pitch"),
+         slice_pitch = field_size(L, index, "slice_pitch");
+  size_t rows = 0, slices = 0, size = region[0];
   if (!is_flat(region) &&
-      (__builtin_mul_overflow(region[1] - 1, given[1], &rows) ||
-       __builtin_mul_overflow(region[2] - 1, given[2], &slices) ||
+      (__builtin_mul_overflow(region[1] - 1, row_pitch, &rows) ||
+       __builtin_mul_overflow(region[2] - 1, slice_pitch, &slices) ||
        __builtin_add_overflow(size, rows, &size) || __builtin_add_overflow(size, slices, &size)))
     size = SIZE_MAX;
-  if (given[0] > room || size > room - given[0])
-    fail(L, "%zu bytes at offset %zu do not fit in %s of %zu bytes", size, given[0], what, room);
-  size_t begin = base + given[0];
-  return (Side){{begin, 0, 0}, given[1], given[2], {begin, begin + size}};
+  if (offset > room || size > room - offset)
+    fail(L, "%zu bytes at offset %zu do not fit in %s of %zu bytes", size, offset, what, room);
+  size_t begin = base + offset;
+  return (Side){{begin, 0, 0}, row_pitch, slice_pitch, {begin, begin + size}};
 }
 
 static Side buffer_side(lua_State *L, int index, const Buffer *buffer, const Queue *queue,

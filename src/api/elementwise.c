@@ -115,33 +115,24 @@ static Array *push_list(lua_State *L, const Call *call, int place) {
   return array_from_value(L, place + 1, call->queue, dtype);
 }
 
-/* Replaces each list among the operands with an array. A sharded operand counts as its first piece.
- */
-static void convert_lists(lua_State *L, const Operation *operation) {
-  Call call = {.operation = operation};
-  for (int i = 0; i < operation->arity; i++) {
-    call.arrays[i] = array_test(L, i + 1);
-    if (!call.arrays[i]) call.arrays[i] = sharded_first_piece(L, i + 1);
-    if (call.arrays[i] && !call.queue) call.queue = call.arrays[i]->queue;
+/* Replaces each list among the operands with an array. The arrays are found first, because a list's
+   metamethods may release them. A sharded operand counts as its first piece. */
+static void find_arrays(lua_State *L, Call *call) {
+  int arity = call->operation->arity;
+  for (int i = 0; i < arity; i++) {
+    call->arrays[i] = array_test(L, i + 1);
+    if (!call->arrays[i]) call->arrays[i] = sharded_first_piece(L, i + 1);
+    if (call->arrays[i] && !call->queue) call->queue = call->arrays[i]->queue;
   }
-  for (int i = 0; call.queue && i < operation->arity; i++) {
+  for (int i = 0; call->queue && i < arity; i++) {
     if (!lua_istable(L, i + 1)) continue;
-    call.arrays[i] = push_list(L, &call, i);
+    call->arrays[i] = push_list(L, call, i);
     lua_replace(L, i + 1);
   }
 }
 
-static bool has_list(lua_State *L, int count) {
-  while (count > 0 && !lua_istable(L, count)) count--;
-  return count > 0;
-}
-
-static void read_operands(lua_State *L, Call *call) {
+static void check_operands(lua_State *L, Call *call) {
   int arity = call->operation->arity;
-  for (int i = 0; i < arity; i++) {
-    call->arrays[i] = array_test(L, i + 1);
-    if (call->arrays[i] && !call->queue) call->queue = call->arrays[i]->queue;
-  }
   if (call->operation->rule == RULE_SELECT && lua_isboolean(L, 1))
     fail(L, "the mask is the Lua value %s: == compares identity, so use :eq", describe(L, 1));
   if (!call->queue)
@@ -364,9 +355,9 @@ static int apply(lua_State *L) {
     fail(L, "'%s' takes %d operand%s, got %d%s", call.operation->name, arity, arity > 1 ? "s" : "",
          given, given > arity && lua_istable(L, given) ? describe_extra(L, given) : "");
   lua_settop(L, arity);
-  if (has_list(L, arity)) convert_lists(L, call.operation);
+  find_arrays(L, &call);
   if (sharded_spread(L)) return 1;
-  read_operands(L, &call);
+  check_operands(L, &call);
   bool has_number = arity == 2 && lua_type(L, 2) == LUA_TNUMBER;
   const Array *compared = call.arrays[has_number ? 0 : 1];
   if (rule == RULE_COMPARE && (has_number || lua_type(L, 1) == LUA_TNUMBER) && compared &&

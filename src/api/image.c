@@ -1,5 +1,6 @@
 #include "api/image.h"
 
+#include "base/fields.h"
 #include "memory/collector.h"
 #include "runtime/queue_object.h"
 
@@ -95,28 +96,36 @@ static cl_int create(Image *image, Queue *queue, cl_mem_flags flags, const cl_im
   return status;
 }
 
-/* (queue, chosen, access, kernel type, order, channel type, width, height, depth, layers, bytes) */
+static cl_uint field_constant(lua_State *L, int index, const char *key, const Constant *constants) {
+  lua_getfield(L, index, key);
+  cl_uint value = (cl_uint)constant_check(L, -1, constants);
+  lua_pop(L, 1);
+  return value;
+}
+
+/* (queue, description) */
 static int l_image(lua_State *L) {
   Queue *queue = queue_check(L, 1);
   int version = queue->context->version;
-  cl_mem_flags access = access_check(L, 3);
-  cl_image_format format = {(cl_uint)constant_check(L, 5, orders),
-                            (cl_uint)constant_check(L, 6, channel_types)};
-  cl_image_desc shape = {.image_type = (cl_uint)constant_check(L, 4, geometries),
-                         .image_width = check_size(L, 7, "width"),
-                         .image_height = check_size(L, 8, "height"),
-                         .image_depth = check_size(L, 9, "depth"),
-                         .image_array_size = check_size(L, 10, "layers")};
+  lua_getfield(L, 2, "access");
+  cl_mem_flags access = access_check(L, -1);
+  cl_image_format format = {field_constant(L, 2, "order", orders),
+                            field_constant(L, 2, "channel_type", channel_types)};
+  cl_image_desc shape = {.image_type = field_constant(L, 2, "image_type", geometries),
+                         .image_width = field_size(L, 2, "width"),
+                         .image_height = field_size(L, 2, "height"),
+                         .image_depth = field_size(L, 2, "depth"),
+                         .image_array_size = field_size(L, 2, "layers")};
   bool has_old_form = (shape.image_type == CL_MEM_OBJECT_IMAGE2D && cl.CreateImage2D) ||
                       (shape.image_type == CL_MEM_OBJECT_IMAGE3D && cl.CreateImage3D);
   if (!has_old_form) REQUIRE(L, version, 120, CreateImage);
   REQUIRE(L, version, 100, GetImageInfo);
-  memory_make_room(L, NULL, check_size(L, 11, "bytes"));
+  memory_make_room(L, NULL, field_size(L, 2, "bytes"));
   Image *image = object_new(L, &image_kind);
   cl_int status;
   WITH_RECOVERY(L, status, create(image, queue, access, &format, &shape));
   check_status(L, status, "create the image");
-  image->memory.has_explicit_queue = lua_toboolean(L, 2);
+  image->memory.has_explicit_queue = field_boolean(L, 2, "has_explicit_queue");
   return 1;
 }
 

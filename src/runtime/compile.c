@@ -17,7 +17,7 @@ static int push_outcome(lua_State *L, cl_int status) {
   return 1;
 }
 
-/* (queue, chosen, text, is it SPIR-V) */
+/* (queue, has_explicit_queue, text, is it SPIR-V) */
 static int l_program(lua_State *L) {
   DefaultQueue default_queue = default_queue_check(L);
   Context *context = default_queue.queue->context;
@@ -35,7 +35,8 @@ static int l_program(lua_State *L) {
   return 1;
 }
 
-/* (queue, chosen, binaries), with one for each of the context's devices, or one for the queue's. */
+/* (queue, has_explicit_queue, binaries), with one for each of the context's devices, or one for the
+ * queue's. */
 static int l_program_of_binaries(lua_State *L) {
   DefaultQueue default_queue = default_queue_check(L);
   Context *context = default_queue.queue->context;

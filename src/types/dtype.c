@@ -217,7 +217,9 @@ static int nesting(const DType *dtype) {
 /* Reads the member at the top of the stack, and gives its size in bytes, or more than the largest
    struct's. Its name is still Lua's string. */
 static size_t read_member(lua_State *L, Member *member) {
-  for (int part = 1; part <= 3; part++) lua_rawgeti(L, -part, part);
+  lua_getfield(L, -1, "name");
+  lua_getfield(L, -2, "dtype");
+  lua_getfield(L, -3, "shape");
   luaL_argcheck(L, lua_type(L, -3) == LUA_TSTRING && lua_istable(L, -1), 2, "not a member");
   member->name = lua_tostring(L, -3);
   if (strlen(member->name) != lua_rawlen(L, -3))
@@ -254,7 +256,7 @@ static Member *copy_members(const Member *members, size_t count) {
   return copy;
 }
 
-/* (name, {{name, dtype, shape}...}). OpenCL C fixes the layout: every type is aligned to its
+/* (name, list of members). OpenCL C fixes the layout: every type is aligned to its
    size, a three-lane vector counting as four. */
 static int l_define_struct(lua_State *L) {
   DType model = {.category = STRUCTURE, .alignment = 1, .count = lua_rawlen(L, 2)};

@@ -57,7 +57,7 @@ end
 ---@param given? {weights: lunacl.Array?, origin: integer?}
 ---@return lunacl.Array
 function bins.bincount(a, count, given)
-  if dtypes.facts(operands.check_scalars("bincount", a).dtype).kind > 1 then
+  if dtypes.facts(operands.check_scalars("bincount", a).dtype).is_inexact then
     fail("bincount: needs integers, got %s; histogram takes floats", a.dtype)
   end
   local opts = options.read("bincount", given, { weights = "any", origin = "origin" })

@@ -161,7 +161,7 @@ function matmul.matmul(a, b)
   a = operands.cast(a.ndim == 1 and views.unsqueeze(a, 1) or a, facts.computed)
   b = operands.cast(b.ndim == 1 and views.unsqueeze(b, 2) or b, facts.computed)
   local is_thin = a.shape[a.ndim - 1] == 1 or b.shape[b.ndim] == 1 or a.size == 0 or b.size == 0
-  local multiply = (is_thin or facts.kind == 1) and by_reduction or by_clblast
+  local multiply = (is_thin or not facts.is_inexact) and by_reduction or by_clblast
   local product = multiply(a, b, batch)
   product = operands.cast(views.reshape(product, shape), dtype)
   if #shape == 0 then return product:item() end

@@ -104,12 +104,14 @@ end)
 ---@param given? lunacl.ReduceOptions
 ---@return any
 function moments.mean(a, given)
-  local kind = dtypes.facts(operands.check_scalars("mean", a).dtype).kind
+  local facts = dtypes.facts(operands.check_scalars("mean", a).dtype)
   local opts = options.read_with_axis("mean", given, reduce.OPTIONS)
-  if kind == 1 and next(opts) == nil then return mean_of_integers(a, nil, opts) end
+  if not facts.is_inexact and next(opts) == nil then return mean_of_integers(a, nil, opts) end
   local result = dtypes.facts(operands.result_dtype("mean", opts, dtypes.for_fractions(a.dtype)))
-  if result.kind < math.max(kind, 2) then fail("mean: dtype %s cannot hold a mean of %s", result.name, a.dtype) end
-  if kind == 1 and not result.is_complex then return mean_of_integers(a, result.name, opts) end
+  if not (result.is_inexact and dtypes.can_cast(facts, result)) then
+    fail("mean: dtype %s cannot hold a mean of %s", result.name, a.dtype)
+  end
+  if not facts.is_inexact and not result.is_complex then return mean_of_integers(a, result.name, opts) end
   local is_widened = widens(a, dtypes.facts(result.computed).part)
   return float_mean(result.computed, result.name, is_widened)(operands.cast(a, result.computed), opts)
 end
@@ -126,7 +128,7 @@ local function types_for(caller, a, opts)
   local result = operands.result_dtype(caller, opts, dtypes.for_fractions(facts.part))
   operands.check_float_dtype(caller, result)
   local real = result == "float64" and result or operands.float_for(a)
-  return real, next(opts) == nil and facts.kind == 1 and real or result
+  return real, next(opts) == nil and not facts.is_inexact and real or result
 end
 
 local norm_reduction = memoize(function(real, result, is_complex, is_widened)

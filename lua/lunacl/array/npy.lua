@@ -97,7 +97,7 @@ local function type_of(record)
   for index, field in ipairs(record.fields) do
     local dtype = type_of(field.record)
     local lengths = #field.shape > 0 and "[" .. table.concat(field.shape, "][") .. "]" or ""
-    members[index] = { field.name, dtype, field.shape }
+    members[index] = { name = field.name, dtype = dtype, shape = field.shape }
     -- Quoting an odd name keeps two different structs from getting the same text.
     local spelling = field.name:find "^[%w_]+$" and field.name or strings.quote(field.name)
     texts[index] = ("%s %s%s;"):format(dtype, spelling, lengths)

@@ -122,7 +122,7 @@ local function parse_record(descr)
 end
 
 ---@class lunacl.NpyHeader
----@field set_profiling lunacl.Record
+---@field record lunacl.Record
 ---@field shape integer[]
 ---@field is_column_major boolean
 ---@field bytes number of the data

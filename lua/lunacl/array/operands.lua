@@ -60,7 +60,7 @@ function operands.result_dtype(caller, given, usual)
   end
   if given.dtype then return options.check(caller, "dtype", given.dtype, "dtype") end
   local out = options.is_arrays(given.out) and dtypes.facts(given.out.dtype)
-  local are_floats = out and out.is_scalar and out.kind > 1 and dtypes.facts(usual).kind > 1
+  local are_floats = out and out.is_inexact and dtypes.facts(usual).is_inexact
   return out and are_floats and core.promote(usual, out.part) or usual
 end
 

@@ -123,7 +123,7 @@ end
 function reduce.allclose(a, b, given)
   local facts = dtypes.facts(operands.check_scalars("allclose", a).dtype)
   local opts = options.read("allclose", given, { rtol = "finite", atol = "finite" })
-  local real = facts.kind > 1 and facts.computed or dtypes.widest_float(a.queue.device)
+  local real = facts.is_inexact and facts.computed or dtypes.widest_float(a.queue.device)
   if not options.is_arrays(b) then
     b = core.fromvalue(a.queue, options.check("allclose", "the second argument", b, "any"), real)
   end

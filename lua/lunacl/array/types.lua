@@ -65,7 +65,7 @@ function types.struct_names()
 end
 
 --- A member's name, dtype and shape, as the core takes them.
----@alias lunacl.StructMember [string, string, integer[]]
+---@alias lunacl.StructMember {name: string, dtype: string, shape: integer[]}
 
 --- Parses dimensions such as "[2][3]". Returns nil if the text is not of that form.
 ---@param text string
@@ -104,7 +104,8 @@ local function parse_members(where, text)
       parameters.check_name(where, name)
       if seen[name] then fail("%s: '%s' is declared twice", where, name) end
       seen[name] = true
-      members[#members + 1] = { name, parameters.type(where, spelling) or core.dtype(spelling).name, shape }
+      local dtype = parameters.type(where, spelling) or core.dtype(spelling).name
+      members[#members + 1] = { name = name, dtype = dtype, shape = shape }
     end
   end
   if #members == 0 then fail("%s: there are no members", where) end
@@ -117,8 +118,8 @@ end
 local function is_struct_of(name, members)
   local known = core.dtype(name).members or {}
   for index, member in ipairs(known) do
-    local member_name, dtype, shape = table.unpack(members[index] or {})
-    if member.name ~= member_name or member.dtype ~= dtype or not shapes.equal(member.shape, shape) then
+    local other = members[index] or {}
+    if member.name ~= other.name or member.dtype ~= other.dtype or not shapes.equal(member.shape, other.shape) then
       return false
     end
   end

@@ -28,7 +28,7 @@ local BY_CTYPE = {
 ---@field is_integer boolean true for signed and unsigned integers, but not for bool
 ---@field is_float boolean false for complex numbers
 ---@field is_complex boolean
----@field kind integer 1 for integers and bool, 2 for floats, 3 for complex numbers
+---@field is_inexact boolean true for floats and complex numbers
 ---@field part string the dtype of a complex number's real part; for other dtypes, the dtype itself
 ---@field computed string the dtype that arithmetic is done in, which is float32 for float16
 
@@ -50,12 +50,21 @@ function dtypes.facts(name)
       is_integer = category == "signed" or category == "unsigned",
       is_float = category == "float",
       is_complex = category == "complex",
-      kind = category == "complex" and 3 or category == "float" and 2 or 1,
+      is_inexact = category == "float" or category == "complex",
       part = category == "complex" and dtype.element or dtype.name,
       computed = dtype.name == "float16" and "float32" or dtype.name,
     }
   end
   return facts_by_name[name]
+end
+
+--- Whether one dtype converts to another unasked, as under NumPy's "same_kind" casting.
+---@param from lunacl.TypeFacts
+---@param to lunacl.TypeFacts
+---@return boolean
+function dtypes.can_cast(from, to)
+  if not (from.is_scalar and to.is_scalar) then return from == to end
+  return to.is_complex or not from.is_inexact or from.is_float and to.is_float
 end
 
 --- Returns the alignment of an element on the device, in bytes.

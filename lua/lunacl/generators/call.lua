@@ -221,7 +221,7 @@ function calls.check_out(name, out, shape, dtype)
     fail("%s: out has shape %s, but the result has shape %s", name, shapes.describe(out.shape), shapes.describe(shape))
   end
   local from, to = dtypes.facts(dtype), dtypes.facts(out.dtype)
-  if not inputs.can_cast(from, to) then
+  if not dtypes.can_cast(from, to) then
     fail("%s: out is an array of %s, but the result is %s", name, to.name, from.name)
   end
 end

@@ -81,14 +81,6 @@ function inputs.from_list(queue, list, dtype)
   return core.fromvalue(queue, list, facts.computed)
 end
 
---- Whether one dtype converts to another unasked, as under NumPy's "same_kind" casting.
----@param from lunacl.TypeFacts
----@param to lunacl.TypeFacts
----@return boolean
-function inputs.can_cast(from, to)
-  return from == to or from.is_scalar and to.is_scalar and from.kind <= to.kind
-end
-
 ---@param call lunacl.Call
 ---@param index integer
 ---@param problem string
@@ -116,7 +108,7 @@ function inputs.check(call, index, arguments)
   end
   local from = is_array(value) and dtypes.facts(value.dtype) or to
   local is_truth_test = from.is_scalar and to.name == "bool"
-  if not (inputs.can_cast(from, to) or is_truth_test) then
+  if not (dtypes.can_cast(from, to) or is_truth_test) then
     local advice = from.is_scalar and to.is_scalar and "; convert it with :astype" or ""
     refuse(call, index, "is an array of %s, but is declared as %s%s", from.name, to.name, advice)
   end

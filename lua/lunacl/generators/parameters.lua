@@ -2,6 +2,7 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
+local identifiers = require "lunacl.base.identifiers"
 local options = require "lunacl.base.options"
 
 local parameters = {}
@@ -17,22 +18,12 @@ local parameters = {}
 
 local IGNORED_QUALIFIERS = { const = true, global = true, __global = true, restrict = true }
 
-local RESERVED = {}
-for word in
-  ([[auto break case const constant continue default do else enum extern for global goto half if
-  inline kernel local private register restrict return signed sizeof static struct switch typedef union
-  unsigned void volatile while true false bool char uchar short ushort int uint long ulong float
-  double]]):gmatch "%S+"
-do
-  RESERVED[word] = true
-end
-
 --- Raises unless `name` can name something in OpenCL C.
 ---@param where string
 ---@param name string
 function parameters.check_name(where, name)
   if not name:find "^[%a_][%w_]*$" then options.fail("%s: '%s' is not a name", where, name) end
-  if RESERVED[name] or name:find "^lunacl_" then options.fail("%s: the name '%s' is reserved", where, name) end
+  if identifiers.is_reserved(name) then options.fail("%s: the name '%s' is reserved", where, name) end
 end
 
 --- Parses the name of a type, which is either a dtype or a type parameter.

@@ -123,19 +123,18 @@ function objects.new(given)
   if bytes > queue.device.max_mem_alloc_size then
     fail("new: %d bytes are over the device's largest allocation (CL_INVALID_IMAGE_SIZE)", bytes)
   end
-  return core.image(
-    queue,
-    opts.queue ~= nil,
-    opts.access or "read_write",
-    image_type,
-    order,
-    channel_type,
-    opts.width,
-    opts.height or 1,
-    opts.depth or 1,
-    opts.layers or 1,
-    bytes
-  )
+  return core.image(queue, {
+    has_explicit_queue = opts.queue ~= nil,
+    access = opts.access or "read_write",
+    image_type = image_type,
+    order = order,
+    channel_type = channel_type,
+    width = opts.width,
+    height = opts.height or 1,
+    depth = opts.depth or 1,
+    layers = opts.layers or 1,
+    bytes = bytes,
+  })
 end
 
 local REGION_OPTIONS = { at = "table", region = "table", origin = "origin", wait = "any", queue = "queue" }

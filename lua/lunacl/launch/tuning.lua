@@ -255,13 +255,13 @@ function tuning.settings(queue, primitive, size)
   return settings
 end
 
---- Lowers a primitive's work-group size for all later launches on this device, and returns the new settings.
+--- Changes a primitive's settings for all later launches on this device, and returns the new settings.
 ---@param queue lunacl.Queue
 ---@param primitive string
----@param group integer
+---@param changes table
 ---@return lunacl.Settings
-function tuning.limit_group(queue, primitive, group)
-  local settings = options.merge(tuning.settings(queue, primitive), { group = group })
+function tuning.override(queue, primitive, changes)
+  local settings = options.merge(tuning.settings(queue, primitive), changes)
   core.device_cache(queue).tuning[primitive] = settings
   return settings
 end

@@ -31,9 +31,7 @@
 ---@field version string
 ---@field offer_to_c fun()
 ---@field multiply fun(a: lunacl.Array, b: lunacl.Array, result: lunacl.Array)
----@field sharding table<string, function> the Lua layer's functions for sharded arrays
 ---@field sharded fun(parts: lunacl.Array[]): lunacl.Sharded
----@field has_sharded fun(...): boolean
 ---@field check_list fun(value: any): any as `plain`, but raises for a table that is no list
 ---@field plain fun(value: any): any gives it back, or a plain copy of a list that has __len
 ---@field check_arity fun(caller: string, most: integer, ...)
@@ -85,20 +83,20 @@
 ---@field memory fun(queue: lunacl.Queue): table
 ---@field dtype fun(name: string): table
 ---@field is_dtype fun(name: string): boolean
----@field define_struct fun(name: string, members: table[])
+---@field define_struct fun(name: string, members: lunacl.StructMember[])
 ---@field promote fun(a: string, b: string): string?
 ---@field host fun(dtype: string, contents: any): lunacl.Host
----@field buffer fun(queue: lunacl.Queue, is_chosen: boolean, size: integer, access: string): lunacl.Buffer
+---@field buffer fun(queue: lunacl.Queue, has_explicit_queue: boolean, size: integer, access: string): lunacl.Buffer
 ---@field buffer_bytes fun(buffer: lunacl.Buffer): lunacl.Array
 ---@field sub_buffer fun(buffer: lunacl.Buffer, offset: integer, size: integer): lunacl.Buffer
----@field svm fun(queue: lunacl.Queue, is_chosen: boolean, size: integer, is_fine: boolean): lunacl.Buffer
+---@field svm fun(queue: lunacl.Queue, has_explicit_queue: boolean, size: integer, is_fine: boolean): lunacl.Buffer
 ---@field pinned fun(queue: lunacl.Queue, dtype: string, count: integer, contents?: lunacl.Host): lunacl.Host
 ---@field exchange lunacl.Command
 ---@field copy_buffer lunacl.Command
 ---@field fill_buffer lunacl.Command
 ---@field migrate lunacl.Command
 ---@field map_buffer fun(queue: lunacl.Queue, waits: any, ...): lunacl.Host
----@field image fun(queue: lunacl.Queue, ...): lunacl.Image
+---@field image fun(queue: lunacl.Queue, description: table): lunacl.Image
 ---@field image_formats fun(queue: lunacl.Queue, access: string, geometry: string): table[]
 ---@field exchange_image lunacl.Command
 ---@field fill_image lunacl.Command
@@ -126,8 +124,8 @@
 ---@field generated_kernel fun(program: lunacl.Program, fields: table): lunacl.GeneratedKernel, integer
 ---@field max_own_parameters integer
 ---@field run fun(plan: lunacl.Object, launch: lunacl.Launch): boolean false if the work-group was refused
----@field program fun(queue: lunacl.Queue, is_chosen: boolean, text: string, is_il?: boolean): lunacl.Program
----@field program_of_binaries fun(queue: lunacl.Queue, is_chosen: boolean, binaries: string[]): lunacl.Program
+---@field program fun(queue: lunacl.Queue, has_explicit_queue: boolean, text: string, is_il?: boolean): lunacl.Program
+---@field program_of_binaries fun(queue: lunacl.Queue, has_explicit_queue: boolean, binaries: string[]): lunacl.Program
 ---@field binaries fun(program: lunacl.Program): string[]
 ---@field compile fun(program: lunacl.Program, flags: string): string? the failure
 ---@field link fun(parts: lunacl.Program[], flags: string): string?, lunacl.Program?

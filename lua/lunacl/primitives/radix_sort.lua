@@ -296,7 +296,7 @@ local function try_passes(sort, sorted)
       has_same_tile = compiled.tile == tile
       if not has_same_tile then
         local group = compiled.settings.group * math.min(tile, compiled.tile) // compiled.tile
-        sort.settings = tuning.limit_group(sort.queue, "sort", group)
+        sort.settings = tuning.override(sort.queue, "sort", { group = group })
         return true
       end
       return run("scatter", sort.rows * chunks, {

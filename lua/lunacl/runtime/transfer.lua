@@ -66,12 +66,21 @@ function transfer.triple(caller, what, given, default)
   return triple
 end
 
---- Returns where a rectangle lies on one side of a transfer, as {offset, row pitch, slice pitch}.
+--- Where a region lies on one side of a transfer, in bytes. A flat range needs no pitches.
+---@alias lunacl.TransferSide {offset: integer, row_pitch: integer, slice_pitch: integer}
+
+---@param offset? integer
+---@return lunacl.TransferSide
+local function flat_side(offset)
+  return { offset = offset or 0, row_pitch = 0, slice_pitch = 0 }
+end
+
+--- Returns where a rectangle lies on one side of a transfer.
 ---@param caller string
 ---@param rect table
 ---@param name "buffer"|"host"|"source" the prefix of that side's options
 ---@param region integer[]
----@return integer[]
+---@return lunacl.TransferSide
 local function side_of(caller, rect, name, region)
   local origin = transfer.triple(caller, name .. "_origin", rect[name .. "_origin"], 0)
   local pitches = transfer.triple(caller, name .. "_pitches", rect[name .. "_pitches"], 0)
@@ -86,7 +95,7 @@ local function side_of(caller, rect, name, region)
   if not (covers_region and has_whole_rows) then
     fail("%s: %s_pitches must cover the region, and a slice must be whole rows", caller, name)
   end
-  return { origin[1] + origin[2] * row + origin[3] * slice, row, slice }
+  return { offset = origin[1] + origin[2] * row + origin[3] * slice, row_pitch = row, slice_pitch = slice }
 end
 
 --- Returns a transfer's region, and where it lies in this buffer and on the other side.
@@ -95,12 +104,10 @@ end
 ---@param other "host"|"source" the prefix of the other side's options
 ---@param size integer the bytes to move, unless an option gives them
 ---@return integer[] region
----@return integer[] own_side
----@return integer[] other_side
+---@return lunacl.TransferSide own_side
+---@return lunacl.TransferSide other_side
 local function geometry(caller, opts, other, size)
-  if not opts.rect then
-    return { opts.size or size, 1, 1 }, { opts.offset or 0, 0, 0 }, { opts.source_offset or 0, 0, 0 }
-  end
+  if not opts.rect then return { opts.size or size, 1, 1 }, flat_side(opts.offset), flat_side(opts.source_offset) end
   if opts.offset or opts.size or opts.source_offset then
     fail("%s: rect takes the place of offsets and size", caller)
   end
@@ -112,7 +119,7 @@ local function geometry(caller, opts, other, size)
     [other .. "_pitches"] = "table",
   })
   local region = transfer.triple(caller, "region", check(caller, "the rect's region", rect.region, "table"), 1)
-  if region[1] == 0 or region[2] == 0 or region[3] == 0 then return { 0, 1, 1 }, { 0, 0, 0 }, { 0, 0, 0 } end
+  if region[1] == 0 or region[2] == 0 or region[3] == 0 then return { 0, 1, 1 }, flat_side(), flat_side() end
   return region, side_of(caller, rect, "buffer", region), side_of(caller, rect, other, region)
 end
 
@@ -160,7 +167,7 @@ function transfer.read(self, host, given)
   end
 
   if opts.blocking == false then fail "read: blocking = false needs host memory to read into" end
-  local extent = other[1] + (region[3] - 1) * other[3] + (region[2] - 1) * other[2] + region[1]
+  local extent = other.offset + (region[3] - 1) * other.slice_pitch + (region[2] - 1) * other.row_pitch + region[1]
   local staging <close> = core.host("uint8", opts.rect and extent or math.min(extent, size))
   core.exchange(queue, opts.wait, region, self, own, staging, other, false, true):release()
   return staging:tobytes()
@@ -190,7 +197,7 @@ function transfer.copy(self, source, given)
 
   -- The core returns no event if the two may overlap, so copy through a temporary buffer.
   local staging <close> = core.buffer(queue, true, region[1] * region[2] * region[3], "read_write")
-  local packed = { 0, region[1], region[1] * region[2] }
+  local packed = { offset = 0, row_pitch = region[1], slice_pitch = region[1] * region[2] }
   core.copy_buffer(queue, opts.wait, region, staging, packed, source, from):release()
   return wait_if_blocking(core.copy_buffer(queue, nil, region, self, to, staging, packed), opts)
 end
