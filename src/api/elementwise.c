@@ -185,11 +185,10 @@ static void choose_types(lua_State *L, Call *call) {
          type->name);
   if (type->category == FLOATING && (rule == RULE_BITS || rule == RULE_SHIFT))
     fail(L, "'%s' needs integers, got %s", spelling(call->operation), type->name);
-  if (type->category == BOOLEAN && rule == RULE_NUMERIC)
+  if (type->category == BOOLEAN && rule == RULE_NO_BOOL)
     fail(L, "'%s' does not work on bool; use ~, or convert with :astype",
          spelling(call->operation));
-  if (type->category == BOOLEAN && (rule == RULE_COUNTING || rule == RULE_SHIFT))
-    type = &dtype_int8;
+  if (type->category == BOOLEAN && (rule == RULE_NUMBER || rule == RULE_SHIFT)) type = &dtype_int8;
   if (type->category < FLOATING &&
       (rule == RULE_FLOAT || rule == RULE_SCALE || rule == RULE_EXPONENT))
     type = &dtype_float32;
@@ -237,7 +236,7 @@ static const DType *widen_for_tiny_numbers(lua_State *L, Call *call) {
   for (int i = 0; i < call->operation->arity; i++)
     has_tiny |= !call->arrays[i] && !gives_direction(call, i) &&
                 value_underflows(lua_tonumber(L, i + 1), call->types[i]);
-  if (!has_tiny || !(rule == RULE_FLOAT || rule == RULE_COUNTING || is_operation(call, OP_mul)) ||
+  if (!has_tiny || !(rule == RULE_FLOAT || rule == RULE_NUMBER || is_operation(call, OP_mul)) ||
       is_operation(call, OP_nextafter))
     return NULL;
   const DType *narrow = call->dtype, *wide = narrow->size == 2 ? &dtype_float32 : &dtype_float64;
@@ -419,7 +418,7 @@ void elementwise_open(lua_State *L) {
   lua_newtable(L);
   for (const Operation *operation = operations; operation < operations + OPERATION_COUNT;
        operation++) {
-    /* An operator has no function too, except `pow`, which is also a function of OpenCL C. */
+    /* Operators get no named function, except `pow`, which OpenCL C has too. */
     if (operation->flags & INTERNAL || (operator_of(operation) && operation->id != OP_pow))
       continue;
     push_function(L, operation, false);

@@ -8,8 +8,8 @@ enum { MAX_OPERANDS = 3 };
 /* How the operands' types give the type that an operation works in, and its result's. */
 typedef enum {
   RULE_ANY,      /* It works in the promoted type of its operands. */
-  RULE_NUMERIC,  /* As RULE_ANY, but bool is refused. */
-  RULE_COUNTING, /* As RULE_ANY, but bool becomes int8. */
+  RULE_NO_BOOL,  /* As RULE_ANY, but bool is refused. */
+  RULE_NUMBER,   /* As RULE_ANY, but bool becomes int8. */
   RULE_BITS,     /* As RULE_ANY, but floats are refused. */
   RULE_SHIFT,    /* Bool becomes int8, and floats are refused. */
   RULE_FLOAT,    /* Integers and bool become float32. */
@@ -28,7 +28,7 @@ typedef enum {
   INTERNAL = 1 << 2    /* Users cannot call it. */
 } OperationFlag;
 
-/* A row has the name, the number of operands, the rule and the flags. */
+/* A row has the name, the number of operands, the rule without its RULE_ prefix, and the flags. */
 /* clang-format off */
 #define OPERATIONS(X) \
   /* Arithmetic. */ \
@@ -37,10 +37,10 @@ typedef enum {
   X(real, 1, PART, CHEAP | ON_COMPLEX) X(imag, 1, PART, CHEAP | ON_COMPLEX) \
   X(conj, 1, ANY, CHEAP | ON_COMPLEX) X(floor, 1, ANY, CHEAP) X(ceil, 1, ANY, CHEAP) \
   X(trunc, 1, ANY, CHEAP) X(round, 1, ANY, CHEAP) X(rint, 1, ANY, CHEAP) \
-  X(sub, 2, NUMERIC, CHEAP | ON_COMPLEX) X(neg, 1, NUMERIC, CHEAP | ON_COMPLEX) \
-  X(sign, 1, NUMERIC, CHEAP) X(idiv, 2, COUNTING, COSTLY) X(mod, 2, COUNTING, COSTLY) \
-  X(pow, 2, COUNTING, COSTLY | ON_COMPLEX) X(fmod, 2, COUNTING, COSTLY) \
-  X(fmin, 2, COUNTING, CHEAP) X(fmax, 2, COUNTING, CHEAP) X(div, 2, FLOAT, CHEAP | ON_COMPLEX) \
+  X(sub, 2, NO_BOOL, CHEAP | ON_COMPLEX) X(neg, 1, NO_BOOL, CHEAP | ON_COMPLEX) \
+  X(sign, 1, NO_BOOL, CHEAP) X(idiv, 2, NUMBER, COSTLY) X(mod, 2, NUMBER, COSTLY) \
+  X(pow, 2, NUMBER, COSTLY | ON_COMPLEX) X(fmod, 2, NUMBER, COSTLY) \
+  X(fmin, 2, NUMBER, CHEAP) X(fmax, 2, NUMBER, CHEAP) X(div, 2, FLOAT, CHEAP | ON_COMPLEX) \
   /* Bits. */ \
   X(band, 2, BITS, CHEAP) X(bor, 2, BITS, CHEAP) X(bxor, 2, BITS, CHEAP) X(bnot, 1, BITS, CHEAP) \
   X(shl, 2, SHIFT, CHEAP) X(shr, 2, SHIFT, CHEAP) X(popcount, 1, SHIFT, CHEAP) \
@@ -89,7 +89,7 @@ typedef enum {
   X(native_powr, 2, FLOAT, COSTLY) X(half_powr, 2, FLOAT, COSTLY) \
   /* The core makes these itself. merge gives a where it differs from b, and c elsewhere. */ \
   X(cast, 1, ANY, CHEAP | INTERNAL) X(merge, 3, ANY, CHEAP | INTERNAL) \
-  X(square, 1, COUNTING, CHEAP | INTERNAL) \
+  X(square, 1, NUMBER, CHEAP | INTERNAL) \
   /* Random draws take a position, a counter and a key; see kernels/random/philox.cl. */ \
   X(random_bits, 3, ANY, COSTLY | INTERNAL) X(random_uniform, 3, ANY, COSTLY | INTERNAL) \
   X(random_normal, 3, ANY, COSTLY | INTERNAL) X(random_up_to, 3, ANY, COSTLY | INTERNAL)
@@ -100,8 +100,8 @@ typedef enum { OPERATIONS(OPERATION_ID) OPERATION_COUNT } OperationId;
 #undef OPERATION_ID
 
 typedef struct {
-  OperationId id;
   const char *name;
+  OperationId id;
   int arity;
   Rule rule;
   unsigned flags;

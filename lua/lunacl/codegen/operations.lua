@@ -12,7 +12,7 @@ local operations = {}
 --   $U          is the unsigned type of that width
 --   $W          is uint or ulong, in which integer arithmetic wraps with no undefined behaviour
 --
--- A function whose name ends in _$T is defined in kernels/common/arithmetic.cl.
+-- A function whose name ends in _$T is defined in kernels/common/arithmetic.cl, or complex.cl there.
 
 --- These hold for every real type that has no template of its own.
 local ANY = {
@@ -39,6 +39,7 @@ local ANY = {
 local EXPONENT =
   "(int)($2 > INT_MAX ? INT_MAX - 1 + ($2 & 1) : $2 < 0 && (long)$2 < INT_MIN ? INT_MIN + 2 + ($2 & 1) : $2)"
 
+--- These are for floats. `divide` and `recip` stand in for their native_ and half_ forms on float64.
 local FLOAT = {
   add = "$1 + $2",
   sub = "$1 - $2",
@@ -62,6 +63,7 @@ local FLOAT = {
   rootn = ("rootn($1, %s)"):format(EXPONENT),
 }
 
+--- These are for integers, and for bool unless BOOL has its own.
 local INTEGER = {
   add = "($W)$1 + ($W)$2",
   sub = "($W)$1 - ($W)$2",
@@ -118,6 +120,7 @@ local HALF = { where = ANY.where, cast = ANY.cast, nextafter = "next_half($1, $2
 --- kernels/common/math.cl has float32 forms of these, which a CPU's compiler can vectorise.
 local VECTORISED = { log = true, sin = true, cos = true }
 
+--- A bool is a uchar that is 0 or 1.
 local BOOL = { add = "$1 | $2", mul = "$1 & $2", bnot = "!$1", abs = "$1" }
 
 --- How generated code names a type. A struct gets a prefix, so that a user's variable can have its name.
