@@ -73,7 +73,7 @@ static Array *push_result(lua_State *L, Call *call) {
 Array *elementwise_push(lua_State *L, const Operation *operation, const DType *dtype,
                         Array *const *arrays, const DType *const *operand_types) {
   Call call = {operation, arrays[0]->queue, arrays[0]->layout.shape, dtype, {0}, {0}, {0}};
-  for (int i = 0; i < operation->arity; i++) {
+  for (int i = 0; i < operation->arity && i < MAX_OPERANDS; i++) {
     call.arrays[i] = arrays[i];
     call.types[i] = operand_types[i];
   }
