@@ -1,5 +1,10 @@
 --- Chooses the kernels that each device runs, and their sizes. The choice depends on the kind of
 --- device, and a GPU's vendor can override single settings.
+---
+--- The pair in brackets after a setting is the time with half its value and with twice its value, each
+--- over the time with the value itself, from `make bench-tuning`. The CPU's are from two Xeon cores with
+--- PoCL 3.1, where runs differ by 15%. The GPU's are from an NVIDIA H200, so a setting that NVIDIA
+--- overrides has none. The settings for llvmpipe keep its results right, and were not timed.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"
@@ -27,42 +32,42 @@ local CPU = {
   map = {
     variant = "serial",
     group = 1,
-    chunk_size = 16384, -- The most elements that a work-item takes.
+    chunk_size = 16384, -- The most elements that a work-item takes. (0.97, 0.97)
   },
   -- Reductions and scans along contiguous rows.
   reduce = {
     variant = "serial",
     group = 1,
-    chunk_size = 65536, -- The elements that a work-item takes, from one long row or several short ones.
-    block = 2048, -- The elements that are reduced directly. Blocks are then combined pairwise.
-    accumulators = 64, -- The independent accumulators that let a block's loop vectorise.
+    chunk_size = 65536, -- The elements that a work-item takes, from one long row or several short ones. (1.01, 0.95)
+    block = 2048, -- The elements that are reduced directly. Blocks are then combined pairwise. (1.03, 0.99)
+    accumulators = 64, -- The independent accumulators that let a block's loop vectorise. (0.98, 0.96)
   },
   -- Reductions and scans along rows that are interleaved in memory, such as a matrix's columns.
   columns = {
     variant = "serial",
     group = 1,
-    strip = 1024, -- The neighbouring rows that a work-item takes together.
-    chunk_size = 256, -- The most elements that a work-item takes from each row.
-    min_rows = 16, -- With fewer rows than this, the `reduce` kernels are used.
+    strip = 1024, -- The neighbouring rows that a work-item takes together. (1.03, 0.98)
+    chunk_size = 256, -- The most elements that a work-item takes from each row. (1.14, 0.92)
+    min_rows = 16, -- With fewer rows than this, the `reduce` kernels are used. (0.97, 10.55)
     short_row = 0, -- Contiguous rows up to this length use these kernels too.
   },
   image = {
-    lanes = 32, -- The neighbouring values that a work-item computes in a separable filter.
-    rows = 1, -- The rows of the result that a work-item samples in a geometric transform.
+    lanes = 32, -- The neighbouring values that a work-item computes in a separable filter. (1.28, 1.19)
+    rows = 1, -- The rows of the result that a work-item samples in a geometric transform. (-, 1.42)
   },
   histogram = {
     variant = "serial",
     group = 1,
-    groups_per_unit = 2, -- The most work-groups for each compute unit. Each has its own histogram.
-    max_bins = 1 << 20, -- With more bins than this, the caller must use scatter_add.
+    groups_per_unit = 2, -- The most work-groups for each compute unit. Each has its own histogram. (1.16, 1.12)
+    max_bins = 1 << 20, -- With more bins than this, the caller must use scatter_add. (2.85, 1.02)
   },
   sort = {
     variant = "serial",
     group = 1,
-    min_split_length = 65536, -- A row at least this long is split into buckets first.
-    max_buckets = 1024, -- The most buckets that a row is split into.
-    bucket_keys = 8192, -- The fewest keys that an average bucket should have.
-    cached_bytes = 1 << 18, -- A range of this size fits in cache, together with its spare memory.
+    min_split_length = 65536, -- A row at least this long is split into buckets first. (0.85, 0.86)
+    max_buckets = 1024, -- The most buckets that a row is split into. (1.16, 1.15)
+    bucket_keys = 8192, -- The fewest keys that an average bucket should have. (1.34, 1.50)
+    cached_bytes = 1 << 18, -- A range of this size fits in cache, together with its spare memory. (1.02, 1.03)
   },
 }
 
@@ -71,22 +76,22 @@ local CPU = {
 local GPU = {
   map = {
     variant = "packed",
-    group = 256,
-    packs = 1, -- The packs that a work-item takes.
+    group = 256, -- (1.00, 1.00)
+    packs = 1, -- The packs that a work-item takes. (-, 1.04)
   },
   reduce = {
     variant = "warp",
     group = 64,
-    packs = 4, -- The packs that a work-item loads at a time.
-    chunk_size = 16384, -- The most elements that a warp takes.
-    warps_per_unit = 32, -- Chunks shrink until each compute unit has this many warps.
+    packs = 4, -- The packs that a work-item loads at a time. (1.02, 1.02)
+    chunk_size = 16384, -- The most elements that a warp takes. (1.05, 1.00)
+    warps_per_unit = 32, -- Chunks shrink until each compute unit has this many warps. (1.01, 1.04)
   },
   -- The scan of one long row by decoupled look-back.
   single_pass = {
     variant = "single_pass",
     group = 64,
     packs = 4, -- The packs that a work-item takes.
-    min_length = 2048, -- A row shorter than this uses the `reduce` kernels.
+    min_length = 2048, -- A row shorter than this uses the `reduce` kernels. (1.00, 1.30)
     spins = 64, -- How often a work-item polls an earlier tile before it computes that tile itself.
   },
   -- Selection by a mask.
@@ -99,27 +104,27 @@ local GPU = {
   columns = {
     variant = "packed",
     group = 64,
-    chunk_size = 256, -- The most elements that a work-item takes from each row.
-    min_rows = 32, -- With fewer rows than this, the `reduce` kernels are used.
-    short_row = 32, -- Contiguous rows up to this length use these kernels too.
-    warps_per_unit = 16, -- Chunks shrink until each compute unit has this many warps.
+    chunk_size = 256, -- The most elements that a work-item takes from each row. (1.10, 1.00)
+    min_rows = 32, -- With fewer rows than this, the `reduce` kernels are used. (1.00, 8.88)
+    short_row = 32, -- Contiguous rows up to this length use these kernels too. (0.91, 1.00)
+    warps_per_unit = 16, -- Chunks shrink until each compute unit has this many warps. (1.02, 1.06)
   },
   image = {
-    lanes = 1, -- The neighbouring values that a work-item computes in a separable filter.
-    rows = 8, -- The rows of the result that a work-item samples in a geometric transform.
+    lanes = 1, -- The neighbouring values that a work-item computes in a separable filter. (-, 0.98)
+    rows = 8, -- The rows of the result that a work-item samples in a geometric transform. (1.06, 0.98)
   },
   histogram = {
     variant = "local",
-    group = 256,
-    groups_per_unit = 4, -- The most work-groups for each compute unit. Each has its own histogram.
-    max_bins = 4096, -- The bins in local memory. With more, the caller must use scatter_add.
+    group = 256, -- (1.21, 1.00)
+    groups_per_unit = 4, -- The most work-groups for each compute unit. Each has its own histogram. (1.17, 1.18)
+    max_bins = 4096, -- The bins in local memory. With more, the caller must use scatter_add. (17.4, 1.03)
   },
   sort = {
     variant = "warp",
     group = 128,
     item_bytes = 32, -- The bytes of keys that a work-item holds.
     groups_per_unit = 4, -- The work-groups for each compute unit when digits are counted.
-    short_row = 256, -- A row up to this length is sorted by comparing all pairs of keys.
+    short_row = 256, -- A row up to this length is sorted by comparing all pairs of keys. (2.54, 1.00)
     spins = 64, -- As for `single_pass`.
   },
 }
@@ -129,32 +134,32 @@ local GPU = {
 local NVIDIA = {
   reduce = {
     ptx = 1,
-    group = 256,
+    group = 256, -- (1.01, 1.00)
   },
   single_pass = {
     ptx = 1,
-    group = 512,
-    packs = 8, -- The packs that a work-item takes.
-    spins = 4096, -- How often a work-item polls an earlier tile before it computes that tile itself.
-    prefetch_distance = 1 << 18, -- How many packs ahead of its own tile a work-group prefetches.
+    group = 512, -- (1.00, 1.00)
+    packs = 8, -- The packs that a work-item takes. (1.09, 1.05)
+    spins = 4096, -- How often a work-item polls an earlier tile before it computes that tile itself. (1.00, 1.00)
+    prefetch_distance = 1 << 18, -- How many packs ahead of its own tile a work-group prefetches. (1.03, 1.00)
   },
   compact = {
     ptx = 1,
-    group = 256,
-    item_bytes = 128, -- The bytes of values that a work-item takes.
-    spins = 4096, -- As for `single_pass`.
-    prefetch_distance = 1 << 18, -- As for `single_pass`.
+    group = 256, -- (1.02, 1.01)
+    item_bytes = 128, -- The bytes of values that a work-item takes. (1.11, 1.46)
+    spins = 4096, -- As for `single_pass`. (1.00, 1.00)
+    prefetch_distance = 1 << 18, -- As for `single_pass`. (1.05, 0.98)
   },
   columns = {
     ptx = 1,
-    group = 256,
+    group = 256, -- (0.98, 0.99)
   },
   sort = {
     ptx = 1,
-    group = 256,
-    item_bytes = 128, -- The bytes of keys that a work-item holds.
-    groups_per_unit = 8, -- The work-groups for each compute unit when digits are counted.
-    spins = 4096, -- As for `single_pass`.
+    group = 256, -- (1.21, 1.00)
+    item_bytes = 128, -- The bytes of keys that a work-item holds. (1.17, 1.18)
+    groups_per_unit = 8, -- The work-groups for each compute unit when digits are counted. (1.00, 1.00)
+    spins = 4096, -- As for `single_pass`. (1.00, 1.00)
   },
 }
 
