@@ -7,14 +7,16 @@ local measure = {}
 
 local LEAST_RUNS, MOST_RUNS, BUDGET = 7, 101, 1
 
--- The result goes back to the pool before the next is made, as the peers' do.
+-- A result goes back to the pool before the next is made, as the peers' do.
 local function once(work)
   local queue = cl.current()
   local start = seconds()
-  local result = work()
+  local results = { cl.eval(work()) }
   queue:finish()
   local time = seconds() - start
-  if type(result) == "userdata" then result:release() end
+  for _, result in ipairs(results) do
+    if type(result) == "userdata" then result:release() end
+  end
   return time
 end
 

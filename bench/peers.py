@@ -1,10 +1,13 @@
 """Times lunacl's peers for bench/run.lua: peers.py cpu|gpu DEVICE SIZE ROW..."""
 
+import os
 import statistics
 import subprocess
 import sys
 import time
 import warnings
+
+import programs
 
 LEAST_RUNS, MOST_RUNS, BUDGET = 7, 101, 1.0
 SMALL, SMALL_REPEATS = 256, 1000
@@ -147,12 +150,26 @@ def pyopencl_peer(data, device_name):
     return f"PyOpenCL {cl.VERSION_TEXT} on {devices[0].platform.version}", rows, queue.finish
 
 
-def main(kind, device, size, *names):
-    warnings.simplefilter("ignore")
+def time_programs(kind, size, names):
+    # JAX would otherwise take a GPU for the CPU's rows, and most of its memory for itself.
+    os.environ |= {"JAX_PLATFORMS": "cpu" if kind == "cpu" else "", "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
+    for peer in programs.PEERS[kind] if names else []:
+        try:
+            title, library, wait = peer()
+        except ImportError as problem:
+            print(f"skipped a peer: {problem}")
+            continue
+        print(f"peer: {title}")
+        for name in names:
+            work = programs.PROGRAMS[name](library, size)
+            print("time", name, title.split()[0], median(lambda: wait(work()), lambda: None, 1), flush=True)
+
+
+def time_operations(kind, device, size, names):
     data = None
     for peer in [*([numpy_peer, scipy_peer, pillow_peer] if kind == "cpu" else [cupy_peer]), pyopencl_peer]:
         try:
-            data = data or Data(int(size))
+            data = data or Data(size)
             title, rows, sync = peer(data, device)
         except ImportError as problem:
             print(f"skipped a peer: {problem}")
@@ -161,6 +178,14 @@ def main(kind, device, size, *names):
         for name in filter(rows.__contains__, names):
             print("time", name, title.split()[0], median(rows[name], sync, REPEATS.get(name, 1)), flush=True)
         del rows
+
+
+def main(kind, device, size, *names):
+    warnings.simplefilter("ignore")
+    operations = [name for name in names if name not in programs.PROGRAMS]
+    if operations:
+        time_operations(kind, device, int(size), operations)
+    time_programs(kind, int(size), [name for name in names if name in programs.PROGRAMS])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,10 @@ package.path = folder .. "/?.lua;" .. package.path
 
 local cl = require "lunacl"
 local measure = require "measure"
+local programs = require "programs"
 local rows = require "rows"
+
+table.move(programs, 1, #programs, #rows + 1, rows)
 
 local device = cl.current().device
 local is_cpu = device.type == "cpu"

@@ -29,6 +29,13 @@ local function count(bins) return calling(cl.bincount, (words(SIZE) % bins):asty
 
 -- Each primitive has work for `any` of its settings. A threshold has its own, given its usual value.
 local WORK = {
+  fused = {
+    any = function() return calling(cl.sum, floats(SIZE), { keepdims = true }) end,
+    task_size = function() return calling(cl.exp, floats(1 << 16)) end,
+    items_per_unit = function() return calling(cl.sum, floats { SIDE // 4, SIDE // 4 }, 1) end,
+    column_chunk_size = function() return calling(cl.sum, floats { SIZE // 32, 32 }, 1) end,
+    min_rows = function(rows) return calling(cl.sum, floats { SIZE // rows, rows }, 1) end,
+  },
   map = { any = function() return calling(double, floats(SIZE)) end },
   reduce = { any = function() return calling(total, floats(SIZE), { keepdims = true }) end },
   columns = {
@@ -56,7 +63,7 @@ local WORK = {
   },
 }
 
-local FACTS = { compute_units = true, own_math = true, has_prefetch = true, ptx = true }
+local FACTS = { compute_units = true, own_math = true, has_prefetch = true, ptx = true, max_parameter_size = true }
 
 local function seconds_with(primitive, changes, work)
   core.clear_device_caches()

@@ -18,7 +18,7 @@ local function wave(across, down, steps)
     * (1 - bend(across) - bend(down)) ^ steps
 end
 local function plate(steps)
-  return wave(1, 1, steps):eval() + wave(5, 3, steps):eval()
+  return wave(1, 1, steps) + wave(5, 3, steps)
 end
 
 local u = plate(0)

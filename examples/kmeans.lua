@@ -5,7 +5,7 @@ local cl = require "lunacl"
 local COUNT = 200000
 local truth = cl.array { { 0.0, 0 }, { 8, 1 }, { 3, 9 }, { -6, 5 } }
 local random = cl.random.new(1)
-local points = (truth[random:integers(COUNT, 1, #truth)] + random:normal { COUNT, 2 }):eval()
+local points = truth[random:integers(COUNT, 1, #truth)] + random:normal { COUNT, 2 }
 
 -- Broadcasting and the sum fuse, so the differences are never stored.
 local function distances(centres)
@@ -22,7 +22,7 @@ end
 repeat
   local nearest, former = distances(centres):argmin(2), centres
   local sums = cl.zeros_like(centres):scatter_add(nearest, points, { axis = 1 })
-  centres = (sums / nearest:bincount(#centres):unsqueeze(2)):eval()
+  centres = sums / nearest:bincount(#centres):unsqueeze(2)
 until centres:allclose(former)
 
 local function by_x(rows)

@@ -36,10 +36,10 @@ local function grid(u, v)
   return ((12 * u):cospi() * (12 * v):cospi() + 1) / 2
 end
 local u, v = centred(480, 640)
-local squared = (u * u + v * v):eval()
+local squared = u * u + v * v
 local shrink = cl.ones_like(squared)
 for _ = 1, 12 do
-  shrink = (1 / (1 + K * squared * shrink ^ 2)):eval()
+  shrink = 1 / (1 + K * squared * shrink ^ 2)
 end
 local error = (undistort(grid(u * shrink, v * shrink), K) - grid(u, v)):abs():max()
 print(("largest error after correction: %.1e"):format(error))

@@ -10,6 +10,7 @@ local LUA_LAYERS = {
   "base",
   "runtime",
   "program",
+  "schedule",
   "codegen",
   "launch",
   "generators",

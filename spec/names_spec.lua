@@ -17,15 +17,15 @@ local OF_ALL_ARRAYS = [[
     native_log2 native_powr native_recip native_rsqrt native_sin native_sqrt native_tan]]
 local OF_PLAIN_ARRAYS = [[
     argsort bincount broadcast_to compress diff empty_like event field flatten flip group_by histogram item matmul
-    median nonzero ones_like partition put quantile reduce_by_key reshape roll scatter_add searchsorted sort_by_key
-    squeeze take to tohost topk transpose unique unsqueeze view zeros_like]]
+    median nonzero ones_like pad partition put quantile reduce_by_key reshape roll scatter_add searchsorted sort_by_key
+    squeeze take take_along_axis to tohost topk transpose unique unsqueeze view zeros_like]]
 local NAMES = {
   cl = OF_ALL_ARRAYS .. OF_PLAIN_ARRAYS .. [[
     accumulate array available buffer clear_cache compile concatenate context current device devices dtype
-    elementwise empty finish frombuffer frombytes full gather host id image indices kernel link linspace list_builder
-    load load_program local_memory map memory ones platforms poll profile program program_from_binary program_from_il
-    queue random range reduce reduction sampler save scan shard stack stats struct svm trim use user_event version
-    wait wrap zeros]],
+    elementwise empty explain finish frombuffer frombytes full gather host id image indices kernel link linspace
+    list_builder load load_program local_memory map memory ones platforms poll profile program program_from_binary
+    program_from_il queue random range reduce reduction sampler save scan shard stack stats struct svm trim use
+    user_event version wait wrap zeros]],
   ["cl.image"] = [[convolve decode encode formats from_array gaussian_blur gray load new resize rotate sample
     sample3d save shift warp]],
   ["cl.random"] = "bits integers new normal permutation seed uniform",

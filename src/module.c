@@ -11,6 +11,7 @@
 #include "api/image.h"
 #include "api/image_command.h"
 #include "api/kernel_object.h"
+#include "api/lazy.h"
 #include "api/reflect.h"
 #include "api/sharded.h"
 #include "api/system.h"
@@ -21,8 +22,8 @@
 #include "capi.h"
 #include "graph/call_key.h"
 #include "graph/generated_kernel.h"
-#include "graph/plan_object.h"
-#include "graph/replay.h"
+#include "graph/plan.h"
+#include "graph/schedule.h"
 #include "linalg/matmul.h"
 #include "memory/collector.h"
 #include "memory/host.h"
@@ -54,7 +55,7 @@ static int l_close(lua_State *L) {
     drain(runtime);
   }
   state->closed = true;
-  plan_close(L);
+  capture_close(L);
   dtype_close(L);
   return 0;
 }
@@ -80,11 +81,11 @@ OS_EXPORT int luaopen_lunacl_core(lua_State *L) {
       /* memory */
       memory_open, host_open, mapping_open,
       /* graph and linalg */
-      generated_kernel_open, plan_open, call_key_open, replay_open, matmul_open,
+      capture_open, generated_kernel_open, schedule_open, plan_open, call_key_open, matmul_open,
       /* api; elementwise_open adds operators to the two kinds of array that come before it. */
-      array_open, sharded_open, elementwise_open, convert_open, buffer_open, buffer_command_open,
-      image_open, image_command_open, kernel_open, kernel_object_open, argument_open, wrap_open,
-      system_open, file_open, temporary_open, reflect_open, capi_open};
+      array_open, sharded_open, elementwise_open, lazy_open, convert_open, buffer_open,
+      buffer_command_open, image_open, image_command_open, kernel_open, kernel_object_open,
+      argument_open, wrap_open, system_open, file_open, temporary_open, reflect_open, capi_open};
   /* clang-format on */
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;

@@ -25,7 +25,12 @@ cl.random = {}
 ---@class lunacl.Array
 local Array = {}
 
-cl.eval, cl.copy, cl.set, cl.event = Array.eval, Array.copy, Array.set, Array.event
+--- Enqueues the arrays together, sharing their common work, and returns all its arguments.
+---@param ... any
+---@return any ...
+function cl.eval(...) end
+
+cl.copy, cl.set, cl.event = Array.copy, Array.set, Array.event
 cl.totable, cl.tobytes, cl.item = Array.totable, Array.tobytes, Array.item
 
 ---@alias lunacl.Operands lunacl.Array|number|boolean|lunacl.List

@@ -18,6 +18,8 @@
 
    A pack never crosses the end of a run or a row, but the very last pack may be incomplete. */
 
+#include "common/indices.cl"
+
 typedef struct {
   Index at[AXES];
 } Cursor;
@@ -29,11 +31,6 @@ INLINE void fetch_line(global const void *address) {
 #elif HAS_PREFETCH
   __builtin_prefetch((const void *)(size_t)address);
 #endif
-}
-
-/* Neither operand may be negative. Unsigned division is faster than signed. */
-INLINE Index quotient(Index a, Index b) {
-  return sizeof(Index) == 4 ? (uint)a / (uint)b : (ulong)a / (ulong)b;
 }
 
 /* Returns the cursor of a flat, row-major index. */

@@ -20,11 +20,20 @@
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define FOR_UNROLLED(...) _Pragma("unroll") for (__VA_ARGS__)
 
+#define FOR_ROLLED(...) _Pragma("unroll 1") for (__VA_ARGS__)
+
+/* common/vectors.cl makes this a hint to the compiler. */
+#define LIKELY(condition) (condition)
+
+/* These let one text serve scalars and vectors; common/vectors.cl has their vector forms. */
+#define CAST_(T, x) ((T)(x))
+#define RINT_(x) __builtin_rint(x)
+
 /* Without PTX, warp operations hold barriers, and a loop of those compiles slowly if unrolled. */
 #if PTX
 #define FOR_UNROLLED_ON_PTX FOR_UNROLLED
 #else
-#define FOR_UNROLLED_ON_PTX(...) _Pragma("unroll 1") for (__VA_ARGS__)
+#define FOR_UNROLLED_ON_PTX FOR_ROLLED
 #endif
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))

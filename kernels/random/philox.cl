@@ -3,6 +3,13 @@
    Expects nothing. */
 
 #include "common/math.cl"
+#include "random/distributions.cl"
+
+#define PHILOX_ROUNDS 10
+#define PHILOX_FIRST_FACTOR 0xd2511f53U
+#define PHILOX_SECOND_FACTOR 0xcd9e8d57U
+#define PHILOX_LOW_STEP 0x9e3779b9U
+#define PHILOX_HIGH_STEP 0xbb67ae85U
 
 /* The 128 random bits that one counter gives. */
 typedef struct {
@@ -12,13 +19,14 @@ typedef struct {
 INLINE PhiloxBlock philox(ulong counter, uint attempt, ulong key) {
   PhiloxBlock w = {counter, counter >> 32, attempt, 0};
   uint low_key = key, high_key = key >> 32;
-  FOR_UNROLLED (int turn = 0; turn < 10; turn++) {
-    const ulong first = (ulong)w.a * 0xd2511f53U, second = (ulong)w.c * 0xcd9e8d57U;
+  FOR_UNROLLED (int turn = 0; turn < PHILOX_ROUNDS; turn++) {
+    const ulong first = (ulong)w.a * PHILOX_FIRST_FACTOR,
+                second = (ulong)w.c * PHILOX_SECOND_FACTOR;
     const PhiloxBlock next = {(uint)(second >> 32) ^ w.b ^ low_key, second,
                               (uint)(first >> 32) ^ w.d ^ high_key, first};
     w = next;
-    low_key += 0x9e3779b9U;
-    high_key += 0xbb67ae85U;
+    low_key += PHILOX_LOW_STEP;
+    high_key += PHILOX_HIGH_STEP;
   }
   return w;
 }
@@ -34,17 +42,6 @@ INLINE uint random_bits_uint(ulong index, ulong counter, ulong key) {
 
 INLINE ulong random_bits_ulong(ulong index, ulong counter, ulong key) {
   return half_block(philox(counter + index / 2, 0, key), index & 1);
-}
-
-/* Returns a number in [0, 1). */
-INLINE float unit_float(uint bits) {
-  return (int)(bits >> 8) * 0x1p-24f;
-}
-
-/* This is the Box-Muller transform. The logarithm's argument is never 0. */
-INLINE float normal_float(ulong bits) {
-  return sqrt(-2 * log_float(((uint)bits + 0.5f) * 0x1p-32f)) *
-         cos_of_turns(unit_float(bits >> 32));
 }
 
 INLINE float random_uniform_float(ulong index, ulong counter, ulong key) {

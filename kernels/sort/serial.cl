@@ -171,11 +171,12 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, SPLIT_PARAMETERS, global const Count *res
    cache. Here `buckets` counts those of all rows. */
 KERNEL lunacl_sort_buckets(SORT_PARAMETERS, SPARE_PARAMETERS, global const Count *restrict starts,
                            long buckets, long batch) {
+  const Args args = ARGS;
   const Index first = get_group_id(0) * batch;
   const Records spare = records_at(spare_keys, spare_payloads, starts[first * chunks]);
   for (Index bucket = first; bucket < LESSER(first + batch, buckets); bucket++) {
     const Index start = starts[bucket * chunks];
-    const Index end = bucket + 1 < buckets ? starts[(bucket + 1) * chunks] : size;
+    const Index end = bucket + 1 < buckets ? starts[(bucket + 1) * chunks] : args.size;
     sort_range(records_at(keys, payloads, start), spare, end - start, flip);
   }
 }
@@ -199,7 +200,8 @@ INLINE void copy_records(const Args *args, Index first, Index end, global Key *k
 KERNEL lunacl_sort_rows(SORT_PARAMETERS, SPARE_PARAMETERS, long batch) {
   const Args args = ARGS;
   const Records spare = records_at(spare_keys, spare_payloads, get_group_id(0) * length);
-  const Index first = get_group_id(0) * batch * length, end = LESSER(first + batch * length, size);
+  const Index first = get_group_id(0) * batch * length,
+              end = LESSER(first + batch * length, args.size);
   for (Index row = first; row < end; row += length) {
     copy_records(&args, row, row + length, keys, payloads);
     sort_range(records_at(keys, payloads, row), spare, length, flip);

@@ -60,6 +60,7 @@ export("image.objects", "sampler", cl)
 export("image.objects", "new from_array formats", cl.image)
 export("image.objects", "read write copy fill map to_array", methods.image)
 
+export("launch.steps", "explain", cl)
 export("array.types", "dtype struct", cl)
 export("array.types", "field", cl, methods.array)
 export("generators.elementwise", "elementwise", cl)
@@ -81,14 +82,14 @@ export("array.math", "modf fract frexp sincos lgamma_r remquo", cl, methods.arra
 export("array.extremes", "argmin argmax", cl, methods.array, methods.sharded)
 export("array.moments", "mean var std norm", cl, methods.array, methods.sharded)
 export("array.quantile", "quantile median", cl, methods.array)
-export("array.gather", "take put", cl, methods.array)
+export("array.gather", "take take_along_axis put", cl, methods.array)
 export("array.select", "compress nonzero partition", cl, methods.array)
 export("array.search", "searchsorted", cl, methods.array)
 export("array.scatter", "scatter_add", cl, methods.array)
 export("array.bins", "bincount histogram", cl, methods.array)
 export("array.groups", "unique group_by reduce_by_key", cl, methods.array)
 export("array.join", "concatenate stack", cl)
-export("array.join", "roll diff", cl, methods.array)
+export("array.join", "roll pad diff", cl, methods.array)
 export("array.matmul", "matmul", cl, methods.array)
 export("array.npy", "load save", cl)
 export("array.random", "new seed uniform normal integers permutation bits", cl.random)
@@ -111,10 +112,10 @@ end
 for name in ("event item"):gmatch "%S+" do
   cl[name] = methods.array[name]
 end
-for name in ("platforms local_memory trim id version"):gmatch "%S+" do
+for name in ("eval platforms local_memory trim id version"):gmatch "%S+" do
   cl[name] = core[name]
 end
-for name in ("eval copy set totable tobytes sort"):gmatch "%S+" do
+for name in ("copy set totable tobytes sort"):gmatch "%S+" do
   cl[name] = function(a, ...)
     return methods[core.kind(a) == "sharded" and "sharded" or "array"][name](a, ...)
   end
@@ -123,12 +124,13 @@ methods.queue.marker, methods.queue.barrier = core.marker, core.barrier
 
 -- src/base/hooks.h says when the core calls each of these.
 local hooks = core.hooks
-hooks.assignment_kernel = lazy("launch.map", "assignment_kernel")
+hooks.schedule = lazy("launch.steps", "schedule")
 hooks.get_by_array = lazy("array.select", "get")
 hooks.set_by_array = lazy("array.select", "set")
 hooks.array_tostring = lazy("array.print", "tostring")
 hooks.program_kernel = methods.program.kernel
 hooks.sharded_apply = lazy("shard", "apply")
+hooks.sharded_eval = methods.sharded.eval
 hooks.sharded_get = lazy("shard", "get")
 hooks.sharded_field = lazy("shard", "field")
 hooks.sharded_length = lazy("shard", "length")

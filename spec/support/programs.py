@@ -1,8 +1,9 @@
 """Writes random array programs in Lua, with the results that NumPy gives.
 
-    programs.py DATA FIRST LAST [no-float64] [no-denormals] [small]
+    programs.py DATA FIRST LAST [graphs] [no-float64] [no-denormals] [small]
 
-Each is a function of (cl, check, data), where data(offset, size) gives bytes of the file DATA.
+Each is a function of (cl, check, data, v), where data(offset, size) gives bytes of the file DATA, and
+v is a table for its arrays. With `graphs`, the programs are long chains of lazy operations.
 Where lunacl's rules differ from NumPy's, they are applied here. Inexact results are worked in long
 doubles, in which no float64 overflows or underflows.
 """
@@ -404,8 +405,167 @@ class Program:
         # Only now, so that expressions stay pending across the writes.
         for index in {0, len(self.arrays) - 1, self.random.randrange(len(self.arrays))}:
             self.check(f"v[{index}]", self.arrays[index])
-        return "\n".join(["local cl, check, data = ...; local v = {}", *self.lines])
+        return "\n".join(["local cl, check, data, v = ...", *self.lines])
+
+
+class GraphProgram(Program):
+    """Its results feed later steps and stay pending, so the scheduler sees whole graphs. The values
+    are whole numbers that every dtype here adds exactly, in any order."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.types = [self.random.choice(["float32", "float32", "int32", "int64", "uint8", "float64" if HAS_FLOAT64 else "int16"])]
+        sizes = [2, 3, 4, 7, 8, 16, 17, 33, 64, 100, 256, 260] + ([] if "small" in sys.argv else [1030, 4100, 16400, 66000])
+        most = 3000 if "small" in sys.argv else 300000
+        self.shape = [most + 1]
+        while np.prod(self.shape, dtype=float) > most:
+            self.shape = [self.random.choice(sizes) for _ in range(self.random.choice([1, 2, 2, 2, 3]))]
+        self.most = 2 * most
+
+    def integers(self, shape, dtype):
+        return self.numbers.integers(-3, 5, shape).astype(dtype)
+
+    floats = integers
+
+    def keep(self, code, value):
+        need(value.ndim > 0 and value.size <= self.most)
+        need(value.dtype.kind != "f" or np.abs(value).max(initial=0) < 2**24)
+        return super().keep(code, value)
+
+    def arithmetic(self):
+        (left, a), op = self.pick("iuf"), self.random.choice("+ + - * maximum scalar where".split())
+        if op == "scalar":
+            return self.keep(f"2 * {left} + 1", a * a.dtype.type(2) + a.dtype.type(1))
+        # Any earlier array that broadcasts, so that a reduction often meets its own input again.
+        fitting = [k for k, b in enumerate(self.arrays) if b.dtype == a.dtype and broadcasts(a.shape, b.shape)]
+        index = self.random.choice(fitting)
+        right, b = (f"v[{index}]", self.arrays[index]) if self.random.random() < 0.85 else self.partner(a, a.dtype)
+        need(np.prod(np.broadcast_shapes(a.shape, b.shape), dtype=float) <= self.most)
+        if op == "where":
+            return self.keep(f"cl.where({left}:gt({right}), {right}, 1)", np.where(a > b, b, a.dtype.type(1)))
+        code = f"cl.maximum({left}, {right})" if op == "maximum" else f"{left} {op} {right}"
+        return self.keep(code, {"+": np.add, "-": np.subtract, "*": np.multiply, "maximum": np.maximum}[op](a, b))
+
+    def reduction(self):
+        (name, a), op = self.pick("iuf"), self.random.choice("sum sum sum max min argmax".split())
+        axes = sorted(self.random.sample(range(a.ndim), 1 if op == "argmax" else self.random.randint(1, a.ndim)))
+        keepdims = self.random.random() < 0.7
+        options = f"axis = {lua([k + 1 for k in axes])}, keepdims = {lua(keepdims)}"
+        if op == "argmax":
+            value = a.argmax(axes[0], keepdims=keepdims) + 1
+            return self.keep(f"({name}:argmax {{ {options} }} % 5):astype '{a.dtype}'", np.array(value % 5, a.dtype))
+        need(op != "sum" or a.dtype.kind != "f" or np.abs(a).sum(tuple(axes), np.float64).max() < 2**24)
+        value = getattr(a, op)(tuple(axes), keepdims=keepdims).astype(a.dtype)
+        return self.keep(f"{name}:{op} {{ {options}, dtype = '{a.dtype}' }}", np.array(value))
+
+    def reshape(self):
+        (name, a), op = self.pick(), self.random.choice("unsqueeze unsqueeze flip row split broadcast".split())
+        axis = self.axis(a)
+        if op == "unsqueeze":
+            need(a.ndim < 4)
+            axis += self.random.randint(0, 1)
+            return self.keep(f"{name}:unsqueeze({axis + 1})", np.expand_dims(a, axis))
+        if op == "flip":
+            return self.keep(f"{name}:flip({axis + 1})", np.flip(a, axis))
+        if op == "row":
+            row = self.random.randrange(len(a))
+            need(a.ndim > 1)
+            return self.keep(f"{name}[{row + 1}]", a[row])
+        if op == "split":
+            need(a.shape[axis] % 2 == 0 and a.ndim < 4)
+            shape = (*a.shape[:axis], a.shape[axis] // 2, 2, *a.shape[axis + 1 :])
+            return self.keep(f"{name}:reshape {lua(shape)}", a.reshape(shape))
+        need(a.ndim < 4)
+        return self.keep(f"{name}:broadcast_to {lua((3, *a.shape))}", np.broadcast_to(a, (3, *a.shape)))
+
+    def shift(self):
+        name, a = self.pick()
+        if self.random.random() < 0.55:
+            axis, count = self.axis(a), self.random.choice([1, -1, 2, -19, 70001])
+            return self.keep(f"{name}:roll({count}, {axis + 1})", np.roll(a, count, axis))
+        border = self.random.choice("constant constant clamp wrap reflect mirror".split())
+        widths = [[self.random.choice([0, 1, 1, 2, 20]) for _ in range(2)] for _ in a.shape]
+        need(np.prod([n + sum(pair) for n, pair in zip(a.shape, widths)], dtype=float) <= self.most)
+        if border == "constant":
+            return self.keep(f"{name}:pad({lua(widths)}, {{ fill = 3 }})", np.pad(a, widths, constant_values=3))
+        # NumPy before 1.25 pads wrongly past one period.
+        value = a
+        for axis, (before, after) in enumerate(widths):
+            value = value.take(border_indices(a.shape[axis], before, after, border), axis)
+        return self.keep(f"{name}:pad({lua(widths)}, {{ border = '{border}' }})", value)
+
+    def gather(self):
+        name, a = self.pick()
+        axis, op = self.axis(a), self.random.choice(["list", "computed", "along"])
+        length = a.shape[axis]
+        if op == "list":
+            at = self.numbers.integers(0, length, self.random.choice([[5], [40], [2, 17]]))
+            need(a.ndim + at.ndim <= 5 and a.size // length * at.size <= self.most)
+            return self.keep(f"{name}:take({lua(at + 1)}, {axis + 1})", a.take(at, axis))
+        other, b = self.pick("iuf")
+        at, options = b.astype(np.int64) % length, f"{{ axis = {axis + 1}, mode = 'wrap', origin = 0 }}"
+        if op == "computed":
+            need(a.ndim + b.ndim <= 5 and a.size // length * b.size <= self.most)
+            return self.keep(f"{name}:take({other}:astype 'int64', {options})", a.take(at, axis))
+        need(b.ndim == a.ndim and all(k == axis or n == b.shape[k] for k, n in enumerate(a.shape)))
+        return self.keep(f"{name}:take_along_axis({other}:astype 'int64', {options})", np.take_along_axis(a, at, axis))
+
+    def write(self):
+        name, a = self.pick()
+        need(a.flags.writeable)
+        if self.random.random() < 0.5:  # a stencil in place
+            need(min(a.shape) > 2 and (a.dtype.kind != "f" or np.abs(a).max() < 2**23))
+            inner, before, after = ([bounds] * a.ndim for bounds in ([2, -2], [1, -3], [3, -1]))
+            self.lines.append(f"{name}[{lua(inner)}] = {name}[{lua(before)}] + {name}[{lua(after)}]")
+            a[(slice(1, -1),) * a.ndim] = a[(slice(0, -2),) * a.ndim] + a[(slice(2, None),) * a.ndim]
+            return
+        source, b = self.partner(a, a.dtype)
+        self.lines.append(f"{name}:set({source})")
+        a[...] = b.copy()
+
+    def evaluate(self):
+        self.lines.append(f"cl.eval({', '.join(self.pick()[0] for _ in range(3))})")
+
+    def consume(self):
+        name, a = self.pick("iu")
+        self.check(f"{name}:cumsum(1)", a.cumsum(0, widened(a.dtype)))
+
+    def text(self):
+        steps = [self.arithmetic] * 8 + [self.reduction] * 5 + [self.view, self.reshape, self.shift] * 2
+        steps += [self.gather, self.gather, self.shift, self.write, self.evaluate, self.consume]
+        self.fresh(self.shape)
+        while len(self.lines) < 14:
+            try:
+                self.random.choice(steps)()
+            except Skip:
+                pass
+        results = sorted({0, *range(len(self.arrays))[-3:], self.random.randrange(len(self.arrays))})
+        self.lines.append(f"cl.eval({', '.join(f'v[{index}]' for index in results)})")
+        for index in results:
+            self.check(f"v[{index}]", self.arrays[index])
+        return "\n".join(["local cl, check, data, v = ...", *self.lines])
+
+
+def broadcasts(first, second):
+    return all(m == n or 1 in (m, n) for m, n in zip(first[::-1], second[::-1]))
+
+
+def border_indices(length, before, after, border):
+    """Walks outward from each end, turning round as the border says."""
+
+    def walk(at, direction, count):
+        for _ in range(count):
+            if 0 <= at + direction < length:
+                at += direction
+            elif border == "wrap":
+                at = (at + direction) % length
+            elif border != "clamp":
+                direction = -direction
+                at += direction if border == "mirror" and length > 1 else 0
+            yield at
+
+    return [*list(walk(0, -1, before))[::-1], *range(length), *walk(length - 1, 1, after)]
 
 
 for seed in range(int(sys.argv[2]), int(sys.argv[3]) + 1):
-    print(f"--[[{seed}]] {Program(seed).text()}\n\f")
+    print(f"--[[{seed}]] {(GraphProgram if 'graphs' in sys.argv else Program)(seed).text()}\n\f")

@@ -149,10 +149,10 @@ static int l_view(lua_State *L) {
     layout.stride[axis] = luaL_checkinteger(L, -1);
     lua_pop(L, 1);
   }
-  array_evaluate(L, parent);
+  if (!array_can_view(parent, &layout)) array_evaluate(L, parent);
   Span span = layout_span(&layout);
-  luaL_argcheck(L, span.begin <= span.end && span.end <= parent->storage->block->size, 3,
-                "the view leaves its storage");
+  size_t size = parent->node ? layout_bytes(&parent->node->layout) : parent->storage->block->size;
+  luaL_argcheck(L, span.begin <= span.end && span.end <= size, 3, "the view leaves its storage");
   array_view(L, parent, &layout)->read_only |= read_only;
   return 1;
 }
@@ -203,8 +203,8 @@ static int l_broadcast_view(lua_State *L) {
   Shape shape = shape_check(L, 2);
   luaL_argcheck(L, shape_fits(&array->layout.shape, &shape), 2, "does not fit");
   shape_check_size(L, &shape, array->layout.dtype);
-  array_evaluate(L, array);
   Layout layout = layout_broadcast(&array->layout, &shape);
+  if (!array_can_view(array, &layout)) array_evaluate(L, array);
   array_view(L, array, &layout)->read_only = true;
   return 1;
 }

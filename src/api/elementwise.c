@@ -48,25 +48,18 @@ static bool is_operation(const Call *call, OperationId id) {
 }
 
 static Array *push_result(lua_State *L, Call *call) {
-  Array *pending[MAX_OPERANDS] = {0};
-  int arity = call->operation->arity, count = 0;
-  bool is_shared = false;
-  for (int i = 0; i < arity; i++) {
-    if (!call->arrays[i]) continue;
-    pending[count++] = call->arrays[i];
-    is_shared |= call->arrays[i]->storage && storage_is_shared(call->arrays[i]->storage);
-  }
-  materialize_to_fit(L, pending, count, (GraphSize){.operations = 1, .scalars = arity - count},
-                     call->shape.ndim);
+  int arity = call->operation->arity;
   Array *result = array_new(L, call->queue, call->dtype, &call->shape);
   Node *operands[MAX_OPERANDS];
   for (int i = 0; i < arity; i++)
     operands[i] = call->arrays[i] ? array_node(call->arrays[i])
                                   : node_scalar(call->types[i], &(Shape){0}, call->scalars[i]);
-  array_set_node(L, result,
-                 node_operation(call->operation, call->dtype, &call->shape, operands, call->types));
-  /* The application may change that memory at any time, so it is read now. */
-  if (is_shared) array_evaluate(L, result);
+  /* The application may change shared memory at any time, so that is read now. */
+  bool is_shared = false;
+  for (int i = 0; i < arity; i++) is_shared |= call->arrays[i] && array_is_shared(call->arrays[i]);
+  array_defer(L, result,
+              node_operation(call->operation, call->dtype, &call->shape, operands, call->types),
+              is_shared);
   return result;
 }
 
@@ -389,6 +382,17 @@ static int l_cast(lua_State *L) {
   return 1;
 }
 
+/* (array, real dtype of the same size) gives the same bits as that dtype, without a view. */
+static int l_bitcast(lua_State *L) {
+  if (sharded_spread(L)) return 1;
+  Array *array = array_check(L, 1);
+  const DType *from = array->layout.dtype, *to = dtype_check(L, 2);
+  luaL_argcheck(L, from->size == to->size && from->category < COMPLEX && to->category < COMPLEX, 2,
+                "does not fit");
+  elementwise_push(L, &operations[OP_bitcast], to, &array, &from);
+  return 1;
+}
+
 /* (name, dtype, and three uint64 arrays of which the first has the shape) */
 static int l_draw(lua_State *L) {
   static const char *const names[] = {"random_bits", "random_uniform", "random_normal",
@@ -413,6 +417,8 @@ static void add_operators(lua_State *L, const Kind *kind) {
 void elementwise_open(lua_State *L) {
   lua_pushcfunction(L, l_draw);
   lua_setfield(L, -2, "draw");
+  lua_pushcfunction(L, l_bitcast);
+  lua_setfield(L, -2, "bitcast");
   lua_pushcfunction(L, l_cast);
   lua_setfield(L, -2, "cast");
   lua_newtable(L);

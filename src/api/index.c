@@ -95,7 +95,7 @@ int l_array_get(lua_State *L) {
   /* One past the end is nil, so that ipairs stops there. */
   if (shape->ndim > 0 && lua_tointeger(L, 2) == shape->extent[0] + 1) return 0;
   Layout layout = select_view(L, &array->layout);
-  array_evaluate(L, array);
+  if (layout.shape.ndim == 0 || !array_can_view(array, &layout)) array_evaluate(L, array);
   if (layout.shape.ndim > 0) {
     array_view(L, array, &layout);
   } else {

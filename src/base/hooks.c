@@ -4,12 +4,13 @@
 
 static const char hooks_key = 0;
 
-static const char *const names[] = {[HOOK_ASSIGNMENT_KERNEL] = "assignment_kernel",
+static const char *const names[] = {[HOOK_SCHEDULE] = "schedule",
                                     [HOOK_GET_BY_ARRAY] = "get_by_array",
                                     [HOOK_SET_BY_ARRAY] = "set_by_array",
                                     [HOOK_ARRAY_TOSTRING] = "array_tostring",
                                     [HOOK_PROGRAM_KERNEL] = "program_kernel",
                                     [HOOK_SHARDED_APPLY] = "sharded_apply",
+                                    [HOOK_SHARDED_EVAL] = "sharded_eval",
                                     [HOOK_SHARDED_GET] = "sharded_get",
                                     [HOOK_SHARDED_FIELD] = "sharded_field",
                                     [HOOK_SHARDED_LENGTH] = "sharded_length",

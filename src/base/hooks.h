@@ -8,17 +8,18 @@
 /* A hook's key in that table is its name here, in lower case. */
 typedef enum {
   NO_HOOK,
-  HOOK_ASSIGNMENT_KERNEL, /* (queue, signature, refused kernel or nil) gives a generated kernel. */
-  HOOK_GET_BY_ARRAY,      /* (array, mask or indices) gives the elements that they select. */
-  HOOK_SET_BY_ARRAY,      /* (array, mask or indices, values) writes those elements. */
-  HOOK_ARRAY_TOSTRING,    /* (array) gives its text. */
-  HOOK_PROGRAM_KERNEL,    /* (program, name) gives the kernel. */
-  HOOK_SHARDED_APPLY,     /* (function, operands...) calls the function for each piece. */
-  HOOK_SHARDED_GET,       /* (sharded array, index) gives the element or the view. */
-  HOOK_SHARDED_FIELD,     /* (sharded array, name) gives the field. */
-  HOOK_SHARDED_LENGTH,    /* (sharded array) gives the length of its first axis. */
-  HOOK_SHARDED_TOSTRING,  /* (sharded array) gives its text. */
-  HOOK_WRAP               /* (kind, handle) gives an object, as cl.wrap does. */
+  HOOK_SCHEDULE,       /* (queue, description, refused kernel or nil) gives a schedule's fields. */
+  HOOK_GET_BY_ARRAY,   /* (array, mask or indices) gives the elements that they select. */
+  HOOK_SET_BY_ARRAY,   /* (array, mask or indices, values) writes those elements. */
+  HOOK_ARRAY_TOSTRING, /* (array) gives its text. */
+  HOOK_PROGRAM_KERNEL, /* (program, name) gives the kernel. */
+  HOOK_SHARDED_APPLY,  /* (function, operands...) calls the function for each piece. */
+  HOOK_SHARDED_EVAL,   /* (sharded array) evaluates its pieces. */
+  HOOK_SHARDED_GET,    /* (sharded array, index) gives the element or the view. */
+  HOOK_SHARDED_FIELD,  /* (sharded array, name) gives the field. */
+  HOOK_SHARDED_LENGTH, /* (sharded array) gives the length of its first axis. */
+  HOOK_SHARDED_TOSTRING, /* (sharded array) gives its text. */
+  HOOK_WRAP              /* (kind, handle) gives an object, as cl.wrap does. */
 } Hook;
 
 /* Calls the hook with the top `count` values of the stack, which its one result replaces. */

@@ -78,6 +78,8 @@ typedef enum {
     "A kernel or struct member named like a built-in function, such as dot, gets the prefix _cl_.") \
   X(QUIRK_ABORTS_ON_DAMAGED_BINARY, DRIVER_POCL | DRIVER_RUSTICL, "PoCL 3.1, rusticl 22.3", \
     "Loading a truncated binary aborts.") \
+  X(QUIRK_RECOMPILES_FOR_BINARY, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
+    "Asking for a binary compiles every kernel a second time. The driver caches its builds itself.") \
   X(QUIRK_BINARY_LOSES_ARGUMENT_INFO, DRIVER_INTEL_CPU, "Intel's CPU runtime", \
     "A program that is loaded from a binary has no argument info.") \
   X(QUIRK_SPACE_IN_INCLUDE_PATH, DRIVER_POCL | DRIVER_RUSTICL | DRIVER_OCLGRIND, \
@@ -95,6 +97,8 @@ typedef enum {
     "The compiler takes inline PTX, which is the only way to warp shuffles and ballots there.") \
   X(QUIRK_HAS_BUILTIN_PREFETCH, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
     "The compiler takes __builtin_prefetch.") \
+  X(QUIRK_HAS_CLANG_VECTORS, DRIVER_POCL_CPU | DRIVER_INTEL_CPU, "PoCL 3.1 to 7.1, Intel's CPU runtime", \
+    "The compiler takes Clang's subscripts and conversions of vectors, and vectors of any alignment.") \
   \
   /* Kernels that are compiled wrongly. */ \
   X(QUIRK_CANNOT_RUN_OPTIMISED_CODE, DRIVER_OCLGRIND, "Oclgrind 21.10", \

@@ -1,5 +1,7 @@
 #include "graph/array.h"
 
+#include "graph/index_map.h"
+
 const Kind array_kind = {.name = "array", .size = sizeof(Array), .drop = array_drop};
 
 Array *array_new(lua_State *L, Queue *queue, const DType *dtype, const Shape *shape) {
@@ -22,15 +24,21 @@ Array *array_create(lua_State *L, Queue *queue, const DType *dtype, const Shape 
 }
 
 void array_set_node(lua_State *L, Array *array, Node *node) {
-  array->node = node;
   if (!node) fail(L, "not enough memory");
+  array->node = node;
+  node->arrays++;
 }
 
 void array_share(Array *array, const Array *parent, const Layout *layout) {
   array->queue = queue_retain(parent->queue);
   array->layout = *layout;
-  array->storage = storage_retain(parent->storage);
   array->read_only = parent->read_only;
+  if (parent->storage) {
+    array->storage = storage_retain(parent->storage);
+  } else {
+    array->node = node_retain(parent->node);
+    array->node->arrays++;
+  }
 }
 
 Array *array_view(lua_State *L, const Array *parent, const Layout *layout) {
@@ -39,12 +47,44 @@ Array *array_view(lua_State *L, const Array *parent, const Layout *layout) {
   return array;
 }
 
+bool array_can_view(const Array *array, const Layout *layout) {
+  IndexMap map;
+  return array->storage || index_map_of_view(layout, &array->node->layout, &map);
+}
+
+static void drop_node(Array *array) {
+  Node *node = array->node;
+  if (node && --node->arrays == 0) {
+    storage_release(node->storage);
+    node->storage = NULL;
+  }
+  node_release(node);
+  array->node = NULL;
+}
+
+bool array_take_storage(Array *array) {
+  Node *node = array->node;
+  if (!node->storage) node->storage = storage_of_block(node->snapshot.block);
+  if (!node->storage) return false;
+  array->storage = storage_retain(node->storage);
+  drop_node(array);
+  return true;
+}
+
+/* Another view of a pending array may have been stored, and even written since. */
+static const Storage *current_storage(const Array *array) {
+  return array->storage ? array->storage : array->node->storage;
+}
+
+bool array_is_shared(const Array *array) {
+  return current_storage(array) && storage_is_shared(current_storage(array));
+}
+
 void array_drop(void *self) {
   Array *array = self;
-  node_release(array->node);
+  drop_node(array);
   storage_release(array->storage);
   queue_release(array->queue);
-  array->node = NULL;
   array->storage = NULL;
   array->queue = NULL;
 }
@@ -72,5 +112,12 @@ void array_check_writable(lua_State *L, const Array *array) {
 }
 
 Node *array_node(const Array *array) {
-  return array->node ? node_retain(array->node) : node_leaf(array->storage->block, &array->layout);
+  const Layout *layout = &array->layout;
+  if (current_storage(array)) return node_leaf(current_storage(array)->block, layout);
+  Node *base = array->node;
+  if (layout_equal(layout, &base->layout)) return node_retain(base);
+  if (base->kind == NODE_LEAF) return node_leaf(base->snapshot.block, layout);
+  IndexMap map;
+  index_map_of_view(layout, &base->layout, &map);
+  return node_view(&layout->shape, &map, node_retain(base));
 }

@@ -8,7 +8,7 @@ typedef struct {
   Queue *queue;
   Layout layout;
   Storage *storage; /* It is NULL while the array is pending. */
-  Node *node;       /* It is NULL once the array is stored. */
+  Node *node;       /* Until then, the layout is within a contiguous array of this node's values. */
   bool read_only;
 } Array;
 
@@ -24,9 +24,20 @@ Array *array_view(lua_State *L, const Array *parent, const Layout *layout);
 /* Gives a new array its node; raises if there is none. */
 void array_set_node(lua_State *L, Array *array, Node *node);
 
-/* Makes a zeroed Array another view of the stored parent. */
+/* Makes a zeroed Array another view of the parent. If that is pending, the view must have an index
+   map; see `array_can_view`. */
 void array_share(Array *array, const Array *parent, const Layout *layout);
 void array_drop(void *self);
+
+/* Whether a view with this layout can be made without evaluating the array. */
+bool array_can_view(const Array *array, const Layout *layout);
+
+/* Gives a pending array the storage of its node, which must be a leaf by now. False if out of
+   memory. */
+bool array_take_storage(Array *array);
+
+/* Whether the application could change the array's values without lunacl's knowledge. */
+bool array_is_shared(const Array *array);
 
 /* Releases and pops the temporary array on top of the stack. */
 void array_discard(lua_State *L);

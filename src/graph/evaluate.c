@@ -1,134 +1,103 @@
 #include "graph/evaluate.h"
 
-#include "graph/generated_kernel.h"
-#include "graph/signature.h"
+#include "graph/backlog.h"
+#include "graph/execute.h"
+#include "graph/index_map.h"
 #include "memory/collector.h"
 #include "memory/transfer.h"
-#include "runtime/queue_object.h"
 
 /* Up to this size the driver's own copy and fill are as fast as a kernel, and need no build. */
 enum { LARGEST_PLAIN_TRANSFER = 256 * 1024 };
 
+/* Walks over a graph recurse, so a node this far above its leaves is evaluated. */
+enum { MOST_HEIGHT = 400 };
+
+/* Executes the capture on top of the stack, and pops it. */
+static void execute_and_discard(lua_State *L, Capture *capture) {
+  if (capture->count > 0 || capture->has_failed) {
+    execute(L, capture);
+    lua_pop(L, 1);
+  }
+  object_release(L, -1);
+  lua_pop(L, 1);
+}
+
+static bool is_unstored(const Array *array) {
+  return array->node && array->node->kind != NODE_LEAF;
+}
+
+static bool can_fill(const Queue *queue, const Layout *to) {
+  return layout_bytes(to) <= LARGEST_PLAIN_TRANSFER && layout_is_contiguous(to) &&
+         transfer_can_fill(queue, (size_t)to->offset, layout_bytes(to), to->dtype->size);
+}
+
+/* An empty array needs no kernel, and neither does a small constant one. */
+static bool needs_kernel(const Array *array) {
+  const Node *node = array->node;
+  return shape_size(&node->layout.shape) > 0 &&
+         !(node->kind == NODE_SCALAR && can_fill(array->queue, &node->layout));
+}
+
+static void store_without_kernel(lua_State *L, Array *array) {
+  Layout layout = array->node->layout;
+  uint64_t bytes = array->node->kind == NODE_SCALAR ? array->node->scalar : 0;
+  Block *block = array_create(L, array->queue, layout.dtype, &layout.shape)->storage->block;
+  cl_int status;
+  WITH_RECOVERY(L, status,
+                transfer_fill(array->queue, block, 0, layout_bytes(&layout), &bytes,
+                              layout.dtype->size, NULL));
+  check_status(L, status, "write to the array");
+  /* A finalizer may have stored it meanwhile. */
+  if (is_unstored(array)) node_become_leaf(array->node, block);
+  array_discard(L);
+}
+
 void array_evaluate(lua_State *L, Array *array) {
-  if (array->node && array->node->kind != NODE_LEAF) {
-    Array *result = array_copy(L, array);
-    /* A finalizer may have stored it meanwhile. */
-    if (array->node && array->node->kind != NODE_LEAF)
-      node_become_leaf(array->node, result->storage->block);
-    array_discard(L);
+  if (is_unstored(array) && !needs_kernel(array)) store_without_kernel(L, array);
+  if (is_unstored(array)) {
+    Capture *capture = capture_push(L, array->queue);
+    if (is_unstored(array)) capture_result(capture, array->node);
+    execute_and_discard(L, capture);
   }
-  if (!array->node) return;
-  array->storage = storage_of_block(array->node->snapshot.block);
-  if (!array->storage) fail(L, "not enough memory");
-  node_release(array->node);
-  array->node = NULL;
+  if (array->node && !array_take_storage(array)) fail(L, "not enough memory");
 }
 
-void materialize_to_fit(lua_State *L, Array *const *arrays, int count, GraphSize more, int ndim) {
-  for (;;) {
-    Node *roots[MAX_REQUEST_ARRAYS];
-    Runtime *runtime = count > 0 ? arrays[0]->queue->runtime : runtime_of(L);
-    for (int i = 0; i < count; i++) roots[i] = arrays[i]->node;
-    GraphSize size = graph_size(runtime, roots, count);
-    size.operations += more.operations;
-    size.scalars += more.scalars;
-    if (graph_fits(size, ndim)) return;
-    Array *largest = NULL;
-    int most = 0;
-    for (int i = 0; i < count; i++) {
-      int weight = graph_size(runtime, &roots[i], 1).operations;
-      if (weight <= most) continue;
-      most = weight;
-      largest = arrays[i];
-    }
-    if (!largest) return;
-    array_evaluate(L, largest);
+Capture *capture_push_arrays(lua_State *L, Queue *queue, int count) {
+  Capture *capture = capture_push(L, queue);
+  for (int index = 1; index <= count; index++) {
+    const Array *array = array_test(L, index);
+    if (array && array->queue == queue && is_unstored(array) && needs_kernel(array))
+      capture_result(capture, array->node);
+  }
+  return capture;
+}
+
+void arrays_evaluate(lua_State *L, int count) {
+  for (int index = 1; index <= count; index++) {
+    Array *array = array_test(L, index);
+    if (!array) continue;
+    if (is_unstored(array)) execute_and_discard(L, capture_push_arrays(L, array->queue, count));
+    array_evaluate(L, array);
   }
 }
 
-/* The topmost operation that an earlier launch computed too, or a costly one that would be
-   computed again for each copy of a broadcast. Nothing below a consumed node counts as shared:
-   its parts were consumed only along with it. */
-static Node *find_worth_evaluating(Node *node, int64_t size, uint64_t visit, bool under_consumed) {
-  if (node->kind != NODE_OPERATION || node->visit == visit) return NULL;
-  node->visit = visit;
-  if (node->consumed && !under_consumed) return node;
-  if ((node->operation->flags & COSTLY) && shape_size(&node->layout.shape) < size) return node;
-  for (int i = 0; i < node->operation->arity; i++) {
-    Node *found = find_worth_evaluating(node->operands[i], size, visit, under_consumed);
-    if (found) return found;
-  }
-  return NULL;
+static void shorten_backlog(lua_State *L, Queue *queue) {
+  Capture *capture = capture_push(L, queue);
+  Node *chosen[BACKLOG_CAPACITY];
+  int count = backlog_cut(queue, chosen);
+  for (int i = 0; i < count; i++) capture_result(capture, chosen[i]);
+  execute_and_discard(L, capture);
+  backlog_measure(queue);
 }
 
-/* `is_own_evaluation` says that the launch at hand is the one that stores this very array. */
-static void evaluate_shared_nodes(lua_State *L, const Array *array, int64_t size,
-                                  bool is_own_evaluation) {
-  Array *part = NULL;
-  while (array->node) {
-    Node *node = find_worth_evaluating(array->node, size, ++array->queue->runtime->graph_visit,
-                                       is_own_evaluation && array->node->consumed);
-    if (!node) break;
-    if (!part) {
-      /* Allocating can change the graph, so look again afterwards. */
-      part = object_new(L, &array_kind);
-      continue;
-    }
-    *part = (Array){
-        .queue = queue_retain(array->queue), .layout = node->layout, .node = node_retain(node)};
-    array_evaluate(L, part);
-    array_drop(part);
+void array_defer(lua_State *L, Array *array, Node *node, bool is_urgent) {
+  array_set_node(L, array, node);
+  if (is_urgent || node->height >= MOST_HEIGHT || shape_size(&node->layout.shape) == 0) {
+    array_evaluate(L, array);
+    return;
   }
-  if (part) array_discard(L);
-}
-
-void materialize_shared_nodes(lua_State *L, const PlanRequest *request) {
-  Array *inputs[MAX_REQUEST_ARRAYS];
-  int count = 0, numbers = 0;
-  for (int i = 0; i < request->count; i++)
-    if (request->roles[i] != ROLE_INPUT) array_evaluate(L, request->arrays[i]);
-  for (int i = 0; i < request->count; i++) {
-    numbers += !request->arrays[i];
-    if (request->roles[i] != ROLE_INPUT || !request->arrays[i]) continue;
-    inputs[count++] = request->arrays[i];
-    evaluate_shared_nodes(L, request->arrays[i], shape_size(&request->shape), false);
-  }
-  if (count > 0 && count + numbers > 1)
-    materialize_to_fit(L, inputs, count, (GraphSize){.scalars = numbers}, request->shape.ndim);
-}
-
-/* Has the Lua modules build the kernel for a dropped plan's signature, and caches it. The device's
-   cache is on the stack, and above it the kernel whose work-group was refused, or nil. */
-static void build_kernel(lua_State *L, Queue *queue, const Plan *dropped) {
-  int cache = lua_gettop(L) - 1;
-  lua_pushlstring(L, dropped->signature, dropped->signature_length);
-  queue_push(L, queue);
-  lua_pushvalue(L, -2);
-  lua_pushvalue(L, cache + 1);
-  hook_call(L, HOOK_ASSIGNMENT_KERNEL, 3);
-  signature_set_entry(L, cache);
-}
-
-/* Gives false if a kernel had to be built first. The plan holds counted references, so it is
-   dropped before any call that may raise. */
-static bool try_assignment(lua_State *L, const PlanRequest *request) {
-  Plan plan;
-  KernelLaunch assignment = {0};
-  int top = lua_gettop(L);
-  context_push_device_cache(L, request->queue->context, request->queue->device);
-  cl_int planned = plan_build(&plan, request), status = CL_SUCCESS;
-  if (planned == CL_SUCCESS && signature_push_entry(L, &plan) != LUA_TNIL) {
-    assignment.kernel = generated_kernel_check(L, -1);
-    size_t tile = assignment.kernel->tile;
-    assignment.groups = ((size_t)shape_size(&request->shape) + tile - 1) / tile;
-    status = generated_kernel_launch(L, &assignment, &plan);
-  }
-  plan_drop(&plan);
-  check_status(L, planned, "plan the expression");
-  bool has_run = assignment.kernel && generated_kernel_has_run(L, assignment.kernel, status);
-  if (!has_run) build_kernel(L, request->queue, &plan);
-  lua_settop(L, top);
-  return has_run;
+  node_join_backlog(node, array->queue);
+  if (backlog_is_due(array->queue)) shorten_backlog(L, array->queue);
 }
 
 static cl_int transfer_plainly(Array *destination, const Array *source) {
@@ -154,20 +123,49 @@ static cl_int transfer_plainly(Array *destination, const Array *source) {
 
 static bool is_plain_transfer(const Array *destination, const Array *source) {
   const Layout *to = &destination->layout, *from = &source->layout;
-  if (from->dtype != to->dtype || layout_bytes(to) > LARGEST_PLAIN_TRANSFER ||
-      !layout_is_contiguous(to))
-    return false;
-  if (source->node && source->node->kind == NODE_SCALAR)
-    return transfer_can_fill(destination->queue, (size_t)to->offset, layout_bytes(to),
-                             to->dtype->size);
-  return (!source->node || source->node->kind == NODE_LEAF) && layout_is_contiguous(from) &&
-         layout_bytes(from) == layout_bytes(to);
+  if (from->dtype != to->dtype) return false;
+  if (is_unstored(source))
+    return source->node->kind == NODE_SCALAR && layout_equal(from, &source->node->layout) &&
+           can_fill(destination->queue, to);
+  return layout_bytes(to) <= LARGEST_PLAIN_TRANSFER && layout_bytes(from) == layout_bytes(to) &&
+         layout_is_contiguous(to) && layout_is_contiguous(from);
 }
 
-static void assign(lua_State *L, Array *destination, Array *source, bool is_own_evaluation) {
-  const Layout *layout = &destination->layout;
-  if (shape_size(&layout->shape) == 0) return;
-  evaluate_shared_nodes(L, source, shape_size(&layout->shape), is_own_evaluation);
+/* Whether a write to the view would first copy much of its block, for the sake of pending reads. */
+static bool would_copy(const Array *view) {
+  const Block *block = view->storage->block;
+  if (storage_is_shared(view->storage) || layout_bytes(&view->layout) == block->size ||
+      2 * layout_bytes(&view->layout) < block->size)
+    return false;
+  for (const Snapshot *each = block->snapshots; each; each = each->next)
+    if (spans_overlap(each->span, layout_span(&view->layout))) return true;
+  return false;
+}
+
+/* A stencil writes most of the array that it reads. It is cheaper to write all of a new block, with
+   the old values round the new ones, than to copy the block first. Gives false if that cannot be.
+ */
+static bool capture_framed(Capture *capture, const Array *destination, const Array *source) {
+  Storage *storage = destination->storage;
+  const Layout *box = &destination->layout;
+  Layout base;
+  IndexMap map;
+  if (!would_copy(destination) || !shape_equal(&source->layout.shape, &box->shape) ||
+      !index_map_of_box(box, storage->block->size, &base, &map))
+    return false;
+  Node *values = array_node(source);
+  if (source->layout.dtype != box->dtype)
+    values = node_operation(&operations[OP_cast], box->dtype, &box->shape, &values, &box->dtype);
+  Node *framed =
+      node_pad(&base.shape, map.start, BORDER_CONSTANT, values, node_leaf(storage->block, &base));
+  capture->has_failed |= !framed;
+  if (framed) capture_output(capture, ENTRY_OUTPUT, storage, &base, capture_node(capture, framed));
+  node_release(framed);
+  return true;
+}
+
+static void assign(lua_State *L, Array *destination, Array *source) {
+  if (shape_size(&destination->layout.shape) == 0) return;
   if (is_plain_transfer(destination, source)) {
     storage_make_room_to_detach(L, destination->storage, destination->queue);
     cl_int status;
@@ -175,14 +173,11 @@ static void assign(lua_State *L, Array *destination, Array *source, bool is_own_
     check_status(L, status, "write to the array");
     return;
   }
-  PlanRequest request = {.queue = destination->queue,
-                         .shape = layout->shape,
-                         .count = 2,
-                         .arrays = {destination, source},
-                         .roles = {ROLE_OUTPUT, ROLE_INPUT}};
-  luaL_checkstack(L, LUA_MINSTACK, NULL);
-  while (!try_assignment(L, &request)) {
-  }
+  Capture *capture = capture_push(L, destination->queue);
+  if (!capture_framed(capture, destination, source))
+    capture_output(capture, ENTRY_OUTPUT, destination->storage, &destination->layout,
+                   capture_array(capture, source));
+  execute_and_discard(L, capture);
 }
 
 void array_assign(lua_State *L, Array *destination, Array *source) {
@@ -194,11 +189,11 @@ void array_assign(lua_State *L, Array *destination, Array *source) {
          shape_describe(L, &to->shape));
   if (from->dtype != to->dtype && !(dtype_is_scalar(from->dtype) && dtype_is_scalar(to->dtype)))
     fail(L, "cannot convert %s to %s", from->dtype->name, to->dtype->name);
-  assign(L, destination, source, false);
+  assign(L, destination, source);
 }
 
 Array *array_copy(lua_State *L, Array *source) {
   Array *copy = array_create(L, source->queue, source->layout.dtype, &source->layout.shape);
-  assign(L, copy, source, true);
+  assign(L, copy, source);
   return copy;
 }

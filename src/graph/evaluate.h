@@ -2,21 +2,26 @@
 #ifndef LUNACL_EVALUATE_H
 #define LUNACL_EVALUATE_H
 
-#include "graph/plan.h"
+#include "graph/capture.h"
 
-/* Gives a pending array its storage. */
+/* Gives a new array a node that has work to do; raises if there is none. The array stays pending
+   unless `is_urgent`, but earlier ones may be evaluated to keep the graph bounded. */
+void array_defer(lua_State *L, Array *array, Node *node, bool is_urgent);
+
+/* Gives a pending array its storage. A view's whole parent is evaluated. */
 void array_evaluate(lua_State *L, Array *array);
+
+/* Pushes a capture of the pending arrays, among the first `count` values on the stack, that have
+   this queue. */
+Capture *capture_push_arrays(lua_State *L, Queue *queue, int count);
+
+/* Evaluates the arrays among the first `count` values on the stack, sharing their common work. */
+void arrays_evaluate(lua_State *L, int count);
 
 /* Broadcasts and casts the source into the stored destination. The source is read first. */
 void array_assign(lua_State *L, Array *destination, Array *source);
 
 /* Pushes a contiguous copy. */
 Array *array_copy(lua_State *L, Array *source);
-
-/* Stores the largest of these arrays until they fit one kernel together with `more`. */
-void materialize_to_fit(lua_State *L, Array *const *arrays, int count, GraphSize more, int ndim);
-
-/* Stores whatever must not, or had better not, be fused into the request's kernel. */
-void materialize_shared_nodes(lua_State *L, const PlanRequest *request);
 
 #endif

@@ -3,7 +3,8 @@
 #ifndef LUNACL_OPERATION_H
 #define LUNACL_OPERATION_H
 
-enum { MAX_OPERANDS = 3 };
+/* An elementwise operation has at most three operands, and a call the rest. */
+enum { MAX_OPERANDS = 6 };
 
 /* How the operands' types give the type that an operation works in, and its result's. */
 typedef enum {
@@ -23,7 +24,7 @@ typedef enum {
 
 typedef enum {
   CHEAP = 0,
-  COSTLY = 1 << 0, /* Its result is evaluated before a broadcast, so that it is computed once. */
+  COSTLY = 1 << 0,     /* The scheduler would rather store its result than compute it twice. */
   ON_COMPLEX = 1 << 1, /* It also takes complex numbers. */
   INTERNAL = 1 << 2    /* Users cannot call it. */
 } OperationFlag;
@@ -89,7 +90,7 @@ typedef enum {
   X(native_powr, 2, FLOAT, COSTLY) X(half_powr, 2, FLOAT, COSTLY) \
   /* The core makes these itself. merge gives a where it differs from b, and c elsewhere. */ \
   X(cast, 1, ANY, CHEAP | INTERNAL) X(merge, 3, ANY, CHEAP | INTERNAL) \
-  X(square, 1, NUMBER, CHEAP | INTERNAL) \
+  X(square, 1, NUMBER, CHEAP | INTERNAL) X(bitcast, 1, ANY, CHEAP | INTERNAL) \
   /* Random draws take a position, a counter and a key; see kernels/random/philox.cl. */ \
   X(random_bits, 3, ANY, COSTLY | INTERNAL) X(random_uniform, 3, ANY, COSTLY | INTERNAL) \
   X(random_normal, 3, ANY, COSTLY | INTERNAL) X(random_up_to, 3, ANY, COSTLY | INTERNAL)

@@ -1,293 +1,163 @@
 #include "graph/plan.h"
 
-#include <string.h>
+#include "graph/evaluate.h"
+#include "graph/execute.h"
+#include "runtime/queue_object.h"
+#include "types/value.h"
 
-/* A pack is the elements of one vector access. A kernel that touches no array has a fixed one. */
-enum { PACK_BYTES = 16, PACK_WITHOUT_MEMORY = 4 };
-
-/* A 32-bit index needs some headroom, since kernels count past the end of their last tile. */
-#define MOST_NARROW_INDEX (INT32_MAX - (1 << 24))
-
-typedef struct {
-  char *next, *end;
-} Text;
+enum { MAX_REQUEST_ARRAYS = 32 };
 
 typedef struct {
-  Plan *plan;
-  const PlanRequest *request;
-  uint64_t visit;
-  int step_count, load_steps[MAX_PLAN_ARRAYS];
-  Text steps;
-} Builder;
+  Queue *queue;
+  Shape shape;
+  int order[MAX_AXES]; /* The axes from outermost to innermost. */
+  int64_t row_length;  /* No pack may cross the end of a row. It is 0 if there are no rows. */
+  bool in_place;       /* An input that is the same view as an output is read from that output. */
+  int count;
+  struct {
+    EntryKind kind;
+    Array *array; /* An input that is a Lua number has none, but a dtype and bytes. */
+    const DType *dtype;
+    uint64_t bytes;
+    int entry;
+  } each[MAX_REQUEST_ARRAYS];
+} PlanRequest;
 
-/* Signatures are written by hand, since snprintf would cost more than the rest of a launch. */
-static void put(Text *text, const char *word) {
-  while (*word && text->next < text->end) *text->next++ = *word++;
+/* Inputs come first, so the count is this one's place in the request's `dtypes`. */
+static void read_number(lua_State *L, PlanRequest *request) {
+  lua_getfield(L, 1, "dtypes");
+  lua_geti(L, -1, request->count + 1);
+  const DType *dtype = request->each[request->count].dtype = dtype_check(L, -1);
+  lua_pop(L, 2);
+  luaL_argcheck(L, dtype->category < COMPLEX, 1, "not a real type");
+  value_store(L, -1, dtype, &request->each[request->count].bytes);
 }
 
-static void put_word(Text *text, const char *word) {
-  put(text, word);
-  put(text, " ");
-}
-
-static void put_number(Text *text, int number) {
-  char digits[] = {(char)('0' + number / 100), (char)('0' + number / 10 % 10),
-                   (char)('0' + number % 10), '\0'};
-  put_word(text, digits + (number < 10 ? 2 : number < 100 ? 1 : 0));
-}
-
-static bool is_whole(const PlanArray *array) {
-  return array->role == ROLE_WHOLE_INPUT || array->role == ROLE_WHOLE_OUTPUT;
-}
-
-static bool is_index(const PlanArray *array) {
-  return array->node && array->node->kind == NODE_INDEX;
-}
-
-static int axis_at(const PlanRequest *request, int place) {
-  return request->order ? request->order[place] : place;
-}
-
-/* Broadcasts the layout to the request's shape, in the request's order of axes. */
-static PlanArray *add_array(Builder *builder, Role role, const Layout *layout) {
-  const PlanRequest *request = builder->request;
-  builder->load_steps[builder->plan->array_count] = 0;
-  PlanArray *array = &builder->plan->arrays[builder->plan->array_count++];
-  *array = (PlanArray){.role = role,
-                       .dtype = layout->dtype,
-                       .span = layout_span(layout),
-                       .unit = (int64_t)layout->dtype->size,
-                       .offset = layout->offset};
-  if (is_whole(array)) return array;
-  Layout view = layout_broadcast(layout, &request->shape);
-  for (int place = 0; place < view.shape.ndim; place++) {
-    int axis = axis_at(request, place);
-    if (view.shape.extent[axis] > 1) array->stride[place] = view.stride[axis];
-  }
+static Array *check_array(lua_State *L, const PlanRequest *request, EntryKind kind) {
+  Array *array = array_check(L, -1);
+  const Shape *shape = &array->layout.shape;
+  array_check_context(L, array, request->queue);
+  if (kind == ENTRY_OUTPUT || kind == ENTRY_WHOLE_OUTPUT) array_check_writable(L, array);
+  bool fits = kind == ENTRY_INPUT    ? shape_fits(shape, &request->shape)
+              : kind == ENTRY_OUTPUT ? shape_equal(shape, &request->shape)
+                                     : layout_is_contiguous(&array->layout);
+  if (!fits)
+    fail(L, "an array of shape %s does not fit shape %s", shape_describe(L, shape),
+         shape_describe(L, &request->shape));
   return array;
 }
 
-static int begin_step(Builder *builder, const char *name, const DType *dtype) {
-  if (builder->step_count > 0) put(&builder->steps, ",");
-  put_word(&builder->steps, name);
-  put_word(&builder->steps, dtype->name);
-  return ++builder->step_count;
-}
-
-static int load_step(Builder *builder, int array) {
-  if (!builder->load_steps[array]) {
-    builder->load_steps[array] = begin_step(builder, "load", builder->plan->arrays[array].dtype);
-    put_number(&builder->steps, array + 1);
+static void read_list(lua_State *L, PlanRequest *request, const char *field, EntryKind kind) {
+  if (lua_getfield(L, 1, field) == LUA_TNIL) return;
+  for (lua_Integer i = 1; lua_geti(L, -1, i) != LUA_TNIL; i++, lua_pop(L, 1)) {
+    if (request->count == MAX_REQUEST_ARRAYS)
+      fail(L, "a kernel takes at most %d inputs and outputs", MAX_REQUEST_ARRAYS);
+    bool is_number = kind == ENTRY_INPUT && lua_type(L, -1) == LUA_TNUMBER;
+    if (is_number) read_number(L, request);
+    request->each[request->count].array = is_number ? NULL : check_array(L, request, kind);
+    request->each[request->count++].kind = kind;
   }
-  return builder->load_steps[array];
+  lua_pop(L, 1);
 }
 
-static int leaf_step(Builder *builder, Node *node) {
-  Plan *plan = builder->plan;
-  for (int i = 0; i < plan->array_count; i++)
-    if (plan->arrays[i].role == ROLE_INPUT && nodes_read_alike(plan->arrays[i].node, node))
-      return load_step(builder, i);
-  add_array(builder, ROLE_INPUT, &node->layout)->node = node_retain(node);
-  return load_step(builder, plan->array_count - 1);
-}
-
-static int scalar_step(Builder *builder, Scalar scalar) {
-  builder->plan->scalars[builder->plan->scalar_count++] = scalar;
-  return begin_step(builder, "scalar", scalar.dtype);
-}
-
-static int node_step(Builder *builder, Node *node) {
-  if (node->visit == builder->visit) return node->slot;
-  if (node->kind == NODE_SCALAR) {
-    node->slot = scalar_step(builder, (Scalar){node->layout.dtype, node->scalar});
-  } else if (node->kind == NODE_OPERATION) {
-    int arity = node->operation->arity, operands[MAX_OPERANDS];
-    for (int i = 0; i < arity; i++) operands[i] = node_step(builder, node->operands[i]);
-    node->slot = begin_step(builder, node->operation->name, node->layout.dtype);
-    for (int i = 0; i < arity; i++) {
-      put_number(&builder->steps, operands[i]);
-      put_word(&builder->steps, node->operand_types[i]->name);
-    }
-    node->consumed = true;
-  } else {
-    node->slot = leaf_step(builder, node);
-  }
-  node->visit = builder->visit;
-  return node->slot;
-}
-
-/* Gives the step that yields an input, or 0 when out of memory. */
-static int input_step(Builder *builder, int place) {
-  const PlanRequest *request = builder->request;
-  const Array *input = request->arrays[place];
-  if (!input) return scalar_step(builder, request->numbers[place]);
-  for (int i = 0, position = 0; request->in_place && input->storage && i < request->count; i++) {
-    const Array *other = request->arrays[i];
-    if (request->roles[i] == ROLE_OUTPUT && other->storage == input->storage &&
-        layout_equal(&other->layout, &input->layout)) {
-      builder->plan->arrays[position].overwrites = false;
-      return load_step(builder, position);
-    }
-    position += request->roles[i] != ROLE_INPUT;
-  }
-  Node *node = array_node(input);
-  int step = node ? node_step(builder, node) : 0;
-  node_release(node);
-  return step;
-}
-
-static bool add_output_or_whole(Builder *builder, Role role, const Array *given) {
-  PlanArray *array = add_array(builder, role, &given->layout);
-  if (role == ROLE_WHOLE_INPUT) return (array->node = array_node(given)) != NULL;
-  array->storage = storage_retain(given->storage);
-  array->overwrites =
-      role == ROLE_OUTPUT && array->span.end - array->span.begin == layout_bytes(&given->layout);
-  return true;
-}
-
-static bool axes_merge(const Plan *plan, int outer, int inner, int64_t inner_extent) {
-  for (int i = 0; i < plan->array_count; i++)
-    if (plan->arrays[i].stride[outer] != plan->arrays[i].stride[inner] * inner_extent) return false;
-  return true;
-}
-
-static void merge_axes(Plan *plan, const PlanRequest *request) {
-  Shape *shape = &plan->shape;
-  shape->ndim = 0;
+static void read_order(lua_State *L, PlanRequest *request) {
+  bool has_order = lua_getfield(L, 1, "order") != LUA_TNIL;
+  unsigned seen = 0;
   for (int place = 0; place < request->shape.ndim; place++) {
-    int64_t extent = request->shape.extent[axis_at(request, place)];
-    if (extent == 1) continue;
-    if (shape->ndim > 0 && axes_merge(plan, shape->ndim - 1, place, extent))
-      shape->extent[shape->ndim - 1] *= extent;
-    else
-      shape->extent[shape->ndim++] = extent;
-    for (int i = 0; i < plan->array_count; i++)
-      plan->arrays[i].stride[shape->ndim - 1] = plan->arrays[i].stride[place];
-  }
-  if (shape->ndim > 0) return;
-  /* A single element can use the kernel of a contiguous array. */
-  *shape = (Shape){1, {1}};
-  for (int i = 0; i < plan->array_count; i++) plan->arrays[i].stride[0] = plan->arrays[i].unit;
-}
-
-static int choose_pack(const Plan *plan, int64_t row_length) {
-  size_t widest = 0;
-  for (const PlanArray *array = plan->arrays; array < plan->arrays + plan->array_count; array++)
-    if (!is_whole(array) && !is_index(array) && array->dtype->size > widest)
-      widest = array->dtype->size;
-  int64_t inner = plan->shape.ndim > 1 ? plan->shape.extent[plan->shape.ndim - 1] : 0;
-  if (row_length == shape_size(&plan->shape)) row_length = 0;
-  int pack = widest ? PACK_BYTES : PACK_WITHOUT_MEMORY;
-  while (pack > 1 && ((size_t)pack * widest > PACK_BYTES || inner % pack || row_length % pack))
-    pack /= 2;
-  return pack;
-}
-
-static bool all_divisible(const PlanArray *array, int axes, int64_t divisor) {
-  for (int axis = 0; axis < axes; axis++)
-    if (array->stride[axis] % divisor != 0) return false;
-  return array->offset % divisor == 0;
-}
-
-static StrideKind stride_kind_of(const PlanArray *array, int ndim, int pack) {
-  int64_t inner = array->stride[ndim - 1];
-  if (is_whole(array)) return STRIDE_NONE;
-  if (!all_divisible(array, ndim, array->unit)) return STRIDE_BYTES;
-  if (inner != array->unit) return inner == 0 ? STRIDE_ZERO : STRIDE_ELEMENTS;
-  bool has_packs = pack > 1 && dtype_is_scalar(array->dtype) && !is_index(array);
-  bool is_aligned = has_packs && all_divisible(array, ndim - 1, array->unit * pack);
-  return is_aligned ? STRIDE_ALIGNED : STRIDE_UNIT;
-}
-
-/* Sets the array's kind of stride, and converts its strides from bytes to units. */
-static void classify(PlanArray *array, int ndim, int pack) {
-  array->stride_kind = stride_kind_of(array, ndim, pack);
-  if (array->stride_kind == STRIDE_NONE || array->stride_kind == STRIDE_BYTES) array->unit = 1;
-  for (int axis = 0; axis < ndim; axis++) array->stride[axis] /= array->unit;
-}
-
-static void put_header_and_arrays(Text *text, Plan *plan, int pack) {
-  static const char *const roles[] = {"input", "output", "whole_input", "whole_output"};
-  static const char *const stride_kinds[] = {"aligned",  "unit",  "zero",
-                                             "elements", "bytes", "none"};
-  bool is_wide = shape_size(&plan->shape) > MOST_NARROW_INDEX;
-  for (int i = 0; i < plan->array_count; i++) {
-    PlanArray *array = &plan->arrays[i];
-    classify(array, plan->shape.ndim, pack);
-    is_wide |= !is_whole(array) && (int64_t)array->span.end / array->unit > MOST_NARROW_INDEX;
-  }
-  put_number(text, plan->shape.ndim);
-  put_number(text, pack);
-  put(text, is_wide ? "long|" : "int|");
-  for (int i = 0; i < plan->array_count; i++) {
-    const PlanArray *array = &plan->arrays[i];
-    if (i > 0) put(text, ",");
-    put_word(text, is_index(array) ? "index" : roles[array->role]);
-    put_word(text, array->dtype->name);
-    put(text, stride_kinds[array->stride_kind]);
+    request->order[place] = place;
+    if (!has_order) continue;
+    lua_geti(L, -1, place + 1);
+    lua_Integer axis = lua_tointeger(L, -1);
+    luaL_argcheck(L, axis >= 1 && axis <= request->shape.ndim && !(seen & 1U << axis), 1,
+                  "bad order of axes");
+    seen |= 1U << axis;
+    request->order[place] = (int)axis - 1;
+    lua_pop(L, 1);
   }
 }
 
-cl_int plan_build(Plan *plan, const PlanRequest *request) {
-  char steps[SIGNATURE_CAPACITY + 1];
-  Builder builder = {.plan = plan,
-                     .request = request,
-                     .visit = ++request->queue->runtime->graph_visit,
-                     .steps = {steps, steps + SIGNATURE_CAPACITY}};
-  plan->queue = queue_retain(request->queue);
-  plan->array_count = plan->scalar_count = 0;
-  plan->layout_buffer = NULL;
-  int inputs[MAX_REQUEST_ARRAYS], input_count = 0;
-  for (int i = 0; i < request->count; i++)
-    if (request->roles[i] != ROLE_INPUT &&
-        !add_output_or_whole(&builder, request->roles[i], request->arrays[i]))
-      return CL_OUT_OF_HOST_MEMORY;
+static void read_request(lua_State *L, PlanRequest *request) {
+  luaL_checktype(L, 1, LUA_TTABLE);
+  lua_getfield(L, 1, "queue");
+  request->queue = queue_check(L, -1);
+  lua_getfield(L, 1, "shape");
+  request->shape = shape_check(L, -1);
+  read_order(L, request);
+  lua_getfield(L, 1, "row_length");
+  request->row_length = lua_tointeger(L, -1);
+  lua_getfield(L, 1, "in_place");
+  request->in_place = lua_toboolean(L, -1);
+  request->count = 0;
+  read_list(L, request, "inputs", ENTRY_INPUT);
+  read_list(L, request, "outputs", ENTRY_OUTPUT);
+  read_list(L, request, "whole_inputs", ENTRY_WHOLE_INPUT);
+  read_list(L, request, "whole_outputs", ENTRY_WHOLE_OUTPUT);
+}
+
+static int capture_input(Capture *capture, const PlanRequest *request, int place) {
+  const Array *input = request->each[place].array;
+  if (!input) {
+    Node *node = node_scalar(request->each[place].dtype, &(Shape){0}, request->each[place].bytes);
+    capture->has_failed |= !node;
+    int entry = node ? capture_node(capture, node) : 0;
+    node_release(node);
+    return entry;
+  }
+  for (int i = 0; request->in_place && !capture->has_failed && i < request->count; i++) {
+    const Array *other = request->each[i].array;
+    if (request->each[i].kind != ENTRY_OUTPUT || other->storage != input->storage ||
+        !layout_equal(&other->layout, &input->layout))
+      continue;
+    capture->entries[request->each[i].entry].overwrites = false;
+    return request->each[i].entry;
+  }
+  return capture_array(capture, input);
+}
+
+static void capture_request(Capture *capture, PlanRequest *request) {
+  capture_plan(capture, &request->shape, request->order, request->row_length);
   for (int i = 0; i < request->count; i++) {
-    if (request->roles[i] != ROLE_INPUT) continue;
-    inputs[input_count] = input_step(&builder, i);
-    if (!inputs[input_count++]) return CL_OUT_OF_HOST_MEMORY;
+    EntryKind kind = request->each[i].kind;
+    const Array *array = request->each[i].array;
+    if (kind == ENTRY_WHOLE_INPUT)
+      capture_use(capture, kind, capture_array(capture, array));
+    else if (kind != ENTRY_INPUT)
+      request->each[i].entry = capture_output(capture, kind, array->storage, &array->layout, -1);
   }
-  *builder.steps.next = '\0';
-  merge_axes(plan, request);
-
-  Text text = {plan->signature, plan->signature + SIGNATURE_CAPACITY};
-  put_header_and_arrays(&text, plan, choose_pack(plan, request->row_length));
-  put(&text, "|");
-  put(&text, steps);
-  put(&text, "|");
-  for (int i = 0; i < input_count; i++) put_number(&text, inputs[i]);
-  plan->signature_length = (size_t)(text.next - plan->signature);
-  return text.next < text.end ? CL_SUCCESS : CL_INVALID_KERNEL_ARGS;
+  for (int i = 0; i < request->count; i++)
+    if (request->each[i].kind == ENTRY_INPUT)
+      capture_use(capture, ENTRY_INPUT, capture_input(capture, request, i));
 }
 
-void plan_drop(Plan *plan) {
-  for (int i = 0; i < plan->array_count; i++) {
-    node_release(plan->arrays[i].node);
-    storage_release(plan->arrays[i].storage);
-    block_release(plan->arrays[i].former_block);
-  }
-  if (plan->layout_buffer) cl.ReleaseMemObject(plan->layout_buffer);
-  queue_release(plan->queue);
+/* ({queue, shape, order, row_length, in_place, inputs, dtypes, outputs, whole_inputs,
+   whole_outputs}) launches whatever cannot be fused, and gives the plan and its signature. */
+static int l_plan(lua_State *L) {
+  PlanRequest request;
+  read_request(L, &request);
+  for (int i = 0; i < request.count; i++)
+    if (request.each[i].kind != ENTRY_INPUT) array_evaluate(L, request.each[i].array);
+  Capture *capture = capture_push(L, request.queue);
+  capture_request(capture, &request);
+  const Schedule *schedule = execute(L, capture);
+  capture->plan_step = &schedule->steps[schedule->step_count - 1];
+  lua_getiuservalue(L, -1, 1);
+  lua_getfield(L, -1, "signature");
+  lua_replace(L, -2);
+  lua_insert(L, -2);
+  lua_setiuservalue(L, -3, 1);
+  return 2;
 }
 
-cl_int plan_detach_outputs(Plan *plan) {
-  for (PlanArray *array = plan->arrays; array < plan->arrays + plan->array_count; array++) {
-    if (!array->storage || !array->storage->block->snapshots) continue;
-    if (!array->former_block) {
-      array->former_block = array->storage->block;
-      array->former_block->refs++;
-    }
-    cl_int status = storage_detach(array->storage, plan->queue, array->span, array->overwrites);
-    if (status != CL_SUCCESS) return status;
-  }
-  return CL_SUCCESS;
+/* (plan, {kernel, groups, arguments}) gives false if the device refused a work-group that large. */
+static int l_run(lua_State *L) {
+  Capture *capture = capture_check(L, 1);
+  OwnArgument arguments[MAX_OWN_PARAMETERS];
+  KernelLaunch given = kernel_launch_read(L, 2, arguments);
+  lua_pushboolean(L, execute_step(L, capture, capture->plan_step, &given));
+  return 1;
 }
 
-void plan_restore_outputs(Plan *plan) {
-  for (PlanArray *array = plan->arrays; array < plan->arrays + plan->array_count; array++) {
-    if (!array->former_block) continue;
-    block_release(array->storage->block);
-    array->storage->block = array->former_block;
-    array->former_block = NULL;
-  }
+void plan_open(lua_State *L) {
+  static const luaL_Reg functions[] = {{"plan", l_plan}, {"run", l_run}, {NULL, NULL}};
+  luaL_setfuncs(L, functions, 0);
 }

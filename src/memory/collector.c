@@ -17,6 +17,11 @@ static size_t garbage_allowance(lua_State *L, const Runtime *runtime, const Queu
   return allowance < eighth ? allowance : eighth;
 }
 
+/* A loop that reuses a few blocks stays in cache, so a small heap gets a step much sooner. */
+static size_t young_allowance(lua_State *L) {
+  return MEBIBYTE + (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
+}
+
 static void collect(lua_State *L, Runtime *runtime) {
   lua_gc(L, LUA_GCCOLLECT);
   runtime->survived_bytes = runtime->live_bytes;
@@ -30,10 +35,13 @@ void memory_make_room(lua_State *L, Queue *queue, size_t size) {
   if (is_pooled(queue, size) || lua_gc(L, LUA_GCISRUNNING) != 1) return;
   Runtime *runtime = runtime_of(L);
   size_t allowance = garbage_allowance(L, runtime, queue);
-  if (runtime->live_bytes - runtime->survived_bytes <= allowance) return;
+  bool is_due = runtime->live_bytes - runtime->survived_bytes > allowance;
+  if (!is_due && runtime->live_bytes - runtime->stepped_bytes <= young_allowance(L)) return;
   /* In generational mode this is a young collection: cheap, and enough for temporaries. */
   lua_gc(L, LUA_GCSTEP, 0);
-  if (!is_pooled(queue, size) && runtime->live_bytes - runtime->survived_bytes > allowance / 2)
+  runtime->stepped_bytes = runtime->live_bytes;
+  if (is_due && !is_pooled(queue, size) &&
+      runtime->live_bytes - runtime->survived_bytes > allowance / 2)
     collect(L, runtime);
 }
 

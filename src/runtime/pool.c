@@ -31,6 +31,7 @@ void pool_init(Pool *pool, Runtime *runtime, cl_context context, const cl_device
 void count_live_bytes(Runtime *runtime, size_t gained, size_t lost) {
   runtime->live_bytes += gained - lost;
   if (runtime->survived_bytes > runtime->live_bytes) runtime->survived_bytes = runtime->live_bytes;
+  if (runtime->stepped_bytes > runtime->live_bytes) runtime->stepped_bytes = runtime->live_bytes;
 }
 
 /* Sizes are rounded up by at most 3%, so that similar requests share a class. */

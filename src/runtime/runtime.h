@@ -18,6 +18,7 @@ typedef struct Context Context;
 typedef struct Queue Queue;
 typedef struct Fence Fence;
 typedef struct Block Block;
+typedef struct Node Node;
 
 enum { NAME_CAPACITY = 64 };
 
@@ -150,6 +151,13 @@ struct Context {
   Context *next;
 };
 
+/* graph/backlog.h */
+typedef struct {
+  Node *latest;
+  int count, heavy_count;
+  size_t live_bytes; /* The runtime's, when the first heavy node was made. */
+} Backlog;
+
 /* queue.h */
 struct Queue {
   int refs; /* At 0 the queue stays until its work ends, so that a finalizer never blocks. */
@@ -171,6 +179,7 @@ struct Queue {
   size_t unwaited_commands;        /* Those enqueued while `submitted` could not be waited for. */
   cl_int failure;                  /* The first failure that no wait has reported yet. */
   char failed[NAME_CAPACITY];      /* The name of the command that had it. */
+  Backlog backlog;
   Queue *next;
 };
 
@@ -200,6 +209,7 @@ struct Runtime {
   Profiler *profiler;    /* It is NULL unless a profile is being taken. */
   size_t live_bytes;     /* In blocks and in host memory. */
   size_t survived_bytes; /* The least that `live_bytes` has been since the last full collection. */
+  size_t stepped_bytes;  /* The same since the last step of the collector. */
   uint64_t graph_visit; /* Each walk over an expression marks its nodes with a new value of this. */
   bool has_shared_queues; /* Other code has the handle of a queue. */
   bool sync_launches;     /* LUNACL_DEBUG asks to wait for each launch. */

@@ -1,8 +1,9 @@
---- Implements `take` and `put`, which read and write elements at arrays of indices.
+--- Implements `take`, `take_along_axis` and `put`, which read and write elements at arrays of indices.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduction = require("lunacl.generators.reduction").reduction
 local shapes = require "lunacl.base.shapes"
@@ -15,6 +16,8 @@ local gather = {}
 ---@alias lunacl.IndexOptions integer|{axis: integer?, mode: "raise"|"clip"|"wrap"?, origin: integer?}
 
 local OPTIONS = { axis = "integer", mode = { "raise", "clip", "wrap" }, origin = "origin" }
+
+local LARGE_SOURCE, SPARSE_FACTOR = 1 << 18, 8
 
 --- Finds the first index that is out of range. Gives its position (LONG_MAX if there is none) and its value.
 local first_outside = reduction {
@@ -92,15 +95,13 @@ local function whole_numbers(caller, value)
   return copy
 end
 
---- Checks the arguments of `take`, `put` or `scatter_add`, and returns the flat indices from 0 that they select.
+--- Checks the indices that a user gave, and makes an array of a list or a number.
 ---@param caller string
 ---@param a lunacl.Array
 ---@param indices any
----@param given any
 ---@return lunacl.Array
-function gather.flat_indices(caller, a, indices, given)
+local function check_indices(caller, a, indices)
   check(caller, "the first argument", a, "array")
-  local opts = options.read_with_axis(caller, given, OPTIONS)
   if type(indices) == "boolean" then
     fail("%s: cannot index with %s: == compares identity, so make a mask with :eq", caller, indices)
   end
@@ -112,13 +113,34 @@ function gather.flat_indices(caller, a, indices, given)
   if not dtypes.facts(check(caller, "the indices", indices, "array").dtype).is_integer then
     fail("%s: the indices must be integers, got %s", caller, indices.dtype)
   end
-  local shape = opts.axis and a.shape or { a.size }
-  local axis = shapes.axis(caller, opts.axis or 1, #shape)
-  return ravel(shape, normalize(caller, indices, shape[axis], opts), axis)
+  return indices
 end
 
-local read =
-  elementwise { name = "take", inputs = "T *values, long index", outputs = "T taken", body = "taken = values[index];" }
+--- Checks the arguments of `take`, `put` or `scatter_add`.
+---@param caller string
+---@param a lunacl.Array
+---@param indices any
+---@param given any
+---@return lunacl.Array indices from 0
+---@return integer? axis nil if they are flat
+local function read_indices(caller, a, indices, given)
+  indices = check_indices(caller, a, indices)
+  local opts = options.read_with_axis(caller, given, OPTIONS)
+  local axis = opts.axis and shapes.axis(caller, opts.axis, a.ndim)
+  return normalize(caller, indices, axis and a.shape[axis] or a.size, opts), axis
+end
+
+--- Checks the arguments of `put` or `scatter_add`, and returns the flat indices from 0 that they select.
+---@param caller string
+---@param a lunacl.Array
+---@param indices any
+---@param given any
+---@return lunacl.Array
+function gather.flat_indices(caller, a, indices, given)
+  local from_zero, axis = read_indices(caller, a, indices, given)
+  return axis and ravel(a.shape, from_zero, axis) or from_zero
+end
+
 local write =
   elementwise { name = "put", inputs = "long index, T value", outputs = "T *values", body = "values[index] = value;" }
 
@@ -129,21 +151,34 @@ local function as_bits(a)
   return a.dtype == "float16" and views.view(a, "uint16") or a
 end
 
----@param a lunacl.Array
----@param flat lunacl.Array
+--- Evaluates a lazy result that takes little of a large array. A write to that array would otherwise
+--- have to copy it for the result's sake.
+---@param result lunacl.Array
+---@param source lunacl.Array
 ---@return lunacl.Array
-local function read_flat(a, flat)
-  local taken = read(as_bits(a), flat, { shape = flat.shape })
-  return taken.dtype == a.dtype and taken or views.view(taken, a.dtype)
+function gather.evaluate_if_sparse(result, source)
+  return source.size >= LARGE_SOURCE and result.size * SPARSE_FACTOR < source.size and result:eval() or result
 end
 
---- Works like `take`, for indices from 0 that are known to be in range.
+---@param a lunacl.Array
+---@param indices lunacl.Array from 0
+---@param axis integer
+---@return lunacl.Array
+local function take_axis(a, indices, axis)
+  local extents, shape = a.shape, indices.shape
+  shape = table.move(shape, 1, #shape, axis, table.move(extents, 1, axis - 1, 1, {}))
+  table.move(extents, axis + 1, #extents, #shape + 1, shape)
+  local spread = views.reshape(indices, views.append_unit_axes(indices.shape, #extents - axis))
+  return gather.evaluate_if_sparse(core.gather(a, axis, operands.cast(spread, "int64"), shape), a)
+end
+
+--- Works like `take`, for indices from 0 that are known to be in range. The result is not lazy.
 ---@param a lunacl.Array
 ---@param indices lunacl.Array
 ---@param axis integer
 ---@return lunacl.Array
 function gather.along(a, indices, axis)
-  return read_flat(a, ravel(a.shape, indices, axis))
+  return take_axis(a, indices, axis):eval()
 end
 
 --- Reads the elements at the indices, which are flat unless an axis is given.
@@ -152,7 +187,33 @@ end
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array
 function gather.take(a, indices, given)
-  return read_flat(a, gather.flat_indices("take", a, indices, given))
+  local from_zero, axis = read_indices("take", a, indices, given)
+  return take_axis(axis and a or views.flatten(a), from_zero, axis or 1)
+end
+
+--- Reads, from each row along an axis, the elements that the matching row of the indices names.
+---@param a lunacl.Array
+---@param indices lunacl.Array|lunacl.List with as many axes as `a`; the others broadcast
+---@param given? lunacl.IndexOptions by default the last axis
+---@return lunacl.Array
+function gather.take_along_axis(a, indices, given)
+  local name = "take_along_axis"
+  indices = check_indices(name, a, indices)
+  local opts, shape = options.read_with_axis(name, given, OPTIONS), a.shape
+  local axis = shapes.axis(name, opts.axis or -1, #shape)
+  if indices.ndim ~= #shape then
+    fail("%s: the indices need the %d axes of the array, got shape %s", name, #shape, shapes.describe(indices.shape))
+  end
+  local length = shape[axis]
+  shape[axis] = 1
+  shape = core.broadcast(shape, indices.shape)
+    or fail(
+      "%s: indices of shape %s do not go with shape %s",
+      name,
+      shapes.describe(indices.shape),
+      shapes.describe(a.shape)
+    )
+  return gather.evaluate_if_sparse(core.gather(a, axis, normalize(name, indices, length, opts), shape), a)
 end
 
 --- Converts the values to be written to the array's dtype, and checks that they broadcast to `shape`.

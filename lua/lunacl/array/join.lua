@@ -1,6 +1,9 @@
---- Joins arrays, and shifts them along an axis.
+--- Joins arrays, and shifts and pads them.
 
 local core = require "lunacl.core"
+local create = require "lunacl.array.create"
+local dtypes = require "lunacl.base.dtypes"
+local gather = require "lunacl.array.gather"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
@@ -96,9 +99,58 @@ function join.roll(a, count, given)
   local axis = options.read_with_axis("roll", given, AXIS).axis
   if not axis then return views.reshape(join.roll(views.flatten(a), count, 1), a.shape) end
   axis = shapes.axis("roll", axis, a.ndim)
-  local length = a.shape[axis]
-  count = count % math.max(length, 1)
-  return join.concatenate({ stretch(a, axis, length - count, count), stretch(a, axis, 0, length - count) }, axis)
+  return a.size > 0 and core.roll(a, count, axis) or a:copy()
+end
+
+local PAD_OPTIONS = { border = { "constant", "clamp", "wrap", "reflect", "mirror" }, fill = "any" }
+
+--- Reads the widths of `pad`.
+---@param widths any
+---@param shape integer[] it is changed to that of the result
+---@return integer[] before
+local function read_widths(widths, shape)
+  local before, is_list = {}, type(widths) == "table"
+  if is_list and #check("pad", "the widths", widths, "list") ~= #shape then
+    -- A lone pair would be ambiguous for two axes, so it is taken only for one.
+    if #shape ~= 1 or #widths ~= 2 then fail("pad: the array has %d axes, got %d widths", #shape, #widths) end
+    widths = { widths }
+  end
+  for axis, extent in ipairs(shape) do
+    local pair = is_list and widths[axis] or widths
+    if type(pair) ~= "table" then pair = { pair, pair } end
+    if #check("pad", "each width", pair, "list") ~= 2 then fail "pad: a width is a count, or {before, after}" end
+    before[axis] = check("pad", "a width", pair[1], "count")
+    local after = check("pad", "a width", pair[2], "count")
+    if before[axis] + 0.0 + after + extent > 2 ^ 62 then fail "pad: the widths are too large" end
+    shape[axis] = before[axis] + extent + after
+  end
+  return before
+end
+
+--- One element whose bytes are all 0. A number needs no memory.
+---@param a lunacl.Array
+---@return lunacl.Array
+local function zero_like(a)
+  if dtypes.facts(a.dtype).is_scalar then return core.cast(core.fromvalue(a.queue, false), a.dtype) end
+  return create.zeros({}, { dtype = a.dtype, queue = a.queue })
+end
+
+--- Extends each axis by a border.
+---@param a lunacl.Array
+---@param widths integer|(integer|integer[])[] for all sides, or a count or {before, after} for each axis
+---@param given? {border: "constant"|"clamp"|"wrap"|"reflect"|"mirror"?, fill: any}
+---@return lunacl.Array
+function join.pad(a, widths, given)
+  local shape, opts = check("pad", "the first argument", a, "array").shape, options.read("pad", given, PAD_OPTIONS)
+  local before, border = read_widths(check("pad", "the widths", widths, "any"), shape), opts.border or "constant"
+  if border ~= "constant" then
+    if opts.fill ~= nil then fail("pad: fill goes with the border 'constant', not '%s'", border) end
+    if a.size > 0 then return core.pad(a, shape, before, border) end
+    if shapes.size(shape) > 0 then fail("pad: an empty array has no elements for the border '%s'", border) end
+    return core.empty(a.queue, shape, a.dtype)
+  end
+  local fill = opts.fill == nil and zero_like(a) or gather.values("pad", a, opts.fill, {})
+  return a.size > 0 and core.pad(a, shape, before, border, fill) or core.broadcast_view(fill, shape):copy()
 end
 
 --- Subtracts from each element the one before it; by default, along the last axis.

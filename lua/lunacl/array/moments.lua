@@ -1,29 +1,26 @@
---- Computes means, variances and norms. Each is right whenever the result fits its dtype, even if the
---- plain sum or the plain squares would overflow or underflow.
+--- Computes means, variances and norms, from sums that the scheduler fuses. Each is right whenever the
+--- result fits its dtype, even if the plain sum or the plain squares would overflow or underflow.
 
-local call = require "lunacl.generators.call"
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
-local memoize = require "lunacl.base.memoize"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
-local reduction = require("lunacl.generators.reduction").reduction
-local reductions = require "lunacl.primitives.reductions"
-local source_file = require("lunacl.codegen.source").file
+local reducer = require "lunacl.array.reducer"
 local tuning = require "lunacl.launch.tuning"
 
-local fail = options.fail
+local cast, operations = operands.cast, core.operations
+local where = operations.where
 local moments = {}
 
---- Returns OpenCL C that defines `Real` and its vector types, which the reductions below use.
----@param real string
----@return string
-local function declare_reals(real)
-  local facts = dtypes.facts(real)
-  return ("#define REAL_BITS %d\ntypedef $ Real; typedef $2 Real2; typedef $4 Real4; typedef $8 Real8;\n")
-    :gsub("%$", facts.ctype)
-    :format(8 * facts.size)
+--- A number beyond 2^limit, or below 2^-limit, is scaled by a factor of 2^scale before it is squared.
+local SQUARE_RANGES = { float32 = { limit = 40, scale = 84 }, float64 = { limit = 450, scale = 600 } }
+
+---@param a lunacl.Array
+---@param how lunacl.Reducing
+---@return lunacl.Array
+local function sum(a, how)
+  return reducer.reduce(a, "add", how)
 end
 
 --- Whether to add up float32 values as float64. That needs no scaling, and on a CPU it is faster.
@@ -31,73 +28,92 @@ end
 ---@param real string
 ---@return boolean
 local function widens(a, real)
-  return real == "float32" and core.kind(a) == "array" and tuning.settings(a.queue, "reduce").has_fast_doubles
+  return real == "float32" and core.kind(a) == "array" and tuning.settings(a.queue, "fused").has_fast_doubles
 end
 
---- Divides the sum as an integer first, because it may have more digits than a float holds.
-local integer_mean = memoize(function(sum, result)
-  return reduction(options.merge(reductions.fields("mean", "sum", sum), {
-    result = result,
-    preamble = declare_reals(dtypes.facts(result).computed),
-    finish = "n ? (Real)(a / n) + (Real)(a % n) / n : NAN",
-  }))
-end)
-
-local WIDE_MEAN = [[
-  const bool is_negative = (long)a.y < 0;
-  const ulong low = is_negative ? -a.x : a.x, high = is_negative ? ~a.y + (a.x == 0) : a.y;
-  const Real size = ((Real)high * 0x1p64f + (Real)low) / (Real)n;
-  return is_negative ? -size : size;]]
-
---- Adds in 128 bits, as {low word, high word}. If `result` is "ulong2", it gives that sum and not the mean.
-local wide_integer_mean = memoize(function(dtype, result)
-  local is_mean = result ~= "ulong2"
-  return reduction {
-    name = "mean",
-    inputs = dtype .. " x",
-    type = "ulong2",
-    result = result,
-    preamble = is_mean and declare_reals(dtypes.facts(result).computed) or nil,
-    map = "{x, x < 0 ? ~0UL : 0}",
-    neutral = "0",
-    combine = "{a.x + b.x, a.y + b.y + (a.x + b.x < a.x)}",
-    finish = is_mean and WIDE_MEAN or nil,
-  }
-end)
+--- Sums integers whose sum may not fit 64 bits, by cutting each into parts whose sums do.
+---@param a lunacl.Array
+---@param how lunacl.Reducing
+---@return lunacl.Array high the sum is `high * 2^bits + low`
+---@return lunacl.Array low it is not negative
+---@return integer bits
+local function wide_sum(a, how)
+  local keep <close> = operands.temporaries()
+  local count, width = 2, 32
+  if how.length >= 1 << 31 then
+    count, width = 3, 22
+  end
+  local x, mask, low, carry = keep(cast(a, dtypes.for_sums(a.dtype)), a), (1 << width) - 1, 0, 0
+  for part = 0, count - 2 do
+    local total = sum(keep(core.cast(keep(keep(x >> part * width) & mask), "int64")), how) + carry
+    low, carry = (total & mask) << part * width | low, total >> width
+  end
+  local bits = (count - 1) * width
+  return sum(keep(core.cast(keep(x >> bits), "int64")), how) + carry,
+    low, --[[@as lunacl.Array]]
+    bits
+end
 
 ---@param a lunacl.Array
----@param result? string nil for a Lua number
----@param opts table
----@return any
-local function mean_of_integers(a, result, opts)
-  local sum = dtypes.for_sums(a.dtype)
-  local may_wrap = dtypes.facts(a.dtype).size == 8 or a.size >= 1 << 31
-  if result then
-    local mean_for = may_wrap and wide_integer_mean or integer_mean
-    return mean_for(sum, result)(operands.cast(a, sum), opts)
-  end
-  if not may_wrap then return reduce.sum(a) / a.size end
-  local low, high = table.unpack(wide_integer_mean(sum, "ulong2")(operands.cast(a, sum)))
-  -- Lua reads the low word as signed, so a negative one is 2^64 too small. Carry that into the high word.
-  return ((low < 0 and high + 1 or high) * 2.0 ^ 64 + low) / a.size
+---@param how lunacl.Reducing
+---@return boolean
+local function may_wrap(a, how)
+  return dtypes.facts(a.dtype).size == 8 or how.length >= 1 << 31
 end
 
-local float_mean = memoize(function(dtype, result, is_widened)
-  local facts = dtypes.facts(dtype)
-  local fields = { name = "mean", inputs = dtype .. " x", result = result, neutral = "0", combine = "a + b" }
-  if is_widened then
-    fields.type = facts.is_complex and "complex128" or "float64"
-    fields.map = ("convert_%s(x)"):format(dtypes.facts(fields.type).ctype)
-    fields.finish = ("convert_%s(a / (double)n)"):format(facts.ctype)
-  else
-    -- Keep a second sum, scaled down by 2^64, and use it if the plain sum overflows.
-    fields.type = dtypes.facts(facts.part).ctype .. (facts.is_complex and 4 or 2)
-    fields.preamble, fields.map = declare_reals(facts.part), "{x, x * (Real)0x1p-64f}"
-    fields.finish = "isfinite(a.lo) ? a.lo / (Real)n : a.hi / (Real)n * (Real)0x1p64f"
-    if facts.is_complex then fields.map = "(Real4)(x, x * (Real)0x1p-64f)" end
+--- Gives the mean of all the integers as a Lua number.
+---@param a lunacl.Array
+---@param how lunacl.Reducing
+---@return number
+local function mean_of_all_integers(a, how)
+  if not may_wrap(a, how) then return reduce.sum(a) / how.length end
+  local high, low, bits = wide_sum(a, how)
+  core.eval(high, low)
+  return (high:item() * 2.0 ^ bits + low:item()) / how.length
+end
+
+--- The sum may have more digits than a float holds, so as much as possible is done with integers.
+---@param a lunacl.Array
+---@param real string
+---@param how lunacl.Reducing
+---@return lunacl.Array
+local function mean_of_integers(a, real, how)
+  if may_wrap(a, how) then
+    local high, low, bits = wide_sum(a, how)
+    local fits = operations.lt(operations.abs(high), 1 << 62 - bits)
+    return where(fits, cast(high << bits | low, real), cast(high, real) * 2.0 ^ bits + cast(low, real)) / how.length
   end
-  return reduction(fields)
-end)
+  local keep <close> = operands.temporaries()
+  local total = sum(keep(cast(a, dtypes.for_sums(a.dtype)), a), how)
+  local rest = operations.fmod(total, how.length)
+  return cast((total - rest) // how.length, real) + cast(rest, real) / how.length
+end
+
+--- Keeps a second sum, scaled down, for when the plain sum overflows.
+---@param a lunacl.Array of floats or complex numbers
+---@param how lunacl.Reducing
+---@return lunacl.Array
+local function mean_of_floats(a, how)
+  local keep <close> = operands.temporaries()
+  local facts = dtypes.facts(a.dtype)
+  if widens(a, facts.part) then
+    return keep(sum(keep(cast(a, facts.is_complex and "complex128" or "float64")), how)) / how.length
+  end
+  local plain, scaled = keep(sum(a, how)), keep(sum(keep(a * 2.0 ^ -64), how))
+  return where(keep(operations.isfinite(plain)), keep(plain / how.length), keep(keep(scaled / how.length) * 2.0 ^ 64))
+end
+
+--- Gives a result of the given dtype as the options ask.
+---@param a lunacl.Array
+---@param result lunacl.Array
+---@param dtype string
+---@param how lunacl.Reducing
+---@param opts table
+---@return any
+local function deliver(a, result, dtype, how, opts)
+  local keep <close> = operands.temporaries()
+  return reducer.deliver(a, result.dtype == dtype and result or core.cast(keep(result), dtype), how.name, opts)
+end
 
 --- Computes the mean. Integers are summed exactly before the division.
 ---@param a lunacl.Array
@@ -106,14 +122,16 @@ end)
 function moments.mean(a, given)
   local facts = dtypes.facts(operands.check_scalars("mean", a).dtype)
   local opts = options.read_with_axis("mean", given, reduce.OPTIONS)
-  if not facts.is_inexact and next(opts) == nil then return mean_of_integers(a, nil, opts) end
+  local how = reducer.read("mean", a, opts)
+  if not facts.is_inexact and next(opts) == nil then return mean_of_all_integers(a, how) end
   local result = dtypes.facts(operands.result_dtype("mean", opts, dtypes.for_fractions(a.dtype)))
   if not (result.is_inexact and dtypes.can_cast(facts, result)) then
-    fail("mean: dtype %s cannot hold a mean of %s", result.name, a.dtype)
+    options.fail("mean: dtype %s cannot hold a mean of %s", result.name, a.dtype)
   end
-  if not facts.is_inexact and not result.is_complex then return mean_of_integers(a, result.name, opts) end
-  local is_widened = widens(a, dtypes.facts(result.computed).part)
-  return float_mean(result.computed, result.name, is_widened)(operands.cast(a, result.computed), opts)
+  local keep <close> = operands.temporaries()
+  local mean = not facts.is_inexact and not result.is_complex and mean_of_integers(a, result.computed, how)
+    or mean_of_floats(keep(cast(a, result.computed), a), how)
+  return deliver(a, mean, result.name, how, opts)
 end
 
 --- Chooses the float dtype to compute in, and the dtype of the result. If integers reduce to a Lua number,
@@ -131,103 +149,138 @@ local function types_for(caller, a, opts)
   return real, next(opts) == nil and not facts.is_inexact and real or result
 end
 
-local norm_reduction = memoize(function(real, result, is_complex, is_widened)
-  local input = is_complex and core.promote(real, "complex64") or real
-  local fields = { name = "norm", inputs = input .. " x", result = result, neutral = "0", combine = "a + b" }
-  if is_widened then
-    fields.type, fields.finish = "float64", "sqrt(a)"
-    fields.map = is_complex and "(double)x.x * x.x + (double)x.y * x.y" or "(double)x * x"
-  else
-    fields.type, fields.finish = dtypes.facts(real).ctype .. 4, "total_of(a, 1, true)"
-    fields.preamble = declare_reals(real) .. source_file "reduce/squares.cl"
-    fields.map = is_complex and "square_of(x.x, 1) + square_of(x.y, 1)" or "square_of(x, 1)"
+--- The real and imaginary parts of a complex array, or else just the array.
+---@param a lunacl.Array
+---@param keep lunacl.Temporaries
+---@return lunacl.Array[]
+local function parts_of(a, keep)
+  return dtypes.facts(a.dtype).is_complex and { keep(operations.real(a)), keep(operations.imag(a)) } or { a }
+end
+
+--- Sums a function of each of some arrays.
+---@param parts lunacl.Array[]
+---@param how lunacl.Reducing
+---@param keep lunacl.Temporaries
+---@param scale fun(x: lunacl.Array): lunacl.Array gives what is squared
+---@return lunacl.Array
+local function sum_squares(parts, how, keep, scale)
+  local squares
+  for _, part in ipairs(parts) do
+    local square = keep(keep(scale(part), part) ^ 2)
+    squares = squares and keep(squares + square) or square
   end
-  return reduction(fields)
-end)
+  return keep(sum(squares, how))
+end
+
+--- Gives a sum of squares over a divisor, or the root of that. Besides the plain sum it keeps one of the
+--- large numbers scaled down, and one of all scaled up, and uses whichever is in range (Blue, 1978).
+---@param parts lunacl.Array[] of one float dtype
+---@param how lunacl.Reducing
+---@param divisor number
+---@param is_root boolean
+---@return lunacl.Array
+local function mean_square(parts, how, divisor, is_root)
+  local keep <close> = operands.temporaries()
+  local range = SQUARE_RANGES[parts[1].dtype]
+  local up, down = 2.0 ^ range.scale, 2.0 ^ -range.scale
+  local plain = sum_squares(parts, how, keep, function(x)
+    return x
+  end)
+  local of_small = sum_squares(parts, how, keep, function(x)
+    return x * up
+  end)
+  -- Leaving the others out spares a CPU the slow arithmetic of subnormal numbers.
+  local of_large = sum_squares(parts, how, keep, function(x)
+    return keep(where(keep(operations.gt(keep(operations.abs(x)), 2.0 ^ range.limit)), x, 0)) * down
+  end)
+  local is_large, is_small = keep(operations.isinf(plain)), keep(operations.lt(plain, 2.0 ^ (-2 * range.limit)))
+  local one = core.fromvalue(plain.queue, 1, plain.dtype)
+  local scale = keep(where(is_large, up, keep(where(is_small, down, one))))
+  local scaled = keep(keep(where(is_large, of_large, keep(where(is_small, of_small, plain)))) / divisor)
+  return keep(is_root and operations.sqrt(scaled) or scaled * scale) * scale
+end
 
 --- Computes the Euclidean norm.
 ---@param a lunacl.Array
 ---@param given? lunacl.ReduceOptions
 ---@return any
 function moments.norm(a, given)
-  local facts = dtypes.facts(operands.check_scalars("norm", a).dtype)
   local opts = options.read_with_axis("norm", given, reduce.OPTIONS)
-  local real, result = types_for("norm", a, opts)
-  return norm_reduction(real, result, facts.is_complex, widens(a, real))(a, opts)
+  local real, result = types_for("norm", operands.check_scalars("norm", a), opts)
+  local keep <close> = operands.temporaries()
+  local how, parts, is_widened = reducer.read("norm", a, opts), parts_of(a, keep), widens(a, real)
+  for place, part in ipairs(parts) do
+    parts[place] = keep(cast(part, is_widened and "float64" or real), part)
+  end
+  local norm = is_widened and operations.sqrt(sum_squares(parts, how, keep, function(x)
+    return x
+  end)) or mean_square(parts, how, 1, true)
+  return deliver(a, norm, result, how, opts)
 end
 
---- Combines two partial results by Chan's pairwise update. The lanes of a partial result are:
----   s0  one of its elements, as a pivot
----   s1  the mean minus the pivot, which keeps its digits when the mean is much larger than the spread
----   s2  the count
----   s3  unused
----   hi  the sum of squared deviations, in the form that kernels/reduce/squares.cl defines
---- s0 and s1 are divided by 4, so that differences cannot overflow.
-local COMBINE_MOMENTS = [[
-  if (a.s2 == 0) return b;
-  if (b.s2 == 0) return a;
-  const Real gap = (b.s0 - a.s0) + (b.s1 - a.s1), count = a.s2 + b.s2, share = b.s2 / count;
-  return (Real8)(a.s0, a.s1 + gap * share, count, 0, a.hi + b.hi + square_of(gap, 16 * share * a.s2));]]
+--- Subtracts each row's first element from the row, which keeps the digits of a spread that is much
+--- smaller than the mean.
+---@param a lunacl.Array
+---@param real string
+---@param how lunacl.Reducing
+---@param factor number applied first, so that a difference cannot overflow
+---@return lunacl.Array
+local function less_first(a, real, how, factor)
+  local keep <close> = operands.temporaries()
+  local function difference(x)
+    local scaled = keep(core.cast(x, real))
+    if factor ~= 1 then scaled = keep(scaled * factor) end
+    return scaled - (x.size > 0 and keep(reducer.of(scaled).first(scaled, how)) or 0)
+  end
+  local facts = dtypes.facts(a.dtype)
+  if not (facts.is_integer and facts.size == 8) then return difference(a) end
+  -- A 64-bit integer has 11 more bits than a double holds.
+  local low = keep(a & 2047)
+  return keep(difference(keep(a - low))) + keep(difference(low))
+end
 
-local variance_reduction = memoize(function(name, input, real, result)
-  local first_lanes = "x * 0.25f, 0, 1"
-  -- A 64-bit integer has 11 more bits than a double holds, so those bits go into lane s1.
-  if dtypes.facts(input).is_integer then first_lanes = "(Real)(x - x % 2048) * 0.25f, (Real)(x % 2048) * 0.25f, 1" end
-  return reduction {
-    name = name,
-    inputs = ("%s x, %s ddof"):format(input, real),
-    type = dtypes.facts(real).ctype .. "8",
-    result = result,
-    preamble = declare_reals(real) .. source_file "reduce/squares.cl",
-    -- x - x is NaN for an infinity or a NaN, and otherwise 0.
-    map = ("{%s, 0, 0, x - x, 0, 0}"):format(first_lanes),
-    neutral = "0",
-    combine = COMBINE_MOMENTS,
-    finish = ("total_of(a.hi, fdim((Real)n, ddof), %s)"):format(name == "std"),
-  }
-end)
+--- With twice the digits, the sums of the differences and of their squares can be taken in one pass.
+---@param parts lunacl.Array[]
+---@param how lunacl.Reducing
+---@param keep lunacl.Temporaries
+---@return lunacl.Array
+local function widened_sum_of_deviations(parts, how, keep)
+  local total
+  for _, part in ipairs(parts) do
+    local x = keep(less_first(part, "float64", how, 1))
+    local own = keep(keep(sum(keep(x ^ 2), how)) - keep(keep(keep(sum(x, how)) ^ 2) / how.length))
+    total = total and keep(total + own) or own
+  end
+  return keep(operations.maximum(total, 0))
+end
 
 local VARIANCE_OPTIONS = options.merge(reduce.OPTIONS, { ddof = "finite" })
-
---- Computes `hypot` of two arrays, or of two Lua numbers that are not negative.
----@param x any
----@param y any
----@return any
-local function hypot(x, y)
-  if type(x) ~= "number" then return core.operations.hypot(x, y) end
-  local larger = math.max(x, y)
-  if larger == 0 or larger == math.huge then return x + y end
-  return larger * math.sqrt((x / larger) ^ 2 + (y / larger) ^ 2)
-end
-
----@param name "var"|"std"
----@param a lunacl.Array
----@param opts table
----@return any
-local function complex_variance(name, a, opts)
-  local out = opts.out
-  opts.dtype = operands.result_dtype(name, opts, dtypes.facts(a.dtype).part)
-  opts.out = nil
-  local of_real = moments[name](core.operations.real(a), opts)
-  local of_imag = moments[name](core.operations.imag(a), opts)
-  local result = name == "std" and hypot(of_real, of_imag) or of_real + of_imag
-  if not out then return result end
-  call.check_out(name, out, options.is_arrays(result) and result.shape or {}, opts.dtype)
-  return out:set(result)
-end
 
 ---@param name "var"|"std"
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions|{ddof: number?}): any
 local function var_or_std(name)
   return function(a, given)
-    local facts = dtypes.facts(operands.check_scalars(name, a).dtype)
     local opts = options.read_with_axis(name, given, VARIANCE_OPTIONS)
-    if facts.is_complex then return complex_variance(name, a, opts) end
-    local ddof = opts.ddof or 0
+    local how = reducer.read(name, operands.check_scalars(name, a), opts)
+    local divisor = math.max(how.length - (opts.ddof or 0), 0)
     opts.ddof = nil
-    local real, result = types_for(name, a, opts)
-    local input = facts.is_integer and facts.size == 8 and a.dtype or real
-    return variance_reduction(name, input, real, result)(a, ddof, opts)
+    local keep <close> = operands.temporaries()
+    local parts, real, result = parts_of(a, keep), types_for(name, a, opts)
+    if widens(a, real) then
+      local variance = widened_sum_of_deviations(parts, how, keep) / divisor
+      return deliver(a, name == "std" and operations.sqrt(keep(variance)) or variance, result, how, opts)
+    end
+    for place, part in ipairs(parts) do
+      local x = keep(less_first(part, real, how, 0.25))
+      parts[place] = keep(x - keep(cast(keep(mean_of_floats(x, reducer.keeping(how))), real)))
+    end
+    return deliver(
+      a,
+      keep(mean_square(parts, how, divisor, name == "std")) * (name == "std" and 4 or 16),
+      result,
+      how,
+      opts
+    )
   end
 end
 

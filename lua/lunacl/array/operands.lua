@@ -47,6 +47,29 @@ function operands.cast(a, dtype)
   return a.dtype == dtype and a or core.cast(a, dtype)
 end
 
+--- Notes an array that a function needs only while it runs, and returns it. It is not noted if it is
+--- the second argument, as the result of `operands.cast` may be.
+---@alias lunacl.Temporaries fun(array: any, unless?: lunacl.Array): lunacl.Array
+
+local TEMPORARIES = {
+  __call = function(self, array, unless)
+    if not rawequal(array, unless) then self[#self + 1] = array end
+    return array
+  end,
+  __close = function(self)
+    for place = #self, 1, -1 do
+      self[place]:release()
+    end
+  end,
+}
+
+--- Makes a list of arrays that are released when it is closed. Until it is collected, a pending
+--- temporary would keep its operands' memory alive, and a write to them would have to copy it.
+---@return lunacl.Temporaries
+function operands.temporaries()
+  return setmetatable({}, TEMPORARIES) --[[@as any]]
+end
+
 --- Chooses the dtype of a reduction's or a scan's result. The `dtype` option wins. Otherwise it is `usual`,
 --- widened to the precision of `out` if both are floats.
 ---@param caller string

@@ -5,7 +5,7 @@ local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
-local reductions = require "lunacl.primitives.reductions"
+local reducer = require "lunacl.array.reducer"
 local shapes = require "lunacl.base.shapes"
 
 local cast, operations = operands.cast, core.operations
@@ -20,7 +20,7 @@ local reduce = {}
 --- An axis, a list of axes, or options.
 ---@alias lunacl.ReduceOptions integer|integer[]|lunacl.ReduceTable
 
-reduce.OPTIONS = reductions.REDUCE_OPTIONS
+reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays" }
 
 --- Raises if a reduced axis is empty, for reductions such as min that have no result in that case.
 ---@param caller string
@@ -52,7 +52,7 @@ end
 
 --- Makes the public function for one reduction.
 ---@param name string
----@param op string "sum", "prod", "min" or "max"
+---@param op "add"|"mul"|"minimum"|"maximum"
 ---@param type_for fun(dtype: string): string returns the result's default dtype, given the input's
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
 local function builtin(name, op, type_for)
@@ -60,11 +60,16 @@ local function builtin(name, op, type_for)
     local is_extreme = name == "min" or name == "max"
     if is_extreme then check_not_operand(name, given) end
     operands.check_scalars(name, a)
-    if is_extreme then
-      reduce.check_elements(name, a, a.size == 0 and options.read_with_axis(name, given, reduce.OPTIONS).axis or nil)
+    local dtype = dtypes.facts(operands.result_dtype(name, given, type_for(a.dtype)))
+    local opts = options.read_with_axis(name, given, reduce.OPTIONS)
+    if is_extreme then reduce.check_elements(name, a, opts.axis) end
+    if not dtype.is_scalar or dtype.is_complex and op ~= "add" and op ~= "mul" then
+      options.fail("%s: dtype must be a real type, got %s", name, dtype.name)
     end
-    local dtype = operands.result_dtype(name, given, type_for(a.dtype))
-    return reductions.reduction(name, op, dtype)(cast(a, dtype), given)
+    local keep <close> = operands.temporaries()
+    local converted = keep(cast(a, dtype.name), a)
+    local result = reducer.reduce(keep(cast(converted, dtype.computed), converted), op, reducer.read(name, a, opts))
+    return reducer.deliver(a, dtype.computed == dtype.name and result or cast(keep(result), dtype.name), name, opts)
   end
 end
 
@@ -74,14 +79,14 @@ local function unchanged(dtype)
   return dtype
 end
 
-reduce.sum = builtin("sum", "sum", dtypes.for_sums)
-reduce.prod = builtin("prod", "prod", dtypes.for_sums)
-reduce.min = builtin("min", "min", unchanged)
-reduce.max = builtin("max", "max", unchanged)
+reduce.sum = builtin("sum", "add", dtypes.for_sums)
+reduce.prod = builtin("prod", "mul", dtypes.for_sums)
+reduce.min = builtin("min", "minimum", unchanged)
+reduce.max = builtin("max", "maximum", unchanged)
 
 --- Makes a reduction that first casts each element to bool.
 ---@param name string
----@param op string
+---@param op "add"|"minimum"|"maximum"
 ---@param dtype string
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
 local function boolean_reduction(name, op, dtype)
@@ -89,15 +94,16 @@ local function boolean_reduction(name, op, dtype)
     return dtype
   end)
   return function(a, given)
-    return run(cast(operands.check_scalars(name, a), "bool"), given)
+    local keep <close> = operands.temporaries()
+    return run(keep(cast(operands.check_scalars(name, a), "bool"), a), given)
   end
 end
 
-reduce.any = boolean_reduction("any", "max", "bool")
-reduce.all = boolean_reduction("all", "min", "bool")
-reduce.count_nonzero = boolean_reduction("count_nonzero", "sum", "int64")
+reduce.any = boolean_reduction("any", "maximum", "bool")
+reduce.all = boolean_reduction("all", "minimum", "bool")
+reduce.count_nonzero = boolean_reduction("count_nonzero", "add", "int64")
 
-local sum_products = builtin("dot", "sum", dtypes.for_sums)
+local sum_products = builtin("dot", "add", dtypes.for_sums)
 
 --- Returns the sum of the products. Integers are multiplied in 64 bits, and complex numbers are not conjugated.
 ---@param a lunacl.Array
@@ -108,11 +114,16 @@ function reduce.dot(a, b, given)
   local opts = options.read_with_axis("dot", given, reduce.OPTIONS)
   operands.check_scalars("dot", a)
   if type(b) == "table" then b = create.beside(a, b, opts.dtype) end
-  local product = (a * options.check("dot", "the second argument", b, "any")).dtype
-  local dtype = operands.result_dtype("dot", opts, dtypes.for_sums(product))
-  opts.dtype = dtype
-  dtype = dtypes.facts(dtype).computed
-  return sum_products(cast(a, dtype) * (options.is_arrays(b) and cast(b, dtype) or b), opts)
+  local keep <close> = operands.temporaries()
+  local product = keep(a * options.check("dot", "the second argument", b, "any"))
+  opts.dtype = operands.result_dtype("dot", opts, dtypes.for_sums(product.dtype))
+  local dtype = dtypes.facts(opts.dtype).computed
+  if product.dtype ~= dtype then
+    -- While it lives, the unused product would make its operands look worth storing.
+    product:release()
+    product = keep(keep(cast(a, dtype), a) * (options.is_arrays(b) and keep(cast(b, dtype), b) or b))
+  end
+  return sum_products(product, opts)
 end
 
 --- Returns whether |a - b| <= atol + rtol * |b| everywhere. Infinities must be equal; NaN is close to nothing.

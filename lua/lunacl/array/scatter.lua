@@ -1,17 +1,19 @@
---- Implements `scatter_add`. Integers are added atomically. Other dtypes are sorted by index and summed
---- in that order, so that floats stay accurate and give the same bits on every run.
+--- Implements `scatter_add`. Integers are added atomically. Other dtypes go through a histogram, or are
+--- sorted by index and summed in that order, so that floats stay accurate and give the same bits on every run.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
 local gather = require "lunacl.array.gather"
+local histogram = require "lunacl.primitives.histogram"
 local memoize = require "lunacl.base.memoize"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reductions = require "lunacl.primitives.reductions"
 local scan = require("lunacl.generators.scan").scan
 local sort = require "lunacl.array.sort"
+local tuning = require "lunacl.launch.tuning"
 local views = require "lunacl.array.views"
 
 local scatter = {}
@@ -50,6 +52,29 @@ local function has_atomic_add(a)
   return facts.size == 4 or facts.size == 8 and device.has(a.queue.device, "cl_khr_int64_base_atomics")
 end
 
+--- A CPU adds many floats to a few places fastest in private copies, where doubles keep them accurate.
+---@param a lunacl.Array
+---@param indices lunacl.Array
+---@return boolean
+local function suits_histogram(a, indices)
+  local facts = dtypes.facts(a.dtype)
+  if not (facts.is_float and facts.size < 8 and tuning.settings(a.queue, "histogram").has_fast_doubles) then
+    return false
+  end
+  return indices.size >= a.size and indices.queue == a.queue and histogram.supports(indices, a.size, "float64")
+end
+
+---@param a lunacl.Array
+---@param indices lunacl.Array
+---@param values lunacl.Array
+local function add_histogram(a, indices, values)
+  local keep <close> = operands.temporaries()
+  local flat = keep(histogram.totals(indices, a.size, keep(core.cast(values, "float64"))))
+  local totals = keep(views.reshape(flat, a.shape))
+  -- Adding 0 would change a negative zero that no index names.
+  a:set(keep(core.operations.where(keep(core.operations.eq(totals, 0)), a, keep(a + totals))))
+end
+
 --- Adds values at flat indices from 0. Values at negative indices are skipped.
 ---@param a lunacl.Array
 ---@param indices lunacl.Array of int64
@@ -59,6 +84,7 @@ function scatter.add(a, indices, values)
     atomic_adder(dtypes.facts(a.dtype).size)(indices, values, { out = a, queue = a.queue, shape = indices.shape })
     return
   end
+  if suits_histogram(a, indices) then return add_histogram(a, indices, values) end
   -- Skipped values get the key a.size, so the sort needs just enough bits for that number.
   local bits = 1
   while a.size >> bits > 0 do

@@ -204,6 +204,14 @@ function views.stretch(a, axis, skipped, count)
   return core.view(a, shape, strides, a.offset + (shapes.size(shape) > 0 and skipped * strides[axis] or 0), a.dtype)
 end
 
+--- Keeps only the first entry of some axes, which must have one.
+---@param a lunacl.Array
+---@param axes table<integer, true>
+---@return lunacl.Array
+function views.first_along(a, axes)
+  return restride(a, shapes.reduced(a.shape, axes, true), a.strides)
+end
+
 --- Views a part of each element, such as a struct's member or a vector's lanes, as extra last axes.
 ---@param a lunacl.Array
 ---@param part {dtype: string, offset: integer, shape: integer[], strides: integer[]} its layout within an element

@@ -1,144 +1,44 @@
---- Writes the loader: the OpenCL C that gives an element's inputs, by computing a signature's
---- expressions over its views. Every primitive reads and writes its arrays through it.
+--- Writes the loader: the OpenCL C that gives an element's inputs, by computing a plan's expressions
+--- over its views. The generators and the primitives read and write their arrays through it.
 --- kernels/common/cursor.cl lists what it defines.
 
-local dtypes = require "lunacl.base.dtypes"
+local access = require "lunacl.codegen.access"
+local core = require "lunacl.core"
+local emit = require "lunacl.codegen.emit"
+local kernels = require "lunacl.schedule.kernel"
+local lower = require "lunacl.codegen.lower"
 local operations = require "lunacl.codegen.operations"
 local parameters = require "lunacl.codegen.parameters"
+local space = require "lunacl.codegen.space"
+local symbols = require "lunacl.schedule.symbols"
+local terms = require "lunacl.codegen.terms"
+local writers = require "lunacl.codegen.writer"
 
-local ctype = operations.ctype
 local loader = {}
 
---- The type that loads or stores a pack in one access, by the pack's size in bytes.
-local WORDS = { [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
+--- launch/kernel_cache.lua keeps kernels in a signature, by their template.
+local WEAK_KEYS = { __mode = "k" }
 
---- Gives a list of lines, and a function that formats a line and appends it.
----@return string[] lines
----@return fun(format: string, ...: any) add
-local function writer()
-  local lines = {}
-  return lines, function(format, ...)
-    lines[#lines + 1] = format:format(...)
-  end
-end
+local OWN_PARAMETER_BYTES = 8 * core.max_own_parameters
 
----@param array lunacl.PlanArray
----@return boolean
-local function is_written(array)
-  return array.role == "output" or array.role == "whole_output"
-end
-
----@param array lunacl.PlanArray
----@return string
-local function qualifier(array)
-  return is_written(array) and "global" or "global const"
-end
-
---- The type of a pointer to an array's elements.
----@param array lunacl.PlanArray
----@return string
-function loader.pointer_type(array)
-  return ("%s %s *"):format(qualifier(array), ctype(array.dtype))
-end
-
---- The pointer types of an array's data: as the kernel's parameter, and as the member of Args.
---- They differ for a whole array, whose offset is counted in bytes.
----@param array lunacl.PlanArray
----@return string parameter
----@return string member
-local function data_types(array)
-  local of_elements, of_bytes = loader.pointer_type(array), qualifier(array) .. " uchar *"
-  if array.stride_kind == "bytes" then return of_bytes, of_bytes end
-  return array.stride_kind == "none" and of_bytes or of_elements, of_elements
-end
+--- What a plan's kernels are compiled for. Plans with the same `source` share their kernels.
+---@class lunacl.Signature
+---@field source string the loader, which needs the type Index
+---@field is_wide boolean whether indices need 64 bits
+---@field pack integer the elements in one vector access
+---@field dtypes string[] all that the loader names
+---@field arrays {id: integer, role: string?, dtype: string, is_written: boolean}[] those with a role come first
+---@field inputs {dtype: string, scalar: string?}[] `scalar` is the OpenCL C for one that is the same everywhere
 
 ---@param signature lunacl.Signature
----@param parameter lunacl.PlanParameter
----@return string
-local function declare_parameter(signature, parameter)
-  if parameter.value == "layout_buffer" then return "global const long *restrict " .. parameter.name end
-  if parameter.value ~= "data" then return ("%s %s"):format(ctype(parameter.dtype or "int64"), parameter.name) end
-  local array = signature.arrays[parameter.index]
-  -- An array that is read is a snapshot, so only two written arrays can share a buffer.
-  return ("%s%s%s"):format(data_types(array), is_written(array) and "" or "restrict ", parameter.name)
-end
-
---- Defines PLAN_PARAMETERS, the struct Args that holds their values, and its initializer ARGS.
----@param signature lunacl.Signature
----@param list lunacl.PlanParameter[]
----@return string
-local function declare_args(signature, list)
-  local declarations, value_of, buffered = {}, {}, 0
-  for _, parameter in ipairs(list) do
-    if parameter.is_buffered then
-      value_of[parameter.name], buffered = ("layout[%d]"):format(buffered), buffered + 1
-    else
-      value_of[parameter.name] = parameter.name
-      declarations[#declarations + 1] = declare_parameter(signature, parameter)
-    end
+---@param role "output"|"whole_input"|"whole_output"
+---@return table[]
+function loader.arrays(signature, role)
+  local arrays = {}
+  for _, array in ipairs(signature.arrays) do
+    if array.role == role then arrays[#arrays + 1] = array end
   end
-
-  local members, member = writer()
-  local values, value = writer()
-  local extents = { "0" }
-  for _, parameter in ipairs(list) do
-    local name = parameter.name
-    if parameter.value == "extent" then
-      extents[parameter.axis] = value_of[name]
-    elseif parameter.value == "data" then
-      local _, pointer = data_types(signature.arrays[parameter.index])
-      member("%s%s;", pointer, name)
-      value(", (%s)(%s + %s)", pointer, name, value_of["offset" .. parameter.index])
-    elseif parameter.value == "stride" or parameter.value == "scalar" then
-      member("%s %s;", parameter.dtype and ctype(parameter.dtype) or "Index", name)
-      value(", %s", value_of[name])
-    end
-  end
-  return ([[
-typedef struct {
-  Index size, extent[AXES];
-  %s
-} Args;
-#define PLAN_PARAMETERS %s
-#define ARGS {size, {%s}%s}]]):format(
-    table.concat(members, "\n  "),
-    table.concat(declarations, ", "),
-    table.concat(extents, ", "),
-    table.concat(values)
-  )
-end
-
---- An array's element `k` places after the cursor.
----@param signature lunacl.Signature
----@param array lunacl.PlanArray
----@param k string
----@return string
-local function element(signature, array, k)
-  local terms, term = writer()
-  for axis = 1, signature.ndim - 1 do
-    term("c.at[%d] * args->stride%d_%d", axis - 1, array.id, axis)
-  end
-  if parameters.stride_count(signature, array) == signature.ndim then
-    term("(c.at[AXES - 1] + %s) * args->stride%d_%d", k, array.id, signature.ndim)
-  else
-    term(array.stride_kind == "zero" and "0" or "c.at[AXES - 1] + %s", k)
-  end
-  -- An index array has no memory, and its offset is always 0.
-  if array.role == "index" then return table.concat(terms, " + ") end
-  local address = ("args->data%d + (%s)"):format(array.id, table.concat(terms, " + "))
-  return array.stride_kind == "bytes" and ("*(%s)(%s)"):format(loader.pointer_type(array), address)
-    or ("*(%s)"):format(address)
-end
-
---- The declaration of an array's pack, and the place in memory that holds it.
----@param signature lunacl.Signature
----@param array lunacl.PlanArray
----@return string declaration
----@return string memory
-local function pack_of(signature, array)
-  local word = WORDS[dtypes.facts(array.dtype).size * signature.pack]
-  return ("union { %s all; %s each[PACK]; } pack%d;"):format(word, ctype(array.dtype), array.id),
-    ("*(%s %s *)&%s"):format(qualifier(array), word, element(signature, array, "0"))
+  return arrays
 end
 
 ---@param name string
@@ -148,169 +48,189 @@ end
 local function declare_record(name, prefix, items)
   local members = { #items == 0 and "char nothing;" or nil }
   for place, item in ipairs(items) do
-    members[place] = ("%s %s%d;"):format(ctype(item.dtype), prefix, place)
+    members[place] = ("%s %s%d;"):format(operations.ctype(item.dtype), prefix, place)
   end
   return ("typedef struct { %s } %s;"):format(table.concat(members, " "), name)
 end
 
---- Writes the lines that convert a step's operands, and gives its expression.
----@param step lunacl.Step
----@param line fun(format: string, ...: any)
----@return string expression
----@return string? functions
-local function compute(step, line)
-  local working, result = operations.working_types(step)
-  local function convert(value, from, to, name)
-    if from == to then return value end
-    line("  const %s %s = %s;", ctype(to), name, operations.convert(value, from, to))
-    return name
+---@class lunacl.Loading
+---@field lowering lunacl.Lowering
+---@field variables lunacl.Term[] one for each axis of a cursor
+---@field inputs lunacl.Term[]
+---@field functions table
+local Loading = {}
+Loading.__index = Loading
+
+--- Defines a function of the loader, whose statements `write` gives.
+---@param head string
+---@param pack? integer the lanes; without them, the function takes the element `k` places after the cursor
+---@param write fun(writer: lunacl.Writer, scope: lunacl.Scope)
+---@return string
+function Loading:define(head, pack, write)
+  local variables, scope = self.variables, writers.scope(lower.AXES_MASK)
+  local lanes = { count = pack or 1, variable = pack and pack > 1 and variables[#variables] or nil }
+  for axis, variable in ipairs(variables) do
+    scope:line(
+      "const Index %s = c.at[%d]%s;",
+      variable.name,
+      axis - 1,
+      not pack and axis == #variables and " + k" or ""
+    )
   end
-  local operands = {}
-  for place, operand in ipairs(step.operands) do
-    local name = ("v%d_%d"):format(step.id, place)
-    local value = convert("v" .. operand.step.id, operand.step.dtype, operand.dtype, name)
-    operands[place] = dtypes.facts(operand.dtype).is_float and convert(value, operand.dtype, working, name .. "w")
-      or value
-  end
-  local expression, needed = operations.apply(step.name, working, operands, result)
-  return operations.convert(expression, result, step.dtype), needed
+  write(writers.new(lanes, self.lowering.parameters, self.functions), scope)
+  return ("INLINE %s {\n%s\n}"):format(head, scope:text())
 end
 
---- Defines `evaluate`, which computes the inputs from the loaded elements, and each step only once.
----@param signature lunacl.Signature
+---@param pack integer
 ---@return string
-local function define_evaluate(signature)
-  local lines, line = writer()
-  local declarations, functions = { "const Args *args" }, {}
-  for id, step in ipairs(signature.steps) do
-    local expression, needed
-    if step.array then
-      declarations[#declarations + 1] = ("%s loaded%d"):format(ctype(step.dtype), id)
-      expression = "loaded" .. id .. (step.dtype == "bool" and " != 0" or "")
-    elseif step.name == "scalar" then
-      expression = "args->scalar" .. id
-    else
-      expression, needed = compute(step, line)
+function Loading:define_loads(pack)
+  local single = self:define("Inputs load(const Args *args, Cursor c, Index k)", nil, function(writer, scope)
+    local values = { #self.inputs == 0 and "0" or nil }
+    for place, input in ipairs(self.inputs) do
+      values[place] = emit.term(writer, scope, input).text
     end
-    if needed and not functions[needed] then
-      functions[needed], functions[#functions + 1] = true, needed .. "\n"
+    scope:line("const Inputs in = {%s};", table.concat(values, ", "))
+    scope:line "return in;"
+  end)
+  local packed = self:define("void load_pack(const Args *args, Cursor c, Inputs *in)", pack, function(writer, scope)
+    for place, input in ipairs(self.inputs) do
+      local lane = writers.lane(emit.term(writer, scope, input), "l")
+      scope:line("FOR_UNROLLED (int l = 0; l < PACK; l++) in[l].in%d = %s;", place, lane)
     end
-    line("  const %s v%d = %s;", ctype(step.dtype), id, expression)
-  end
-  local results = { #signature.inputs == 0 and "0" or nil }
-  for place, step in ipairs(signature.inputs) do
-    results[place] = "v" .. step.id
-  end
-  return ("%sINLINE Inputs evaluate(%s) {\n%s\n  const Inputs in = {%s};\n  return in;\n}"):format(
-    table.concat(functions),
-    table.concat(declarations, ", "),
-    table.concat(lines, "\n"),
-    table.concat(results, ", ")
-  )
-end
-
----@param signature lunacl.Signature
----@return string
-local function define_loads(signature)
-  local packs, pack = writer()
-  local fetches, fetch = writer()
-  local single, packed = { "args" }, { "args" }
-  for _, step in ipairs(signature.steps) do
-    local array = step.array
-    if array then
-      single[#single + 1] = element(signature, array, "k")
-      packed[#packed + 1] = array.stride_kind == "aligned" and ("pack%d.each[k]"):format(array.id) or single[#single]
-      if array.role ~= "index" and (array.stride_kind == "aligned" or array.stride_kind == "unit") then
-        fetch("  fetch_line(&%s);\n", element(signature, array, "0"))
+  end)
+  local early = self:define("void fetch_early(const Args *args, Cursor c)", 1, function(writer, scope)
+    for _, load in ipairs(#self.variables > 0 and self.lowering.terms:of_kind "load" or {}) do
+      if load.mask & ~scope.mask == 0 and terms.slope(load.form, self.variables[#self.variables]) == 1 then
+        scope:line("fetch_line(&%s);", access.element(load.buffer, emit.address(writer, scope, load.form) "0"))
       end
-      if array.role == "index" and array.stride_kind == "unit" and signature.ndim == 1 then
-        -- Written this way, the compiler sees that a pack's positions share one block of random bits.
-        packed[#packed] = "(ulong)c.at[0] / PACK * PACK | k"
-      elseif array.stride_kind == "aligned" then
-        local declaration, memory = pack_of(signature, array)
-        pack("  %s\n  pack%d.all = %s;\n", declaration, array.id, memory)
+    end
+  end)
+  return table.concat({ single, packed, early }, "\n")
+end
+
+---@param pack integer
+---@return string
+function Loading:define_stores(pack)
+  local function write(member)
+    return function(writer, scope)
+      for place, store in ipairs(self.lowering.stores) do
+        local value = writer:define(scope, store.buffer.dtype, writer.lanes.count > 1, member .. place)
+        access.store(writer, scope, store, emit.address(writer, scope, store.form), value)
       end
     end
   end
-  return ([[
-INLINE Inputs load(const Args *args, Cursor c, Index k) {
-  return evaluate(%s);
-}
-INLINE void load_pack(const Args *args, Cursor c, Inputs *in) {
-%s  FOR_UNROLLED (int k = 0; k < PACK; k++) in[k] = evaluate(%s);
-}
-INLINE void fetch_early(const Args *args, Cursor c) {
-%s}]]):format(table.concat(single, ", "), table.concat(packs), table.concat(packed, ", "), table.concat(fetches))
+  return self:define("void store(const Args *args, Cursor c, Index k, Outputs out)", nil, write "out.out")
+    .. "\n"
+    .. self:define(
+      "void store_pack(const Args *args, Cursor c, const Outputs *out)",
+      pack,
+      write(pack > 1 and "out[l].out" or "out->out")
+    )
 end
 
----@param signature lunacl.Signature
----@param outputs lunacl.PlanArray[]
----@return string
-local function define_stores(signature, outputs)
-  local singles, single = writer()
-  local packs, pack = writer()
-  for place, array in ipairs(outputs) do
-    local destination = element(signature, array, "k")
-    single("  %s = out.out%d;\n", destination, place)
-    if array.stride_kind == "aligned" then
-      local declaration, memory = pack_of(signature, array)
-      pack(
-        "  %s\n  FOR_UNROLLED (int k = 0; k < PACK; k++) pack%d.each[k] = out[k].out%d;\n  %s = pack%d.all;\n",
-        declaration,
-        array.id,
-        place,
-        memory,
-        array.id
-      )
-    else
-      pack("  FOR_UNROLLED (int k = 0; k < PACK; k++) %s = out[k].out%d;\n", destination, place)
+--- No pack may cross the end of a run or of a row.
+---@param plan lunacl.Node
+---@return integer
+function Loading:choose_pack(plan)
+  local last, accesses = self.variables[#self.variables], self.lowering.terms:of_kind "load"
+  if not last then return 1 end
+  table.move(self.lowering.stores, 1, #self.lowering.stores, #accesses + 1, accesses)
+  local pack = space.widest_pack(last, accesses)
+  local run = #self.variables > 1 and last.extent or 0
+  local row = symbols.equal(plan.row_length, plan.size) and 0 or plan.row_length
+  while not (symbols.equal(run % pack, 0) and symbols.equal(row % pack, 0)) do
+    pack = pack // 2
+  end
+  return pack
+end
+
+--- Whether there are several axes, and an array that is strided along the last.
+---@return boolean
+function Loading:is_crossed()
+  if #self.variables < 2 then return false end
+  for _, accesses in ipairs { self.lowering.terms:of_kind "load", self.lowering.stores } do
+    for _, each in ipairs(accesses) do
+      local slope = terms.slope(each.form, self.variables[#self.variables])
+      if slope and not symbols.is_constant(slope) and not each.buffer.is_in_bytes then return true end
     end
   end
-  return ([[
-INLINE void store(const Args *args, Cursor c, Index k, Outputs out) {
-%s}
-INLINE void store_pack(const Args *args, Cursor c, const Outputs *out) {
-%s}]]):format(table.concat(singles), table.concat(packs))
+  return false
 end
 
----@param signature lunacl.Signature
----@param role lunacl.Role
----@return lunacl.PlanArray[]
-function loader.arrays(signature, role)
-  local arrays = {}
-  for _, array in ipairs(signature.arrays) do
-    if array.role == role then arrays[#arrays + 1] = array end
+--- Gives every output and whole array its buffer, in the order that the kernels number them.
+---@param lowering lunacl.Lowering
+---@param nodes lunacl.Node[]
+---@param axes lunacl.AxisMap
+local function add_arrays(lowering, nodes, axes)
+  for _, node in ipairs(nodes) do
+    if node.kind == "output" then
+      lowering:add_store(node, axes)
+      lowering:buffer(node, true).role = node.kind
+    elseif node.kind == "whole_input" or node.kind == "whole_output" then
+      lowering.parameters:add_buffer(node.operands[1] or node, node.kind == "whole_output").role = node.kind
+    end
   end
-  return arrays
 end
 
----@param signature lunacl.Signature
----@param plan_parameters lunacl.PlanParameter[]
----@param is_wide boolean whether to index with 64 bits
----@return string
-function loader.source(signature, plan_parameters, is_wide)
-  local outputs = loader.arrays(signature, "output")
-  local is_crossed = false
-  for _, array in ipairs(signature.arrays) do
-    is_crossed = is_crossed or signature.ndim > 1 and array.stride_kind == "elements" and array.role ~= "index"
+---@param kernel lunacl.FusedKernel
+---@param graph lunacl.Graph
+---@return lunacl.Loading
+local function start(kernel, graph)
+  local plan, lowering = assert(kernel.plan), lower.start(kernel, parameters.new())
+  local self, _, axes = { lowering = lowering, inputs = {}, functions = {} }, kernels.new(0, plan.shape)
+  add_arrays(lowering, graph.nodes, axes)
+  for _, node in ipairs(graph.nodes) do
+    if node.kind == "input" then table.insert(self.inputs, lowering:input(node, axes)) end
   end
-  local has_draws = false
-  for _, step in ipairs(signature.steps) do
-    has_draws = has_draws or step.name:find "^random_" ~= nil
+  local ordered = {}
+  for _, axis in ipairs(plan.order) do
+    ordered[#ordered + 1] = lowering.variables[axes[axis]]
   end
-  return table.concat({
-    ("#define IS_CROSSED %d\n#define HAS_DRAWS %d"):format(is_crossed and 1 or 0, has_draws and 1 or 0),
-    ("#define AXES %d\n#define PACK %d"):format(signature.ndim, signature.pack),
-    ("typedef %s Index;"):format(is_wide and "long" or "int"),
-    declare_args(signature, plan_parameters),
-    declare_record("Inputs", "in", signature.inputs),
-    declare_record("Outputs", "out", outputs),
-    '#include "common/cursor.cl"',
-    '#include "common/arithmetic.cl"',
-    define_evaluate(signature),
-    define_loads(signature),
-    define_stores(signature, outputs),
+  self.variables = space.merge(ordered, lowering.terms.forms)
+  return setmetatable(self, Loading)
+end
+
+---@param kernel lunacl.FusedKernel a plan's
+---@param graph lunacl.Graph
+---@param settings lunacl.Settings
+---@return lunacl.GeneratedCode
+---@return lunacl.Signature
+function loader.generate(kernel, graph, settings)
+  local self = start(kernel, graph)
+  local lowering, plan = self.lowering, assert(kernel.plan)
+  local pack, has_draws = self:choose_pack(plan), false
+  local signature = { pack = pack, is_wide = lowering:is_wide(), arrays = {}, inputs = {}, dtypes = lowering:dtypes() }
+  for place, input in ipairs(self.inputs) do
+    signature.inputs[place] =
+      { dtype = input.dtype, scalar = input.kind == "scalar" and lowering.parameters:scalar(input.node) or nil }
+  end
+  for id, buffer in ipairs(lowering.parameters.buffers) do
+    signature.arrays[id] = { id = id, role = buffer.role, dtype = buffer.dtype, is_written = buffer.is_written }
+  end
+  for _, term in ipairs(lowering.terms:of_kind "apply") do
+    has_draws = has_draws or term.name:find "^random_" ~= nil
+  end
+
+  local functions, extents = self:define_loads(pack) .. "\n" .. self:define_stores(pack), { "0" }
+  for axis = 2, #self.variables do
+    extents[axis] = lowering.parameters:integer(self.variables[axis].extent)
+  end
+  local declarations, step =
+    lowering.parameters:declare(graph.tape, settings.max_parameter_size - OWN_PARAMETER_BYTES, {
+      { declaration = "Index size", value = lowering.parameters:integer(plan.size) },
+      { declaration = "Index extent[AXES]", value = "{" .. table.concat(extents, ", ") .. "}" },
+    })
+  step.elements = symbols.number(graph.tape, plan.size)
+  signature.source = table.concat({
+    ("#define IS_CROSSED %d\n#define HAS_DRAWS %d"):format(self:is_crossed() and 1 or 0, has_draws and 1 or 0),
+    ("#define AXES %d\n#define PACK %d"):format(#extents, pack),
+    declarations .. declare_record("Inputs", "in", signature.inputs),
+    declare_record("Outputs", "out", loader.arrays(signature, "output")),
+    '#include "common/cursor.cl"\n#include "common/arithmetic.cl"',
+    table.concat(self.functions, "\n"),
+    functions,
   }, "\n")
+  return { buffers = lowering.parameters.buffers, step = step }, setmetatable(signature, WEAK_KEYS)
 end
 
 return loader

@@ -28,6 +28,7 @@ local ANY = {
   logical_not = "!$1",
   where = "$1 ? $2 : $3",
   cast = "$1",
+  component = "$2 == 0 ? $1.x : $2 == 1 ? $1.y : $2 == 2 ? $1.z : $1.w",
   real = "$1",
   imag = "0",
   conj = "$1",
@@ -117,8 +118,8 @@ local COMPLEX = {
 --- These work on the bits of a float16. The others convert it to float32 first.
 local HALF = { where = ANY.where, cast = ANY.cast, nextafter = "next_half($1, $2)" }
 
---- kernels/common/math.cl has float32 forms of these, which a CPU's compiler can vectorise.
-local VECTORISED = { log = true, sin = true, cos = true }
+--- kernels/common/math.cl has float32 forms of these, which are fast on any CPU driver.
+local OWN_FUNCTIONS = { exp = true, log = true, sin = true, cos = true, erf = true }
 
 --- A bool is a uchar that is 0 or 1.
 local BOOL = { add = "$1 | $2", mul = "$1 & $2", bnot = "!$1", abs = "$1" }
@@ -128,6 +129,35 @@ local BOOL = { add = "$1 | $2", mul = "$1 & $2", bnot = "!$1", abs = "$1" }
 ---@return string
 function operations.ctype(dtype)
   return dtypes.facts(dtype).category == "struct" and "struct_" .. dtype or dtypes.storage_ctype(dtype)
+end
+
+--- The least float that is too large for an integer dtype.
+---@param dtype string
+---@return string
+function operations.float_limit(dtype)
+  local facts = dtypes.facts(dtype)
+  return ("0x1p%df"):format(8 * facts.size - (facts.category == "signed" and 1 or 0))
+end
+
+---@param name string
+---@return string?
+function operations.float_template(name)
+  return FLOAT[name]
+end
+
+---@param name string
+---@return boolean
+function operations.has_own_function(name)
+  return OWN_FUNCTIONS[name] or false
+end
+
+--- Whether an operation calls a function, and so takes much longer than an instruction.
+---@param name string
+---@param dtype string
+---@return boolean
+function operations.is_call(name, dtype)
+  local template = (dtypes.facts(dtype).is_inexact and FLOAT or INTEGER)[name] or ANY[name]
+  return not template or template:find "_%$T" ~= nil
 end
 
 --- The expression that converts a variable.
@@ -152,34 +182,30 @@ function operations.convert(value, from, to)
   if not (source.is_float and result.is_integer) then return ("(%s)%s"):format(result.ctype, value) end
   -- Drivers disagree on what convert_int_sat makes of NaN and of the limits.
   local least, greatest = dtypes.limits(to)
-  local fields = {
-    X = value,
-    T = result.ctype,
-    L = least,
-    G = greatest,
-    E = ("0x1p%df"):format(8 * result.size - (result.category == "signed" and 1 or 0)),
-  }
+  local fields = { X = value, T = result.ctype, L = least, G = greatest, E = operations.float_limit(to) }
   return (("($T)($X >= $E ? $G : $X > $L ? ($T)$X : $X == $X ? $L : 0)"):gsub("%$(%u)", fields))
 end
 
---- The types in which a step is worked out: that of its operands, and that which it then gives.
----@param step lunacl.Step
+--- The types in which an operation is worked out: that of its operands, and that which it then gives.
+---@param name string
+---@param dtype string of its result
+---@param operands {dtype: string}[]
 ---@return string operand
 ---@return string result
-function operations.working_types(step)
-  local operand = step.operands[step.name == "where" and 2 or 1].dtype
-  for _, each in ipairs(step.operands) do
+function operations.working_types(name, dtype, operands)
+  local operand = operands[name == "where" and 2 or 1].dtype
+  for _, each in ipairs(operands) do
     if dtypes.facts(each.dtype).is_complex then operand = each.dtype end
   end
-  if HALF[step.name] or step.name == "merge" then return operand, step.dtype end
-  return dtypes.facts(operand).computed, dtypes.facts(step.dtype).computed
+  if HALF[name] or name == "merge" or name == "bitcast" then return operand, dtype end
+  return dtypes.facts(operand).computed, dtypes.facts(dtype).computed
 end
 
 --- The expression for an operation on variables of type `dtype`, still to be cast to its result.
 ---@param name string
 ---@param dtype string
 ---@param operands string[]
----@param result? string needed by random draws
+---@param result? string needed by random draws and `bitcast`
 ---@return string expression
 ---@return string? functions the lines that define the functions which it calls
 function operations.apply(name, dtype, operands, result)
@@ -188,12 +214,15 @@ function operations.apply(name, dtype, operands, result)
     local staged, before, current = table.unpack(operands)
     return ("same_bytes(&%s, &%s, sizeof %s) ? %s : %s"):format(staged, before, staged, current, staged)
   end
+  if name == "bitcast" then
+    return ("as_%s(%s)"):format(operations.ctype(result --[[@as string]]), list)
+  end
   if name:find "^random_" then
     return ("%s_%s(%s)"):format(name, dtypes.facts(result).ctype, list), '#include "random/philox.cl"'
   end
   -- The native_ and half_ functions exist only for float.
   if dtype == "float64" then name = name:match "^native_(.*)" or name:match "^half_(.*)" or name end
-  if dtype == "float32" and VECTORISED[name] then
+  if dtype == "float32" and OWN_FUNCTIONS[name] then
     return ("%s_float(%s)"):format(name, list), '#include "common/math.cl"'
   end
   local template = dtype == "bool" and BOOL[name]

@@ -1,70 +1,175 @@
---- The parameters of a generated kernel, in their order. This is the one place that decides it: the
---- loader declares them from these lists, and the core binds them from the same lists.
+--- The parameters of a generated kernel. This is the one place that decides their order: the kernel's
+--- declaration and the core's step both come from here. The buffers come first, and then one struct
+--- with all the numbers, since setting an argument takes a driver much longer than filling a member.
 
-local core = require "lunacl.core"
+local dtypes = require "lunacl.base.dtypes"
+local operations = require "lunacl.codegen.operations"
+local symbols = require "lunacl.schedule.symbols"
+
+local ctype = operations.ctype
+
+local POINTER_BYTES, LONG_BYTES = 8, 8
+
+--- How a kernel reaches the memory of one node.
+---@class lunacl.Buffering
+---@field id integer the pointer is `args->data` followed by this
+---@field node lunacl.Node
+---@field dtype string
+---@field is_written boolean
+---@field offset lunacl.Integer in bytes; the pointer includes it
+---@field role? "output"|"whole_input"|"whole_output" in a plan
+---@field is_in_bytes? boolean whether addresses count bytes, and not elements
+---@field strides lunacl.Integer[]
+---@field least lunacl.Integer the least address of an element
+---@field greatest lunacl.Integer
+
+---@class lunacl.Parameters
+---@field buffers lunacl.Buffering[]
+---@field package integers lunacl.Symbol[]
+---@field package scalars lunacl.Node[]
+---@field package known table<any, any>
+local Parameters = {}
+Parameters.__index = Parameters
 
 local parameters = {}
 
---- No parameter is larger than a long, and none is aligned to more.
-local PARAMETER_BYTES = 8
-
-local IS_LAYOUT = { extent = true, offset = true, stride = true }
-
---- A parameter whose value comes from the plan.
----@class lunacl.PlanParameter
----@field value "size"|"extent"|"data"|"offset"|"stride"|"scalar"|"layout_buffer"
----@field name string in OpenCL C
----@field index integer which of the plan's arrays or scalars it belongs to, or 0
----@field axis integer of an extent or a stride, or 0
----@field dtype? string of a scalar
----@field is_buffered? boolean whether it is an element of the layout buffer, and no argument
-
---- How many of an array's strides the kernel is given. It knows an innermost one that is 0 or 1.
----@param signature lunacl.Signature
----@param array lunacl.PlanArray
----@return integer
-function parameters.stride_count(signature, array)
-  local kind = array.stride_kind
-  if kind == "none" then return 0 end
-  return (kind == "elements" or kind == "bytes") and signature.ndim or signature.ndim - 1
+---@return lunacl.Parameters
+function parameters.new()
+  return setmetatable({ buffers = {}, integers = {}, scalars = {}, known = {} }, Parameters)
 end
 
---- The parameters that every kernel for a signature starts with. If they would pass the device's
---- limit, the extents, offsets and strides come in one buffer.
----@param signature lunacl.Signature
----@param most_bytes integer the device's max_parameter_size
----@return lunacl.PlanParameter[]
-function parameters.of_plan(signature, most_bytes)
-  local list = {}
-  local function add(value, name, index, axis, dtype)
-    list[#list + 1] = { value = value, name = name, index = index or 0, axis = axis or 0, dtype = dtype }
+--- Adds a buffer, even if the node has one already.
+---@param node lunacl.Node
+---@param is_written boolean
+---@return lunacl.Buffering
+function Parameters:add_buffer(node, is_written)
+  local offset = node.kind ~= "index" and node.offset or 0
+  local buffer = { id = #self.buffers + 1, node = node, dtype = node.dtype, is_written = is_written, offset = offset }
+  self.buffers[buffer.id] = buffer
+  return buffer
+end
+
+---@param node lunacl.Node
+---@param is_written boolean
+---@return lunacl.Buffering
+function Parameters:buffer(node, is_written)
+  self.known[node] = self.known[node] or self:add_buffer(node, is_written)
+  return self.known[node]
+end
+
+--- The OpenCL C for an integer.
+---@param x lunacl.Integer
+---@return string
+function Parameters:integer(x)
+  if symbols.is_constant(x) then return tostring(x) end
+  if not self.known[x] then
+    table.insert(self.integers, x)
+    self.known[x] = "args->n" .. #self.integers
   end
-  add("size", "size")
-  for axis = 2, signature.ndim do
-    add("extent", "extent" .. axis, nil, axis)
+  return self.known[x]
+end
+
+--- The OpenCL C for a scalar node's value.
+---@param node lunacl.Node
+---@return string
+function Parameters:scalar(node)
+  local key = "scalar " .. node.entry
+  if not self.known[key] then
+    table.insert(self.scalars, node)
+    self.known[key] = "args->scalar" .. #self.scalars
   end
-  for id, array in ipairs(signature.arrays) do
-    if array.role ~= "index" then
-      add("data", "data" .. id, id)
-      add("offset", "offset" .. id, id)
+  return self.known[key]
+end
+
+--- The type of a pointer to a buffer's elements.
+---@param buffer lunacl.Buffering
+---@return string
+function parameters.pointer_type(buffer)
+  return ("global %s%s *"):format(buffer.is_written and "" or "const ", ctype(buffer.dtype))
+end
+
+--- Lays out the struct of numbers, with the largest first so that there are no gaps.
+---@param tape lunacl.Tape
+---@return table[] values as src/graph/schedule.c reads them, each with its declaration
+---@return integer bytes
+function Parameters:values(tape)
+  local values, bytes = {}, 0
+  local function add(declaration, size, value)
+    value.declaration, value.place, bytes = declaration, bytes, bytes + size
+    values[#values + 1] = value
+  end
+  for id, buffer in ipairs(self.buffers) do
+    local entry = buffer.node.kind == "leaf" and buffer.node.entry or nil
+    add(
+      "long offset" .. id,
+      LONG_BYTES,
+      { kind = "offset", integer = symbols.number(tape, buffer.offset), entry = entry }
+    )
+  end
+  for id, integer in ipairs(self.integers) do
+    add("long n" .. id, LONG_BYTES, { kind = "integer", integer = integer.number })
+  end
+  if bytes == 0 then add("long unused", LONG_BYTES, { kind = "integer", integer = symbols.number(tape, 0) }) end
+  for _, size in ipairs { 8, 4, 2, 1 } do
+    for id, node in ipairs(self.scalars) do
+      if dtypes.facts(node.dtype).size == size then
+        add(("%s scalar%d"):format(ctype(node.dtype), id), size, { kind = "scalar", entry = node.entry })
+      end
     end
-    for axis = 1, parameters.stride_count(signature, array) do
-      add("stride", ("stride%d_%d"):format(id, axis), id, axis)
-    end
   end
-  local scalars = 0
-  for id, step in ipairs(signature.steps) do
-    if step.name == "scalar" then
-      scalars = scalars + 1
-      add("scalar", "scalar" .. id, scalars, nil, step.dtype)
-    end
+  return values, bytes + -bytes % LONG_BYTES
+end
+
+--- Defines PLAN_PARAMETERS, the struct Args that holds their values, and its initializer ARGS.
+---@param tape lunacl.Tape
+---@param most_bytes integer the room for these among the kernel's parameters
+---@param extras? {declaration: string, value: string}[] further members, whose values may use those of Args
+---@return string source
+---@return table step the fields of a step that concern its numbers
+function Parameters:declare(tape, most_bytes, extras)
+  local values, bytes = self:values(tape)
+  local has_value_buffer = #self.buffers * POINTER_BYTES + bytes > most_bytes
+  local numbers, declarations, members, initializers = {}, {}, {}, {}
+  local function member(declaration, value)
+    members[#members + 1] = declaration .. ";"
+    initializers[#initializers + 1] = value:gsub("args%->", has_value_buffer and "values->" or "values.")
   end
-  if (#list + core.max_own_parameters) * PARAMETER_BYTES <= most_bytes then return list end
-  for _, parameter in ipairs(list) do
-    parameter.is_buffered = IS_LAYOUT[parameter.value]
+  for place, value in ipairs(values) do
+    numbers[place] = value.declaration .. ";"
   end
-  add("layout_buffer", "layout")
-  return list
+  for id, buffer in ipairs(self.buffers) do
+    local of_bytes = buffer.is_written and "global uchar *" or "global const uchar *"
+    local pointer = buffer.is_in_bytes and of_bytes or parameters.pointer_type(buffer)
+    -- What is read is a snapshot, so only the arrays that a plan writes can overlap.
+    declarations[id] = ("%s%sdata%d"):format(of_bytes, buffer.role and buffer.is_written and "" or "restrict ", id)
+    member(pointer .. "data" .. id, ("(%s)(data%d + args->offset%d)"):format(pointer, id, id))
+  end
+  for id in ipairs(self.integers) do
+    member("Index n" .. id, "args->n" .. id)
+  end
+  for id, node in ipairs(self.scalars) do
+    member(("%s scalar%d"):format(ctype(node.dtype), id), "args->scalar" .. id)
+  end
+  for _, extra in ipairs(extras or {}) do
+    member(extra.declaration, extra.value)
+  end
+  table.insert(declarations, has_value_buffer and "global const Values *restrict values" or "const Values values")
+  local source = ([[
+typedef struct {
+  %s
+} Values;
+typedef struct {
+  %s
+} Args;
+#define PLAN_PARAMETERS %s
+#define ARGS {%s}
+]]):format(
+    table.concat(numbers, "\n  "),
+    table.concat(members, "\n  "),
+    table.concat(declarations, ", "),
+    table.concat(initializers, ", ")
+  )
+  return source, { values = values, value_bytes = bytes, has_value_buffer = has_value_buffer }
 end
 
 --- The names of each kernel's own parameters, which follow PLAN_PARAMETERS in its declaration.

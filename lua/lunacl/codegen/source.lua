@@ -3,7 +3,6 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
-local loader = require "lunacl.codegen.loader"
 local options = require "lunacl.base.options"
 local parameters = require "lunacl.codegen.parameters"
 
@@ -16,16 +15,27 @@ local source = {}
 ---@field dtypes? string[] types used beyond the signature's
 ---@field user? lunacl.Piece[]
 
---- Replaces each `#include` of a file under kernels/ with its text, the first time only.
+--- Writes out the names that end in N, such as floatN, for a number of lanes. Scalars have "".
+---@param text string
+---@param lanes string
+---@return string
+local function for_lanes(text, lanes)
+  return (text:gsub("([%l_])N%f[^%w_]", "%1" .. lanes))
+end
+
+--- Replaces each `#include` of a file under kernels/ with its text, the first time only. A file that
+--- has names ending in N is for scalars, unless the line has the comment "for 16 lanes".
 ---@param text string
 ---@param seen table<string, true>
 ---@return string
 local function with_includes(text, seen)
   return (
-    text:gsub('#include "([%w_/]+%.cl)"', function(name)
-      if seen[name] then return "" end
-      seen[name] = true
-      return with_includes(core.kernel_source(name), seen)
+    text:gsub('#include "([%w_/]+%.cl)"([^\n]*)', function(name, rest)
+      local lanes = rest:match "for (%d+) lanes" or ""
+      if seen[name .. lanes] then return "" end
+      seen[name .. lanes] = true
+      local file = core.kernel_source(name)
+      return with_includes(file:find "floatN" and for_lanes(file, lanes) or file, seen)
     end)
   )
 end
@@ -37,18 +47,43 @@ function source.file(name)
   return with_includes(core.kernel_source(name), {})
 end
 
---- Renames the library's functions and types that have one of the user's names.
----@param library string
----@param taken table<string, true>
+--- Renames some of the functions and types that a text defines.
+---@param text string
+---@param new_name fun(name: string): string?
 ---@return string
-local function rename_clashes(library, taken)
+local function rename(text, new_name)
   local renamed = {}
   for _, pattern in ipairs { "\nINLINE [^(\n]-([%w_]+)%(", "\ntypedef [^\n]-([%w_]+);%f[\n]", "\n} ([%w_]+);" } do
-    for name in library:gmatch(pattern) do
-      renamed[name] = taken[name] and "lunacl_" .. name or nil
+    for name in text:gmatch(pattern) do
+      renamed[name] = new_name(name)
     end
   end
-  return next(renamed) and library:gsub("[%a_][%w_]*", renamed) or library
+  return next(renamed) and text:gsub("[%a_][%w_]*", renamed) or text
+end
+
+--- The lines that remove every macro which a text defines.
+---@param text string
+---@return string
+local function undefine_macros(text)
+  local lines = {}
+  for name in text:gmatch "#define ([%w_]+)" do
+    lines[#lines + 1] = ("#undef %s\n"):format(name)
+  end
+  return table.concat(lines)
+end
+
+--- Makes a text that can share a program with others that define the same names. Its functions and
+--- types get a suffix, and its macros and pragmas end with it.
+---@param text string
+---@return string isolated
+---@return string suffix
+function source.isolate(text)
+  text = with_includes(text, { ["common/prelude.cl"] = true })
+  local suffix = ("_%x"):format(core.checksum(text))
+  local renamed = rename(text:gsub("\nstatic inline ", "\nINLINE "), function(name)
+    return name .. suffix
+  end)
+  return ("%s\n%s#pragma OPENCL FP_CONTRACT OFF"):format(renamed, undefine_macros(text)), suffix
 end
 
 ---@param settings lunacl.Settings
@@ -63,45 +98,61 @@ local function define_settings(settings)
   return table.concat(lines)
 end
 
----@param signature lunacl.Signature
----@param settings lunacl.Settings
----@param parts lunacl.Parts
----@param plan_parameters lunacl.PlanParameter[]
----@return lunacl.Piece[]
----@return table<string, string[]> own_parameters by the kernel's name
-function source.assemble(signature, settings, parts, plan_parameters)
-  local types, taken = { table.unpack(parts.dtypes or {}) }, {}
-  for _, items in ipairs { signature.arrays, signature.steps } do
-    for _, item in ipairs(items) do
-      types[#types + 1] = item.dtype
-    end
-  end
+--- Declares the structs among some dtypes, and notes their names as taken.
+---@param types string[]
+---@param taken table<string, true>
+---@return string
+local function declare_structs(types, taken)
   local structs = dtypes.declare(types, taken)
   for _, name in ipairs(options.sorted_keys(taken)) do
     structs = ("%stypedef %s struct_%s;\n"):format(structs, name, name)
   end
-  for _, piece in ipairs(parts.user or {}) do
+  return structs
+end
+
+--- Makes a whole program of generated code.
+---@param generated string
+---@param types string[] the dtypes that it names
+---@param settings lunacl.Settings
+---@param user? lunacl.Piece[]
+---@return lunacl.Piece[]
+---@return table<string, string[]> own_parameters by the kernel's name
+function source.program(generated, types, settings, user)
+  local taken = {}
+  local structs = declare_structs(types, taken)
+  for _, piece in ipairs(user or {}) do
     for name in (piece.name and piece.text or ""):gmatch "[%a_][%w_]*" do
       taken[name] = true
     end
   end
+  local library = with_includes(('%s#include "common/prelude.cl"\n%s'):format(define_settings(settings), generated), {})
+  local text = source.file "common/extensions.cl"
+    .. structs
+    .. rename(library, function(name)
+      return taken[name] and "lunacl_" .. name or nil
+    end)
+  if user then text = text .. undefine_macros(library) end
+  return { { text = text }, table.unpack(user or {}) }, parameters.of_kernels(library)
+end
 
+--- Makes the program of a primitive or a generator, which goes through a plan's loader.
+---@param signature lunacl.Signature
+---@param settings lunacl.Settings
+---@param parts lunacl.Parts
+---@return lunacl.Piece[]
+---@return table<string, string[]> own_parameters by the kernel's name
+function source.assemble(signature, settings, parts)
+  local types = { table.unpack(parts.dtypes or {}) }
+  table.move(signature.dtypes, 1, #signature.dtypes, #types + 1, types)
   -- A CPU addresses with 64 bits anyway, and its loops vectorise better without the widening.
-  local is_wide = signature.is_wide or settings.variant == "serial"
-  local library = with_includes(
-    ('%s#include "common/prelude.cl"\n%s\n%s\n#include "%s"'):format(
-      define_settings(settings),
-      loader.source(signature, plan_parameters, is_wide),
-      parts.glue or "",
-      parts.file
-    ),
-    {}
+  local index = (signature.is_wide or settings.variant == "serial") and "long" or "int"
+  local generated = ('typedef %s Index;\n%s\n%s\n#include "%s"'):format(
+    index,
+    signature.source,
+    parts.glue or "",
+    parts.file
   )
-  local text = source.file "common/extensions.cl" .. structs .. rename_clashes(library, taken)
-  for name in (parts.user and library or ""):gmatch "#define ([%w_]+)" do
-    text = ("%s#undef %s\n"):format(text, name)
-  end
-  return { { text = text }, table.unpack(parts.user or {}) }, parameters.of_kernels(library)
+  return source.program(generated, types, settings, parts.user)
 end
 
 return source

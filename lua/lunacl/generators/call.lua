@@ -26,8 +26,6 @@ local MOST_SPECIALIZATIONS = 64 -- for each generator
 ---@field needs_conversion? boolean false if the kernel can take all the arguments as they are
 ---@field first_array? integer the index of the first argument that is an array
 ---@field shape integer[] the shape that the inputs broadcast to
----@field key? string from `core.call_key`, which has none for a call with a list among its inputs
----@field is_repeatable? boolean whether the core may replay the launches; see launch/replay.lua
 ---@field prepared? {value: any, tuning: any} see `calls.prepare`
 
 --- One call. It is also the request that `core.plan` reads.
@@ -159,7 +157,7 @@ local function remember(specialization, key)
     definition.specializations, definition.specialization_count = {}, 0
   end
   definition.specialization_count = definition.specialization_count + 1
-  definition.specializations[key], specialization.key = specialization, key
+  definition.specializations[key] = specialization
 end
 
 --- Binds the inputs of a call. The last argument may be options.
@@ -188,12 +186,7 @@ function calls.bind(definition, rules, ...)
     return call
   end
   complete_specialization(call, arguments)
-  if key then
-    remember(specialization, key)
-    -- A replay takes the arguments as they are, runs on the first array's queue, and makes new results.
-    specialization.is_repeatable = not (specialization.needs_conversion or given_out or given_queue)
-      and specialization.first_array ~= nil
-  end
+  if key then remember(specialization, key) end
   return call
 end
 

@@ -5,6 +5,7 @@ local dtypes = require "lunacl.base.dtypes"
 local loader = require "lunacl.codegen.loader"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
+local parameters = require "lunacl.codegen.parameters"
 local without_comments = require("lunacl.program.text").without_comments
 
 local ctype = operations.ctype
@@ -42,7 +43,7 @@ end
 ---@param array table its entry in the signature
 ---@return lunacl.Variable
 local function pointer_variable(name, array)
-  local pointer = loader.pointer_type(array)
+  local pointer = parameters.pointer_type(array)
   if array.dtype == "float16" then pointer = pointer:gsub("ushort", "half") end
   return { name = name, ctype = pointer, value = ("(%s)args->data%d"):format(pointer, array.id) }
 end
@@ -60,11 +61,9 @@ local function add_parameters(self, definition, signature)
       table.insert(self.uniform, pointer_variable(parameter.name, table.remove(whole_inputs, 1)))
     else
       input = input + 1
-      local step = signature.inputs[input]
-      local is_uniform = step.name == "scalar"
-      local value = is_uniform and "args->scalar" .. step.id or "in.in" .. input
-      local variable = { name = parameter.name, ctype = ctype(step.dtype), value = value }
-      table.insert(is_uniform and self.uniform or self.varying, variable)
+      local own = signature.inputs[input]
+      local variable = { name = parameter.name, ctype = ctype(own.dtype), value = own.scalar or "in.in" .. input }
+      table.insert(own.scalar and self.uniform or self.varying, variable)
     end
   end
   for _, parameter in ipairs(definition.outputs) do

@@ -69,10 +69,8 @@ local function returns_lua_value(given)
 end
 
 ---@param definition lunacl.Definition
----@param rules? table<string, lunacl.Rule> the options that a call takes; by default, all
 ---@return fun(...): any
-function reduction.of_definition(definition, rules)
-  rules = rules or CALL_OPTIONS
+function reduction.of_definition(definition)
   local fields = definition.fields
   local item_type = parameters.declared_type("reduction: type", fields.type)
   local result_type = fields.result and parameters.declared_type("reduction: result", fields.result)
@@ -102,7 +100,7 @@ function reduction.of_definition(definition, rules)
   end
 
   local function run(...)
-    local call = calls.bind(definition, rules, ...)
+    local call = calls.bind(definition, CALL_OPTIONS, ...)
     local job, out = calls.prepare(call, prepare), call.given_out
     if out then calls.check_out(definition.name, out, job.shape, job.result) end
     local results = core.empty(call.queue, job.shape, job.result)
@@ -111,7 +109,7 @@ function reduction.of_definition(definition, rules)
     local _ <close> = results
     return out:set(results)
   end
-  local reduce, count = dispatch.generator("reduction", definition, rules, run), #definition.inputs
+  local reduce, count = dispatch.generator("reduction", definition, CALL_OPTIONS, run), #definition.inputs
   return function(...)
     local results = reduce(...)
     if core.kind(results) ~= "array" or not returns_lua_value((select(count + 1, ...))) then return results end
@@ -120,19 +118,11 @@ function reduction.of_definition(definition, rules)
   end
 end
 
---- As `cl.reduction`, for a built-in function that takes only some of the options.
----@param given lunacl.ReductionDefinition
----@param rules? table<string, lunacl.Rule>
----@return fun(...): any
-function reduction.with_options(given, rules)
-  return reduction.of_definition(definitions.read_combining("reduction", given, FIELDS), rules)
-end
-
 --- Makes a function that reduces its arguments, and takes the options of `sum`.
 ---@param given lunacl.ReductionDefinition
 ---@return fun(...): any
 function reduction.reduction(given)
-  return reduction.with_options(given)
+  return reduction.of_definition(definitions.read_combining("reduction", given, FIELDS))
 end
 
 return reduction

@@ -1,8 +1,10 @@
---- Interpolates a picture at arbitrary coordinates, for `sample` and for the warps.
+--- Interpolates a picture at arbitrary coordinates. `sample` is lazy, and the warps launch at once.
 
+local calls = require "lunacl.codegen.calls"
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
+local gather = require "lunacl.array.gather"
 local hardware = require "lunacl.image.hardware"
 local memoize = require "lunacl.base.memoize"
 local operands = require "lunacl.array.operands"
@@ -13,6 +15,7 @@ local separable = require "lunacl.image.separable"
 local shapes = require "lunacl.base.shapes"
 local source_file = require("lunacl.codegen.source").file
 local tuning = require "lunacl.launch.tuning"
+local views = require "lunacl.array.views"
 
 local sample = {}
 
@@ -20,6 +23,9 @@ sample.OPTIONS = options.merge(picture.OPTIONS, { method = picture.METHODS, orig
 
 local TAPS = { nearest = 1, linear = 2, cubic = 4, spline = 4, lanczos = 6 }
 local CHANNELS_AT_ONCE = 4
+
+--- Fewer elements than this are indexed with 32 bits.
+local LONGEST_NARROW = 1 << 30
 
 --- The OpenCL C that maps each element of the result to a position in the picture.
 ---@class lunacl.MappingCode
@@ -35,17 +41,42 @@ local CHANNELS_AT_ONCE = 4
 ---@field arguments fun(margin: integer): table the values of `code.inputs`, given the padding on each side
 ---@field coordinates fun(): lunacl.Array[] for the device's sampler; they count from 0, with x first
 
-local PREAMBLE = [[
+--- The definitions that kernels/image/sample.cl expects.
+---@param pixel string
+---@param real string
+---@param result string
+---@param border string
+---@param method string
+---@param axes integer
+---@param count integer the channels that are sampled at once
+---@param offset string the C type of an index
+---@param coordinate string
+---@return string
+local function sampler_definitions(pixel, real, result, border, method, axes, count, offset, coordinate)
+  local definitions = ([[
 #define METHOD_%s
 #define TAPS %d
 #define IS_VOLUME %d
 #define CHANNELS %d
-#define PIXEL_SIZE %s
 #define NO_VALUE %s
-#define ROWS %d
-#define sample_to(index, x, y, z) write_sample(volume, x, y, z, result + channel + (Offset)(index) * PIXEL_SIZE)
 typedef %s Coordinate;
 typedef %s Offset;
+]]):format(
+    method:upper(),
+    TAPS[method],
+    axes - 2,
+    count,
+    dtypes.facts(real).is_float and "NAN" or "0",
+    operations.ctype(coordinate),
+    offset
+  )
+  return picture.preamble(pixel, real, result, border) .. definitions
+end
+
+local WRITE_SAMPLE = [[
+#define PIXEL_SIZE %s
+#define ROWS %d
+#define sample_to(index, x, y, z) write_sample(volume, x, y, z, result + channel + (Offset)(index) * PIXEL_SIZE)
 ]]
 
 --- Splits the picture's properties into kernel parameters and constants. Each argument costs time at
@@ -99,43 +130,45 @@ end
 local kernel_for = memoize(
   function(code, pixel, real, result, border, method, axes, count, has_all_channels, rows, offset, coordinate)
     local inputs, prologue = declare_picture(pixel, real, border, axes, count, has_all_channels)
-    local definitions = PREAMBLE:format(
-      method:upper(),
-      TAPS[method],
-      axes - 2,
-      count,
-      has_all_channels and count or "channels",
-      dtypes.facts(real).is_float and "NAN" or "0",
-      rows,
-      operations.ctype(coordinate),
-      offset
-    )
+    local text = sampler_definitions(pixel, real, result, border, method, axes, count, offset, coordinate)
     return elementwise {
       name = "image sample",
       inputs = inputs .. ", " .. code.inputs:gsub("%f[%w]C%f[%W]", coordinate),
       outputs = result .. " *result",
-      preamble = picture.preamble(pixel, real, result, border) .. definitions .. source_file "image/sample.cl",
+      preamble = text
+        .. source_file "image/sample.cl"
+        .. WRITE_SAMPLE:format(has_all_channels and count or "channels", rows),
       body = prologue .. code.body,
     }
   end
 )
 
---- Samples a picture at the positions that a mapping gives.
+--- Gives the picture whose pixels a method reads, which are contiguous, and the padding on each side.
 ---@param source lunacl.Picture
----@param opts table
----@param mapping lunacl.Mapping
----@return lunacl.Array
-function sample.run(source, opts, mapping)
-  local method, margin = opts.method or "linear", 0
-  if opts.hardware then return hardware.sample(source, method, mapping.coordinates(), mapping.shape) end
+---@param method string
+---@return lunacl.Picture
+---@return integer margin
+local function prepared(source, method)
+  local margin = 0
   if method == "spline" then
     source, margin = separable.spline_coefficients(source)
   end
+  return source.pixels.contiguous and source or options.merge(source, { pixels = source.pixels:copy() }), margin
+end
+
+--- Samples a picture at the positions that a mapping gives.
+---@param given lunacl.Picture
+---@param opts table
+---@param mapping lunacl.Mapping
+---@return lunacl.Array
+function sample.run(given, opts, mapping)
+  local method = opts.method or "linear"
+  if opts.hardware then return hardware.sample(given, method, mapping.coordinates(), mapping.shape) end
+  local source, margin = prepared(given, method)
   local pixels, channels = source.pixels, source.channels
-  if not pixels.contiguous then pixels = pixels:copy() end
   local result = core.empty(pixels.queue, picture.result_shape(source, mapping.shape), source.result)
   local mapping_arguments = mapping.arguments(margin)
-  local offset_ctype = math.max(pixels.size, result.size) < 1 << 30 and "int" or "long"
+  local offset_ctype = math.max(pixels.size, result.size) < LONGEST_NARROW and "int" or "long"
 
   for first = 0, channels - 1, CHANNELS_AT_ONCE do
     local count = math.min(CHANNELS_AT_ONCE, channels - first)
@@ -161,19 +194,82 @@ function sample.run(source, opts, mapping)
   return result
 end
 
---- The code for coordinates that come as arrays, by number of axes.
----@type table<integer, lunacl.MappingCode>
-local AT_POINTS = {
-  [2] = {
-    inputs = "C x, C y, int origin",
-    body = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height), position_of_fixed(0));",
-  },
-  [3] = {
-    inputs = "C x, C y, C z, int origin",
-    body = "sample_to(i, position_of(x, origin, width), position_of(y, origin, height),"
-      .. " position_of(z, origin, depth));",
-  },
-}
+local CALL = [[
+#include "image/sample.cl"
+INLINE $type call(global const Pixel *pixels, global const Real *fills, $extents, $coordinates) {
+  Volume volume = {pixels + $channel, width, height, $depth, $channels};
+  Real values[CHANNELS];
+  FOR_UNROLLED (int c = 0; c < CHANNELS; c++) volume.fill[c] = is_outside(OUTSIDE) ? fills[$channel + c] : 0;
+  sample_at(volume, position_of(x, $origin, width), position_of(y, $origin, height), $z, values);
+  return ($type)($results);
+}]]
+
+--- Defines the function that samples one position. `count` is how many channels it gives. If that is not
+--- all of them, it also takes the number of its channel.
+local call_for = memoize(
+  function(pixel, real, result, border, method, axes, count, has_channels, has_all_channels, offset, coordinate, origin)
+    local vector_dtype, results = count > 1 and result .. "x4" or nil, {}
+    for place = 1, vector_dtype and 4 or 1 do
+      results[place] = place <= count and ("to_result(values[%d])"):format(place - 1) or "(Result)0"
+    end
+    local fields = {
+      type = operations.ctype(vector_dtype or result),
+      extents = (axes == 3 and "int depth, " or "")
+        .. "int height, int width"
+        .. (has_channels and ", int channels" or ""),
+      coordinates = "Coordinate x, Coordinate y"
+        .. (axes == 3 and ", Coordinate z" or "")
+        .. (has_all_channels and "" or ", long channel"),
+      channel = has_all_channels and "0" or "channel",
+      channels = has_all_channels and count or "channels",
+      depth = axes == 3 and "depth" or "1",
+      z = axes == 3 and ("position_of(z, %d, depth)"):format(origin) or "position_of_fixed(0)",
+      origin = origin,
+      results = table.concat(results, ", "),
+    }
+    local text = sampler_definitions(pixel, real, result, border, method, axes, count, offset, coordinate)
+    return calls.define(text .. CALL:gsub("%$(%l+)", fields), vector_dtype)
+  end
+)
+
+--- Makes the lazy array of a picture's values at some coordinates.
+---@param given lunacl.Picture
+---@param opts table
+---@param coordinates lunacl.Array[] of one float dtype
+---@param shape integer[] that they broadcast to
+---@return lunacl.Array
+local function sample_lazily(given, opts, coordinates, shape)
+  local method = opts.method or "linear"
+  local source, margin = prepared(given, method)
+  local pixels, channels, arguments = source.pixels, source.channels, {}
+  local has_all_channels = channels == 1 or channels <= CHANNELS_AT_ONCE and source.result ~= "bool"
+  for axis, values in ipairs(coordinates) do
+    arguments[axis] = source.has_channels and views.reshape(values, views.append_unit_axes(values.shape, 1)) or values
+  end
+  if not has_all_channels then table.insert(arguments, core.positions(pixels.queue, channels)) end
+  local definition = call_for(
+    pixels.dtype,
+    source.real,
+    source.result,
+    source.border,
+    method,
+    #source.sizes,
+    has_all_channels and channels or 1,
+    source.has_channels,
+    has_all_channels,
+    pixels.size < LONGEST_NARROW and "int" or "long",
+    coordinates[1].dtype,
+    (opts.origin or 1) - margin
+  )
+  -- Without a constant border the fills are never read, and any memory of their dtype will do.
+  local fills = source.border == "constant" and picture.as_reals(source, source.fill)
+    or core.empty(pixels.queue, 1, source.real)
+  shape = picture.result_shape(source, shape)
+  return gather.evaluate_if_sparse(
+    core.call(definition, "image sample", source.result, shape, pixels, fills, table.unpack(arguments)),
+    pixels
+  )
+end
 
 ---@param caller string
 ---@param a lunacl.Array
@@ -184,28 +280,20 @@ local AT_POINTS = {
 local function at_points(caller, a, axes, coordinates, given)
   local opts = options.read(caller, given, sample.OPTIONS)
   return picture.filter(caller, a, opts, function(source)
-    local mapping = { code = AT_POINTS[axes], shape = {}, dtype = "float32" }
+    local shape, dtype, converted = {}, "float32", {}
     for axis = 1, axes do
       local values = coordinates[axis]
-      if type(values) == "number" or type(values) == "table" then
-        values = operands.check_real(caller, operands.beside(a, values, "float64"))
-      end
-      coordinates[axis] = options.check(caller, ("xyz"):sub(axis, axis), values, "array")
-      mapping.shape = shapes.broadcast(caller, mapping.shape, values.shape)
-      if operands.float_for(values) == "float64" then mapping.dtype = "float64" end
+      if type(values) == "number" or type(values) == "table" then values = operands.beside(a, values, "float64") end
+      converted[axis] = operands.check_real(caller, options.check(caller, ("xyz"):sub(axis, axis), values, "array"))
+      shape = shapes.broadcast(caller, shape, values.shape)
+      if operands.float_for(values) == "float64" then dtype = "float64" end
     end
-    mapping.launch_shape = mapping.shape
-    function mapping.arguments(margin)
-      coordinates[axes + 1] = (opts.origin or 1) - margin
-      return coordinates
+    for axis, values in ipairs(converted) do
+      converted[axis] = operands.cast(values, dtype)
+      if opts.hardware then converted[axis] = converted[axis] - (opts.origin or 1) end
     end
-    function mapping.coordinates()
-      for axis = 1, axes do
-        coordinates[axis] = core.cast(coordinates[axis], mapping.dtype) - (opts.origin or 1)
-      end
-      return coordinates
-    end
-    return sample.run(source, opts, mapping)
+    if opts.hardware then return hardware.sample(source, opts.method or "linear", converted, shape) end
+    return sample_lazily(source, opts, converted, shape)
   end, axes)
 end
 

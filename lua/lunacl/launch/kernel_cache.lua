@@ -4,13 +4,11 @@ local build = require "lunacl.program.build"
 local core = require "lunacl.core"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
-local parameters = require "lunacl.codegen.parameters"
-local signatures = require "lunacl.codegen.signature"
 local source = require "lunacl.codegen.source"
 
 local kernel_cache = {}
 
---- The cache is emptied beyond this, so that a program that keeps defining kernels does not leak them.
+--- Past this many the least recently used goes, so a program that keeps defining kernels does not leak them.
 local MAX_PROGRAMS = 1024
 
 --- Generates the source of one primitive's kernels, for any signature.
@@ -58,6 +56,47 @@ local function power_of_two(limit)
   return power
 end
 
+--- Returns the settings with the largest work-group size, up to `limit`, that the device allows.
+---@param device lunacl.Device
+---@param settings lunacl.Settings
+---@param limit integer
+---@param local_bytes? integer the local memory that each work-item needs
+---@return lunacl.Settings
+function kernel_cache.fit_group(device, settings, limit, local_bytes)
+  local by_memory = device.local_mem_size // 2 // (local_bytes or 1)
+  local group = power_of_two(math.min(limit, device.max_work_group_size, device.max_work_item_sizes[1], by_memory))
+  -- The PTX code assumes whole warps of 32.
+  return options.merge(settings, { group = group, ptx = group >= 32 and settings.ptx or 0 })
+end
+
+--- Builds a program, and returns its kernels by their names without the prefix "lunacl_".
+---@param queue lunacl.Queue
+---@param template {name: string, flags: lunacl.Flags?}
+---@param group integer
+---@param pieces lunacl.Piece[]
+---@param own_parameters table<string, string[]>
+---@return table kernels
+---@return integer largest the largest work-group size that they all allow
+local function build_kernels(queue, template, group, pieces, own_parameters)
+  local program <close> = build.program {
+    queue = queue,
+    pieces = pieces,
+    name = ("'%s'"):format(template.name),
+    flags = kernel_cache.flags(queue.device, template.flags),
+    is_generated = true,
+  }
+  local built, largest = {}, group
+  for _, name in ipairs(kernels.names(program)) do
+    local entry = name:match "^lunacl_(.*)"
+    if entry then
+      local fields = { name = name, label = template.name, group = group, own_parameters = own_parameters[name] }
+      local kernel, allowed = core.generated_kernel(program, fields)
+      built[entry], largest, core.attachments(kernel).group = kernel, math.max(math.min(largest, allowed), 1), group
+    end
+  end
+  return built, largest
+end
+
 --- Compiles a template. If a kernel turns out to need a smaller work-group, this compiles it again.
 ---@param queue lunacl.Queue
 ---@param template lunacl.KernelTemplate
@@ -66,84 +105,112 @@ end
 ---@param limit integer the largest work-group size to try
 ---@return lunacl.CompiledKernels
 local function compile(queue, template, signature, settings, limit)
-  local device = queue.device
-  local group = power_of_two(
-    math.min(
-      limit,
-      device.max_work_group_size,
-      device.max_work_item_sizes[1],
-      device.local_mem_size // 2 // (template.local_bytes or 1)
-    )
-  )
-  -- The PTX code assumes whole warps of 32.
-  settings = options.merge(settings, { group = group, ptx = group >= 32 and settings.ptx or 0 })
-  local plan_parameters = parameters.of_plan(signature, device.max_parameter_size)
-  local pieces, own_parameters =
-    source.assemble(signature, settings, template.parts(signature, settings), plan_parameters)
-  local program <close> = build.program {
-    queue = queue,
-    pieces = pieces,
-    name = ("'%s'"):format(template.name),
-    flags = kernel_cache.flags(device, template.flags),
-    is_generated = true,
-  }
-  local compiled =
-    { settings = settings, signature = signature, tile = template.tile and template.tile(signature, settings) or group }
-  for _, name in ipairs(kernels.names(program)) do
-    local entry = name:match "^lunacl_(.*)"
-    if entry then
-      local kernel, largest = core.generated_kernel(program, {
-        name = name,
-        label = template.name,
-        group = group,
-        tile = compiled.tile,
-        plan_parameters = plan_parameters,
-        own_parameters = own_parameters[name],
-      })
-      if largest < group and group > 1 then return compile(queue, template, signature, settings, largest) end
-      compiled[entry] = kernel
+  settings = kernel_cache.fit_group(queue.device, settings, limit, template.local_bytes)
+  local parts = template.parts(signature, settings)
+  local compiled, largest = build_kernels(queue, template, settings.group, source.assemble(signature, settings, parts))
+  if largest < settings.group then return compile(queue, template, signature, settings, largest) end
+  compiled.settings, compiled.signature = settings, signature
+  compiled.tile = template.tile and template.tile(signature, settings) or settings.group
+  return compiled
+end
+
+--- A device's built programs. Each is at `programs[branch][key]`, and `all` has the time of its last use.
+---@param queue lunacl.Queue
+---@return {clock: integer, all: table<table, integer>, count: integer, [any]: table}
+local function programs_of(queue)
+  local cache = core.device_cache(queue)
+  cache.programs = cache.programs or { clock = 0, count = 0, all = {} }
+  return cache.programs
+end
+
+---@param programs table
+---@param program table
+---@return table program
+local function touch(programs, program)
+  programs.clock = programs.clock + 1
+  programs.all[program] = programs.clock
+  return program
+end
+
+---@param programs table
+---@param program table
+local function forget(programs, program)
+  local branch = programs[program.branch]
+  branch[program.key], programs.all[program], programs.count = nil, nil, programs.count - 1
+  if not next(branch) then programs[program.branch] = nil end
+end
+
+--- Enters a program under two keys, and evicts the least recently used if there are too many.
+---@param programs table
+---@param branch string
+---@param key string
+---@param program table
+---@return table program
+local function remember(programs, branch, key, program)
+  local evicted = programs[branch] and programs[branch][key]
+  if not evicted and programs.count >= MAX_PROGRAMS then
+    for each, time in pairs(programs.all) do
+      if not evicted or time < programs.all[evicted] then evicted = each end
     end
   end
-  return compiled
+  if evicted then forget(programs, evicted) end
+  programs[branch] = programs[branch] or {}
+  programs[branch][key], programs.count = program, programs.count + 1
+  program.branch, program.key = branch, key
+  return touch(programs, program)
+end
+
+--- Returns the kernel for a scheduled kernel's code, and builds it if it is not in the cache.
+---@param queue lunacl.Queue
+---@param label string
+---@param code lunacl.GeneratedCode
+---@param settings lunacl.Settings
+---@return lunacl.GeneratedKernel
+---@return integer largest the largest work-group size that it allows
+function kernel_cache.fused(queue, label, code, settings)
+  local programs, branch = programs_of(queue), ("fused %s %d"):format(label, settings.group)
+  local program = programs[branch] and programs[branch][code.source]
+  if program then return touch(programs, program).fused, program.largest end
+  local macros = { group = settings.group, ptx = settings.ptx, own_math = settings.own_math }
+  local built, largest =
+    build_kernels(queue, { name = label }, settings.group, source.program(code.source, code.dtypes, macros))
+  built.largest = largest
+  return remember(programs, branch, code.source, built).fused, largest
 end
 
 --- Returns a template's kernels for a signature, and compiles them if they are not in the cache.
 ---@param queue lunacl.Queue
 ---@param template lunacl.KernelTemplate
----@param signature string
+---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@param is_refused? boolean whether the device refused the cached kernels; if so, their work-group size is halved
 ---@return lunacl.CompiledKernels
-function kernel_cache.get(queue, template, signature, settings, is_refused)
-  local cache = core.device_cache(queue)
-  local by_signature = cache[settings] and cache[settings][template.key]
-  local compiled = by_signature and by_signature[signature]
-  if compiled and not is_refused then return compiled end
-
-  local limit = compiled and compiled.settings.group // 2 or settings.group
-  compiled = compile(queue, template, signatures.parse(signature), settings, limit)
-  cache.program_count = (cache.program_count or 0) + 1
-  if cache.program_count > MAX_PROGRAMS then
-    for key in pairs(cache) do
-      if key ~= "tuning" then cache[key] = nil end
-    end
+local function get(queue, template, signature, settings, is_refused)
+  local programs = programs_of(queue)
+  -- Joining long keys takes a while, so the signature keeps what it has found.
+  local found = signature[template] ---@type table?
+  if found and found.given == settings and programs.all[found] and not is_refused then return touch(programs, found) end
+  local branch = ("%p %s "):format(settings, signature.is_wide) .. template.key
+  found = programs[branch] and programs[branch][signature.source]
+  if not found or is_refused then
+    found = compile(queue, template, signature, settings, found and found.settings.group // 2 or settings.group)
+    found.given = settings
+    remember(programs, branch, signature.source, found)
   end
-  cache[settings] = cache[settings] or {}
-  cache[settings][template.key] = cache[settings][template.key] or {}
-  cache[settings][template.key][signature] = compiled
-  return compiled
+  signature[template] = found
+  return touch(programs, found)
 end
 
 --- Calls `launch` with the compiled kernels. It returns false if the device refuses a work-group size,
 --- and is then called again with a smaller one. So only its last kernel may write to the user's arrays.
 ---@param queue lunacl.Queue
 ---@param template lunacl.KernelTemplate
----@param signature string
+---@param signature lunacl.Signature
 ---@param settings lunacl.Settings
 ---@param launch fun(compiled: lunacl.CompiledKernels): boolean
 function kernel_cache.launch(queue, template, signature, settings, launch)
   local is_refused = false
-  while not launch(kernel_cache.get(queue, template, signature, settings, is_refused)) do
+  while not launch(get(queue, template, signature, settings, is_refused)) do
     is_refused = true
   end
 end

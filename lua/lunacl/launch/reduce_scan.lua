@@ -4,7 +4,6 @@
 local core = require "lunacl.core"
 local kernel_cache = require "lunacl.launch.kernel_cache"
 local options = require "lunacl.base.options"
-local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
@@ -236,7 +235,10 @@ function reduce_scan.run(call, job, results)
       is_exclusive = job.is_exclusive and 1 or 0,
       has_total = results and 1 or 0,
     })
-    return replay.run(call, plan, signature, launches, results)
+    for _, launch in ipairs(launches) do
+      if not core.run(plan, launch) then return false end
+    end
+    return true
   end)
 end
 

@@ -18,6 +18,8 @@ local tuning = {}
 ---@field compute_units integer how many the device has
 ---@field own_math 0|1 whether kernels/common/math.cl replaces the driver's functions
 ---@field has_prefetch 0|1 whether the compiler has __builtin_prefetch
+---@field has_vectors boolean whether the scheduler's kernels use explicit vector types
+---@field max_parameter_size integer the device's
 ---@field has_fast_doubles boolean whether float64 costs little more than float32
 ---@field ptx? 0|1 whether the kernels use inline PTX
 ---@field [string] any the primitive's own, which are described below
@@ -28,7 +30,19 @@ local tuning = {}
 --- In the "serial" kernels a work-group is one work-item, whose loops the compiler vectorises.
 ---@type table<string, table>
 local CPU = {
-  -- Elementwise work.
+  -- The kernels that the scheduler writes.
+  fused = {
+    variant = "serial",
+    group = 1,
+    task_size = 1 << 19, -- The least work for a work-group, as elements times instructions.
+    groups_per_unit = 32, -- The most work-groups for each compute unit.
+    items_per_unit = 512, -- So many rows for each compute unit keep it busy.
+    chunk_size = 65536, -- The most elements of a row that a work-item reduces.
+    column_chunk_size = 2048, -- The same where the lanes run across the rows.
+    block = 16, -- The vectors that are summed one by one, and then the sums of such blocks.
+    min_rows = 16, -- With fewer rows than this, the lanes run along a row.
+  },
+  -- A generator's elementwise work.
   map = {
     variant = "serial",
     group = 1,
@@ -74,6 +88,14 @@ local CPU = {
 --- These settings suit any GPU. A pack is the elements of one vector load; see kernels/common/cursor.cl.
 ---@type table<string, table>
 local GPU = {
+  fused = {
+    variant = "packed",
+    group = 256,
+    items_per_unit = 2048, -- Chunks shrink until each compute unit has this many lanes.
+    chunk_size = 16384, -- The most elements of a row that a work-group reduces.
+    column_chunk_size = 256, -- The most that a work-item reduces, where the lanes run across the rows.
+    min_rows = 32, -- With fewer rows than this, the lanes run along a row.
+  },
   map = {
     variant = "packed",
     group = 256, -- (1.00, 1.00)
@@ -132,6 +154,7 @@ local GPU = {
 --- These override the GPU's settings where inline PTX gives real warps. See QUIRK_TAKES_INLINE_PTX.
 ---@type table<string, table>
 local NVIDIA = {
+  fused = { ptx = 1 },
   reduce = {
     ptx = 1,
     group = 256, -- (1.01, 1.00)
@@ -172,6 +195,12 @@ local GPU_VENDORS = { [0x10de] = NVIDIA }
 --- smaller sizes, and a merge sort.
 ---@type table<string, table>
 local LLVMPIPE = {
+  fused = options.merge(CPU.fused, {
+    task_size = 4096,
+    groups_per_unit = false,
+    chunk_size = 1024,
+    column_chunk_size = 512,
+  }),
   map = options.merge(CPU.map, {
     chunk_size = 4, -- This leaves most of the iterations to loops in the user's code.
   }),
@@ -231,6 +260,8 @@ local function profile_for(device)
     compute_units = device.max_compute_units,
     own_math = kind == "cpu" and 1 or 0,
     has_prefetch = core.has_quirk(device, "QUIRK_HAS_BUILTIN_PREFETCH") and 1 or 0,
+    has_vectors = kind == "cpu" and core.has_quirk(device, "QUIRK_HAS_CLANG_VECTORS"),
+    max_parameter_size = device.max_parameter_size,
     has_fast_doubles = kind == "cpu" and device:has "cl_khr_fp64",
   }
   local profile = {}

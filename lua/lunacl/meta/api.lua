@@ -18,7 +18,12 @@ cl.random = {}
 ---@class lunacl.Array
 local Array = {}
 
-cl.eval, cl.copy, cl.set, cl.event = Array.eval, Array.copy, Array.set, Array.event
+--- Enqueues the arrays together, sharing their common work, and returns all its arguments.
+---@param ... any
+---@return any ...
+function cl.eval(...) end
+
+cl.copy, cl.set, cl.event = Array.copy, Array.set, Array.event
 cl.totable, cl.tobytes, cl.item = Array.totable, Array.tobytes, Array.item
 
 ---@alias lunacl.Operands lunacl.Array|number|boolean|lunacl.List
@@ -54,6 +59,7 @@ cl.sampler = require("lunacl.image.objects").sampler
 cl.image.new = require("lunacl.image.objects").new
 cl.image.from_array = require("lunacl.image.objects").from_array
 cl.image.formats = require("lunacl.image.objects").formats
+cl.explain = require("lunacl.launch.steps").explain
 cl.dtype = require("lunacl.array.types").dtype
 cl.struct = require("lunacl.array.types").struct
 cl.field = require("lunacl.array.types").field
@@ -170,6 +176,8 @@ cl.median = require("lunacl.array.quantile").median
 Array.median = require("lunacl.array.quantile").median
 cl.take = require("lunacl.array.gather").take
 Array.take = require("lunacl.array.gather").take
+cl.take_along_axis = require("lunacl.array.gather").take_along_axis
+Array.take_along_axis = require("lunacl.array.gather").take_along_axis
 cl.put = require("lunacl.array.gather").put
 Array.put = require("lunacl.array.gather").put
 cl.compress = require("lunacl.array.select").compress
@@ -196,6 +204,8 @@ cl.concatenate = require("lunacl.array.join").concatenate
 cl.stack = require("lunacl.array.join").stack
 cl.roll = require("lunacl.array.join").roll
 Array.roll = require("lunacl.array.join").roll
+cl.pad = require("lunacl.array.join").pad
+Array.pad = require("lunacl.array.join").pad
 cl.diff = require("lunacl.array.join").diff
 Array.diff = require("lunacl.array.join").diff
 cl.matmul = require("lunacl.array.matmul").matmul

@@ -112,15 +112,20 @@
 ---@field fits fun(shape: integer[], target: integer[]): boolean
 ---@field broadcast_view fun(a: lunacl.Array, shape: integer[]): lunacl.Array
 ---@field cast fun(a: lunacl.Array, dtype: string): lunacl.Array lazy
+---@field bitcast fun(a: lunacl.Array, dtype: string): lunacl.Array lazy
+---@field reduce fun(a: lunacl.Array, operation: string, axes: table, keepdims: boolean?, label: string): lunacl.Array
+---@field pad fun(a: lunacl.Array, shape: integer[], before: integer[], border: string, fill: any): lunacl.Array
+---@field roll fun(a: lunacl.Array, count: integer, axis: integer): lunacl.Array
+---@field gather fun(a: lunacl.Array, axis: integer, indices: lunacl.Array, shape: integer[]): lunacl.Array
+---@field call fun(definition: integer, label: string, dtype: string, shape: integer[], ...: lunacl.Array): lunacl.Array
+---@field eval fun(...): ...
+---@field description fun(...: lunacl.Array): table
 ---@field dtype_beside fun(list: table, dtype: string): string the type of a list as an operand
 ---@field fromvalue fun(queue: lunacl.Queue, value: any, dtype?: string): lunacl.Array
 ---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
 ---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
 ---@field call_key fun(inputs: integer, ...): string?
----@field cached_call fun(request: table, result?: lunacl.Array): userdata
----@field add_launches fun(call: userdata, launches: lunacl.Launch[], result: lunacl.Array?, signature: string)
----@field replay fun(key: string, inputs: integer, ...): lunacl.Array?, ...
----@field plan fun(request: table): lunacl.Object, string the plan and its signature
+---@field plan fun(request: table): lunacl.Object, lunacl.Signature the plan and its signature
 ---@field generated_kernel fun(program: lunacl.Program, fields: table): lunacl.GeneratedKernel, integer
 ---@field max_own_parameters integer
 ---@field run fun(plan: lunacl.Object, launch: lunacl.Launch): boolean false if the work-group was refused

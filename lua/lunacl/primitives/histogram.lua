@@ -4,7 +4,6 @@
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local kernel_cache = require "lunacl.launch.kernel_cache"
-local reductions = require "lunacl.primitives.reductions"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
@@ -72,8 +71,8 @@ function histogram.totals(indices, bins, weights)
   kernel_cache.launch(queue, TEMPLATE, signature, settings, function(compiled)
     return core.run(plan, { kernel = compiled.histogram, groups = groups, arguments = arguments })
   end)
-  local addends = weights and totals or core.cast(totals, "int64")
-  return reductions.reduction("sum", "sum", addends.dtype)(addends, { axis = 1, dtype = addends.dtype })
+  local addends <close> = core.cast(totals, weights and weights.dtype or "int64")
+  return core.reduce(addends, "add", { true }, false, "bincount")
 end
 
 return histogram

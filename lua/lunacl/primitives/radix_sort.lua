@@ -273,7 +273,7 @@ local function count_digits(sort, sorted)
     local counts <close> = core.empty(sort.queue, { rows, chunks, passes, 1 << DIGIT_BITS }, count_type)
     local arguments = { counts = counts, statuses = statuses, status_count = statuses.size }
     if not run("histogram", rows * chunks, arguments) then return false end
-    starts = reductions.reduction("sum", "sum", count_type)(counts, { axis = 2, dtype = count_type })
+    starts = core.reduce(counts, "add", { [2] = true }, false, "sort"):eval()
     counts_to_starts(starts, 3)
     return true
   end)

@@ -1,16 +1,14 @@
---- Defines the built-in reductions and scans: sum, product, minimum and maximum. The functions made
---- here do not cast or check their input; array/reduce.lua and array/accumulate.lua do that.
+--- Defines the built-in operators for generators: sum, product, minimum and maximum. The scans made here
+--- do not cast or check their input; array/accumulate.lua does that.
 
 local dtypes = require "lunacl.base.dtypes"
 local memoize = require "lunacl.base.memoize"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
-local reduction = require("lunacl.generators.reduction").with_options
 local scan = require("lunacl.generators.scan").with_options
 
 local reductions = {}
 
-reductions.REDUCE_OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays" }
 local SCAN_OPTIONS = { axis = "integer", exclusive = "boolean", dtype = "dtype", out = "arrays" }
 
 ---@class lunacl.ReduceOperator
@@ -45,12 +43,6 @@ function reductions.fields(name, op, dtype)
   end
   return fields
 end
-
---- Returns the function that reduces an array of `dtype`.
----@type fun(name: string, op: string, dtype: string): fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
-reductions.reduction = memoize(function(name, op, dtype)
-  return reduction(reductions.fields(name, op, dtype), reductions.REDUCE_OPTIONS)
-end)
 
 --- Returns the function that scans an array of `dtype`.
 ---@type fun(op: string, dtype: string): fun(a: lunacl.Array, given?: lunacl.ScanOptions): lunacl.Array

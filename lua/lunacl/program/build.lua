@@ -14,6 +14,9 @@ local text = require "lunacl.program.text"
 
 local build = {}
 
+local USES_BEFORE_BINARY, MOST_KERNELS_FOR_BINARY = 2, 2
+local has_fetched_binary = false
+
 ---@class lunacl.BuildRequest
 ---@field queue lunacl.Queue
 ---@field name string what errors call it
@@ -73,11 +76,17 @@ local function from_cache_entry(request, contents)
   return build.precompiled(request, program, contents)
 end
 
+---@param request lunacl.BuildRequest
+---@return lunacl.Device[]
+local function devices_of(request)
+  return request.is_generated and { request.queue.device } or request.queue.context.devices
+end
+
 --- Stores a program in the cache. A generated program has one binary; a user's needs one for every device.
 ---@param request lunacl.BuildRequest
 ---@param program lunacl.Program
 ---@param key string
-local function store(request, program, key)
+local function store_binaries(request, program, key)
   local binaries = {}
   for _, binary in ipairs(core.binaries(program)) do
     if binary ~= "" then
@@ -93,10 +102,29 @@ local function store(request, program, key)
   end
 end
 
+--- Whether the driver keeps what it builds, and would compile it all again to give its binary.
 ---@param request lunacl.BuildRequest
----@return lunacl.Device[]
-local function devices_of(request)
-  return request.is_generated and { request.queue.device } or request.queue.context.devices
+---@return boolean
+local function has_own_cache(request)
+  return core.has_quirk(request.queue.device, "QUIRK_RECOMPILES_FOR_BINARY") and core.getenv "POCL_KERNEL_CACHE" ~= "0"
+end
+
+--- Stores a program that was built from source. Where the driver has a cache of its own, the entry has no
+--- binary, and its log only counts the processes that have used it. A binary loads faster still, so a
+--- small program that keeps being used gets one, though never more than one program in a process.
+---@param request lunacl.BuildRequest
+---@param program lunacl.Program
+---@param key string
+---@param entry? lunacl.Envelope the one that was found
+local function store(request, program, key, entry)
+  if not has_own_cache(request) then return store_binaries(request, program, key) end
+  local uses = entry and tonumber(entry.log) or 0
+  if uses < USES_BEFORE_BINARY then
+    cache.store { made_for = key, log = tostring(uses + 1), binaries = {}, declarations = {} }
+  elseif not has_fetched_binary and #kernels.names(program) <= MOST_KERNELS_FOR_BINARY then
+    has_fetched_binary = true
+    store_binaries(request, program, key)
+  end
 end
 
 ---@param request lunacl.BuildRequest
@@ -120,7 +148,7 @@ function build.program(request)
   key = key .. words .. "\n" .. source.text .. included.key
 
   local entry = included.is_complete and cache.find(key)
-  if entry then
+  if entry and #entry.binaries > 0 then
     local is_loaded, program = pcall(from_cache_entry, request, entry)
     if is_loaded then
       stats.count "cache_hits"
@@ -129,7 +157,7 @@ function build.program(request)
   end
   local prepared <close> = input.prepare(source, included, devices_of(request))
   local program = core.program(request.queue, request.has_explicit_queue, prepared.text)
-  stats.count "builds"
+  stats.count(entry and #entry.binaries == 0 and has_own_cache(request) and "cache_hits" or "builds")
   local failure = core.build(program, words .. prepared.options, request.is_generated)
   if failure and program.log:find "ptxas.*Parsing error" then
     -- Try again without the argument info. See QUIRK_ARGUMENT_INFO_NEEDS_ARGUMENTS.
@@ -138,7 +166,7 @@ function build.program(request)
   build.check_result(request, program, failure, prepared)
   -- If a header was edited during the build, the program may not be the one that the key describes.
   if included.is_complete and cache.prepare() and find_includes(request).key == included.key then
-    pcall(store, request, program, key)
+    pcall(store, request, program, key, entry)
   end
   return program
 end

@@ -1,5 +1,5 @@
 --- Runs a generator whose arguments are sharded: calls it for each piece, and joins the results.
---- The built-in reductions and scans are generators, so they come through here too.
+--- The built-in scans are generators, so they come through here too.
 
 local calls = require "lunacl.generators.call"
 local core = require "lunacl.core"
@@ -9,6 +9,7 @@ local list_builder = require "lunacl.generators.list_builder"
 local move = require "lunacl.array.move"
 local options = require "lunacl.base.options"
 local pieces = require "lunacl.shard.pieces"
+local reducer = require "lunacl.shard.reducer"
 local reduction = require "lunacl.generators.reduction"
 local scan = require "lunacl.generators.scan"
 local shapes = require "lunacl.base.shapes"
@@ -89,8 +90,7 @@ local function run_reduction(definition, rules, ...)
   local result = (is_across and reduce_across_pieces or reduce_within_pieces)(call)
   if not out then return result end
   calls.check_out(definition.name, out, result.shape, result.dtype)
-  if is_across then return out:set(pieces.on(result, out.queue)) end
-  return out:set(core.kind(out) == "sharded" and result or result:gather(out.queue))
+  return reducer.set(out, result)
 end
 
 --- The last item of a scan of one piece alone, with the scanned axes kept at extent 1.

@@ -6,6 +6,7 @@ local generators = require "lunacl.shard.generators"
 local move = require "lunacl.array.move"
 local options = require "lunacl.base.options"
 local pieces = require "lunacl.shard.pieces"
+local reducer = require "lunacl.shard.reducer"
 local shapes = require "lunacl.base.shapes"
 
 local check, fail = options.check, options.fail
@@ -150,6 +151,7 @@ function shard.field(self, key)
     return views
   end
   if key == "__generator_call" then return generators.call end -- see generators/dispatch.lua
+  if key == "__reducer" then return reducer end -- see array/reducer.lua
   if key == "shape" then return { #self, table.unpack(parts[1].shape, 2) } end
   if key == "size" then return shapes.size(self.shape) end
   if ONLY_OF_ARRAYS[key] or core.methods.array[key] then

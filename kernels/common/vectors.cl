@@ -1,0 +1,42 @@
+/* What a CPU's kernels need in order to work on vectors of 16 lanes. See QUIRK_HAS_CLANG_VECTORS.
+   Expects common/prelude.cl. */
+
+#undef LIKELY
+#define LIKELY(condition) __builtin_expect(condition, 1)
+
+/* A driver's convert_ functions go lane by lane, and this is one instruction. */
+#define CAST_16(T, x) __builtin_convertvector(x, T)
+
+#if __has_builtin(__builtin_elementwise_roundeven)
+#define RINT_16(x) __builtin_elementwise_roundeven(x)
+#else
+#define RINT_16(x) rint(x)
+#endif
+
+/* Makes bools of what a comparison of vectors gives. */
+#define TRUTH(comparison) (CAST_16(uchar16, comparison) & (uchar16)1)
+
+#define LANE_NUMBERS(T) (T##16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
+
+#define LANES_OF(T) \
+  union { \
+    T##16 all; \
+    T each[16]; \
+  }
+
+/* Gives true in the lanes from `first` to just before `end`. Neither need be a lane. */
+INLINE uchar16 lanes_between(long first, long end) {
+  const int16 lanes = LANE_NUMBERS(int);
+  return TRUTH((lanes >= (int)LESSER(GREATER(first, 0), 16)) &
+               (lanes < (int)LESSER(GREATER(end, 0), 16)));
+}
+
+INLINE float16 floats_of_halves(ushort16 bits) {
+  return vload_half16(0, (const half *)&bits);
+}
+
+INLINE ushort16 halves_of_floats(float16 values) {
+  ushort16 bits;
+  vstore_half16_rte(values, 0, (half *)&bits);
+  return bits;
+}

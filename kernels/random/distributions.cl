@@ -1,0 +1,14 @@
+/* Makes floats of random bits. A name that ends in N stands for a scalar or a vector.
+   Expects common/math.cl for the same number of lanes. */
+
+/* Returns a number in [0, 1). */
+INLINE floatN unit_floatN(uintN bits) {
+  return CAST_N(floatN, as_intN(bits >> 8)) * 0x1p-24f;
+}
+
+/* This is the Box-Muller transform. The logarithm's argument is never 0. */
+INLINE floatN normal_floatN(ulongN bits) {
+  const floatN radius =
+      sqrt(-2 * log_floatN((CAST_N(floatN, CAST_N(uintN, bits)) + 0.5f) * 0x1p-32f));
+  return radius * cos_of_turns_floatN(unit_floatN(CAST_N(uintN, bits >> 32)));
+}

@@ -1,0 +1,143 @@
+--- Chooses how each reduction is computed, and splits those that are too long for one pass.
+---
+--- A row is the elements that give one result. A short reduction is a loop within an element of
+--- whatever uses it. Any other is one of its kernel's own loops, and goes one of two ways:
+---   "along"   neighbouring lanes take neighbouring elements of one row
+---   "across"  neighbouring lanes take neighbouring rows
+
+local graphs = require "lunacl.schedule.graph"
+local options = require "lunacl.base.options"
+local shapes = require "lunacl.base.shapes"
+local symbols = require "lunacl.schedule.symbols"
+
+local ceil_div = shapes.pieces
+local reductions = {}
+
+---@class lunacl.ReductionMethod
+---@field axes integer[] the reduced axes of the operand, without those of extent 1
+---@field direction "along"|"across"
+---@field is_unrolled? boolean
+---@field chunks? lunacl.Integer if set, each row is cut into so many chunks, and each gives a partial result
+---@field chunk_axis? integer the axis of the node that counts the chunks
+
+--- src/graph/capture.c stores every reduction that is longer than this.
+local LONGEST_SHORT = 16
+
+--- With fewer rows than this a short reduction is treated as a long one, whose kernel suits any length.
+local FEWEST_SHORT_ROWS = 256
+
+--- This many partial results are combined by whatever uses them, with no launch of their own.
+local FEW_PARTIALS = 64
+
+local MOST_UNROLLED_COST = 256
+local SHORTEST_COLUMN_CHUNK = 32
+
+--- An array of this many elements is assumed to stay in a GPU's cache between two launches.
+local CACHED_ELEMENTS = 1 << 20
+
+---@param node lunacl.Node
+---@param axes integer[]
+---@param length lunacl.Integer
+---@param settings lunacl.Settings
+---@return "along"|"across"
+local function direction_of(node, axes, length, settings)
+  local operand = node.operands[1]
+  if node.size < settings.min_rows then return "along" end
+  -- Short columns give too few work-items to fill a GPU.
+  if settings.variant ~= "serial" and length > FEW_PARTIALS and operand.size <= CACHED_ELEMENTS then return "along" end
+  local long_axes = graphs.long_axes(operand.shape)
+  for _, axis in ipairs(axes) do
+    local is_strided = operand.is_strided[axis]
+    if operand.is_result or operand.is_loop then is_strided = axis ~= long_axes[#long_axes] end
+    if not is_strided and operand.shape[axis] > LONGEST_SHORT // 2 then return "along" end
+  end
+  return "across"
+end
+
+--- The most elements of a row that one chunk may have.
+---@param node lunacl.Node
+---@param direction "along"|"across"
+---@param length lunacl.Integer
+---@param settings lunacl.Settings
+---@return lunacl.Integer
+local function chunk_size(node, direction, length, settings)
+  local operand, is_serial = node.operands[1], settings.variant == "serial"
+  local work_items = settings.compute_units * settings.items_per_unit
+  if direction == "across" then
+    -- The partial results of an expansion could be larger than its inputs.
+    if node.size >= work_items and graphs.is_expansion(operand) then return settings.chunk_size end
+    local wanted = is_serial and settings.chunk_size // 2 // node.size or operand.size // work_items
+    return symbols.clamp(wanted, SHORTEST_COLUMN_CHUNK, settings.column_chunk_size)
+  end
+  if is_serial or length <= settings.chunk_size then return settings.chunk_size end
+  local size = symbols.clamp(operand.size * settings.group // work_items, 4 * settings.group, settings.chunk_size)
+  return node.size == 1 and length <= CACHED_ELEMENTS and symbols.max(size, ceil_div(length, FEW_PARTIALS)) or size
+end
+
+--- Makes the node combine partial results, and gives the new node that computes them.
+---@param node lunacl.Node
+---@param chunks lunacl.Integer
+---@return lunacl.Node
+local function split(node, chunks)
+  local method = node.method --[[@as lunacl.ReductionMethod]]
+  local axis = method.axes[method.direction == "along" and #method.axes or 1]
+  local partial = options.merge(node, { is_result = false, is_loop = true, size = node.size * chunks })
+  partial.entry, partial.shape = nil, options.merge(node.shape, { [axis] = chunks })
+  partial.method = options.merge(method, { chunks = chunks, chunk_axis = axis })
+  node.operands = { partial }
+  return partial
+end
+
+--- Appends a reduction to the nodes, after any partial reductions that it needs.
+---@param nodes lunacl.Node[]
+---@param node lunacl.Node
+---@param settings lunacl.Settings
+---@param is_of_partials? boolean
+local function add_reduction(nodes, node, settings, is_of_partials)
+  local operand, axes, length = node.operands[1], {}, 1
+  for _, axis in ipairs(graphs.long_axes(operand.shape)) do
+    if node.is_reduced[axis] then
+      axes[#axes + 1], length = axis, length * operand.shape[axis]
+    end
+  end
+  graphs.measure(node)
+  node.method, node.is_loop = { axes = axes, direction = "across" }, false
+  if #axes == 0 then
+    node.method.is_unrolled = true
+  elseif is_of_partials and (node.size == 1 or node.size >= FEWEST_SHORT_ROWS) and length <= FEW_PARTIALS then
+    node.cost, node.reads = FEW_PARTIALS, FEW_PARTIALS
+  elseif node.size >= FEWEST_SHORT_ROWS and length <= LONGEST_SHORT then
+    length = symbols.fix(length)
+    node.cost, node.reads = node.cost * length, node.reads * length
+    node.method.is_unrolled = node.cost <= MOST_UNROLLED_COST
+  else
+    node.is_loop, node.method.direction = true, direction_of(node, axes, length, settings)
+    local most = chunk_size(node, node.method.direction, length, settings)
+    if length > most then
+      table.insert(nodes, split(node, ceil_div(length, most)))
+      return add_reduction(nodes, node, settings, true)
+    end
+  end
+  table.insert(nodes, node)
+end
+
+--- Measures every node, and gives each reduction its method.
+---@param graph lunacl.Graph
+---@param settings lunacl.Settings
+function reductions.choose_methods(graph, settings)
+  local nodes = {}
+  for _, node in ipairs(graph.nodes) do
+    if node.kind == "reduction" then
+      add_reduction(nodes, node, settings)
+    else
+      graphs.measure(node)
+      table.insert(nodes, node)
+    end
+  end
+  graph.nodes, graph.places = nodes, {}
+  for place, node in ipairs(nodes) do
+    graph.places[node] = place
+  end
+end
+
+return reductions
