@@ -4,6 +4,7 @@
 local dtypes = require "lunacl.base.dtypes"
 local operations = require "lunacl.codegen.operations"
 local parameters = require "lunacl.codegen.parameters"
+local space = require "lunacl.codegen.space"
 local symbols = require "lunacl.schedule.symbols"
 local terms = require "lunacl.codegen.terms"
 local vectors = require "lunacl.codegen.vectors"
@@ -87,6 +88,41 @@ local function branch(scope, conditions, fast, slow)
   scope:line("else { %s }", slow)
 end
 
+--- Whether a load is contiguous down the band that the loop is in, and not along the lanes.
+---@param writer lunacl.Writer
+---@param load lunacl.Term
+---@return boolean
+local function crosses_band(writer, load)
+  local band = writer.band
+  if not band or load.is_guarded or load.mask & ~(band.scope.mask | band.variable.covers) ~= 0 then return false end
+  for _, part in ipairs(load.form) do
+    if part.atom.kind ~= "variable" then return false end
+  end
+  local down = terms.coefficient(load.form, band.variable)
+  return (down == 1 or down == -1) and not symbols.is_constant(terms.coefficient(load.form, writer.lanes.variable))
+end
+
+--- Copies the band's tile first, a line at a time. Rows of memory are often a power of two apart, and
+--- then the cache cannot hold a line of every lane at once.
+---@param writer lunacl.Writer
+---@param scope lunacl.Scope
+---@param value lunacl.Value
+---@param element string the load in lane `l`
+local function load_through_tile(writer, scope, value, element)
+  local band = assert(writer.band)
+  local fields = { t = value.text, i = band.variable.name, f = band.first, n = band.length, e = element }
+  fields.T, fields.N = ctype(value.dtype), writer.parameters:integer(band.variable.extent)
+  for _, line in ipairs {
+    ("$T $t_tile[%d][%d];"):format(writer.lanes.count, space.BAND_ROWS),
+    "const Index $t_first = $f, $t_end = LESSER($t_first + $n, $N);",
+    ("FOR_ROLLED (int l = 0; l < %d; l++)"):format(writer.lanes.count),
+    "  for (Index $i = $t_first; $i < $t_end; $i++) $t_tile[l][$i - $t_first] = $e;",
+  } do
+    band.scope:line("%s", (line:gsub("%$(%a)", fields)))
+  end
+  scope:line("%s", writer:each_lane(value, (("$t_tile[l][$i - $t_first]"):gsub("%$(%a)", fields)), "unrolled"))
+end
+
 ---@param writer lunacl.Writer
 ---@param scope lunacl.Scope
 ---@param load lunacl.Term
@@ -107,6 +143,10 @@ function access.load(writer, scope, load, address)
   if not writer:has_lanes(load) then return writer:declare(scope, load.dtype, false, element "0") end
 
   local value = writer:declare(scope, load.dtype, true)
+  if crosses_band(writer, load) then
+    load_through_tile(writer, scope, value, element "LESSER(l, count - 1)")
+    return value
+  end
   local memory, is_adjacent = whole_vector(writer, buffer, load.form, address)
   -- Lanes past the end repeat the last element.
   local slow = writer:each_lane(value, element(lanes.has_tail and "LESSER(l, count - 1)" or "l"), "rolled")

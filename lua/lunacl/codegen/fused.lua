@@ -49,6 +49,7 @@ local CALL_COST = 8
 ---@field row_stores lunacl.Store[]
 ---@field single_stores lunacl.Store[] those of one element that has nothing to do with the rows
 ---@field is_along boolean
+---@field crossed? lunacl.Term the variable that the rows go through in bands
 ---@field team integer
 ---@field steps? integer if set, every pass is unrolled into so many steps
 ---@field top lunacl.Scope
@@ -124,6 +125,7 @@ function Generation:choose_space()
   local crossed = #reduced == 0
     and (lanes.variable or kept[#kept]) == kept[#kept]
     and space.crossed_variable(kept, self.loads)
+  self.crossed = crossed or nil
   if crossed then space.add_bands(self.rows, crossed, self.settings.variant == "serial") end
   if lowering.chunk then
     table.insert(self.rows, 1, { variable = lowering.chunk, extent = lowering.chunk.extent, scale = 1 })
@@ -264,7 +266,13 @@ function Generation:write_serial_pass(scope, number, totals)
   end
   -- What this pass has stored is still in cache, so later ones load it.
   for _, store in ipairs(pass.stores) do
-    if store.value.kind == "apply" then writer.reloads[store.value] = self.lowering:load(store.buffer, store.form) end
+    if
+      store.value.kind == "apply"
+      and store.value.mask & self.reduced_mask ~= 0
+      and store.form.mask & ~store.value.mask == 0
+    then
+      writer.reloads[store.value] = self.lowering:load(store.buffer, store.form)
+    end
   end
 end
 
@@ -361,9 +369,19 @@ function Generation:write_serial()
   local share = ceil_div(rows, symbols.clamp(self.kernel:size() * cost // settings.task_size, 1, most))
   self.top:line("const Index first = get_group_id(0) * %s;", self:integer(share))
   self.top:line("const Index last = LESSER(first + %s, %s);", self:integer(share), self:integer(rows))
-  loops.in_runs(self.writer, self.top, self.rows, { name = "row", first = "first", last = "last" }, function(_, element)
-    self:write_row(element)
-  end)
+  loops.in_runs(
+    self.writer,
+    self.top,
+    self.rows,
+    { name = "row", first = "first", last = "last" },
+    function(run, element)
+      if self.crossed and self.writer.lanes.are_vectors then
+        local first = loops.sum_of_digits(self.rows, "row", self.crossed)
+        self.writer.band = { variable = self.crossed, scope = run, first = first, length = "row_length" }
+      end
+      self:write_row(element)
+    end
+  )
   return ceil_div(rows, share)
 end
 

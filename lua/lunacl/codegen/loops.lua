@@ -36,24 +36,37 @@ local function seek(writer, scope, digits, names, position)
   end
 end
 
+--- The OpenCL C for a variable, from the present values of its digits.
+---@param digits lunacl.Digit[]
+---@param name string what the digits are called
+---@param variable lunacl.Term
+---@return string
+---@return integer count of its digits
+---@return integer last the place of the last
+function loops.sum_of_digits(digits, name, variable)
+  local parts, names, last = {}, names_of(digits, name), 0
+  for place, digit in ipairs(digits) do
+    if digit.variable == variable then
+      parts[#parts + 1], last = names[place] .. (digit.scale == 1 and "" or " * " .. digit.scale), place
+    end
+  end
+  return table.concat(parts, " + "), #parts, last
+end
+
 --- Defines the variables whose last digit is among those from `first` to `last`.
 ---@param writer lunacl.Writer
 ---@param scope lunacl.Scope
 ---@param digits lunacl.Digit[]
----@param names string[]
+---@param name string
 ---@param range {first: integer, last: integer, leave: string} `leave` skips an element that is past the end
-local function define_variables(writer, scope, digits, names, range)
-  local parts, last_digit = {}, {}
-  for place, digit in ipairs(digits) do
-    parts[digit.variable], last_digit[digit.variable] = parts[digit.variable] or {}, place
-    table.insert(parts[digit.variable], names[place] .. (digit.scale == 1 and "" or " * " .. digit.scale))
-  end
+local function define_variables(writer, scope, digits, name, range)
   for place = range.first, range.last do
     local variable = digits[place].variable
-    if last_digit[variable] == place then
+    local sum, count, last = loops.sum_of_digits(digits, name, variable)
+    if last == place then
       scope.mask = scope.mask | variable.covers
-      scope:line("const Index %s = %s;", variable.name, table.concat(parts[variable], " + "))
-      if #parts[variable] > 1 then
+      scope:line("const Index %s = %s;", variable.name, sum)
+      if count > 1 then
         scope:line("if (%s >= %s) %s;", variable.name, writer.parameters:integer(variable.extent), range.leave)
       end
       if variable == writer.lanes.variable and writer.lanes.has_tail then
@@ -73,7 +86,7 @@ end
 function loops.at_position(writer, scope, digits, name, position)
   local names = names_of(digits, name)
   seek(writer, scope, digits, names, position)
-  define_variables(writer, scope, digits, names, { first = 1, last = #digits, leave = "return" })
+  define_variables(writer, scope, digits, name, { first = 1, last = #digits, leave = "return" })
 end
 
 --- The statements that carry into the earlier digits once a digit has reached its extent.
@@ -110,9 +123,9 @@ function loops.in_runs(writer, scope, digits, range, write_body)
   end
   if range.longest_run then length = ("LESSER(%s, %d)"):format(length, range.longest_run) end
   run:line("const Index %s_length = %s, %s_end = %s + %s_length;", name, length, name, moving, name)
-  define_variables(writer, run, digits, names, { first = 1, last = count - 1, leave = "" })
+  define_variables(writer, run, digits, name, { first = 1, last = count - 1, leave = "" })
   local element = writers.scope(0, run)
-  define_variables(writer, element, digits, names, { first = count, last = count, leave = "continue" })
+  define_variables(writer, element, digits, name, { first = count, last = count, leave = "continue" })
   local finish_run = write_body(run, element)
   element:close(("FOR_ROLLED (; %s < %s_end; %s++)"):format(moving, name, moving))
   if finish_run then finish_run() end

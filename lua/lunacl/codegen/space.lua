@@ -20,6 +20,8 @@ local PACK_BYTES, PACK_WITHOUT_MEMORY = 16, 4
 --- cache lines of both arrays are used. A GPU takes a few packs of each row before it moves down.
 local BAND_ROWS, BAND_PACKS = 64, 4
 
+space.BAND_ROWS = BAND_ROWS
+
 --- Orders variables so that a form's stride shrinks from each to the next.
 ---@param variables lunacl.Term[]
 ---@param form lunacl.Form

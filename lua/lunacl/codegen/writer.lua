@@ -24,11 +24,15 @@ local ctype = operations.ctype
 local Scope = {}
 Scope.__index = Scope
 
+--- A run of a CPU's loop that goes down a band of rows. The texts hold in the run's scope.
+---@alias lunacl.Band {variable: lunacl.Term, scope: lunacl.Scope, first: string, length: string}
+
 ---@class lunacl.Writer
 ---@field lanes lunacl.Lanes
 ---@field parameters lunacl.Parameters
 ---@field functions table<string|integer, string|true> a list, and a set, of the definitions that the statements need
 ---@field reloads table<lunacl.Term, lunacl.Term> loads that now give the same value as a term
+---@field band? lunacl.Band
 ---@field package name_count integer
 local Writer = {}
 Writer.__index = Writer

@@ -69,7 +69,14 @@ local function chunk_size(node, direction, length, settings)
     local wanted = is_serial and settings.chunk_size // 2 // node.size or operand.size // work_items
     return symbols.clamp(wanted, SHORTEST_COLUMN_CHUNK, settings.column_chunk_size)
   end
-  if is_serial or length <= settings.chunk_size then return settings.chunk_size end
+  if is_serial then
+    -- Too few rows would leave cores idle, and their caches too.
+    local is_worth_sharing = node.size < settings.compute_units and length > settings.chunk_size // 2
+    local share = operand.size // (2 * settings.compute_units)
+    return is_worth_sharing and symbols.clamp(share, settings.chunk_size // 4, settings.chunk_size)
+      or settings.chunk_size
+  end
+  if length <= settings.chunk_size then return settings.chunk_size end
   local size = symbols.clamp(operand.size * settings.group // work_items, 4 * settings.group, settings.chunk_size)
   return node.size == 1 and length <= CACHED_ELEMENTS and symbols.max(size, ceil_div(length, FEW_PARTIALS)) or size
 end
