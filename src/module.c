@@ -23,6 +23,7 @@
 #include "graph/call_key.h"
 #include "graph/generated_kernel.h"
 #include "graph/plan.h"
+#include "graph/replay.h"
 #include "graph/schedule.h"
 #include "linalg/matmul.h"
 #include "memory/collector.h"
@@ -56,6 +57,7 @@ static int l_close(lua_State *L) {
   }
   state->closed = true;
   capture_close(L);
+  nodes_close(runtime);
   dtype_close(L);
   return 0;
 }
@@ -81,7 +83,8 @@ OS_EXPORT int luaopen_lunacl_core(lua_State *L) {
       /* memory */
       memory_open, host_open, mapping_open,
       /* graph and linalg */
-      capture_open, generated_kernel_open, schedule_open, plan_open, call_key_open, matmul_open,
+      capture_open, generated_kernel_open, schedule_open, plan_open, call_key_open,
+      replay_open, matmul_open,
       /* api; elementwise_open adds operators to the two kinds of array that come before it. */
       array_open, sharded_open, elementwise_open, lazy_open, convert_open, buffer_open,
       buffer_command_open, image_open, image_command_open, kernel_open, kernel_object_open,

@@ -134,7 +134,7 @@ static int l_empty(lua_State *L) {
 static int l_positions(lua_State *L) {
   Shape shape = shape_check(L, 2);
   Array *array = array_new(L, queue_check(L, 1), &dtype_int64, &shape);
-  array_set_node(L, array, node_index(&array->layout));
+  array_set_node(L, array, node_index(array->queue->runtime, &array->layout));
   return 1;
 }
 

@@ -37,7 +37,7 @@ Array *array_from_value(lua_State *L, int index, Queue *queue, const DType *dtyp
     uint64_t bytes = 0;
     value_store(L, index, dtype, &bytes);
     Array *array = array_new(L, queue, dtype, &shape);
-    array_set_node(L, array, node_scalar(dtype, &shape, bytes));
+    array_set_node(L, array, node_scalar(queue->runtime, dtype, &shape, bytes));
     return array;
   }
   Host *host = host_new(L, dtype, (size_t)shape_size(&shape));

@@ -53,7 +53,8 @@ static Array *push_result(lua_State *L, Call *call) {
   Node *operands[MAX_OPERANDS];
   for (int i = 0; i < arity; i++)
     operands[i] = call->arrays[i] ? array_node(call->arrays[i])
-                                  : node_scalar(call->types[i], &(Shape){0}, call->scalars[i]);
+                                  : node_scalar(call->queue->runtime, call->types[i], &(Shape){0},
+                                                call->scalars[i]);
   /* The application may change shared memory at any time, so that is read now. */
   bool is_shared = false;
   for (int i = 0; i < arity; i++) is_shared |= call->arrays[i] && array_is_shared(call->arrays[i]);
@@ -307,7 +308,7 @@ static int push_constant_mask(lua_State *L, const Call *call, bool value) {
   uint64_t bytes = 0;
   memcpy(&bytes, &(uint8_t){value}, 1);
   Array *mask = array_new(L, call->queue, &dtype_bool, &call->shape);
-  array_set_node(L, mask, node_scalar(&dtype_bool, &call->shape, bytes));
+  array_set_node(L, mask, node_scalar(call->queue->runtime, &dtype_bool, &call->shape, bytes));
   return 1;
 }
 

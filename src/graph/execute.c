@@ -170,9 +170,7 @@ bool execute_step(lua_State *L, Capture *capture, const Step *step, const Kernel
   return true;
 }
 
-/* Gives the step whose work-group was refused, counted from 1, or 0. Only the last step writes an
-   output, so it is safe to start again. */
-static int execute_steps(lua_State *L, Capture *capture, const Schedule *schedule) {
+int execute_steps(lua_State *L, Capture *capture, const Schedule *schedule) {
   for (int i = 0; i < schedule->step_count && schedule->steps[i].kernel; i++) {
     const Step *step = &schedule->steps[i];
     KernelLaunch given = {step->kernel, (size_t)capture->integers[step->groups], NULL};

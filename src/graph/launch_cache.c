@@ -112,3 +112,12 @@ const Schedule *launch_cache_push(lua_State *L, Capture *capture, int refused) {
   lua_remove(L, owner);
   return schedule;
 }
+
+const Schedule *launch_cache_push_known(lua_State *L, Capture *capture) {
+  LaunchCache *cache = push_cache(L, capture->queue);
+  Schedule **link = find(cache, capture, hash_of(capture));
+  if (link) (*link)->last_used = ++cache->clock;
+  lua_rawgetp(L, -1, link ? *link : NULL);
+  lua_remove(L, -2);
+  return link ? *link : NULL;
+}

@@ -9,4 +9,7 @@
    and that schedule is replaced. Otherwise it is 0. */
 const Schedule *launch_cache_push(lua_State *L, Capture *capture, int refused);
 
+/* Pushes a schedule that fits the capture, or else nil. */
+const Schedule *launch_cache_push_known(lua_State *L, Capture *capture);
+
 #endif

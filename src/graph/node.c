@@ -8,14 +8,41 @@
    if it keeps this many times its own bytes alive. */
 enum { EXPANSION_FACTOR = 4, HEAVY_FACTOR = 8 };
 
+enum { MOST_SPARE_NODES = 2048 };
+
 #define MOST_HELD_BYTES ((int64_t)1 << 60)
 
 const char *const border_names[] = {"constant", "clamp", "wrap", "reflect", "mirror", NULL};
 
-static Node *node_new(NodeKind kind, const Layout *layout) {
-  Node *node = malloc(sizeof *node);
-  if (node) *node = (Node){.refs = 1, .kind = kind, .layout = *layout};
+/* The collector frees nodes in bursts, which is the slow case for malloc, so some are kept. */
+static Node *node_new(Runtime *runtime, NodeKind kind, const Layout *layout) {
+  Node *node = runtime->spare_nodes;
+  if (node) {
+    runtime->spare_nodes = node->later;
+    runtime->spare_node_count--;
+  } else {
+    node = malloc(sizeof *node);
+  }
+  if (node) *node = (Node){.refs = 1, .runtime = runtime, .kind = kind, .layout = *layout};
   return node;
+}
+
+static void node_free(Node *node) {
+  Runtime *runtime = node->runtime;
+  if (runtime->spare_node_count == MOST_SPARE_NODES) {
+    free(node);
+    return;
+  }
+  node->later = runtime->spare_nodes;
+  runtime->spare_nodes = node;
+  runtime->spare_node_count++;
+}
+
+void nodes_close(Runtime *runtime) {
+  for (Node *next; runtime->spare_nodes; runtime->spare_nodes = next) {
+    next = runtime->spare_nodes->later;
+    free(runtime->spare_nodes);
+  }
 }
 
 static int64_t greater(int64_t a, int64_t b) {
@@ -54,22 +81,22 @@ void node_measure(Node *node) {
 }
 
 Node *node_leaf(Block *block, const Layout *layout) {
-  Node *node = node_new(NODE_LEAF, layout);
+  Node *node = node_new(block->context->runtime, NODE_LEAF, layout);
   if (!node) return NULL;
   snapshot_take(&node->snapshot, block, layout_span(layout));
   measure_leaf(node);
   return node;
 }
 
-Node *node_scalar(const DType *dtype, const Shape *shape, uint64_t bytes) {
+Node *node_scalar(Runtime *runtime, const DType *dtype, const Shape *shape, uint64_t bytes) {
   Layout layout = layout_contiguous(dtype, shape);
-  Node *node = node_new(NODE_SCALAR, &layout);
+  Node *node = node_new(runtime, NODE_SCALAR, &layout);
   if (node) node->scalar = bytes;
   return node;
 }
 
-Node *node_index(const Layout *layout) {
-  Node *node = node_new(NODE_INDEX, layout);
+Node *node_index(Runtime *runtime, const Layout *layout) {
+  Node *node = node_new(runtime, NODE_INDEX, layout);
   if (node) node_measure(node);
   return node;
 }
@@ -82,7 +109,7 @@ static Node *node_with_operands(NodeKind kind, const DType *dtype, const Shape *
   Node *node = NULL;
   if (is_whole && count > 0) {
     Layout layout = layout_contiguous(dtype ? dtype : operands[0]->layout.dtype, shape);
-    node = node_new(kind, &layout);
+    node = node_new(operands[0]->runtime, kind, &layout);
   }
   if (!node) {
     for (int i = 0; i < count; i++) node_release(operands[i]);
@@ -183,7 +210,7 @@ void node_release(Node *node) {
   if (!node || --node->refs > 0) return;
   release_operands(node);
   if (node->kind == NODE_LEAF) snapshot_release(&node->snapshot);
-  free(node);
+  node_free(node);
 }
 
 void node_become_leaf(Node *node, Block *block) {

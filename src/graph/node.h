@@ -33,6 +33,7 @@ typedef struct {
 struct Node {
   int refs;
   NodeKind kind;
+  Runtime *runtime;
   Layout layout;
   int operand_count;
   Node *operands[MAX_OPERANDS];
@@ -71,8 +72,8 @@ struct Node {
 };
 
 Node *node_leaf(Block *block, const Layout *layout);
-Node *node_scalar(const DType *dtype, const Shape *shape, uint64_t bytes);
-Node *node_index(const Layout *layout);
+Node *node_scalar(Runtime *runtime, const DType *dtype, const Shape *shape, uint64_t bytes);
+Node *node_index(Runtime *runtime, const Layout *layout);
 
 /* These take over their operands, also on failure, when any of them may be NULL. */
 Node *node_operation(const Operation *operation, const DType *dtype, const Shape *shape,
@@ -86,6 +87,9 @@ Node *node_call(int definition, const char *label, const Layout *layout, Node *c
 
 Node *node_retain(Node *node);
 void node_release(Node *node);
+
+/* Call when the state closes. */
+void nodes_close(Runtime *runtime);
 
 /* Works out the fields that describe the graph below the node, from those of its operands. */
 void node_measure(Node *node);

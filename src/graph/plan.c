@@ -5,24 +5,6 @@
 #include "runtime/queue_object.h"
 #include "types/value.h"
 
-enum { MAX_REQUEST_ARRAYS = 32 };
-
-typedef struct {
-  Queue *queue;
-  Shape shape;
-  int order[MAX_AXES]; /* The axes from outermost to innermost. */
-  int64_t row_length;  /* No pack may cross the end of a row. It is 0 if there are no rows. */
-  bool in_place;       /* An input that is the same view as an output is read from that output. */
-  int count;
-  struct {
-    EntryKind kind;
-    Array *array; /* An input that is a Lua number has none, but a dtype and bytes. */
-    const DType *dtype;
-    uint64_t bytes;
-    int entry;
-  } each[MAX_REQUEST_ARRAYS];
-} PlanRequest;
-
 /* Inputs come first, so the count is this one's place in the request's `dtypes`. */
 static void read_number(lua_State *L, PlanRequest *request) {
   lua_getfield(L, 1, "dtypes");
@@ -76,7 +58,7 @@ static void read_order(lua_State *L, PlanRequest *request) {
   }
 }
 
-static void read_request(lua_State *L, PlanRequest *request) {
+void plan_read_request(lua_State *L, PlanRequest *request) {
   luaL_checktype(L, 1, LUA_TTABLE);
   lua_getfield(L, 1, "queue");
   request->queue = queue_check(L, -1);
@@ -97,7 +79,8 @@ static void read_request(lua_State *L, PlanRequest *request) {
 static int capture_input(Capture *capture, const PlanRequest *request, int place) {
   const Array *input = request->each[place].array;
   if (!input) {
-    Node *node = node_scalar(request->each[place].dtype, &(Shape){0}, request->each[place].bytes);
+    Node *node = node_scalar(request->queue->runtime, request->each[place].dtype, &(Shape){0},
+                             request->each[place].bytes);
     capture->has_failed |= !node;
     int entry = node ? capture_node(capture, node) : 0;
     node_release(node);
@@ -114,7 +97,8 @@ static int capture_input(Capture *capture, const PlanRequest *request, int place
   return capture_array(capture, input);
 }
 
-static void capture_request(Capture *capture, PlanRequest *request) {
+Capture *plan_push_capture(lua_State *L, PlanRequest *request) {
+  Capture *capture = capture_push(L, request->queue);
   capture_plan(capture, &request->shape, request->order, request->row_length);
   for (int i = 0; i < request->count; i++) {
     EntryKind kind = request->each[i].kind;
@@ -127,22 +111,26 @@ static void capture_request(Capture *capture, PlanRequest *request) {
   for (int i = 0; i < request->count; i++)
     if (request->each[i].kind == ENTRY_INPUT)
       capture_use(capture, ENTRY_INPUT, capture_input(capture, request, i));
+  return capture;
+}
+
+void plan_push_signature(lua_State *L) {
+  lua_getiuservalue(L, -1, 1);
+  lua_getfield(L, -1, "signature");
+  lua_replace(L, -2);
 }
 
 /* ({queue, shape, order, row_length, in_place, inputs, dtypes, outputs, whole_inputs,
    whole_outputs}) launches whatever cannot be fused, and gives the plan and its signature. */
 static int l_plan(lua_State *L) {
   PlanRequest request;
-  read_request(L, &request);
+  plan_read_request(L, &request);
   for (int i = 0; i < request.count; i++)
     if (request.each[i].kind != ENTRY_INPUT) array_evaluate(L, request.each[i].array);
-  Capture *capture = capture_push(L, request.queue);
-  capture_request(capture, &request);
+  Capture *capture = plan_push_capture(L, &request);
   const Schedule *schedule = execute(L, capture);
   capture->plan_step = &schedule->steps[schedule->step_count - 1];
-  lua_getiuservalue(L, -1, 1);
-  lua_getfield(L, -1, "signature");
-  lua_replace(L, -2);
+  plan_push_signature(L);
   lua_insert(L, -2);
   lua_setiuservalue(L, -3, 1);
   return 2;

@@ -17,9 +17,12 @@ static size_t garbage_allowance(lua_State *L, const Runtime *runtime, const Queu
   return allowance < eighth ? allowance : eighth;
 }
 
-/* A loop that reuses a few blocks stays in cache, so a small heap gets a step much sooner. */
-static size_t young_allowance(lua_State *L) {
-  return MEBIBYTE + (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
+/* A loop that reuses a few blocks of middling size stays in cache, so those get a step much sooner.
+ */
+static bool is_worth_a_step(lua_State *L, const Runtime *runtime, size_t size) {
+  size_t allowance = MEBIBYTE + (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
+  return size >= MEBIBYTE / 64 && size <= 4 * MEBIBYTE &&
+         runtime->live_bytes - runtime->stepped_bytes > allowance;
 }
 
 static void collect(lua_State *L, Runtime *runtime) {
@@ -36,7 +39,7 @@ void memory_make_room(lua_State *L, Queue *queue, size_t size) {
   Runtime *runtime = runtime_of(L);
   size_t allowance = garbage_allowance(L, runtime, queue);
   bool is_due = runtime->live_bytes - runtime->survived_bytes > allowance;
-  if (!is_due && runtime->live_bytes - runtime->stepped_bytes <= young_allowance(L)) return;
+  if (!is_due && !is_worth_a_step(L, runtime, size)) return;
   /* In generational mode this is a young collection: cheap, and enough for temporaries. */
   lua_gc(L, LUA_GCSTEP, 0);
   runtime->stepped_bytes = runtime->live_bytes;

@@ -211,6 +211,8 @@ struct Runtime {
   size_t survived_bytes; /* The least that `live_bytes` has been since the last full collection. */
   size_t stepped_bytes;  /* The same since the last step of the collector. */
   uint64_t graph_visit; /* Each walk over an expression marks its nodes with a new value of this. */
+  Node *spare_nodes;    /* Freed nodes that are kept for reuse. */
+  int spare_node_count;
   bool has_shared_queues; /* Other code has the handle of a queue. */
   bool sync_launches;     /* LUNACL_DEBUG asks to wait for each launch. */
   OsExitHook exit_hook;

@@ -123,22 +123,30 @@ end
 ---@param given any
 ---@return lunacl.Array indices from 0
 ---@return integer? axis nil if they are flat
-local function read_indices(caller, a, indices, given)
+function gather.read_indices(caller, a, indices, given)
   indices = check_indices(caller, a, indices)
   local opts = options.read_with_axis(caller, given, OPTIONS)
   local axis = opts.axis and shapes.axis(caller, opts.axis, a.ndim)
   return normalize(caller, indices, axis and a.shape[axis] or a.size, opts), axis
 end
 
---- Checks the arguments of `put` or `scatter_add`, and returns the flat indices from 0 that they select.
----@param caller string
+--- Turns what `read_indices` gives into flat indices.
 ---@param a lunacl.Array
----@param indices any
----@param given any
+---@param indices lunacl.Array
+---@param axis? integer
 ---@return lunacl.Array
-function gather.flat_indices(caller, a, indices, given)
-  local from_zero, axis = read_indices(caller, a, indices, given)
-  return axis and ravel(a.shape, from_zero, axis) or from_zero
+function gather.flattened(a, indices, axis)
+  return axis and ravel(a.shape, indices, axis) or indices
+end
+
+--- The shape of what some indices take along an axis.
+---@param extents integer[]
+---@param indices lunacl.Array
+---@param axis integer
+---@return integer[]
+function gather.taken_shape(extents, indices, axis)
+  local shape = table.move(indices.shape, 1, indices.ndim, axis, table.move(extents, 1, axis - 1, 1, {}))
+  return table.move(extents, axis + 1, #extents, #shape + 1, shape)
 end
 
 local write =
@@ -165,10 +173,8 @@ end
 ---@param axis integer
 ---@return lunacl.Array
 local function take_axis(a, indices, axis)
-  local extents, shape = a.shape, indices.shape
-  shape = table.move(shape, 1, #shape, axis, table.move(extents, 1, axis - 1, 1, {}))
-  table.move(extents, axis + 1, #extents, #shape + 1, shape)
-  local spread = views.reshape(indices, views.append_unit_axes(indices.shape, #extents - axis))
+  local shape = gather.taken_shape(a.shape, indices, axis)
+  local spread = views.reshape(indices, views.append_unit_axes(indices.shape, a.ndim - axis))
   return gather.evaluate_if_sparse(core.gather(a, axis, operands.cast(spread, "int64"), shape), a)
 end
 
@@ -187,7 +193,7 @@ end
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array
 function gather.take(a, indices, given)
-  local from_zero, axis = read_indices("take", a, indices, given)
+  local from_zero, axis = gather.read_indices("take", a, indices, given)
   return take_axis(axis and a or views.flatten(a), from_zero, axis or 1)
 end
 
@@ -243,7 +249,7 @@ end
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array a
 function gather.put(a, indices, values, given)
-  local flat = gather.flat_indices("put", a, indices, given)
+  local flat = gather.flattened(a, gather.read_indices("put", a, indices, given))
   write(
     flat,
     as_bits(gather.values("put", a, values, flat.shape)),

@@ -23,7 +23,7 @@ local function sum(a, how)
   return reducer.reduce(a, "add", how)
 end
 
---- Whether to add up float32 values as float64. That needs no scaling, and on a CPU it is faster.
+--- Whether to add up float32 values as float64. That needs no scaling, and on most devices it is faster.
 ---@param a lunacl.Array
 ---@param real string
 ---@return boolean

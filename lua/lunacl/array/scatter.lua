@@ -1,5 +1,5 @@
---- Implements `scatter_add`. Integers are added atomically. Other dtypes go through a histogram, or are
---- sorted by index and summed in that order, so that floats stay accurate and give the same bits on every run.
+--- Implements `scatter_add`. Integers are added atomically. Other dtypes go through a histogram or a
+--- sum, or are sorted by index and summed in that order, so that floats stay accurate and give the same bits on every run.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
@@ -17,6 +17,8 @@ local tuning = require "lunacl.launch.tuning"
 local views = require "lunacl.array.views"
 
 local scatter = {}
+
+local MOST_MASKED_PLACES, MOST_AXES = 256, 8
 
 local atomic_adder = memoize(function(size)
   return elementwise {
@@ -65,14 +67,47 @@ local function suits_histogram(a, indices)
 end
 
 ---@param a lunacl.Array
----@param indices lunacl.Array
----@param values lunacl.Array
-local function add_histogram(a, indices, values)
+---@param totals lunacl.Array one for each element; it is released
+local function add_totals(a, totals)
   local keep <close> = operands.temporaries()
-  local flat = keep(histogram.totals(indices, a.size, keep(core.cast(values, "float64"))))
-  local totals = keep(views.reshape(flat, a.shape))
+  totals = keep(views.reshape(keep(totals), a.shape))
   -- Adding 0 would change a negative zero that no index names.
   a:set(keep(core.operations.where(keep(core.operations.eq(totals, 0)), a, keep(a + totals))))
+end
+
+--- Whether to have each place pick its values out of them all, which beats sorting for a few places.
+---@param a lunacl.Array
+---@param indices lunacl.Array
+---@param places integer
+---@param ndim integer of the values
+---@return boolean
+local function suits_masks(a, indices, places, ndim)
+  if has_atomic_add(a) or a.dtype == "bool" or places > MOST_MASKED_PLACES or ndim >= MOST_AXES then return false end
+  return indices.size > 1 and a.size > 0 and tuning.settings(a.queue, "fused").variant ~= "serial"
+end
+
+--- Adds along an axis by one fused sum, over a mask for each place on that axis.
+---@param a lunacl.Array
+---@param indices lunacl.Array
+---@param values lunacl.Array
+---@param shape integer[] that of `a`, or its size for flat indices
+---@param axis integer
+local function add_by_masks(a, indices, values, shape, axis)
+  local keep <close> = operands.temporaries()
+  local inner, axes = #shape - axis, {}
+  local all = gather.taken_shape(shape, indices, axis)
+  for place = axis, axis + indices.ndim - 1 do
+    axes[place] = true
+  end
+  local places = core.positions(a.queue, views.append_unit_axes({ shape[axis] }, inner))
+  local spread = keep(views.reshape(indices, views.append_unit_axes(indices.shape, inner + 1)))
+  local addends = keep(core.broadcast_view(keep(core.cast(values, dtypes.facts(a.dtype).computed)), all))
+  local masked = core.operations.where(
+    keep(core.operations.eq(spread, places)),
+    keep(views.unsqueeze(addends, axis + indices.ndim)),
+    0
+  )
+  add_totals(a, core.reduce(keep(masked), "add", axes, false, "scatter_add"))
 end
 
 --- Adds values at flat indices from 0. Values at negative indices are skipped.
@@ -84,7 +119,11 @@ function scatter.add(a, indices, values)
     atomic_adder(dtypes.facts(a.dtype).size)(indices, values, { out = a, queue = a.queue, shape = indices.shape })
     return
   end
-  if suits_histogram(a, indices) then return add_histogram(a, indices, values) end
+  if suits_masks(a, indices, a.size, indices.ndim) then return add_by_masks(a, indices, values, { a.size }, 1) end
+  if suits_histogram(a, indices) then
+    local doubles <close> = core.cast(values, "float64")
+    return add_totals(a, histogram.totals(indices, a.size, doubles))
+  end
   -- Skipped values get the key a.size, so the sort needs just enough bits for that number.
   local bits = 1
   while a.size >> bits > 0 do
@@ -104,8 +143,14 @@ end
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array a
 function scatter.scatter_add(a, indices, values, given)
-  local flat = gather.flat_indices("scatter_add", operands.check_scalars("scatter_add", a), indices, given)
-  scatter.add(a, flat, gather.values("scatter_add", a, values, flat.shape))
+  local from_zero, axis = gather.read_indices("scatter_add", operands.check_scalars("scatter_add", a), indices, given)
+  local shape = axis and gather.taken_shape(a.shape, from_zero, axis) or from_zero.shape
+  values = gather.values("scatter_add", a, values, shape)
+  if axis and suits_masks(a, from_zero, a.shape[axis], #shape) then
+    add_by_masks(a, from_zero, values, a.shape, axis)
+  else
+    scatter.add(a, gather.flattened(a, from_zero, axis), values)
+  end
   return a
 end
 

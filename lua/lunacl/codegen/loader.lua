@@ -16,7 +16,7 @@ local writers = require "lunacl.codegen.writer"
 
 local loader = {}
 
---- launch/kernel_cache.lua keeps kernels in a signature, by their template.
+--- A signature also holds compiled kernels by their template, and launch lists by their call.
 local WEAK_KEYS = { __mode = "k" }
 
 local OWN_PARAMETER_BYTES = 8 * core.max_own_parameters

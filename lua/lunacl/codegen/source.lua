@@ -86,6 +86,16 @@ function source.isolate(text)
   return ("%s\n%s#pragma OPENCL FP_CONTRACT OFF"):format(renamed, undefine_macros(text)), suffix
 end
 
+--- Removes every kernel from a program's text but one.
+---@param text string
+---@param kept string
+---@return string
+function source.only_kernel(text, kept)
+  return (text:gsub("\nKERNEL ([%w_]+)%b() %b{}", function(name)
+    return name ~= kept and "\n" or nil
+  end))
+end
+
 ---@param settings lunacl.Settings
 ---@return string
 local function define_settings(settings)

@@ -26,6 +26,8 @@ local MOST_SPECIALIZATIONS = 64 -- for each generator
 ---@field needs_conversion? boolean false if the kernel can take all the arguments as they are
 ---@field first_array? integer the index of the first argument that is an array
 ---@field shape integer[] the shape that the inputs broadcast to
+---@field is_repeatable? boolean whether the core may replay the launches; see launch/replay.lua
+---@field is_repeated? boolean whether it has had a second call
 ---@field prepared? {value: any, tuning: any} see `calls.prepare`
 
 --- One call. It is also the request that `core.plan` reads.
@@ -182,11 +184,17 @@ function calls.bind(definition, rules, ...)
   arguments[count + 1] = nil
   local call = setmetatable({ queue = queue, given_out = given_out, out = out, inputs = arguments }, specialization)
   if known then
+    known.is_repeated = true
     if known.needs_conversion then inputs.convert(call, arguments) end
     return call
   end
   complete_specialization(call, arguments)
-  if key then remember(specialization, key) end
+  if key then
+    remember(specialization, key)
+    -- A replay takes the arguments as they are, runs on the first array's queue, and makes new results.
+    specialization.is_repeatable = not (specialization.needs_conversion or given_out or given_queue)
+      and specialization.first_array ~= nil
+  end
   return call
 end
 

@@ -1,4 +1,5 @@
---- Decides who runs a call to a generator: one of the arguments, or the generator itself.
+--- Decides who runs a call to a generator: the core's launch cache, one of the arguments, or the
+--- generator itself.
 ---
 --- An array that is not a plain one takes over every call that it is part of, as with NumPy's
 --- `__array_function__`. Its field `__generator_call` is the function that runs such calls.
@@ -36,10 +37,13 @@ end
 ---@param kind lunacl.GeneratorKind
 ---@param definition lunacl.Definition
 ---@param rules table<string, lunacl.Rule> the options that a call takes
----@param run function runs a call that no argument takes over
+---@param run function runs a call that the core cannot replay and no argument takes over
 ---@return function
 function dispatch.generator(kind, definition, rules, run)
+  local input_count = #definition.inputs
   return function(...)
+    local results = { core.replay(definition.specializations, input_count, ...) }
+    if results[1] then return table.unpack(results) end
     local override = find_override(...)
     if override then return override(kind, definition, rules, ...) end
     return run(...)

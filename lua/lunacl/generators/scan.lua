@@ -167,6 +167,8 @@ function scan.of_definition(definition, rules)
     end
     local job = calls.prepare(call, prepare)
     local has_total, total = scan.has_total(definition, opts), nil
+    -- A replay returns just the arrays that the kernels write, so neither a total nor a flat result.
+    if has_total or not rawequal(call.results[1], call.outputs[1]) then call.is_repeatable = false end
     if job.length > 0 then
       total = has_total and core.empty(call.queue, job.kept, job.item) or nil
       reduce_scan.run(call, job, total)

@@ -25,6 +25,7 @@ local MAX_PROGRAMS = 1024
 ---@field settings lunacl.Settings those that were compiled in; the work-group may be smaller than requested
 ---@field signature lunacl.Signature
 ---@field tile integer
+---@field launching {queue: lunacl.Queue} a weak table
 ---@field [string] lunacl.GeneratedKernel
 
 --- Returns the build options for generated code on a device.
@@ -97,6 +98,25 @@ local function build_kernels(queue, template, group, pieces, own_parameters)
   return built, largest
 end
 
+--- Works like `build_kernels`, but builds each kernel alone, when it is first needed. The cache must not
+--- keep a queue alive, so the kernels are built for the one that is launching them.
+---@param _ lunacl.Queue
+---@param template lunacl.KernelTemplate
+---@param group integer
+---@param pieces lunacl.Piece[]
+---@param own_parameters table<string, string[]>
+---@return table kernels
+---@return integer largest
+local function kernels_on_demand(_, template, group, pieces, own_parameters)
+  local function build_one(built, entry)
+    if not own_parameters["lunacl_" .. entry] then return nil end
+    local alone = { { text = source.only_kernel(pieces[1].text, "lunacl_" .. entry) }, table.unpack(pieces, 2) }
+    built[entry] = build_kernels(built.launching.queue, template, group, alone, own_parameters)[entry]
+    return built[entry]
+  end
+  return setmetatable({}, { __index = build_one }), group
+end
+
 --- Compiles a template. If a kernel turns out to need a smaller work-group, this compiles it again.
 ---@param queue lunacl.Queue
 ---@param template lunacl.KernelTemplate
@@ -107,9 +127,15 @@ end
 local function compile(queue, template, signature, settings, limit)
   settings = kernel_cache.fit_group(queue.device, settings, limit, template.local_bytes)
   local parts = template.parts(signature, settings)
-  local compiled, largest = build_kernels(queue, template, settings.group, source.assemble(signature, settings, parts))
+  local is_on_demand = core.has_quirk(queue.device, "QUIRK_COMPILES_EVERY_KERNEL")
+  local compiled, largest = (is_on_demand and kernels_on_demand or build_kernels)(
+    queue,
+    template,
+    settings.group,
+    source.assemble(signature, settings, parts)
+  )
   if largest < settings.group then return compile(queue, template, signature, settings, largest) end
-  compiled.settings, compiled.signature = settings, signature
+  compiled.settings, compiled.signature, compiled.launching = settings, signature, setmetatable({}, { __mode = "v" })
   compiled.tile = template.tile and template.tile(signature, settings) or settings.group
   return compiled
 end
@@ -210,9 +236,10 @@ end
 ---@param launch fun(compiled: lunacl.CompiledKernels): boolean
 function kernel_cache.launch(queue, template, signature, settings, launch)
   local is_refused = false
-  while not launch(get(queue, template, signature, settings, is_refused)) do
-    is_refused = true
-  end
+  repeat
+    local compiled = get(queue, template, signature, settings, is_refused)
+    compiled.launching.queue, is_refused = queue, true
+  until launch(compiled)
 end
 
 return kernel_cache

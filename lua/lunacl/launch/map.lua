@@ -2,6 +2,7 @@
 
 local core = require "lunacl.core"
 local kernel_cache = require "lunacl.launch.kernel_cache"
+local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 
 local map = {}
@@ -30,7 +31,7 @@ function map.run(call, template, settings, size)
     if compiled.settings.variant == "serial" then
       groups = math.max(groups, math.min(size // MIN_CPU_CHUNK, GROUPS_PER_CORE * compiled.settings.compute_units))
     end
-    return core.run(plan, { kernel = compiled.map, groups = groups })
+    return replay.run(call, plan, signature, { { kernel = compiled.map, groups = groups } })
   end)
 end
 

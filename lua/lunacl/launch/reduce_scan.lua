@@ -4,6 +4,7 @@
 local core = require "lunacl.core"
 local kernel_cache = require "lunacl.launch.kernel_cache"
 local options = require "lunacl.base.options"
+local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
@@ -203,7 +204,7 @@ local function launches_of(job, compiled, partition, arguments)
     return launches
   end
   if chunks > 1 or not job.is_scan then add(compiled.reduce, partition.groups, partition.batch) end
-  if compiled.combine_partials_by_group and chunks > math.max(FEW_PARTIALS, job.rows // FEW_PARTIALS) then
+  if group > 1 and chunks > math.max(FEW_PARTIALS, job.rows // FEW_PARTIALS) then
     add(compiled.combine_partials_by_group, job.rows, 1)
   elseif chunks > 1 then
     local batch = compiled.settings.variant == "serial" and ceil_div(PARTIALS_PER_CPU_TASK, chunks) or 1
@@ -235,10 +236,7 @@ function reduce_scan.run(call, job, results)
       is_exclusive = job.is_exclusive and 1 or 0,
       has_total = results and 1 or 0,
     })
-    for _, launch in ipairs(launches) do
-      if not core.run(plan, launch) then return false end
-    end
-    return true
+    return replay.run(call, plan, signature, launches, results)
   end)
 end
 

@@ -154,7 +154,10 @@ local GPU = {
 --- These override the GPU's settings where inline PTX gives real warps. See QUIRK_TAKES_INLINE_PTX.
 ---@type table<string, table>
 local NVIDIA = {
-  fused = { ptx = 1 },
+  fused = {
+    ptx = 1,
+    has_fast_doubles = true, -- Even where they are slow, a few for each element keep up with memory.
+  },
   reduce = {
     ptx = 1,
     group = 256, -- (1.01, 1.00)
@@ -266,7 +269,7 @@ local function profile_for(device)
   }
   local profile = {}
   for primitive, settings in pairs(KINDS[kind]) do
-    profile[primitive] = options.merge(settings, overrides[primitive] or {}, common)
+    profile[primitive] = options.merge(common, settings, overrides[primitive] or {})
   end
   -- These two look back through 64-bit status words, which must be read and written atomically.
   if not takes_ptx and not device:has "cl_khr_int64_base_atomics" then

@@ -125,6 +125,9 @@
 ---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
 ---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
 ---@field call_key fun(inputs: integer, ...): string?
+---@field cached_call fun(request: table, result?: lunacl.Array): userdata
+---@field launch_list fun(launches: lunacl.Launch[], result?: lunacl.Array): userdata
+---@field replay fun(specializations: table, inputs: integer, ...): lunacl.Array?, ...
 ---@field plan fun(request: table): lunacl.Object, lunacl.Signature the plan and its signature
 ---@field generated_kernel fun(program: lunacl.Program, fields: table): lunacl.GeneratedKernel, integer
 ---@field max_own_parameters integer

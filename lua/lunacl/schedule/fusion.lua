@@ -90,6 +90,10 @@ end
 function Fusion:use_operand(node, place, use)
   local operand, axes, is_plain = node.operands[place], {}, true
   local count, copies = count_of(use), use.copies
+  -- A thin border adds little work, and storing the operand would cost more.
+  if node.kind == "pad" and place == 1 and count >= node.size and node.size <= 2 * operand.size then
+    count = count // node.size * operand.size
+  end
   for axis, extent in ipairs(operand.shape) do
     local own = graphs.matching_axis(node, place, axis)
     if extent == 1 then
