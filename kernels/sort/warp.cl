@@ -67,7 +67,8 @@ KERNEL lunacl_histogram(SORT_PARAMETERS, global Count *restrict counts,
 /* Phase 1: load. */
 
 /* Defines a function that loads this work-item's ITEMS values, and pads past the end of the tile.
-   The arrangement is warp-striped: a logical warp takes one range, and its lanes take turns. */
+   The arrangement is warp-striped: a logical warp takes one range, and its lanes take turns.
+   The load is not under the condition; see QUIRK_SHARES_BRANCH_RESULT. */
 #define DEFINE_TILE_LOAD(name, T, value_of) \
   INLINE void name(const Args *args, Chunk tile, T padding, T *values) { \
     const int id = get_local_id(0), count = tile.end - tile.first; \
@@ -76,11 +77,11 @@ KERNEL lunacl_histogram(SORT_PARAMETERS, global Count *restrict counts,
       FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
         values[k] = value_of(load(args, seek(args, tile.first + first + k * LOGICAL_LANES), 0)); \
     } else { \
-      FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
-        values[k] = \
-            first + k * LOGICAL_LANES < count \
-                ? value_of(load(args, seek(args, tile.first + first + k * LOGICAL_LANES), 0)) \
-                : padding; \
+      FOR_UNROLLED (int k = 0; k < ITEMS; k++) { \
+        const int place = first + k * LOGICAL_LANES; \
+        const T value = value_of(load(args, seek(args, tile.first + LESSER(place, count - 1)), 0)); \
+        values[k] = place < count ? value : padding; \
+      } \
     } \
   }
 

@@ -92,6 +92,12 @@ support.each_variant("sorts", function()
     )
   end
 
+  it("move a constant payload in a tile that is not full", function()
+    -- scatter_add sorts its values by their index.
+    local totals = cl.zeros(1824, "uint8"):scatter_add(cl.range(1, 1824), 3)
+    same(support.list(1824, function() return 3 end), totals)
+  end)
+
   it("read views, and leave them alone", function()
     local values = support.integers(3 * LONG, 0, 0xffffffff)
     local a = cl.array(values, "uint32")

@@ -115,6 +115,8 @@ typedef enum {
     "The ?: operator can pick the wrong 8-bit value.") \
   X(QUIRK_MISCOMPILES_DIVERGENT_LOOP_CONDITION, DRIVER_POCL_CPU, "PoCL 3.1 on AVX-512", \
     "A loop gives wrong results or crashes if its condition has a term that differs by work-item.") \
+  X(QUIRK_SHARES_BRANCH_RESULT, DRIVER_POCL_CPU, "PoCL 3.1", \
+    "If a branch picks one of two values that work-items share, all have the same after a barrier.") \
   X(QUIRK_REREADS_LOCAL_MEMORY, DRIVER_POCL_CPU, "PoCL 7.1", \
     "A value from local memory is read again after a barrier, when it has been overwritten.") \
   X(QUIRK_HANGS_ON_FMOD_BY_ZERO, DRIVER_POCL_CPU, "PoCL 7.1", \
