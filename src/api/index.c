@@ -4,20 +4,26 @@
 #include "base/list.h"
 #include "graph/evaluate.h"
 
-/* A position counted from 1, or from -1 at the end, as one counted from 0. May be out of range. */
-static int64_t read_position(lua_State *L, int index, int64_t extent) {
-  if (lua_isboolean(L, index))
-    fail(L, "cannot index with %s: == compares identity, so make a mask with :eq",
-         describe(L, index));
-  if (array_test(L, index))
-    fail(L, "an array cannot be one entry of an index list; use :take(indices, { axis = ... })");
-  lua_Integer position = check_integer(L, index, "an index");
-  if (position == 0) fail(L, "index 0 is out of range: Lua counts from 1");
-  return position > 0 ? position - 1 : position + extent;
+static lua_Integer check_index(lua_State *L, int index) {
+  if (lua_type(L, index) != LUA_TNUMBER) {
+    if (lua_isboolean(L, index))
+      fail(L, "cannot index with %s: == compares identity, so make a mask with :eq",
+           describe(L, index));
+    if (array_test(L, index))
+      fail(L, "an array cannot be one entry of an index list; use :take(indices, { axis = ... })");
+  }
+  lua_Integer given = check_integer(L, index, "an index");
+  if (given == 0) fail(L, "index 0 is out of range: Lua counts from 1");
+  return given;
+}
+
+/* An index counted from 1, or from -1 at the end, as one counted from 0. May be out of range. */
+static int64_t position_of(lua_Integer given, int64_t extent) {
+  return given > 0 ? given - 1 : given + extent;
 }
 
 static void select_one(lua_State *L, int index, const Layout *parent, int axis, Layout *view) {
-  int64_t extent = parent->shape.extent[axis], position = read_position(L, index, extent);
+  int64_t extent = parent->shape.extent[axis], position = position_of(check_index(L, index), extent);
   if (position < 0 || position >= extent)
     fail(L, "index %s is out of range for axis %d of length %lld", describe(L, index), axis + 1,
          (long long)extent);
@@ -29,27 +35,28 @@ static void keep_axis(Layout *view, int64_t extent, int64_t stride) {
   view->stride[view->shape.ndim++] = stride;
 }
 
-static void check_plain_list(lua_State *L, int index, lua_Integer length, const char *what) {
-  for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
-    if (!lua_isinteger(L, -2) || lua_tointeger(L, -2) < 1 || lua_tointeger(L, -2) > length)
-      fail(L, "%s, but this has an entry at %s", what, describe(L, -2));
-}
-
-static int64_t read_end(lua_State *L, int range, int place, int64_t extent, int64_t otherwise) {
-  int64_t end = lua_rawgeti(L, range, place) == LUA_TNIL ? otherwise : read_position(L, -1, extent);
-  lua_pop(L, 1);
-  return end;
+/* The key that `lua_next` has pushed, which must be from 1 to `length`. */
+static int check_key(lua_State *L, size_t length, const char *what) {
+  lua_Integer key = lua_isinteger(L, -2) ? lua_tointeger(L, -2) : 0;
+  if (key < 1 || key > (lua_Integer)length)
+    fail(L, "%s, but this has an entry at %s", what, describe(L, -2));
+  return (int)key;
 }
 
 static void select_range(lua_State *L, int range, const Layout *parent, int axis, Layout *view) {
   list_length(L, range);
-  check_plain_list(L, range, 3, "a range is {first, last [, step]}");
-  int64_t extent = parent->shape.extent[axis];
-  int64_t step = lua_rawgeti(L, range, 3) == LUA_TNIL ? 1 : check_integer(L, -1, "a step");
-  lua_pop(L, 1);
+  lua_Integer ends[2] = {0}, step = 1;
+  for (lua_pushnil(L); lua_next(L, range); lua_pop(L, 1)) {
+    int key = check_key(L, 3, "a range is {first, last [, step]}");
+    if (key == 3)
+      step = check_integer(L, -1, "a step");
+    else
+      ends[key - 1] = check_index(L, -1);
+  }
   if (step == 0) fail(L, "a range's step cannot be 0");
-  int64_t low = read_end(L, range, step > 0 ? 1 : 2, extent, 0);
-  int64_t high = read_end(L, range, step > 0 ? 2 : 1, extent, extent - 1);
+  int64_t extent = parent->shape.extent[axis];
+  int64_t low = ends[step < 0] ? position_of(ends[step < 0], extent) : 0;
+  int64_t high = ends[step > 0] ? position_of(ends[step > 0], extent) : extent - 1;
   if (low < 0) low = 0;
   if (high >= extent) high = extent - 1;
   uint64_t stride = step > 0 ? (uint64_t)step : 0 - (uint64_t)step;
@@ -68,7 +75,9 @@ static Layout select_view(lua_State *L, const Layout *parent) {
   if (count > (size_t)parent->shape.ndim)
     fail(L, "too many indices: %zu for shape %s%s", count, shape_describe(L, &parent->shape),
          count == 2 ? "; a range is written a[{{first, last}}]" : "");
-  if (is_list) check_plain_list(L, 2, (lua_Integer)count, "an index list has an entry per axis");
+  if (is_list)
+    for (lua_pushnil(L); lua_next(L, 2); lua_pop(L, 1))
+      check_key(L, count, "an index list has an entry per axis");
   for (int axis = 0; axis < parent->shape.ndim; axis++) {
     if ((size_t)axis >= count) {
       keep_axis(&view, parent->shape.extent[axis], parent->stride[axis]);

@@ -42,10 +42,10 @@ bool shape_fits(const Shape *shape, const Shape *target) {
 }
 
 void shape_check_size(lua_State *L, const Shape *shape, const DType *dtype) {
-  int64_t room = MOST_BYTES / (int64_t)dtype->size;
+  double bytes = (double)dtype->size;
   for (int axis = 0; axis < shape->ndim; axis++)
-    if (shape->extent[axis] > 1) room /= shape->extent[axis];
-  if (room == 0) fail(L, "shape %s is too large", shape_describe(L, shape));
+    if (shape->extent[axis] > 1) bytes *= (double)shape->extent[axis];
+  if (bytes > (double)MOST_BYTES) fail(L, "shape %s is too large", shape_describe(L, shape));
 }
 
 Shape shape_check(lua_State *L, int index) {

@@ -5,6 +5,7 @@ local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local gather = require "lunacl.array.gather"
 local options = require "lunacl.base.options"
+local prepared = require "lunacl.base.prepared"
 local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
@@ -88,18 +89,22 @@ function join.stack(parts, given)
   return joined("stack", parts, given, true)
 end
 
+local read_roll = prepared(2, function(a, _, given)
+  check("roll", "the first argument", a, "array")
+  local axis = options.read_with_axis("roll", given, AXIS).axis
+  return { axis = axis and shapes.axis("roll", axis, a.ndim), is_empty = a.size == 0 }
+end)
+
 --- Shifts the elements by `count` positions, wrapping round. Without an axis, it shifts the flattened array.
 ---@param a lunacl.Array
 ---@param count integer
 ---@param given? integer|{axis: integer?}
 ---@return lunacl.Array
 function join.roll(a, count, given)
-  check("roll", "the first argument", a, "array")
-  count = check("roll", "the count", count, "integer")
-  local axis = options.read_with_axis("roll", given, AXIS).axis
-  if not axis then return views.reshape(join.roll(views.flatten(a), count, 1), a.shape) end
-  axis = shapes.axis("roll", axis, a.ndim)
-  return a.size > 0 and core.roll(a, count, axis) or a:copy()
+  local call = read_roll(a, count, given)
+  count = math.type(count) == "integer" and count or check("roll", "the count", count, "integer")
+  if not call.axis then return views.reshape(join.roll(views.flatten(a), count, 1), a.shape) end
+  return call.is_empty and a:copy() or core.roll(a, count, call.axis)
 end
 
 local PAD_OPTIONS = { border = { "constant", "clamp", "wrap", "reflect", "mirror" }, fill = "any" }

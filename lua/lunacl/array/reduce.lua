@@ -5,6 +5,7 @@ local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
+local prepared = require "lunacl.base.prepared"
 local reducer = require "lunacl.array.reducer"
 local shapes = require "lunacl.base.shapes"
 
@@ -56,7 +57,7 @@ end
 ---@param type_for fun(dtype: string): string returns the result's default dtype, given the input's
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions): any
 local function builtin(name, op, type_for)
-  return function(a, given)
+  local read = prepared(1, function(a, given)
     local is_extreme = name == "min" or name == "max"
     if is_extreme then check_not_operand(name, given) end
     operands.check_scalars(name, a)
@@ -66,9 +67,16 @@ local function builtin(name, op, type_for)
     if not dtype.is_scalar or dtype.is_complex and op ~= "add" and op ~= "mul" then
       options.fail("%s: dtype must be a real type, got %s", name, dtype.name)
     end
+    local is_converted = a.dtype ~= dtype.name or a.dtype ~= dtype.computed
+    return { dtype = dtype, opts = opts, how = reducer.read(name, a, opts), is_converted = is_converted }
+  end)
+  return function(a, given)
+    local call = read(a, given)
+    local dtype, opts = call.dtype, call.opts
+    if not call.is_converted then return reducer.deliver(a, reducer.reduce(a, op, call.how), name, opts) end
     local keep <close> = operands.temporaries()
     local converted = keep(cast(a, dtype.name), a)
-    local result = reducer.reduce(keep(cast(converted, dtype.computed), converted), op, reducer.read(name, a, opts))
+    local result = reducer.reduce(keep(cast(converted, dtype.computed), converted), op, call.how)
     return reducer.deliver(a, dtype.computed == dtype.name and result or cast(keep(result), dtype.name), name, opts)
   end
 end
