@@ -79,7 +79,8 @@ KERNEL lunacl_histogram(SORT_PARAMETERS, global Count *restrict counts,
     } else { \
       FOR_UNROLLED (int k = 0; k < ITEMS; k++) { \
         const int place = first + k * LOGICAL_LANES; \
-        const T value = value_of(load(args, seek(args, tile.first + LESSER(place, count - 1)), 0)); \
+        const T value = \
+            value_of(load(args, seek(args, tile.first + LESSER(place, count - 1)), 0)); \
         values[k] = place < count ? value : padding; \
       } \
     } \

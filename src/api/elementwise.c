@@ -401,8 +401,8 @@ static int l_draw(lua_State *L) {
   const Operation *operation = &operations[OP_random_bits + luaL_checkoption(L, 1, NULL, names)];
   const DType *word = dtype_find(L, "uint64");
   elementwise_push(L, operation, dtype_check(L, 2),
-                   (Array *[]){array_check(L, 3), array_check(L, 4), array_check(L, 5)},
-                   (const DType *[]){word, word, word});
+                   (Array *[MAX_OPERANDS]){array_check(L, 3), array_check(L, 4), array_check(L, 5)},
+                   (const DType *[MAX_OPERANDS]){word, word, word});
   return 1;
 }
 

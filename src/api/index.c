@@ -23,7 +23,8 @@ static int64_t position_of(lua_Integer given, int64_t extent) {
 }
 
 static void select_one(lua_State *L, int index, const Layout *parent, int axis, Layout *view) {
-  int64_t extent = parent->shape.extent[axis], position = position_of(check_index(L, index), extent);
+  int64_t extent = parent->shape.extent[axis],
+          position = position_of(check_index(L, index), extent);
   if (position < 0 || position >= extent)
     fail(L, "index %s is out of range for axis %d of length %lld", describe(L, index), axis + 1,
          (long long)extent);
