@@ -1,5 +1,7 @@
 /* Arithmetic on indices, which count from 0. Expects Index, a signed type. */
 
+#include "common/borders.cl"
+
 /* Neither operand may be negative. Unsigned division is faster than signed. */
 INLINE Index quotient(Index a, Index b) {
   return sizeof(Index) == 4 ? (uint)a / (uint)b : (ulong)a / (ulong)b;
@@ -24,25 +26,14 @@ INLINE Index index_wrap_once(Index i, Index extent) {
   return i < 0 ? i + extent : i >= extent ? i - extent : i;
 }
 
-INLINE long phase_in(long i, long period) {
-  const long rest = i % period;
-  return rest < 0 ? rest + period : rest;
-}
-
 INLINE Index index_wrap(Index i, Index extent) {
-  return is_inside(i, extent) ? i : phase_in(i, extent);
+  return is_inside(i, extent) ? i : wrapped_index(i, extent);
 }
 
-/* The element at the edge is repeated. */
 INLINE Index index_reflect(Index i, Index extent) {
-  if (is_inside(i, extent)) return i;
-  const long phase = phase_in(i, 2L * extent);
-  return phase < extent ? phase : 2L * extent - 1 - phase;
+  return is_inside(i, extent) ? i : reflected_index(i, extent);
 }
 
-/* The element at the edge is not repeated. */
 INLINE Index index_mirror(Index i, Index extent) {
-  if (is_inside(i, extent)) return i;
-  const long period = GREATER(2L * extent - 2, 1), phase = phase_in(i, period);
-  return phase < extent ? phase : period - phase;
+  return is_inside(i, extent) ? i : mirrored_index(i, extent);
 }

@@ -3,6 +3,8 @@
 
 #include "common/prelude.cl"
 
+#include "common/borders.cl"
+
 /* pixel_at returns this where the fill value is to be used. */
 #define OUTSIDE (-1)
 
@@ -26,10 +28,12 @@ INLINE int pixel_at(int place, int size) {
   if ((uint)place < (uint)size) return place;
 #if defined BORDER_CONSTANT
   return OUTSIDE;
+#elif defined BORDER_WRAP
+  return wrapped_index(place, size);
+#elif defined BORDER_REFLECT
+  return reflected_index(place, size);
 #else
-  const long period = period_of(size), rest = place % period,
-             phase = rest < 0 ? rest + period : rest;
-  return phase < size ? phase : period - phase - (period == 2L * size);
+  return mirrored_index(place, size);
 #endif
 #endif
 }

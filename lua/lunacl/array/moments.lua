@@ -43,7 +43,8 @@ local function wide_sum(a, how)
   if how.length >= 1 << 31 then
     count, width = 3, 22
   end
-  local x, mask, low, carry = keep(cast(a, dtypes.for_sums(a.dtype)), a), (1 << width) - 1, 0, 0
+  local x, mask = keep(cast(a, dtypes.for_sums(a.dtype)), a), (1 << width) - 1
+  local low, carry = 0, 0 ---@type any, any
   for part = 0, count - 2 do
     local total = sum(keep(core.cast(keep(keep(x >> part * width) & mask), "int64")), how) + carry
     low, carry = (total & mask) << part * width | low, total >> width

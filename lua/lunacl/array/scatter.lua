@@ -1,5 +1,6 @@
 --- Implements `scatter_add`. Integers are added atomically. Other dtypes go through a histogram or a
---- sum, or are sorted by index and summed in that order, so that floats stay accurate and give the same bits on every run.
+--- sum, or are sorted by index and summed in that order. So floats stay accurate, and give the same
+--- bits on every run.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"

@@ -183,7 +183,7 @@ end
 function emit.term(writer, scope, term)
   term = writer.reloads[term] or term
   while scope.parent and term.mask & ~scope.parent.mask == 0 do
-    scope = scope.parent
+    scope = scope.parent --[[@as lunacl.Scope]]
   end
   scope.values[term] = scope.values[term] or EMIT[term.kind](writer, scope, term)
   return scope.values[term]

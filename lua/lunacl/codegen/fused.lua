@@ -1,9 +1,7 @@
 --- Writes the OpenCL C of a scheduled kernel, and says how many work-groups it needs.
----
---- A row is one position of the axes that are not reduced. On a CPU a work-item takes a range of rows.
---- On a GPU it takes one, or a team of work-items shares one if the lanes run along it.
+--- codegen/arrangement.lua says what rows, teams and passes are.
 
-local dtypes = require "lunacl.base.dtypes"
+local arrangement = require "lunacl.codegen.arrangement"
 local emit = require "lunacl.codegen.emit"
 local loops = require "lunacl.codegen.loops"
 local lower = require "lunacl.codegen.lower"
@@ -13,45 +11,19 @@ local shapes = require "lunacl.base.shapes"
 local space = require "lunacl.codegen.space"
 local symbols = require "lunacl.schedule.symbols"
 local terms = require "lunacl.codegen.terms"
-local vectors = require "lunacl.codegen.vectors"
 local writers = require "lunacl.codegen.writer"
 
 local ceil_div = shapes.pieces
 local fused = {}
 
-local WARP, SMALLEST_TEAM = 32, 8
-
---- A team keeps a row in registers between passes if each work-item has at most this many packs of it.
-local MOST_STEPS = 8
-
---- With this many rows, a warp for each fills a GPU.
-local MANY_ROWS = 4096
-
 local MOST_EARLY_LOADS = 16
-
---- A kernel with more terms than this is not unrolled, and has packs of at most 4, to spare registers.
-local FEW_TERMS = 48
 
 --- The work of each kind of term, in units of about one instruction for each lane.
 local COSTS = { load = 2, apply = 1, convert = 1, call = 64, loop = 16 }
 local CALL_COST = 8
 
----@class lunacl.Generation
----@field kernel lunacl.FusedKernel
----@field settings lunacl.Settings
----@field lowering lunacl.Lowering
+---@class lunacl.Generation: lunacl.Arrangement
 ---@field writer lunacl.Writer
----@field loads lunacl.Term[]
----@field rows lunacl.Digit[]
----@field row lunacl.Digit[] the digits within a row
----@field reduced_mask integer
----@field passes {reductions: lunacl.Term[], stores: lunacl.Store[]}[]
----@field row_stores lunacl.Store[]
----@field single_stores lunacl.Store[] those of one element that has nothing to do with the rows
----@field is_along boolean
----@field crossed? lunacl.Term the variable that the rows go through in bands
----@field team integer
----@field steps? integer if set, every pass is unrolled into so many steps
 ---@field top lunacl.Scope
 local Generation = {}
 Generation.__index = Generation
@@ -60,116 +32,6 @@ Generation.__index = Generation
 ---@return string
 function Generation:integer(x)
   return self.writer.parameters:integer(x)
-end
-
----@param is_reduced boolean
----@param accesses {form: lunacl.Form}[]
----@return lunacl.Term[]
-function Generation:arrange(is_reduced, accesses)
-  local variables = {}
-  for place, axis in ipairs(self.kernel:axes(is_reduced)) do
-    variables[place] = self.lowering.variables[axis]
-  end
-  space.sort(variables, accesses)
-  return space.merge(variables, self.lowering.terms.forms)
-end
-
---- Lanes are no use for a struct or a vector, and `merge` takes the addresses of its operands. On a
---- GPU, a call's loads coalesce best when each work-item takes one element.
----@return boolean
-function Generation:allows_lanes()
-  for _, term in ipairs(self.lowering.terms.list) do
-    if term.kind == "call" then
-      if self.settings.variant ~= "serial" then return false end
-    elseif term.name == "merge" or not dtypes.facts(term.dtype).is_scalar then
-      return false
-    end
-  end
-  return true
-end
-
----@param variables lunacl.Term[] those that the lanes may run along
----@param axis_count integer
----@return lunacl.Lanes
-function Generation:choose_lanes(variables, axis_count)
-  local variable, settings = variables[#variables], self.settings
-  if not variable or not self:allows_lanes() then return { count = 1 } end
-  if settings.variant == "serial" then
-    if not settings.has_vectors then return { count = 1 } end
-    variable = space.vector_variable(variables, vectors.LANES)
-    return { count = vectors.LANES, variable = variable, are_vectors = true, has_tail = true }
-  end
-  local accesses = table.move(self.loads, 1, #self.loads, 1, {})
-  table.move(self.lowering.stores, 1, #self.lowering.stores, #accesses + 1, accesses)
-  local count = space.widest_pack(variable, accesses)
-  if #self.lowering.terms.list > FEW_TERMS then count = math.min(count, 4) end
-  -- With one axis, one kernel serves every length. Only a long reduction gains from having no tail.
-  local has_tail = axis_count == 1 and not (self.lowering.chunk and symbols.equal(variable.extent % count, 0))
-  while not has_tail and not symbols.equal(variable.extent % count, 0) do
-    count = count // 2
-  end
-  return count == 1 and { count = 1 } or { count = count, variable = variable, has_tail = has_tail }
-end
-
-function Generation:choose_space()
-  local lowering = self.lowering
-  local kept = self:arrange(false, self.kernel.method and self.loads or lowering.stores)
-  local reduced = self:arrange(true, self.loads)
-  self.is_along = self.kernel.method ~= nil and self.kernel.method.direction == "along"
-  local lanes = self:choose_lanes(self.is_along and reduced or kept, #kept + #reduced)
-  self.writer = writers.new(lanes, lowering.parameters)
-  self.rows, self.row, self.reduced_mask = space.digits(kept, lanes), space.digits(reduced, lanes), 0
-  for _, variable in ipairs(reduced) do
-    self.reduced_mask = self.reduced_mask | variable.covers
-  end
-  local crossed = #reduced == 0
-    and (lanes.variable or kept[#kept]) == kept[#kept]
-    and space.crossed_variable(kept, self.loads)
-  self.crossed = crossed or nil
-  if crossed then space.add_bands(self.rows, crossed, self.settings.variant == "serial") end
-  if lowering.chunk then
-    table.insert(self.rows, 1, { variable = lowering.chunk, extent = lowering.chunk.extent, scale = 1 })
-  end
-end
-
---- Puts each reduction, and each store that moves along a row, into the first pass that can compute it.
-function Generation:choose_passes()
-  self.passes, self.row_stores, self.single_stores = {}, {}, {}
-  local function pass(number)
-    for missing = #self.passes + 1, number do
-      self.passes[missing] = { reductions = {}, stores = {} }
-    end
-    return self.passes[number]
-  end
-  for _, term in ipairs(self.lowering.terms.list) do
-    if term.kind == "reduce" then table.insert(pass(term.level).reductions, term) end
-  end
-  for _, store in ipairs(self.lowering.stores) do
-    if store.form.mask & self.reduced_mask ~= 0 then
-      table.insert(pass(store.value.level + 1).stores, store)
-    else
-      table.insert((store.form.mask ~= 0 or #self.rows == 0) and self.row_stores or self.single_stores, store)
-    end
-  end
-end
-
---- Chooses how many of a GPU's work-items share a row.
-function Generation:choose_team()
-  self.team = 1
-  if self.settings.variant == "serial" or not self.is_along then return end
-  local group, packs = self.settings.group, space.size(self.row)
-  if self.lowering.chunk then
-    self.team = group
-    return
-  end
-  local is_warp_enough = packs <= WARP * MOST_STEPS or #self.passes == 1 and space.size(self.rows) >= MANY_ROWS
-  local is_short = #self.rows > 0 and packs <= SMALLEST_TEAM * MOST_STEPS // 2
-  self.team = math.min(is_short and SMALLEST_TEAM or #self.rows > 0 and is_warp_enough and WARP or group, group)
-  if #self.passes == 1 or #self.rows == 0 or packs > self.team * MOST_STEPS then return end
-  self.steps = 1
-  while packs > self.team * self.steps do
-    self.steps = self.steps * 2
-  end
 end
 
 --- Writes what a pass does for one vector of a row.
@@ -286,7 +148,7 @@ function Generation:write_parallel_pass(scope, number, totals)
     head = ("FOR_UNROLLED (int step = 0; step < %d; step++)"):format(self.steps)
     element:line "const bool is_in_row = member + step * TEAM < end;"
     element:line "const Index p = LESSER(member + step * TEAM, end - 1);"
-  elseif #self.lowering.terms.list <= FEW_TERMS then
+  elseif not self.has_many_terms then
     head = '_Pragma("unroll 4") ' .. head
   end
   loops.at_position(self.writer, element, self.row, "p", "p")
@@ -431,12 +293,8 @@ function fused.generate(kernel, tape, settings)
   for place = #kernel.stores, 1, -1 do
     lowering:add_store(kernel.stores[place].node, kernel.stores[place].axes)
   end
-  local self =
-    setmetatable({ kernel = kernel, settings = settings, lowering = lowering, top = writers.scope(0) }, Generation)
-  self.loads = lowering.terms:of_kind "load"
-  self:choose_space()
-  self:choose_passes()
-  self:choose_team()
+  local self = setmetatable(arrangement.choose(kernel, lowering, settings), Generation) --[[@as lunacl.Generation]]
+  self.writer, self.top = writers.new(self.lanes, lowering.parameters), writers.scope(0)
   if self.writer.lanes.are_vectors then self.writer:need '#include "common/vectors.cl"' end
   for _, store in ipairs(self.single_stores) do
     emit.store(self.writer, self.top, store, "get_global_id(0) == 0")

@@ -177,86 +177,88 @@ local function source_index(node, index)
   return source
 end
 
+---@alias lunacl.Lower fun(lowering: lunacl.Lowering, node: lunacl.Node, index: lunacl.Index, where: lunacl.Place): any
+
 --- The functions that lower each kind of node. They take the same arguments as `Lowering:value`.
----@type table<string, fun(self: lunacl.Lowering, node: lunacl.Node, index: lunacl.Index, where: lunacl.Place): any>
+---@type table<string, lunacl.Lower>
 local LOWER = {}
 
-function LOWER.scalar(self, node)
-  return self.terms:intern(tostring(node.entry), { kind = "scalar", dtype = node.dtype, node = node })
+function LOWER.scalar(lowering, node)
+  return lowering.terms:intern(tostring(node.entry), { kind = "scalar", dtype = node.dtype, node = node })
 end
 
-function LOWER.index(self, node, index)
-  table.insert(self.extents, node.size)
-  local form = self:address(node.shape, strides_of(node), index)
-  return self.terms:intern("", { kind = "index", dtype = "int64", form = form })
+function LOWER.index(lowering, node, index)
+  table.insert(lowering.extents, node.size)
+  local form = lowering:address(node.shape, strides_of(node), index)
+  return lowering.terms:intern("", { kind = "index", dtype = "int64", form = form })
 end
 
-function LOWER.operation(self, node, index, where)
+function LOWER.operation(lowering, node, index, where)
   local operands = {}
   for place in ipairs(node.operands) do
-    operands[place] = self:operand(node, place, index, where)
+    operands[place] = lowering:operand(node, place, index, where)
   end
-  return self.terms:apply(node.name, node.dtype, operands)
+  return lowering.terms:apply(node.name, node.dtype, operands)
 end
 
-function LOWER.output(self, node, index, where)
-  return self.terms:convert(self:operand(node, 1, index, where), node.dtype)
+function LOWER.output(lowering, node, index, where)
+  return lowering.terms:convert(lowering:operand(node, 1, index, where), node.dtype)
 end
 
-function LOWER.view(self, node, index, where)
-  table.insert(self.extents, node.operands[1].size)
-  return self:value(node.operands[1], source_index(node, index), where)
+function LOWER.view(lowering, node, index, where)
+  table.insert(lowering.extents, node.operands[1].size)
+  return lowering:value(node.operands[1], source_index(node, index), where)
 end
 
-function LOWER.gather(self, node, index, where)
+function LOWER.gather(lowering, node, index, where)
   local source = source_index(node, index)
-  table.insert(self.extents, node.operands[1].size)
+  table.insert(lowering.extents, node.operands[1].size)
   for axis, is_gathered in ipairs(node.is_gathered) do
     if is_gathered and node.operands[1].shape[axis] ~= 1 then
-      source[axis] = terms.form(0, self:operand(node, 2, index, where))
+      source[axis] = terms.form(0, lowering:operand(node, 2, index, where))
     end
   end
-  return self:value(node.operands[1], source, where)
+  return lowering:value(node.operands[1], source, where)
 end
 
-function LOWER.call(self, node, index, where)
+function LOWER.call(lowering, node, index, where)
   local definition = calls.definition(node.definition)
   local fields = { kind = "call", dtype = definition.vector_dtype or node.dtype, call = definition, operands = {} }
   local keys = { definition.name }
   fields.buffers, fields.extents = {}, node.operands[1].shape
   for place, operand in ipairs(node.operands) do
     if place <= calls.WHOLE_OPERANDS then
-      fields.buffers[place] = self:buffer(operand, false)
+      fields.buffers[place] = lowering:buffer(operand, false)
       keys[place + 1] = fields.buffers[place].id
     else
-      table.insert(fields.operands, self:operand(node, place, index, where))
+      table.insert(fields.operands, lowering:operand(node, place, index, where))
     end
   end
-  local call = self.terms:intern(table.concat(keys, " "), fields)
+  local call = lowering.terms:intern(table.concat(keys, " "), fields)
   if not definition.vector_dtype then return call end
-  local place = self.terms:intern("", { kind = "index", dtype = "int64", form = index[#index] })
-  return self.terms:apply("component", node.dtype, { call, place })
+  local place = lowering.terms:intern("", { kind = "index", dtype = "int64", form = index[#index] })
+  return lowering.terms:apply("component", node.dtype, { call, place })
 end
 
-function LOWER.pad(self, node, index, where)
+function LOWER.pad(lowering, node, index, where)
   local source, is_inside = source_index(node, index), nil
-  table.insert(self.extents, node.size)
+  table.insert(lowering.extents, node.size)
   for axis, extent in ipairs(node.operands[1].shape) do
     local fields, start = { form = source[axis], extent = extent }, node.starts[axis]
     if node.border == "constant" and not node.is_whole[axis] then
       fields.kind, fields.dtype = "inside", "bool"
-      local test = self.terms:intern(symbols.key(extent), fields)
-      is_inside = is_inside and self.terms:apply("logical_and", "bool", { is_inside, test }) or test
+      local test = lowering.terms:intern(symbols.key(extent), fields)
+      is_inside = is_inside and lowering.terms:apply("logical_and", "bool", { is_inside, test }) or test
     elseif extent ~= 1 and not node.is_whole[axis] then
       local wraps_once = node.border == "wrap" and -start <= extent and start + node.shape[axis] <= 2 * extent
       fields.kind, fields.dtype, fields.name = "border", "int64", wraps_once and "wrap_once" or node.border
-      source[axis] = terms.form(0, self.terms:intern(fields.name .. symbols.key(extent), fields))
+      source[axis] = terms.form(0, lowering.terms:intern(fields.name .. symbols.key(extent), fields))
     end
     if extent == 1 then source[axis] = ZERO end
   end
-  if not is_inside then return self:value(node.operands[1], source, where) end
-  local value = self:value(node.operands[1], source, { depth = where.depth, is_guarded = true })
-  return self.terms:apply("where", node.dtype, { is_inside, value, self:operand(node, 2, index, where) })
+  if not is_inside then return lowering:value(node.operands[1], source, where) end
+  local value = lowering:value(node.operands[1], source, { depth = where.depth, is_guarded = true })
+  return lowering.terms:apply("where", node.dtype, { is_inside, value, lowering:operand(node, 2, index, where) })
 end
 
 --- Reduces a short reduction's axes from the given one on, unrolled or as loops within an element.
@@ -287,18 +289,18 @@ function Lowering:reduce_within(node, index, where, place)
   return self.terms:intern(node.name .. variable.id, fields)
 end
 
-function LOWER.reduction(self, node, index, where)
-  local axes = self.kernel.loops[node]
-  if not axes then return self:reduce_within(node, index, where, 1) end
+function LOWER.reduction(lowering, node, index, where)
+  local axes = lowering.kernel.loops[node]
+  if not axes then return lowering:reduce_within(node, index, where, 1) end
   local fields = { kind = "reduce", name = node.name, dtype = node.dtype, removed_mask = 0 }
-  fields.mask = lower.ROW_MASK | (self.chunk and self.chunk.mask or 0)
-  for axis, variable in ipairs(self.variables) do
-    local field = self.kernel.is_reduced[axis] and "removed_mask" or "mask"
+  fields.mask = lower.ROW_MASK | (lowering.chunk and lowering.chunk.mask or 0)
+  for axis, variable in ipairs(lowering.variables) do
+    local field = lowering.kernel.is_reduced[axis] and "removed_mask" or "mask"
     fields[field] = fields[field] | variable.mask
   end
   fields.operands =
-    { self:value(node.operands[1], self:index_of(axes), TOP), self.terms:neutral(node.name, node.dtype) }
-  return self.terms:intern(node.name, fields)
+    { lowering:value(node.operands[1], lowering:index_of(axes), TOP), lowering.terms:neutral(node.name, node.dtype) }
+  return lowering.terms:intern(node.name, fields)
 end
 
 --- The term for one element of a node.

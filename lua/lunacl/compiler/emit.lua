@@ -53,7 +53,7 @@ local function variable_name(register, slot)
 end
 
 --- The state of writing one function.
----@class lunacl.Writer
+---@class lunacl.FunctionWriter
 ---@field real string the dtype of floats
 ---@field instance lunacl.Instance
 ---@field headers table<integer, true> the blocks that are entered only through the dispatcher
@@ -187,7 +187,7 @@ end
 
 local WRITE = {}
 
----@param self lunacl.Writer
+---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 function WRITE.copy(self, typed)
   self:assign(typed.to, typed.kinds[1], function(slot)
@@ -195,7 +195,7 @@ function WRITE.copy(self, typed)
   end)
 end
 
----@param self lunacl.Writer
+---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 function WRITE.compute(self, typed)
   for index, expression in ipairs(typed.expressions) do
@@ -205,7 +205,7 @@ function WRITE.compute(self, typed)
   end
 end
 
----@param self lunacl.Writer
+---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 function WRITE.capture(self, typed)
   self:assign(typed.to, typed.capture.kind, function(slot)
@@ -213,14 +213,14 @@ function WRITE.capture(self, typed)
   end)
 end
 
----@param self lunacl.Writer
+---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 function WRITE.length(self, typed)
   local row = typed.kinds[1] --[[@as lunacl.StaticValue]]
   self:line("%s = environment->v%d_%d;", self:variable(typed.to, INTEGER), row.capture.id, row.depth + 1)
 end
 
----@param self lunacl.Writer
+---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 function WRITE.element(self, typed)
   local capture = self:locate(typed)
@@ -231,7 +231,7 @@ function WRITE.element(self, typed)
   end)
 end
 
----@param self lunacl.Writer
+---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 function WRITE.store(self, typed)
   local capture, from = self:locate(typed), emit.dtype(typed.kinds[3], self.real)
@@ -265,7 +265,7 @@ local function invocation(instance, environment, argument, result)
   return ("function%d(%s)"):format(instance.id, table.concat(list, ", "))
 end
 
----@param self lunacl.Writer
+---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 function WRITE.call(self, typed)
   self:line(
@@ -278,7 +278,7 @@ function WRITE.call(self, typed)
   )
 end
 
----@param self lunacl.Writer
+---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 function WRITE.branch(self, typed)
   if typed.edges[2] then

@@ -62,7 +62,7 @@ local function add_parameters(self, definition, signature)
     else
       input = input + 1
       local own = signature.inputs[input]
-      local variable = { name = parameter.name, ctype = ctype(own.dtype), value = own.scalar or "in.in" .. input }
+      local variable = { name = parameter.name, ctype = ctype(own.dtype), value = own.scalar or ("in.in" .. input) }
       table.insert(own.scalar and self.uniform or self.varying, variable)
     end
   end

@@ -24,6 +24,7 @@ local MAX_PROGRAMS = 1024
 ---@class lunacl.CompiledKernels
 ---@field settings lunacl.Settings those that were compiled in; the work-group may be smaller than requested
 ---@field signature lunacl.Signature
+---@field given lunacl.Settings those that were requested
 ---@field tile integer
 ---@field launching {queue: lunacl.Queue} a weak table
 ---@field [string] lunacl.GeneratedKernel

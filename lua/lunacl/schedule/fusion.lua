@@ -39,7 +39,7 @@ local IS_FREE = { scalar = true, index = true }
 ---@class lunacl.Fusion
 ---@field settings lunacl.Settings
 ---@field kernels lunacl.FusedKernel[] by rank
----@field uses table<lunacl.Node, lunacl.Use[]>
+---@field uses table<lunacl.Node, table> a list of each node's uses, which is also a set of their keys and kernels
 ---@field names table<string, string> a short text for each way of moving
 ---@field name_count integer
 ---@field reductions table<lunacl.Node, lunacl.Node|false> see `reduction_under`

@@ -8,10 +8,10 @@
 local symbols = {}
 
 --- See Instruction in src/graph/schedule.h. `a` and `b` are the numbers of earlier integers.
----@alias lunacl.Instruction {opcode: string, a: integer?, b: integer?, value: integer?}
+---@alias lunacl.TapeInstruction {opcode: string, a: integer?, b: integer?, value: integer?}
 
 ---@class lunacl.Tape
----@field instructions lunacl.Instruction[]
+---@field instructions lunacl.TapeInstruction[]
 ---@field inputs lunacl.Symbol[] the captured integers
 ---@field package known table<string|integer, lunacl.Symbol> so that nothing is recorded twice
 
@@ -57,7 +57,7 @@ end
 
 ---@param tape lunacl.Tape
 ---@param key string|integer
----@param instruction lunacl.Instruction
+---@param instruction lunacl.TapeInstruction
 ---@param value integer
 ---@return lunacl.Symbol
 local function append(tape, key, instruction, value)
