@@ -130,7 +130,7 @@ demo: all
 test: all $(SPEC_MODULES)
 	@$(IN_TREE) LUA=$(LUA) SPEC_HOST=$(BUILD)/spec/host sh tools/run-specs.sh $(SPECS)
 
-test-races: all
+test-races: all $(SPEC_MODULES)
 	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
 
 test-large: all

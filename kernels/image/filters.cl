@@ -19,7 +19,8 @@ INLINE Real weight_at(Real distance) {
   return d < 1 ? (d * d * (3 * d - 5) + 2) / 2 : d < 2 ? (d * (d * (5 - d) - 8) + 4) / 2 : 0;
 #elif defined METHOD_LANCZOS
   const Real d = fabs(distance), pi_squared = (Real)9.869604401089358;
-  return d < (Real)1e-6 ? 1 : d < 3 ? 3 * sinpi(d) * sinpi(d / 3) / (pi_squared * d * d) : 0;
+  const bool is_zero = (d == 1) | (d == 2) | !(d < 3); /* See QUIRK_INEXACT_SINPI. */
+  return d < (Real)1e-6 ? 1 : is_zero ? 0 : 3 * sinpi(d) * sinpi(d / 3) / (pi_squared * d * d);
 #elif defined METHOD_SPLINE   /* The pixels are already B-spline coefficients. */
   return b_spline(distance);
 #elif defined METHOD_CARDINAL /* This combines the B-spline and its prefilter, unnormalised. */

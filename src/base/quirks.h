@@ -121,6 +121,8 @@ typedef enum {
     "A value from local memory is read again after a barrier, when it has been overwritten.") \
   X(QUIRK_HANGS_ON_FMOD_BY_ZERO, DRIVER_POCL_CPU, "PoCL 7.1", \
     "fmod by a constant 0 hangs.") \
+  X(QUIRK_INEXACT_SINPI, DRIVER_OCLGRIND, "Oclgrind 21.10", \
+    "sinpi of a whole number is not exactly 0.") \
   X(QUIRK_MISCOMPILES_FLOOR_OF_CONSTANT, DRIVER_NVIDIA, "NVIDIA 580", \
     "x == floor(x) can be wrong where x is a constant.")
 /* clang-format on */
