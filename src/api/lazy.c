@@ -127,8 +127,23 @@ static int l_call(lua_State *L) {
   return 1;
 }
 
+/* Gives its arguments, and then the arrays in those that are tables. */
+static int l_with_listed_arrays(lua_State *L) {
+  for (int index = 1, given = lua_gettop(L); index <= given; index++) {
+    if (!lua_istable(L, index)) continue;
+    for (lua_pushnil(L); lua_next(L, index);) {
+      luaL_checkstack(L, LUA_MINSTACK, "too many arrays at once");
+      if (array_test(L, -1) || object_test(L, -1, &sharded_kind))
+        lua_insert(L, -2);
+      else
+        lua_pop(L, 1);
+    }
+  }
+  return lua_gettop(L);
+}
+
 static int l_eval(lua_State *L) {
-  int count = lua_gettop(L);
+  int given = lua_gettop(L), count = l_with_listed_arrays(L);
   arrays_evaluate(L, count);
   for (int index = 1; index <= count; index++) {
     if (!object_test(L, index, &sharded_kind)) continue;
@@ -136,7 +151,8 @@ static int l_eval(lua_State *L) {
     hook_call(L, HOOK_SHARDED_EVAL, 1);
     lua_pop(L, 1);
   }
-  return count;
+  lua_settop(L, given);
+  return given;
 }
 
 /* (arrays of one queue) gives the description of the graph that `eval` would schedule. */
@@ -149,9 +165,14 @@ static int l_description(lua_State *L) {
 }
 
 void lazy_open(lua_State *L) {
-  static const luaL_Reg functions[] = {
-      {"reduce", l_reduce},           {"pad", l_pad},   {"roll", l_roll},
-      {"gather", l_gather},           {"call", l_call}, {"eval", l_eval},
-      {"description", l_description}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"reduce", l_reduce},
+                                       {"pad", l_pad},
+                                       {"roll", l_roll},
+                                       {"gather", l_gather},
+                                       {"call", l_call},
+                                       {"eval", l_eval},
+                                       {"description", l_description},
+                                       {"with_listed_arrays", l_with_listed_arrays},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -7,6 +7,9 @@ enum { EARLIEST_CUT = 96, LATEST_CUT = 208 };
 /* This many nodes before a cut say where it lies within a turn of a loop. */
 enum { CONTEXT_NODES = 16 };
 
+/* A loop that repeats has all its schedules after this many cuts. */
+enum { MOST_MISSES = 5 };
+
 /* Heavy nodes are evaluated once memory has grown by this much since the first was made. */
 #define GROWTH_BYTES ((size_t)64 << 20)
 
@@ -95,7 +98,7 @@ int backlog_cut(Queue *queue, Node *chosen[BACKLOG_CAPACITY]) {
   for (int place = 0; place < cut; place++) {
     Node *node = listing.nodes[place];
     /* A heavy node that nothing uses is probably a result that the program keeps for later. */
-    bool is_kept = node->is_heavy && node->waiting == 0 && (node->has_reduction || !is_full);
+    bool is_kept = node->is_heavy && node->waiting == 0 && (node->is_summary || !is_full);
     if ((is_kept || listing.last_use[place] >= cut) && is_storable(node)) chosen[count++] = node;
     if (is_full) node_leave_backlog(node);
   }
@@ -103,12 +106,14 @@ int backlog_cut(Queue *queue, Node *chosen[BACKLOG_CAPACITY]) {
   return count;
 }
 
-void backlog_measure(Queue *queue) {
-  Node *node = queue->backlog.latest;
-  while (node && node->earlier) node = node->earlier;
-  for (; node; node = node->later) {
-    for (int i = 0; i < node->operand_count; i++)
-      if (node->operands[i]->kind == NODE_VIEW) node_measure(node->operands[i]);
-    node_measure(node);
+bool backlog_is_irregular(Queue *queue, uint64_t hash, bool has_schedule) {
+  Backlog *backlog = &queue->backlog;
+  if (has_schedule) {
+    backlog->misses = 0;
+    return false;
   }
+  bool is_repeated = false;
+  for (int i = 0; i < REMEMBERED_MISSES; i++) is_repeated |= backlog->missed_hashes[i] == hash;
+  backlog->missed_hashes[backlog->misses++ % REMEMBERED_MISSES] = hash;
+  return backlog->misses > MOST_MISSES && !is_repeated;
 }

@@ -15,7 +15,8 @@ bool backlog_is_due(const Queue *queue);
    them in `chosen`, uncounted. */
 int backlog_cut(Queue *queue, Node *chosen[BACKLOG_CAPACITY]);
 
-/* Call after they have been evaluated, since the graph below the others is then smaller. */
-void backlog_measure(Queue *queue);
+/* Notes a cut, given the hash of its capture. Gives true if cuts keep coming out different, as when
+   a loop branches on its data. Fusing each of them would build new kernels for ever. */
+bool backlog_is_irregular(Queue *queue, uint64_t hash, bool has_schedule);
 
 #endif

@@ -6,9 +6,11 @@
 /* A reduction of more elements than this is stored whenever it is computed, since that is cheap. */
 enum { LONGEST_UNSTORED_REDUCTION = 16 };
 
-/* An expansion, such as the differences of all pairs, costs more to store than to compute again.
-   These limits keep a loop that starts from one from computing its whole past at every turn. */
-enum { MOST_EXPANDED_HEIGHT = 32, MOST_RECOMPUTATIONS = 8 };
+/* An expansion, such as the differences of all pairs, costs more to store than to compute again,
+   unless it is small. The other limits keep a loop that starts from one from computing its whole
+   past at every turn. */
+enum { LARGEST_SMALL_EXPANSION = 1 << 14 };
+enum { MOST_EXPANDED_HEIGHT = 32, MOST_RECOMPUTATIONS = 8, MOST_EARLIER_TURNS = 1 };
 
 /* An entry has an extent, a stride or step, and a start for each axis, and an offset. */
 enum { MOST_ENTRY_INTEGERS = 3 * MAX_AXES + 1 };
@@ -157,6 +159,7 @@ int capture_node(Capture *capture, Node *node) {
   int same = node->kind == NODE_LEAF ? find_same_leaf(capture, node) : -1;
   if (same >= 0) return same;
   int operands[MAX_OPERANDS] = {0};
+  node_measure(node);
   for (int i = 0; i < node->operand_count; i++)
     operands[i] = capture_node(capture, node->operands[i]);
   Key *key = add_entry(capture, node->kind, node->layout.dtype, &node->layout.shape);
@@ -165,7 +168,13 @@ int capture_node(Capture *capture, Node *node) {
   key->axes = (uint8_t)node->axes;
   key->border = (uint8_t)node->border;
   key->operand_count = (uint8_t)node->operand_count;
+  Entry *entry = &capture->entries[capture->count - 1];
   for (int i = 0; i < node->operand_count; i++) {
+    const Node *operand = node->operands[i];
+    bool is_earlier =
+        operand->expanded_height > 0 && operand->times_computed > node->times_computed;
+    int turns = capture->entries[operands[i]].earlier_turns + is_earlier;
+    if (turns > entry->earlier_turns) entry->earlier_turns = turns;
     key->operands[i] = operands[i];
     key->operand_types[i] = node->operand_types[i];
     capture->entries[operands[i]].waiting += node->times_computed == 0;
@@ -173,8 +182,8 @@ int capture_node(Capture *capture, Node *node) {
   add_particulars(capture, key, node);
   node->visit = capture->visit;
   node->slot = capture->count - 1;
-  capture->entries[node->slot].node = node_retain(node);
-  if (node->kind == NODE_SCALAR) capture->entries[node->slot].scalar = node->scalar;
+  entry->node = node_retain(node);
+  if (node->kind == NODE_SCALAR) entry->scalar = node->scalar;
   return node->slot;
 }
 
@@ -227,19 +236,31 @@ int capture_output(Capture *capture, EntryKind kind, Storage *storage, const Lay
   return capture->count - 1;
 }
 
+static bool fits_memory(const Capture *capture, const Node *node) {
+  return layout_bytes(&node->layout) <= capture->queue->context->pool.largest;
+}
+
+static bool is_large_expansion(Node *node) {
+  node_measure(node);
+  return node->expanded_height > 0 && node->expanded_height <= MOST_EXPANDED_HEIGHT &&
+         shape_size(&node->layout.shape) > LARGEST_SMALL_EXPANSION;
+}
+
+bool capture_can_store(const Capture *capture, Node *node) {
+  return node_has_work(node) && fits_memory(capture, node) && !is_large_expansion(node);
+}
+
 static bool is_worth_storing(const Capture *capture, const Entry *entry) {
-  const Node *node = entry->node;
-  if (!node_has_work(node) || layout_bytes(&node->layout) > capture->queue->context->pool.largest)
-    return false;
+  Node *node = entry->node;
+  if (!node_has_work(node) || !fits_memory(capture, node)) return false;
   if (node->kind == NODE_REDUCTION &&
       shape_size(&node->operands[0]->layout.shape) >
           LONGEST_UNSTORED_REDUCTION * shape_size(&node->layout.shape))
     return true;
-  if (node->expanded_height > 0 && node->expanded_height <= MOST_EXPANDED_HEIGHT &&
-      node->times_computed < MOST_RECOMPUTATIONS)
-    return false;
   bool is_awaited = node->waiting > entry->waiting && node->held_bytes > 0;
-  return is_awaited || (node->times_computed > 0 && entry->is_reused);
+  if (!is_awaited && !(node->times_computed > 0 && entry->is_reused)) return false;
+  return !is_large_expansion(node) || node->times_computed >= MOST_RECOMPUTATIONS ||
+         entry->earlier_turns > MOST_EARLIER_TURNS;
 }
 
 /* Of a part of the graph that is computed a second time, only the top is stored. */
@@ -254,6 +275,17 @@ void capture_finish(lua_State *L, Capture *capture) {
     for (int k = 0; k < key->operand_count; k++)
       capture->entries[key->operands[k]].is_reused = true;
   }
+}
+
+uint64_t capture_hash(const Capture *capture) {
+  uint64_t hash = 0;
+  for (const Key *key = capture->keys; key < capture->keys + capture->count; key++) {
+    uint64_t word = (uintptr_t)key->dtype + ((uint64_t)key->operands[1] << 54) +
+                    ((uint64_t)key->operands[0] << 46) + ((uint64_t)key->operation << 38) +
+                    ((uint64_t)key->unit_axes << 30) + ((uint64_t)key->axes << 22) + key->kind;
+    hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15U;
+  }
+  return hash >> 32;
 }
 
 void capture_complete(Capture *capture) {

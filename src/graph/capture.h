@@ -37,9 +37,10 @@ typedef struct {
   uint64_t scalar;
   Block *former_block; /* An output's storage had this before it was detached. */
   Span span;
-  bool overwrites; /* Every byte of the span is written, and none is read. */
-  int waiting;     /* The node's users in this capture that have never been computed. */
-  bool is_reused;  /* If the node has been computed before, something new needs it again. */
+  bool overwrites;   /* Every byte of the span is written, and none is read. */
+  int waiting;       /* The node's users in this capture that have never been computed. */
+  bool is_reused;    /* If the node has been computed before, something new needs it again. */
+  int earlier_turns; /* How many evaluations in turn added to the expansions below it. */
 } Entry;
 
 /* A list that grows. Its memory is kept for the next capture. */
@@ -82,6 +83,12 @@ void capture_result(Capture *capture, Node *node);
 
 /* Call after the last entry. It chooses further nodes that are worth storing, or raises. */
 void capture_finish(lua_State *L, Capture *capture);
+
+/* Whether the node is work whose result could be stored at no great cost. */
+bool capture_can_store(const Capture *capture, Node *node);
+
+/* The same for all captures with equal keys. */
+uint64_t capture_hash(const Capture *capture);
 
 /* Makes room for what a schedule needs while it runs. Gives false if out of memory. */
 bool capture_reserve(Capture *capture, int integers, int temporaries, size_t value_bytes);

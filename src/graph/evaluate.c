@@ -3,6 +3,7 @@
 #include "graph/backlog.h"
 #include "graph/execute.h"
 #include "graph/index_map.h"
+#include "graph/launch_cache.h"
 #include "memory/collector.h"
 #include "memory/transfer.h"
 
@@ -81,13 +82,33 @@ void arrays_evaluate(lua_State *L, int count) {
   }
 }
 
+/* Stores a capture's nodes one at a time, which takes only a few small kernels. */
+static void execute_apart(lua_State *L, Capture *whole) {
+  for (int i = 0; i < whole->count; i++) {
+    Node *node = whole->entries[i].node;
+    if (whole->keys[i].is_result || capture_can_store(whole, node)) {
+      Capture *one = capture_push(L, whole->queue);
+      if (node->kind != NODE_LEAF) capture_result(one, node);
+      execute_and_discard(L, one);
+    }
+    whole->entries[i].node = NULL;
+    node_release(node);
+  }
+  whole->count = 0;
+}
+
 static void shorten_backlog(lua_State *L, Queue *queue) {
   Capture *capture = capture_push(L, queue);
   Node *chosen[BACKLOG_CAPACITY];
   int count = backlog_cut(queue, chosen);
   for (int i = 0; i < count; i++) capture_result(capture, chosen[i]);
+  capture_finish(L, capture);
+  if (count > 0) {
+    bool has_schedule = launch_cache_push_known(L, capture);
+    lua_pop(L, 1);
+    if (backlog_is_irregular(queue, capture_hash(capture), has_schedule)) execute_apart(L, capture);
+  }
   execute_and_discard(L, capture);
-  backlog_measure(queue);
 }
 
 void array_defer(lua_State *L, Array *array, Node *node, bool is_urgent) {

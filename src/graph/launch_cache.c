@@ -5,12 +5,13 @@
 #include "graph/description.h"
 #include "runtime/queue_object.h"
 
-enum { CAPACITY = 1024, BUCKETS = 1024 };
+/* A schedule takes memory for each of its keys, so they are counted too. */
+enum { CAPACITY = 1024, KEY_CAPACITY = 1 << 15, BUCKETS = 1024 };
 
 /* Its user value maps each schedule's address to the schedule, and so keeps it alive. */
 typedef struct {
   uint64_t clock;
-  int count;
+  int count, key_count;
   Schedule *buckets[BUCKETS];
 } LaunchCache;
 
@@ -35,17 +36,6 @@ static LaunchCache *push_cache(lua_State *L, const Queue *queue) {
   return cache;
 }
 
-static uint64_t hash_of(const Capture *capture) {
-  uint64_t hash = 0;
-  for (const Key *key = capture->keys; key < capture->keys + capture->count; key++) {
-    uint64_t word = (uintptr_t)key->dtype + ((uint64_t)key->operands[0] << 48) +
-                    ((uint64_t)key->operation << 40) + ((uint64_t)key->unit_axes << 32) +
-                    ((uint64_t)key->axes << 24) + key->kind;
-    hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15U;
-  }
-  return hash >> 32;
-}
-
 static Schedule **find(LaunchCache *cache, Capture *capture, uint64_t hash) {
   Schedule **link = &cache->buckets[hash % BUCKETS];
   while (*link && !((*link)->hash == hash && schedule_fits(*link, capture))) link = &(*link)->next;
@@ -64,6 +54,7 @@ static void evict(lua_State *L, LaunchCache *cache, int owner, Schedule **link) 
   Schedule *schedule = *link;
   *link = schedule->next;
   cache->count--;
+  cache->key_count -= schedule->key_count;
   lua_pushnil(L);
   lua_rawsetp(L, owner, schedule);
 }
@@ -88,18 +79,20 @@ static Schedule *add_schedule(lua_State *L, LaunchCache *cache, int owner, Captu
   if (!schedule_fits(schedule, capture)) fail(L, "not enough memory");
   lua_pushvalue(L, -1);
   lua_rawsetp(L, owner, schedule);
-  if (cache->count == CAPACITY) evict(L, cache, owner, least_recently_used(cache));
-  schedule->hash = hash_of(capture);
+  while (cache->count == CAPACITY || cache->key_count > KEY_CAPACITY)
+    evict(L, cache, owner, least_recently_used(cache));
+  schedule->hash = capture_hash(capture);
   schedule->next = cache->buckets[schedule->hash % BUCKETS];
   cache->buckets[schedule->hash % BUCKETS] = schedule;
   cache->count++;
+  cache->key_count += schedule->key_count;
   return schedule;
 }
 
 const Schedule *launch_cache_push(lua_State *L, Capture *capture, int refused) {
   LaunchCache *cache = push_cache(L, capture->queue);
   int owner = lua_gettop(L);
-  Schedule **link = find(cache, capture, hash_of(capture));
+  Schedule **link = find(cache, capture, capture_hash(capture));
   Schedule *schedule = link ? *link : NULL;
   lua_rawgetp(L, owner, schedule);
   if (schedule && refused > 0) {
@@ -115,7 +108,7 @@ const Schedule *launch_cache_push(lua_State *L, Capture *capture, int refused) {
 
 const Schedule *launch_cache_push_known(lua_State *L, Capture *capture) {
   LaunchCache *cache = push_cache(L, capture->queue);
-  Schedule **link = find(cache, capture, hash_of(capture));
+  Schedule **link = find(cache, capture, capture_hash(capture));
   if (link) (*link)->last_used = ++cache->clock;
   lua_rawgetp(L, -1, link ? *link : NULL);
   lua_remove(L, -2);

@@ -8,6 +8,9 @@
    if it keeps this many times its own bytes alive. */
 enum { EXPANSION_FACTOR = 4, HEAVY_FACTOR = 8 };
 
+/* Keeping a smaller array alive for the sake of a part of it costs little. */
+enum { SMALLEST_LARGE_BYTES = 64 << 10 };
+
 enum { MOST_SPARE_NODES = 2048 };
 
 #define MOST_HELD_BYTES ((int64_t)1 << 60)
@@ -49,35 +52,48 @@ static int64_t greater(int64_t a, int64_t b) {
   return a > b ? a : b;
 }
 
+static bool is_small_part(int64_t part_bytes, size_t whole_bytes) {
+  return whole_bytes >= SMALLEST_LARGE_BYTES && (int64_t)whole_bytes > HEAVY_FACTOR * part_bytes;
+}
+
 static void measure_leaf(Node *node) {
   const Layout *layout = &node->layout;
   node->largest_input = 1;
   for (int axis = 0; axis < layout->shape.ndim; axis++)
     if (layout->stride[axis] != 0) node->largest_input *= layout->shape.extent[axis];
   node->held_bytes = node->largest_input * (int64_t)layout->dtype->size;
+  node->is_summary = is_small_part(node->held_bytes, node->snapshot.block->size);
+  if (node->is_summary) node->held_bytes = (int64_t)node->snapshot.block->size;
+  node->height = node->expanded_height = 0;
 }
 
-void node_measure(Node *node) {
+static void measure_anew(Node *node) {
+  node->measured_at = node->runtime->stored_nodes;
   node->height = node->expanded_height = 0;
   node->largest_input = node->held_bytes = 0;
-  node->has_reduction = node->kind == NODE_REDUCTION;
-  if (node->kind == NODE_LEAF) {
-    measure_leaf(node);
-    return;
-  }
+  node->is_summary =
+      node->kind == NODE_REDUCTION ||
+      (node->kind == NODE_VIEW && is_small_part((int64_t)layout_bytes(&node->layout),
+                                                layout_bytes(&node->operands[0]->layout)));
   int expanded_below = 0;
   for (int i = 0; i < node->operand_count; i++) {
-    const Node *operand = node->operands[i];
+    Node *operand = node->operands[i];
+    node_measure(operand);
     node->height = (int)greater(node->height, operand->height + 1);
     expanded_below = (int)greater(expanded_below, operand->expanded_height);
     node->largest_input = greater(node->largest_input, operand->largest_input);
     node->held_bytes += operand->held_bytes;
-    node->has_reduction |= operand->has_reduction;
+    node->is_summary |= operand->is_summary;
   }
   if (node->held_bytes > MOST_HELD_BYTES) node->held_bytes = MOST_HELD_BYTES;
   int64_t size = shape_size(&node->layout.shape);
   if (node->kind == NODE_INDEX || node->largest_input > size) node->largest_input = size;
   if (size > EXPANSION_FACTOR * node->largest_input) node->expanded_height = expanded_below + 1;
+}
+
+void node_measure(Node *node) {
+  if (node->operand_count > 0 && node->measured_at != node->runtime->stored_nodes)
+    measure_anew(node);
 }
 
 Node *node_leaf(Block *block, const Layout *layout) {
@@ -97,7 +113,7 @@ Node *node_scalar(Runtime *runtime, const DType *dtype, const Shape *shape, uint
 
 Node *node_index(Runtime *runtime, const Layout *layout) {
   Node *node = node_new(runtime, NODE_INDEX, layout);
-  if (node) node_measure(node);
+  if (node) measure_anew(node);
   return node;
 }
 
@@ -121,7 +137,7 @@ static Node *node_with_operands(NodeKind kind, const DType *dtype, const Shape *
     node->operand_types[i] = operands[i]->layout.dtype;
     operands[i]->waiting++;
   }
-  node_measure(node);
+  measure_anew(node);
   return node;
 }
 
@@ -221,7 +237,8 @@ void node_become_leaf(Node *node, Block *block) {
   node->border = BORDER_CONSTANT;
   node->layout = layout_contiguous(node->layout.dtype, &node->layout.shape);
   snapshot_take(&node->snapshot, block, layout_span(&node->layout));
-  node_measure(node);
+  measure_leaf(node);
+  node->runtime->stored_nodes++;
 }
 
 void node_join_backlog(Node *node, Queue *queue) {

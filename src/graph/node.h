@@ -61,7 +61,8 @@ struct Node {
   int expanded_height;   /* The height of the part that is much larger than what it reads. */
   int64_t largest_input; /* The elements in the largest leaf or reduction. */
   int64_t held_bytes;    /* The bytes of the leaves, each counted once for every path to it. */
-  bool has_reduction;
+  bool is_summary;       /* It comes from a reduction, or from a small part of a large array. */
+  uint64_t measured_at;  /* The runtime's count of stored nodes, when these were worked out. */
 
   Queue *queue; /* Counted. It is set while the node is in that queue's backlog. */
   Node *earlier, *later;
@@ -91,7 +92,8 @@ void node_release(Node *node);
 /* Call when the state closes. */
 void nodes_close(Runtime *runtime);
 
-/* Works out the fields that describe the graph below the node, from those of its operands. */
+/* Brings the fields that describe the graph below the node up to date. Storing any node shortens
+   the graph below its users. */
 void node_measure(Node *node);
 
 /* Whether it takes a kernel to compute, as opposed to being read or only renumbered. */

@@ -152,10 +152,13 @@ struct Context {
 };
 
 /* graph/backlog.h */
+enum { REMEMBERED_MISSES = 16 };
 typedef struct {
   Node *latest;
   int count, heavy_count;
   size_t live_bytes; /* The runtime's, when the first heavy node was made. */
+  uint64_t misses;   /* How many cuts in a row had no schedule. */
+  uint64_t missed_hashes[REMEMBERED_MISSES];
 } Backlog;
 
 /* queue.h */
@@ -210,6 +213,7 @@ struct Runtime {
   size_t live_bytes;     /* In blocks and in host memory. */
   size_t survived_bytes; /* The least that `live_bytes` has been since the last full collection. */
   size_t stepped_bytes;  /* The same since the last step of the collector. */
+  uint64_t stored_nodes;
   uint64_t graph_visit; /* Each walk over an expression marks its nodes with a new value of this. */
   Node *spare_nodes;    /* Freed nodes that are kept for reuse. */
   int spare_node_count;

@@ -42,8 +42,10 @@ static uint64_t saturate(double number, const DType *dtype) {
 }
 
 static const char *mismatch(lua_State *L, int index, const char *expected, const DType *dtype) {
-  return lua_pushfstring(L, "expected %s for %s, got %s", expected, dtype->name,
-                         describe(L, index));
+  const char *given = describe(L, index);
+  return lua_pushfstring(
+      L, "expected %s for %s, got %s%s", expected, dtype->name, given,
+      strcmp(given, "an array") == 0 ? "; cl.stack joins arrays, and :item() reads one" : "");
 }
 
 static const char *store_number(lua_State *L, int index, const DType *dtype, Conversion conversion,

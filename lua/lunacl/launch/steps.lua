@@ -110,8 +110,9 @@ end
 ---@return string
 function steps.explain(...)
   local queues, arrays, texts = {}, {}, {}
-  for index = 1, select("#", ...) do
-    local value = select(index, ...)
+  local values = table.pack(core.with_listed_arrays(...))
+  for index = 1, values.n do
+    local value = values[index]
     for _, array in
       ipairs(core.kind(value) == "sharded" and core.attachments(value) or { options.is_arrays(value) and value or nil })
     do

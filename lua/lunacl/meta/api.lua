@@ -19,6 +19,7 @@ cl.random = {}
 local Array = {}
 
 --- Enqueues the arrays together, sharing their common work, and returns all its arguments.
+--- The arrays in a table count too.
 ---@param ... any
 ---@return any ...
 function cl.eval(...) end

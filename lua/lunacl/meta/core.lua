@@ -124,6 +124,7 @@
 ---@field fromvalue fun(queue: lunacl.Queue, value: any, dtype?: string): lunacl.Array
 ---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
 ---@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
+---@field with_listed_arrays fun(...): ...
 ---@field call_key fun(inputs: integer, ...): string?
 ---@field cached_call fun(request: table, result?: lunacl.Array): userdata
 ---@field launch_list fun(launches: lunacl.Launch[], result?: lunacl.Array): userdata
