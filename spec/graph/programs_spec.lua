@@ -114,6 +114,15 @@ support.each_variant("whole programs", function()
 end)
 
 describe("cl.eval", function()
+  it("takes the arrays in a table, and gives the table back", function()
+    local x = cl.array { 1, 2 }
+    local state = { x + 1, 5, last = x * 3 }
+    assert.matches("result 2", cl.explain(state))
+    assert.equal(1, launches(function() assert.equal(state, cl.eval(state)) end))
+    assert.equal(0, launches(function() same({ { 2, 3 }, { 3, 6 } }, { state[1]:totable(), state.last:totable() }) end))
+    fails(function() cl.array { x, x } end, "cl.stack")
+  end)
+
   it("returns its arguments, and shares their work", function()
     local shared, options = cl.array({ 1.0, 4 }):sqrt(), {}
     local a, b = shared + 1, shared * 3
@@ -192,6 +201,75 @@ describe("a loop with no eval", function()
     advance(201, 1000)
     assert.equal(before, builds())
     same(expected, { s[1], i[1], r[50] }, 1e-3)
+  end)
+
+  local function epidemic(each_turn)
+    local s, i, r = cl.eval(cl.full(50, 0.99), cl.full(50, 0.01), cl.zeros(50))
+    local x, y = 0.99, 0.01
+    return function(turns)
+      for _ = 1, turns do
+        local infected, recovered = 0.3 * s * i, 0.1 * i
+        s, i, r = s - infected, i + infected - recovered, r + recovered
+        x, y = x - 0.3 * x * y, y + 0.3 * x * y - 0.1 * y
+        each_turn(i, y)
+      end
+    end
+  end
+
+  it("builds no more if it reads one of its arrays at each turn", function()
+    local advance = epidemic(function(i, expected) same(expected, i[7], 1e-3) end)
+    advance(20)
+    local before = builds()
+    advance(200)
+    assert.equal(before, builds())
+  end)
+
+  it("builds a few kernels to read the arrays that it has kept", function()
+    local kept, expected = {}, {}
+    epidemic(function(i, value)
+      kept[#kept + 1], expected[#expected + 1] = i, value
+    end)(100)
+    local before = builds()
+    same(expected, support.list(100, function(turn) return kept[turn][7] end), 1e-3)
+    assert.is_true(builds() - before <= 6)
+  end)
+
+  support.it_if_large("builds no more if it branches at random", function()
+    local a, expected = cl.zeros(2), 0
+    local function advance(turns)
+      for _ = 1, turns do
+        if math.random(2) == 1 then
+          a, expected = a * 0.5, expected * 0.5
+        else
+          a, expected = a + 3, expected + 3
+        end
+      end
+    end
+    advance(2000)
+    local before = builds()
+    advance(2000)
+    assert.equal(before, builds())
+    same({ expected, expected }, a, 1e-5)
+  end)
+
+  it("builds a few kernels if it adds to an outer product", function()
+    local x, image, before = cl.linspace(0, 1, 150):eval(), 0, builds()
+    for turn = 1, 12 do
+      image = image + (x * turn):unsqueeze(2) * x
+      same(turn * (turn + 1) / 2, image:max(), 1e-6)
+    end
+    assert.is_true(builds() - before <= 9)
+  end)
+
+  support.it_if_large("keeps few of the arrays that it has taken a row of", function()
+    collectgarbage()
+    local field, rows, live = cl.zeros { 1024, 1024 }, {}, cl.memory().live
+    for turn = 1, 60 do
+      rows[turn] = field:set(field + 1)[160] * 2
+    end
+    collectgarbage()
+    assert.is_true(cl.memory().live - live < 100 << 20)
+    same({ 2, 120 }, { rows[1][5], rows[60][5] })
   end)
 
   support.it_if_large("keeps few of the arrays that it has reduced or added up", function()

@@ -263,7 +263,8 @@ static bool is_worth_storing(const Capture *capture, const Entry *entry) {
          entry->earlier_turns > MOST_EARLIER_TURNS;
 }
 
-/* Of a part of the graph that is computed a second time, only the top is stored. */
+/* Of a part of the graph that is computed a second time, only the top is stored. So is the top of
+   any part within it that has been computed more often still. */
 void capture_finish(lua_State *L, Capture *capture) {
   if (capture->has_failed) fail(L, "not enough memory");
   for (int i = capture->count - 1; i >= 0; i--) {
@@ -271,9 +272,12 @@ void capture_finish(lua_State *L, Capture *capture) {
     const Entry *entry = &capture->entries[i];
     if (entry->node && !key->is_result) key->is_result = is_worth_storing(capture, entry);
     bool is_new = !entry->node || entry->node->times_computed == 0;
-    if (!is_new && (key->is_result || !entry->is_reused)) continue;
-    for (int k = 0; k < key->operand_count; k++)
-      capture->entries[key->operands[k]].is_reused = true;
+    bool passes_on = is_new || (entry->is_reused && !key->is_result);
+    for (int k = 0; k < key->operand_count; k++) {
+      Entry *operand = &capture->entries[key->operands[k]];
+      operand->is_reused |=
+          passes_on || operand->node->times_computed > entry->node->times_computed;
+    }
   }
 }
 

@@ -224,6 +224,7 @@ static void release_operands(Node *node) {
 
 void node_release(Node *node) {
   if (!node || --node->refs > 0) return;
+  if (node->queue) node->queue->backlog.freed_count++;
   release_operands(node);
   if (node->kind == NODE_LEAF) snapshot_release(&node->snapshot);
   node_free(node);

@@ -156,8 +156,10 @@ enum { REMEMBERED_MISSES = 16 };
 typedef struct {
   Node *latest;
   int count, heavy_count;
-  size_t live_bytes; /* The runtime's, when the first heavy node was made. */
-  uint64_t misses;   /* How many cuts in a row had no schedule. */
+  size_t live_bytes;     /* The runtime's, when the first heavy node was made. */
+  size_t freed_count;    /* The nodes that were freed while in it, since the last cut. */
+  int cuts_with_garbage; /* So many more cuts will expect such nodes. */
+  uint64_t misses;       /* How many cuts in a row had no schedule. */
   uint64_t missed_hashes[REMEMBERED_MISSES];
 } Backlog;
 

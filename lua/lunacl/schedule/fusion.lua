@@ -161,10 +161,14 @@ end
 function Fusion:should_inline(node, uses)
   if node.kind == "view" then return true end
   if node.is_result or node.is_loop then return false end
+  local is_shared = false
   for _, use in ipairs(uses) do
     if not has_room(use.kernel) or node.size == 1 and not self:takes_uniform(node, use.kernel) then return false end
+    is_shared = is_shared or use.kernel ~= uses[1].kernel
   end
-  if node.size == 1 or is_cheap(node) then return true end
+  if is_cheap(node) then return true end
+  -- A scalar that a loop carries would otherwise be computed from its whole past in every kernel.
+  if node.size == 1 then return not is_shared end
   -- The usual case needs no guard.
   if #uses == 1 and not uses[1].count and uses[1].kernel:can_store(uses[1].axes) then return true end
   local total = 0
