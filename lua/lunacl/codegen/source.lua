@@ -47,13 +47,21 @@ function source.file(name)
   return with_includes(core.kernel_source(name), {})
 end
 
---- Renames some of the functions and types that a text defines.
+--- Each of these finds the names of functions, of types or of include guards.
+local DEFINITIONS = {
+  "\nINLINE [^(\n]-([%w_]+)%(",
+  "\ntypedef [^\n]-([%w_]+);%f[\n]",
+  "\n} ([%w_]+);",
+  "\n#ifndef ([%w_]+)\n#define %1\n",
+}
+
+--- Renames some of the things that a text defines.
 ---@param text string
 ---@param new_name fun(name: string): string?
 ---@return string
 local function rename(text, new_name)
   local renamed = {}
-  for _, pattern in ipairs { "\nINLINE [^(\n]-([%w_]+)%(", "\ntypedef [^\n]-([%w_]+);%f[\n]", "\n} ([%w_]+);" } do
+  for _, pattern in ipairs(DEFINITIONS) do
     for name in text:gmatch(pattern) do
       renamed[name] = new_name(name)
     end
