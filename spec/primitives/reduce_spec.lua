@@ -1,5 +1,6 @@
 local cl = require "lunacl"
 local support = require "support"
+local tuning = require "lunacl.launch.tuning"
 
 local same, fails = support.same, support.fails
 local it_if_large = support.it_if_large
@@ -91,6 +92,16 @@ support.each_variant("reductions", function(kind)
 end)
 
 describe("reductions", function()
+  support.it_if(not support.is_small and not support.is_llvmpipe, "a fast device")(
+    "stay accurate in the CPU's kernels without vector types",
+    function()
+      tuning.force "cpu"
+      finally(function() tuning.force(nil) end)
+      tuning.override(cl.current(), "fused", { has_vectors = false })
+      same(20000000 * support.float32(0.1), cl.full(20000000, 0.1):eval():sum(), 1e-6)
+    end
+  )
+
   it("give the neutral element of nothing, and refuse its extremes", function()
     local empty = cl.zeros(0)
     same({ 0, 1, 0 / 0 }, { empty:sum(), empty:prod(), empty:mean() })

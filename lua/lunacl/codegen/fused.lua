@@ -91,23 +91,32 @@ end
 ---@param range table as `loops.in_runs` takes it
 ---@param totals lunacl.Value[]
 function Generation:write_blocks(scope, pass, range, totals)
-  local of_runs, runs = self:declare_totals(scope, pass), range.name .. "_runs"
+  local block, runs = self.settings.block, range.name .. "_runs"
+  -- Lanes that share a row do the work of one level of blocks.
+  local levels = { self:declare_totals(scope, pass) }
+  if not (self.is_along and self.writer.lanes.are_vectors) then levels[2] = self:declare_totals(scope, pass) end
+  levels[#levels + 1] = totals
   scope:line("int %s = 0;", runs)
-  range.longest_run = self.settings.block
+  range.longest_run = block
   loops.in_runs(self.writer, scope, self.row, range, function(run, element)
     local of_run = self:declare_totals(run, pass)
     self:write_element(element, pass, of_run)
     return function()
-      local full = writers.scope(0, run)
-      self:accumulate(run, pass, of_runs, of_run)
-      self:accumulate(full, pass, totals, of_runs)
-      for place, reduction in ipairs(pass.reductions) do
-        self.writer:assign(full, of_runs[place], emit.term(self.writer, full, reduction.operands[2]))
+      self:accumulate(run, pass, levels[1], of_run)
+      run:line("%s++;", runs)
+      for level = 1, #levels - 1 do
+        local full = writers.scope(0, run)
+        self:accumulate(full, pass, levels[level + 1], levels[level])
+        for place, reduction in ipairs(pass.reductions) do
+          self.writer:assign(full, levels[level][place], emit.term(self.writer, full, reduction.operands[2]))
+        end
+        full:close(("if (%s %% %d == 0)"):format(runs, block ^ level))
       end
-      full:close(("if (++%s %% %d == 0)"):format(runs, self.settings.block))
     end
   end)
-  self:accumulate(scope, pass, totals, of_runs)
+  for level = 1, #levels - 1 do
+    self:accumulate(scope, pass, levels[level + 1], levels[level])
+  end
 end
 
 ---@param scope lunacl.Scope
