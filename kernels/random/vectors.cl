@@ -7,18 +7,21 @@
 
 #include "random/distributions.cl" /* for 16 lanes */
 
-/* Gives the blocks of four consecutive counters. A block is two pairs of words, and each pair is
-   one lane, so a round is one multiplication and one shuffle. */
+/* Gives the blocks of four consecutive counters. The lower lanes hold their words a and b, and the
+   upper lanes c and d, so a round is one multiplication and a swap of halves. Only the low 32 bits
+   of a lane count. The counters are in the order that makes the last shuffle cheapest. */
 INLINE ulong8 philox_blocks(ulong counter, ulong key) {
-  ulong8 pairs = (ulong8)(counter, 0, counter + 1, 0, counter + 2, 0, counter + 3, 0);
-  const ulong2 factors = (ulong2)(PHILOX_FIRST_FACTOR, PHILOX_SECOND_FACTOR);
-  uint2 keys = (uint2)((uint)key, (uint)(key >> 32));
+  const ulong8 factors = (ulong8)((ulong4)PHILOX_FIRST_FACTOR, (ulong4)PHILOX_SECOND_FACTOR);
+  const ulong8 steps = (ulong8)((ulong4)PHILOX_LOW_STEP, (ulong4)PHILOX_HIGH_STEP);
+  ulong8 keys = (ulong8)((ulong4)key, (ulong4)(key >> 32));
+  ulong8 ac = (ulong8)(counter + (ulong4)(0, 2, 1, 3), (ulong4)0), bd = ac >> 32;
   FOR_UNROLLED (int turn = 0; turn < PHILOX_ROUNDS; turn++) {
-    const uint16 products = as_uint16((pairs & 0xffffffffUL) * factors.s01010101);
-    pairs = as_ulong8(products.s32107654ba98fedc) ^ pairs >> 32 ^ CAST_16(ulong8, keys.s01010101);
-    keys += (uint2)(PHILOX_LOW_STEP, PHILOX_HIGH_STEP);
+    const ulong8 products = ((ac & 0xffffffffUL) * factors).s45670123;
+    ac = products >> 32 ^ (bd ^ keys);
+    bd = products;
+    keys += steps;
   }
-  return pairs;
+  return ((ac & 0xffffffffUL) | bd << 32).s04261537;
 }
 
 INLINE uint16 random_bits_uint16(ulong index, ulong counter, ulong key) {

@@ -34,12 +34,35 @@ function Generation:integer(x)
   return self.writer.parameters:integer(x)
 end
 
+--- Replaces the values that a pass reduces with ones that are neutral past the end of the row.
+---@param scope lunacl.Scope
+---@param pass {reductions: lunacl.Term[]}
+---@param values lunacl.Value[]
+function Generation:clear_past_end(scope, pass, values)
+  local writer, lanes = self.writer, self.writer.lanes
+  local has_tail = self.is_along and lanes.has_tail
+  if #values == 0 or not (has_tail or self.steps) then return end
+  -- On a CPU a branch keeps the selection out of whole vectors.
+  local tail = lanes.are_vectors and writers.scope(0, scope) or scope
+  local counts = has_tail and writer:lanes_between(tail, "0", "count") or { text = "is_in_row", dtype = "bool" }
+  for place, reduction in ipairs(pass.reductions) do
+    local value, neutral = values[place], emit.term(writer, scope, reduction.operands[2])
+    values[place] = writer:apply(tail, "where", value.dtype, { counts, value, neutral })
+    if lanes.are_vectors then
+      local variable = writer:variable(scope, true, value)
+      writer:assign(tail, variable, values[place])
+      values[place] = variable
+    end
+  end
+  if lanes.are_vectors then tail:close(("if (!LIKELY(count == %d))"):format(lanes.count)) end
+end
+
 --- Writes what a pass does for one vector of a row.
 ---@param scope lunacl.Scope
 ---@param pass {reductions: lunacl.Term[], stores: lunacl.Store[]}
 ---@param totals lunacl.Value[] one for each reduction
 function Generation:write_element(scope, pass, totals)
-  local writer, lanes, roots = self.writer, self.writer.lanes, {}
+  local writer, roots = self.writer, {}
   for _, reduction in ipairs(pass.reductions) do
     roots[#roots + 1] = reduction.operands[1]
   end
@@ -47,16 +70,12 @@ function Generation:write_element(scope, pass, totals)
     roots[#roots + 1] = store.value
   end
   if self.settings.variant ~= "serial" then emit.loads(writer, scope, roots, MOST_EARLY_LOADS) end
-  local counts = #pass.reductions > 0 and self.is_along and lanes.has_tail and writer:lanes_between(scope, "0", "count")
-    or self.steps and { text = "is_in_row", dtype = "bool" }
+  local values = {}
   for place, reduction in ipairs(pass.reductions) do
-    local value = emit.term(writer, scope, reduction.operands[1])
-    if counts then
-      value =
-        writer:apply(scope, "where", value.dtype, { counts, value, emit.term(writer, scope, reduction.operands[2]) })
-    end
-    writer:accumulate(scope, reduction.name, totals[place], value)
+    values[place] = emit.term(writer, scope, reduction.operands[1])
   end
+  self:clear_past_end(scope, pass, values)
+  self:accumulate(scope, pass, totals, values)
   for _, store in ipairs(pass.stores) do
     emit.store(writer, scope, store, self.steps and "is_row && is_in_row" or self.team > 1 and "is_row" or nil)
   end

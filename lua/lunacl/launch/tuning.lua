@@ -2,9 +2,9 @@
 --- device, and a GPU's vendor can override single settings.
 ---
 --- The pair in brackets after a setting is the time with half its value and with twice its value, each
---- over the time with the value itself, from `make bench-tuning`. The CPU's are from two Xeon cores with
---- PoCL 3.1, where runs differ by 15%. The GPU's are from an NVIDIA H200, so a setting that NVIDIA
---- overrides has none. The settings for llvmpipe keep its results right, and were not timed.
+--- over the time with the value itself, from `make bench-tuning`. The CPU's are from two cores with PoCL 3.1,
+--- an EPYC's for `fused` and a Xeon's for the rest, where runs differ by 15%. The GPU's are from an NVIDIA
+--- H200, so a setting that NVIDIA overrides has none. A setting with no pair was not timed.
 
 local core = require "lunacl.core"
 local options = require "lunacl.base.options"
@@ -34,13 +34,13 @@ local CPU = {
   fused = {
     variant = "serial",
     group = 1,
-    task_size = 1 << 17, -- The least work for a work-group, as elements times instructions.
-    groups_per_unit = 32, -- The most work-groups for each compute unit.
-    items_per_unit = 512, -- So many rows for each compute unit keep it busy.
-    chunk_size = 65536, -- The most elements of a row that a work-item reduces.
-    column_chunk_size = 2048, -- The same where the lanes run across the rows.
-    block = 16, -- The vectors that are summed one by one, and then the sums of such blocks.
-    min_rows = 16, -- With fewer rows than this, the lanes run along a row.
+    task_size = 1 << 17, -- The least work for a work-group, as elements times instructions. (1.01, 0.99)
+    groups_per_unit = 32, -- The most work-groups for each compute unit. (1.00, 0.99)
+    items_per_unit = 512, -- So many rows for each compute unit keep it busy. (1.09, 1.09)
+    chunk_size = 65536, -- The most elements of a row that a work-item reduces. (1.05, 1.05)
+    column_chunk_size = 2048, -- The same where the lanes run across the rows. (0.89, 0.93)
+    block = 16, -- The vectors that are summed one by one, and then the sums of such blocks. (1.03, 1.01)
+    min_rows = 16, -- With fewer rows than this, the lanes run along a row. (0.96, 5.66)
   },
   -- A generator's elementwise work.
   map = {

@@ -32,7 +32,10 @@ local FEW_PARTIALS = 64
 local MOST_UNROLLED_COST = 256
 local SHORTEST_COLUMN_CHUNK = 32
 
---- An array of this many elements is assumed to stay in a GPU's cache between two launches.
+--- A CPU reads all the rows of a column chunk at once, and prefetches only about so many from memory.
+local MOST_STREAMS = 16
+
+--- An array of this many elements is assumed to stay in the device's cache between two launches.
 local CACHED_ELEMENTS = 1 << 20
 
 ---@param node lunacl.Node
@@ -67,7 +70,8 @@ local function chunk_size(node, direction, length, settings)
     -- The partial results of an expansion could be larger than its inputs.
     if node.size >= work_items and graphs.is_expansion(operand) then return settings.chunk_size end
     local wanted = is_serial and settings.chunk_size // 2 // node.size or operand.size // work_items
-    return symbols.clamp(wanted, SHORTEST_COLUMN_CHUNK, settings.column_chunk_size)
+    local is_streamed = is_serial and operand.size > CACHED_ELEMENTS and length > FEW_PARTIALS
+    return symbols.clamp(wanted, is_streamed and MOST_STREAMS or SHORTEST_COLUMN_CHUNK, settings.column_chunk_size)
   end
   if is_serial then
     -- Too few rows would leave cores idle, and their caches too.
