@@ -4,7 +4,7 @@
 # make rock         pack a source rock [URL=git+https://...]
 # make demo         run examples/enhance.lua [IMAGE=in.jpg] [OUTPUT=out.png]
 # make test         run the specs [SPECS=spec/primitives/sort_spec.lua]
-# make test-all     also on other drivers, under sanitizers and under stress; see docs/testing.md
+# make test-all     also the slow ones, on other drivers, under sanitizers and under stress; see docs/testing.md
 # make bench        time lunacl beside its peers
 # make lint         check format, static analysis and types; `make format` rewrites
 
@@ -21,7 +21,9 @@ OBJCOPY ?= objcopy
 OUTPUT ?= enhanced.png
 # Largest first, so that the cores finish together. These three folders have targets of their own.
 ALL_SPECS := $(filter-out spec/large/% spec/remote/% spec/stress/%,$(shell ls -S spec/*_spec.lua spec/*/*_spec.lua))
-SPECS ?= $(ALL_SPECS)
+# These build some hundreds of kernels, which takes minutes with cold caches.
+SLOW_SPECS := spec/image/image_reference_spec.lua spec/examples_spec.lua
+CHOSEN_SPECS = $(or $(SPECS),$(ALL_SPECS))
 # Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
 RACE_SPECS ?= $(filter-out $(foreach name,docs embedding event examples image_files image_reference \
 	matmul process throttle,%/$(name)_spec.lua),$(ALL_SPECS))
@@ -54,7 +56,7 @@ IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}
 	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
 
 .PHONY: all setup drivers demo lint format annotations install install-modules uninstall rock clean
-.PHONY: test test-large test-races test-drivers test-remote test-sanitized test-stress test-all
+.PHONY: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress test-all
 .PHONY: bench bench-compiled bench-shards bench-tuning sweep chart
 .DELETE_ON_ERROR:
 
@@ -128,7 +130,11 @@ demo: all
 	@$(IN_TREE) $(LUA) examples/enhance.lua "$$DEMO_IMAGE" "$$DEMO_OUTPUT"
 
 test: all $(SPEC_MODULES)
-	@$(IN_TREE) LUA=$(LUA) SPEC_HOST=$(BUILD)/spec/host sh tools/run-specs.sh $(SPECS)
+	@$(IN_TREE) LUA=$(LUA) SPEC_HOST=$(BUILD)/spec/host sh tools/run-specs.sh \
+		$(or $(SPECS),$(filter-out $(SLOW_SPECS),$(ALL_SPECS)))
+
+test-slow:
+	@$(MAKE) -s test SPECS="$(SLOW_SPECS)"
 
 test-races: all $(SPEC_MODULES)
 	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
@@ -143,7 +149,8 @@ drivers:
 	@sh tools/install-drivers.sh "$(DRIVERS)"
 
 test-drivers: all $(SPEC_MODULES)
-	@for name in $(DRIVER_NAMES); do sh tools/on-driver.sh "$(DRIVERS)" $$name $(MAKE) -s test || exit; done
+	@for name in $(DRIVER_NAMES); do \
+		sh tools/on-driver.sh "$(DRIVERS)" $$name $(MAKE) -s test SPECS="$(CHOSEN_SPECS)" || exit; done
 
 test-remote: export POCL_REMOTE ?= $(abspath $(DRIVERS))/remote
 test-remote: all
@@ -152,9 +159,9 @@ test-remote: all
 
 test-sanitized:
 	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized \
-		sh tools/on-driver.sh "$(DRIVERS)" pocl7 sh tools/check-sanitized.sh $(SPECS)
+		sh tools/on-driver.sh "$(DRIVERS)" pocl7 sh tools/check-sanitized.sh $(CHOSEN_SPECS)
 
-test-all: test test-large test-races test-drivers test-remote test-sanitized test-stress
+test-all: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress
 	@$(MAKE) -s test-drivers DRIVER_NAMES="two-devices pocl7+intel" SPECS=spec/shard/shard_spec.lua
 
 bench: all $(BUILD)/bench/launch.so
