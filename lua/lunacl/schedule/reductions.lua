@@ -35,6 +35,10 @@ local SHORTEST_COLUMN_CHUNK = 32
 --- A CPU reads all the rows of a column chunk at once, and prefetches only about so many from memory.
 local MOST_STREAMS = 16
 
+--- A GPU's work-item adds its elements one by one, so a smaller group needs shorter chunks to stay accurate.
+--- Below SMALL_GROUP they shrink no further, or even a short row would take two launches.
+local MOST_PER_ITEM, SMALL_GROUP = 64, 16
+
 --- An array of this many elements is assumed to stay in the device's cache between two launches.
 local CACHED_ELEMENTS = 1 << 20
 
@@ -80,8 +84,9 @@ local function chunk_size(node, direction, length, settings)
     return is_worth_sharing and symbols.clamp(share, settings.chunk_size // 4, settings.chunk_size)
       or settings.chunk_size
   end
-  if length <= settings.chunk_size then return settings.chunk_size end
-  local size = symbols.clamp(operand.size * settings.group // work_items, 4 * settings.group, settings.chunk_size)
+  local most = math.min(settings.chunk_size, math.max(settings.group, SMALL_GROUP) * MOST_PER_ITEM)
+  if length <= most then return most end
+  local size = symbols.clamp(operand.size * settings.group // work_items, 4 * settings.group, most)
   return node.size == 1 and length <= CACHED_ELEMENTS and symbols.max(size, ceil_div(length, FEW_PARTIALS)) or size
 end
 
