@@ -1,12 +1,14 @@
 #include "base/quirks.h"
 
 #include <lauxlib.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { TEXT_CAPACITY = 1024 };
 
 typedef struct {
   char platform[TEXT_CAPACITY], name[TEXT_CAPACITY], version[TEXT_CAPACITY];
+  char driver_version[TEXT_CAPACITY];
   cl_device_type type;
 } Identity;
 
@@ -16,6 +18,7 @@ static void identify(cl_device_id device, Identity *identity) {
   cl.GetPlatformInfo(platform, CL_PLATFORM_NAME, TEXT_CAPACITY - 1, identity->platform, NULL);
   cl.GetDeviceInfo(device, CL_DEVICE_NAME, TEXT_CAPACITY - 1, identity->name, NULL);
   cl.GetDeviceInfo(device, CL_DEVICE_VERSION, TEXT_CAPACITY - 1, identity->version, NULL);
+  cl.GetDeviceInfo(device, CL_DRIVER_VERSION, TEXT_CAPACITY - 1, identity->driver_version, NULL);
   cl.GetDeviceInfo(device, CL_DEVICE_TYPE, sizeof identity->type, &identity->type, NULL);
 }
 
@@ -27,6 +30,8 @@ static unsigned drivers_of(cl_device_id device) {
   unsigned drivers = 0;
   if (strcmp(own.platform, "Portable Computing Language") == 0)
     drivers |= DRIVER_POCL | (is_cpu && !is_gpu ? DRIVER_POCL_CPU : 0);
+  if (drivers & DRIVER_POCL && strtol(own.driver_version, NULL, 10) < 7)
+    drivers |= DRIVER_POCL_BEFORE_7;
   if (strstr(own.version, "pocl-remote")) drivers |= DRIVER_POCL_REMOTE;
   if (strstr(own.platform, "CUDA") && is_gpu) drivers |= DRIVER_NVIDIA;
   if (strstr(own.platform, "Intel") && is_cpu) drivers |= DRIVER_INTEL_CPU;

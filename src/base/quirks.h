@@ -20,7 +20,8 @@ typedef enum {
   DRIVER_INTEL_CPU = 1 << 4,
   DRIVER_RUSTICL = 1 << 5,
   DRIVER_LLVMPIPE = 1 << 6,
-  DRIVER_OCLGRIND = 1 << 7
+  DRIVER_OCLGRIND = 1 << 7,
+  DRIVER_POCL_BEFORE_7 = 1 << 8
 } Driver;
 
 /* clang-format off */
@@ -56,9 +57,9 @@ typedef enum {
     "A failure cancels all that follows it. Other drivers cancel only commands that list the event.") \
   X(QUIRK_CANCELS_BY_RECURSION, DRIVER_POCL, "PoCL 3.1", \
     "A failure is passed on by recursion, so a long chain of commands overflows the stack.") \
-  X(QUIRK_FREES_CANCELLED_EVENTS, DRIVER_POCL, "PoCL 3.1", \
+  X(QUIRK_FREES_CANCELLED_EVENTS, DRIVER_POCL_BEFORE_7, "PoCL 3.1", \
     "A cancelled command's event is freed while in use, unless the application holds a reference.") \
-  X(QUIRK_LEAKS_CANCELLED_WORK, DRIVER_POCL, "PoCL 3.1", \
+  X(QUIRK_LEAKS_CANCELLED_WORK, DRIVER_POCL_BEFORE_7, "PoCL 3.1", \
     "What a cancelled command holds is leaked, and freeing its context then aborts.") \
   X(QUIRK_STARTS_CANCELLED_COMMAND, DRIVER_POCL, "PoCL 3.1", \
     "A command that ends at the moment of a failure can start one that was cancelled.") \

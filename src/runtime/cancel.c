@@ -58,6 +58,16 @@ static bool driver_can_cancel(const Fence *user_event) {
   return is_simple || device_has_quirk(holder->device, QUIRK_CANCELS_ALL_DEPENDENTS);
 }
 
+/* Freeing the context would abort on some drivers, so there it is never freed. */
+static void keep_context_if_leaked(const Fence *user_event) {
+  for (const Queue *queue = user_event->runtime->queues; queue; queue = queue->next)
+    if (queue->context->handle == user_event->context &&
+        device_has_quirk(queue->device, QUIRK_LEAKS_CANCELLED_WORK)) {
+      cl.RetainContext(user_event->context);
+      return;
+    }
+}
+
 typedef struct {
   cl_event event;
   cl_int status;
@@ -78,8 +88,7 @@ cl_int cancel_user_event(Fence *user_event) {
     return fence_end_user_event(user_event, CL_COMPLETE);
   }
   wait_for_other_work(user_event);
-  /* The context is never freed. See QUIRK_LEAKS_CANCELLED_WORK. */
-  cl.RetainContext(user_event->context);
+  keep_context_if_leaked(user_event);
   Failing failing = {user_event->event, CL_OUT_OF_HOST_MEMORY};
   OsThread thread;
   if (os_thread_start(&thread, fail_in_driver, &failing, LEAST_STACK + count * STACK_PER_COMMAND))

@@ -1,6 +1,6 @@
 /* Failing a user event, and so cancelling the work behind it, in a way that every driver survives.
    Because of QUIRK_FREES_CANCELLED_EVENTS, each command behind a user event has an event
-   (command.c), which is never released once it has failed (fence.c). */
+   (command.c), which on that driver is never released once it has failed (fence.c). */
 #ifndef LUNACL_CANCEL_H
 #define LUNACL_CANCEL_H
 

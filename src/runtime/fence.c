@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/quirks.h"
 #include "base/text.h"
 
 Fence *fence_new(Runtime *runtime, cl_context context) {
@@ -53,7 +54,8 @@ void fence_mark_done(Fence *fence, cl_int failure) {
   fence->done = true;
   if (fence->failure == CL_SUCCESS) fence->failure = failure;
   /* This reference is never released; see cancel.h. */
-  if (fence->failure != CL_SUCCESS && fence->external_events && fence->event)
+  if (fence->failure != CL_SUCCESS && fence->external_events && fence->event && fence->queue &&
+      device_has_quirk(fence->queue->device, QUIRK_FREES_CANCELLED_EVENTS))
     cl.RetainEvent(fence->event);
   fence->queue = NULL;
   event_set_assign(&fence->external_events, NULL);
