@@ -90,6 +90,8 @@ typedef enum {
     "An -I path with a space fails on PoCL however it is quoted, and unquoted crashes the others.") \
   X(QUIRK_ARGUMENT_INFO_NEEDS_ARGUMENTS, DRIVER_NVIDIA, "NVIDIA 580", \
     "With -cl-kernel-arg-info, a kernel that has no parameters fails with a ptxas parsing error.") \
+  X(QUIRK_STRUCT_SIZE_OMITS_PADDING, DRIVER_RUSTICL, "rusticl 22.3", \
+    "The size that it expects of a struct argument leaves out the padding after the last member.") \
   X(QUIRK_WARNS_OF_NOINLINE, DRIVER_NVIDIA, "NVIDIA 580", \
     "The build log says of every kernel that it overrides a noinline attribute.") \
   X(QUIRK_SEVERITY_BEFORE_PLACE, DRIVER_POCL, "PoCL 3.1", \

@@ -117,7 +117,7 @@ function Parameters:values(tape)
       end
     end
   end
-  return values, bytes + -bytes % LONG_BYTES
+  return values, bytes
 end
 
 --- Defines PLAN_PARAMETERS, the struct Args that holds their values, and its initializer ARGS.
@@ -127,7 +127,9 @@ end
 ---@return string source
 ---@return table step the fields of a step that concern its numbers
 function Parameters:declare(tape, most_bytes, extras)
-  local values, bytes = self:values(tape)
+  local values, used = self:values(tape)
+  local padding = -used % LONG_BYTES
+  local bytes = used + padding
   local has_value_buffer = #self.buffers * POINTER_BYTES + bytes > most_bytes
   local numbers, declarations, members, initializers = {}, {}, {}, {}
   local function member(declaration, value)
@@ -137,6 +139,8 @@ function Parameters:declare(tape, most_bytes, extras)
   for place, value in ipairs(values) do
     numbers[place] = value.declaration .. ";"
   end
+  -- See QUIRK_STRUCT_SIZE_OMITS_PADDING.
+  if padding > 0 then numbers[#numbers + 1] = ("uchar padding[%d];"):format(padding) end
   for id, buffer in ipairs(self.buffers) do
     local of_bytes = buffer.is_written and "global uchar *" or "global const uchar *"
     local pointer = buffer.is_in_bytes and of_bytes or parameters.pointer_type(buffer)
