@@ -5,14 +5,14 @@
    range holds a head, which keeps `combine` associative. With HAS_CARRY, the row continues one on
    another device, and carried_in(args, in) is the aggregate of that earlier part.
 
-   Expects SEGMENTS, HAS_CARRY, Result, carried_in, neutral_value(args), combine_values(args, a, b),
-   map_value(args, in, i, n), is_head(args, in, i, n) and
-   emit_values(args, in, item, before, is_exclusive, i, n). */
+   Expects SEGMENTS, HAS_CARRY, Result, Widened (an int for a Result of one byte), carried_in,
+   neutral_value(args), combine_values(args, a, b), map_value(args, in, i, n), is_head(args, in, i,
+   n) and emit_values(args, in, item, before, is_exclusive, i, n). */
 
 #if SEGMENTS
 
 typedef struct {
-  Result value;
+  Widened value; /* See QUIRK_MISCOMPILES_BYTE_SELECT. */
   int has_head;
 } Item;
 

@@ -110,6 +110,8 @@ typedef enum {
     "It cannot run the 128-bit integers that its optimiser makes, nor the marks left by inlining.") \
   X(QUIRK_MISCOMPILES_INLINED_CODE, DRIVER_RUSTICL, "rusticl 22.3", \
     "Functions marked always_inline give wrong results.") \
+  X(QUIRK_CRASHES_ON_FIRST_STRUCT, DRIVER_RUSTICL, "rusticl 22.3", \
+    "The compiler crashes on copying the struct at the constant index 0 of a pointer that was cast.") \
   X(QUIRK_ENDS_LONG_LOOPS, DRIVER_LLVMPIPE, "Mesa 22.3", \
     "A work-item's loops silently end after 65,535 iterations in all.") \
   X(QUIRK_MISCOMPILES_DIVERGENT_CODE, DRIVER_LLVMPIPE, "Mesa 22.3", \

@@ -37,6 +37,7 @@ local GLUE = [[
 #define SEGMENTS %d
 #define HAS_CARRY %d
 typedef %s Result;
+typedef %s Widened;
 INLINE Result carried_in(const Args *args, Inputs in) { return %s; }
 INLINE Result neutral_value(const Args *args) { return %s; }
 INLINE Result combine_values(const Args *args, Result a, Result b) { return %s; }
@@ -71,12 +72,13 @@ local function template_for(definition, type_arguments, item)
     tile = reduce_scan.tile,
     parts = function(signature, settings)
       local code = fragments.new(definition, type_arguments, signature)
-      local neutral = code:expression("neutral", fields.neutral, item, {})
+      local neutral, facts = code:expression("neutral", fields.neutral, item, {}), dtypes.facts(item)
       local glue = GLUE:format(
         fields.commutative and not fields.segment and 1 or 0,
         fields.segment and 1 or 0,
         fields.initial and 1 or 0,
         operations.ctype(item),
+        facts.is_scalar and facts.size == 1 and "int" or "Result",
         fields.initial and code:value_of(fields.initial) or neutral,
         neutral,
         code:expression("combine", fields.combine, item, { variable("a", item), variable("b", item) }),
