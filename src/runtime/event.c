@@ -14,7 +14,22 @@ static Fence *event_check(lua_State *L, int index) {
   return fence_of(object_check(L, index, &event_kind));
 }
 
+/* An event takes little of Lua's memory and much of the driver's, and Lua lets garbage with
+   finalizers pile up. So events bring on collections by their number, less often on a large heap.
+ */
+static void collect_dropped_events(lua_State *L) {
+  enum { LEAST_ALLOWANCE = 4096 };
+  Runtime *runtime = runtime_of(L);
+  lua_Integer added = runtime->stats.objects - runtime->survived_objects;
+  if (added < 0) runtime->survived_objects = runtime->stats.objects;
+  if (added < LEAST_ALLOWANCE || lua_gc(L, LUA_GCISRUNNING) != 1) return;
+  if (added < LEAST_ALLOWANCE + lua_gc(L, LUA_GCCOUNT)) return;
+  lua_gc(L, LUA_GCCOLLECT);
+  runtime->survived_objects = runtime->stats.objects;
+}
+
 Fence **event_new(lua_State *L) {
+  collect_dropped_events(L);
   return object_new(L, &event_kind);
 }
 
