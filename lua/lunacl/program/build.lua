@@ -159,7 +159,7 @@ function build.program(request)
   local program = core.program(request.queue, request.has_explicit_queue, prepared.text)
   stats.count(entry and #entry.binaries == 0 and has_own_cache(request) and "cache_hits" or "builds")
   local failure = core.build(program, words .. prepared.options, request.is_generated)
-  if failure and program.log:find "ptxas.*Parsing error" then
+  if failure and (program.log or ""):find "ptxas.*Parsing error" then
     -- Try again without the argument info. See QUIRK_ARGUMENT_INFO_NEEDS_ARGUMENTS.
     failure = core.build(program, words:gsub("%-cl%-kernel%-arg%-info", "") .. prepared.options, request.is_generated)
   end

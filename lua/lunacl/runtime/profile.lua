@@ -124,6 +124,8 @@ end
 ---@param work function
 ---@return lunacl.Timing[]
 local function run_profiled(work)
+  -- A profile that could not be stopped for lack of memory ends when it is collected.
+  if active.profiler then collectgarbage() end
   if active.profiler then options.fail "profile: a profile is already being taken" end
   local profiler <close> = setmetatable({}, Profiler)
   active.profiler = profiler
