@@ -12,7 +12,7 @@ flags="-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-f
 cxx=${OCL_ICD_VENDORS:+${OCL_ICD_VENDORS%/etc/OpenCL/vendors}/lib/}libstdc++.so.6
 cat >"$BUILD/lua" <<END
 #!/bin/sh
-exec ld.so --preload "$(cc -print-file-name=libasan.so) $cxx" "$(command -v "$LUA")" -W -e 'collectgarbage("incremental", 100, 1000)' "\$@"
+exec ld.so --preload "$(cc -print-file-name=libasan.so) $cxx" "$(command -v "$LUA")" -W -e 'collectgarbage("incremental", os.getenv "GC_PAUSE", 1000)' "\$@"
 END
 chmod +x "$BUILD/lua"
 
@@ -25,4 +25,19 @@ export LSAN_OPTIONS="suppressions=$PWD/$BUILD/leaks:print_suppressions=0"
 export ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0
 # With this collector, long lists and compiling many random functions would be too slow.
 export SPEC_HOST="$BUILD/spec/host" SPEC_SIZES=small SEEDS="${SEEDS:-1-1}"
-sh tools/run-specs.sh "$@"
+
+# A pause of 100 makes the collector run a whole cycle at nearly every allocation, which exposes any object
+# that C code has left unanchored. That is very slow, so it is for the specs of the C core.
+core= others= status=0
+for file; do
+  case $file in
+  spec/base/* | spec/graph/* | spec/memory/* | spec/runtime/* | spec/types/* | spec/embedding_spec.lua | \
+    */array_spec.lua | */kernel_spec.lua | */program_spec.lua | */select_spec.lua) core="$core $file" ;;
+  *) others="$others $file" ;;
+  esac
+done
+# shellcheck disable=SC2086 # these are lists of files
+[ -z "$core" ] || GC_PAUSE=100 sh tools/run-specs.sh $core || status=1
+# shellcheck disable=SC2086
+[ -z "$others" ] || GC_PAUSE=104 sh tools/run-specs.sh $others || status=1
+exit $status
