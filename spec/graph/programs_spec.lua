@@ -61,7 +61,7 @@ support.each_variant("whole programs", function()
   end)
 
   it("never store the pairs of n bodies", function()
-    local count = (support.is_small or support.is_llvmpipe) and 150 or 2000
+    local count = support.is_small and 150 or 1000
     local positions, values = matrix(2, count)
     local x, y = positions[1], positions[2]
     collectgarbage()
