@@ -15,7 +15,7 @@ end
 
 local function draw_heading(title)
   y = y + 2 * LINE
-  text(10, title .. ": times as fast as the fastest peer", 'font-weight="bold"')
+  text(10, title, 'font-weight="bold"')
   for power = 0, 5 do
     text(x_of(1 << power), tostring(1 << power), 'text-anchor="middle" fill="#666"')
   end
@@ -28,15 +28,33 @@ local function draw_bar(work, peer, ratio)
   draw('<path d="M%.1f %dv%d" stroke="#888"/>', x_of(1), y - 14, LINE)
   local colour = tonumber(ratio) < 1 and "#c8472f" or "#2f6fb5"
   draw('<rect x="%.1f" y="%d" width="%.1f" height="13" fill="%s"/>', left, y - 11, right - left, colour)
-  text(right + 6, ("%s (%s)"):format(ratio, peer))
+  text(right + 6, peer and ("%s (%s)"):format(ratio, peer) or ratio)
 end
 
-local section
+local function cells_of(line)
+  local cells = {}
+  for cell in line:gmatch "|([^|]+)" do
+    cells[#cells + 1] = cell:match "^ *(.-) *$"
+  end
+  return cells
+end
+
+y = y + LINE
+text(10, "Times as fast as the fastest peer", 'font-weight="bold" font-size="14"')
+
+local section, columns = nil, {}
 for line in io.lines() do
   section = line:match "^## (.*)" or section
-  local work, peer, ratio = line:match "^| ([^|]*) |[^|]*|[^|]*| ([^|]*) | ([^|]*) |[^|]*|$"
+  local cells = cells_of(line)
+  if cells[1] == "Work" then
+    columns = {}
+    for column, heading in ipairs(cells) do
+      columns[heading] = column
+    end
+  end
+  local ratio = cells[columns["Times as fast"]]
   if ratio == "Times as fast" then draw_heading(section) end
-  if tonumber(ratio or "") then draw_bar(work, peer, ratio) end
+  if tonumber(ratio or "") then draw_bar(cells[1], cells[columns["Fastest peer"]], ratio) end
 end
 
 print(
