@@ -211,3 +211,29 @@ describe("a Lua function over integers", function()
     same({ 46 }, numbers)
   end)
 end)
+
+describe("a function of floats", function()
+  -- A CPU works on neighbours together, and a driver's vector function can let one spoil another.
+  local values = { 1e-5, 1e20, -0.7, INF, 2e-37, -3e9, 2.5, NAN, -40, 1e38, 0.01, -INF, 1, 9e6, -1e-12, 0.3 }
+
+  for _, dtype in ipairs { "float32", support.has_float64 and "float64" or nil } do
+    it("does not depend on an element's neighbours in " .. dtype, function()
+      local x = cl.array(values, dtype)
+      local alone = (x:unsqueeze(2) * cl.ones(16, dtype)):eval()
+      local names = "sin cos tan sinpi cospi asin acos atan sinh cosh tanh asinh exp expm1 log log1p erf cbrt"
+      local mixed, apart = {}, {}
+      for name in names:gmatch "%S+" do
+        mixed[name], apart[name] = x[name](x), alone[name](alone)
+      end
+      cl.eval(mixed, apart)
+      for name, result in pairs(mixed) do
+        same(apart[name][{ {}, 1 }]:totable(), result, 2e-6, name)
+      end
+      for k, value in ipairs(x:totable()) do
+        for _, name in ipairs(math.abs(value) < 100 and { "sin", "cos", "tan" } or {}) do
+          close(math[name](value), mixed[name][k], 2e-6)
+        end
+      end
+    end)
+  end
+end)

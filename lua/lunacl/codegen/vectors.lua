@@ -123,6 +123,8 @@ function vectors.apply(name, dtype, values, result)
   if dtype == "float32" and operations.has_own_function(name) then
     return ("%s_float16(%s)"):format(name, operands[1]), '#include "common/math.cl" /* for 16 lanes */'
   end
+  -- See QUIRK_MIXES_LANES_IN_TRIGONOMETRY. Our own sin and cos, above, are free of it.
+  if dtype == "float32" and name == "tan" then return nil end
   if SHIFTS[name] then
     return not values[2].has_lanes and fill_in(SHIFTS[name], dtype, { operands[1], values[2].text }) or nil
   end

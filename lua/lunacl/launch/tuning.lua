@@ -259,13 +259,15 @@ local function profile_for(device)
   -- The vendor ID is not enough, because another driver for the same GPU would not take PTX.
   local takes_ptx = kind == "gpu" and core.has_quirk(device, "QUIRK_TAKES_INLINE_PTX")
   local overrides = takes_ptx and GPU_VENDORS[device.vendor_id] or {}
+  local has_fast_doubles = kind == "cpu" and device:has "cl_khr_fp64"
   local common = {
     compute_units = device.max_compute_units,
     own_math = kind == "cpu" and 1 or 0,
     has_prefetch = core.has_quirk(device, "QUIRK_HAS_BUILTIN_PREFETCH") and 1 or 0,
-    has_vectors = kind == "cpu" and core.has_quirk(device, "QUIRK_HAS_CLANG_VECTORS"),
+    -- Our own sin and cos need doubles, and the driver's are wrong on vectors.
+    has_vectors = has_fast_doubles and core.has_quirk(device, "QUIRK_HAS_CLANG_VECTORS"),
     max_parameter_size = device.max_parameter_size,
-    has_fast_doubles = kind == "cpu" and device:has "cl_khr_fp64",
+    has_fast_doubles = has_fast_doubles,
   }
   local profile = {}
   for primitive, settings in pairs(KINDS[kind]) do
