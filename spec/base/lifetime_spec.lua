@@ -58,15 +58,17 @@ describe("objects", function()
   end)
 
   it("outlast a release by a finalizer that interrupts their use", function()
-    local output = support.script [[
+    -- The sanitizers' collector walks the whole list at each element.
+    local length = support.is_small and 5000 or 200000
+    local output = support.script(([[
       for _, release in ipairs { function(h) h:release() end, function(h) coroutine.wrap(h.release)(h) end } do
-        local host, finalizer = cl.host("float4", 200000), {}
+        local host, finalizer = cl.host("float4", %d), {}
         host[-1] = { 1, 2, 3, 4 }
         collectgarbage()
         setmetatable(finalizer, { __gc = function() release(host) end })
         finalizer = nil
-        print(host:totable()[200000][4], (pcall(host.totable, host)))
-      end]]
+        print(host:totable()[%d][4], (pcall(host.totable, host)))
+      end]]):format(length, length))
     assert.equal("4.0\tfalse\n4.0\tfalse\n", output)
   end)
 
