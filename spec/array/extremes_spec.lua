@@ -230,8 +230,10 @@ describe("a function of floats", function()
         same(apart[name][{ {}, 1 }]:totable(), result, 2e-6, name)
       end
       for k, value in ipairs(x:totable()) do
-        for _, name in ipairs(math.abs(value) < 100 and { "sin", "cos", "tan" } or {}) do
-          close(math[name](value), mixed[name][k], 2e-6)
+        if math.abs(value) < 100 then
+          close(math.sin(value), mixed.sin[k], 2e-6)
+          close(math.cos(value), mixed.cos[k], 2e-6)
+          close(math.tan(value), mixed.tan[k], 2e-6)
         end
       end
     end)
