@@ -14,6 +14,7 @@ static void drop(void *self) {
   free(schedule->steps);
   free(schedule->instructions);
   free(schedule->keys);
+  free(schedule->last_integers);
 }
 
 static const Kind schedule_kind = {.name = "schedule", .size = sizeof(Schedule), .drop = drop};
@@ -150,12 +151,22 @@ static bool run_instructions(const Schedule *schedule, int64_t *integers, int64_
   return true;
 }
 
-bool schedule_fits(const Schedule *schedule, Capture *capture) {
-  return schedule->key_count == capture->count &&
-         memcmp(schedule->keys, capture->keys, (size_t)capture->count * sizeof(Key)) == 0 &&
-         capture_reserve(capture, capture->integer_count + schedule->instruction_count,
-                         schedule->temporary_count, schedule->most_value_bytes) &&
-         run_instructions(schedule, capture->integers, capture->integers + capture->integer_count);
+bool schedule_fits(Schedule *schedule, Capture *capture) {
+  int given = capture->integer_count, count = given + schedule->instruction_count;
+  if (schedule->key_count != capture->count ||
+      memcmp(schedule->keys, capture->keys, (size_t)capture->count * sizeof(Key)) != 0 ||
+      !capture_reserve(capture, count, schedule->temporary_count, schedule->most_value_bytes))
+    return false;
+  int64_t *last = schedule->last_integers;
+  size_t bytes = (size_t)count * sizeof *last;
+  if (last && memcmp(last, capture->integers, (size_t)given * sizeof *last) == 0) {
+    memcpy(capture->integers, last, bytes);
+    return true;
+  }
+  if (!run_instructions(schedule, capture->integers, capture->integers + given)) return false;
+  if (!last) schedule->last_integers = last = malloc(bytes);
+  if (last) memcpy(last, capture->integers, bytes);
+  return true;
 }
 
 void schedule_open(lua_State *L) {

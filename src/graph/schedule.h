@@ -66,6 +66,7 @@ typedef struct Schedule {
   Instruction *instructions;
   Step *steps;
   size_t most_value_bytes;
+  int64_t *last_integers; /* Those of the last capture that fitted, which a loop will repeat. */
 
   /* These belong to launch_cache.c. */
   uint64_t hash, last_used;
@@ -78,7 +79,7 @@ Schedule *schedule_new(lua_State *L, const Capture *capture);
 
 /* Whether the schedule has the capture's key and its guards hold. If so, the capture then has the
    schedule's integers. */
-bool schedule_fits(const Schedule *schedule, Capture *capture);
+bool schedule_fits(Schedule *schedule, Capture *capture);
 
 void schedule_open(lua_State *L);
 

@@ -5,6 +5,7 @@ local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
+local prepared = require "lunacl.base.prepared"
 local reduce = require "lunacl.array.reduce"
 local reducer = require "lunacl.array.reducer"
 local tuning = require "lunacl.launch.tuning"
@@ -116,19 +117,25 @@ local function deliver(a, result, dtype, how, opts)
   return reducer.deliver(a, result.dtype == dtype and result or core.cast(keep(result), dtype), how.name, opts)
 end
 
+local read_mean = prepared(1, function(a, given)
+  local facts = dtypes.facts(operands.check_scalars("mean", a).dtype)
+  local opts = options.read_with_axis("mean", given, reduce.OPTIONS)
+  local how = reducer.read("mean", a, opts)
+  local result = dtypes.facts(operands.result_dtype("mean", opts, dtypes.for_fractions(a.dtype)))
+  if not (result.is_inexact and dtypes.can_cast(facts, result)) then
+    options.fail("mean: dtype %s cannot hold a mean of %s", result.name, a.dtype)
+  end
+  return { facts = facts, opts = opts, how = how, result = result }
+end)
+
 --- Computes the mean. Integers are summed exactly before the division.
 ---@param a lunacl.Array
 ---@param given? lunacl.ReduceOptions
 ---@return any
 function moments.mean(a, given)
-  local facts = dtypes.facts(operands.check_scalars("mean", a).dtype)
-  local opts = options.read_with_axis("mean", given, reduce.OPTIONS)
-  local how = reducer.read("mean", a, opts)
+  local call = read_mean(a, given)
+  local facts, opts, how, result = call.facts, call.opts, call.how, call.result
   if not facts.is_inexact and next(opts) == nil then return mean_of_all_integers(a, how) end
-  local result = dtypes.facts(operands.result_dtype("mean", opts, dtypes.for_fractions(a.dtype)))
-  if not (result.is_inexact and dtypes.can_cast(facts, result)) then
-    options.fail("mean: dtype %s cannot hold a mean of %s", result.name, a.dtype)
-  end
   local keep <close> = operands.temporaries()
   local mean = not facts.is_inexact and not result.is_complex and mean_of_integers(a, result.computed, how)
     or mean_of_floats(keep(cast(a, result.computed), a), how)
@@ -260,11 +267,16 @@ local VARIANCE_OPTIONS = options.merge(reduce.OPTIONS, { ddof = "finite" })
 ---@param name "var"|"std"
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions|{ddof: number?}): any
 local function var_or_std(name)
-  return function(a, given)
+  local read = prepared(1, function(a, given)
     local opts = options.read_with_axis(name, given, VARIANCE_OPTIONS)
     local how = reducer.read(name, operands.check_scalars(name, a), opts)
     local divisor = math.max(how.length - (opts.ddof or 0), 0)
     opts.ddof = nil
+    return { opts = opts, how = how, divisor = divisor }
+  end)
+  return function(a, given)
+    local call = read(a, given)
+    local opts, how, divisor = call.opts, call.how, call.divisor
     local keep <close> = operands.temporaries()
     local parts, real, result = parts_of(a, keep), types_for(name, a, opts)
     if widens(a, real) then
