@@ -39,7 +39,8 @@
     return count < 0 ? shift_up_##T(a, 0 - (W)count) : shift_down_##T(a, count); \
   }
 
-#define FLOAT_FUNCTIONS(T) \
+/* T may be a vector here. */
+#define FLOAT_FUNCTIONS(T, fmod_function) \
   /* OpenCL lets a quotient be a few ulp off, so 41 / 41 could round down to 0. One step of \
      Newton's method corrects that. The step is kept only if it leaves a smaller remainder. */ \
   INLINE T floor_divide_##T(T a, T b) { \
@@ -48,7 +49,7 @@
   } \
   /* The test keeps a divisor of 0 from fmod. See QUIRK_HANGS_ON_FMOD_BY_ZERO. */ \
   INLINE T truncated_modulo_##T(T a, T b) { \
-    return b == 0 ? NAN : fmod(a, b); \
+    return b == 0 ? (T)NAN : fmod_function(a, b); \
   } \
   INLINE T modulo_##T(T a, T b) { \
     const T rest = truncated_modulo_##T(a, b); \

@@ -27,7 +27,8 @@
 
 /* These let one text serve scalars and vectors; common/vectors.cl has their vector forms. */
 #define CAST_(T, x) ((T)(x))
-#define RINT_(x) __builtin_rint(x)
+#define RINT_(x) ((__typeof__(x))__builtin_rint(x))
+#define ANY_(holds) (holds)
 
 /* Without PTX, warp operations hold barriers, and a loop of those compiles slowly if unrolled. */
 #if PTX

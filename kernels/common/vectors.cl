@@ -13,6 +13,12 @@
 #define RINT_16(x) rint(x)
 #endif
 
+#if __has_builtin(__builtin_reduce_or)
+#define ANY_16(holds) (__builtin_reduce_or(holds) < 0)
+#else
+#define ANY_16(holds) any(holds)
+#endif
+
 /* Makes bools of what a comparison of vectors gives. */
 #define TRUTH(comparison) (CAST_16(uchar16, comparison) & (uchar16)1)
 
@@ -30,6 +36,25 @@ INLINE uchar16 lanes_between(long first, long end) {
   return TRUTH((lanes >= (int)LESSER(GREATER(first, 0), 16)) &
                (lanes < (int)LESSER(GREATER(end, 0), 16)));
 }
+
+/* The divisions of common/arithmetic.cl, which must be defined for T too. A CPU divides no vectors
+   of integers, but a double holds the quotient of all but the longest. */
+#define VECTOR_DIVISIONS(T, U) \
+  INLINE T##16 floor_divide_##T##16(T##16 a, T##16 b) { \
+    const double16 wide = CAST_16(double16, a); \
+    if (sizeof(T) == 8 && ANY_16((wide > 0x1p52) | (wide < -0x1p52))) { \
+      LANES_OF(T) u; \
+      FOR_ROLLED (int l = 0; l < 16; l++) u.each[l] = floor_divide_##T(a[l], b[l]); \
+      return u.all; \
+    } \
+    const T##16 divisor = (b == (T##16)0) | ((b < (T##16)0) & (b == (T##16)-1)) ? (T##16)1 : b; \
+    const T##16 whole = CAST_16(T##16, floor(wide / CAST_16(double16, divisor))); \
+    return divisor == b ? whole : as_##T##16(as_##U##16(a) * as_##U##16(b)); \
+  } \
+  INLINE T##16 modulo_##T##16(T##16 a, T##16 b) { \
+    const U##16 rest = as_##U##16(a) - as_##U##16(floor_divide_##T##16(a, b)) * as_##U##16(b); \
+    return b == (T##16)0 ? b : as_##T##16(rest); \
+  }
 
 INLINE float16 floats_of_halves(ushort16 bits) {
   return vload_half16(0, (const half *)&bits);

@@ -13,19 +13,20 @@ typedef double Real;
 #define real_sin sin
 #define real_cos cos
 #else
-#include "common/math.cl"
+#include "math/logarithm.cl"
+#include "math/trigonometry.cl"
 typedef float Real;
 #define REAL_PI M_PI_F
-#define real_log log_float
-#define real_sin sin_float
-#define real_cos cos_float
+#define real_log MATH(log, float)
+#define real_sin MATH(sin, float)
+#define real_cos MATH(cos, float)
 #endif
 
 /* A value counts as true if its tag is TRUE_TAG or greater. */
 enum { NIL_TAG, FALSE_TAG, TRUE_TAG, NUMBER_TAG };
 
 INTEGER_FUNCTIONS(Integer, ulong)
-FLOAT_FUNCTIONS(Real)
+FLOAT_FUNCTIONS(Real, fmod)
 
 #define EXTREMES(T) \
   INLINE T least_##T(T a, T b) { \

@@ -1,5 +1,7 @@
-/* Makes floats of random bits. A name that ends in N stands for a scalar or a vector.
-   Expects common/math.cl for the same number of lanes. */
+/* Makes floats of random bits. A name that ends in N stands for a scalar or a vector. */
+
+#include "math/logarithm.cl"
+#include "math/trigonometry.cl"
 
 /* Returns a number in [0, 1). */
 INLINE floatN unit_floatN(uintN bits) {
@@ -9,6 +11,6 @@ INLINE floatN unit_floatN(uintN bits) {
 /* This is the Box-Muller transform. The logarithm's argument is never 0. */
 INLINE floatN normal_floatN(ulongN bits) {
   const floatN radius =
-      sqrt(-2 * log_floatN((CAST_N(floatN, CAST_N(uintN, bits)) + 0.5f) * 0x1p-32f));
-  return radius * cos_of_turns_floatN(unit_floatN(CAST_N(uintN, bits >> 32)));
+      sqrt(-2 * MATH(log, floatN)((CAST_N(floatN, CAST_N(uintN, bits)) + 0.5f) * 0x1p-32f));
+  return radius * MATH(cospi, floatN)(2 * unit_floatN(CAST_N(uintN, bits >> 32)));
 }

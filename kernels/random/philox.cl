@@ -2,8 +2,7 @@
    on the element's index, the draw's first counter and the key, so no state is kept in memory.
    Expects nothing. */
 
-#include "common/math.cl"
-#include "random/distributions.cl"
+#include "random/distributions.cl" /* for float */
 
 #define PHILOX_ROUNDS 10
 #define PHILOX_FIRST_FACTOR 0xd2511f53U

@@ -3,9 +3,7 @@
 
 #include "random/philox.cl"
 
-#include "common/math.cl" /* for 16 lanes */
-
-#include "random/distributions.cl" /* for 16 lanes */
+#include "random/distributions.cl" /* for float16 */
 
 /* Gives the blocks of four consecutive counters. The lower lanes hold their words a and b, and the
    upper lanes c and d, so a round is one multiplication and a swap of halves. Only the low 32 bits

@@ -160,10 +160,11 @@ function support.scratch()
   return function(name) return folder .. "/" .. name end
 end
 
---- The first Python that has NumPy, SciPy and Pillow, if any.
-function support.find_python()
+--- The first Python that has NumPy, SciPy and Pillow, and any other module that is named.
+function support.find_python(other)
   for _, python in ipairs { os.getenv "PYTHON" or "python3", "/usr/bin/python3" } do
-    if select(2, support.shell(python .. " -c 'import numpy, scipy, PIL'")) == 0 then return python end
+    local command = ("%s -c 'import numpy, scipy, PIL, %s'"):format(python, other or "sys")
+    if select(2, support.shell(command)) == 0 then return python end
   end
 end
 

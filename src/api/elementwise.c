@@ -18,6 +18,7 @@ typedef struct {
   Array *arrays[MAX_OPERANDS]; /* NULL stands for a Lua scalar. */
   const DType *types[MAX_OPERANDS];
   uint64_t scalars[MAX_OPERANDS];
+  int halves; /* Twice the exponent of a small power. */
 } Call;
 
 typedef struct {
@@ -58,15 +59,15 @@ static Array *push_result(lua_State *L, Call *call) {
   /* The application may change shared memory at any time, so that is read now. */
   bool is_shared = false;
   for (int i = 0; i < arity; i++) is_shared |= call->arrays[i] && array_is_shared(call->arrays[i]);
-  array_defer(L, result,
-              node_operation(call->operation, call->dtype, &call->shape, operands, call->types),
-              is_shared);
+  Node *node = node_operation(call->operation, call->dtype, &call->shape, operands, call->types);
+  if (node) node->definition = call->halves;
+  array_defer(L, result, node, is_shared);
   return result;
 }
 
 Array *elementwise_push(lua_State *L, const Operation *operation, const DType *dtype,
                         Array *const *arrays, const DType *const *operand_types) {
-  Call call = {operation, arrays[0]->queue, arrays[0]->layout.shape, dtype, {0}, {0}, {0}};
+  Call call = {operation, arrays[0]->queue, arrays[0]->layout.shape, dtype, {0}, {0}, {0}, 0};
   for (int i = 0; i < operation->arity && i < MAX_OPERANDS; i++) {
     call.arrays[i] = arrays[i];
     call.types[i] = operand_types[i];
@@ -257,9 +258,19 @@ static void convert_scalars(lua_State *L, Call *call) {
   }
 }
 
+/* Within these bounds, multiplications and a root keep the error that OpenCL allows `pow`. */
+enum { LEAST_HALVES = -8, MOST_HALVES = 16 };
+
 static void simplify_power(lua_State *L, Call *call) {
-  if (lua_tonumber(L, 2) == 2) call->operation = &operations[OP_square];
-  if (lua_tonumber(L, 2) == 0.5) call->operation = &operations[OP_sqrt];
+  double halves = 2 * lua_tonumber(L, 2);
+  bool is_small = halves >= LEAST_HALVES && halves <= MOST_HALVES && halves == (int)halves;
+  if (halves == 1) {
+    call->operation = &operations[OP_sqrt];
+  } else if (is_small && (call->dtype->category == FLOATING ? halves != 0 : halves > 0) &&
+             (call->dtype->category != COMPLEX || halves == 4)) {
+    call->operation = &operations[OP_small_power];
+    call->halves = (int)halves;
+  }
 }
 
 /* A count need not fit the type: it may be negative, or wider than any element. */

@@ -125,7 +125,6 @@ static void add_particulars(Capture *capture, Key *key, const Node *node) {
   case NODE_SCALAR: add_integers(capture, shape->extent, shape->ndim); break;
   case NODE_REDUCTION: memcpy(key->label, node->label, sizeof key->label); break;
   case NODE_CALL:
-    key->definition = node->definition;
     memcpy(key->label, node->label, sizeof key->label);
     add_integers(capture, shape->extent, shape->ndim);
     break;
@@ -167,6 +166,7 @@ int capture_node(Capture *capture, Node *node) {
   key->operation = node->operation ? (uint8_t)node->operation->id : 0;
   key->axes = (uint8_t)node->axes;
   key->border = (uint8_t)node->border;
+  key->definition = node->definition;
   key->operand_count = (uint8_t)node->operand_count;
   Entry *entry = &capture->entries[capture->count - 1];
   for (int i = 0; i < node->operand_count; i++) {

@@ -67,7 +67,10 @@ static void set_operation(lua_State *L, const Key *key) {
 static void set_particulars(lua_State *L, const Capture *capture, const Key *key) {
   int next = key->first_integer;
   switch (key->kind) {
-  case NODE_OPERATION: set_operation(L, key); break;
+  case NODE_OPERATION:
+    set_operation(L, key);
+    field_set_integer(L, "definition", key->definition);
+    break;
   case NODE_REDUCTION:
     set_operation(L, key);
     field_set_string(L, "label", key->label);

@@ -235,6 +235,7 @@ void node_become_leaf(Node *node, Block *block) {
   node->kind = NODE_LEAF;
   node->operation = NULL;
   node->axes = 0;
+  node->definition = 0;
   node->border = BORDER_CONSTANT;
   node->layout = layout_contiguous(node->layout.dtype, &node->layout.shape);
   snapshot_take(&node->snapshot, block, layout_span(&node->layout));

@@ -41,7 +41,7 @@ struct Node {
   const Operation *operation;               /* An operation and a reduction have one. */
   unsigned axes;                            /* A bit for each axis that is reduced or gathered. */
   Border border;
-  int definition; /* The function that a call applies. */
+  int definition; /* The function that a call applies, or twice a small power's exponent. */
   union {
     Snapshot snapshot;
     uint64_t scalar;

@@ -90,7 +90,9 @@ typedef enum {
   X(native_powr, 2, FLOAT, COSTLY) X(half_powr, 2, FLOAT, COSTLY) \
   /* The core makes these itself. merge gives a where it differs from b, and c elsewhere. */ \
   X(cast, 1, ANY, CHEAP | INTERNAL) X(merge, 3, ANY, CHEAP | INTERNAL) \
-  X(square, 1, NUMBER, CHEAP | INTERNAL) X(bitcast, 1, ANY, CHEAP | INTERNAL) \
+  X(bitcast, 1, ANY, CHEAP | INTERNAL) \
+  /* A power whose exponent is the node's `definition` halves. */ \
+  X(small_power, 1, NUMBER, CHEAP | INTERNAL) \
   /* Random draws take a position, a counter and a key; see kernels/random/philox.cl. */ \
   X(random_bits, 3, ANY, COSTLY | INTERNAL) X(random_uniform, 3, ANY, COSTLY | INTERNAL) \
   X(random_normal, 3, ANY, COSTLY | INTERNAL) X(random_up_to, 3, ANY, COSTLY | INTERNAL)

@@ -4,6 +4,7 @@
 local calls = require "lunacl.codegen.calls"
 local dtypes = require "lunacl.base.dtypes"
 local graphs = require "lunacl.schedule.graph"
+local powers = require "lunacl.codegen.powers"
 local symbols = require "lunacl.schedule.symbols"
 local terms = require "lunacl.codegen.terms"
 
@@ -198,6 +199,7 @@ function LOWER.operation(lowering, node, index, where)
   for place in ipairs(node.operands) do
     operands[place] = lowering:operand(node, place, index, where)
   end
+  if node.name == "small_power" then return powers.expand(lowering.terms, operands[1], node.definition) end
   return lowering.terms:apply(node.name, node.dtype, operands)
 end
 

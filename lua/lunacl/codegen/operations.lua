@@ -49,7 +49,6 @@ local FLOAT = {
   divide = "$1 / $2",
   recip = "1 / $1",
   neg = "-$1",
-  square = "$1 * $1",
   abs = "fabs($1)",
   round = "rint($1)",
   sign = "$1 > 0 ? ($T)1 : $1 < 0 ? ($T)-1 : $1 == 0 ? ($T)0 : $1",
@@ -60,9 +59,9 @@ local FLOAT = {
   isfinite = "fabs($1) < INFINITY",
   signbit = "as_$U($1) >> ($B - 1)",
   ldexp = ("ldexp($1, clamp(%s, -4096, 4096))"):format(EXPONENT),
-  pown = ("pown($1, %s)"):format(EXPONENT),
-  rootn = ("rootn($1, %s)"):format(EXPONENT),
 }
+
+local TAKES_EXPONENT = { pown = true, rootn = true }
 
 --- These are for integers, and for bool unless BOOL has its own.
 local INTEGER = {
@@ -70,7 +69,6 @@ local INTEGER = {
   sub = "($W)$1 - ($W)$2",
   mul = "($W)$1 * ($W)$2",
   neg = "-($W)$1",
-  square = "($W)$1 * ($W)$1",
   abs = "$1 < 0 ? -($W)$1 : ($W)$1",
   sign = "($1 > 0) - ($1 < 0)",
   floor = "$1",
@@ -101,7 +99,6 @@ local COMPLEX = {
   add = "$1 + $2",
   sub = "$1 - $2",
   neg = "-$1",
-  square = "complex_mul_$T($1, $1)",
   real = "$1.x",
   imag = "$1.y",
   conj = "($T)($1.x, -$1.y)",
@@ -118,11 +115,32 @@ local COMPLEX = {
 --- These work on the bits of a float16. The others convert it to float32 first.
 local HALF = { where = ANY.where, cast = ANY.cast, nextafter = "next_half($1, $2)" }
 
---- kernels/common/math.cl has float32 forms of these, which are fast on any CPU driver.
-local OWN_FUNCTIONS = { exp = true, log = true, sin = true, cos = true, erf = true }
+--- The file of kernels/math/ that has each function. Its forms are fast on any CPU driver.
+local MATH_FILES = {}
+for file, names in pairs {
+  parts = "logb nextafter maxmag minmag fmod remainder",
+  exponential = "exp expm1 sinh cosh tanh",
+  logarithm = "log log2 log10 log1p asinh acosh atanh",
+  power = "pow powr pown rootn cbrt hypot",
+  trigonometry = "sin cos tan sinpi cospi tanpi",
+  arcs = "asin acos atan atan2 asinpi acospi atanpi atan2pi",
+  special = "erf erfc lgamma tgamma",
+} do
+  for name in names:gmatch "%S+" do
+    MATH_FILES[name] = file
+  end
+end
 
 --- A bool is a uchar that is 0 or 1.
 local BOOL = { add = "$1 | $2", mul = "$1 & $2", bnot = "!$1", abs = "$1" }
+
+---@param name string
+---@return string
+local function exact_name(name)
+  return name:match "^native_(.*)" or name:match "^half_(.*)" or name
+end
+
+operations.exact_name = exact_name
 
 --- How generated code names a type. A struct gets a prefix, so that a user's variable can have its name.
 ---@param dtype string
@@ -145,10 +163,26 @@ function operations.float_template(name)
   return FLOAT[name]
 end
 
+--- The call of a math function that kernels/math/ has, and the line that defines it. On a CPU it also
+--- stands in for the native_ and half_ forms.
 ---@param name string
----@return boolean
-function operations.has_own_function(name)
-  return OWN_FUNCTIONS[name] or false
+---@param ctype string of a float or a vector of floats
+---@param list string the arguments
+---@return string?
+---@return string?
+function operations.math_call(name, ctype, list)
+  local exact = exact_name(name)
+  if not MATH_FILES[exact] then return nil end
+  local call = ("MATH(%s, %s)(%s)"):format(exact, ctype, list)
+  if exact ~= name then call = ("(HAS_OWN_MATH ? %s : %s(%s))"):format(call, name, list) end
+  return call, ('#include "math/%s.cl" /* for %s */'):format(MATH_FILES[exact], ctype)
+end
+
+--- The lines that define the functions of kernels/common/arithmetic.cl for a type of float.
+---@param ctype string
+---@return string
+function operations.float_functions(ctype)
+  return ('#include "math/parts.cl" /* for %s */\nFLOAT_FUNCTIONS(%s, MATH(fmod, %s))'):format(ctype, ctype, ctype)
 end
 
 --- Whether an operation calls a function, and so takes much longer than an instruction.
@@ -221,9 +255,11 @@ function operations.apply(name, dtype, operands, result)
     return ("%s_%s(%s)"):format(name, dtypes.facts(result).ctype, list), '#include "random/philox.cl"'
   end
   -- The native_ and half_ functions exist only for float.
-  if dtype == "float64" then name = name:match "^native_(.*)" or name:match "^half_(.*)" or name end
-  if dtype == "float32" and OWN_FUNCTIONS[name] then
-    return ("%s_float(%s)"):format(name, list), '#include "common/math.cl"'
+  if dtype == "float64" then name = exact_name(name) end
+  if facts.is_float and dtype ~= "float16" then
+    if TAKES_EXPONENT[name] then list = operands[1] .. ", " .. EXPONENT:gsub("%$2", operands[2]) end
+    local call, needed = operations.math_call(name, facts.ctype, list)
+    if call then return call, needed end
   end
   local template = dtype == "bool" and BOOL[name]
     or dtype == "float16" and HALF[name]
@@ -243,7 +279,7 @@ function operations.apply(name, dtype, operands, result)
     local types = facts.part == "float64" and "double2, double, DBL_MAX" or "float2, float, FLT_MAX"
     return expression, ('#include "common/complex.cl"\nCOMPLEX_FUNCTIONS(%s)'):format(types)
   end
-  if facts.is_float then return expression, ("FLOAT_FUNCTIONS(%s)"):format(facts.ctype) end
+  if facts.is_float then return expression, operations.float_functions(facts.ctype) end
   return expression, ("INTEGER_FUNCTIONS(%s, %s)"):format(facts.ctype, fields.W)
 end
 

@@ -15,27 +15,36 @@ local source = {}
 ---@field dtypes? string[] types used beyond the signature's
 ---@field user? lunacl.Piece[]
 
---- Writes out the names that end in N, such as floatN, for a number of lanes. Scalars have "".
+local INTEGERS = { float = "int", double = "long" }
+
+--- Writes a text for one type, such as float16, as kernels/math/formats.cl describes.
 ---@param text string
----@param lanes string
+---@param ctype string
 ---@return string
-local function for_lanes(text, lanes)
-  return (text:gsub("([%l_])N%f[^%w_]", "%1" .. lanes))
+local function for_type(text, ctype)
+  local real, lanes = ctype:match "(%l+)(%d*)"
+  local words = { real = real, whole = INTEGERS[real], bits = "u" .. INTEGERS[real] }
+  text = text:gsub("(%l+)N%f[^%w_]", function(word)
+    return (words[word] or word) .. lanes
+  end)
+  return (text:gsub("%f[%w]real%f[^%w_]", real):gsub("_N%f[^%w_]", "_" .. lanes))
 end
 
---- Replaces each `#include` of a file under kernels/ with its text, the first time only. A file that
---- has names ending in N is for scalars, unless the line has the comment "for 16 lanes".
+--- Replaces each `#include` of a file under kernels/ with its text, the first time only. A file whose
+--- functions' names end in N is written for the type that a comment on the line gives, as in
+--- "for float16", or else for that of the file which includes it.
 ---@param text string
 ---@param seen table<string, true>
+---@param outer_type? string float by default
 ---@return string
-local function with_includes(text, seen)
+local function with_includes(text, seen, outer_type)
   return (
     text:gsub('#include "([%w_/]+%.cl)"([^\n]*)', function(name, rest)
-      local lanes = rest:match "for (%d+) lanes" or ""
-      if seen[name .. lanes] then return "" end
-      seen[name .. lanes] = true
       local file = core.kernel_source(name)
-      return with_includes(file:find "floatN" and for_lanes(file, lanes) or file, seen)
+      local ctype = file:find "%lN%(" and (rest:match "for (%w+)" or outer_type or "float")
+      if seen[name .. (ctype or "")] then return "" end
+      seen[name .. (ctype or "")] = true
+      return with_includes(ctype and for_type(file, ctype) or file, seen, ctype or nil)
     end)
   )
 end

@@ -195,6 +195,13 @@ function Terms:apply(name, dtype, operands)
   return self:convert(self:intern(name, fields), dtype)
 end
 
+---@param text string in OpenCL C
+---@param dtype string
+---@return lunacl.Term
+function Terms:constant(text, dtype)
+  return self:intern(text, { kind = "constant", dtype = dtype, name = text })
+end
+
 --- The value that a reduction's operation leaves others unchanged by.
 ---@param name string
 ---@param dtype string
@@ -206,7 +213,7 @@ function Terms:neutral(name, dtype)
   elseif name == "minimum" or name == "maximum" then
     text = select(name == "minimum" and 2 or 1, dtypes.limits(dtype))
   end
-  return self:intern(text, { kind = "constant", dtype = dtype, name = text })
+  return self:constant(text, dtype)
 end
 
 return terms

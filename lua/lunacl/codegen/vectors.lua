@@ -28,25 +28,29 @@ local FLOAT = {
   abs = "as_$T(as_$U($1) << 1 >> 1)",
   sqrt = "sqrt($1)",
   rsqrt = "1 / sqrt($1)",
+  step = "$2 < $1 ? ($T)0 : ($T)1",
 }
 
 --- The scalar templates of these suit vectors of floats too.
-local SAME_AS_SCALAR = "add sub mul div divide recip neg square round sign minimum maximum"
+local SAME_AS_SCALAR = "add sub mul div divide recip neg round sign minimum maximum"
 
 --- OpenCL C has vector forms of these, which take and give one type.
-local BUILT_IN = "floor ceil trunc rint fmin fmax fabs degrees radians copysign fdim fma mad mix acos acosh asin asinh "
-  .. "atan atanh cbrt cos cosh cospi erf erfc exp exp2 exp10 expm1 log log2 log10 log1p sin sinh sinpi tan tanh atan2 "
-  .. "hypot pow"
+local BUILT_IN = "floor ceil trunc rint fmin fmax fabs degrees radians copysign fdim fma mad mix smoothstep exp2 exp10"
+
+--- The functions of kernels/common/arithmetic.cl that have vector forms.
+local DIVISIONS = { idiv = "floor_divide_$T($*)", mod = "modulo_$T($*)" }
 
 for name in (SAME_AS_SCALAR .. " " .. BUILT_IN):gmatch "%S+" do
   FLOAT[name] = operations.float_template(name) or name .. "($*)"
+end
+for name in ("sqrt rsqrt exp2 exp10 divide recip"):gmatch "%S+" do
+  FLOAT["native_" .. name], FLOAT["half_" .. name] = "native_" .. name .. "($*)", "half_" .. name .. "($*)"
 end
 
 local INTEGER = {
   add = "as_$T(as_$U($1) + as_$U($2))",
   sub = "as_$T(as_$U($1) - as_$U($2))",
   mul = "as_$T(as_$U($1) * as_$U($2))",
-  square = "as_$T(as_$U($1) * as_$U($1))",
   neg = "as_$T(-as_$U($1))",
   abs = "$1 < ($T)0 ? as_$T(-as_$U($1)) : $1",
   minimum = "$1 < $2 ? $1 : $2",
@@ -106,13 +110,23 @@ local function fill_in(template, dtype, operands)
   end))
 end
 
+--- The lines that define DIVISIONS for a dtype.
+---@param dtype string
+---@return string ...
+local function divisions_for(dtype)
+  local facts = dtypes.facts(dtype)
+  if facts.is_float then return operations.float_functions(vectors.ctype(dtype)) end
+  local _, of_scalars = operations.apply("idiv", dtype, { "", "" })
+  return of_scalars --[[@as string]], ("VECTOR_DIVISIONS(%s, %s)"):format(facts.ctype, dtypes.unsigned_ctype(dtype))
+end
+
 --- The vector expression for an operation, if it has one.
 ---@param name string
 ---@param dtype string that of the operands
 ---@param values lunacl.Value[]
 ---@param result string
 ---@return string? expression
----@return string? functions the lines that define the functions which it calls
+---@return string? ... the lines that define the functions which it calls
 function vectors.apply(name, dtype, values, result)
   if not vectors.holds(dtype) then return nil end
   local facts, operands = dtypes.facts(dtype), {}
@@ -120,11 +134,16 @@ function vectors.apply(name, dtype, values, result)
     operands[place] = vectors.spread(value)
   end
   if name == "bitcast" then return ("as_%s(%s)"):format(vectors.ctype(result), operands[1]) end
-  if dtype == "float32" and operations.has_own_function(name) then
-    return ("%s_float16(%s)"):format(name, operands[1]), '#include "common/math.cl" /* for 16 lanes */'
+  if name == "pown" or name == "rootn" then
+    if dtypes.facts(values[2].dtype).size > 4 or values[2].dtype == "uint32" then return nil end
+    operands[2] = ("CAST_16(int16, %s)"):format(operands[2])
   end
-  -- See QUIRK_MIXES_LANES_IN_TRIGONOMETRY. Our own sin and cos, above, are free of it.
-  if dtype == "float32" and name == "tan" then return nil end
+  if dtype == "float64" then name = operations.exact_name(name) end
+  if facts.is_float and dtype ~= "float16" then
+    local call, needed = operations.math_call(name, vectors.ctype(dtype), table.concat(operands, ", "))
+    if call then return call, needed end
+  end
+  if DIVISIONS[name] then return fill_in(DIVISIONS[name], dtype, operands), divisions_for(dtype) end
   if SHIFTS[name] then
     return not values[2].has_lanes and fill_in(SHIFTS[name], dtype, { operands[1], values[2].text }) or nil
   end

@@ -182,8 +182,9 @@ function Writer:apply(scope, name, working, values, dtype)
   end
   dtype = dtype or working
   if has_lanes and self.lanes.are_vectors then
-    local expression, needed = vectors.apply(name, working, values, dtype)
+    local expression, needed, also_needed = vectors.apply(name, working, values, dtype)
     self:need(needed)
+    self:need(also_needed)
     if expression then return self:declare(scope, dtype, true, expression) end
   end
   local expression, needed = operations.apply(name, working, operands, dtype)

@@ -16,7 +16,7 @@ local tuning = {}
 ---@field variant string which kernels to use; usually the name of a file in the primitive's folder of kernels/
 ---@field group integer the work-group size, which shrinks if the device or a kernel cannot take it
 ---@field compute_units integer how many the device has
----@field own_math 0|1 whether kernels/common/math.cl replaces the driver's functions
+---@field own_math 0|1 whether kernels/math/ replaces the driver's functions
 ---@field has_prefetch 0|1 whether the compiler has __builtin_prefetch
 ---@field has_vectors boolean whether the scheduler's kernels use explicit vector types
 ---@field max_parameter_size integer the device's

@@ -25,7 +25,7 @@ local graph = {}
 ---@field strides lunacl.Integer[] of an array in memory, in bytes
 ---@field offset lunacl.Integer
 ---@field label string what profiles name a reduction or a call
----@field definition integer a call's
+---@field definition integer a call's, or twice a small power's exponent
 ---@field is_reduced boolean[] for each axis of a reduction
 ---@field source_axes integer[] see IndexMap in src/graph/node.h, as for the next two; 0 stands for none
 ---@field steps lunacl.Integer[]
