@@ -9,8 +9,10 @@
 
 #if __has_builtin(__builtin_elementwise_roundeven)
 #define RINT_16(x) __builtin_elementwise_roundeven(x)
+#define FLOOR_16(x) __builtin_elementwise_floor(x)
 #else
 #define RINT_16(x) rint(x)
+#define FLOOR_16(x) floor(x)
 #endif
 
 #if __has_builtin(__builtin_reduce_or)
@@ -48,7 +50,7 @@ INLINE uchar16 lanes_between(long first, long end) {
       return u.all; \
     } \
     const T##16 divisor = (b == (T##16)0) | ((b < (T##16)0) & (b == (T##16)-1)) ? (T##16)1 : b; \
-    const T##16 whole = CAST_16(T##16, floor(wide / CAST_16(double16, divisor))); \
+    const T##16 whole = CAST_16(T##16, FLOOR_16(wide / CAST_16(double16, divisor))); \
     return divisor == b ? whole : as_##T##16(as_##U##16(a) * as_##U##16(b)); \
   } \
   INLINE T##16 modulo_##T##16(T##16 a, T##16 b) { \

@@ -38,6 +38,7 @@ local FEW_TERMS = 48
 ---@field is_along boolean
 ---@field crossed? lunacl.Term the variable that the rows go through in bands
 ---@field team integer
+---@field streams? integer that of the kernel's method
 ---@field steps? integer if set, every pass is unrolled into so many steps
 local Arrangement = {}
 Arrangement.__index = Arrangement
@@ -108,6 +109,7 @@ function Arrangement:choose_space()
   self.crossed = crossed or nil
   if crossed then space.add_bands(self.rows, crossed, self.settings.variant == "serial") end
   if lowering.chunk then
+    self.streams = self.kernel.method.streams
     table.insert(self.rows, 1, { variable = lowering.chunk, extent = lowering.chunk.extent, scale = 1 })
   end
 end

@@ -1,12 +1,14 @@
 --- Writes the OpenCL C of a scheduled kernel, and says how many work-groups it needs.
 --- codegen/arrangement.lua says what rows, teams and passes are.
 
+local access = require "lunacl.codegen.access"
 local arrangement = require "lunacl.codegen.arrangement"
 local emit = require "lunacl.codegen.emit"
 local loops = require "lunacl.codegen.loops"
 local lower = require "lunacl.codegen.lower"
 local operations = require "lunacl.codegen.operations"
 local parameters = require "lunacl.codegen.parameters"
+local row_cache = require "lunacl.codegen.row_cache"
 local shapes = require "lunacl.base.shapes"
 local space = require "lunacl.codegen.space"
 local symbols = require "lunacl.schedule.symbols"
@@ -25,6 +27,7 @@ local CALL_COST = 8
 ---@class lunacl.Generation: lunacl.Arrangement
 ---@field writer lunacl.Writer
 ---@field top lunacl.Scope
+---@field row_cache lunacl.RowCache
 local Generation = {}
 Generation.__index = Generation
 
@@ -63,6 +66,7 @@ end
 ---@param totals lunacl.Value[] one for each reduction
 function Generation:write_element(scope, pass, totals)
   local writer, roots = self.writer, {}
+  self.row_cache:exchange(scope, pass)
   for _, reduction in ipairs(pass.reductions) do
     roots[#roots + 1] = reduction.operands[1]
   end
@@ -144,6 +148,7 @@ end
 function Generation:write_serial_pass(scope, number, totals)
   local pass, writer, rounds = self.passes[number], self.writer, false
   local range = { name = "pass" .. number, first = "start", last = "end" }
+  self.row_cache:start_pass(scope)
   for _, reduction in ipairs(pass.reductions) do
     rounds = rounds or terms.rounds(reduction)
   end
@@ -203,6 +208,23 @@ function Generation:finish_reduction(scope, reduction, total)
   return total
 end
 
+--- Combines the total of a chunk's present streams with what its earlier ones have stored.
+---@param scope lunacl.Scope
+---@param reduction lunacl.Term
+---@param total lunacl.Value
+function Generation:add_stored_total(scope, reduction, total)
+  local later = writers.scope(0, scope)
+  for _, store in ipairs(self.row_stores) do
+    if store.value == reduction then
+      local load = { buffer = store.buffer, form = store.form, dtype = reduction.dtype, mask = store.form.mask }
+      local stored = access.load(self.writer, later, load --[[@as any]], emit.address(self.writer, scope, store.form))
+      self.writer:accumulate(later, reduction.name, total, stored)
+      break
+    end
+  end
+  later:close "if (streamed > 0)"
+end
+
 ---@param scope lunacl.Scope
 function Generation:write_row(scope)
   local chunk, size, is_serial = self.lowering.chunk, space.size(self.row), self.settings.variant == "serial"
@@ -210,16 +232,16 @@ function Generation:write_row(scope)
   if chunk then
     -- Whole teams' worth keeps a GPU's accesses aligned.
     local length = self:integer(ceil_div(size, chunk.extent * self.team) * self.team)
-    scope:line(
-      "const Index start = %s * %s, end = LESSER(start + %s, %s);",
-      chunk.name,
-      length,
-      length,
-      self:integer(size)
-    )
+    local start = ("%s * %s"):format(chunk.name, length)
+    local finish = ("LESSER(%s + %s, %s)"):format(start, length, self:integer(size))
+    if self.streams then
+      start, finish = start .. " + streamed", ("LESSER(start + %d, %s)"):format(self.streams, finish)
+    end
+    scope:line("const Index start = %s, end = %s;", start, finish)
   elseif #self.passes > 0 then
     scope:line("const Index start = 0, end = %s;", self:integer(size))
   end
+  self.row_cache = row_cache.new(self, self.writer, scope)
   for number, pass in ipairs(self.passes) do
     local totals = self:declare_totals(scope, pass)
     if is_serial then
@@ -228,6 +250,7 @@ function Generation:write_row(scope)
       self:write_parallel_pass(scope, number, totals)
     end
     for place, reduction in ipairs(pass.reductions) do
+      if self.streams then self:add_stored_total(scope, reduction, totals[place]) end
       scope.values[reduction] = self:finish_reduction(scope, reduction, totals[place])
     end
   end
@@ -259,19 +282,18 @@ function Generation:write_serial()
   local share = ceil_div(rows, symbols.clamp(self.kernel:size() * cost // settings.task_size, 1, most))
   self.top:line("const Index first = get_group_id(0) * %s;", self:integer(share))
   self.top:line("const Index last = LESSER(first + %s, %s);", self:integer(share), self:integer(rows))
-  loops.in_runs(
-    self.writer,
-    self.top,
-    self.rows,
-    { name = "row", first = "first", last = "last" },
-    function(run, element)
-      if self.crossed and self.writer.lanes.are_vectors then
-        local first = loops.sum_of_digits(self.rows, "row", self.crossed)
-        self.writer.band = { variable = self.crossed, scope = run, first = first, length = "row_length" }
-      end
-      self:write_row(element)
+  local scope = self.streams and writers.scope(0, self.top) or self.top
+  loops.in_runs(self.writer, scope, self.rows, { name = "row", first = "first", last = "last" }, function(run, element)
+    if self.crossed and self.writer.lanes.are_vectors then
+      local first = loops.sum_of_digits(self.rows, "row", self.crossed)
+      self.writer.band = { variable = self.crossed, scope = run, first = first, length = "row_length" }
     end
-  )
+    self:write_row(element)
+  end)
+  if self.streams then
+    local length = self:integer(ceil_div(space.size(self.row), self.lowering.chunk.extent))
+    scope:close(("for (Index streamed = 0; streamed < %s; streamed += %d)"):format(length, self.streams))
+  end
   return ceil_div(rows, share)
 end
 

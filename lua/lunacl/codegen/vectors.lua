@@ -28,14 +28,18 @@ local FLOAT = {
   abs = "as_$T(as_$U($1) << 1 >> 1)",
   sqrt = "sqrt($1)",
   rsqrt = "1 / sqrt($1)",
+  round = "RINT_16($1)",
+  rint = "RINT_16($1)",
+  floor = "FLOOR_16($1)",
+  ceil = "-FLOOR_16(-$1)",
   step = "$2 < $1 ? ($T)0 : ($T)1",
 }
 
 --- The scalar templates of these suit vectors of floats too.
-local SAME_AS_SCALAR = "add sub mul div divide recip neg round sign minimum maximum"
+local SAME_AS_SCALAR = "add sub mul div divide recip neg sign minimum maximum"
 
 --- OpenCL C has vector forms of these, which take and give one type.
-local BUILT_IN = "floor ceil trunc rint fmin fmax fabs degrees radians copysign fdim fma mad mix smoothstep exp2 exp10"
+local BUILT_IN = "trunc fmin fmax fabs degrees radians copysign fdim fma mad mix smoothstep exp2 exp10"
 
 --- The functions of kernels/common/arithmetic.cl that have vector forms.
 local DIVISIONS = { idiv = "floor_divide_$T($*)", mod = "modulo_$T($*)" }

@@ -19,6 +19,7 @@ local reductions = {}
 ---@field is_unrolled? boolean
 ---@field chunks? lunacl.Integer if set, each row is cut into so many chunks, and each gives a partial result
 ---@field chunk_axis? integer the axis of the node that counts the chunks
+---@field streams? integer if set, chunks are taken so many elements at a time, across all of a work-item's rows
 
 --- src/graph/capture.c stores every reduction that is longer than this.
 local LONGEST_SHORT = 16
@@ -32,8 +33,9 @@ local FEW_PARTIALS = 64
 local MOST_UNROLLED_COST = 256
 local SHORTEST_COLUMN_CHUNK = 32
 
---- A CPU reads all the rows of a column chunk at once, and prefetches only about so many from memory.
-local MOST_STREAMS = 16
+--- Going down a matrix's columns, a CPU prefetches only about so many of its rows from memory at once.
+--- A chunk has several such sets, and adds each to its partial results while those are in cache.
+local MOST_STREAMS, STREAMED_CHUNK = 8, 128
 
 --- A GPU's work-item adds its elements one by one, so a smaller group needs shorter chunks to stay accurate.
 --- Below SMALL_GROUP they shrink no further, or even a short row would take two launches.
@@ -67,6 +69,7 @@ end
 ---@param length lunacl.Integer
 ---@param settings lunacl.Settings
 ---@return lunacl.Integer
+---@return integer? streams
 local function chunk_size(node, direction, length, settings)
   local operand, is_serial = node.operands[1], settings.variant == "serial"
   local work_items = settings.compute_units * settings.items_per_unit
@@ -74,8 +77,10 @@ local function chunk_size(node, direction, length, settings)
     -- The partial results of an expansion could be larger than its inputs.
     if node.size >= work_items and graphs.is_expansion(operand) then return settings.chunk_size end
     local wanted = is_serial and settings.chunk_size // 2 // node.size or operand.size // work_items
-    local is_streamed = is_serial and operand.size > CACHED_ELEMENTS and length > FEW_PARTIALS
-    return symbols.clamp(wanted, is_streamed and MOST_STREAMS or SHORTEST_COLUMN_CHUNK, settings.column_chunk_size)
+    if is_serial and operand.size > CACHED_ELEMENTS and length > FEW_PARTIALS and wanted < STREAMED_CHUNK then
+      return symbols.min(length - 1, STREAMED_CHUNK), MOST_STREAMS
+    end
+    return symbols.clamp(wanted, SHORTEST_COLUMN_CHUNK, settings.column_chunk_size)
   end
   if is_serial then
     -- Too few rows would leave cores idle, and their caches too.
@@ -93,13 +98,14 @@ end
 --- Makes the node combine partial results, and gives the new node that computes them.
 ---@param node lunacl.Node
 ---@param chunks lunacl.Integer
+---@param streams? integer
 ---@return lunacl.Node
-local function split(node, chunks)
+local function split(node, chunks, streams)
   local method = node.method --[[@as lunacl.ReductionMethod]]
   local axis = method.axes[method.direction == "along" and #method.axes or 1]
   local partial = options.merge(node, { is_result = false, is_loop = true, size = node.size * chunks })
   partial.entry, partial.shape = nil, options.merge(node.shape, { [axis] = chunks })
-  partial.method = options.merge(method, { chunks = chunks, chunk_axis = axis })
+  partial.method = options.merge(method, { chunks = chunks, chunk_axis = axis, streams = streams })
   node.operands = { partial }
   return partial
 end
@@ -128,9 +134,9 @@ local function add_reduction(nodes, node, settings, is_of_partials)
     node.method.is_unrolled = node.cost <= MOST_UNROLLED_COST
   else
     node.is_loop, node.method.direction = true, direction_of(node, axes, length, settings)
-    local most = chunk_size(node, node.method.direction, length, settings)
+    local most, streams = chunk_size(node, node.method.direction, length, settings)
     if length > most then
-      table.insert(nodes, split(node, ceil_div(length, most)))
+      table.insert(nodes, split(node, ceil_div(length, most), streams))
       return add_reduction(nodes, node, settings, true)
     end
   end
