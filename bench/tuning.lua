@@ -55,7 +55,9 @@ local WORK = {
     any = function() return calling(cl.sort, words(SIZE)) end,
     bucket_keys = function() return calling(cl.sort, words(SIZE // 16)) end,
     min_split_length = function(length) return calling(cl.sort, words(length)) end,
-    short_row = function(length) return calling(cl.sort, words { SIZE // 16 // length, length }) end,
+    row_items = function() return calling(cl.sort, words { SIZE // 256, 256 }) end,
+    network_bytes = function(bytes) return calling(cl.sort, words { SIZE * 16 // bytes, bytes // 64 }) end,
+    min_select_size = function(size) return calling(cl.median, floats(size)) end,
   },
   image = {
     any = function() return calling(cl.image.gaussian_blur, floats { SIDE // 2, SIDE // 2 }, 2) end,

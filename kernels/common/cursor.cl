@@ -14,6 +14,9 @@
      store(args, c, k, out)       stores that element's Outputs
      load_pack(args, c, in)       loads the pack at the cursor, which is at a multiple of PACK
      store_pack(args, c, out)     stores that pack
+     HAS_VECTORS                  whether the plan asked for the next two, which need a CPU
+     InputVectors                 a struct of the values of 16 elements, in vectors
+     load_vector(args, c, n, in)  loads n elements of the run; the other lanes are of no use
      fetch_early(args, c)         prefetches the inputs' cache lines at the cursor
 
    A pack never crosses the end of a run or a row, but the very last pack may be incomplete. */

@@ -1,14 +1,14 @@
 /* One pass of a separable filter, over an array seen as [outer][size][inner]. Each call computes
-   LANES neighbours along the inner axis, so that it vectorises.
+   LANES neighbours along the inner axis, such as the channels of a pixel.
    Expects Pixel, Result, Real, to_result, LANES and a BORDER_ macro. */
 
 #include "image/borders.cl"
 
 /* `line` and `result` point at the first of the LANES neighbours. `fills` has one value for each
-   channel. The first `skipped` results are not stored, because another call stores them. */
+   channel. */
 INLINE void filter_line(global const Pixel *line, int size, long inner, int first,
                         global const Real *weights, int taps, global const Real *fills, int channel,
-                        int channels, global Result *result, int skipped) {
+                        int channels, global Result *result) {
   Real totals[LANES];
   FOR_UNROLLED (int l = 0; l < LANES; l++) totals[l] = 0;
   for (int t = 0; t < taps; t++) {
@@ -23,11 +23,5 @@ INLINE void filter_line(global const Pixel *line, int size, long inner, int firs
       FOR_UNROLLED (int l = 0; l < LANES; l++) totals[l] += weight * source[l];
     }
   }
-  Result results[LANES];
-  FOR_UNROLLED (int l = 0; l < LANES; l++) results[l] = to_result(totals[l]);
-  if (skipped == 0) {
-    FOR_UNROLLED (int l = 0; l < LANES; l++) result[l] = results[l];
-  } else {
-    for (int l = skipped; l < LANES; l++) result[l] = results[l];
-  }
+  FOR_UNROLLED (int l = 0; l < LANES; l++) result[l] = to_result(totals[l]);
 }

@@ -9,6 +9,8 @@
    - HAS_PAYLOAD, which says whether there is a payload.
    - INFINITY_BITS, the bits of infinity, only if the keys are floats. */
 
+#include "common/chunks.cl"
+
 #define KEY_BITS (8 * (int)sizeof(Key))
 #define SIGN_BIT ((Key)((Key)1 << (KEY_BITS - 1)))
 #define ALL_ONES ((Key) ~(Key)0)
@@ -37,16 +39,4 @@ INLINE Key greatest_key(Key flip) {
 #else
   return ~flip;
 #endif
-}
-
-/* Chunk number `index` of a row holds the keys in [first, end) of the whole array. */
-typedef struct {
-  Index row, index, first, end;
-} Chunk;
-
-INLINE Chunk chunk_of_group(Index length, Index chunk_size, Index chunks) {
-  const Index row = (Index)get_group_id(0) / chunks, index = (Index)get_group_id(0) % chunks;
-  const Index first = row * length + index * chunk_size;
-  const Chunk chunk = {row, index, first, first + LESSER(chunk_size, length - index * chunk_size)};
-  return chunk;
 }

@@ -1,6 +1,6 @@
 /* A radix sort on a GPU, least significant digit first (Onesweep: Adinets and Merrill, 2022).
-   lunacl_histogram counts the digits of every pass at once. Each pass is then one launch of
-   lunacl_scatter, which reads and writes the keys once. Short rows go to lunacl_sort_rows instead.
+   lunacl_histogram counts the digits of every pass at once, and lunacl_find_starts scans those
+   counts. Each pass is then one launch of lunacl_scatter, which reads and writes the keys once.
 
    Expects what sort/keys.cl does, ITEMS (the keys that a work-item holds), SPINS, and STATUS_BITS
    (the width of Count). */
@@ -49,8 +49,9 @@ INLINE void count_element(local uint *histogram, Inputs in, Binning flip) {
 
 #include "histogram/count_range.cl"
 
-/* Fills counts[row][chunk][pass][digit], and clears the status words for the first pass. */
-KERNEL lunacl_histogram(SORT_PARAMETERS, global Count *restrict counts,
+/* Adds to counts[row][part][pass][digit], and clears the status words for the first pass. A part of
+   a row is `part_chunks` chunks, whose count fits 32 bits. */
+KERNEL lunacl_histogram(SORT_PARAMETERS, global uint *counts, long part_chunks,
                         global Status *restrict statuses, long status_count) {
   local uint histogram[PASSES * DIGITS];
   const Args args = ARGS;
@@ -60,8 +61,27 @@ KERNEL lunacl_histogram(SORT_PARAMETERS, global Count *restrict counts,
   barrier(CLK_LOCAL_MEM_FENCE);
   count_range(&args, chunk.first, chunk.end, histogram, flip);
   barrier(CLK_LOCAL_MEM_FENCE);
+  const Index part = chunk.row * CEIL_DIV((Index)chunks, (Index)part_chunks) + chunk.index / (Index)part_chunks;
   for (int k = get_local_id(0); k < PASSES * DIGITS; k += GROUP)
-    counts[get_group_id(0) * (PASSES * DIGITS) + k] = histogram[k];
+    atomic_add(&counts[part * (PASSES * DIGITS) + k], histogram[k]);
+}
+
+/* A work-group fills starts[row][pass], for one row and one pass. */
+KERNEL lunacl_find_starts(PLAN_PARAMETERS, global const uint *restrict counts, long parts,
+                          global Count *restrict starts) {
+  local Count totals[DIGITS];
+  const long row = get_group_id(0) / PASSES, pass = get_group_id(0) % PASSES;
+  for (int digit = get_local_id(0); digit < DIGITS; digit += GROUP) {
+    totals[digit] = 0;
+    FOR_ROLLED (long part = row * parts; part < (row + 1) * parts; part++)
+      totals[digit] += counts[(part * PASSES + pass) * DIGITS + digit];
+  }
+  barrier(CLK_LOCAL_MEM_FENCE);
+  for (int digit = get_local_id(0); digit < DIGITS; digit += GROUP) {
+    Count start = 0;
+    for (int earlier = 0; earlier < digit; earlier++) start += totals[earlier];
+    starts[get_group_id(0) * DIGITS + digit] = start;
+  }
 }
 
 /* Phase 1: load. */
@@ -311,22 +331,4 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
 #if HAS_PAYLOAD
   scatter_payloads(&sorted, count, offsets, own_payloads, ranks, digits, payloads);
 #endif
-}
-
-/* Sorts short rows. A work-item ranks one key by counting those that sort before it. */
-KERNEL lunacl_sort_rows(SORT_PARAMETERS) {
-  const Args args = ARGS;
-  const Index i = get_global_id(0);
-  if (i >= args.size) return;
-  const Index first = i - i % (Index)length;
-  const Inputs in = load(&args, seek(&args, i), 0);
-  const Key order = order_of(key_of(in), flip);
-  Index to = first;
-  Cursor c = seek(&args, first);
-  for (Index other = first; other < first + (Index)length; other++, advance(&args, &c, 1)) {
-    const Key other_order = order_of(key_of(load(&args, c, 0)), flip);
-    to += other < i ? other_order <= order : other_order < order;
-  }
-  keys[to] = key_of(in);
-  if (HAS_PAYLOAD) payloads[to] = payload_of(in);
 }

@@ -1,24 +1,9 @@
 local cl = require "lunacl"
 local support = require "support"
 
-local same, fails = support.same, support.fails
+local same, fails, order_of = support.same, support.fails, support.order_of
 local it_if_large = support.it_if_large
 local LONG = support.is_small and 1100 or 70001
-
-local function is_less(a, b) return a < b end
-
--- The stable order, with NaNs last.
-local function order_of(keys, is_descending, less)
-  less = less or is_less
-  local order = support.list(#keys, function(k) return k end)
-  table.sort(order, function(j, k)
-    local a, b = keys[j], keys[k]
-    if a ~= a or b ~= b then return a == a or b ~= b and j < k end
-    if a == b then return j < k end
-    return less(a, b) ~= (is_descending or false)
-  end)
-  return order
-end
 
 local function taken(values, order)
   return support.list(#order, function(k) return values[order[k]] end)
@@ -117,6 +102,36 @@ support.each_variant("sorts", function()
       )
     end
   end)
+
+  it("sort many short rows, on both sides of what fits a sorting network", function()
+    for _, length in ipairs(support.is_small and { 3, 37 } or { 1, 3, 4, 5, 37, 256, 1024, 1025, 2048, 2049 }) do
+      for _, count in ipairs { 7, 19 } do
+        local rows = support.list(count, function() return support.integers(length, -1 << 31, (1 << 31) - 1) end)
+        same(support.list(count, function(y) return sorted_copy(rows[y]) end), cl.array(rows, "int32"):sort())
+      end
+    end
+  end)
+
+  for _, key in ipairs(KEYS) do
+    local dtype, make, less = table.unpack(key)
+    support.it_if(dtype ~= "float64" or support.has_float64, "float64")("keep the bits of short columns of " .. dtype, function()
+      -- Only the first sixteen have NaNs and negative zeros.
+      local keys = cl.array(support.list(50, function()
+        return support.list(35, function(x)
+          local value = make()
+          return x > 16 and (value ~= value or value == 0) and 0 or value
+        end)
+      end), dtype)
+      local as_bits = "uint" .. 8 * cl.dtype(dtype).size
+      local columns, bits = keys:transpose():totable(), keys:view(as_bits):transpose():totable()
+      for _, is_descending in ipairs { false, true } do
+        same(
+          support.list(35, function(x) return taken(bits[x], order_of(columns[x], is_descending, less)) end),
+          keys:sort({ axis = 1, descending = is_descending }):view(as_bits):transpose()
+        )
+      end
+    end)
+  end
 
   it("give indices", function()
     local values = support.list(LONG, random_float)

@@ -68,6 +68,21 @@ function support.slice(values, first, last, step)
   return part
 end
 
+local function is_less(a, b) return a < b end
+
+--- The indices of a stable sort, with NaNs last.
+function support.order_of(keys, is_descending, less)
+  less = less or is_less
+  local order = support.list(#keys, function(k) return k end)
+  table.sort(order, function(j, k)
+    local a, b = keys[j], keys[k]
+    if a ~= a or b ~= b then return a == a or b ~= b and j < k end
+    if a == b then return j < k end
+    return less(a, b) ~= (is_descending or false)
+  end)
+  return order
+end
+
 function support.float32(value) return (string.unpack("f", string.pack("f", value))) end
 
 local function compare(expected, actual, tolerance, location)

@@ -6,6 +6,7 @@
 #include "graph/evaluate.h"
 #include "runtime/event.h"
 #include "runtime/queue_object.h"
+#include "types/value.h"
 
 static const Layout *layout_of(void *self) {
   return &((Array *)self)->layout;
@@ -138,6 +139,18 @@ static int l_positions(lua_State *L) {
   return 1;
 }
 
+/* (queue, shape, real dtype, number) gives a pending array with that value everywhere. */
+static int l_constant(lua_State *L) {
+  Shape shape = shape_check(L, 2);
+  const DType *dtype = dtype_check(L, 3);
+  luaL_argcheck(L, dtype->category < COMPLEX, 3, "not a real type");
+  uint64_t bytes = 0;
+  value_store(L, 4, dtype, &bytes);
+  Array *array = array_new(L, queue_check(L, 1), dtype, &shape);
+  array_set_node(L, array, node_scalar(array->queue->runtime, dtype, &shape, bytes));
+  return 1;
+}
+
 /* (array, shape, strides, offset, dtype, read_only) */
 static int l_view(lua_State *L) {
   Array *parent = array_check(L, 1);
@@ -223,7 +236,8 @@ static int l_promote(lua_State *L) {
 void array_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"empty", l_empty},
                                        {"positions", l_positions},
-                                       {"view", l_view},
+                                       {"constant", l_constant},
+{"view", l_view},
                                        {"on_queue", l_on_queue},
                                        {"check_use", l_check_use},
                                        {"check_shape", l_check_shape},

@@ -105,6 +105,8 @@ static void set_particulars(lua_State *L, const Capture *capture, const Key *key
   case ENTRY_PLAN:
     set_integers(L, "extents", &next, key->ndim);
     set_axes(L, "order", key);
+    lua_pushboolean(L, key->definition);
+    lua_setfield(L, -2, "has_vectors");
     field_set_integer(L, "row_length", next + 1);
     break;
   default: break;

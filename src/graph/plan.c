@@ -1,5 +1,6 @@
 #include "graph/plan.h"
 
+#include "base/fields.h"
 #include "graph/evaluate.h"
 #include "graph/execute.h"
 #include "runtime/queue_object.h"
@@ -69,6 +70,7 @@ void plan_read_request(lua_State *L, PlanRequest *request) {
   request->row_length = lua_tointeger(L, -1);
   lua_getfield(L, 1, "in_place");
   request->in_place = lua_toboolean(L, -1);
+  request->has_vectors = field_boolean(L, 1, "has_vectors");
   request->count = 0;
   read_list(L, request, "inputs", ENTRY_INPUT);
   read_list(L, request, "outputs", ENTRY_OUTPUT);
@@ -99,7 +101,8 @@ static int capture_input(Capture *capture, const PlanRequest *request, int place
 
 Capture *plan_push_capture(lua_State *L, PlanRequest *request) {
   Capture *capture = capture_push(L, request->queue);
-  capture_plan(capture, &request->shape, request->order, request->row_length);
+  int plan = capture_plan(capture, &request->shape, request->order, request->row_length);
+  if (!capture->has_failed) capture->keys[plan].definition = request->has_vectors;
   for (int i = 0; i < request->count; i++) {
     EntryKind kind = request->each[i].kind;
     const Array *array = request->each[i].array;
@@ -120,8 +123,8 @@ void plan_push_signature(lua_State *L) {
   lua_replace(L, -2);
 }
 
-/* ({queue, shape, order, row_length, in_place, inputs, dtypes, outputs, whole_inputs,
-   whole_outputs}) launches whatever cannot be fused, and gives the plan and its signature. */
+/* ({queue, shape, order, row_length, in_place, has_vectors, inputs, dtypes, outputs,
+   whole_inputs, whole_outputs}) launches whatever cannot be fused, and gives the plan and its signature. */
 static int l_plan(lua_State *L) {
   PlanRequest request;
   plan_read_request(L, &request);

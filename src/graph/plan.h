@@ -14,6 +14,7 @@ typedef struct {
   int order[MAX_AXES]; /* The axes from outermost to innermost. */
   int64_t row_length;  /* No pack may cross the end of a row. It is 0 if there are no rows. */
   bool in_place;       /* An input that is the same view as an output is read from that output. */
+  bool has_vectors;    /* The loader also gives whole vectors of a CPU. */
   int count;
   struct {
     EntryKind kind;

@@ -3,7 +3,6 @@
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
-local elementwise = require("lunacl.generators.elementwise").elementwise
 local histogram = require "lunacl.primitives.histogram"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
@@ -11,13 +10,14 @@ local reduce = require "lunacl.array.reduce"
 local scatter = require "lunacl.array.scatter"
 local search = require "lunacl.array.search"
 local shapes = require "lunacl.base.shapes"
+local views = require "lunacl.array.views"
 
 local check, fail, operations = options.check, options.fail, core.operations
 local bins = {}
 
 --- Returns the count in each bin, or the sum of its weights.
 ---@param caller string
----@param indices lunacl.Array each element's bin, as int64 from 0; those out of range are left out
+---@param indices lunacl.Array each element's bin, from 0, as int32 or int64; those out of range are left out
 ---@param count integer
 ---@param weights any
 ---@param beside string the dtype of the counted values, which decides that of a list of weights
@@ -47,7 +47,8 @@ local function bin_totals(caller, indices, count, weights, beside)
   end
   local totals = create.zeros(count, { dtype = dtype, queue = queue })
   local values = weights and operands.cast(weights, dtype) or core.fromvalue(queue, 1, dtype)
-  if count > 0 then scatter.add(totals, operations.where(operations.lt(indices, count), indices, -1), values) end
+  local inside = operands.cast(operations.where(operations.lt(indices, count), indices, -1), "int64")
+  if count > 0 then scatter.add(totals, inside, values) end
   return totals
 end
 
@@ -62,23 +63,38 @@ function bins.bincount(a, count, given)
   end
   local opts = options.read("bincount", given, { weights = "any", origin = "origin" })
   count = check("bincount", "the number of bins", count, "count")
-  return bin_totals("bincount", core.cast(a, "int64") - (opts.origin or 1), count, opts.weights, a.dtype)
+  -- The least int32 wraps round to the greatest, which is beyond the bins too.
+  local is_narrow = core.promote(a.dtype, "int32") == "int32" and count < (1 << 31) - 1
+  local indices = core.cast(a, is_narrow and "int32" or "int64") - (opts.origin or 1)
+  return bin_totals("bincount", indices, count, opts.weights, a.dtype)
 end
 
---- Finds each value's bin among even bins. Rounding can put the first estimate in the wrong bin, so it
---- is then corrected against the edges.
-local locate_evenly = elementwise {
-  name = "histogram",
-  inputs = "T x, T *edges, int count",
-  outputs = "int bin",
-  body = [[
-    bin = -1;
-    if (!(x >= edges[0] && x <= edges[count])) return;
-    bin = fmin((x / 2 - edges[0] / 2) / (edges[count] / 2 - edges[0] / 2) * count, (T)(count - 1));
-    bin = min(bin, count - 1);
-    while (x < edges[bin]) bin--;
-    while (bin < count - 1 && x >= edges[bin + 1]) bin++;]],
-}
+--- Finds each value's bin by a binary search.
+---@param values lunacl.Array
+---@param edges lunacl.Array of the same dtype
+---@return lunacl.Array
+local function search_bins(values, edges)
+  local indices = search.searchsorted(edges, values:eval(), { side = "right", origin = 0 }) - 1
+  return operations.where(operations.eq(values, views.reshape(edges[{ { -1, -1 } }], {})), #edges - 2, indices)
+end
+
+--- Finds each value's nearest edge by arithmetic, and then looks which side of that edge it is on.
+--- So rounding cannot put it in the wrong bin, if the bins are much wider than the rounding errors.
+---@param values lunacl.Array
+---@param edges lunacl.Array of the same dtype
+---@param low number
+---@param width number
+---@return lunacl.Array
+local function compute_bins(values, edges, low, width)
+  local keep <close> = operands.temporaries()
+  local count = #edges - 1
+  local place = keep(keep(values * (1 / width)) + (0.5 - low / width))
+  local within = keep(operations.where(keep(operations.gt(place, 0)), keep(operations.minimum(place, count)), 0))
+  local nearest = keep(core.cast(within, "int32"))
+  local edge = keep(core.gather(edges, 1, keep(core.cast(nearest, "int64")), values.shape))
+  local is_last = keep(keep(operations.eq(values, edge)) & keep(operations.eq(nearest, count)))
+  return operations.where(keep(keep(operations.ge(values, edge)) & keep(~is_last)), nearest, keep(nearest - 1))
+end
 
 --- Returns the outer edges of even bins: the given range, or else that of the values.
 ---@param a lunacl.Array
@@ -153,7 +169,10 @@ local function bin_evenly(a, opts)
     )
   end
   local edges = create.linspace(low, high, count + 1, { dtype = compared, queue = a.queue })
-  return locate_evenly(operands.cast(a, compared), edges, count, { shape = a.shape }), operands.cast(edges, returned)
+  local values, is_roomy = operands.cast(a, compared), width >= size * 2.0 ^ (compared == "float64" and -47 or -18)
+  local is_plain = is_roomy and width > 2.0 ^ -100 and width < 2.0 ^ 100 and a.size > 0
+  local indices = is_plain and compute_bins(values, edges:eval(), low, width) or search_bins(values, edges)
+  return indices, operands.cast(edges, returned)
 end
 
 --- Checks the user's edges, and returns them as a Lua list.
@@ -195,9 +214,8 @@ local function bin_by_edges(a, opts)
     compared = a.dtype == "uint64" and "uint64" or "int64"
     returned = compared
   end
-  local edges, values = create.array(listed, { dtype = compared, queue = a.queue }), operands.cast(a, compared):eval()
-  local indices = search.searchsorted(edges, values, { side = "right", origin = 0 }) - 1
-  return operations.where(operations.eq(values, edges[-1]), #edges - 2, indices), operands.cast(edges, returned)
+  local edges = create.array(listed, { dtype = compared, queue = a.queue })
+  return search_bins(operands.cast(a, compared), edges), operands.cast(edges, returned)
 end
 
 --- Returns the counts and the edges. Each bin includes its lower edge, and the last also its upper edge.
@@ -209,7 +227,7 @@ function bins.histogram(a, given)
   operands.check_real("histogram", a)
   local opts = options.read("histogram", given, { bins = "any", range = "list", weights = "any" })
   local indices, edges = ((opts.bins == nil or type(opts.bins) == "number") and bin_evenly or bin_by_edges)(a, opts)
-  return bin_totals("histogram", core.cast(indices, "int64"), #edges - 1, opts.weights, a.dtype), edges:eval()
+  return bin_totals("histogram", indices, #edges - 1, opts.weights, a.dtype), edges:eval()
 end
 
 return bins

@@ -14,7 +14,7 @@ local views = require "lunacl.array.views"
 local check = options.check
 local npy = {}
 
-local PIECE_BYTES, LONGEST_HEADER, MOST_AXES = 1 << 24, 1 << 20, 8
+local PIECE_BYTES, LONGEST_HEADER = 1 << 24, 1 << 20
 
 --- Writes an array. A vector's lanes become a last axis. A failure leaves any existing file intact.
 ---@param path string
@@ -131,7 +131,7 @@ local function convert_layout(to, from, record)
   end
   for index, member in ipairs(core.dtype(to.dtype).members) do
     local field, element = record.fields[index], header.stored_as(member)
-    -- Flatten the field's dimensions into one axis, because an array can have only MOST_AXES.
+    -- Flatten the field's dimensions into one axis, because an array can have only eight.
     local count = shapes.size(field.shape)
     local shape = count > 1 and { count } or {}
     local on_device =
@@ -193,7 +193,7 @@ local function read(path, file, queue)
     local problem = "it is cut short: shape %s needs %.0f bytes, and it has %d"
     return nil, problem:format(shapes.describe(shape), parsed.bytes, info.size - start)
   end
-  if #shape > MOST_AXES then return nil, ("it has %d axes, and an array at most %d"):format(#shape, MOST_AXES) end
+  if #shape > shapes.MAX_AXES then return nil, ("it has %d axes, and an array at most %d"):format(#shape, shapes.MAX_AXES) end
   local is_allocated, a, has_file_layout = pcall(allocate, parsed, queue)
   if not is_allocated then return nil, options.reason(a) end
   if not read_elements(file, a, parsed.record, has_file_layout) then return nil, "it is cut short" end

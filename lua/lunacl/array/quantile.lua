@@ -1,48 +1,69 @@
---- Computes quantiles and medians by sorting.
+--- Computes quantiles and medians, by selection or from sorted rows.
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
-local elementwise = require("lunacl.generators.elementwise").elementwise
-local memoize = require "lunacl.base.memoize"
+local join = require "lunacl.array.join"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
+local selection = require "lunacl.array.selection"
 local shapes = require "lunacl.base.shapes"
 local sort = require "lunacl.array.sort"
 local views = require "lunacl.array.views"
 
-local fail = options.fail
+local cast, fail, op = operands.cast, options.fail, core.operations
 local quantiles = {}
 
---- Interpolates between two neighbours in a sorted row. With a fraction of 0 it reads only the lower one,
---- so an infinite neighbour does no harm. NaN sorts last, and makes every quantile of its row NaN.
-local interpolator = memoize(function(real, result)
-  return elementwise {
-    name = "quantile",
-    inputs = ("T *sorted, long length, long row, long below, %s fraction"):format(real),
-    outputs = result .. " value",
-    body = ([[
-      global const T *line = sorted + row * length;
-      const %s low = line[below], high = line[below + (fraction > 0)], last = line[length - 1];
-      value = last != last ? last : low == high ? low
-            : isinf(low) ? low + high
-            : isinf(high - low) ? low * (1 - fraction) + high * fraction : low + fraction * (high - low);]]):format(
-      dtypes.facts(real).ctype
-    ),
-  }
-end)
+--- Interpolates between two neighbours. With a fraction of 0 an infinite upper one does no harm. An upper
+--- one that is NaN stands for a row with a NaN, all of whose quantiles are NaN.
+---@param low lunacl.Array
+---@param high lunacl.Array
+---@param fraction lunacl.Array|number
+---@return lunacl.Array
+local function interpolate(low, high, fraction)
+  local gap = high - low
+  local between = op.where(op.isinf(gap), low * (1 - fraction) + high * fraction, low + fraction * gap)
+  local is_low = op.eq(low, high) | op.eq(fraction, 0) & op.eq(high, high)
+  return op.where(is_low, low, op.where(op.isinf(low), low + high, between))
+end
 
---- Moves the reduced axes to the end, and merges them into one.
+--- Moves the reduced axes to the end, and gives a matrix with a row for each result.
 ---@param a lunacl.Array
 ---@param reduced_axes table<integer, true>
 ---@return lunacl.Array
 local function as_rows(a, reduced_axes)
   local order, along, length = shapes.split(a.shape, reduced_axes)
-  local shape = shapes.reduced(a.shape, reduced_axes)
-  shape[#shape + 1] = length
   table.move(along, 1, #along, #order + 1, order)
-  return views.reshape(views.transpose(a, order), shape)
+  return views.reshape(views.transpose(a, order), { a.size // length, length })
+end
+
+--- Each of these two gives a matrix with a row for each quantile.
+---@alias lunacl.Quantiles fun(rows: lunacl.Array, indices: integer[], fractions: number[], real: string): lunacl.Array
+
+---@type lunacl.Quantiles
+local function by_sorting(rows, indices, fractions, real)
+  local function column(values, dtype)
+    return views.unsqueeze(create.array(values, { dtype = dtype, queue = rows.queue }), 2)
+  end
+  local sorted <close> = sort.sort(rows)
+  local ranked, below, shape = views.transpose(sorted), column(indices, "int64"), { #indices, #rows }
+  local function at(ranks)
+    return cast(core.gather(ranked, 1, ranks, shape), real)
+  end
+  local last = cast(ranked[-1], real)
+  local high = op.where(op.isnan(last), last, at(op.minimum(below + 1, #ranked - 1)))
+  return interpolate(at(below), high, column(fractions, real))
+end
+
+---@type lunacl.Quantiles
+local function by_selecting(rows, indices, fractions, real)
+  local columns = {}
+  for place, index in ipairs(indices) do
+    local low, high = selection.neighbours(rows, index)
+    columns[place] = views.flatten(interpolate(cast(low, real), cast(high, real), core.fromvalue(rows.queue, fractions[place], real)))
+  end
+  return #columns == 1 and columns[1] or join.stack(columns)
 end
 
 --- Finds where each quantile lies in a sorted row, as an index from 0 and a fraction of the way to the next.
@@ -74,25 +95,15 @@ local function quantile(caller, a, q, given)
   if opts.dtype then operands.check_float_dtype(caller, opts.dtype) end
   reduce.check_elements(caller, a, opts.axis)
   local reduced_axes = shapes.axis_set(caller, opts.axis, a.ndim)
-  local sorted <close> = sort.sort(as_rows(a, reduced_axes))
-  local rows = sorted.shape
-  local length = table.remove(rows)
-  local indices, fractions = positions_of(caller, q, length)
+  local rows = as_rows(a, reduced_axes)
+  local indices, fractions = positions_of(caller, q, rows.shape[2])
   local shape = shapes.reduced(a.shape, reduced_axes, opts.keepdims)
   if type(q) == "table" then table.insert(shape, 1, #indices) end
   local real = opts.dtype == "float64" and opts.dtype or operands.float_for(a)
   local is_value = type(q) ~= "table" and opts.axis == nil and not opts.keepdims
   local result = opts.dtype or dtypes.facts(a.dtype).is_float and a.dtype or real
-  local function column(values, dtype)
-    return views.unsqueeze(create.array(values, { dtype = dtype, queue = a.queue }), 2)
-  end
-  local values = interpolator(real, result)(
-    sorted,
-    length,
-    core.positions(a.queue, shapes.size(rows)),
-    column(indices, "int64"),
-    column(fractions, real)
-  )
+  local method = #indices > 0 and selection.beats_sort(rows, #indices) and by_selecting or by_sorting
+  local values = cast(method(rows, indices, fractions, real), result):eval()
   if is_value then return values:item() end
   -- Integers give float32, unless a result exceeds 2^24, beyond which float32 skips integers.
   local narrows = not opts.dtype and result == "float64" and a.dtype ~= result

@@ -1,11 +1,12 @@
---- Implements `scatter_add`. Integers are added atomically. Other dtypes go through a histogram or a
---- sum, or are sorted by index and summed in that order. So floats stay accurate, and give the same
---- bits on every run.
+--- Implements `scatter_add`. Integers are added atomically, and so on a GPU are floats, as exact integers.
+--- Other values go through a histogram or a sum, or are sorted by index and summed in that order. So floats
+--- stay accurate, and give the same bits on every run.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
+local exact_sums = require "lunacl.primitives.exact_sums"
 local gather = require "lunacl.array.gather"
 local histogram = require "lunacl.primitives.histogram"
 local memoize = require "lunacl.base.memoize"
@@ -13,13 +14,15 @@ local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reductions = require "lunacl.primitives.reductions"
 local scan = require("lunacl.generators.scan").scan
+local shapes = require "lunacl.base.shapes"
 local sort = require "lunacl.array.sort"
 local tuning = require "lunacl.launch.tuning"
 local views = require "lunacl.array.views"
 
 local scatter = {}
 
-local MOST_MASKED_PLACES, MOST_AXES = 256, 8
+--- Masks beat a sort for up to so many places, and exact sums for up to so many.
+local MOST_MASKED_PLACES, FEW_MASKED_PLACES = 256, 32
 
 local atomic_adder = memoize(function(size)
   return elementwise {
@@ -83,7 +86,8 @@ end
 ---@param ndim integer of the values
 ---@return boolean
 local function suits_masks(a, indices, places, ndim)
-  if has_atomic_add(a) or a.dtype == "bool" or places > MOST_MASKED_PLACES or ndim >= MOST_AXES then return false end
+  if has_atomic_add(a) or a.dtype == "bool" or places > MOST_MASKED_PLACES or ndim >= shapes.MAX_AXES then return false end
+  if places > FEW_MASKED_PLACES and exact_sums.supports(a, indices.size * (a.size // places)) then return false end
   return indices.size > 1 and a.size > 0 and tuning.settings(a.queue, "fused").variant ~= "serial"
 end
 
@@ -121,6 +125,9 @@ function scatter.add(a, indices, values)
     return
   end
   if suits_masks(a, indices, a.size, indices.ndim) then return add_by_masks(a, indices, values, { a.size }, 1) end
+  if indices.queue == a.queue and exact_sums.supports(a, indices.size) then
+    return add_totals(a, exact_sums.totals(indices, a.size, values))
+  end
   if suits_histogram(a, indices) then
     local doubles <close> = core.cast(values, "float64")
     return add_totals(a, histogram.totals(indices, a.size, doubles))

@@ -6,6 +6,7 @@ local gather = require "lunacl.array.gather"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local radix_sort = require "lunacl.primitives.radix_sort"
+local selection = require "lunacl.array.selection"
 local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
@@ -153,10 +154,7 @@ function sort.topk(a, k, given)
     local last = request.keys.ndim
     local length = request.keys.shape[last]
     if k > length then fail("topk: k is %d, but the axis has %d elements", k, length) end
-    request.payload = last_axis_indices(request.keys, opts.origin or 1)
-    local values <close>, indices = radix_sort.sort(request)
-    ---@cast indices -nil
-    return views.stretch(values, last, 0, k):copy(), views.stretch(indices, last, 0, k):copy()
+    return selection.top(request.keys, k, opts.descending, opts.origin or 1)
   end)
 end
 

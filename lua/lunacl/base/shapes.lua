@@ -5,6 +5,8 @@ local options = require "lunacl.base.options"
 
 local shapes = {}
 
+shapes.MAX_AXES = 8
+
 ---@param shape integer[]
 ---@return integer
 function shapes.size(shape)

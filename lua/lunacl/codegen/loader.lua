@@ -12,6 +12,7 @@ local parameters = require "lunacl.codegen.parameters"
 local space = require "lunacl.codegen.space"
 local symbols = require "lunacl.schedule.symbols"
 local terms = require "lunacl.codegen.terms"
+local vectors = require "lunacl.codegen.vectors"
 local writers = require "lunacl.codegen.writer"
 
 local loader = {}
@@ -65,10 +66,12 @@ Loading.__index = Loading
 ---@param head string
 ---@param pack? integer the lanes; without them, the function takes the element `k` places after the cursor
 ---@param write fun(writer: lunacl.Writer, scope: lunacl.Scope)
+---@param are_vectors? boolean whether the lanes are a CPU's vector, of which the first `count` are wanted
 ---@return string
-function Loading:define(head, pack, write)
+function Loading:define(head, pack, write, are_vectors)
   local variables, scope = self.variables, writers.scope(lower.AXES_MASK)
   local lanes = { count = pack or 1, variable = pack and pack > 1 and variables[#variables] or nil }
+  lanes.are_vectors, lanes.has_tail = are_vectors, are_vectors
   for axis, variable in ipairs(variables) do
     scope:line(
       "const Index %s = c.at[%d]%s;",
@@ -106,6 +109,22 @@ function Loading:define_loads(pack)
     end
   end)
   return table.concat({ single, packed, early }, "\n")
+end
+
+---@return string
+function Loading:define_vector_load()
+  local members = {}
+  for place, input in ipairs(self.inputs) do
+    members[place] = ("%s in%d;"):format(vectors.ctype(input.dtype), place)
+  end
+  local head = "void load_vector(const Args *args, Cursor c, int count, InputVectors *in)"
+  table.insert(self.functions, 1, '#include "common/vectors.cl"')
+  return ("typedef struct { %s } InputVectors;\n"):format(table.concat(members, " "))
+    .. self:define(head, vectors.LANES, function(writer, scope)
+      for place, input in ipairs(self.inputs) do
+        scope:line("in->in%d = %s;", place, vectors.spread(emit.term(writer, scope, input)))
+      end
+    end, true)
 end
 
 ---@param pack integer
@@ -212,6 +231,7 @@ function loader.generate(kernel, graph, settings)
   end
 
   local functions, extents = self:define_loads(pack) .. "\n" .. self:define_stores(pack), { "0" }
+  if plan.has_vectors then functions = functions .. "\n" .. self:define_vector_load() end
   for axis = 2, #self.variables do
     extents[axis] = lowering.parameters:integer(self.variables[axis].extent)
   end
@@ -223,7 +243,7 @@ function loader.generate(kernel, graph, settings)
   step.elements = symbols.number(graph.tape, plan.size)
   signature.source = table.concat({
     ("#define IS_CROSSED %d\n#define HAS_DRAWS %d"):format(self:is_crossed() and 1 or 0, has_draws and 1 or 0),
-    ("#define AXES %d\n#define PACK %d"):format(#extents, pack),
+    ("#define AXES %d\n#define PACK %d\n#define HAS_VECTORS %d"):format(#extents, pack, plan.has_vectors and 1 or 0),
     declarations .. declare_record("Inputs", "in", signature.inputs),
     declare_record("Outputs", "out", loader.arrays(signature, "output")),
     '#include "common/cursor.cl"\n#include "common/arithmetic.cl"',

@@ -49,6 +49,13 @@ local function with_includes(text, seen, outer_type)
   )
 end
 
+--- A text with the files under kernels/ that it includes.
+---@param text string
+---@return string
+function source.with_includes(text)
+  return with_includes(text, {})
+end
+
 --- The text of a file under kernels/, with those that it includes.
 ---@param name string
 ---@return string

@@ -172,6 +172,13 @@ function vectors.convert(text, from, to)
   local cast = ("CAST_16(%s, %s)"):format(vectors.ctype(to), text)
   if not (dtypes.facts(from).is_float and dtypes.facts(to).is_integer) then return cast end
   local least, greatest = dtypes.limits(to)
+  if dtypes.facts(to).size <= 2 then
+    -- A float holds these limits exactly, so it can be clamped before it is narrowed.
+    local below = dtypes.facts(to).category == "signed" and "$1 == $1 ? ($2)$3 : ($2)0" or "($2)0"
+    local raised = ("($1 > ($2)$3 ? $1 : %s)"):format(below)
+    local clamped = ("CAST_16($T, CAST_16(int16, %s < ($2)$4 ? %s : ($2)$4))"):format(raised, raised)
+    return fill_in(clamped, to, { text, vectors.ctype(from), least, greatest })
+  end
   local template =
     "CAST_16($M, $1 >= ($2)$3) ? ($T)$4 : CAST_16($M, $1 > ($2)$5) ? $6 : CAST_16($M, $1 == $1) ? ($T)$5 : ($T)0"
   return fill_in(template, to, { text, vectors.ctype(from), operations.float_limit(to), greatest, least, cast })

@@ -9,6 +9,7 @@ local picture = require "lunacl.image.picture"
 local separable = require "lunacl.image.separable"
 local shapes = require "lunacl.base.shapes"
 local source_file = require("lunacl.codegen.source").file
+local strips = require "lunacl.image.strips"
 local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail
@@ -18,6 +19,7 @@ local WIDEST_SIGMA = 1e4
 --- The Gaussian is cut off at this many sigmas, which is the default of SciPy's `truncate`.
 local TRUNCATE = 4
 
+--- This takes weights of any size, on any device.
 local convolver = memoize(function(pixel, real, result, border)
   return elementwise {
     name = "convolve",
@@ -60,6 +62,8 @@ function convolve.convolve(a, weights, given)
     end
     local height, width = table.unpack(source.sizes)
     local columns = grid.shape[grid.ndim]
+    local in_strips = strips.convolve(source, grid, grid.size // columns)
+    if in_strips then return in_strips end
     local result = convolver(source.pixels.dtype, source.real, source.result, source.border)(
       source.pixels,
       grid,

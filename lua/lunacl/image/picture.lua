@@ -7,6 +7,7 @@ local operands = require "lunacl.array.operands"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
 local shapes = require "lunacl.base.shapes"
+local vectors = require "lunacl.codegen.vectors"
 local views = require "lunacl.array.views"
 
 local fail = options.fail
@@ -235,6 +236,35 @@ static inline Result to_result(Real exact) {
     rounds and "rint(exact)" or "exact",
     operations.convert("value", real, result)
   )
+end
+
+local VECTOR_PREAMBLE = [[
+#include "common/vectors.cl"
+typedef $pixel16 PixelVector __attribute__((aligned(sizeof(Pixel))));
+typedef $real16 RealVector __attribute__((aligned(sizeof(Real))));
+typedef $real4 RealQuad __attribute__((aligned(sizeof(Real))));
+typedef $result16 ResultVector __attribute__((aligned(sizeof(Result))));
+INLINE ResultVector to_results(RealVector exact) {
+  const RealVector value = $rounded;
+  return $converted;
+}
+]]
+
+--- Returns what follows `picture.preamble` in a kernel that uses a CPU's vectors.
+---@param pixel string
+---@param real string
+---@param result string
+---@return string
+function picture.vector_preamble(pixel, real, result)
+  local rounds = dtypes.facts(real).is_float and not dtypes.facts(result).is_float
+  local text = VECTOR_PREAMBLE:gsub("%$(%l+)", {
+    pixel = operations.ctype(pixel),
+    real = operations.ctype(real),
+    result = operations.ctype(result),
+    rounded = rounds and "RINT_16(exact)" or "exact",
+    converted = vectors.convert("value", real, result),
+  })
+  return text
 end
 
 return picture

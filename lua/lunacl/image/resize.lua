@@ -54,7 +54,7 @@ local function pass_for(source, axis, to, opts)
   local firsts, weights = weights_kernel(method, source.real)(from, to, widening, taps, {
     out = { core.empty(queue, to, "int32"), core.empty(queue, to * taps, source.real) },
   })
-  return { axis = axis, firsts = firsts, weights = weights, taps = taps, step = taps }
+  return { axis = axis, count = to, firsts = firsts, weights = weights, taps = taps }
 end
 
 ---@param sizes integer[]
@@ -92,9 +92,9 @@ function resize.resize(a, given)
       return warp.resample(source, opts, matrix, sizes)
     end
     if opts.method ~= "nearest" then source = separable.widen_for_radius(source, math.max(y_ratio, x_ratio)) end
-    -- The vertical pass vectorises, so run it on the wider of the input and the result. If it adds very
-    -- many rows, run it last anyway, so that the horizontal pass has less to do.
-    local is_vertical_first = sizes[2] <= source.sizes[2] and sizes[1] <= 4 * source.sizes[1]
+    -- With the vertical pass first, both go in one launch. If it adds very many rows, it runs last
+    -- anyway, so that the horizontal pass has less to do.
+    local is_vertical_first = sizes[1] <= 2 * source.sizes[1]
     for _, axis in ipairs(is_vertical_first and { 1, 2 } or { 2, 1 }) do
       if sizes[axis] ~= source.sizes[axis] then passes[#passes + 1] = pass_for(source, axis, sizes[axis], opts) end
     end

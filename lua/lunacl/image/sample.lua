@@ -13,9 +13,9 @@ local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local separable = require "lunacl.image.separable"
 local shapes = require "lunacl.base.shapes"
-local source_file = require("lunacl.codegen.source").file
 local tuning = require "lunacl.launch.tuning"
 local views = require "lunacl.array.views"
+local with_includes = require("lunacl.codegen.source").with_includes
 
 local sample = {}
 
@@ -27,10 +27,18 @@ local CHANNELS_AT_ONCE = 4
 --- Fewer elements than this are indexed with 32 bits.
 local LONGEST_NARROW = 1 << 30
 
+--- Whether kernels/image/affine.cl can read a picture, even with a spline's margin round it.
+---@param source lunacl.Picture
+---@return boolean
+function sample.suits_vectors(source)
+  return tuning.settings(source.pixels.queue, "image").has_vectors and source.channels <= CHANNELS_AT_ONCE and dtypes.facts(source.pixels.dtype).size <= 4 and (source.sizes[1] + 32) * (source.sizes[2] + 32) * source.channels < LONGEST_NARROW
+end
+
 --- The OpenCL C that maps each element of the result to a position in the picture.
 ---@class lunacl.MappingCode
 ---@field inputs string parameter declarations, in which C stands for the coordinates' type
 ---@field body string calls sample_to(index in the result, x, y, z), and may use width, height and depth
+---@field vector_file? string a file of kernels/ for a CPU's vectors, which the body needs too
 
 --- Says where to sample a picture, like the `mapping` of SciPy's `geometric_transform`.
 ---@class lunacl.Mapping
@@ -131,13 +139,13 @@ local kernel_for = memoize(
   function(code, pixel, real, result, border, method, axes, count, has_all_channels, rows, offset, coordinate)
     local inputs, prologue = declare_picture(pixel, real, border, axes, count, has_all_channels)
     local text = sampler_definitions(pixel, real, result, border, method, axes, count, offset, coordinate)
+    if code.vector_file then text = text .. picture.vector_preamble(pixel, real, result) end
+    text = ('#include "common/prelude.cl"\n%s#include "%s"\n'):format(text, code.vector_file or "image/sample.cl")
     return elementwise {
       name = "image sample",
       inputs = inputs .. ", " .. code.inputs:gsub("%f[%w]C%f[%W]", coordinate),
       outputs = result .. " *result",
-      preamble = text
-        .. source_file "image/sample.cl"
-        .. WRITE_SAMPLE:format(has_all_channels and count or "channels", rows),
+      preamble = with_includes(text) .. WRITE_SAMPLE:format(has_all_channels and count or "channels", rows),
       body = prologue .. code.body,
     }
   end
@@ -167,7 +175,7 @@ function sample.run(given, opts, mapping)
   local source, margin = prepared(given, method)
   local pixels, channels = source.pixels, source.channels
   local result = core.empty(pixels.queue, picture.result_shape(source, mapping.shape), source.result)
-  local mapping_arguments = mapping.arguments(margin)
+  local mapping_arguments, settings = mapping.arguments(margin), tuning.settings(pixels.queue, "image")
   local offset_ctype = math.max(pixels.size, result.size) < LONGEST_NARROW and "int" or "long"
 
   for first = 0, channels - 1, CHANNELS_AT_ONCE do
@@ -185,7 +193,7 @@ function sample.run(given, opts, mapping)
       #source.sizes,
       count,
       count == channels,
-      tuning.settings(pixels.queue, "image").rows,
+      settings.rows,
       offset_ctype,
       mapping.dtype
     )

@@ -8,17 +8,11 @@ local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local shapes = require "lunacl.base.shapes"
 local source_file = require("lunacl.codegen.source").file
-local tuning = require "lunacl.launch.tuning"
+local strips = require "lunacl.image.strips"
 
 local separable = {}
 
---- A filter along one axis. Result j is a weighted sum of `taps` pixels.
----@class lunacl.Pass
----@field axis integer
----@field firsts lunacl.Array the index of the first pixel for each result
----@field weights lunacl.Array those of result j start at `j * step`
----@field taps integer
----@field step integer 0 if all results share their weights
+local FEW_TAPS = 8
 
 local kernel_for = memoize(function(pixel, real, result, border, lanes)
   return elementwise {
@@ -33,42 +27,38 @@ local kernel_for = memoize(function(pixel, real, result, border, lanes)
       lanes,
       source_file "image/pass.cl"
     ),
-    -- The last block overlaps the one before it, so that it stays within the line.
     body = [[
-      const long start = LESSER(block * LANES, inner - LANES);
+      const long start = block * LANES;
       filter_line(pixels + line * size * inner + start, size, inner, firsts[j], weights + j * step, taps, fills,
-                  start % channels, channels, filtered + (line * count + j) * inner + start, block * LANES - start);]],
+                  start % channels, channels, filtered + (line * count + j) * inner + start);]],
   }
 end)
 
+--- Runs a pass of any width, along any axis.
 ---@param source lunacl.Picture
 ---@param pixels lunacl.Array
 ---@param pass lunacl.Pass
 ---@param result string
 ---@return lunacl.Array
 local function run_pass(source, pixels, pass, result)
-  local queue, shape, count = pixels.queue, pixels.shape, #pass.firsts
+  local queue, shape, count = pixels.queue, pixels.shape, pass.count
   local size, outer = shape[pass.axis], shapes.size { table.unpack(shape, 1, pass.axis - 1) }
-  local inner, lanes = pixels.size // (outer * size), tuning.settings(queue, "image").lanes
-  if inner <= 4 then
-    lanes = inner
-  elseif inner < lanes then
-    lanes = 1
-  end
+  local inner = pixels.size // (outer * size)
+  local lanes = inner <= 4 and inner or 1
   shape[pass.axis] = count
   return kernel_for(pixels.dtype, source.real, result, source.border, lanes)(
     pixels,
     pass.weights,
     picture.as_reals(source, source.fill),
-    pass.firsts,
+    pass.firsts or core.positions(queue, count) + pass.first,
     core.positions(queue, { outer, 1, 1 }),
     core.positions(queue, { count, 1 }),
-    core.positions(queue, shapes.pieces(inner, lanes)),
+    core.positions(queue, inner // lanes),
     size,
     count,
     inner,
     pass.taps,
-    pass.step,
+    pass.firsts and pass.taps or 0,
     source.channels,
     { out = core.empty(queue, shape, result) }
   )
@@ -86,15 +76,30 @@ function separable.widen_for_radius(source, radius)
   return options.merge(source, { real = dtypes.widest_float(source.pixels.queue.device) })
 end
 
+--- Whether to run a vertical and a horizontal pass together. That computes the vertical one for the
+--- horizontal border too, and the horizontal one for every row of the result.
+---@param source lunacl.Picture
+---@param down lunacl.Pass
+---@param across lunacl.Pass
+---@return boolean
+local function suits_one_launch(source, down, across)
+  return down.axis == 1 and (across.taps <= FEW_TAPS or across.taps <= source.sizes[2] // 8)
+end
+
 --- Runs the passes in order. Only the last one rounds to the result's dtype.
 ---@param source lunacl.Picture
 ---@param passes lunacl.Pass[]
 ---@return lunacl.Array
 function separable.run(source, passes)
-  local pixels = source.pixels
+  local pixels, is_flat = source.pixels, #source.sizes == 2
   if #passes == 0 then return picture.round_to(pixels, source.result):eval() end
+  local together = is_flat and #passes == 2 and suits_one_launch(source, passes[1], passes[2]) and strips.separable(source, passes[1], passes[2])
+  if together then return together end
   for index, pass in ipairs(passes) do
-    local filtered = run_pass(source, pixels, pass, index == #passes and source.result or source.real)
+    local result = index == #passes and source.result or source.real
+    local present = options.merge(source, { pixels = pixels, sizes = { pixels.shape[1], pixels.shape[2] }, result = result })
+    local filtered = is_flat and strips.separable(present, pass.axis == 1 and pass or nil, pass.axis == 2 and pass or nil)
+      or run_pass(source, pixels, pass, result)
     if index > 1 then pixels:release() end
     pixels = filtered
   end
@@ -108,8 +113,8 @@ end
 ---@param margin integer
 ---@return lunacl.Pass
 function separable.convolution_pass(source, axis, weights, margin)
-  local firsts = core.positions(source.pixels.queue, source.sizes[axis] + 2 * margin) - (margin + #weights // 2)
-  return { axis = axis, firsts = firsts, weights = picture.as_reals(source, weights), taps = #weights, step = 0 }
+  local count, first = source.sizes[axis] + 2 * margin, -(margin + #weights // 2)
+  return { axis = axis, count = count, first = first, weights = picture.as_reals(source, weights), taps = #weights }
 end
 
 --- A border that does not repeat is padded by this many pixels, beyond which its spline is treated as flat.

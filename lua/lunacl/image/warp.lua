@@ -39,6 +39,23 @@ local AFFINE = {
     const Position y = position_of_fixed(yx * column + y0 + yy * (uint)row);]],
 }
 
+--- A CPU takes a tile at a time, so that the source pixels stay in cache however the map turns them.
+local TILE_ROWS, TILE_COLUMNS = 32, 128
+
+---@type lunacl.MappingCode
+local AFFINE_IN_TILES = {
+  inputs = AFFINE.inputs,
+  vector_file = "image/affine.cl",
+  body = ([[
+    const int top = band * %d, bottom = LESSER(top + %d, rows), left = column * %d, count = LESSER(%d, columns - left);
+    Ramp x = ramp_of(xx), y = ramp_of(yx);
+    for (long row = top; row < bottom; row++) {
+      x.first = xx * left + x0 + xy * row;
+      y.first = yx * left + y0 + yy * row;
+      write_run(volume, x, y, count, result + (row * columns + left) * CHANNELS);
+    }]]):format(TILE_ROWS, TILE_ROWS, TILE_COLUMNS, TILE_COLUMNS),
+}
+
 ---@type lunacl.MappingCode
 local PERSPECTIVE = {
   inputs = "int column, int band, int columns, int rows, C xx, C xy, C x0, C yx, C yy, C y0, C wx, C wy, C w0",
@@ -121,16 +138,16 @@ end
 function warp.resample(source, opts, matrix, shape)
   local queue, last = source.pixels.queue, matrix[3]
   local is_affine = source.real ~= "float64" and fits_fixed_point(matrix, shape)
-  local bands = shapes.pieces(shape[1], tuning.settings(queue, "image").rows)
+  local is_tiled = is_affine and sample.suits_vectors(source)
+  local bands = shapes.pieces(shape[1], is_tiled and TILE_ROWS or tuning.settings(queue, "image").rows)
   local mapping = {
-    code = is_affine and AFFINE or PERSPECTIVE,
+    code = is_tiled and AFFINE_IN_TILES or is_affine and AFFINE or PERSPECTIVE,
     dtype = is_affine and "float32" or dtypes.widest_float(queue.device),
     shape = shape,
-    launch_shape = { bands, shape[2] },
+    launch_shape = { bands, shapes.pieces(shape[2], is_tiled and TILE_COLUMNS or 1) },
   }
-  local columns = core.positions(queue, shape[2])
   function mapping.arguments(margin)
-    local arguments = { columns, core.positions(queue, { bands, 1 }), shape[2], shape[1] } ---@type table
+    local arguments = { core.positions(queue, mapping.launch_shape[2]), core.positions(queue, { bands, 1 }), shape[2], shape[1] } ---@type table
     local moved = margin > 0 and multiply(translation(margin, margin), matrix) or matrix
     for row = 1, is_affine and 2 or 3 do
       for _, entry in ipairs(moved[row]) do
@@ -140,7 +157,7 @@ function warp.resample(source, opts, matrix, shape)
     return arguments
   end
   function mapping.coordinates()
-    local rows = core.positions(queue, { shape[1], 1 })
+    local rows, columns = core.positions(queue, { shape[1], 1 }), core.positions(queue, shape[2])
     local function along(row)
       return columns * row[1] + rows * row[2] + row[3]
     end

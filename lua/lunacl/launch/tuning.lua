@@ -66,7 +66,10 @@ local CPU = {
     short_row = 0, -- Contiguous rows up to this length use these kernels too.
   },
   image = {
-    lanes = 32, -- The neighbouring values that a work-item computes in a separable filter. (1.28, 1.19)
+    variant = "rows",
+    group = 1,
+    strip = 2048, -- The values of a source row that a filter takes at a time.
+    line = 8192, -- The most that it can take, if the filter is wide.
     rows = 1, -- The rows of the result that a work-item samples in a geometric transform. (-, 1.42)
   },
   histogram = {
@@ -81,6 +84,8 @@ local CPU = {
     min_split_length = 65536, -- A row at least this long is split into buckets first. (0.85, 0.86)
     max_buckets = 1024, -- The most buckets that a row is split into. (1.16, 1.15)
     bucket_keys = 8192, -- The fewest keys that an average bucket should have. (1.34, 1.50)
+    network_bytes = 1 << 17, -- Short rows are sorted side by side, if 16 of them fit in this.
+    min_select_size = 1 << 16, -- Quantiles of fewer elements come from a sort.
     cached_bytes = 1 << 18, -- A range of this size fits in cache, together with its spare memory. (1.02, 1.03)
   },
 }
@@ -132,7 +137,9 @@ local GPU = {
     warps_per_unit = 16, -- Chunks shrink until each compute unit has this many warps. (1.02, 1.06)
   },
   image = {
-    lanes = 1, -- The neighbouring values that a work-item computes in a separable filter. (-, 0.98)
+    variant = "tiles",
+    group = 256,
+    tile_rows = 16, -- The rows of the result that a work-group filters.
     rows = 8, -- The rows of the result that a work-item samples in a geometric transform. (1.06, 0.98)
   },
   histogram = {
@@ -146,7 +153,8 @@ local GPU = {
     group = 128,
     item_bytes = 32, -- The bytes of keys that a work-item holds.
     groups_per_unit = 4, -- The work-groups for each compute unit when digits are counted.
-    short_row = 256, -- A row up to this length is sorted by comparing all pairs of keys. (2.54, 1.00)
+    row_items = 8, -- The keys for each work-item, where whole rows are sorted in local memory.
+    min_select_size = 1 << 24, -- Quantiles of fewer elements come from a sort, which takes fewer launches.
     spins = 64, -- As for `single_pass`.
   },
 }
@@ -218,7 +226,7 @@ local LLVMPIPE = {
     max_elements = 1 << 27, -- As for `reduce`.
   }),
   image = {
-    lanes = 1,
+    variant = "pass",
     rows = 1,
   },
   histogram = options.merge(CPU.histogram, {

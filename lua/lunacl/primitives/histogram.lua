@@ -13,20 +13,25 @@ local histogram = {}
 local CHUNK_STEP = 4096 -- A chunk's size is a multiple of this, and so of any pack.
 local MAX_CHUNK_SIZE = 1 << 30 -- A work-group's counts must fit in 32 bits.
 
+local SPARE_BINS = { serial = 16, ["local"] = 0 }
+
 local GLUE = [[
 typedef %s Total;
-INLINE Total weight_of(Inputs in) { return %s; }]]
+typedef %s Bin;
+typedef %s16 BinVector;
+#define SPARE_BINS %d
+#define WEIGHT(in, lane) %s]]
 
 ---@type lunacl.KernelTemplate
 local TEMPLATE = {
   key = "histogram",
   name = "bincount",
   parts = function(signature, settings)
-    local weight = signature.inputs[2]
+    local bin, weight = dtypes.unsigned_ctype(signature.inputs[1].dtype), signature.inputs[2]
     local total = weight and dtypes.facts(weight.dtype).ctype or "uint"
     return {
       file = ("histogram/%s.cl"):format(settings.variant),
-      glue = GLUE:format(total, weight and "in.in2" or "1"),
+      glue = GLUE:format(total, bin, bin, SPARE_BINS[settings.variant], weight and "(in).in2 lane" or "1"),
     }
   end,
 }
@@ -57,22 +62,31 @@ local function chunk_size_for(size, bins, settings)
 end
 
 --- Returns the count in each bin as int64, or the sum of its weights. Ask `histogram.supports` first.
----@param indices lunacl.Array each element's bin, as int64 from 0; those out of range are left out
+---@param indices lunacl.Array each element's bin from 0, as int32 or int64; those out of range are left out
 ---@param bins integer
 ---@param weights? lunacl.Array
+---@param rows? integer if given, the elements are so many rows, and the result has a histogram for each
 ---@return lunacl.Array
-function histogram.totals(indices, bins, weights)
-  local queue, settings = indices.queue, tuning.settings(indices.queue, "histogram")
+function histogram.totals(indices, bins, weights, rows)
+  local queue = indices.queue
+  local settings, length = tuning.settings(queue, "histogram"), indices.size // (rows or 1)
   local chunk_size = chunk_size_for(indices.size, bins, settings)
-  local groups = ceil_div(indices.size, chunk_size)
-  local totals <close> = core.empty(queue, { groups, bins }, weights and weights.dtype or "uint32")
-  local plan <close>, signature = core.plan { queue = queue, shape = indices.shape, inputs = { indices, weights } }
-  local arguments = { totals = totals, bins = bins, chunk_size = chunk_size }
+  local chunks, spare_bins = ceil_div(length, chunk_size), SPARE_BINS[settings.variant]
+  local totals <close> = core.empty(queue, { rows or 1, chunks, bins + spare_bins }, weights and weights.dtype or "uint32")
+  local plan <close>, signature = core.plan {
+    queue = queue,
+    shape = indices.shape,
+    row_length = length,
+    has_vectors = settings.has_vectors,
+    inputs = { indices, weights },
+  }
+  local arguments = { totals = totals, bins = bins, length = length, chunk_size = chunk_size, chunks = chunks }
   kernel_cache.launch(queue, TEMPLATE, signature, settings, function(compiled)
-    return core.run(plan, { kernel = compiled.histogram, groups = groups, arguments = arguments })
+    return core.run(plan, { kernel = compiled.histogram, groups = (rows or 1) * chunks, arguments = arguments })
   end)
-  local addends <close> = core.cast(totals, weights and weights.dtype or "int64")
-  return core.reduce(addends, "add", { true }, false, "bincount")
+  local used <close> = core.view(totals, { rows or 1, chunks, bins }, totals.strides, 0, totals.dtype)
+  local addends <close> = core.cast(used, weights and weights.dtype or "int64")
+  return core.reduce(addends, "add", { not rows or nil, true }, false, "bincount")
 end
 
 return histogram

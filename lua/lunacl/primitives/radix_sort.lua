@@ -3,6 +3,7 @@
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local kernel_cache = require "lunacl.launch.kernel_cache"
+local memoize = require "lunacl.base.memoize"
 local options = require "lunacl.base.options"
 local reductions = require "lunacl.primitives.reductions"
 local shapes = require "lunacl.base.shapes"
@@ -13,6 +14,8 @@ local radix_sort = {}
 
 local DIGIT_BITS = 8 -- This must agree with kernels/sort/warp.cl.
 local SPLIT_FIELDS = 3 -- This must agree with kernels/sort/serial.cl.
+local VECTOR_ROWS = 16 -- This must agree with kernels/sort/vector_rows.cl.
+local LARGEST_PART = 1 << 31 -- The keys that a GPU counts in one 32-bit word.
 local MIN_BUCKETS = 16
 local CHUNKS_PER_CORE = 4
 local BUCKET_BATCHES_PER_CORE = 32
@@ -36,6 +39,8 @@ local INFINITY_BITS = { float16 = "0x7c00", float32 = "0x7f800000U", float64 = "
 ---@field flip integer the bits to invert so that keys sort as unsigned; see kernels/sort/keys.cl
 ---@field count_type string a dtype that can count all the keys, with two bits left for a status tag
 ---@field settings lunacl.Settings
+---@field file string the kernels, under kernels/sort/
+---@field padded_bits integer a sorting network pads a row to 2 to this power
 
 --- Returns the number of keys that a work-item holds. Even a narrow key takes a 4-byte register.
 ---@param signature lunacl.Signature
@@ -52,7 +57,9 @@ end
 local GLUE = [[
 #define HAS_PAYLOAD $has_payload
 #define STATUS_BITS $count_bits
+#define KEY_BYTES $key_bytes
 typedef $key Key;
+typedef $vector KeyVector;
 typedef $payload Payload;
 typedef $count Count;
 INLINE Key key_of(Inputs in) { return as_$key(in.in1); }
@@ -71,6 +78,8 @@ local function glue_for(signature, settings, count_type)
     has_payload = payload and 1 or 0,
     count_bits = 8 * count.size,
     key = dtypes.unsigned_ctype(key),
+    key_bytes = dtypes.facts(key).size,
+    vector = dtypes.unsigned_ctype(key) .. "16",
     payload = payload_ctype,
     count = count.ctype,
     payload_bits = payload and ("as_%s(in.in2)"):format(payload_ctype) or "0",
@@ -80,22 +89,18 @@ local function glue_for(signature, settings, count_type)
   return glue
 end
 
----@param count_type string
----@return lunacl.KernelTemplate
-local function template_for(count_type)
+local template_for = memoize(function(count_type, file)
   return {
-    key = "sort " .. count_type,
+    key = ("sort %s %s"):format(count_type, file),
     name = "sort",
     tile = function(signature, settings)
-      return settings.variant == "warp" and settings.group * items_of(signature, settings) or 1
+      return file == "warp" and settings.group * items_of(signature, settings) or 1
     end,
     parts = function(signature, settings)
-      return { file = ("sort/%s.cl"):format(settings.variant), glue = glue_for(signature, settings, count_type) }
+      return { file = ("sort/%s.cl"):format(file), glue = glue_for(signature, settings, count_type) }
     end,
   }
-end
-
-local TEMPLATES = { uint32 = template_for "uint32", uint64 = template_for "uint64" }
+end)
 
 --- The metatable of a table of arrays that are all released when it is closed.
 local Scratch = {
@@ -139,7 +144,8 @@ local function launch(sort, from, to, chunk_size_for, steps)
     row_length = sort.length,
     inputs = { from.keys, from.payload },
   }
-  kernel_cache.launch(sort.queue, TEMPLATES[sort.count_type], signature, sort.settings, function(compiled)
+  local template = template_for(sort.count_type, sort.file)
+  kernel_cache.launch(sort.queue, template, signature, sort.settings, function(compiled)
     local chunk_size = chunk_size_for(compiled)
     local chunks = ceil_div(sort.length, chunk_size)
     local common = {
@@ -154,13 +160,6 @@ local function launch(sort, from, to, chunk_size_for, steps)
       return core.run(plan, { kernel = compiled[name], groups = groups, arguments = options.merge(common, arguments) })
     end, chunks, compiled)
   end)
-end
-
---- Replaces counts with the positions where their keys start, by an exclusive scan.
----@param counts lunacl.Array
----@param axis? integer
-local function counts_to_starts(counts, axis)
-  reductions.scan("sum", counts.dtype)(counts, { axis = axis, exclusive = true, dtype = counts.dtype, out = counts })
 end
 
 --- Calls `step` for each pass, and returns false as soon as one does. The passes alternate between
@@ -181,7 +180,26 @@ local function each_pass(sort, sorted, passes, step)
   return true
 end
 
--- The sort on a CPU: kernels/sort/serial.cl.
+-- The sort on a CPU: kernels/sort/serial.cl and vector_rows.cl.
+
+---@param sort lunacl.Sort
+---@return boolean
+local function suits_vectors(sort)
+  local bytes = VECTOR_ROWS * dtypes.facts(sort.keys.dtype).size << sort.padded_bits
+  local settings = sort.settings
+  return settings.has_vectors and not sort.payload and sort.rows >= VECTOR_ROWS // 2 and bytes <= settings.network_bytes
+end
+
+---@param sort lunacl.Sort
+---@param run lunacl.RunSortKernel
+---@param chunk_size integer
+---@return boolean
+local function sort_rows_in_vectors(sort, run, chunk_size)
+  local batch = ceil_div(chunk_size, VECTOR_ROWS * sort.length) * VECTOR_ROWS
+  local groups = ceil_div(sort.rows, batch)
+  local spare <close> = allocate(sort, groups * sort.length)
+  return run("sort_rows", groups, { spare_keys = spare.keys, rows = sort.rows, batch = batch, padded_bits = sort.padded_bits })
+end
 
 --- Sorts whole rows in cache, about one chunk of keys for each work-item.
 ---@param sort lunacl.Sort
@@ -213,7 +231,7 @@ local function sort_long_rows(sort, run, chunks)
 
   if not run("choose_split", rows, { buckets = buckets, splits = splits }) then return false end
   if not run("histogram", rows * chunks, { buckets = buckets, splits = splits, counts = counts }) then return false end
-  counts_to_starts(counts)
+  reductions.scan("sum", counts.dtype)(counts, { exclusive = true, dtype = counts.dtype, out = counts })
   if not run("scatter", rows * chunks, { buckets = buckets, splits = splits, starts = counts }) then return false end
   local batch = math.max(all_buckets // (settings.compute_units * BUCKET_BATCHES_PER_CORE), 1)
   return run("sort_buckets", ceil_div(all_buckets, batch), {
@@ -231,15 +249,17 @@ local function sort_on_cpu(sort, sorted)
   local settings = sort.settings
   local even_size = ceil_div(sort.rows * sort.length, settings.compute_units * CHUNKS_PER_CORE)
   local chunk_size = math.max(even_size, settings.min_split_length // 2)
+  if suits_vectors(sort) then sort.file = "vector_rows" end
   launch(sort, sort, sorted, function()
     return chunk_size
   end, function(run, chunks)
+    if sort.file == "vector_rows" then return sort_rows_in_vectors(sort, run, chunk_size) end
     if sort.length < settings.min_split_length then return sort_short_rows(sort, run, chunk_size) end
     return sort_long_rows(sort, run, chunks)
   end)
 end
 
--- The sort on a GPU: kernels/sort/warp.cl.
+-- The sort on a GPU: kernels/sort/warp.cl and local_rows.cl.
 
 ---@param compiled lunacl.CompiledKernels
 ---@return integer
@@ -258,7 +278,7 @@ local function count_digits(sort, sorted)
   local passes = dtypes.facts(sort.keys.dtype).size
   local even_size = ceil_div(rows * length, settings.compute_units * settings.groups_per_unit)
   local function whole_tiles(compiled)
-    return ceil_div(even_size, compiled.tile) * compiled.tile
+    return ceil_div(math.min(even_size, LARGEST_PART // 2), compiled.tile) * compiled.tile
   end
   -- Counting reads no payload, so the output's stands in for it. If the real one were lazy, using
   -- it both here and in the first pass would materialise it.
@@ -270,12 +290,13 @@ local function count_digits(sort, sorted)
     -- A row of one tile uses neither array, but the parameters need a buffer.
     starts = statuses
     if length <= tile then return true end
-    local counts <close> = core.empty(sort.queue, { rows, chunks, passes, 1 << DIGIT_BITS }, count_type)
-    local arguments = { counts = counts, statuses = statuses, status_count = statuses.size }
-    if not run("histogram", rows * chunks, arguments) then return false end
-    starts = core.reduce(counts, "add", { [2] = true }, false, "sort"):eval()
-    counts_to_starts(starts, 3)
-    return true
+    local part_chunks = math.min(LARGEST_PART // whole_tiles(compiled), chunks)
+    local parts = ceil_div(chunks, part_chunks)
+    local counts <close> = core.constant(sort.queue, rows * parts * passes << DIGIT_BITS, "uint32", 0):eval()
+    local arguments = { counts = counts, part_chunks = part_chunks, statuses = statuses, status_count = statuses.size }
+    starts = core.empty(sort.queue, rows * passes << DIGIT_BITS, count_type)
+    return run("histogram", rows * chunks, arguments)
+      and run("find_starts", rows * passes, { counts = counts, parts = parts, starts = starts })
   end)
   return starts, statuses, tile
 end
@@ -310,14 +331,25 @@ local function try_passes(sort, sorted)
   end)
 end
 
+--- Gives false if the rows do not fit a tile, which shrinks with the work-group that the device allows.
+---@param sort lunacl.Sort
+---@param sorted lunacl.Records
+---@return boolean
+local function sort_rows_in_local_memory(sort, sorted)
+  local tile_rows = sort.settings.group * sort.settings.row_items >> sort.padded_bits
+  if tile_rows == 0 then return false end
+  launch(options.merge(sort, { file = "local_rows" }), sort, sorted, one_tile, function(run, _, compiled)
+    tile_rows = compiled.settings.group * sort.settings.row_items >> sort.padded_bits
+    local arguments = { rows = sort.rows, padded_bits = sort.padded_bits }
+    return tile_rows == 0 or run("sort_rows", ceil_div(sort.rows, tile_rows), arguments)
+  end)
+  return tile_rows > 0
+end
+
 ---@param sort lunacl.Sort
 ---@param sorted lunacl.Records
 local function sort_on_gpu(sort, sorted)
-  if sort.length <= sort.settings.short_row then
-    return launch(sort, sort, sorted, one_tile, function(run, _, compiled)
-      return run("sort_rows", ceil_div(sort.keys.size, compiled.settings.group))
-    end)
-  end
+  if sort_rows_in_local_memory(sort, sorted) then return end
   repeat
     local is_sorted = try_passes(sort, sorted)
   until is_sorted
@@ -358,6 +390,10 @@ function radix_sort.sort(request)
     sort.flip = (facts.category == "signed" and 1 << 8 * facts.size - 1 or 0) ~ (sort.descending and -1 or 0)
     sort.count_type = keys.size < 1 << 30 and "uint32" or "uint64"
     sort.settings = tuning.settings(sort.queue, "sort")
+    sort.file, sort.padded_bits = sort.settings.variant, 2
+    while 1 << sort.padded_bits < sort.length do
+      sort.padded_bits = sort.padded_bits + 1
+    end
     -- The kernels read the keys more than once, so a lazy expression is evaluated first.
     keys:eval()
     VARIANTS[sort.settings.variant](sort, sorted)

@@ -35,6 +35,7 @@ local graph = {}
 ---@field border string
 ---@field order integer[] a plan's axes, outermost first
 ---@field row_length lunacl.Integer a plan's
+---@field has_vectors? boolean whether a plan's loader gives vectors too
 ---@field cost integer roughly the instructions for an element, if nothing below it is stored but results
 ---@field reads integer likewise the loads
 ---@field is_strided boolean[] for each axis, whether some leaf below has gaps along it

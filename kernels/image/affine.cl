@@ -1,0 +1,112 @@
+/* Affine maps on a CPU, sixteen neighbours in a row of the result at a time. Only those that are near
+   a border are sampled one by one.
+
+   Expects what image/sample.cl does, for pixels of up to 4 bytes whose channels are all sampled at
+   once, and the vector types that image/rows.cl does. */
+
+#include "image/sample.cl"
+
+/* The taps of one source row are fetched as 32-bit words, whatever the type of a pixel. */
+#define WORDS CEIL_DIV(TAPS * CHANNELS * (int)sizeof(Pixel), 4)
+typedef uint Word __attribute__((aligned(1)));
+
+/* The last word may reach this many pixels past the last tap. */
+#define OVERREACH 3
+
+/* A coordinate in fixed point, which moves by `step` from each lane to the next. */
+typedef struct {
+  long first, step;
+  int16 cell_steps;
+  uint16 fraction_steps;
+} Ramp;
+
+INLINE Ramp ramp_of(long step) {
+  const long16 steps = LANE_NUMBERS(long) * step;
+  const Ramp ramp = {0, step, CAST_16(int16, steps >> 32), CAST_16(uint16, steps)};
+  return ramp;
+}
+
+INLINE bool stays_inside(Ramp ramp, int size) {
+  const long a = ramp.first >> 32, b = ramp.first + 15 * ramp.step >> 32;
+  return (LESSER(a, b) >= TAPS / 2) & (GREATER(a, b) < size - TAPS / 2 - 1);
+}
+
+/* Gives the pixel of each lane's first tap, and sets the weights. */
+INLINE int16 vector_taps(Ramp ramp, RealVector *weights) {
+  const uint16 bits = (uint)ramp.first + ramp.fraction_steps;
+  const int16 cell = (int)(ramp.first >> 32) + ramp.cell_steps - (bits < ramp.fraction_steps);
+#if TAPS == 1
+  weights[0] = 1;
+  return cell + as_int16(bits >> 31);
+#else
+  const float16 fraction = CAST_16(float16, as_int16(bits >> 8)) * 0x1p-24f;
+#if TAPS == 2
+  weights[0] = 1 - fraction;
+  weights[1] = fraction;
+#else
+  LANES_OF(float) lanes[TAPS];
+  for (int l = 0; l < 16; l++) {
+    const Position position = {TAPS, fraction[l], false};
+    const Taps taps = taps_at(position, 4 * TAPS);
+    FOR_UNROLLED (int t = 0; t < TAPS; t++) lanes[t].each[l] = taps.weight[t];
+  }
+  FOR_UNROLLED (int t = 0; t < TAPS; t++) weights[t] = lanes[t].all;
+#endif
+  return cell + (1 - TAPS / 2);
+#endif
+}
+
+/* Takes the value number `place` out of the words. */
+INLINE RealVector value_in_words(const uint16 *words, int place) {
+  const int byte = place * sizeof(Pixel);
+  const union {
+    uint16 bits;
+    PixelVector pixels;
+  } word = {words[byte / 4]};
+  return CAST_16(RealVector, sizeof(Pixel) == 4 ? word.pixels : CAST_16(PixelVector, word.bits >> byte % 4 * 8));
+}
+
+/* As `weigh` of image/sample.cl. */
+INLINE RealVector weigh_vector(RealVector weights, RealVector values) {
+  return (Pixel)0.5f == 0 || TAPS == 1 ? weights * values : weights != (Real)0 ? weights * values : (RealVector)0;
+}
+
+INLINE void write_vector(Volume v, Ramp x, Ramp y, global Result *result) {
+  RealVector across[TAPS], down[TAPS], values[CHANNELS];
+  /* Loading each lane from memory is faster than taking it out of its register. */
+  volatile LANES_OF(int) offsets;
+  offsets.all = (vector_taps(y, down) * v.width + vector_taps(x, across)) * CHANNELS;
+  FOR_UNROLLED (int j = 0; j < TAPS; j++) {
+    global const Pixel *row = v.pixels + j * v.width * CHANNELS;
+    uint16 words[WORDS];
+    FOR_UNROLLED (int l = 0; l < 16; l++) {
+      global const Word *source = (global const Word *)(row + offsets.each[l]);
+      FOR_UNROLLED (int w = 0; w < WORDS; w++) words[w][l] = source[w];
+    }
+    FOR_UNROLLED (int c = 0; c < CHANNELS; c++) {
+      RealVector along = weigh_vector(across[0], value_in_words(words, c));
+      FOR_UNROLLED (int t = 1; t < TAPS; t++) along += weigh_vector(across[t], value_in_words(words, t * CHANNELS + c));
+      values[c] = j == 0 ? weigh_vector(down[j], along) : values[c] + weigh_vector(down[j], along);
+    }
+  }
+  ResultVector results[CHANNELS];
+  FOR_UNROLLED (int c = 0; c < CHANNELS; c++) results[c] = to_results(values[c]);
+  FOR_UNROLLED (int first = 0; first < 16 * CHANNELS; first += 16) {
+    ResultVector mixed;
+    FOR_UNROLLED (int l = 0; l < 16; l++) mixed[l] = results[(first + l) % CHANNELS][(first + l) / CHANNELS];
+    *(global ResultVector *)(result + first) = mixed;
+  }
+}
+
+/* Writes `count` neighbours, the first of which is at the ramps' first values. */
+INLINE void write_run(Volume v, Ramp x, Ramp y, int count, global Result *result) {
+  for (; count > 0; count -= 16, result += 16 * CHANNELS) {
+    if (count >= 16 && stays_inside(x, v.width - OVERREACH) && stays_inside(y, v.height))
+      write_vector(v, x, y, result);
+    else
+      FOR_ROLLED (int l = 0; l < LESSER(count, 16); l++)
+        write_sample(v, position_of_fixed(x.first + l * x.step), position_of_fixed(y.first + l * y.step), position_of_fixed(0), result + l * CHANNELS);
+    x.first += 16 * x.step;
+    y.first += 16 * y.step;
+  }
+}

@@ -1,0 +1,178 @@
+--- Runs both axes of a filter in one launch, a strip of the picture at a time: kernels/image/rows.cl on a
+--- CPU, and tiles.cl on a GPU. A filter that is too wide for a strip is left to the caller.
+
+local core = require "lunacl.core"
+local dtypes = require "lunacl.base.dtypes"
+local kernel_cache = require "lunacl.launch.kernel_cache"
+local memoize = require "lunacl.base.memoize"
+local options = require "lunacl.base.options"
+local picture = require "lunacl.image.picture"
+local shapes = require "lunacl.base.shapes"
+local tuning = require "lunacl.launch.tuning"
+
+local ceil_div = shapes.pieces
+local strips = {}
+
+--- A filter along one axis. Result j is a weighted sum of `taps` pixels.
+---@class lunacl.Pass
+---@field axis integer
+---@field count integer the results
+---@field taps integer
+---@field weights lunacl.Array
+---@field first? integer if set, result j starts at pixel `first + j`, and all results share their weights
+---@field firsts? lunacl.Array otherwise, the first pixel for each result; then each has weights of its own
+
+--- A GPU's kernels count the values of a row in 32 bits.
+local LONGEST_TILED_ROW = 1 << 30
+
+local BATCHES_PER_CORE = 16
+
+--- A work-item that would only load for others is of little use, so a GPU's filter spans at most half a group.
+local HALO_SHARE = 2
+
+local GLUE = [[
+typedef struct {
+  global const Pixel *pixels;
+  global const Real *fills, *y_weights, *x_weights;
+  global const int *y_firsts, *x_firsts;
+  global Result *results;
+  int height, width, channels, rows, columns, y_taps, x_taps, y_first, x_first;
+} Filter;
+#define FILTER_PARAMETERS PLAN_PARAMETERS, long height, long width, long rows, long columns, \
+  long y_taps, long x_taps, long y_first, long x_first
+#define FILTER {$pointers, height, width, CHANNELS, rows, columns, y_taps, x_taps, y_first, x_first}
+#define CHANNELS $channels
+#define Y_VARIES $y_varies
+#define X_VARIES $x_varies
+#define Y_TAPS $y_taps
+]]
+
+local template_for = memoize(function(label, pixel, real, result, border, channels, y_varies, x_varies, y_taps)
+  local fields = { channels = channels, y_varies = y_varies and 1 or 0, x_varies = x_varies and 1 or 0, y_taps = y_taps }
+  return {
+    key = table.concat({ label, pixel, real, result, border, channels, fields.y_varies, fields.x_varies, y_taps }, " "),
+    name = label,
+    parts = function(signature, settings)
+      local pointers = {}
+      for place, array in ipairs(signature.arrays) do
+        pointers[place] = "args.data" .. array.id
+      end
+      fields.pointers = table.concat(pointers, ", ")
+      local glue = picture.preamble(pixel, real, result, border) .. GLUE
+      if settings.variant == "rows" then glue = glue .. picture.vector_preamble(pixel, real, result) end
+      return { file = ("image/%s.cl"):format(settings.variant), glue = glue:gsub("%$([%l_]+)", fields) }
+    end,
+  }
+end)
+
+--- How many results a CPU's strip has, or nil if not even a few fit its line.
+---@param across lunacl.Pass
+---@param source lunacl.Picture
+---@param settings lunacl.Settings
+---@return integer?
+local function strip_width(across, source, settings)
+  local pixels = math.min(math.max(settings.strip // source.channels, 4 * across.taps), settings.line // source.channels)
+  if pixels < 2 * across.taps + 2 then return nil end
+  local spacing = across.firsts and math.max(source.sizes[2] / across.count, 1) or 1
+  local most = math.max(math.floor((pixels - across.taps - 1) / spacing), 1)
+  return ceil_div(across.count, ceil_div(across.count, most))
+end
+
+--- Gives the work-groups and the further arguments of a launch, or nothing if the filter does not fit.
+---@alias lunacl.Division fun(source: lunacl.Picture, down: lunacl.Pass, across: lunacl.Pass, settings: lunacl.Settings): integer?, table?
+
+---@type table<string, lunacl.Division>
+local DIVISIONS = {}
+
+function DIVISIONS.rows(source, down, across, settings)
+  local strip = settings.has_vectors and strip_width(across, source, settings)
+  if not strip then return end
+  local tasks = down.count * ceil_div(across.count, strip)
+  local batch = ceil_div(tasks, settings.compute_units * BATCHES_PER_CORE)
+  return ceil_div(tasks, batch), { strip = strip, tasks = tasks, batch = batch }
+end
+
+function DIVISIONS.tiles(source, down, across, settings)
+  local halo, size = (across.taps - 1) * source.channels, across.count * source.channels
+  local is_narrow = halo <= settings.group // HALO_SHARE and size < LONGEST_TILED_ROW
+  if not (is_narrow and down.first and across.first) then return end
+  return ceil_div(down.count, settings.tile_rows) * ceil_div(size, settings.group - halo), {}
+end
+
+--- Gives the result, or nil if the filter does not suit the device's kernels.
+---@param entry "separable"|"convolve"
+---@param source lunacl.Picture
+---@param down lunacl.Pass
+---@param across lunacl.Pass
+---@return lunacl.Array?
+local function run(entry, source, down, across)
+  local pixels, queue = source.pixels, source.pixels.queue
+  local settings = tuning.settings(queue, "image")
+  local divide, y_taps = DIVISIONS[settings.variant], entry == "convolve" and settings.variant == "tiles" and down.taps or 1
+  if not (divide and divide(source, down, across, settings)) then return nil end
+  local local_bytes = settings.tile_rows and (settings.tile_rows + y_taps - 1) * settings.group * dtypes.facts(source.real).size
+  if local_bytes and local_bytes > queue.device.local_mem_size then return nil end
+
+  -- An array that the kernel will not read still needs memory of its dtype.
+  local unread <close> = core.empty(queue, 1, "int32")
+  local fills = source.border == "constant" and picture.as_reals(source, source.fill) or across.weights
+  local result = core.empty(queue, picture.result_shape(source, { down.count, across.count }), source.result) ---@type lunacl.Array?
+  local plan <close>, signature = core.plan {
+    queue = queue,
+    shape = result.shape,
+    whole_inputs = { pixels.contiguous and pixels or pixels:copy(), fills, down.weights, across.weights, down.firsts or unread, across.firsts or unread },
+    whole_outputs = { result },
+  }
+  local label = entry == "convolve" and entry or "image pass"
+  local template = template_for(label, pixels.dtype, source.real, source.result, source.border, source.channels, not down.first, not across.first, y_taps)
+  kernel_cache.launch(queue, template, signature, settings, function(compiled)
+    -- The device may have allowed only a smaller work-group.
+    local groups, arguments = divide(source, down, across, compiled.settings)
+    if not groups then
+      result = nil
+      return true
+    end
+    arguments = options.merge(arguments, {
+      height = source.sizes[1],
+      width = source.sizes[2],
+      rows = down.count,
+      columns = across.count,
+      y_taps = down.taps,
+      x_taps = across.taps,
+      y_first = down.first or 0,
+      x_first = across.first or 0,
+    })
+    return core.run(plan, { kernel = compiled[entry], groups = groups, arguments = arguments })
+  end)
+  return result
+end
+
+--- The pass that changes nothing.
+---@param source lunacl.Picture
+---@param axis integer
+---@return lunacl.Pass
+local function identity(source, axis)
+  return { axis = axis, count = source.sizes[axis], taps = 1, first = 0, weights = picture.as_reals(source, { 1 }) }
+end
+
+--- Runs a vertical pass and then a horizontal one, either of which may be missing.
+---@param source lunacl.Picture with two axes besides its channels
+---@param down? lunacl.Pass
+---@param across? lunacl.Pass
+---@return lunacl.Array?
+function strips.separable(source, down, across)
+  return run("separable", source, down or identity(source, 1), across or identity(source, 2))
+end
+
+---@param source lunacl.Picture
+---@param weights lunacl.Array contiguous
+---@param rows integer of the weights
+---@return lunacl.Array?
+function strips.convolve(source, weights, rows)
+  local columns = weights.size // rows
+  local down = options.merge(identity(source, 1), { taps = rows, first = rows // 2 + 1 - rows })
+  local across = { axis = 2, count = source.sizes[2], taps = columns, first = columns // 2 + 1 - columns, weights = weights }
+  return run("convolve", source, down, across)
+end
+
+return strips
