@@ -22,11 +22,12 @@ OUTPUT ?= enhanced.png
 # Largest first, so that the cores finish together. These three folders have targets of their own.
 ALL_SPECS := $(filter-out spec/large/% spec/remote/% spec/stress/%,$(shell ls -S spec/*_spec.lua spec/*/*_spec.lua))
 # These build some hundreds of kernels, which takes minutes with cold caches.
-SLOW_SPECS := spec/image/image_reference_spec.lua spec/examples_spec.lua
+SLOW_SPECS := spec/image/image_reference_spec.lua spec/examples_spec.lua spec/linalg/libraries_spec.lua \
+	spec/api/accuracy_spec.lua spec/array/selection_spec.lua spec/image/strips_spec.lua
 CHOSEN_SPECS = $(or $(SPECS),$(ALL_SPECS))
 # Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
 RACE_SPECS ?= $(filter-out $(foreach name,docs embedding event examples image_files image_reference \
-	matmul process throttle,%/$(name)_spec.lua),$(ALL_SPECS))
+	libraries process throttle,%/$(name)_spec.lua),$(ALL_SPECS))
 DRIVERS ?= $(BUILD)/drivers
 DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
 

@@ -7,7 +7,7 @@ if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
 make setup installs packages only on Debian and Ubuntu. On this system, install:
   to build   a C11 compiler, pkg-config, Lua 5.4 and its headers, the OpenCL headers,
              libpng and libjpeg-turbo with their headers
-  to run     an OpenCL ICD loader, and a driver (PoCL runs on any CPU); CLBlast for matmul
+  to run     an OpenCL ICD loader, and a driver (PoCL runs on any CPU); OpenBLAS and CLBlast speed up matmul
   to test    busted for Lua 5.4, and Python 3 with NumPy, SciPy, Pillow and mpmath
 If Lua 5.4 is not called lua5.4, pass LUA=... and LUA_CFLAGS=-I... to make.
 NEEDS
@@ -34,7 +34,7 @@ install_missing() {
 }
 
 need gcc libc6-dev pkg-config lua5.4 liblua5.4-dev opencl-c-headers ocl-icd-libopencl1 clinfo \
-  libpng-dev libjpeg-dev libclblast1 ocl-icd-opencl-dev lua-busted python3-numpy python3-scipy python3-pil \
+  libpng-dev libjpeg-dev libclblast1 libopenblas0-pthread ocl-icd-opencl-dev lua-busted python3-numpy python3-scipy python3-pil \
   python3-mpmath
 install_missing
 

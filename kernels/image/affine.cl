@@ -9,6 +9,7 @@
 /* The taps of one source row are fetched as 32-bit words, whatever the type of a pixel. */
 #define WORDS CEIL_DIV(TAPS * CHANNELS * (int)sizeof(Pixel), 4)
 typedef uint Word __attribute__((aligned(1)));
+typedef ulong WordPair __attribute__((aligned(1)));
 
 /* The last word may reach this many pixels past the last tap. */
 #define OVERREACH 3
@@ -78,10 +79,20 @@ INLINE void write_vector(Volume v, Ramp x, Ramp y, global Result *result) {
   offsets.all = (vector_taps(y, down) * v.width + vector_taps(x, across)) * CHANNELS;
   FOR_UNROLLED (int j = 0; j < TAPS; j++) {
     global const Pixel *row = v.pixels + j * v.width * CHANNELS;
-    uint16 words[WORDS];
-    FOR_UNROLLED (int l = 0; l < 16; l++) {
-      global const Word *source = (global const Word *)(row + offsets.each[l]);
-      FOR_UNROLLED (int w = 0; w < WORDS; w++) words[w][l] = source[w];
+    uint16 words[WORDS + 1];
+    FOR_UNROLLED (int w = 0; w < WORDS; w += 2) {
+      ulong16 pairs;
+      FOR_UNROLLED (int l = 0; l < 16; l++) {
+        global const Word *source = (global const Word *)(row + offsets.each[l]) + w;
+        if (w + 1 < WORDS)
+          pairs[l] = *(global const WordPair *)source;
+        else
+          words[w][l] = *source;
+      }
+      if (w + 1 < WORDS) {
+        words[w] = (uint16)(as_uint16(pairs.lo).even, as_uint16(pairs.hi).even);
+        words[w + 1] = (uint16)(as_uint16(pairs.lo).odd, as_uint16(pairs.hi).odd);
+      }
     }
     FOR_UNROLLED (int c = 0; c < CHANNELS; c++) {
       RealVector along = weigh_vector(across[0], value_in_words(words, c));

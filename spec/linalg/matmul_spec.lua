@@ -19,13 +19,8 @@ local function product(a, b)
   end)
 end
 
-local has_groups = cl.current().device.max_work_group_size >= 256
-local it_multiplies = support.it_if(has_groups, "the large groups of CLBlast")
-
-describe("matmul", function()
-  before_each(function() math.randomseed(3) end)
-
-  it_multiplies("multiplies matrices, views and expressions", function()
+support.each_variant("matmul", function()
+  it("multiplies matrices, views and expressions", function()
     local a, b = cl.array(matrix(40, 70), "float32"), cl.array(matrix(70, 33), "float32")
     cl.full({ 40, 33 }, 0 / 0):eval():release() -- Leave NaNs in the pool, where the result may reuse them.
     for _, pair in ipairs {
@@ -40,14 +35,14 @@ describe("matmul", function()
     end
   end)
 
-  it_multiplies("broadcasts batches", function()
+  it("broadcasts batches", function()
     local lefts, right = { matrix(3, 4), matrix(3, 4) }, matrix(4, 5)
     local expected = { product(lefts[1], right), product(lefts[2], right) }
     same(expected, cl.array(lefts, "float32"):matmul(right))
     same({ expected, expected }, cl.array(lefts, "float32"):matmul(cl.array({ { right }, { right } }, "float32")))
   end)
 
-  it_multiplies("takes vectors, integers, halves and empty matrices", function()
+  it("takes vectors, integers, halves and empty matrices", function()
     local m = cl.array { { 1.0, 2 }, { 3, 4 } }
     same({ { 17, 39 }, { 23, 34 } }, { m:matmul({ 5, 6 }):totable(), cl.array({ 5, 6 }):matmul(m):totable() })
     assert.equal(11, cl.matmul(cl.array { 1, 2 }, cl.array { 3, 4 }))
@@ -59,7 +54,7 @@ describe("matmul", function()
     same({ { 0, 0 }, { 0, 0 } }, cl.matmul(cl.zeros { 2, 0 }, cl.zeros { 0, 2 }))
   end)
 
-  support.it_if(support.has_float64 and has_groups, "float64 and large groups")(
+  support.it_if(support.has_float64 and not support.is_small, "float64 and user events")(
     "multiplies complex doubles, after the work of another queue",
     function()
       local user_event, other = cl.user_event(), cl.queue { out_of_order = true }
@@ -73,16 +68,43 @@ describe("matmul", function()
     end
   )
 
-  it_multiplies("stays as accurate as a sum over a long inner axis", function()
-    local tenth = support.float32(0.1)
-    for _, inner in ipairs(support.is_small and { 1025 } or { 1025, 16384, 16385, 40000, 1000000 }) do
-      local a = cl.full({ inner, 3 }, 0.1)
-      same(cl.full({ 3, 3 }, inner * tenth * tenth):totable(), a:transpose():matmul(a), 1e-5, "inner " .. inner)
+  it("is right on both sides of the shapes that a fused reduction takes", function()
+    local shapes = { { 4, 9, 4 }, { 3, 9, 6 }, { 8, 9, 8 }, { 5, 9, 13 }, { 9, 4, 9 }, { 9, 5, 9 }, { 9, 8, 9 }, { 9, 600, 9 } }
+    for _, shape in ipairs(shapes) do
+      local a, b = matrix(shape[1], shape[2]), matrix(shape[2], shape[3])
+      same(product(a, b), cl.array(a, "float32"):matmul(b))
     end
   end)
 
+  it("takes tiles of integers that wrap, and of complex numbers", function()
+    local a, b, c = matrix(17, 20), matrix(20, 18), matrix(20, 18)
+    local expected, imaginary = product(a, b), product(a, c)
+    local function each(f)
+      return support.list(17, function(y)
+        return support.list(18, function(x) return f(expected[y][x], imaginary[y][x]) end)
+      end)
+    end
+    same(each(function(value) return (value + 128) % 256 - 128 end), cl.array(a, "int8"):matmul(cl.array(b, "int8")))
+    same(each(function(value) return value << 60 end), (cl.array(a) << 30):matmul(cl.array(b) << 30))
+    local i = cl.array({ { 0, 1 } }, "complex64")
+    same(each(function(re, im) return { -im, re } end), (cl.array(a, "float32") * i):matmul(cl.array(c, "float32") * i + cl.array(b, "float32")))
+  end)
+
+  it("stays as accurate as a sum over a long inner axis", function()
+    local tenth = support.float32(0.1)
+    for _, inner in ipairs(support.is_small and { 1025 } or { 1025, 16384, 16385, 40000, 1000000 }) do
+      for _, side in ipairs { 3, 9 } do
+        local a = cl.full({ inner, side }, 0.1)
+        same(cl.full({ side, side }, inner * tenth * tenth):totable(), a:transpose():matmul(a), 1e-5, "inner " .. inner)
+      end
+    end
+  end)
+
+end)
+
+describe("matmul", function()
   -- This needs a driver whose profiling times differ from one command to the next.
-  support.it_if(has_groups and not support.is_llvmpipe, "large groups and a clock")(
+  support.it_if(not support.is_llvmpipe, "a clock")(
     "shows its time in a profile",
     function()
       local size = support.is_small and 40 or 512
@@ -101,95 +123,16 @@ describe("matmul", function()
     end
   )
 
-  support.it_if(not has_groups, "small groups")("raises where groups are too small", function()
-    fails(function() return cl.ones({ 9, 9 }):matmul(cl.ones { 9, 9 }) end, "CLBlast", "CL_INVALID_WORK_")
+  support.it_if(not support.is_small, "a fast device")("needs neither library", function()
+    local code = "local m = cl.ones { 1000, 1000 }; print(m:matmul(m):min())"
+    assert.equal("1000.0\n", (support.script(code, { LUNACL_CLBLAST = "absent.so", LUNACL_BLAS = "absent.so" })))
   end)
 
-  it("names CLBlast's own status codes", function()
-    local output = support.script(
-      "cl.ones({ 2, 2 }):matmul(cl.ones { 2, 2 })",
-      { LUNACL_CLBLAST = assert(package.searchpath("spec.refusing_clblast", package.cpath)) }
-    )
-    assert.matches("CLBlastInvalidLocalMemUsage", output)
-  end)
-
-  it("says what does not fit, and what to install", function()
+  it("says what does not fit", function()
     fails(function() return cl.matmul(cl.zeros { 2, 3 }, cl.zeros { 2, 3 }) end, "{2, 3} and {2, 3}")
     fails(
       function() return cl.matmul(cl.zeros { 2, 2 }, cl.zeros({ 2, 2 }, { queue = cl.queue(cl.context()) })) end,
       ":to(queue)"
     )
-    assert.matches(
-      "libclblast1",
-      (support.script("cl.ones({ 2, 2 }):matmul(cl.ones { 2, 2 })", { LUNACL_CLBLAST = "absent.so" }))
-    )
-  end)
-end)
-
-describe("matmul compared with NumPy", function()
-  local python, path = support.find_python(), support.scratch()
-  local generator = cl.random.new(5)
-
-  --- Draws small whole numbers, so that every order of summing gives the same result.
-  local function draw(...) return generator:integers({ ... }, -3, 3, "int8"):astype("float32"):eval() end
-
-  local function compare(cases)
-    for case, pair in ipairs(cases) do
-      assert(cl.save(path("a" .. case .. ".npy"), pair[1]) and cl.save(path("b" .. case .. ".npy"), pair[2]))
-    end
-    assert.same({ "", 0 }, { support.shell(("%s spec/support/products.py %s %d"):format(python, path "", #cases)) })
-    for case, pair in ipairs(cases) do
-      local expected = assert(cl.load(path("c" .. case .. ".npy")))
-      local actual = (pair[3] or cl.matmul)(pair[1], pair[2])
-      assert.same({ case, expected.shape, 0 }, { case, actual.shape, actual:ne(expected):count_nonzero() })
-    end
-  end
-
-  --- Returns operands that lie at an offset, are broadcast, have gaps between them, or are transposed.
-  local function layouts(rows, inner, columns)
-    local a, b = draw(3, rows, inner), draw(3, inner, columns)
-    return {
-      { a[2], b[3] },
-      { a[{ { 2, 3 } }], b[{ { 2, 3 } }] },
-      { a[{ { 1, 2 } }], b[2] },
-      { a[2], b[{ { 1, 3, 2 } }] },
-      { b[{ { 2, 3 } }]:transpose { 1, 3, 2 }, a[3]:transpose() },
-      { a[{ { 1, 2 }, { 2, -1 }, { 4, -1 } }], b[{ { 2, 3 }, { 1, -4 }, { 3, -1 } }] },
-    }
-  end
-
-  local it_compares = support.it_if(python and has_groups, "NumPy and large groups")
-  local is_fast = not (support.is_small or support.is_llvmpipe)
-  local it_compares_large = support.it_if(python and has_groups and is_fast, "NumPy, large groups and a fast device")
-
-  it_compares("on CLBlast's direct path", function() compare(layouts(33, 20, 64)) end)
-
-  it_compares_large("on CLBlast's indirect path", function() compare(layouts(1024, 1024, 1024)) end)
-
-  it_compares_large("where the inner axis is cut into runs and sections", function()
-    compare(layouts(3, 1100, 4))
-    compare(layouts(3, 20000, 4))
-    compare(layouts(3, 70000, 4))
-  end)
-
-  it_compares_large("behind a user event, where large products are cut into small ones", function()
-    local function behind_user_event(a, b)
-      local user_event = cl.user_event()
-      cl.current():barrier(user_event)
-      local result = a:matmul(b)
-      user_event:complete()
-      return result
-    end
-    compare {
-      { draw(1000, 1100):transpose(), draw(1000, 1200), behind_user_event },
-      { draw(1500, 1000), draw(1100, 1000):transpose(), behind_user_event },
-    }
-    local output = support.script [[
-      local m, user_event = cl.ones { 1000, 1100 }, cl.user_event()
-      cl.current():barrier(user_event)
-      m:transpose():matmul(m)
-      user_event:fail()
-      print((pcall(cl.finish)), cl.ones(3):sum())]]
-    assert.equal("false\t3.0\n", output)
   end)
 end)

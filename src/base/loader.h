@@ -27,7 +27,7 @@
 
 /* A loader or a platform may lack these: ask OFFERS before each use. */
 #define OPTIONAL_CALLS(X) \
-  X(EnqueueMarker) X(EnqueueBarrier) X(EnqueueWaitForEvents) \
+  X(EnqueueMarker) X(EnqueueBarrier) X(EnqueueWaitForEvents) X(EnqueueNativeKernel) \
   X(CreateSubBuffer) X(CreateUserEvent) X(SetUserEventStatus) \
   X(RetainDevice) X(ReleaseDevice) X(GetKernelArgInfo) X(EnqueueFillBuffer) \
   X(EnqueueMarkerWithWaitList) X(EnqueueBarrierWithWaitList) \

@@ -51,6 +51,8 @@ typedef enum {
     "clFinish can report a failed command before the command's event does.") \
   X(QUIRK_ABORTS_CHOOSING_GROUP_OF_ONE, DRIVER_POCL, "PoCL 3.1", \
     "A launch with no work-group size aborts if the device allows only one work-item in a group.") \
+  X(QUIRK_MIXES_NATIVE_BUFFERS, DRIVER_POCL, "PoCL 3.1", \
+    "A native kernel gets the addresses of its buffers in the wrong places.") \
   \
   /* User events that fail. */ \
   X(QUIRK_CANCELS_ALL_DEPENDENTS, DRIVER_POCL, "PoCL 3.1 to 7.1", \

@@ -1,8 +1,7 @@
 #include "linalg/clblast.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-
-enum { ROW_MAJOR = 101, AS_IT_IS = 111, TRANSPOSED = 112 };
 
 /* The arguments that every function starts with, and those for one matrix. */
 #define GEOMETRY(p) \
@@ -58,31 +57,23 @@ cl_int clblast_is_indirect(const Gemm *gemm, const Product *product, cl_command_
   return status;
 }
 
-/* Passes on a library or a symbol, or raises if there is none. */
-static void *check_found(lua_State *L, void *found) {
-  if (!found)
-    fail(L, "matmul needs CLBlast (%s); install it (Debian and Ubuntu: libclblast1)",
-         os_library_error());
-  return found;
-}
-
-static void *find(lua_State *L, void *library, int type, const char *suffix) {
-  void *found = check_found(
-      L, os_library_symbol(library, lua_pushfstring(L, "CLBlast%c%s", "SDCZ"[type], suffix)));
-  lua_pop(L, 1);
-  return found;
+static void *find(void *library, int type, const char *suffix) {
+  char name[64];
+  snprintf(name, sizeof name, "CLBlast%c%s", "SDCZ"[type], suffix);
+  return os_library_symbol(library, name);
 }
 
 /* The library is never closed, as it has work in flight and exit handlers. */
-Gemm clblast_open(lua_State *L, const DType *dtype) {
+bool clblast_open(const DType *dtype, Gemm *gemm) {
   const char *chosen = getenv("LUNACL_CLBLAST");
-  void *library = check_found(L, os_library_open(chosen && *chosen ? chosen : os_clblast_name));
-  Gemm gemm = {.type = 2 * (dtype->category == COMPLEX) + dtype->needs_float64};
-  gemm.single = find(L, library, gemm.type, "gemmWithTempBuffer");
-  gemm.batched = find(L, library, gemm.type, "gemmStridedBatched");
-  gemm.temp_size = find(L, library, gemm.type, "GemmTempBufferSize");
-  gemm.clear_cache = (int (*)(void))check_found(L, os_library_symbol(library, "CLBlastClearCache"));
-  return gemm;
+  void *library = os_library_open(chosen && *chosen ? chosen : os_clblast_name);
+  if (!library) return false;
+  gemm->type = blas_type_of(dtype);
+  gemm->single = find(library, gemm->type, "gemmWithTempBuffer");
+  gemm->batched = find(library, gemm->type, "gemmStridedBatched");
+  gemm->temp_size = find(library, gemm->type, "GemmTempBufferSize");
+  gemm->clear_cache = (int (*)(void))os_library_symbol(library, "CLBlastClearCache");
+  return gemm->single && gemm->batched && gemm->temp_size && gemm->clear_cache;
 }
 
 const char *clblast_status_name(cl_int status) {

@@ -2,20 +2,7 @@
 #ifndef LUNACL_CLBLAST_H
 #define LUNACL_CLBLAST_H
 
-#include "types/dtype.h"
-
-/* A batch of matrices in row-major order, counted in elements. */
-typedef struct {
-  cl_mem mem;
-  bool is_transposed;
-  size_t offset, leading, stride;
-} Matrices;
-
-/* c += a b, for each of `count` matrices. */
-typedef struct {
-  size_t count, rows, columns, inner;
-  Matrices a, b, c;
-} Product;
+#include "linalg/product.h"
 
 /* The library's functions for one element type. */
 typedef struct {
@@ -24,8 +11,8 @@ typedef struct {
   int (*clear_cache)(void);
 } Gemm;
 
-/* Raises if the library is not installed. The dtype is of floats or complex numbers. */
-Gemm clblast_open(lua_State *L, const DType *dtype);
+/* Gives false if the library is not installed. The dtype is of floats or complex numbers. */
+bool clblast_open(const DType *dtype, Gemm *gemm);
 
 /* CLBlast multiplies small matrices with one direct kernel. For large ones it takes an indirect
    path: it pads them into temporary memory, and runs several kernels. */
@@ -36,7 +23,7 @@ cl_int clblast_is_indirect(const Gemm *gemm, const Product *product, cl_command_
 cl_int clblast_temp_size(const Gemm *gemm, const Product *product, cl_command_queue queue,
                          size_t *size);
 
-/* `temp` may be NULL if none is needed. `event` may be NULL, and gets that of the last kernel. */
+/* Enqueues c += a b. `temp` may be NULL if none is needed. `event` may be NULL, and gets that of the last kernel. */
 cl_int clblast_multiply(const Gemm *gemm, const Product *product, cl_mem temp,
                         cl_command_queue queue, cl_event *event);
 

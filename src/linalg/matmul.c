@@ -2,11 +2,14 @@
 
 #include "graph/evaluate.h"
 #include "graph/launch.h"
+#include "linalg/blas.h"
 #include "linalg/clblast.h"
 
 /* What the calls for one product share. */
 typedef struct {
   Gemm gemm;
+  void *blas; /* If there is this function, it is used in place of CLBlast. */
+  const DType *dtype;
   Queue *queue;
   Block *a, *b, *c;
   Product product;
@@ -26,15 +29,29 @@ static Matrices matrices_of(lua_State *L, const Array *array) {
                     (size_t)(stride[0] / size)};
 }
 
+static void begin(Command *command, const Job *job, const Product *product) {
+  command_begin(command, job->queue, "matmul", NULL);
+  command->cost = (Cost){.speed = &job->queue->context->matmul_speed,
+                         .units = (double)(product->count * product->rows * product->columns) *
+                                  (double)product->inner};
+  command_use(command, job->a, READ);
+  command_use(command, job->b, READ);
+  command_use(command, job->c, WRITE);
+}
+
+static cl_int enqueue_on_host(void *data) {
+  const Job *job = data;
+  Command command;
+  begin(&command, job, &job->product);
+  cl_int status = command_ready_for_library(&command);
+  if (status == CL_SUCCESS)
+    status = blas_multiply(job->blas, job->dtype, &job->product, job->queue->handle);
+  return command_end_for_library(&command, status);
+}
+
 static cl_int enqueue(Job *job, const Product *product, Block *temp) {
   Command command;
-  command_begin(&command, job->queue, "matmul", NULL);
-  command.cost = (Cost){.speed = &job->queue->context->matmul_speed,
-                        .units = (double)(product->count * product->rows * product->columns) *
-                                 (double)product->inner};
-  command_use(&command, job->a, READ);
-  command_use(&command, job->b, READ);
-  command_use(&command, job->c, WRITE);
+  begin(&command, job, product);
   if (temp) command_use(&command, temp, WRITE);
   cl_int status = command_ready_for_library(&command);
   if (status == CL_SUCCESS)
@@ -125,32 +142,53 @@ static cl_int enqueue_all(void *data) {
   return job->failure;
 }
 
-/* (a, b, c), batches of floats or complex numbers. Adds the products to c, which nothing else has
-   read yet. */
-static int l_multiply(lua_State *L) {
-  Array *a = array_check(L, 1), *b = array_check(L, 2), *c = array_check(L, 3);
-  const int64_t *extent = c->layout.shape.extent;
-  Job job = {.gemm = clblast_open(L, c->layout.dtype), .queue = c->queue};
-  /* Its cache of programs would keep the context alive for ever. */
-  c->queue->context->on_release = job.gemm.clear_cache;
-  array_check_context(L, b, c->queue);
+/* Starts a job with the factors at indices 1 and 2, and the library that is named at index 3. Gives
+   whether that can be used. */
+static bool start_job(lua_State *L, Job *job) {
+  static const char *const names[] = {"blas", "clblast", NULL};
+  Array *a = array_check(L, 1), *b = array_check(L, 2);
+  array_check_context(L, b, a->queue);
   array_evaluate(L, a);
   array_evaluate(L, b);
+  *job = (Job){.queue = a->queue, .dtype = a->layout.dtype};
+  job->a = job->c = a->storage->block;
+  job->b = b->storage->block;
+  if (luaL_checkoption(L, 3, NULL, names) == 1) return clblast_open(job->dtype, &job->gemm);
+  if (blas_suits(job->queue) && !awaits_external_event(job, NULL)) job->blas = blas_find(job->dtype);
+  return job->blas != NULL;
+}
+
+/* (a, b, "blas" or "clblast"), for floats or complex numbers. */
+static int l_can_multiply(lua_State *L) {
+  Job job;
+  lua_pushboolean(L, start_job(L, &job));
+  return 1;
+}
+
+/* (a, b, library, c) multiplies batches into c, which nothing else has read yet. BLAS overwrites
+   it, and CLBlast adds to it. */
+static int l_multiply(lua_State *L) {
+  Array *a = array_check(L, 1), *b = array_check(L, 2), *c = array_check(L, 4);
+  const int64_t *extent = c->layout.shape.extent;
   array_evaluate(L, c);
-  job.a = a->storage->block;
-  job.b = b->storage->block;
+  Job job;
+  luaL_argcheck(L, start_job(L, &job), 3, "cannot be used");
+  /* CLBlast's cache of programs would keep the context alive for ever. */
+  if (!job.blas) c->queue->context->on_release = job.gemm.clear_cache;
   job.c = c->storage->block;
   job.product = (Product){
       (size_t)extent[0], (size_t)extent[1], (size_t)extent[2], (size_t)a->layout.shape.extent[2],
       matrices_of(L, a), matrices_of(L, b), matrices_of(L, c)};
-  cl_int status = launch(L, c->queue, enqueue_all, &job);
+  cl_int status = launch(L, c->queue, job.blas ? enqueue_on_host : enqueue_all, &job);
   if (clblast_status_name(status))
     fail(L, "cannot multiply the matrices with CLBlast (CLBlast%s)", clblast_status_name(status));
-  check_status(L, status, "multiply the matrices with CLBlast");
+  check_status(L, status, job.blas ? "multiply the matrices" : "multiply the matrices with CLBlast");
   return 0;
 }
 
 void matmul_open(lua_State *L) {
   lua_pushcfunction(L, l_multiply);
   lua_setfield(L, -2, "multiply");
+  lua_pushcfunction(L, l_can_multiply);
+  lua_setfield(L, -2, "can_multiply");
 }

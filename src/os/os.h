@@ -35,9 +35,9 @@ void os_sleep(long microseconds);
 
 /* Dynamic libraries. They are never closed, since drivers leave threads and exit handlers. */
 
-/* The usual names of the OpenCL loader, ending with NULL, and that of CLBlast. */
+/* The usual names of the OpenCL loader, ending with NULL, and those of CLBlast and BLAS. */
 extern const char *const os_opencl_names[];
-extern const char os_clblast_name[];
+extern const char os_clblast_name[], os_blas_name[];
 
 /* These give NULL if they fail, and `os_library_error` then says why. */
 void *os_library_open(const char *name);

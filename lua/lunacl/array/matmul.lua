@@ -1,21 +1,24 @@
---- Multiplies matrices, with CLBlast or with a fused reduction.
+--- Multiplies matrices: by a fused reduction, by our own tiled kernels, or with a library.
 
 local core = require "lunacl.core"
-local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
+local gemm = require "lunacl.array.gemm"
+local join = require "lunacl.array.join"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
+local products = require "lunacl.primitives.products"
 local reduce = require "lunacl.array.reduce"
 local shapes = require "lunacl.base.shapes"
+local tuning = require "lunacl.launch.tuning"
 local views = require "lunacl.array.views"
 
 local fail = options.fail
 local matmul = {}
 
---- CLBlast indexes with 32 bits.
+--- The libraries and the tiled kernels index with 32 bits.
 local MOST_ELEMENTS = (1 << 31) - 1
 
---- Whether CLBlast can read a batch of matrices without a copy, in row-major or column-major order.
+--- Whether a library can read a batch of matrices without a copy, in row-major or column-major order.
 ---@param a lunacl.Array with three axes
 ---@return boolean
 local function is_readable(a)
@@ -46,83 +49,78 @@ local function as_batch(a, batch)
   return is_readable(flat) and flat or flat:copy()
 end
 
---- CLBlast adds the terms of an inner product one by one, so its rounding error grows with their number.
---- An inner axis longer than LONGEST_UNSPLIT is therefore cut into runs of RUN terms, one for each call.
---- The runs of a section accumulate into one partial result, and `sum` adds up the sections.
-local LONGEST_UNSPLIT, RUN, RUNS_PER_SECTION = 1024, 512, 32
-local SECTION = RUN * RUNS_PER_SECTION
-
---- Adds the products of two batches of matrices to `total`, with at most SECTION inner terms.
----@param a lunacl.Array
----@param b lunacl.Array
----@param total lunacl.Array
-local function add_product(a, b, total)
-  local inner = a.shape[3]
-  if inner <= LONGEST_UNSPLIT then return core.multiply(a, b, total) end
-  for done = 0, inner - 1, RUN do
-    local count = math.min(RUN, inner - done)
-    core.multiply(views.stretch(a, 3, done, count), views.stretch(b, 2, done, count), total)
-  end
-end
-
---- Views the full sections of one matrix in a batch as a batch of their own.
----@param a lunacl.Array
----@param index integer
----@param axis integer the inner one
----@return lunacl.Array
-local function sections_of(a, index, axis)
-  local shape, strides = a.shape, a.strides
-  local offset = a.offset + (index - 1) * strides[1]
-  shape[1], strides[1], shape[axis] = shape[axis] // SECTION, SECTION * strides[axis], SECTION
-  return core.view(a, shape, strides, offset, a.dtype)
-end
-
---- Adds each section's product to its own entry of `partials`. A CLBlast call has only one batch axis,
---- so it batches over the sections or over the user's matrices, whichever are more.
----@param a lunacl.Array
----@param b lunacl.Array
----@param partials lunacl.Array of shape {sections, matrices, rows, columns}
-local function add_sections(a, b, partials)
-  local inner = a.shape[3]
-  local full_sections, first_unbatched = inner // SECTION, 1
-  if full_sections > #a then
-    for index = 1, #a do
-      add_product(sections_of(a, index, 3), sections_of(b, index, 2), partials[{ { 1, full_sections }, index }])
-    end
-    first_unbatched = full_sections + 1
-  end
-  for section = first_unbatched, #partials do
-    local done = (section - 1) * SECTION
-    local count = math.min(SECTION, inner - done)
-    add_product(views.stretch(a, 3, done, count), views.stretch(b, 2, done, count), partials[section])
-  end
-end
-
----@param a lunacl.Array
----@param b lunacl.Array
----@param batch integer[]
----@return lunacl.Array
-local function by_clblast(a, b, batch)
-  a, b = as_batch(a, batch), as_batch(b, batch)
-  local sections = shapes.pieces(a.shape[3], SECTION)
-  local shape = { sections, #a, a.shape[2], b.shape[3] }
-  if shapes.size(shape) > MOST_ELEMENTS then fail "matmul: the result would have 2^31 elements or more" end
-  local partials <close> = create.zeros(shape, { dtype = a.dtype, queue = a.queue })
-  add_sections(a, b, partials)
-  return sections == 1 and partials[1] or reduce.sum(partials, 1)
-end
-
---- Multiplies integers, which CLBlast lacks, and vectors, for which one fused pass runs at memory speed.
+--- One fused reduction needs no memory of its own, and reads each operand from cache.
 ---@param a lunacl.Array
 ---@param b lunacl.Array
 ---@param batch integer[]
 ---@return lunacl.Array
 local function by_reduction(a, b, batch)
-  -- The products need three axes besides the batch, and an array has at most eight.
-  if #batch > 5 then
+  -- The products need three axes besides the batch.
+  if #batch > shapes.MAX_AXES - 3 then
     a, b = as_batch(a, batch), as_batch(b, batch)
   end
   return reduce.sum(views.unsqueeze(a, a.ndim + 1) * views.unsqueeze(b, b.ndim - 1), { axis = -2, dtype = a.dtype })
+end
+
+--- Whether a product uses each element so few times that tiles would gain nothing.
+---@param rows integer
+---@param inner integer
+---@param columns integer
+---@param settings lunacl.Settings
+---@return boolean
+local function is_thin(rows, inner, columns, settings)
+  return rows == 1 or columns == 1 or inner <= settings.thin_inner or rows * columns <= settings.thin_result
+end
+
+---@param partials lunacl.Array it is released
+---@return lunacl.Array
+local function sum_sections(partials)
+  local _ <close> = partials
+  return #partials == 1 and partials[1] or reduce.sum(partials, { axis = 1, dtype = partials.dtype })
+end
+
+--- Our own kernels take real numbers of 32 or 64 bits.
+---@param a lunacl.Array
+---@param b lunacl.Array
+---@param batch integer[]
+---@return lunacl.Array
+local function by_tiles(a, b, batch)
+  local facts, op = dtypes.facts(a.dtype), core.operations
+  local function multiply(left, right)
+    return sum_sections(products.multiply(as_batch(left, batch), as_batch(right, batch)))
+  end
+  if not facts.is_complex then
+    local dtype = facts.size < 4 and "int32" or a.dtype
+    return multiply(operands.cast(a, dtype), operands.cast(b, dtype))
+  end
+  local p, q, r, s = core.eval(op.real(a), op.imag(a), op.real(b), op.imag(b))
+  local parts = join.stack({ multiply(p, r) - multiply(q, s), multiply(p, s) + multiply(q, r) }, 4)
+  return views.view(parts, a.dtype)
+end
+
+--- Chooses how to multiply, by the shapes and by what the device and the system have.
+---@param a lunacl.Array with two axes or more
+---@param b lunacl.Array of the same dtype
+---@param batch integer[]
+---@return lunacl.Array
+local function multiply(a, b, batch)
+  local rows, inner = table.unpack(a.shape, a.ndim - 1)
+  local columns, count, facts = b.shape[b.ndim], shapes.size(batch), dtypes.facts(a.dtype)
+  local settings = tuning.settings(a.queue, "matmul")
+  local largest = count * math.max(rows * inner, inner * columns, rows * columns * shapes.pieces(inner, gemm.SECTION))
+  local is_addressable = count * rows * columns > 0 and largest <= MOST_ELEMENTS
+  if not settings or not is_addressable or a.dtype == "bool" or is_thin(rows, inner, columns, settings) then
+    return by_reduction(a, b, batch)
+  end
+  -- Our own kernels would make four products of a complex one.
+  local side = math.min(rows, inner, columns) * (facts.is_complex and 4 or 1)
+  if facts.is_inexact and side >= settings.least_library_side then
+    local left, right = as_batch(a, batch), as_batch(b, batch)
+    if core.can_multiply(left, right, settings.library) then
+      return sum_sections(gemm.multiply(left, right, settings.library))
+    end
+  end
+  return by_tiles(a, b, batch)
 end
 
 --- Checks the shapes of the operands, and returns those of their batch and of their product.
@@ -160,8 +158,7 @@ function matmul.matmul(a, b)
   local facts = dtypes.facts(dtype)
   a = operands.cast(a.ndim == 1 and views.unsqueeze(a, 1) or a, facts.computed)
   b = operands.cast(b.ndim == 1 and views.unsqueeze(b, 2) or b, facts.computed)
-  local is_thin = a.shape[a.ndim - 1] == 1 or b.shape[b.ndim] == 1 or a.size == 0 or b.size == 0
-  local multiply = (is_thin or not facts.is_inexact) and by_reduction or by_clblast
+  core.check_use(b, a.queue)
   local product = multiply(a, b, batch)
   product = operands.cast(views.reshape(product, shape), dtype)
   if #shape == 0 then return product:item() end

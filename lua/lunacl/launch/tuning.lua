@@ -72,6 +72,16 @@ local CPU = {
     line = 8192, -- The most that it can take, if the filter is wide.
     rows = 1, -- The rows of the result that a work-item samples in a geometric transform. (-, 1.42)
   },
+  matmul = {
+    variant = "serial",
+    group = 1,
+    library = "blas",
+    least_library_side = 96, -- A product with a shorter side than this goes to our own kernels.
+    thin_inner = 4, -- With so few terms, a product is a fused reduction.
+    thin_result = 16, -- So is one with so few elements in each matrix.
+    tile_rows = 256, -- The rows of the result that a work-item takes.
+    groups_per_unit = 4, -- The inner axis is cut until each compute unit has this many work-groups.
+  },
   histogram = {
     variant = "serial",
     group = 1,
@@ -141,6 +151,17 @@ local GPU = {
     group = 256,
     tile_rows = 16, -- The rows of the result that a work-group filters.
     rows = 8, -- The rows of the result that a work-item samples in a geometric transform. (1.06, 0.98)
+  },
+  matmul = {
+    variant = "tiled",
+    group = 256,
+    library = "clblast",
+    least_library_side = 1000, -- A product with a shorter side than this goes to our own kernels.
+    thin_inner = 8, -- With so few terms, a product is a fused reduction.
+    thin_result = 64, -- So is one with so few elements in each matrix.
+    square_bytes = 32, -- The side of the largest square of the result that a work-item holds.
+    depth_bytes = 32, -- The terms that go through local memory at a time.
+    groups_per_unit = 2, -- The inner axis is cut until each compute unit has this many work-groups.
   },
   histogram = {
     variant = "local",
@@ -288,7 +309,7 @@ local function profile_for(device)
   return profile
 end
 
---- Returns a primitive's settings on the queue's device. For "single_pass" and "compact" it returns
+--- Returns a primitive's settings on the queue's device. For "single_pass", "compact" and "matmul" it returns
 --- nil if the device has no such kernel.
 ---@param queue lunacl.Queue
 ---@param primitive string

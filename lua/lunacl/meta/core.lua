@@ -30,7 +30,8 @@
 ---@field list_as fun(list: any, dtype: string): any
 ---@field version string
 ---@field offer_to_c fun()
----@field multiply fun(a: lunacl.Array, b: lunacl.Array, result: lunacl.Array)
+---@field multiply fun(a: lunacl.Array, b: lunacl.Array, library: string, result: lunacl.Array)
+---@field can_multiply fun(a: lunacl.Array, b: lunacl.Array, library: string): boolean
 ---@field sharded fun(parts: lunacl.Array[]): lunacl.Sharded
 ---@field check_list fun(value: any): any as `plain`, but raises for a table that is no list
 ---@field plain fun(value: any): any gives it back, or a plain copy of a list that has __len
@@ -103,6 +104,7 @@
 ---@field map_image fun(queue: lunacl.Queue, waits: any, ...): lunacl.Host, integer, integer
 ---@field sampler fun(context: lunacl.Context, ...): lunacl.Object
 ---@field empty fun(queue: lunacl.Queue, shape: lunacl.Shape, dtype: string): lunacl.Array
+---@field constant fun(queue: lunacl.Queue, shape: lunacl.Shape, dtype: string, value: number): lunacl.Array lazy
 ---@field positions fun(queue: lunacl.Queue, shape: lunacl.Shape): lunacl.Array lazy, from 0
 ---@field view fun(a: lunacl.Array, shape: any, strides: integer[], offset: integer, dtype: string, ...): lunacl.Array
 ---@field on_queue fun(a: lunacl.Array, queue: lunacl.Queue): lunacl.Array
