@@ -58,7 +58,7 @@ IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}
 
 .PHONY: all setup drivers demo lint format annotations install install-modules uninstall rock clean
 .PHONY: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress test-all
-.PHONY: bench bench-compiled bench-shards bench-tuning sweep chart
+.PHONY: bench bench-compiled bench-shards bench-tuning bench-lengths sweep chart
 .DELETE_ON_ERROR:
 
 all: $(MODULES)
@@ -178,7 +178,10 @@ bench-tuning: all
 	@$(IN_TREE) $(LUA) bench/tuning.lua $(ROWS)
 
 sweep: all
-	@$(IN_TREE) $(LUA) bench/sweep.lua
+	@$(IN_TREE) $(LUA) bench/sweep.lua $(ROWS)
+
+bench-lengths: all
+	@$(IN_TREE) $(LUA) bench/lengths.lua
 
 chart:
 	$(LUA) bench/chart.lua <docs/performance.md >docs/performance.svg

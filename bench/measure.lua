@@ -1,4 +1,4 @@
--- The median wall time of some work, warm, up to a device sync.
+-- The median wall time of some work, warm, up to a device sync, and the times of its peers.
 
 local cl = require "lunacl"
 local seconds = require("lunacl.core").seconds
@@ -39,6 +39,33 @@ function measure.medians(works, budget)
     medians[place] = own[(#own + 1) // 2]
   end
   return table.unpack(medians)
+end
+
+function measure.show(time) return time < 1e-3 and ("%.1f us"):format(time * 1e6) or ("%.2f ms"):format(time * 1e3) end
+
+-- Joins words into a command for the shell.
+function measure.command(...)
+  local words = { ... }
+  for place, word in ipairs(words) do
+    words[place] = "'" .. tostring(word):gsub("'", "'\\''") .. "'"
+  end
+  return table.concat(words, " ")
+end
+
+-- Peers print "time <row> <peer> <seconds>", and notes. This adds them to each row's list, fastest first.
+function measure.peer_times(command, times)
+  local pipe <close> = assert(io.popen(command))
+  for line in pipe:lines() do
+    local row, peer, time = line:match "^time (%S+) (%S+) (%S+)"
+    if row then
+      times[row] = times[row] or {}
+      table.insert(times[row], { name = peer, seconds = tonumber(time) })
+      table.sort(times[row], function(a, b) return a.seconds < b.seconds end)
+    else
+      print(line)
+    end
+  end
+  return times
 end
 
 return measure

@@ -15,8 +15,6 @@ local device = cl.current().device
 local is_cpu = device.type == "cpu"
 local size = is_cpu and 1 << 24 or 1 << 26
 
-local function quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
-
 local chosen, names = {}, {}
 for _, row in ipairs(rows) do
   if #arg == 0 or (" " .. table.concat(arg, " ") .. " "):find(" " .. row.name .. " ", 1, true) then
@@ -25,23 +23,7 @@ for _, row in ipairs(rows) do
 end
 assert(#chosen > 0, "no such row")
 
--- Peers print "time <row> <peer> <seconds>", and notes.
-local function peer_times(command, times)
-  local pipe <close> = assert(io.popen(command))
-  for line in pipe:lines() do
-    local row, peer, seconds = line:match "^time (%S+) (%S+) (%S+)"
-    if row then
-      times[row] = times[row] or {}
-      table.insert(times[row], { name = peer, seconds = tonumber(seconds) })
-    else
-      print(line)
-    end
-  end
-end
-
-local function show(seconds)
-  return seconds < 1e-3 and ("%.1f us"):format(seconds * 1e6) or ("%.2f ms"):format(seconds * 1e3)
-end
+local peer_times, show = measure.peer_times, measure.show
 
 print(("device: %s (%s), %d elements"):format(device.name, device.platform.version, size))
 local own, times = {}, {}
@@ -55,26 +37,16 @@ for _, row in ipairs(chosen) do
   cl.trim()
 end
 
-peer_times(
-  ("%s %s %s %s %d %s"):format(
-    quote(os.getenv "PYTHON" or "python3"),
-    quote(folder .. "/peers.py"),
-    is_cpu and "cpu" or "gpu",
-    quote(device.name),
-    size,
-    table.concat(names, " ")
-  ),
-  times
-)
+local python, kind = os.getenv "PYTHON" or "python3", is_cpu and "cpu" or "gpu"
+peer_times(measure.command(python, folder .. "/peers.py", kind, device.name, size, table.unpack(names)), times)
 if device.platform.name:find "CUDA" then
-  peer_times(("sh %s %d %s"):format(quote(folder .. "/cub.sh"), size, table.concat(names, " ")), times)
+  peer_times(measure.command("sh", folder .. "/cub.sh", size, table.unpack(names)), times)
 end
 
 print "\n| Work | lunacl | Share of copy bandwidth | Peers, fastest first, and how many times as fast lunacl is |"
 print "| --- | --- | --- | --- |"
 for _, row in ipairs(chosen) do
   local peers, cells, seconds = times[row.name] or {}, {}, own[row.name]
-  table.sort(peers, function(a, b) return a.seconds < b.seconds end)
   for place, peer in ipairs(peers) do
     cells[place] = ("%s %s: %.2f"):format(peer.name, show(peer.seconds), peer.seconds / seconds)
   end

@@ -1,55 +1,91 @@
--- Looks for cliffs: times each operation over lengths, layouts, types and kinds of key, in
--- picoseconds for each byte of input. lua bench/sweep.lua [operation...]
+-- Times every array and image function beside its peers, and prints the worst ratios first:
+-- lua bench/sweep.lua [text...] takes only the cases that have one of the texts. SIDE sets the side of
+-- the matrices, and PYTHON names the interpreter that has the peers. bench/sweep_cases.lua has the cases.
 
-package.path = (arg[0]:match "(.*)/" or ".") .. "/?.lua;" .. package.path
+local folder = arg[0]:match "(.*)/" or "."
+package.path = folder .. "/?.lua;" .. package.path
 
+local cases = require "sweep_cases"
 local cl = require "lunacl"
 local measure = require "measure"
 
-local device = cl.current().device
-local TOP, MIDDLE = device.type == "cpu" and 26 or 28, device.type == "cpu" and 24 or 26
+local SIDE = math.tointeger(tonumber(os.getenv "SIDE")) or 2048
+local SIZE, PICTURE_SIDE = SIDE * SIDE, math.ceil(SIDE / math.sqrt(3))
+local LAYOUTS = { "contiguous", "strided", "transposed" }
 
-local OPERATIONS = {
-  { "add", function(x) return (x + x):eval() end },
-  { "max", function(x) return x:max { keepdims = true } end },
-  { "cumsum", function(x) return x:cumsum { dtype = x.dtype } end },
-  { "select", function(x) return x[(x & 1):eq(1)] end },
-  { "sort", function(x) return x:sort() end },
-}
+local device, random = cl.current().device, cl.random.new(1)
 
-local function bits(size, dtype) return cl.random.bits(size * cl.dtype(dtype).size // 4):view(dtype) end
-
-local size, cases = 1 << MIDDLE, {}
-for power = 8, TOP, 2 do
-  cases[#cases + 1] = { "2^" .. power, function() return bits(1 << power, "uint32") end }
-end
-for _, case in ipairs {
-  { "odd length", function() return bits(size - 13, "uint32") end },
-  { "misaligned", function() return bits(size + 1, "uint32")[{ { 2, -1 } }] end },
-  { "uint8", function() return bits(4 * size, "uint8") end },
-  { "uint64", function() return bits(size // 2, "uint64") end },
-  { "sorted", function() return cl.range(1, size, "uint32") end },
-  { "constant", function() return cl.full(size, 7, "uint32") end },
-  { "skewed", function() return (bits(size, "uint32") >> (bits(size, "uint32") & 31)):eval() end },
-} do
-  cases[#cases + 1] = case
+local function draw(shape, dtype)
+  if dtype == "bool" then return random:uniform(shape):lt(0.5):eval() end
+  if dtype:find "int" then return random:integers(shape, 1, 100, dtype):eval() end
+  if dtype ~= "complex64" then return random:uniform(shape):astype(dtype) end
+  return (random:uniform(shape) + random:uniform(shape) * cl.array({ { 0, 1 } }, dtype)):eval()
 end
 
-local chosen, header = {}, "| Input |"
-for _, operation in ipairs(OPERATIONS) do
-  if #arg == 0 or table.concat(arg, " "):find(operation[1], 1, true) then
-    chosen[#chosen + 1], header = operation[2], ("%s %s |"):format(header, operation[1])
+local function inputs_of(dtype, layout)
+  local step = layout == "strided" and 2 or 1
+  local function matrix()
+    local m = draw({ SIDE, step * SIDE }, dtype)[{ {}, { 1, -1, step } }]
+    return layout == "transposed" and m:transpose() or m
   end
+  local function vector() return draw(step * SIZE, dtype)[{ { 1, -1, step } }] end
+  return { cl = cl, a = matrix(), b = matrix(), x = vector(), y = vector(), p = draw({ PICTURE_SIDE, PICTURE_SIDE, 3 }, dtype) }
 end
-print(("device: %s; named inputs have the bytes of 2^%d uint32\n"):format(device.name, MIDDLE))
-print(header .. "\n|" .. (" --- |"):rep(#chosen + 1))
+
+local function is_chosen(title)
+  for _, text in ipairs(arg) do
+    if title:find(text, 1, true) then return true end
+  end
+  return #arg == 0
+end
+
+-- The runs that share their inputs go together.
+local groups = {}
 for _, case in ipairs(cases) do
-  local x <close>, line = case[2](), ("| %s |"):format(case[1])
-  for _, operation in ipairs(chosen) do
-    local seconds = measure.medians({ function() return operation(x) end }, 0.1)
-    line = ("%s %.4g |"):format(line, seconds * 1e12 / (#x * cl.dtype(x.dtype).size))
+  local layouts = case.is_plain and 1 or case.lua:find "%f[%w]a%f[%W]" and 3 or 2
+  for dtype in case.dtypes:gmatch "%S+" do
+    for _, layout in ipairs { table.unpack(LAYOUTS, 1, layouts) } do
+      local key = dtype .. " " .. layout
+      local run = { case = case, title = ("`%s` | %s"):format(case.lua, key) }
+      if is_chosen(run.title) then
+        if not groups[key] then
+          groups[key] = { dtype = dtype, layout = layout }
+          table.insert(groups, groups[key])
+        end
+        table.insert(groups[key], run)
+      end
+    end
+    layouts = 1
   end
-  print(line)
-  collectgarbage()
-  cl.trim()
+end
+
+print(("device: %s (%s), %d elements"):format(device.name, device.platform.version, SIZE))
+local keys, places = cl.eval(random:integers(SIZE, 1, 1000, "int32"), random:integers(SIZE, 1, SIZE, "int32"))
+local mask, runs, listing = draw(SIZE, "bool"), {}, os.tmpname()
+local file = assert(io.open(listing, "w"))
+for _, group in ipairs(groups) do
+  local inputs = inputs_of(group.dtype, group.layout)
+  inputs.keys, inputs.places, inputs.mask = keys, places, mask
+  for _, run in ipairs(group) do
+    run.seconds = measure.medians({ assert(load("return " .. run.case.lua, run.title, "t", inputs)) }, 0.03)
+    table.insert(runs, run)
+    file:write(table.concat({ #runs, group.dtype, group.layout, table.unpack(run.case.python) }, "\t"), "\n")
+    collectgarbage()
+  end
+end
+file:close()
+cl.trim()
+
+local python = measure.command(os.getenv "PYTHON" or "python3", folder .. "/sweep.py", device.type, SIDE, listing)
+for number, peers in pairs(measure.peer_times(python, {})) do
+  local run = runs[tonumber(number)]
+  run.peer, run.ratio = peers[1], peers[1].seconds / run.seconds
+end
+os.remove(listing)
+
+table.sort(runs, function(a, b) return (a.ratio or math.huge) < (b.ratio or math.huge) end)
+print "\n| Work | Input | lunacl | Fastest peer | Times as fast |\n| --- | --- | --- | --- | --- |"
+for _, run in ipairs(runs) do
+  local peer = run.peer and ("%s %s | %.2f"):format(run.peer.name, measure.show(run.peer.seconds), run.ratio) or "none |"
+  print(("| %s | %s | %s |"):format(run.title, measure.show(run.seconds), peer))
 end

@@ -59,6 +59,7 @@ local WORK = {
     network_bytes = function(bytes) return calling(cl.sort, words { SIZE * 16 // bytes, bytes // 64 }) end,
     min_select_size = function(size) return calling(cl.median, floats(size)) end,
   },
+  matmul = { any = function() return calling(cl.matmul, floats { SIZE // 512, 64 }, floats { 64, 256 }) end },
   image = {
     any = function() return calling(cl.image.gaussian_blur, floats { SIDE // 2, SIDE // 2 }, 2) end,
     rows = function() return calling(cl.image.rotate, floats { SIDE, SIDE }, 17) end,

@@ -62,9 +62,9 @@ KERNEL lunacl_separable(FILTER_PARAMETERS) {
   const Args args = ARGS;
   const Filter f = FILTER;
   const Column own = own_column(&f);
-  Real columns[TILE_ROWS] = {0};
-  filter_column(&f, own, columns);
-  FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++) tile[r][get_local_id(0)] = columns[r];
+  Real sums[TILE_ROWS] = {0};
+  filter_column(&f, own, sums);
+  FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++) tile[r][get_local_id(0)] = sums[r];
   barrier(CLK_LOCAL_MEM_FENCE);
   if (own.has_results) {
     Real totals[TILE_ROWS] = {0};
