@@ -1,4 +1,4 @@
-/* The status words of a decoupled look-back, through which a running work-group tells later ones
+/* The status words of a look-back, through which a running work-group tells later ones
    what it knows of its tile. A word holds a value together with a tag that says what the value is.
    It is read and written in one access, so no fence is needed.
 

@@ -39,6 +39,15 @@ INLINE uchar16 lanes_between(long first, long end) {
                (lanes < (int)LESSER(GREATER(end, 0), 16)));
 }
 
+/* Counts the bits of pairs, of fours and of bytes, and then adds up the bytes. U is unsigned. */
+#define VECTOR_POPCOUNT(U) \
+  INLINE U##16 popcount_##U##16(U##16 x) { \
+    const U ones = (U)~(U)0; \
+    x -= x >> 1 & (U)(ones / 3); \
+    x = (x & (U)(ones / 5)) + (x >> 2 & (U)(ones / 5)); \
+    return (x + (x >> 4) & (U)(ones / 17)) * (U)(ones / 255) >> 8 * (int)sizeof(U) - 8; \
+  }
+
 /* The divisions of common/arithmetic.cl, which must be defined for T too. A CPU divides no vectors
    of integers, but a double holds the quotient of all but the longest. */
 #define VECTOR_DIVISIONS(T, U) \

@@ -6,8 +6,7 @@
      warp_scan(args, shared, item, &total)    returns the exclusive prefix, and sets the aggregate
      group_scan(args, shared, item, &total)   does the same across the work-group
      warp_reduce(args, shared, item)          returns the aggregate, valid only in lane 0
-     warp_last(votes, holds)                  returns the last lane where `holds` is true, or -1
-   The kernel declares `local Item shared[GROUP]` and `local int votes[GROUP]` for them. A barrier
+   The kernel declares `local Item shared[GROUP]` for them. A barrier
    must come between two calls of group_scan.
 
    Expects Item, neutral(args) and combine(args, a, b). */
@@ -75,14 +74,6 @@ INLINE Item warp_reduce(const Args *args, local Item *shared, Item item) {
   return item;
 }
 
-INLINE int warp_last(local int *votes, bool holds) {
-  uint lanes;
-  asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; }"
-               : "=r"(lanes)
-               : "r"((uint)holds));
-  return 31 - (int)clz(lanes);
-}
-
 INLINE Item group_scan(const Args *args, local Item *shared, Item item, Item *total) {
   Item warp_aggregate;
   const Item within = warp_scan(args, shared, item, &warp_aggregate);
@@ -114,15 +105,6 @@ INLINE Item warp_reduce(const Args *args, local Item *shared, Item item) {
   Item total;
   group_scan(args, shared, item, &total);
   return total;
-}
-
-INLINE int warp_last(local int *votes, bool holds) {
-  votes[LANE] = holds;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  int last = GROUP - 1;
-  while (last >= 0 && !votes[last]) last--;
-  barrier(CLK_LOCAL_MEM_FENCE);
-  return last;
 }
 
 #endif

@@ -32,6 +32,25 @@ INLINE bool stays_inside(Ramp ramp, int size) {
   return (LESSER(a, b) >= TAPS / 2) & (GREATER(a, b) < size - TAPS / 2 - 1);
 }
 
+#if defined METHOD_LANCZOS
+/* The factor sin(pi d) has the same size for all six taps, so normalising takes it out. The other
+   sine is that of one angle, turned by sixths of a turn. */
+INLINE void lanczos_weights(float16 fraction, float16 *weights) {
+  const float16 angle = fraction * (M_PI_F / 3), z = angle * angle;
+  const float16 sine = angle * (1 - z * (1.0f / 6 - z * (1.0f / 120 - z * (1.0f / 5040 - z * (1.0f / 362880)))));
+  const float16 cosine = sqrt(1 - sine * sine), half_sine = 0.5f * sine, rest = 0.8660254f * cosine;
+  const float16 sines[3] = {rest - half_sine, -rest - half_sine, sine};
+  float16 total = 0;
+  FOR_UNROLLED (int t = 0; t < 6; t++) {
+    const float16 distance = fraction + (float)(2 - t);
+    total += weights[t] = sines[t % 3] / (distance * distance);
+  }
+  const int16 is_near = (fraction < 1e-6f) | (fraction > 1 - 1e-6f);
+  FOR_UNROLLED (int t = 0; t < 6; t++)
+    weights[t] = is_near ? (fabs(fraction + (float)(2 - t)) < 0.5f ? (float16)1 : (float16)0) : weights[t] / total;
+}
+#endif
+
 /* Gives the pixel of each lane's first tap, and sets the weights. */
 INLINE int16 vector_taps(Ramp ramp, RealVector *weights) {
   const uint16 bits = (uint)ramp.first + ramp.fraction_steps;
@@ -44,6 +63,8 @@ INLINE int16 vector_taps(Ramp ramp, RealVector *weights) {
 #if TAPS == 2
   weights[0] = 1 - fraction;
   weights[1] = fraction;
+#elif defined METHOD_LANCZOS
+  lanczos_weights(fraction, weights);
 #else
   LANES_OF(float) lanes[TAPS];
   for (int l = 0; l < 16; l++) {

@@ -1,8 +1,9 @@
-/* Filters on a GPU, where every result has the same weights. A work-group computes TILE_ROWS rows of
+/* Filters on a GPU. A work-group computes TILE_ROWS rows of
    a strip. Each work-item loads one column of values, in which the channels lie side by side, and
    reads its neighbours' from local memory. The last few only load, for the sake of the others.
 
-   Expects Filter and what image/borders.cl does, Pixel, Real, Result, to_result and TILE_ROWS.
+   Expects Filter and what image/borders.cl does, Pixel, Real, Result, to_result, TILE_ROWS,
+   X_VARIES and Y_VARIES.
    lunacl_convolve also needs Y_TAPS, the height of its weights. */
 
 #include "image/borders.cl"
@@ -94,4 +95,32 @@ KERNEL lunacl_convolve(FILTER_PARAMETERS) {
     }
     store_column(&f, own, totals);
   }
+}
+
+/* Each result has a few weights of its own, so the cache does the work of a tile. A work-item takes
+   one column of values. */
+KERNEL lunacl_resample(FILTER_PARAMETERS) {
+  const Args args = ARGS;
+  const Filter f = FILTER;
+  const int size = f.columns * f.channels;
+  const uint strips = CEIL_DIV(size, GROUP), group = get_group_id(0);
+  const int place = group % strips * GROUP + get_local_id(0), x = place / f.channels;
+  if (place >= size) return;
+  Column own = {0, place, 0, place - x * f.channels, true};
+  const int first_row = group / strips * TILE_ROWS, first_column = X_VARIES ? f.x_firsts[x] : f.x_first + x;
+  Real totals[TILE_ROWS] = {0};
+  FOR_ROLLED (int t = 0; t < f.x_taps; t++) {
+    const Real across = f.x_weights[(X_VARIES ? (long)x * f.x_taps : 0) + t];
+    own.column = pixel_at(first_column + t, f.width);
+    FOR_ROLLED (int down = 0; down < (across != 0 ? f.y_taps : 0); down++) {
+      FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++) {
+        const int y = LESSER(first_row + r, f.rows - 1);
+        const Real weight = f.y_weights[(Y_VARIES ? (long)y * f.y_taps : 0) + down];
+        const Real value = value_at(&f, own, (Y_VARIES ? f.y_firsts[y] : y) + down);
+        totals[r] += weight != 0 ? across * weight * value : 0;
+      }
+    }
+  }
+  own.first_row = first_row;
+  store_column(&f, own, totals);
 }

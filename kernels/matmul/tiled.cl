@@ -3,7 +3,8 @@
    at a time, and the next terms are fetched while the present ones are multiplied.
 
    Expects what matmul/factors.cl does, OWN, DEPTH, ITEMS_ACROSS, and A_ALONG_INNER and
-   B_ALONG_INNER, which say whether a factor is dense along its inner axis. */
+   B_ALONG_INNER, which say whether a factor is dense along its inner axis. IS_PACKED says whether
+   every extent, stride and offset is a multiple of 16 bytes. */
 
 #include "matmul/factors.cl"
 
@@ -15,52 +16,79 @@
 #define PACK_SIZE LESSER(OWN, 16 / (int)sizeof(Element))
 #define PLACE(item, items, k) (((k) / PACK_SIZE * (items) + (item)) * PACK_SIZE + (k) % PACK_SIZE)
 
+/* The elements in one access to global memory. */
+#define WIDTH (IS_PACKED ? PACK_SIZE : 1)
+
+typedef struct __attribute__((aligned(PACK_SIZE * sizeof(Element)))) {
+  Element each[PACK_SIZE];
+} Pack;
+
+typedef struct __attribute__((aligned(WIDTH * sizeof(Element)))) {
+  Element each[WIDTH];
+} Access;
+
 /* The extra pack in each line spreads the stores over the banks of local memory. */
 #define LINE(size) ((size) + PACK_SIZE)
 
-#define FETCHES(size) CEIL_DIV((size)*DEPTH, GROUP)
+#define FETCHES(size) CEIL_DIV((size)*DEPTH / WIDTH, GROUP)
 
 /* Says where a work-item's fetch number k lies in a slice of `size` by DEPTH elements, such that
    neighbouring work-items read neighbouring memory. */
-#define OUTER_OF(k, size, along_inner) ((along_inner) ? ((k)*GROUP + id) / DEPTH : ((k)*GROUP + id) % (size))
-#define TERM_OF(k, size, along_inner) ((along_inner) ? ((k)*GROUP + id) % DEPTH : ((k)*GROUP + id) / (size))
+#define NUMBER_OF(k) (((k)*GROUP + id) * WIDTH)
+#define OUTER_OF(k, size, along_inner) ((along_inner) ? NUMBER_OF(k) / DEPTH : NUMBER_OF(k) % (size))
+#define TERM_OF(k, size, along_inner) ((along_inner) ? NUMBER_OF(k) % DEPTH : NUMBER_OF(k) / (size))
 
-/* Rows or columns past the end repeat the last one, and terms past the end are 0. */
+/* Rows or columns past the end repeat the last ones, and terms past the end are 0. */
 #define FETCH(values, data, size, along_inner, first, extent, outer_stride, inner_stride) \
   FOR_UNROLLED (int k = 0; k < FETCHES(size); k++) { \
-    const uint outer = LESSER((first) + OUTER_OF(k, size, along_inner), (uint)(extent)-1); \
+    const uint outer = LESSER((first) + OUTER_OF(k, size, along_inner), (uint)(extent) - ((along_inner) ? 1 : WIDTH)); \
     const uint term = done + TERM_OF(k, size, along_inner); \
-    const Element value = (data)[outer * (uint)(outer_stride) + LESSER(term, (uint)tile.terms - 1) * (uint)(inner_stride)]; \
-    (values)[k] = term < tile.terms ? value : 0; \
+    FOR_UNROLLED (int l = 0; l < WIDTH; l++) (values)[k].each[l] = 0; \
+    if (term < tile.terms) (values)[k] = *(global const Access *)((data) + (outer * (uint)(outer_stride) + term * (uint)(inner_stride))); \
   }
 
 #define PUT(slice, values, size, along_inner) \
-  FOR_UNROLLED (int k = 0; k < FETCHES(size); k++) \
-    if ((size)*DEPTH % GROUP == 0 || k * GROUP + id < (size)*DEPTH) \
-      (slice)[TERM_OF(k, size, along_inner)][OUTER_OF(k, size, along_inner)] = (values)[k];
+  FOR_UNROLLED (int k = 0; k < FETCHES(size); k++) { \
+    if ((size)*DEPTH % (GROUP * WIDTH) != 0 && NUMBER_OF(k) >= (size)*DEPTH) continue; \
+    local Element *target = &(slice)[TERM_OF(k, size, along_inner)][OUTER_OF(k, size, along_inner)]; \
+    if (along_inner) \
+      FOR_UNROLLED (int l = 0; l < WIDTH; l++) target[l * LINE(size)] = (values)[k].each[l]; \
+    else \
+      *(local Access *)target = (values)[k]; \
+  }
 
-INLINE void multiply_slices(local const Element (*a)[LINE(TILE_ROWS)], local const Element (*b)[LINE(TILE_COLUMNS)], Element (*totals)[OWN]) {
-  const uint y = (uint)get_local_id(0) / ITEMS_ACROSS, x = (uint)get_local_id(0) % ITEMS_ACROSS;
+/* A work-item's column and row among the others. Each 32 are 8 by 4, as then they read the least. */
+INLINE uint2 own_place(void) {
+  const uint id = get_local_id(0), blocks = GREATER(ITEMS_ACROSS / 8, 1);
+  if (GROUP < 64) return (uint2)(id % ITEMS_ACROSS, id / ITEMS_ACROSS);
+  return (uint2)(id % 8 + id / 32 % blocks * 8, id / 8 % 4 + id / 32 / blocks * 4);
+}
+
+INLINE void multiply_slices(local const Element *a, local const Element *b, Element (*totals)[OWN]) {
+  const uint2 own = own_place();
   FOR_UNROLLED_ON_PTX (int term = 0; term < DEPTH; term++) {
-    Element column[OWN], row[OWN];
-    FOR_UNROLLED (int k = 0; k < OWN; k++) column[k] = a[term][PLACE(y, ITEMS_DOWN, k)];
-    FOR_UNROLLED (int k = 0; k < OWN; k++) row[k] = b[term][PLACE(x, ITEMS_ACROSS, k)];
-    FOR_UNROLLED (int k = 0; k < OWN * OWN; k++) totals[k / OWN][k % OWN] += column[k / OWN] * row[k % OWN];
+    Pack column[OWN / PACK_SIZE], row[OWN / PACK_SIZE];
+    FOR_UNROLLED (int k = 0; k < OWN; k += PACK_SIZE) {
+      column[k / PACK_SIZE] = *(local const Pack *)(a + term * LINE(TILE_ROWS) + PLACE(own.y, ITEMS_DOWN, k));
+      row[k / PACK_SIZE] = *(local const Pack *)(b + term * LINE(TILE_COLUMNS) + PLACE(own.x, ITEMS_ACROSS, k));
+    }
+    FOR_UNROLLED (int j = 0; j < OWN; j++)
+      FOR_UNROLLED (int k = 0; k < OWN; k++)
+        totals[j][k] += column[j / PACK_SIZE].each[j % PACK_SIZE] * row[k / PACK_SIZE].each[k % PACK_SIZE];
   }
 }
 
 INLINE void store_totals(Tile tile, uint rows, uint columns, bool adds, Element (*totals)[OWN]) {
-  const uint y = (uint)get_local_id(0) / ITEMS_ACROSS, x = (uint)get_local_id(0) % ITEMS_ACROSS;
+  const uint2 own = own_place();
   FOR_UNROLLED (int j = 0; j < OWN; j++) {
-    const uint row = tile.top + PLACE(y, ITEMS_DOWN, j);
-    global Element *results = tile.results + row * columns + tile.left;
-    FOR_UNROLLED (int k = 0; k < OWN; k++) {
-      const uint column = PLACE(x, ITEMS_ACROSS, k);
-      if (adds & (row < rows) & (tile.left + column < columns)) totals[j][k] += results[column];
-    }
-    FOR_UNROLLED (int k = 0; k < OWN; k++) {
-      const uint column = PLACE(x, ITEMS_ACROSS, k);
-      if ((row < rows) & (tile.left + column < columns)) results[column] = totals[j][k];
+    FOR_UNROLLED (int k = 0; k < OWN; k += WIDTH) {
+      const uint row = tile.top + PLACE(own.y, ITEMS_DOWN, j), column = tile.left + PLACE(own.x, ITEMS_ACROSS, k);
+      if ((row >= rows) | (column >= columns)) continue;
+      global Access *target = (global Access *)(tile.results + (row * columns + column));
+      Access sums = {{0}};
+      if (adds) sums = *target;
+      FOR_UNROLLED (int l = 0; l < WIDTH; l++) sums.each[l] += totals[j][k + l];
+      *target = sums;
     }
   }
 }
@@ -71,8 +99,8 @@ KERNEL lunacl_multiply(PRODUCT_PARAMETERS) {
   const Args args = ARGS;
   const uint id = get_local_id(0);
   OWN_TILE(tile, TILE_ROWS, TILE_COLUMNS);
-  Element next_a[FETCHES(TILE_ROWS)], next_b[FETCHES(TILE_COLUMNS)];
-  int done = 0;
+  Access next_a[FETCHES(TILE_ROWS)], next_b[FETCHES(TILE_COLUMNS)];
+  uint done = 0;
   FETCH(next_a, tile.a, TILE_ROWS, A_ALONG_INNER, tile.top, rows, a_row, a_inner)
   FETCH(next_b, tile.b, TILE_COLUMNS, B_ALONG_INNER, tile.left, columns, b_column, b_inner)
   FOR_ROLLED (int first = 0; first < tile.terms; first += RUN) {
@@ -85,7 +113,7 @@ KERNEL lunacl_multiply(PRODUCT_PARAMETERS) {
       done += DEPTH;
       FETCH(next_a, tile.a, TILE_ROWS, A_ALONG_INNER, tile.top, rows, a_row, a_inner)
       FETCH(next_b, tile.b, TILE_COLUMNS, B_ALONG_INNER, tile.left, columns, b_column, b_inner)
-      multiply_slices(a[side], b[side], totals);
+      multiply_slices(a[side][0], b[side][0], totals);
     }
     store_totals(tile, rows, columns, first > 0, totals);
   }

@@ -52,6 +52,9 @@ INLINE float random_normal_float(ulong index, ulong counter, ulong key) {
 }
 
 #ifdef cl_khr_fp64
+#include "math/logarithm.cl" /* for double */
+#include "math/trigonometry.cl" /* for double */
+
 INLINE double unit_double(ulong bits) {
   return (long)(bits >> 11) * 0x1p-53;
 }
@@ -62,8 +65,8 @@ INLINE double random_uniform_double(ulong index, ulong counter, ulong key) {
 
 INLINE double random_normal_double(ulong index, ulong counter, ulong key) {
   const PhiloxBlock w = philox(counter + index, 0, key);
-  return sqrt(-2 * log(1 - unit_double(half_block(w, false)))) *
-         cospi(2 * unit_double(half_block(w, true)));
+  return sqrt(-2 * MATH(log, double)(1 - unit_double(half_block(w, false)))) *
+         MATH(cospi, double)(2 * unit_double(half_block(w, true)));
 }
 #endif
 

@@ -1,18 +1,20 @@
-/* Decoupled look-back (Merrill and Garland, 2016), which gives each work-group the prefix of its
-   tile within a single pass. A work-group publishes its tile's aggregate. It then adds up those of
-   earlier tiles, until it meets one whose inclusive prefix is known, and publishes its own.
+/* Gives each work-group the prefix of its tile within a single pass, from what earlier work-groups
+   have published. Each publishes its tile's aggregate. The last of every 32 also publishes the
+   aggregate of those, and so on up a tree. A prefix is then fewer than 32 entries from each level.
+   Unlike the look-back of Merrill and Garland (2016), this always groups the operands the same way.
 
    Here a tile is a work-group's: one tile of reduce/tile.cl for each warp. The job has one row, and
    its `partials` hold the status words. Expects reduce/job.cl, PACKS and SPINS. */
 
 #include "reduce/tile.cl"
 
-/* A tile has one status word for each 32-bit word of an item. The tag is in the upper half. */
+/* An entry has one status word for each 32-bit word of an item. Its upper half is 1 once published. */
 #define STATUS_BITS 64
 typedef ulong Status;
 #include "common/tile_status.cl"
 
-enum { TILE_PENDING, TILE_AGGREGATE, TILE_INCLUSIVE_PREFIX };
+#define LEVEL_BITS 5
+#define BRANCHES (1 << LEVEL_BITS)
 
 /* How many packs ahead of its own tile a work-group prefetches. At 0 it does not. */
 #ifndef PREFETCH_DISTANCE
@@ -21,59 +23,91 @@ enum { TILE_PENDING, TILE_AGGREGATE, TILE_INCLUSIVE_PREFIX };
 #define PACKS_PER_LINE 8
 #define GROUP_TILE (WARPS * TILE)
 
-/* This must run before the kernel that looks back. */
+/* This must run before the kernel that looks back. The tree has fewer than two entries a tile. */
 KERNEL lunacl_clear_statuses(JOB_PARAMETERS) {
   if (get_global_id(0) < chunks) {
-    FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++)
-      ((global Status *)partials)[get_global_id(0) * ITEM_WORDS + w] = TILE_PENDING;
+    FOR_UNROLLED (int w = 0; w < 2 * ITEM_WORDS; w++)
+      ((global Status *)partials)[get_global_id(0) * 2 * ITEM_WORDS + w] = 0;
   }
 }
 
-INLINE void publish_tile(global Status *statuses, Index tile, Item item, uint tag) {
+/* The levels lie one after another. */
+INLINE global Status *entry_at(const Job *job, int level, Index place) {
+  for (int below = 0; below < level; below++) place += (Index)get_num_groups(0) >> below * LEVEL_BITS;
+  return (global Status *)job->partials + place * ITEM_WORDS;
+}
+
+INLINE void publish(global Status *entry, Item item) {
   ItemWords value;
   value.item = item;
-  FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++)
-    store_status(statuses + tile * ITEM_WORDS + w, (Status)tag << 32 | value.words[w]);
+  FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++) store_status(entry + w, 1UL << 32 | value.words[w]);
 }
 
-/* Sets `item` to what a tile has published, and returns its tag, which is never TILE_PENDING. If
-   the tile does not publish in time, this computes its aggregate from the input. */
-INLINE uint await_tile(const Args *args, const Job *job, global Status *statuses, Index tile,
-                       Item *item) {
-  for (int spin = 0; spin < SPINS; spin++) {
+/* Gives false if the entry is not published within so many tries. */
+INLINE bool read_entry(global Status *entry, int tries, Item *item) {
+  bool is_published = false;
+  for (int spin = 0; spin < tries && !is_published; spin++) {
     ItemWords value;
-    uint tag = TILE_PENDING;
+    is_published = true;
     FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++) {
-      const Status status = load_status(statuses + tile * ITEM_WORDS + w);
+      const Status status = load_status(entry + w);
       value.words[w] = status;
-      /* If the words have different tags, the item is only half written. */
-      tag = w == 0 || status >> 32 == tag ? status >> 32 : TILE_PENDING;
+      is_published &= status >> 32 != 0;
     }
     *item = value.item;
-    if (tag != TILE_PENDING) return tag;
   }
-  *item = neutral(args);
-#pragma unroll 1
-  for (Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++)
-    *item = combine(args, *item, map(args, load(args, seek(args, i), 0), i, job->length));
-  return TILE_AGGREGATE;
+  return is_published;
 }
 
-/* Returns the tile's exclusive prefix, valid only in lane 0. The warp looks at a window of earlier
-   tiles, one for each lane, and moves the window back until it holds an inclusive prefix. */
-INLINE Item look_back(const Args *args, const Job *job, local Item *shared, local int *votes,
-                      global Status *statuses, Index tile) {
+/* This goes in runs, which keeps a sum of floats accurate. */
+INLINE Item reduce_tile_alone(const Args *args, const Job *job, Index tile) {
+  Item total = neutral(args), run = total;
+  FOR_ROLLED (Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++) {
+    run = combine(args, run, map(args, load(args, seek(args, i), 0), i, job->length));
+    if (i % 128 == 127 || i == (tile + 1) * GROUP_TILE - 1) {
+      total = combine(args, total, run);
+      run = neutral(args);
+    }
+  }
+  return total;
+}
+
+/* If an entry is not published in time, this works it out from the largest entries below it that
+   are, and from the input. It then publishes it for those that come later. */
+INLINE Item await_entry(const Args *args, const Job *job, int level, Index place) {
+  Item total;
+  if (read_entry(entry_at(job, level, place), SPINS, &total)) return total;
+  Item run = total = neutral(args);
+  FOR_ROLLED (Index tile = place << level * LEVEL_BITS; tile < (place + 1) << level * LEVEL_BITS;) {
+    Item part;
+    int below = level - 1;
+    while (below >= 0 && (tile % ((Index)1 << below * LEVEL_BITS) != 0 || !read_entry(entry_at(job, below, tile >> below * LEVEL_BITS), 1, &part))) below--;
+    run = combine(args, run, below < 0 ? reduce_tile_alone(args, job, tile) : part);
+    tile += (Index)1 << GREATER(below, 0) * LEVEL_BITS;
+    if (level == 0 || tile % BRANCHES == 0) {
+      total = combine(args, total, run);
+      run = neutral(args);
+    }
+  }
+  publish(entry_at(job, level, place), total);
+  return total;
+}
+
+/* Publishes a tile's aggregate, and returns its exclusive prefix, valid only in lane 0. */
+INLINE Item look_back(const Args *args, const Job *job, local Item *shared, Index tile, Item aggregate) {
   Item prefix = neutral(args);
-  int prefix_lane;
-  do {
-    tile -= WARP;
+  bool is_last = true;
+  if (LANE == 0) publish(entry_at(job, 0, tile), aggregate);
+  FOR_ROLLED (int level = 0; tile >> level * LEVEL_BITS > 0; level++) {
+    const Index place = tile >> level * LEVEL_BITS;
+    const int earlier = place % BRANCHES, share = CEIL_DIV(BRANCHES, WARP);
     Item item = neutral(args);
-    uint tag = TILE_INCLUSIVE_PREFIX;
-    if (tile + LANE >= 0) tag = await_tile(args, job, statuses, tile + LANE, &item);
-    prefix_lane = warp_last(votes, tag == TILE_INCLUSIVE_PREFIX);
-    prefix = combine(args, warp_reduce(args, shared, LANE >= prefix_lane ? item : neutral(args)),
-                     prefix);
-  } while (prefix_lane < 0);
+    FOR_ROLLED (int k = 0; k < share; k++)
+      if (LANE * share + k < earlier) item = combine(args, item, await_entry(args, job, level, place - earlier + LANE * share + k));
+    prefix = combine(args, warp_reduce(args, shared, item), prefix);
+    is_last &= earlier == BRANCHES - 1;
+    if (is_last && LANE == 0) publish(entry_at(job, level + 1, place / BRANCHES), combine(args, prefix, aggregate));
+  }
   return prefix;
 }
 
@@ -88,19 +122,12 @@ INLINE void prefetch_later_tile(const Args *args, const Job *job) {
 /* Given this warp's aggregate, returns that of everything before the warp in the row. Every
    work-item must call it, and the first warp does the look-back. */
 INLINE Item prefix_of_warp(const Args *args, const Job *job, Item warp_aggregate,
-                           local Item *shared, local int *votes, local Item *warp_aggregates,
-                           local Item *tile_prefix) {
-  global Status *statuses = (global Status *)job->partials;
-  const Index tile = get_group_id(0), warp = get_local_id(0) / WARP;
+                           local Item *shared, local Item *warp_aggregates, local Item *tile_prefix) {
   Item aggregate;
   const Item earlier_warps = scan_across_warps(args, warp_aggregates, warp_aggregate, &aggregate);
-  if (WARPS == 1 || warp == 0) {
-    if (LANE == 0) publish_tile(statuses, tile, aggregate, TILE_AGGREGATE);
-    const Item prefix = look_back(args, job, shared, votes, statuses, tile);
-    if (LANE == 0) {
-      publish_tile(statuses, tile, combine(args, prefix, aggregate), TILE_INCLUSIVE_PREFIX);
-      *tile_prefix = prefix;
-    }
+  if (WARPS == 1 || get_local_id(0) < WARP) {
+    const Item prefix = look_back(args, job, shared, get_group_id(0), aggregate);
+    if (LANE == 0) *tile_prefix = prefix;
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   return combine(args, *tile_prefix, earlier_warps);

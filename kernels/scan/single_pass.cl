@@ -1,13 +1,11 @@
-/* Scans one long row on a GPU in a single pass, by decoupled look-back. A work-group takes one
-   tile. How the operands are grouped varies from run to run, so this is only for types that do not
-   round. Expects scan/items.cl, and the settings of scan/look_back.cl. */
+/* Scans one long row on a GPU in a single pass. A work-group takes one tile.
+   Expects scan/items.cl, and the settings of scan/look_back.cl. */
 
 #include "scan/warp.cl"
 #include "scan/look_back.cl"
 
 KERNEL lunacl_single_pass(JOB_PARAMETERS) {
   local Item shared[GROUP], warp_aggregates[WARPS], tile_prefix;
-  local int votes[GROUP];
   const Args args = ARGS;
   const Job job = JOB;
   const Index tile = get_group_id(0), warp = get_local_id(0) / WARP;
@@ -28,7 +26,7 @@ KERNEL lunacl_single_pass(JOB_PARAMETERS) {
   }
 
   const Item prefix =
-      prefix_of_warp(&args, &job, aggregate, shared, votes, warp_aggregates, &tile_prefix);
+      prefix_of_warp(&args, &job, aggregate, shared, warp_aggregates, &tile_prefix);
 
   /* Scan each pack again, now that its prefix is known, and store it. */
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {

@@ -1,5 +1,5 @@
 /* Stream compaction on a GPU, in a single pass: keeps the values whose mask is true, in order. Each
-   warp gathers its kept values in local memory, learns where they go by decoupled look-back, and
+   warp gathers its kept values in local memory, learns where they go by looking back, and
    writes them contiguously.
 
    The inputs are the value and the mask. The plan's first array has room for every value, and
@@ -39,7 +39,6 @@ INLINE Item gather_kept(const Args *args, Chunk chunk, Inputs in[PACKS][PACK], l
 
 KERNEL lunacl_single_pass(JOB_PARAMETERS) {
   local Item shared[GROUP], warp_aggregates[WARPS], tile_prefix;
-  local int votes[GROUP];
   local Value gathered[WARPS][TILE];
   const Args args = ARGS;
   const Job job = JOB;
@@ -51,7 +50,7 @@ KERNEL lunacl_single_pass(JOB_PARAMETERS) {
   prefetch_later_tile(&args, &job);
   const Item count = gather_kept(&args, chunk, in, shared, gathered[warp]);
   const Item prefix =
-      prefix_of_warp(&args, &job, count, shared, votes, warp_aggregates, &tile_prefix);
+      prefix_of_warp(&args, &job, count, shared, warp_aggregates, &tile_prefix);
   for (int k = LANE; k < count; k += WARP) args.data1[prefix + k] = gathered[warp][k];
   if (get_global_id(0) == get_global_size(0) - 1) *results = prefix + count;
 }

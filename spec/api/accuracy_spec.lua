@@ -11,7 +11,7 @@ local SAMPLES = math.tointeger(tonumber(os.getenv "SAMPLES"))
 
 -- OpenCL's bounds, in units of the last place. It has none for lgamma. Each list is one kernel.
 local BOUNDS = {
-  { logb = 0, nextafter = 0, maxmag = 0, minmag = 0, fmod = 0, remainder = 0 },
+  { logb = 0, ldexp = 0.5, nextafter = 0, maxmag = 0, minmag = 0, fmod = 0, remainder = 0 },
   { exp = 3, expm1 = 3, sinh = 4, cosh = 4, tanh = 5, log = 3, log2 = 3, log10 = 3, log1p = 2 },
   { asinh = 4, acosh = 4, atanh = 5, pow = 16, powr = 16, pown = 16, rootn = 16, cbrt = 2, hypot = 4 },
   { sin = 4, cos = 4, tan = 5, sinpi = 4, cospi = 4, tanpi = 6 },
@@ -40,7 +40,7 @@ describe("the error of math functions", function()
     local x, y, n, results = load "x", load "y", load "n", {}
     for _, name in ipairs(names) do
       results[name] = name:find "^^" and x ^ tonumber(name:sub(2))
-        or (name == "pown" or name == "rootn") and cl[name](x, n)
+        or (name == "pown" or name == "rootn" or name == "ldexp") and cl[name](x, n)
         or OF_TWO:find(" " .. name .. " ") and cl[name](x, y)
         or cl[name](x)
     end

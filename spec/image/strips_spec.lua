@@ -138,8 +138,8 @@ support.each_variant("filters", function()
   support.it_if_large("warp by each method as sampling does", function()
     local a = cl.array(random_picture(40, 70, 3), "uint8")
     local y, x = table.unpack { cl.indices { 40, 70 } }
-    for _, method in ipairs { "nearest", "cubic" } do
-      local opts = { method = method, dtype = method == "cubic" and "float32" or nil }
+    for _, method in ipairs { "nearest", "cubic", "lanczos" } do
+      local opts = { method = method, dtype = method ~= "nearest" and "float32" or nil }
       same(cl.image.sample(a, x - 0.375, y + 1.75, opts):totable(), cl.image.shift(a, 0.375, -1.75, opts), 1e-4)
     end
   end)

@@ -109,7 +109,7 @@ OF_TWO = dict(
     pow=np.power, powr=powr, hypot=np.hypot, atan2=np.arctan2, atan2pi=lambda y, x: np.arctan2(y, x) / PI,
     fmod=np.fmod, remainder=remainder, maxmag=by_magnitude(np.greater, np.fmax), minmag=by_magnitude(np.less, np.fmin),
 )
-WITH_COUNT = dict(pown=np.power, rootn=rootn)
+WITH_COUNT = dict(pown=np.power, rootn=rootn, ldexp=lambda x, n: np.ldexp(x, n.clip(-4096, 4096).astype(int)))
 
 
 def exact_values(name, x, y, n):

@@ -5,7 +5,6 @@ local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
-local reduction = require("lunacl.generators.reduction").reduction
 local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
@@ -19,25 +18,20 @@ local OPTIONS = { axis = "integer", mode = { "raise", "clip", "wrap" }, origin =
 
 local LARGE_SOURCE, SPARSE_FACTOR = 1 << 18, 8
 
---- Finds the first index that is out of range. Gives its position (LONG_MAX if there is none) and its value.
-local first_outside = reduction {
-  name = "check indices",
-  inputs = "long index, long least, long most, bool is_zero_valid",
-  type = "long2",
-  map = "{index < least || index > most || (index == 0 && !is_zero_valid) ? i : LONG_MAX, index}",
-  combine = "a.x < b.x ? a : b",
-  neutral = "{LONG_MAX, 0}",
-}
-
 --- Raises if any index is out of range. Negative indices count from the end.
 ---@param caller string
 ---@param indices lunacl.Array
 ---@param length integer
 ---@param origin integer
 local function check_bounds(caller, indices, length, origin)
-  local least = dtypes.facts(indices.dtype).category == "unsigned" and 0 or -length
-  local position, index = table.unpack(first_outside(indices, least, length - 1 + origin, origin == 0))
-  if position == math.maxinteger then return end
+  local keep <close> = operands.temporaries()
+  local op = core.operations
+  local is_outside = keep(keep(op.lt(indices, -length)) | keep(op.gt(indices, length - 1 + origin)))
+  if origin == 1 then is_outside = keep(is_outside | keep(op.eq(indices, 0))) end
+  if indices.size == 0 or not keep(core.reduce(is_outside, "maximum", nil, false, "check indices")):item() then return end
+  local places = where(is_outside, core.positions(indices.queue, indices.shape), math.maxinteger)
+  local position = core.reduce(places, "minimum", nil, false, "check indices"):item()
+  local index = views.flatten(indices)[position + 1]
   local hint = index == 0 and ": Lua counts from 1, or pass origin = 0" or ""
   fail("%s: index %d (at place %d) is out of range for length %d%s", caller, index, position + 1, length, hint)
 end

@@ -156,8 +156,13 @@ function matmul.matmul(a, b)
   local dtype = core.promote(a.dtype, b.dtype)
     or fail("matmul: no type holds both %s and %s; convert one with :astype", a.dtype, b.dtype)
   local facts = dtypes.facts(dtype)
-  a = operands.cast(a.ndim == 1 and views.unsqueeze(a, 1) or a, facts.computed)
-  b = operands.cast(b.ndim == 1 and views.unsqueeze(b, 2) or b, facts.computed)
+  local has_matrix = a.ndim > 1 or b.ndim > 1
+  local function as_matrix(factor, axis)
+    if factor.ndim > 1 then return operands.cast(factor, facts.computed) end
+    -- A vector is read once for each row of a matrix, so it is worth closing its gaps.
+    return operands.cast(views.unsqueeze(has_matrix and not factor.contiguous and factor:copy() or factor, axis), facts.computed)
+  end
+  a, b = as_matrix(a, 1), as_matrix(b, 2)
   core.check_use(b, a.queue)
   local product = multiply(a, b, batch)
   product = operands.cast(views.reshape(product, shape), dtype)

@@ -67,17 +67,20 @@ local function builtin(name, op, type_for)
     if not dtype.is_scalar or dtype.is_complex and op ~= "add" and op ~= "mul" then
       options.fail("%s: dtype must be a real type, got %s", name, dtype.name)
     end
-    local is_converted = a.dtype ~= dtype.name or a.dtype ~= dtype.computed
-    return { dtype = dtype, opts = opts, how = reducer.read(name, a, opts), is_converted = is_converted }
+    local how, facts, computed = reducer.read(name, a, opts), dtypes.facts(a.dtype), dtype.computed
+    -- A sum that cannot leave 32 bits has twice the lanes there.
+    local largest = how.length * (a.dtype == "bool" and 1 or 2.0 ^ (8 * facts.size))
+    if op == "add" and dtype.is_integer and dtype.size == 8 and not facts.is_inexact and largest < 2 ^ 31 then computed = "int32" end
+    return { dtype = dtype, computed = computed, opts = opts, how = how, is_converted = a.dtype ~= dtype.name or a.dtype ~= computed }
   end)
   return function(a, given)
     local call = read(a, given)
     local dtype, opts = call.dtype, call.opts
     if not call.is_converted then return reducer.deliver(a, reducer.reduce(a, op, call.how), name, opts) end
     local keep <close> = operands.temporaries()
-    local converted = keep(cast(a, dtype.name), a)
-    local result = reducer.reduce(keep(cast(converted, dtype.computed), converted), op, call.how)
-    return reducer.deliver(a, dtype.computed == dtype.name and result or cast(keep(result), dtype.name), name, opts)
+    local converted = dtype.is_float and keep(cast(a, dtype.name), a) or a
+    local result = reducer.reduce(keep(cast(converted, call.computed), converted), op, call.how)
+    return reducer.deliver(a, call.computed == dtype.name and result or cast(keep(result), dtype.name), name, opts)
   end
 end
 

@@ -1,6 +1,6 @@
---- Implements `scatter_add`. Integers are added atomically, and so on a GPU are floats, as exact integers.
---- Other values go through a histogram or a sum, or are sorted by index and summed in that order. So floats
---- stay accurate, and give the same bits on every run.
+--- Implements `scatter_add`. A CPU adds into private copies. Otherwise integers are added atomically, and
+--- so on a GPU are floats, as exact integers. Other values go through a sum, or are sorted by index and summed
+--- in that order. So floats stay accurate, and give the same bits on every run.
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
@@ -58,16 +58,15 @@ local function has_atomic_add(a)
   return facts.size == 4 or facts.size == 8 and device.has(a.queue.device, "cl_khr_int64_base_atomics")
 end
 
---- A CPU adds many floats to a few places fastest in private copies, where doubles keep them accurate.
+--- A CPU adds many values to a few places fastest in private copies, where doubles keep floats accurate.
 ---@param a lunacl.Array
 ---@param indices lunacl.Array
----@return boolean
-local function suits_histogram(a, indices)
+---@return string? dtype of the copies, if they suit
+local function histogram_dtype(a, indices)
   local facts = dtypes.facts(a.dtype)
-  if not (facts.is_float and facts.size < 8 and tuning.settings(a.queue, "histogram").has_fast_doubles) then
-    return false
-  end
-  return indices.size >= a.size and indices.queue == a.queue and histogram.supports(indices, a.size, "float64")
+  local has_doubles = tuning.settings(a.queue, "histogram").has_fast_doubles
+  local dtype = facts.is_integer and a.dtype or facts.is_float and has_doubles and "float64" or nil
+  return dtype and indices.size >= a.size and indices.queue == a.queue and histogram.supports(indices, a.size, dtype) and dtype or nil
 end
 
 ---@param a lunacl.Array
@@ -120,6 +119,11 @@ end
 ---@param indices lunacl.Array of int64
 ---@param values lunacl.Array of the array's dtype
 function scatter.add(a, indices, values)
+  local dtype = histogram_dtype(a, indices)
+  if dtype then
+    local weights <close> = core.cast(values, dtype)
+    return add_totals(a, histogram.totals(indices, a.size, weights))
+  end
   if has_atomic_add(a) then
     atomic_adder(dtypes.facts(a.dtype).size)(indices, values, { out = a, queue = a.queue, shape = indices.shape })
     return
@@ -127,10 +131,6 @@ function scatter.add(a, indices, values)
   if suits_masks(a, indices, a.size, indices.ndim) then return add_by_masks(a, indices, values, { a.size }, 1) end
   if indices.queue == a.queue and exact_sums.supports(a, indices.size) then
     return add_totals(a, exact_sums.totals(indices, a.size, values))
-  end
-  if suits_histogram(a, indices) then
-    local doubles <close> = core.cast(values, "float64")
-    return add_totals(a, histogram.totals(indices, a.size, doubles))
   end
   -- Skipped values get the key a.size, so the sort needs just enough bits for that number.
   local bits = 1

@@ -11,14 +11,13 @@ local shapes = require "lunacl.base.shapes"
 local fail = options.fail
 local search = {}
 
+--- Every value takes the same steps, with no branch, so that the searches of several overlap.
 local COUNT_BEFORE = [[
-  #define IS_BEFORE(a, b) ((%s ? a > b : a < b) || (b != b && a == a))
+  #define IS_BEFORE(a, b) ((%s ? a > b : a < b) | (b != b & a == a))
   long before = 0;
-  for (long count = length; count > 0;) {
-    const %s middle = sorted[before + count / 2];
-    const bool is_after = %s ? !IS_BEFORE(value, middle) : IS_BEFORE(middle, value);
-    before += is_after ? count / 2 + 1 : 0;
-    count = (count - is_after) / 2;
+  for (long count = length + 1; count > 1; count -= count / 2) {
+    const %s middle = sorted[before + count / 2 - 1];
+    before += count / 2 & -(long)(%s ? !IS_BEFORE(value, middle) : IS_BEFORE(middle, value));
   }
 ]]
 

@@ -332,6 +332,7 @@ KERNEL lunacl_fused(PLAN_PARAMETERS) {
 ---@field source string it still has its `#include` lines, and needs the prelude
 ---@field dtypes string[]
 ---@field buffers lunacl.Buffering[]
+---@field best_group? integer a smaller work-group that would suit it better
 ---@field step table the fields of a step, other than its kernel and buffers
 
 ---@param kernel lunacl.FusedKernel
@@ -360,6 +361,7 @@ function fused.generate(kernel, tape, settings)
     dtypes = lowering:dtypes(),
     buffers = lowering.parameters.buffers,
     step = step,
+    best_group = self.steps and self.team <= (settings.row_group or 0) and settings.row_group or nil,
   }
 end
 

@@ -58,10 +58,9 @@ local FLOAT = {
   isinf = "fabs($1) == INFINITY",
   isfinite = "fabs($1) < INFINITY",
   signbit = "as_$U($1) >> ($B - 1)",
-  ldexp = ("ldexp($1, clamp(%s, -4096, 4096))"):format(EXPONENT),
 }
 
-local TAKES_EXPONENT = { pown = true, rootn = true }
+local TAKES_EXPONENT = { ldexp = true, pown = true, rootn = true }
 
 --- These are for integers, and for bool unless BOOL has its own.
 local INTEGER = {
@@ -102,7 +101,6 @@ local COMPLEX = {
   real = "$1.x",
   imag = "$1.y",
   conj = "($T)($1.x, -$1.y)",
-  abs = "hypot($1.x, $1.y)",
   eq = "$1.x == $2.x && $1.y == $2.y",
   ne = "$1.x != $2.x || $1.y != $2.y",
   isnan = "isnan($1.x) || isnan($1.y)",
@@ -118,7 +116,7 @@ local HALF = { where = ANY.where, cast = ANY.cast, nextafter = "next_half($1, $2
 --- The file of kernels/math/ that has each function. Its forms are fast on any CPU driver.
 local MATH_FILES = {}
 for file, names in pairs {
-  parts = "logb nextafter maxmag minmag fmod remainder",
+  parts = "logb ilogb ldexp nextafter maxmag minmag fmod remainder",
   exponential = "exp expm1 sinh cosh tanh",
   logarithm = "log log2 log10 log1p asinh acosh atanh",
   power = "pow powr pown rootn cbrt hypot",
@@ -161,6 +159,13 @@ end
 ---@return string?
 function operations.float_template(name)
   return FLOAT[name]
+end
+
+--- Whether an operation's second operand is an integer beside a float.
+---@param name string
+---@return boolean
+function operations.takes_exponent(name)
+  return TAKES_EXPONENT[name] or false
 end
 
 --- The call of a math function that kernels/math/ has, and the line that defines it. On a CPU it also
@@ -257,9 +262,16 @@ function operations.apply(name, dtype, operands, result)
   -- The native_ and half_ functions exist only for float.
   if dtype == "float64" then name = exact_name(name) end
   if facts.is_float and dtype ~= "float16" then
-    if TAKES_EXPONENT[name] then list = operands[1] .. ", " .. EXPONENT:gsub("%$2", operands[2]) end
+    if TAKES_EXPONENT[name] then
+      local exponent = name == "ldexp" and ("clamp(%s, -4096, 4096)"):format(EXPONENT) or EXPONENT
+      list = operands[1] .. ", " .. exponent:gsub("%$2", operands[2])
+    end
     local call, needed = operations.math_call(name, facts.ctype, list)
     if call then return call, needed end
+  end
+  if facts.is_complex and name == "abs" then
+    local call, needed = operations.math_call("hypot", dtypes.facts(facts.part).ctype, ("%s.x, %s.y"):format(list, list))
+    return call --[[@as string]], needed
   end
   local template = dtype == "bool" and BOOL[name]
     or dtype == "float16" and HALF[name]

@@ -57,6 +57,7 @@ local INTEGER = {
   mul = "as_$T(as_$U($1) * as_$U($2))",
   neg = "as_$T(-as_$U($1))",
   abs = "$1 < ($T)0 ? as_$T(-as_$U($1)) : $1",
+  sign = "$1 > ($T)0 ? ($T)1 : $1 < ($T)0 ? ~($T)0 : ($T)0",
   minimum = "$1 < $2 ? $1 : $2",
   maximum = "$1 > $2 ? $1 : $2",
   band = "$1 & $2",
@@ -74,10 +75,23 @@ local BOOL = { add = "$1 | $2", mul = "$1 & $2", bnot = "$1 ^ ($T)1" }
 --- A shift whose count is the same in every lane. `$2` is that one count, and `$B` the width in bits.
 local SHIFT_UP = "((ulong)$N >= $B ? ($T)0 : as_$T(as_$U($1) << (int)$N))"
 local SHIFT_DOWN = "((ulong)$N >= $B ? ($1 < ($T)0 ? ~($T)0 : ($T)0) : $1 >> (int)$N)"
-local SHIFTS = {
-  shl = ("$2 < 0 ? %s : %s"):format(SHIFT_DOWN:gsub("%$N", "-(ulong)$2"), (SHIFT_UP:gsub("%$N", "$2"))),
-  shr = ("$2 < 0 ? %s : %s"):format(SHIFT_UP:gsub("%$N", "-(ulong)$2"), (SHIFT_DOWN:gsub("%$N", "$2"))),
-}
+
+--- The same with a vector of counts.
+local EACH_UP = "(as_$U($N) >= ($U)$B ? ($T)0 : as_$T(as_$U($1) << as_$U($N)))"
+local EACH_DOWN = "(as_$U($N) >= ($U)$B ? ($1 < ($T)0 ? ~($T)0 : ($T)0) : $1 >> as_$T($N))"
+
+--- A negative count shifts the other way.
+---@param forward string
+---@param backward string
+---@param is_each boolean
+---@return string
+local function either_way(forward, backward, is_each)
+  local negated = is_each and "-as_$U($2)" or "-(ulong)$2"
+  return ("$2 < %s ? %s : %s"):format(is_each and "($T)0" or "0", backward:gsub("%$N", negated), (forward:gsub("%$N", "$2")))
+end
+
+local SHIFTS = { shl = either_way(SHIFT_UP, SHIFT_DOWN, false), shr = either_way(SHIFT_DOWN, SHIFT_UP, false) }
+INTEGER.shl, INTEGER.shr = either_way(EACH_UP, EACH_DOWN, true), either_way(EACH_DOWN, EACH_UP, true)
 
 --- Whether lanes of a dtype are held in a vector, and not in an array.
 ---@param dtype string
@@ -114,6 +128,19 @@ local function fill_in(template, dtype, operands)
   end))
 end
 
+--- The vector of the real or the imaginary parts of some complex lanes.
+---@param value lunacl.Value
+---@param dtype string of a part
+---@param part "x"|"y"
+---@return string
+local function part_of(value, dtype, part)
+  local lanes = {}
+  for lane = 1, vectors.LANES do
+    lanes[lane] = ("%s[%d].%s"):format(value.text, lane - 1, part)
+  end
+  return ("(%s)(%s)"):format(vectors.ctype(dtype), table.concat(lanes, ", "))
+end
+
 --- The lines that define DIVISIONS for a dtype.
 ---@param dtype string
 ---@return string ...
@@ -132,13 +159,17 @@ end
 ---@return string? expression
 ---@return string? ... the lines that define the functions which it calls
 function vectors.apply(name, dtype, values, result)
+  if name == "abs" and dtypes.facts(dtype).is_complex then
+    local parts = ("%s, %s"):format(part_of(values[1], result, "x"), part_of(values[1], result, "y"))
+    return operations.math_call("hypot", vectors.ctype(result), parts)
+  end
   if not vectors.holds(dtype) then return nil end
   local facts, operands = dtypes.facts(dtype), {}
   for place, value in ipairs(values) do
     operands[place] = vectors.spread(value)
   end
   if name == "bitcast" then return ("as_%s(%s)"):format(vectors.ctype(result), operands[1]) end
-  if name == "pown" or name == "rootn" then
+  if operations.takes_exponent(name) then
     if dtypes.facts(values[2].dtype).size > 4 or values[2].dtype == "uint32" then return nil end
     operands[2] = ("CAST_16(int16, %s)"):format(operands[2])
   end
@@ -147,10 +178,11 @@ function vectors.apply(name, dtype, values, result)
     local call, needed = operations.math_call(name, vectors.ctype(dtype), table.concat(operands, ", "))
     if call then return call, needed end
   end
-  if DIVISIONS[name] then return fill_in(DIVISIONS[name], dtype, operands), divisions_for(dtype) end
-  if SHIFTS[name] then
-    return not values[2].has_lanes and fill_in(SHIFTS[name], dtype, { operands[1], values[2].text }) or nil
+  if name == "popcount" then
+    return fill_in("as_$T(popcount_$U(as_$U($1)))", dtype, operands), ("VECTOR_POPCOUNT(%s)"):format(dtypes.unsigned_ctype(dtype))
   end
+  if DIVISIONS[name] then return fill_in(DIVISIONS[name], dtype, operands), divisions_for(dtype) end
+  if SHIFTS[name] and not values[2].has_lanes then return fill_in(SHIFTS[name], dtype, { operands[1], values[2].text }) end
   local template = ANY[name]
     or dtype ~= "float16"
       and (COMPARISONS[name] and ("TRUTH($1 %s $2)"):format(COMPARISONS[name]) or dtype == "bool" and BOOL[name] or (

@@ -152,10 +152,8 @@ function scan.of_definition(definition, rules)
     job.template = definitions.template(definition, calls.variant(call) .. " " .. item, function()
       return template_for(definition, type_arguments, item)
     end)
-    -- The single-pass kernel may read an input twice, so no output may overwrite one. It also groups
-    -- its operands in no fixed way, which only integers do not notice.
-    local facts, may_overwrite = dtypes.facts(item), call.given_out ~= nil and #call.outputs > 0
-    if (facts.is_integer or facts.name == "bool") and not may_overwrite then reduce_scan.try_single_pass(call, job) end
+    local may_overwrite = call.given_out ~= nil and #call.outputs > 0
+    if not may_overwrite then reduce_scan.try_single_pass(call, job, dtypes.facts(item)) end
     return job
   end
 

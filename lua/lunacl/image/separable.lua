@@ -49,7 +49,7 @@ local function run_pass(source, pixels, pass, result)
   return kernel_for(pixels.dtype, source.real, result, source.border, lanes)(
     pixels,
     pass.weights,
-    picture.as_reals(source, source.fill),
+    source.border == "constant" and picture.as_reals(source, source.fill) or pass.weights,
     pass.firsts or core.positions(queue, count) + pass.first,
     core.positions(queue, { outer, 1, 1 }),
     core.positions(queue, { count, 1 }),

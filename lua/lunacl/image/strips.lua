@@ -30,6 +30,9 @@ local BATCHES_PER_CORE = 16
 --- A work-item that would only load for others is of little use, so a GPU's filter spans at most half a group.
 local HALO_SHARE = 2
 
+--- With more weights than this for each result, a GPU resizes faster in two passes.
+local MOST_OWN_TAPS = 16
+
 local GLUE = [[
 typedef struct {
   global const Pixel *pixels;
@@ -94,13 +97,15 @@ end
 
 function DIVISIONS.tiles(source, down, across, settings)
   local halo, size = (across.taps - 1) * source.channels, across.count * source.channels
-  local is_narrow = halo <= settings.group // HALO_SHARE and size < LONGEST_TILED_ROW
-  if not (is_narrow and down.first and across.first) then return end
+  local is_uniform = down.first and across.first
+  if not is_uniform then halo = 0 end
+  local is_small = halo <= settings.group // HALO_SHARE and (is_uniform or down.taps * across.taps <= MOST_OWN_TAPS)
+  if not is_small or math.max(size, source.sizes[2] * source.channels) >= LONGEST_TILED_ROW then return end
   return ceil_div(down.count, settings.tile_rows) * ceil_div(size, settings.group - halo), {}
 end
 
 --- Gives the result, or nil if the filter does not suit the device's kernels.
----@param entry "separable"|"convolve"
+---@param entry string "separable" or "convolve"
 ---@param source lunacl.Picture
 ---@param down lunacl.Pass
 ---@param across lunacl.Pass
@@ -123,6 +128,7 @@ local function run(entry, source, down, across)
     whole_inputs = { pixels.contiguous and pixels or pixels:copy(), fills, down.weights, across.weights, down.firsts or unread, across.firsts or unread },
     whole_outputs = { result },
   }
+  if settings.variant == "tiles" and not (down.first and across.first) then entry = "resample" end
   local label = entry == "convolve" and entry or "image pass"
   local template = template_for(label, pixels.dtype, source.real, source.result, source.border, source.channels, not down.first, not across.first, y_taps)
   kernel_cache.launch(queue, template, signature, settings, function(compiled)
@@ -152,7 +158,7 @@ end
 ---@param axis integer
 ---@return lunacl.Pass
 local function identity(source, axis)
-  return { axis = axis, count = source.sizes[axis], taps = 1, first = 0, weights = picture.as_reals(source, { 1 }) }
+  return { axis = axis, count = source.sizes[axis], taps = 1, first = 0, weights = core.constant(source.pixels.queue, 1, source.real, 1) }
 end
 
 --- Runs a vertical pass and then a horizontal one, either of which may be missing.

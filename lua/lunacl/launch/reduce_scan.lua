@@ -26,7 +26,7 @@ local MIN_TILES_PER_CHUNK = 2
 ---@field settings lunacl.Settings
 ---@field is_scan? boolean
 ---@field is_exclusive? boolean
----@field is_single_pass? boolean whether it is one row, scanned by decoupled look-back
+---@field is_single_pass? boolean whether it is one row, scanned in a single pass
 ---@field order integer[] the axes in the order that the kernels visit them, outermost first
 ---@field row_length integer the length of the innermost range, which a pack must not cross
 ---@field template lunacl.KernelTemplate
@@ -71,12 +71,14 @@ function reduce_scan.job(call, axes, item_size)
 end
 
 --- Switches a scan to the single-pass kernel, if it is one long row and the device has that kernel.
---- The kernel may read its input twice, and how it groups the operands varies from run to run. So
---- the scan must not be in place, and its dtype must not round.
+--- The kernel may read its input twice, so the scan must not be in place. A work-group that does so groups
+--- the operands in its own way, so floats are taken only where work-groups reliably wait for each other.
 ---@param call lunacl.Call
 ---@param job lunacl.Job
-function reduce_scan.try_single_pass(call, job)
+---@param item lunacl.TypeFacts
+function reduce_scan.try_single_pass(call, job, item)
   local settings = tuning.settings(call.queue, "single_pass")
+  if not (item.is_integer or item.name == "bool" or item.is_float and settings and settings.takes_floats) then return end
   if settings and job.rows == 1 and job.length >= settings.min_length then
     job.settings, job.is_single_pass = settings, true
   end
@@ -174,8 +176,8 @@ end
 ---@param chunks integer
 ---@return integer bytes
 local function partials_size(job, chunks)
-  -- A single pass keeps its statuses there: 8 bytes for each 4 of an accumulator.
-  if job.is_single_pass then return chunks * 8 * ceil_div(job.item_size, 4) end
+  -- A single pass keeps its statuses there: two entries a tile, with 8 bytes for each 4 of an accumulator.
+  if job.is_single_pass then return chunks * 16 * ceil_div(job.item_size, 4) end
   return chunks > 1 and job.rows * chunks * job.item_size or 1
 end
 

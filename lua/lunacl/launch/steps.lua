@@ -46,6 +46,9 @@ end
 ---@return lunacl.GeneratedCode
 local function build(queue, kernel, graph, settings)
   local code = fused.generate(kernel, graph.tape, settings)
+  if (code.best_group or settings.group) < settings.group then
+    return build(queue, kernel, graph, settings_for(queue, code.best_group))
+  end
   local built, largest = kernel_cache.fused(queue, label_of(kernel, graph), code, settings)
   if largest < settings.group then return build(queue, kernel, graph, settings_for(queue, largest)) end
   code.step.kernel = built

@@ -123,7 +123,7 @@ local GPU = {
     chunk_size = 16384, -- The most elements that a warp takes. (1.05, 1.00)
     warps_per_unit = 32, -- Chunks shrink until each compute unit has this many warps. (1.01, 1.04)
   },
-  -- The scan of one long row by decoupled look-back.
+  -- The scan of one long row in a single pass.
   single_pass = {
     variant = "single_pass",
     group = 64,
@@ -167,6 +167,7 @@ local GPU = {
     variant = "local",
     group = 256, -- (1.21, 1.00)
     groups_per_unit = 4, -- The most work-groups for each compute unit. Each has its own histogram. (1.17, 1.18)
+    local_limbs = 4000, -- The 64-bit limbs of exact sums that a work-group keeps in local memory.
     max_bins = 4096, -- The bins in local memory. With more, the caller must use scatter_add. (17.4, 1.03)
   },
   sort = {
@@ -185,6 +186,7 @@ local GPU = {
 local NVIDIA = {
   fused = {
     ptx = 1,
+    row_group = 64, -- The work-group where warps keep rows in registers. A small one frees them sooner.
     has_fast_doubles = true, -- Even where they are slow, a few for each element keep up with memory.
   },
   reduce = {
@@ -194,6 +196,7 @@ local NVIDIA = {
   single_pass = {
     ptx = 1,
     group = 512, -- (1.00, 1.00)
+    takes_floats = true, -- Work-groups start in order and keep running, so none gives up waiting.
     packs = 8, -- The packs that a work-item takes. (1.09, 1.05)
     spins = 4096, -- How often a work-item polls an earlier tile before it computes that tile itself. (1.00, 1.00)
     prefetch_distance = 1 << 18, -- How many packs ahead of its own tile a work-group prefetches. (1.03, 1.00)

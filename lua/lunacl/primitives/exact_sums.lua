@@ -6,7 +6,9 @@
 
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
-local elementwise = require("lunacl.generators.elementwise").elementwise
+local histogram = require "lunacl.primitives.histogram"
+local kernel_cache = require "lunacl.launch.kernel_cache"
+local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
 
 local exact_sums = {}
@@ -23,19 +25,18 @@ local VALUES_PER_BIN = 16
 --- Additions to one address wait for each other, so a few bins get several copies, up to this many in all.
 local MOST_COPIED_BINS = 1 << 15
 
-local add_to_limbs = elementwise {
+local FINITE_LIMBS = 32
+
+--- With fewer limbs in local memory, too many values would miss them.
+local NARROWEST_WINDOW = 2
+
+---@type lunacl.KernelTemplate
+local TEMPLATE = {
+  key = "exact sums",
   name = "scatter_add",
-  inputs = "long index, float value, long bins, long copies",
-  outputs = "long *limbs",
-  preamble = "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable",
-  body = [[
-    const int bits = as_int(value), exponent = bits >> 23 & 255, fraction = bits & 0x7fffff;
-    const int place = max(exponent, 1);
-    const long size = (long)(fraction | (exponent > 0) << 23) << place % 8;
-    const int limb = exponent < 255 ? place / 8 : fraction != 0 ? 34 : bits < 0 ? 33 : 32;
-    const long copy = i / 4 & (copies - 1);
-    if (index >= 0 && size != 0)
-      atom_add(limbs + (limb * copies + copy) * bins + index, exponent == 255 ? 1 : bits < 0 ? -size : size);]],
+  parts = function()
+    return { file = "histogram/exact.cl" }
+  end,
 }
 
 --- Whether this is the way to add so many values to an array.
@@ -47,7 +48,9 @@ function exact_sums.supports(a, count)
     return false
   end
   local queue = a.queue
-  return tuning.settings(queue, "histogram").variant ~= "serial"
+  local local_limbs = tuning.settings(queue, "histogram").local_limbs
+  return local_limbs ~= nil
+    and 8 * local_limbs < queue.device.local_mem_size
     and a.size > 0
     and a.size * #UNITS * 8 <= queue.device.max_mem_alloc_size
     and device.has(queue.device, "cl_khr_int64_base_atomics")
@@ -61,11 +64,20 @@ end
 ---@return lunacl.Array
 function exact_sums.totals(indices, bins, values)
   local queue, copies = indices.queue, 1
+  local settings = tuning.settings(queue, "histogram")
+  local window = math.min(settings.local_limbs // bins, FINITE_LIMBS)
   while 2 * copies * bins <= math.min(MOST_COPIED_BINS, indices.size // VALUES_PER_BIN) do
     copies = 2 * copies
   end
-  local limbs <close> = core.constant(queue, { #UNITS, copies, bins }, "int64", 0)
-  add_to_limbs(indices, values, bins, copies, { out = limbs, queue = queue, shape = indices.shape })
+  local limbs <close> = core.constant(queue, { #UNITS, copies, bins }, "int64", 0):eval()
+  local floats <close> = core.cast(values, "float32")
+  local plan <close>, signature = core.plan { queue = queue, shape = indices.shape, inputs = { indices, floats } }
+  local arguments = { limbs = limbs, bins = bins, copies = copies, window = window >= NARROWEST_WINDOW and window or 0 }
+  arguments.chunk_size = histogram.chunk_size(indices.size, arguments.window * bins, settings)
+  kernel_cache.launch(queue, TEMPLATE, signature, settings, function(compiled)
+    local groups = shapes.pieces(indices.size, arguments.chunk_size)
+    return core.run(plan, { kernel = compiled.add, groups = groups, arguments = arguments })
+  end)
   local counts <close> = core.reduce(limbs, "add", { [2] = true }, false, "scatter_add")
   local listed <close> = core.fromvalue(queue, UNITS, "float64")
   local units <close> = core.view(listed, { #UNITS, 1 }, { 8, 8 }, 0, "float64")

@@ -13,6 +13,7 @@ local histogram = {}
 local CHUNK_STEP = 4096 -- A chunk's size is a multiple of this, and so of any pack.
 local MAX_CHUNK_SIZE = 1 << 30 -- A work-group's counts must fit in 32 bits.
 
+local LONGEST_FLOAT_RUN = 1 << 16 -- This keeps the error of a sum from growing with its length.
 local SPARE_BINS = { serial = 16, ["local"] = 0 }
 
 local GLUE = [[
@@ -28,7 +29,8 @@ local TEMPLATE = {
   name = "bincount",
   parts = function(signature, settings)
     local bin, weight = dtypes.unsigned_ctype(signature.inputs[1].dtype), signature.inputs[2]
-    local total = weight and dtypes.facts(weight.dtype).ctype or "uint"
+    -- Only unsigned integers may overflow.
+    local total = weight and dtypes.facts(weight.dtype).is_float and "double" or dtypes.unsigned_ctype(weight and weight.dtype or "uint32")
     return {
       file = ("histogram/%s.cl"):format(settings.variant),
       glue = GLUE:format(total, bin, bin, SPARE_BINS[settings.variant], weight and "(in).in2 lane" or "1"),
@@ -55,7 +57,7 @@ end
 ---@param bins integer
 ---@param settings lunacl.Settings
 ---@return integer
-local function chunk_size_for(size, bins, settings)
+function histogram.chunk_size(size, bins, settings)
   local groups = math.min(settings.compute_units * settings.groups_per_unit, size // math.max(bins, CHUNK_STEP))
   local wanted = math.min(ceil_div(size, math.max(groups, 1)), settings.max_chunk_size or MAX_CHUNK_SIZE)
   return ceil_div(wanted, CHUNK_STEP) * CHUNK_STEP
@@ -70,7 +72,10 @@ end
 function histogram.totals(indices, bins, weights, rows)
   local queue = indices.queue
   local settings, length = tuning.settings(queue, "histogram"), indices.size // (rows or 1)
-  local chunk_size = chunk_size_for(indices.size, bins, settings)
+  local chunk_size = histogram.chunk_size(indices.size, bins, settings)
+  if weights and dtypes.facts(weights.dtype).is_float then
+    chunk_size = math.min(chunk_size, ceil_div(math.max(LONGEST_FLOAT_RUN, 64 * bins), CHUNK_STEP) * CHUNK_STEP)
+  end
   local chunks, spare_bins = ceil_div(length, chunk_size), SPARE_BINS[settings.variant]
   local totals <close> = core.empty(queue, { rows or 1, chunks, bins + spare_bins }, weights and weights.dtype or "uint32")
   local plan <close>, signature = core.plan {

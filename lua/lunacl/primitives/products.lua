@@ -23,6 +23,7 @@ typedef $element16 Vector;
 #define RESULTS args.data3
 #define A_ALONG_INNER $a
 #define B_ALONG_INNER $b
+#define IS_PACKED $packed
 #define OWN $own
 #define DEPTH $depth
 #define ITEMS_ACROSS $across
@@ -39,16 +40,17 @@ local function items_across(settings)
   return across
 end
 
-local template_for = memoize(function(dtype, own, a_along_inner, b_along_inner)
+local template_for = memoize(function(dtype, own, a_along_inner, b_along_inner, is_packed)
   local facts = dtypes.facts(dtype)
   return {
-    key = table.concat({ "matmul", dtype, own, a_along_inner, b_along_inner }, " "),
+    key = table.concat({ "matmul", dtype, own, a_along_inner, b_along_inner, is_packed }, " "),
     name = "matmul",
     parts = function(_, settings)
       local glue = GLUE:gsub("%$(%l+)", {
         element = facts.is_float and facts.ctype or dtypes.unsigned_ctype(dtype),
         a = a_along_inner,
         b = b_along_inner,
+        packed = is_packed,
         own = own,
         depth = (settings.depth_bytes or 0) // facts.size,
         across = items_across(settings),
@@ -101,6 +103,16 @@ local function span_of(a)
   return core.view(a:eval(), last + 1, { size }, a.offset, a.dtype), strides
 end
 
+--- Whether a GPU can read a batch 16 bytes at a time, along whichever axis is dense.
+---@param a lunacl.Array
+---@param strides integer[] in elements
+---@return boolean
+local function is_packed(a, strides)
+  local pack, shape = 16 // dtypes.facts(a.dtype).size, a.shape
+  local leading = strides[3] == 1 and strides[2] or strides[3]
+  return a.offset % 16 == 0 and (strides[1] | leading | shape[2] | shape[3]) % pack == 0 and (strides[2] == 1 or strides[3] == 1)
+end
+
 --- Multiplies two batches of floats, or of integers of 32 or 64 bits. Each spans fewer than 2^31 elements.
 ---@param a lunacl.Array
 ---@param b lunacl.Array
@@ -117,8 +129,11 @@ function products.multiply(a, b)
   local right <close>, b_strides = span_of(b)
   local plan <close>, signature =
     core.plan { queue = queue, shape = partials.shape, whole_inputs = { left, right }, whole_outputs = { partials } }
-  local is_tiled = settings.variant ~= "serial"
-  local template = template_for(a.dtype, own, is_tiled and a_strides[3] == 1 and 1 or 0, is_tiled and b_strides[3] ~= 1 and 1 or 0)
+  local function flag(holds)
+    return settings.variant ~= "serial" and holds and 1 or 0
+  end
+  local are_packed = is_packed(a, a_strides) and is_packed(b, b_strides)
+  local template = template_for(a.dtype, own, flag(a_strides[3] == 1), flag(b_strides[3] ~= 1), flag(are_packed))
   local arguments = { matrices = shape[1], rows = shape[2], columns = shape[3], inner = inner, section_size = section_size }
   arguments.a_matrix, arguments.a_row, arguments.a_inner = table.unpack(a_strides)
   arguments.b_matrix, arguments.b_inner, arguments.b_column = table.unpack(b_strides)

@@ -50,6 +50,7 @@ local graph = {}
 
 local COSTLY, CALL_COST = 8, 64
 local EXPANSION_FACTOR = 4
+local SMALL_GAP = 8
 
 --- Counts saturate here, since they grow exponentially where nodes are shared.
 local MANY = 1 << 20
@@ -114,15 +115,28 @@ end
 local function find_strided_axes(node)
   node.is_strided = {}
   if HAS_MEMORY[node.kind] then
-    for _, axis in ipairs(graph.long_axes(node.shape)) do
-      local stride = node.strides[axis]
-      node.is_strided[axis] = symbols.max(stride, -stride) > dtypes.facts(node.dtype).size
+    local size, is_dense = dtypes.facts(node.dtype).size, false
+    local long_axes, gaps = graph.long_axes(node.shape), {}
+    for _, axis in ipairs(long_axes) do
+      gaps[axis] = symbols.max(node.strides[axis], -node.strides[axis])
+      node.is_strided[axis] = gaps[axis] > size
+      is_dense = is_dense or not node.is_strided[axis]
+    end
+    -- With no dense axis, one with small gaps is still far better than the others.
+    for _, axis in ipairs(is_dense and {} or long_axes) do
+      node.is_strided[axis] = gaps[axis] > SMALL_GAP * size
     end
     return
   end
+  local most_axes = 0
+  for _, operand in ipairs(node.operands) do
+    most_axes = math.max(most_axes, #graph.long_axes(operand.shape))
+  end
+  local has_whole_operand = node.kind == "operation" and most_axes == #graph.long_axes(node.shape)
   for place, operand in ipairs(node.operands) do
     local long_axes = graph.long_axes(operand.shape)
-    for _, axis in ipairs(long_axes) do
+    -- An operand that is repeated beside a whole one stays in cache, wherever it lies.
+    for _, axis in ipairs(has_whole_operand and #long_axes < most_axes and {} or long_axes) do
       -- A result is stored in row-major order.
       local is_strided = operand.is_strided[axis]
       if operand.is_result or operand.is_loop then is_strided = axis ~= long_axes[#long_axes] end
