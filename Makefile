@@ -10,7 +10,7 @@
 
 LUA ?= lua5.4
 BUILD ?= build
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -fno-plt
 LIBFLAG ?= -shared
 IMAGE_FILES ?= 1
 PREFIX ?= /usr/local

@@ -99,4 +99,29 @@ INLINE realN hypot_realN(realN x, realN y) {
   return (a == INFINITY) | (b == INFINITY) ? (realN)INFINITY : sqrt(fma(u, u, v * v)) * back;
 }
 
+#define POW_realN pow_realN
+
+#elif PTX && !IS_DOUBLE_real
+
+/* NVIDIA's pow cannot keep up with memory. A small exponent magnifies the logarithm's error so little
+   that one part is enough, and the hardware has powers of two. Whole exponents stay with the driver,
+   which gives more of their results exactly. */
+INLINE realN pow_realN(realN x, realN y) {
+#pragma OPENCL FP_CONTRACT ON
+  if (!(x >= 0x1p-30f && x <= 0x1p30f && fabs(y) < 4 && rint(y) != y)) return pow(x, y);
+  const int k = as_int(x) - as_int(M_SQRT1_2_F) >> 23;
+  const float f = as_float(as_uint(x) - ((uint)k << 23)) - 1, e = k;
+  const float s = native_divide(f, 2 + f), z = s * s;
+  const float logarithm = f + s * (z * (6.6666685e-1f + z * (3.99887806e-1f + z * 2.95799494e-1f)) - f);
+  const float shifted = y * e + SHIFTER_float, whole = shifted - SHIFTER_float;
+  const float rest = fma(y * M_LOG2E_F, logarithm, fma(y, e, -whole));
+  return native_exp2(rest) * as_float(as_uint(shifted) + 127 << 23);
+}
+
+#define POW_realN pow_realN
+
+#else
+
+#define POW_realN pow
+
 #endif

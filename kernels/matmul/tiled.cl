@@ -1,15 +1,15 @@
-/* Matrix products on a GPU. A work-group computes a tile of the result, and each work-item a square
-   of OWN by OWN elements of that in registers. Both factors come through local memory, DEPTH terms
+/* Matrix products on a GPU. A work-group computes a tile of the result, and each work-item OWN_ROWS
+   by OWN elements of that in registers. Both factors come through local memory, DEPTH terms
    at a time, and the next terms are fetched while the present ones are multiplied.
 
-   Expects what matmul/factors.cl does, OWN, DEPTH, ITEMS_ACROSS, and A_ALONG_INNER and
+   Expects what matmul/factors.cl does, OWN, OWN_ROWS, DEPTH, ITEMS_ACROSS, and A_ALONG_INNER and
    B_ALONG_INNER, which say whether a factor is dense along its inner axis. IS_PACKED says whether
    every extent, stride and offset is a multiple of 16 bytes. */
 
 #include "matmul/factors.cl"
 
 #define ITEMS_DOWN (GROUP / ITEMS_ACROSS)
-#define TILE_ROWS (ITEMS_DOWN * OWN)
+#define TILE_ROWS (ITEMS_DOWN * OWN_ROWS)
 #define TILE_COLUMNS (ITEMS_ACROSS * OWN)
 
 /* A work-item's rows, and its columns, come in packs that one access to local memory reads. */
@@ -67,28 +67,30 @@ INLINE uint2 own_place(void) {
 INLINE void multiply_slices(local const Element *a, local const Element *b, Element (*totals)[OWN]) {
   const uint2 own = own_place();
   FOR_UNROLLED_ON_PTX (int term = 0; term < DEPTH; term++) {
-    Pack column[OWN / PACK_SIZE], row[OWN / PACK_SIZE];
-    FOR_UNROLLED (int k = 0; k < OWN; k += PACK_SIZE) {
+    Pack column[OWN_ROWS / PACK_SIZE], row[OWN / PACK_SIZE];
+    FOR_UNROLLED (int k = 0; k < OWN_ROWS; k += PACK_SIZE)
       column[k / PACK_SIZE] = *(local const Pack *)(a + term * LINE(TILE_ROWS) + PLACE(own.y, ITEMS_DOWN, k));
+    FOR_UNROLLED (int k = 0; k < OWN; k += PACK_SIZE)
       row[k / PACK_SIZE] = *(local const Pack *)(b + term * LINE(TILE_COLUMNS) + PLACE(own.x, ITEMS_ACROSS, k));
-    }
-    FOR_UNROLLED (int j = 0; j < OWN; j++)
+    FOR_UNROLLED (int j = 0; j < OWN_ROWS; j++)
       FOR_UNROLLED (int k = 0; k < OWN; k++)
         totals[j][k] += column[j / PACK_SIZE].each[j % PACK_SIZE] * row[k / PACK_SIZE].each[k % PACK_SIZE];
   }
 }
 
-INLINE void store_totals(Tile tile, uint rows, uint columns, bool adds, Element (*totals)[OWN]) {
+/* Adds the results in memory to the totals, or else stores the totals there. Doing all the loads
+   before any store lets them overlap. */
+INLINE void exchange_totals(Tile tile, uint rows, uint columns, bool loads, Element (*totals)[OWN]) {
   const uint2 own = own_place();
-  FOR_UNROLLED (int j = 0; j < OWN; j++) {
+  FOR_UNROLLED (int j = 0; j < OWN_ROWS; j++) {
     FOR_UNROLLED (int k = 0; k < OWN; k += WIDTH) {
       const uint row = tile.top + PLACE(own.y, ITEMS_DOWN, j), column = tile.left + PLACE(own.x, ITEMS_ACROSS, k);
-      if ((row >= rows) | (column >= columns)) continue;
       global Access *target = (global Access *)(tile.results + (row * columns + column));
-      Access sums = {{0}};
-      if (adds) sums = *target;
-      FOR_UNROLLED (int l = 0; l < WIDTH; l++) sums.each[l] += totals[j][k + l];
-      *target = sums;
+      const bool is_inside = (row < rows) & (column < columns);
+      Access values = {{0}};
+      if (loads && is_inside) values = *target;
+      FOR_UNROLLED (int l = 0; l < WIDTH; l++) values.each[l] = totals[j][k + l] += values.each[l];
+      if (!loads && is_inside) *target = values;
     }
   }
 }
@@ -104,7 +106,7 @@ KERNEL lunacl_multiply(PRODUCT_PARAMETERS) {
   FETCH(next_a, tile.a, TILE_ROWS, A_ALONG_INNER, tile.top, rows, a_row, a_inner)
   FETCH(next_b, tile.b, TILE_COLUMNS, B_ALONG_INNER, tile.left, columns, b_column, b_inner)
   FOR_ROLLED (int first = 0; first < tile.terms; first += RUN) {
-    Element totals[OWN][OWN] = {{0}};
+    Element totals[OWN_ROWS][OWN] = {{0}};
     FOR_ROLLED (; done < LESSER(first + RUN, tile.terms);) {
       const int side = done / DEPTH % 2;
       PUT(a[side], next_a, TILE_ROWS, A_ALONG_INNER)
@@ -115,6 +117,7 @@ KERNEL lunacl_multiply(PRODUCT_PARAMETERS) {
       FETCH(next_b, tile.b, TILE_COLUMNS, B_ALONG_INNER, tile.left, columns, b_column, b_inner)
       multiply_slices(a[side][0], b[side][0], totals);
     }
-    store_totals(tile, rows, columns, first > 0, totals);
+    if (first > 0) exchange_totals(tile, rows, columns, true, totals);
+    exchange_totals(tile, rows, columns, false, totals);
   }
 }

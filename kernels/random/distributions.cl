@@ -1,6 +1,6 @@
 /* Makes floats of random bits. A name that ends in N stands for a scalar or a vector. */
 
-#include "math/logarithm.cl"
+#include "common/prelude.cl"
 
 /* Returns a number in [0, 1). */
 INLINE floatN unit_floatN(uintN bits) {
@@ -14,19 +14,17 @@ INLINE floatN cos_of_turns_floatN(floatN turns) {
   return x * (3.14159264f + z * (-5.16771008f + z * (2.55007739f + z * (-0.598290411f + z * 0.0776559123f))));
 }
 
-#if PTX
-/* The hardware's logarithm has a small absolute error, which near 1 is too large a relative one. */
+/* Gives sqrt(-2 log u) for a normal number up to 1, which is m * 2^k with m near 1. */
 INLINE floatN radius_of_floatN(floatN u) {
 #pragma OPENCL FP_CONTRACT ON
-  const floatN f = 1 - u;
-  const floatN series = f * (2 + f * (0.999999781f + f * (0.666719098f + f * (0.498000484f + f * (0.427310688f + f * (0.170748455f + f * 0.694194763f))))));
-  return native_sqrt(u > 0.7f ? series : -2 * M_LN2_F * native_log2(u));
+  const intN k = as_intN(u) - as_int(M_SQRT1_2_F) >> 23;
+  const floatN f = as_floatN(as_uintN(u) - (as_uintN(k) << 23)) - 1;
+  const floatN high = 0.331771059f + f * (-0.29670333f + f * (0.283183396f + f * -0.175704337f));
+  const floatN series = 0.999999943f + f * (-0.666673418f + f * (0.500022913f + f * (-0.399440577f + f * high)));
+  const floatN square = CAST_N(floatN, k) * (-2 * M_LN2_F) + (f * f * series - 2 * f);
+  /* NVIDIA's root is within two units of the last place, and much faster than an exact one. */
+  return PTX ? native_sqrt(square) : sqrt(square);
 }
-#else
-INLINE floatN radius_of_floatN(floatN u) {
-  return sqrt(-2 * MATH(log, floatN)(u));
-}
-#endif
 
 /* This is the Box-Muller transform. The logarithm's argument is never 0. */
 INLINE floatN normal_floatN(ulongN bits) {

@@ -10,6 +10,9 @@
 #define PHILOX_LOW_STEP 0x9e3779b9U
 #define PHILOX_HIGH_STEP 0xbb67ae85U
 
+/* NVIDIA's compiler makes faster code of mul_hi, and a CPU's of a long product. */
+#define HIGH_WORD(a, b) (PTX ? mul_hi(a, b) : (uint)((ulong)(a) * (b) >> 32))
+
 /* The 128 random bits that one counter gives. */
 typedef struct {
   uint a, b, c, d;
@@ -19,10 +22,8 @@ INLINE PhiloxBlock philox(ulong counter, uint attempt, ulong key) {
   PhiloxBlock w = {counter, counter >> 32, attempt, 0};
   uint low_key = key, high_key = key >> 32;
   FOR_UNROLLED (int turn = 0; turn < PHILOX_ROUNDS; turn++) {
-    const ulong first = (ulong)w.a * PHILOX_FIRST_FACTOR,
-                second = (ulong)w.c * PHILOX_SECOND_FACTOR;
-    const PhiloxBlock next = {(uint)(second >> 32) ^ w.b ^ low_key, second,
-                              (uint)(first >> 32) ^ w.d ^ high_key, first};
+    const PhiloxBlock next = {HIGH_WORD(w.c, PHILOX_SECOND_FACTOR) ^ w.b ^ low_key, w.c * PHILOX_SECOND_FACTOR,
+                              HIGH_WORD(w.a, PHILOX_FIRST_FACTOR) ^ w.d ^ high_key, w.a * PHILOX_FIRST_FACTOR};
     w = next;
     low_key += PHILOX_LOW_STEP;
     high_key += PHILOX_HIGH_STEP;

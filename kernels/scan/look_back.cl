@@ -15,6 +15,7 @@ typedef ulong Status;
 
 #define LEVEL_BITS 5
 #define BRANCHES (1 << LEVEL_BITS)
+#define MOST_LEVELS CEIL_DIV(32, LEVEL_BITS)
 
 /* How many packs ahead of its own tile a work-group prefetches. At 0 it does not. */
 #ifndef PREFETCH_DISTANCE
@@ -93,22 +94,19 @@ INLINE Item await_entry(const Args *args, const Job *job, int level, Index place
   return total;
 }
 
-/* Publishes a tile's aggregate, and returns its exclusive prefix, valid only in lane 0. */
-INLINE Item look_back(const Args *args, const Job *job, local Item *shared, Index tile, Item aggregate) {
-  Item prefix = neutral(args);
-  bool is_last = true;
-  if (LANE == 0) publish(entry_at(job, 0, tile), aggregate);
-  FOR_ROLLED (int level = 0; tile >> level * LEVEL_BITS > 0; level++) {
-    const Index place = tile >> level * LEVEL_BITS;
-    const int earlier = place % BRANCHES, share = CEIL_DIV(BRANCHES, WARP);
-    Item item = neutral(args);
-    FOR_ROLLED (int k = 0; k < share; k++)
-      if (LANE * share + k < earlier) item = combine(args, item, await_entry(args, job, level, place - earlier + LANE * share + k));
-    prefix = combine(args, warp_reduce(args, shared, item), prefix);
-    is_last &= earlier == BRANCHES - 1;
-    if (is_last && LANE == 0) publish(entry_at(job, level + 1, place / BRANCHES), combine(args, prefix, aggregate));
-  }
-  return prefix;
+/* Combines the entries of one level that belong to a tile's prefix. It is valid only in lane 0. */
+INLINE Item reduce_level(const Args *args, const Job *job, local Item *shared, Index tile, int level) {
+  const Index place = tile >> level * LEVEL_BITS;
+  const int earlier = place % BRANCHES, share = CEIL_DIV(BRANCHES, WARP);
+  Item item = neutral(args);
+  FOR_ROLLED (int k = 0; k < share; k++)
+    if (LANE * share + k < earlier) item = combine(args, item, await_entry(args, job, level, place - earlier + LANE * share + k));
+  return warp_reduce(args, shared, item);
+}
+
+/* Whether a tile is the last that an entry of some level covers. */
+INLINE bool ends_entry(Index tile, int level) {
+  return ((tile + 1) & (((Index)1 << level * LEVEL_BITS) - 1)) == 0;
 }
 
 /* Prefetches a later work-group's tile, which keeps memory busy while work-groups wait. */
@@ -120,15 +118,26 @@ INLINE void prefetch_later_tile(const Args *args, const Job *job) {
 }
 
 /* Given this warp's aggregate, returns that of everything before the warp in the row. Every
-   work-item must call it, and the first warp does the look-back. */
+   work-item must call it. The warps wait for different levels at the same time. */
 INLINE Item prefix_of_warp(const Args *args, const Job *job, Item warp_aggregate,
-                           local Item *shared, local Item *warp_aggregates, local Item *tile_prefix) {
+                           local Item *shared, local Item *warp_aggregates, local Item *of_levels) {
+  const Index tile = get_group_id(0);
+  const int levels = CEIL_DIV(32 - (int)clz((uint)tile), LEVEL_BITS);
   Item aggregate;
   const Item earlier_warps = scan_across_warps(args, warp_aggregates, warp_aggregate, &aggregate);
-  if (WARPS == 1 || get_local_id(0) < WARP) {
-    const Item prefix = look_back(args, job, shared, get_group_id(0), aggregate);
-    if (LANE == 0) *tile_prefix = prefix;
+  if (get_local_id(0) == 0) publish(entry_at(job, 0, tile), aggregate);
+  FOR_ROLLED (int level = WARPS == 1 ? 0 : get_local_id(0) / WARP; level < levels; level += WARPS) {
+    const Item part = reduce_level(args, job, shared, tile, level);
+    if (LANE == 0) of_levels[level] = part;
+    /* If this waited for the higher levels too, each entry of level 1 would wait for the last. */
+    if (level == 0 && LANE == 0 && ends_entry(tile, 1)) publish(entry_at(job, 1, tile / BRANCHES), combine(args, part, aggregate));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  return combine(args, *tile_prefix, earlier_warps);
+  Item prefix = neutral(args);
+  FOR_ROLLED (int level = 0; level < levels; level++) {
+    prefix = combine(args, of_levels[level], prefix);
+    if (level > 0 && get_local_id(0) == 0 && level + 1 < MOST_LEVELS && ends_entry(tile, level + 1))
+      publish(entry_at(job, level + 1, tile >> (level + 1) * LEVEL_BITS), combine(args, prefix, aggregate));
+  }
+  return combine(args, prefix, earlier_warps);
 }

@@ -5,7 +5,7 @@
 #include "scan/look_back.cl"
 
 KERNEL lunacl_single_pass(JOB_PARAMETERS) {
-  local Item shared[GROUP], warp_aggregates[WARPS], tile_prefix;
+  local Item shared[GROUP], warp_aggregates[WARPS], of_levels[MOST_LEVELS];
   const Args args = ARGS;
   const Job job = JOB;
   const Index tile = get_group_id(0), warp = get_local_id(0) / WARP;
@@ -26,7 +26,7 @@ KERNEL lunacl_single_pass(JOB_PARAMETERS) {
   }
 
   const Item prefix =
-      prefix_of_warp(&args, &job, aggregate, shared, warp_aggregates, &tile_prefix);
+      prefix_of_warp(&args, &job, aggregate, shared, warp_aggregates, of_levels);
 
   /* Scan each pack again, now that its prefix is known, and store it. */
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {

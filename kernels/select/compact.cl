@@ -38,7 +38,7 @@ INLINE Item gather_kept(const Args *args, Chunk chunk, Inputs in[PACKS][PACK], l
 }
 
 KERNEL lunacl_single_pass(JOB_PARAMETERS) {
-  local Item shared[GROUP], warp_aggregates[WARPS], tile_prefix;
+  local Item shared[GROUP], warp_aggregates[WARPS], of_levels[MOST_LEVELS];
   local Value gathered[WARPS][TILE];
   const Args args = ARGS;
   const Job job = JOB;
@@ -50,7 +50,7 @@ KERNEL lunacl_single_pass(JOB_PARAMETERS) {
   prefetch_later_tile(&args, &job);
   const Item count = gather_kept(&args, chunk, in, shared, gathered[warp]);
   const Item prefix =
-      prefix_of_warp(&args, &job, count, shared, warp_aggregates, &tile_prefix);
+      prefix_of_warp(&args, &job, count, shared, warp_aggregates, of_levels);
   for (int k = LANE; k < count; k += WARP) args.data1[prefix + k] = gathered[warp][k];
   if (get_global_id(0) == get_global_size(0) - 1) *results = prefix + count;
 }

@@ -77,6 +77,12 @@ describe("the error of math functions", function()
 
   it_measures("is within the bound of pow for small whole and half powers", function() check(SMALL_POWERS) end)
 
+  support.it_if(python and cl.current().device.type == "gpu", "mpmath and a GPU")("is within it for a GPU's own pow", function()
+    tuning.force(nil)
+    finally(function() tuning.force "cpu" end)
+    check(options.merge(SMALL_POWERS, { pow = 16, ["^1.7"] = 16, ["^-3.9"] = 16 }))
+  end)
+
   it_measures("is the same on scalars and on vectors", function()
     local names = { "exp", "log", "tanh", "pow", "tan", "atan2", "erfc" }
     local of_vectors = results_of(names, 32, 2000)

@@ -115,9 +115,9 @@ WITH_COUNT = dict(pown=np.power, rootn=rootn, ldexp=lambda x, n: np.ldexp(x, n.c
 def exact_values(name, x, y, n):
     if name == "nextafter":
         return np.nextafter(x, y).astype(WIDE)
-    x = x.astype(WIDE)
     if name.startswith("^"):
-        return np.power(x, np.full_like(x, float(name[1:])))
+        return np.power(x.astype(WIDE), np.full_like(x, float(name[1:])).astype(WIDE))
+    x = x.astype(WIDE)
     if name in OF_ONE:
         return OF_ONE[name](x)
     return OF_TWO[name](x, y.astype(WIDE)) if name in OF_TWO else WITH_COUNT[name](x, n.astype(WIDE))

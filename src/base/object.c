@@ -149,7 +149,7 @@ static void push_handle(lua_State *L, const Interface *interface, void *self) {
 /* The object is at index 1. */
 static bool push_field(lua_State *L, const Interface *interface, void *self, const char *key) {
   for (const Field *field = interface->fields; field && field->name; field++) {
-    if (strcmp(field->name, key) != 0) continue;
+    if (*field->name != *key || strcmp(field->name, key) != 0) continue;
     field->push(L, self);
     return true;
   }

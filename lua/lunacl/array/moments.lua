@@ -96,11 +96,13 @@ end
 ---@param how lunacl.Reducing
 ---@return lunacl.Array
 local function mean_of_floats(a, how)
-  local keep <close> = operands.temporaries()
   local facts = dtypes.facts(a.dtype)
   if widens(a, facts.part) then
-    return keep(sum(keep(cast(a, facts.is_complex and "complex128" or "float64")), how)) / how.length
+    local wide <close> = core.cast(a, facts.is_complex and "complex128" or "float64")
+    local total <close> = sum(wide, how)
+    return total / how.length
   end
+  local keep <close> = operands.temporaries()
   local plain, scaled = keep(sum(a, how)), keep(sum(keep(a * 2.0 ^ -64), how))
   return where(keep(operations.isfinite(plain)), keep(plain / how.length), keep(keep(scaled / how.length) * 2.0 ^ 64))
 end
@@ -113,8 +115,9 @@ end
 ---@param opts table
 ---@return any
 local function deliver(a, result, dtype, how, opts)
-  local keep <close> = operands.temporaries()
-  return reducer.deliver(a, result.dtype == dtype and result or core.cast(keep(result), dtype), how.name, opts)
+  if result.dtype == dtype then return reducer.deliver(a, result, how.name, opts) end
+  local _ <close> = result
+  return reducer.deliver(a, core.cast(result, dtype), how.name, opts)
 end
 
 local read_mean = prepared(1, function(a, given)
@@ -136,10 +139,11 @@ function moments.mean(a, given)
   local call = read_mean(a, given)
   local facts, opts, how, result = call.facts, call.opts, call.how, call.result
   if not facts.is_inexact and next(opts) == nil then return mean_of_all_integers(a, how) end
-  local keep <close> = operands.temporaries()
-  local mean = not facts.is_inexact and not result.is_complex and mean_of_integers(a, result.computed, how)
-    or mean_of_floats(keep(cast(a, result.computed), a), how)
-  return deliver(a, mean, result.name, how, opts)
+  if not facts.is_inexact and not result.is_complex then
+    return deliver(a, mean_of_integers(a, result.computed, how), result.name, how, opts)
+  end
+  local converted <close> = facts.name ~= result.computed and core.cast(a, result.computed) or nil
+  return deliver(a, mean_of_floats(converted or a, how), result.name, how, opts)
 end
 
 --- Chooses the float dtype to compute in, and the dtype of the result. If integers reduce to a Lua number,
@@ -226,6 +230,19 @@ function moments.norm(a, given)
   return deliver(a, norm, result, how, opts)
 end
 
+---@param a lunacl.Array
+---@param real string
+---@param how lunacl.Reducing
+---@param factor number
+---@return lunacl.Array
+local function difference_from_first(a, real, how, factor)
+  local converted <close> = core.cast(a, real)
+  local scaled <close> = factor ~= 1 and converted * factor or nil
+  local x = scaled or converted
+  local first <close> = a.size > 0 and reducer.of(x).first(x, how) or nil
+  return x - (first or 0)
+end
+
 --- Subtracts each row's first element from the row, which keeps the digits of a spread that is much
 --- smaller than the mean.
 ---@param a lunacl.Array
@@ -234,32 +251,33 @@ end
 ---@param factor number applied first, so that a difference cannot overflow
 ---@return lunacl.Array
 local function less_first(a, real, how, factor)
-  local keep <close> = operands.temporaries()
-  local function difference(x)
-    local scaled = keep(core.cast(x, real))
-    if factor ~= 1 then scaled = keep(scaled * factor) end
-    return scaled - (x.size > 0 and keep(reducer.of(scaled).first(scaled, how)) or 0)
-  end
   local facts = dtypes.facts(a.dtype)
-  if not (facts.is_integer and facts.size == 8) then return difference(a) end
+  if not (facts.is_integer and facts.size == 8) then return difference_from_first(a, real, how, factor) end
   -- A 64-bit integer has 11 more bits than a double holds.
+  local keep <close> = operands.temporaries()
   local low = keep(a & 2047)
-  return keep(difference(keep(a - low))) + keep(difference(low))
+  local high = keep(difference_from_first(keep(a - low), real, how, factor))
+  return high + keep(difference_from_first(low, real, how, factor))
 end
 
 --- With twice the digits, the sums of the differences and of their squares can be taken in one pass.
----@param parts lunacl.Array[]
+---@param a lunacl.Array
 ---@param how lunacl.Reducing
----@param keep lunacl.Temporaries
 ---@return lunacl.Array
-local function widened_sum_of_deviations(parts, how, keep)
-  local total
-  for _, part in ipairs(parts) do
-    local x = keep(less_first(part, "float64", how, 1))
-    local own = keep(keep(sum(keep(x ^ 2), how)) - keep(keep(keep(sum(x, how)) ^ 2) / how.length))
-    total = total and keep(total + own) or own
+local function widened_sum_of_deviations(a, how)
+  if dtypes.facts(a.dtype).is_complex then
+    local keep <close> = operands.temporaries()
+    local parts = parts_of(a, keep)
+    return keep(widened_sum_of_deviations(parts[1], how)) + keep(widened_sum_of_deviations(parts[2], how))
   end
-  return keep(operations.maximum(total, 0))
+  local x <close> = less_first(a, "float64", how, 1)
+  local squares <close> = x * x
+  local of_squares <close> = sum(squares, how)
+  local total <close> = sum(x, how)
+  local mean <close> = total / how.length
+  local of_mean <close> = total * mean
+  local rest <close> = of_squares - of_mean
+  return operations.maximum(rest, 0)
 end
 
 local VARIANCE_OPTIONS = options.merge(reduce.OPTIONS, { ddof = "finite" })
@@ -277,12 +295,15 @@ local function var_or_std(name)
   return function(a, given)
     local call = read(a, given)
     local opts, how, divisor = call.opts, call.how, call.divisor
-    local keep <close> = operands.temporaries()
-    local parts, real, result = parts_of(a, keep), types_for(name, a, opts)
+    local real, result = types_for(name, a, opts)
     if widens(a, real) then
-      local variance = widened_sum_of_deviations(parts, how, keep) / divisor
-      return deliver(a, name == "std" and operations.sqrt(keep(variance)) or variance, result, how, opts)
+      local deviations <close> = widened_sum_of_deviations(a, how)
+      if name == "var" then return deliver(a, deviations / divisor, result, how, opts) end
+      local variance <close> = deviations / divisor
+      return deliver(a, operations.sqrt(variance), result, how, opts)
     end
+    local keep <close> = operands.temporaries()
+    local parts = parts_of(a, keep)
     for place, part in ipairs(parts) do
       local x = keep(less_first(part, real, how, 0.25))
       parts[place] = keep(x - keep(cast(keep(mean_of_floats(x, reducer.keeping(how))), real)))

@@ -6,6 +6,9 @@ local options = require "lunacl.base.options"
 
 local operands = {}
 
+--- This is the same function for every kind of object.
+local release = core.methods.array.release
+
 --- Uploads a Lua number or nested list. A flat list of two numbers gives two elements even if the
 --- dtype is complex, whereas an assignment would read it as one complex number.
 ---@param queue lunacl.Queue
@@ -58,7 +61,7 @@ local TEMPORARIES = {
   end,
   __close = function(self)
     for place = #self, 1, -1 do
-      self[place]:release()
+      release(self[place])
     end
   end,
 }

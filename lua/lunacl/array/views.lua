@@ -209,7 +209,11 @@ end
 ---@param axes table<integer, true>
 ---@return lunacl.Array
 function views.first_along(a, axes)
-  return restride(a, shapes.reduced(a.shape, axes, true), a.strides)
+  local shape = a.shape
+  for axis in pairs(axes) do
+    shape[axis] = 1
+  end
+  return restride(a, shape, a.strides)
 end
 
 --- Views a part of each element, such as a struct's member or a vector's lanes, as extra last axes.

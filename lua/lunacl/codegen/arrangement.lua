@@ -7,6 +7,7 @@
 local dtypes = require "lunacl.base.dtypes"
 local space = require "lunacl.codegen.space"
 local symbols = require "lunacl.schedule.symbols"
+local terms = require "lunacl.codegen.terms"
 local vectors = require "lunacl.codegen.vectors"
 
 local arrangement = {}
@@ -21,6 +22,9 @@ local MANY_ROWS = 4096
 
 --- A kernel with more terms than this is not unrolled, and has packs of at most 4, to spare registers.
 local FEW_TERMS = 48
+
+--- Gathering from an array of this many elements misses the cache, and is then faster without packs.
+local LARGE_TABLE = 1 << 24
 
 ---@class lunacl.Arrangement
 ---@field kernel lunacl.FusedKernel
@@ -83,6 +87,9 @@ function Arrangement:choose_lanes(variables, axis_count)
   local accesses = table.move(self.loads, 1, #self.loads, 1, {})
   table.move(self.lowering.stores, 1, #self.lowering.stores, #accesses + 1, accesses)
   local count = space.widest_pack(variable, accesses)
+  for _, load in ipairs(self.loads) do
+    if not terms.slope(load.form, variable) and load.buffer.node.size >= LARGE_TABLE then count = 1 end
+  end
   if self.has_many_terms then count = math.min(count, 4) end
   -- With one axis, one kernel serves every length. Only a long reduction gains from having no tail.
   local has_tail = axis_count == 1 and not (self.lowering.chunk and symbols.equal(variable.extent % count, 0))

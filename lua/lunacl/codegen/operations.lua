@@ -178,7 +178,7 @@ end
 function operations.math_call(name, ctype, list)
   local exact = exact_name(name)
   if not MATH_FILES[exact] then return nil end
-  local call = ("MATH(%s, %s)(%s)"):format(exact, ctype, list)
+  local call = exact == "pow" and ("POW_%s(%s)"):format(ctype, list) or ("MATH(%s, %s)(%s)"):format(exact, ctype, list)
   if exact ~= name then call = ("(HAS_OWN_MATH ? %s : %s(%s))"):format(call, name, list) end
   return call, ('#include "math/%s.cl" /* for %s */'):format(MATH_FILES[exact], ctype)
 end

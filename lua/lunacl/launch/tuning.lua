@@ -186,7 +186,7 @@ local GPU = {
 local NVIDIA = {
   fused = {
     ptx = 1,
-    row_group = 64, -- The work-group where warps keep rows in registers. A small one frees them sooner.
+    row_group = 32, -- The work-group where warps keep rows in registers. A small one frees them sooner.
     has_fast_doubles = true, -- Even where they are slow, a few for each element keep up with memory.
   },
   reduce = {

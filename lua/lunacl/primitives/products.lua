@@ -25,6 +25,7 @@ typedef $element16 Vector;
 #define B_ALONG_INNER $b
 #define IS_PACKED $packed
 #define OWN $own
+#define OWN_ROWS $height
 #define DEPTH $depth
 #define ITEMS_ACROSS $across
 ]]
@@ -40,6 +41,14 @@ local function items_across(settings)
   return across
 end
 
+--- A work-item takes as many more rows as its work-group has fewer, so that the tile is a square.
+---@param settings lunacl.Settings
+---@param own integer the columns that it takes
+---@return integer
+local function own_rows(settings, own)
+  return own * items_across(settings) * items_across(settings) // settings.group // (settings.flat or 1)
+end
+
 local template_for = memoize(function(dtype, own, a_along_inner, b_along_inner, is_packed)
   local facts = dtypes.facts(dtype)
   return {
@@ -52,6 +61,7 @@ local template_for = memoize(function(dtype, own, a_along_inner, b_along_inner, 
         b = b_along_inner,
         packed = is_packed,
         own = own,
+        height = own_rows(settings, own),
         depth = (settings.depth_bytes or 0) // facts.size,
         across = items_across(settings),
       })
@@ -70,7 +80,7 @@ local function tile_count(shape, settings, own)
     return shape[1] * ceil_div(shape[2], settings.tile_rows) * ceil_div(shape[3], SERIAL_COLUMNS)
   end
   local across = items_across(settings)
-  return shape[1] * ceil_div(shape[2], settings.group // across * own) * ceil_div(shape[3], across * own)
+  return shape[1] * ceil_div(shape[2], settings.group // across * own_rows(settings, own)) * ceil_div(shape[3], across * own)
 end
 
 --- Larger squares compute more for each load, but need enough tiles to fill the device, and must fill those.
@@ -83,7 +93,7 @@ local function square_side(shape, most_sections, settings, size)
   local own = (settings.square_bytes or size) // size
   while own > 2 do
     local tiles = tile_count(shape, settings, own)
-    local fills_tiles = 3 * shapes.size(shape) >= 2 * tiles * settings.group * own * own
+    local fills_tiles = 3 * shapes.size(shape) >= 2 * tiles * settings.group * own * own_rows(settings, own)
     if fills_tiles and tiles * most_sections >= settings.compute_units then break end
     own = own // 2
   end
