@@ -8,10 +8,13 @@ import time
 import warnings
 
 import programs
+from operations import OPERATIONS
 
 LEAST_RUNS, MOST_RUNS, BUDGET = 7, 101, 1.0
 SMALL, SMALL_REPEATS = 256, 1000
 REPEATS = {"small": SMALL_REPEATS, "launch": SMALL_REPEATS}
+
+FOR_LIBRARIES = programs.PROGRAMS | OPERATIONS
 
 FILL = "kernel void fill(float a, global float *x) { x[get_global_id(0)] = a; }"
 STARTUP = """
@@ -65,9 +68,6 @@ def array_rows(xp, ndimage, data):
         "argsort": lambda: xp.argsort(x, kind="stable"),
         "random": lambda: random.random(data.size, dtype=xp.float32),
         "warp": lambda: ndimage.affine_transform(m, matrix, order=1, mode="nearest"),
-        "exp": lambda: xp.exp(x),
-        "log": lambda: xp.log(x),
-        "sin": lambda: xp.sin(x),
         "copy": x.copy,
         "expression": lambda: 2 * x + 3 * y - x * y,
         "sum": x.sum,
@@ -161,8 +161,14 @@ def time_programs(kind, size, names):
             continue
         print(f"peer: {title}")
         for name in names:
-            work = programs.PROGRAMS[name](library, size)
-            print("time", name, title.split()[0], median(lambda: wait(work()), lambda: None, 1), flush=True)
+            try:
+                work = FOR_LIBRARIES[name](library, size)
+            except ImportError as problem:
+                print(f"skipped a peer of {name}: {problem}")
+                continue
+            if work:
+                label = getattr(work, "peer", title.split()[0] if name in programs.PROGRAMS else title.split()[0].split(".")[0])
+                print("time", name, label, median(lambda: wait(work()), lambda: None, 1), flush=True)
 
 
 def time_operations(kind, device, size, names):
@@ -182,10 +188,10 @@ def time_operations(kind, device, size, names):
 
 def main(kind, device, size, *names):
     warnings.simplefilter("ignore")
-    operations = [name for name in names if name not in programs.PROGRAMS]
+    operations = [name for name in names if name not in FOR_LIBRARIES]
     if operations:
         time_operations(kind, device, int(size), operations)
-    time_programs(kind, int(size), [name for name in names if name in programs.PROGRAMS])
+    time_programs(kind, int(size), [name for name in names if name in FOR_LIBRARIES])
 
 
 if __name__ == "__main__":

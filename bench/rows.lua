@@ -153,15 +153,6 @@ row("lanczos", "Lanczos, 6000 × 4000 RGB to a quarter of its width", nil, funct
   end
 end)
 
-for _, name in ipairs { "exp", "log", "sin" } do
-  row(name, ("`x:%s()`"):format(name), 8, function(size)
-    local x = floats(size, 1)
-    return function() return x[name](x):eval() end, function(r)
-      return everywhere(size, function(k) return near(r[k], math[name](x[k])) end)
-    end
-  end)
-end
-
 row("upload", "`cl.array(host)`", nil, function(size)
   local host = floats(size, 1):tohost()
   return function() return cl.array(host) end, function(r) return r[size] == host[size] end

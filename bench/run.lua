@@ -6,10 +6,11 @@ package.path = folder .. "/?.lua;" .. package.path
 
 local cl = require "lunacl"
 local measure = require "measure"
-local programs = require "programs"
 local rows = require "rows"
 
-table.move(programs, 1, #programs, #rows + 1, rows)
+for _, others in ipairs { (require "operations"), (require "programs") } do
+  table.move(others, 1, #others, #rows + 1, rows)
+end
 
 local device = cl.current().device
 local is_cpu = device.type == "cpu"

@@ -29,7 +29,14 @@ local function inputs_of(dtype, layout)
     return layout == "transposed" and m:transpose() or m
   end
   local function vector() return draw(step * SIZE, dtype)[{ { 1, -1, step } }] end
-  return { cl = cl, a = matrix(), b = matrix(), x = vector(), y = vector(), p = draw({ PICTURE_SIDE, PICTURE_SIDE, 3 }, dtype) }
+  return {
+    cl = cl,
+    a = matrix(),
+    b = matrix(),
+    x = vector(),
+    y = vector(),
+    p = draw({ PICTURE_SIDE, PICTURE_SIDE, 3 }, dtype),
+  }
 end
 
 local function is_chosen(title)
@@ -86,6 +93,7 @@ os.remove(listing)
 table.sort(runs, function(a, b) return (a.ratio or math.huge) < (b.ratio or math.huge) end)
 print "\n| Work | Input | lunacl | Fastest peer | Times as fast |\n| --- | --- | --- | --- | --- |"
 for _, run in ipairs(runs) do
-  local peer = run.peer and ("%s %s | %.2f"):format(run.peer.name, measure.show(run.peer.seconds), run.ratio) or "none |"
+  local peer = run.peer and ("%s %s | %.2f"):format(run.peer.name, measure.show(run.peer.seconds), run.ratio)
+    or "none |"
   print(("| %s | %s | %s |"):format(run.title, measure.show(run.seconds), peer))
 end

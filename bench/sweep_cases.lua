@@ -94,7 +94,20 @@ for _, case in ipairs {
 } do
   plain(FLOATS, table.unpack(case))
 end
-each("abs conj sqrt exp log sin tanh", function(name, peer) plain("complex64", ("a:%s()"):format(name), peer .. "(a)") end)
+for _, form in ipairs { "native_", "half_" } do
+  each(
+    "cos sin tan exp exp2 exp10=sp.exp10 log log2 log10 sqrt rsqrt=xp.sqrt recip=xp.reciprocal",
+    function(name, peer) plain("float32", ("a:%s%s()"):format(form, name), peer .. "(a)") end
+  )
+  each(
+    "divide powr=xp.power",
+    function(name, peer) plain("float32", ("a:%s%s(b)"):format(form, name), peer .. "(a, b)") end
+  )
+end
+each(
+  "abs conj sqrt exp log sin tanh",
+  function(name, peer) plain("complex64", ("a:%s()"):format(name), peer .. "(a)") end
+)
 plain("complex64", "a:real()", "a.real.copy()")
 plain("complex64", "a:imag()", "a.imag.copy()")
 
@@ -112,7 +125,10 @@ end
 
 each("sum max", function(name, peer) reduction(name == "sum" and NUMBERS or REALS, name, peer) end)
 each("mean var argmax", function(name, peer) reduction("float32 float64 int32 uint8", name, peer) end)
-each("prod min std argmin norm=xp.linalg.norm", function(name, peer) plain("float32", ("a:%s(2)"):format(name), peer .. "(a, axis=1)") end)
+each(
+  "prod min std argmin norm=xp.linalg.norm",
+  function(name, peer) plain("float32", ("a:%s(2)"):format(name), peer .. "(a, axis=1)") end
+)
 each("any all count_nonzero", function(name, peer) plain("bool", ("a:%s(1)"):format(name), peer .. "(a, axis=0)") end)
 plain("bool float32", "a:count_nonzero()", "int(xp.count_nonzero(a))")
 plain(FLOATS, "a:norm()", "xp.linalg.norm(a).item()")
@@ -143,7 +159,11 @@ plain("float32", "x:quantile { 0.05, 0.25, 0.5, 0.75, 0.95 }", "xp.quantile(x, [
 add(REALS, "x:take(places)", "x.take(places)")
 add("float32", "x:take(keys)", "x.take(keys)")
 along_axes("float32 uint8", "a:take(keys[{ { 1, #a } }], %s)", "a.take(keys[:len(a)], %s)")
-along_axes("float32", "a:take_along_axis(keys:reshape(a.shape), %s)", "xp.take_along_axis(a, keys.reshape(a.shape), %s)")
+along_axes(
+  "float32",
+  "a:take_along_axis(keys:reshape(a.shape), %s)",
+  "xp.take_along_axis(a, keys.reshape(a.shape), %s)"
+)
 plain("float32 int64", "x:put(places, y) and nil", "x.put(places, y)")
 plain(FLOATS .. " int32", "cl.zeros(1000, x.dtype):scatter_add(keys, x)", "xp.add.at(xp.zeros(1000, x.dtype), keys, x)")
 plain("float32 int32", "cl.zeros_like(x):scatter_add(places, x)", "xp.add.at(xp.zeros_like(x), places, x)")
@@ -187,10 +207,18 @@ plain("uint8 float32", "p * cl.array({ 1, 2, 1 }, p.dtype)", "p * xp.array([1, 2
 add(FLOATS .. " complex64", "a[{ { 1, 512 } }]:matmul(b)", "a[:512] @ b")
 add(FLOATS, "a:matmul(b[1])", "a @ b[0]")
 add(FLOATS, "b[1]:matmul(a)", "b[0] @ a")
-plain(FLOATS .. " int32", "x:reshape({ -1, 64 }):matmul(b[{ { 1, 64 }, { 1, 64 } }])", "x.reshape(-1, 64) @ b[:64, :64]")
+plain(
+  FLOATS .. " int32",
+  "x:reshape({ -1, 64 }):matmul(b[{ { 1, 64 }, { 1, 64 } }])",
+  "x.reshape(-1, 64) @ b[:64, :64]"
+)
 plain(FLOATS, "x:reshape({ 64, -1 }):matmul(y:reshape { -1, 64 })", "x.reshape(64, -1) @ y.reshape(-1, 64)")
 for _, side in ipairs { 4, 8, 16, 64 } do
-  plain("float32", ("x:reshape({ -1, S, S }):matmul(y:reshape { -1, S, S })"):gsub("S", side), (("x.reshape(-1, S, S) @ y.reshape(-1, S, S)"):gsub("S", side)))
+  plain(
+    "float32",
+    ("x:reshape({ -1, S, S }):matmul(y:reshape { -1, S, S })"):gsub("S", side),
+    (("x.reshape(-1, S, S) @ y.reshape(-1, S, S)"):gsub("S", side))
+  )
 end
 
 -- Random numbers.
@@ -266,6 +294,11 @@ plain(
   "cl.image.sample3d(x:reshape { -1, 128, 128 }, x * 128, y * 128, x * 200)",
   "nd.map_coordinates(x.reshape(-1, 128, 128), xp.stack([x * 200, y * 128, x * 128]), order=1, mode='nearest')"
 )
-plain("uint8 float32", "cl.image.gray(p)", "(p @ xp.array([0.299, 0.587, 0.114], 'f')).astype(p.dtype)", "cv.cvtColor(p, cv.COLOR_RGB2GRAY)")
+plain(
+  "uint8 float32",
+  "cl.image.gray(p)",
+  "(p @ xp.array([0.299, 0.587, 0.114], 'f')).astype(p.dtype)",
+  "cv.cvtColor(p, cv.COLOR_RGB2GRAY)"
+)
 
 return cases

@@ -42,7 +42,7 @@ INLINE uchar16 lanes_between(long first, long end) {
 /* Counts the bits of pairs, of fours and of bytes, and then adds up the bytes. U is unsigned. */
 #define VECTOR_POPCOUNT(U) \
   INLINE U##16 popcount_##U##16(U##16 x) { \
-    const U ones = (U)~(U)0; \
+    const U ones = (U) ~(U)0; \
     x -= x >> 1 & (U)(ones / 3); \
     x = (x & (U)(ones / 5)) + (x >> 2 & (U)(ones / 5)); \
     return (x + (x >> 4) & (U)(ones / 17)) * (U)(ones / 255) >> 8 * (int)sizeof(U) - 8; \
@@ -55,15 +55,15 @@ INLINE uchar16 lanes_between(long first, long end) {
     const double16 wide = CAST_16(double16, a); \
     if (sizeof(T) == 8 && ANY_16((wide > 0x1p52) | (wide < -0x1p52))) { \
       LANES_OF(T) u; \
-      FOR_ROLLED (int l = 0; l < 16; l++) u.each[l] = floor_divide_##T(a[l], b[l]); \
+      FOR_ROLLED(int l = 0; l < 16; l++) u.each[l] = floor_divide_##T(a[l], b[l]); \
       return u.all; \
     } \
-    const T##16 divisor = (b == (T##16)0) | ((b < (T##16)0) & (b == (T##16)-1)) ? (T##16)1 : b; \
+    const T##16 divisor = (b == (T##16)0) | ((b < (T##16)0) & (b == (T##16) - 1)) ? (T##16)1 : b; \
     const T##16 whole = CAST_16(T##16, FLOOR_16(wide / CAST_16(double16, divisor))); \
-    return divisor == b ? whole : as_##T##16(as_##U##16(a) * as_##U##16(b)); \
+    return divisor == b ? whole : as_##T##16(as_##U##16(a)*as_##U##16(b)); \
   } \
   INLINE T##16 modulo_##T##16(T##16 a, T##16 b) { \
-    const U##16 rest = as_##U##16(a) - as_##U##16(floor_divide_##T##16(a, b)) * as_##U##16(b); \
+    const U##16 rest = as_##U##16(a)-as_##U##16(floor_divide_##T##16(a, b)) * as_##U##16(b); \
     return b == (T##16)0 ? b : as_##T##16(rest); \
   }
 

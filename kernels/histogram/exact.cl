@@ -1,8 +1,8 @@
 /* Exact sums of floats in bins, on a GPU; primitives/exact_sums.lua says what the limbs are. The
    inputs are the bin, which is left out if negative, and the value. A work-group takes one chunk.
 
-   If the bins are few, a work-group keeps a `window` of each one's limbs in local memory: those of the
-   largest values that it sees first. The sums are exact, so that choice cannot change them.
+   If the bins are few, a work-group keeps a `window` of each one's limbs in local memory: those of
+   the largest values that it sees first. The sums are exact, so that choice cannot change them.
    Expects LOCAL_LIMBS. */
 
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
@@ -49,7 +49,8 @@ INLINE void count_element(local uint *words, Inputs in, Binning b) {
 #include "histogram/count_range.cl"
 
 /* `chunk_size` must be a multiple of PACK. */
-KERNEL lunacl_add(PLAN_PARAMETERS, global long *limbs, long bins, long copies, long window, long chunk_size) {
+KERNEL lunacl_add(PLAN_PARAMETERS, global long *limbs, long bins, long copies, long window,
+                  long chunk_size) {
   local uint words[2 * LOCAL_LIMBS];
   local int highest;
   const Args args = ARGS;
@@ -58,7 +59,8 @@ KERNEL lunacl_add(PLAN_PARAMETERS, global long *limbs, long bins, long copies, l
   for (int k = get_local_id(0); k < used; k += GROUP) words[k] = words[LOCAL_LIMBS + k] = 0;
   if (get_local_id(0) == 0) highest = 0;
   barrier(CLK_LOCAL_MEM_FENCE);
-  const Part sample = part_of(load(&args, seek(&args, LESSER(first + get_local_id(0), end - 1)), 0).in2);
+  const Part sample =
+      part_of(load(&args, seek(&args, LESSER(first + get_local_id(0), end - 1)), 0).in2);
   atomic_max(&highest, sample.limb < FINITE_LIMBS ? sample.limb : 0);
   barrier(CLK_LOCAL_MEM_FENCE);
   const Binning b = {limbs, bins, copies, max(highest + 1 - (int)window, 0), window};

@@ -1,6 +1,7 @@
 /* A histogram on a GPU, with no weights. A work-group counts one chunk in local memory, and stores
    the counts in its own row of `totals`. Another kernel then sums the rows.
-   The first input is the bin, counted from 0. Expects Bin, its unsigned type, Total and MAX_BINS. */
+   The first input is the bin, counted from 0. Expects Bin, its unsigned type, Total and MAX_BINS.
+ */
 
 #include "common/chunks.cl"
 

@@ -1,6 +1,7 @@
 /* A weighted histogram on a CPU. A work-item takes one chunk and fills its own row of `totals`, so
-   it needs no atomics. Another kernel then sums the rows. The first input is the bin, counted from 0.
-   Expects Bin, its unsigned type, Total, WEIGHT(in, lane) and SPARE_BINS, which follow each row. */
+   it needs no atomics. Another kernel then sums the rows. The first input is the bin, counted from
+   0. Expects Bin, its unsigned type, Total, WEIGHT(in, lane) and SPARE_BINS, which follow each row.
+ */
 
 #include "common/chunks.cl"
 

@@ -1,5 +1,5 @@
-/* Affine maps on a CPU, sixteen neighbours in a row of the result at a time. Only those that are near
-   a border are sampled one by one.
+/* Affine maps on a CPU, sixteen neighbours in a row of the result at a time. Only those that are
+   near a border are sampled one by one.
 
    Expects what image/sample.cl does, for pixels of up to 4 bytes whose channels are all sampled at
    once, and the vector types that image/rows.cl does. */
@@ -7,7 +7,7 @@
 #include "image/sample.cl"
 
 /* The taps of one source row are fetched as 32-bit words, whatever the type of a pixel. */
-#define WORDS CEIL_DIV(TAPS * CHANNELS * (int)sizeof(Pixel), 4)
+#define WORDS CEIL_DIV(TAPS *CHANNELS *(int)sizeof(Pixel), 4)
 typedef uint Word __attribute__((aligned(1)));
 typedef ulong WordPair __attribute__((aligned(1)));
 
@@ -37,7 +37,8 @@ INLINE bool stays_inside(Ramp ramp, int size) {
    sine is that of one angle, turned by sixths of a turn. */
 INLINE void lanczos_weights(float16 fraction, float16 *weights) {
   const float16 angle = fraction * (M_PI_F / 3), z = angle * angle;
-  const float16 sine = angle * (1 - z * (1.0f / 6 - z * (1.0f / 120 - z * (1.0f / 5040 - z * (1.0f / 362880)))));
+  const float16 sine =
+      angle * (1 - z * (1.0f / 6 - z * (1.0f / 120 - z * (1.0f / 5040 - z * (1.0f / 362880)))));
   const float16 cosine = sqrt(1 - sine * sine), half_sine = 0.5f * sine, rest = 0.8660254f * cosine;
   const float16 sines[3] = {rest - half_sine, -rest - half_sine, sine};
   float16 total = 0;
@@ -47,7 +48,8 @@ INLINE void lanczos_weights(float16 fraction, float16 *weights) {
   }
   const int16 is_near = (fraction < 1e-6f) | (fraction > 1 - 1e-6f);
   FOR_UNROLLED (int t = 0; t < 6; t++)
-    weights[t] = is_near ? (fabs(fraction + (float)(2 - t)) < 0.5f ? (float16)1 : (float16)0) : weights[t] / total;
+    weights[t] = is_near ? (fabs(fraction + (float)(2 - t)) < 0.5f ? (float16)1 : (float16)0)
+                         : weights[t] / total;
 }
 #endif
 
@@ -85,12 +87,15 @@ INLINE RealVector value_in_words(const uint16 *words, int place) {
     uint16 bits;
     PixelVector pixels;
   } word = {words[byte / 4]};
-  return CAST_16(RealVector, sizeof(Pixel) == 4 ? word.pixels : CAST_16(PixelVector, word.bits >> byte % 4 * 8));
+  return CAST_16(RealVector, sizeof(Pixel) == 4 ? word.pixels
+                                                : CAST_16(PixelVector, word.bits >> byte % 4 * 8));
 }
 
 /* As `weigh` of image/sample.cl. */
 INLINE RealVector weigh_vector(RealVector weights, RealVector values) {
-  return (Pixel)0.5f == 0 || TAPS == 1 ? weights * values : weights != (Real)0 ? weights * values : (RealVector)0;
+  return (Pixel)0.5f == 0 || TAPS == 1 ? weights * values
+         : weights != (Real)0          ? weights * values
+                                       : (RealVector)0;
 }
 
 INLINE void write_vector(Volume v, Ramp x, Ramp y, global Result *result) {
@@ -117,7 +122,8 @@ INLINE void write_vector(Volume v, Ramp x, Ramp y, global Result *result) {
     }
     FOR_UNROLLED (int c = 0; c < CHANNELS; c++) {
       RealVector along = weigh_vector(across[0], value_in_words(words, c));
-      FOR_UNROLLED (int t = 1; t < TAPS; t++) along += weigh_vector(across[t], value_in_words(words, t * CHANNELS + c));
+      FOR_UNROLLED (int t = 1; t < TAPS; t++)
+        along += weigh_vector(across[t], value_in_words(words, t * CHANNELS + c));
       values[c] = j == 0 ? weigh_vector(down[j], along) : values[c] + weigh_vector(down[j], along);
     }
   }
@@ -125,7 +131,8 @@ INLINE void write_vector(Volume v, Ramp x, Ramp y, global Result *result) {
   FOR_UNROLLED (int c = 0; c < CHANNELS; c++) results[c] = to_results(values[c]);
   FOR_UNROLLED (int first = 0; first < 16 * CHANNELS; first += 16) {
     ResultVector mixed;
-    FOR_UNROLLED (int l = 0; l < 16; l++) mixed[l] = results[(first + l) % CHANNELS][(first + l) / CHANNELS];
+    FOR_UNROLLED (int l = 0; l < 16; l++)
+      mixed[l] = results[(first + l) % CHANNELS][(first + l) / CHANNELS];
     *(global ResultVector *)(result + first) = mixed;
   }
 }
@@ -136,8 +143,10 @@ INLINE void write_run(Volume v, Ramp x, Ramp y, int count, global Result *result
     if (count >= 16 && stays_inside(x, v.width - OVERREACH) && stays_inside(y, v.height))
       write_vector(v, x, y, result);
     else
-      FOR_ROLLED (int l = 0; l < LESSER(count, 16); l++)
-        write_sample(v, position_of_fixed(x.first + l * x.step), position_of_fixed(y.first + l * y.step), position_of_fixed(0), result + l * CHANNELS);
+      FOR_ROLLED(int l = 0; l < LESSER(count, 16); l++)
+    write_sample(v, position_of_fixed(x.first + l * x.step),
+                 position_of_fixed(y.first + l * y.step), position_of_fixed(0),
+                 result + l * CHANNELS);
     x.first += 16 * x.step;
     y.first += 16 * y.step;
   }

@@ -29,7 +29,10 @@ INLINE Real sum_column(const Filter *f, Taps down, int column, int channel) {
   for (int t = 0; t < down.taps; t++) {
     const long row = pixel_at(down.first + t, f->height);
     if (down.weights[t] != 0)
-      total += down.weights[t] * (is_outside(row) ? f->fills[channel] : (Real)f->pixels[(row * f->width + column) * f->channels + channel]);
+      total +=
+          down.weights[t] *
+          (is_outside(row) ? f->fills[channel]
+                           : (Real)f->pixels[(row * f->width + column) * f->channels + channel]);
   }
   return total;
 }
@@ -44,12 +47,13 @@ INLINE void sum_columns(const Filter *f, Taps down, int first, int count, Real *
     global const Pixel *source = f->pixels + (long)first * f->channels + start;
     RealVector totals[BLOCK_VECTORS];
     FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++) totals[v] = 0;
-    FOR_ROLLED (int t = 0; t < down.taps; t++) {
+    FOR_ROLLED(int t = 0; t < down.taps; t++) {
       const long row = pixel_at(down.first + t, f->height);
       const Real weight = down.weights[t];
       if (weight == 0 || is_outside(row)) continue;
       global const PixelVector *pixels = (global const PixelVector *)(source + row * row_size);
-      FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++) totals[v] += weight * CAST_16(RealVector, pixels[v]);
+      FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++)
+        totals[v] += weight * CAST_16(RealVector, pixels[v]);
     }
     FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++) ((RealVector *)(line + start))[v] = totals[v];
   }
@@ -63,7 +67,9 @@ INLINE void sum_columns(const Filter *f, Taps down, int first, int count, Real *
 INLINE void fill_line(const Filter *f, Taps down, int first, int end, Real *line) {
   const int inner_first = GREATER(first, 0), inner_end = LESSER(end, f->width);
   const bool has_block = (inner_end - inner_first) * f->channels >= BLOCK;
-  if (has_block) sum_columns(f, down, inner_first, inner_end - inner_first, line + (inner_first - first) * f->channels);
+  if (has_block)
+    sum_columns(f, down, inner_first, inner_end - inner_first,
+                line + (inner_first - first) * f->channels);
   for (int x = first; x < end; x++) {
     if (has_block && x == inner_first) x = inner_end;
     for (int c = 0; c < f->channels && x < end; c++)
@@ -72,15 +78,19 @@ INLINE void fill_line(const Filter *f, Taps down, int first, int end, Real *line
   for (int k = 0; k < SLACK; k++) line[(end - first) * f->channels + k] = 0;
 }
 
-/* Adds the horizontal filter's results to `size` totals, or sets them. The weights are `step` apart. */
-INLINE void sum_along(const Real *line, int channels, global const Real *weights, int step, int taps, int size, bool adds, Real *totals) {
+/* Adds the horizontal filter's results to `size` totals, or sets them. The weights are `step`
+ * apart. */
+INLINE void sum_along(const Real *line, int channels, global const Real *weights, int step,
+                      int taps, int size, bool adds, Real *totals) {
   for (int start = 0; start < size; start += BLOCK) {
     RealVector sums[BLOCK_VECTORS];
-    FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++) sums[v] = adds ? ((RealVector *)(totals + start))[v] : (RealVector)0;
-    FOR_ROLLED (int t = 0; t < taps; t++) {
+    FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++)
+      sums[v] = adds ? ((RealVector *)(totals + start))[v] : (RealVector)0;
+    FOR_ROLLED(int t = 0; t < taps; t++) {
       const Real weight = weights[t * step];
       if (weight == 0) continue;
-      FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++) sums[v] += weight * ((const RealVector *)(line + start + t * channels))[v];
+      FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++)
+        sums[v] += weight * ((const RealVector *)(line + start + t * channels))[v];
     }
     FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++) ((RealVector *)(totals + start))[v] = sums[v];
   }
@@ -88,17 +98,19 @@ INLINE void sum_along(const Real *line, int channels, global const Real *weights
 
 /* The same where each result has weights of its own. It takes four channels at a time, and any
    beyond a pixel's own are overwritten by the next pixel. */
-INLINE void resample_along(const Filter *f, const Real *line, int channels, int taps, int first, int end, Real *totals) {
+INLINE void resample_along(const Filter *f, const Real *line, int channels, int taps, int first,
+                           int end, Real *totals) {
   const bool is_finite = (Pixel)0.5f == 0 && !is_outside(OUTSIDE);
   const long origin = f->x_firsts[first];
-  FOR_ROLLED (long x = first; x < end; x++, totals += channels) {
+  FOR_ROLLED(long x = first; x < end; x++, totals += channels) {
     const Real *source = line + (f->x_firsts[x] - origin) * channels;
     global const Real *weights = f->x_weights + x * taps;
     for (int c = 0; c < channels; c += 4) {
       RealQuad sum = 0;
 #pragma unroll 4
       for (int t = 0; t < taps; t++)
-        if (is_finite || weights[t] != 0) sum += weights[t] * *(const RealQuad *)(source + t * channels + c);
+        if (is_finite || weights[t] != 0)
+          sum += weights[t] * *(const RealQuad *)(source + t * channels + c);
       *(RealQuad *)(totals + c) = sum;
     }
   }
@@ -106,7 +118,8 @@ INLINE void resample_along(const Filter *f, const Real *line, int channels, int 
 
 INLINE void store_line(const Real *totals, int size, global Result *results) {
   int k = 0;
-  for (; k + 16 <= size; k += 16) *(global ResultVector *)(results + k) = to_results(*(const RealVector *)(totals + k));
+  for (; k + 16 <= size; k += 16)
+    *(global ResultVector *)(results + k) = to_results(*(const RealVector *)(totals + k));
   for (; k < size; k++) results[k] = to_result(totals[k]);
 }
 
@@ -125,7 +138,8 @@ INLINE Strip strip_at(const Filter *f, long task, int width) {
   for (long task = get_group_id(0) * batch, end = LESSER(task + batch, tasks); task < end; task++)
 
 INLINE void store_strip(const Filter *f, Strip s, const Real *totals) {
-  store_line(totals, (s.end - s.first) * f->channels, f->results + ((long)s.row * f->columns + s.first) * f->channels);
+  store_line(totals, (s.end - s.first) * f->channels,
+             f->results + ((long)s.row * f->columns + s.first) * f->channels);
 }
 
 /* A work-item takes `batch` strips of `strip` pixels, here and below. */
@@ -135,12 +149,15 @@ KERNEL lunacl_separable(FILTER_PARAMETERS, long strip, long tasks, long batch) {
   Real line[LINE + SLACK], totals[LINE + SLACK];
   FOR_EACH_TASK {
     const Strip s = strip_at(&f, task, strip);
-    const Taps down = {Y_VARIES ? f.y_firsts[s.row] : f.y_first + s.row, f.y_taps, f.y_weights + (Y_VARIES ? (long)s.row * f.y_taps : 0)};
+    const Taps down = {Y_VARIES ? f.y_firsts[s.row] : f.y_first + s.row, f.y_taps,
+                       f.y_weights + (Y_VARIES ? (long)s.row * f.y_taps : 0)};
     const int first = X_VARIES ? f.x_firsts[s.first] : f.x_first + s.first;
-    fill_line(&f, down, first, (X_VARIES ? f.x_firsts[s.end - 1] : f.x_first + s.end - 1) + f.x_taps, line);
+    fill_line(&f, down, first,
+              (X_VARIES ? f.x_firsts[s.end - 1] : f.x_first + s.end - 1) + f.x_taps, line);
     /* Constant counts let the compiler unroll the commonest cases. */
     if (!X_VARIES)
-      sum_along(line, f.channels, f.x_weights, 1, f.x_taps, (s.end - s.first) * f.channels, false, totals);
+      sum_along(line, f.channels, f.x_weights, 1, f.x_taps, (s.end - s.first) * f.channels, false,
+                totals);
     else if (f.x_taps == 1)
       resample_along(&f, line, CHANNELS, 1, s.first, s.end, totals);
     else if (f.x_taps == 2)
@@ -163,7 +180,8 @@ KERNEL lunacl_convolve(FILTER_PARAMETERS, long strip, long tasks, long batch) {
     for (int t = 0; t < f.y_taps; t++) {
       const Taps down = {f.y_first + s.row + t, 1, f.y_weights};
       fill_line(&f, down, f.x_first + s.first, f.x_first + s.end - 1 + f.x_taps, line);
-      sum_along(line, f.channels, f.x_weights + (long)(f.y_taps - t) * f.x_taps - 1, -1, f.x_taps, (s.end - s.first) * f.channels, t > 0, totals);
+      sum_along(line, f.channels, f.x_weights + (long)(f.y_taps - t) * f.x_taps - 1, -1, f.x_taps,
+                (s.end - s.first) * f.channels, t > 0, totals);
     }
     store_strip(&f, s, totals);
   }

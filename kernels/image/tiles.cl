@@ -33,7 +33,8 @@ INLINE Real value_at(const Filter *f, Column own, int down) {
 
 /* A weight of 0 is left out, since 0 * NaN would let in a NaN. */
 #define ADD_TAP(totals, weight, value_in_row_r) \
-  if ((weight) != 0) FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++) (totals)[r] += (weight) * (value_in_row_r);
+  if ((weight) != 0) \
+    FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++) (totals)[r] += (weight) * (value_in_row_r);
 
 INLINE void store_column(const Filter *f, Column own, const Real *totals) {
   const int size = f->columns * f->channels;
@@ -48,8 +49,9 @@ INLINE void store_column(const Filter *f, Column own, const Real *totals) {
 INLINE void filter_column(const Filter *f, Column own, Real *totals) {
   Real window[TILE_ROWS + WINDOW_STEP - 1];
   FOR_UNROLLED (int r = 0; r < TILE_ROWS - 1; r++) window[r] = value_at(f, own, r);
-  FOR_ROLLED (int first = 0; first < f->y_taps; first += WINDOW_STEP) {
-    FOR_UNROLLED (int r = TILE_ROWS - 1; r < TILE_ROWS + WINDOW_STEP - 1; r++) window[r] = value_at(f, own, first + r);
+  FOR_ROLLED(int first = 0; first < f->y_taps; first += WINDOW_STEP) {
+    FOR_UNROLLED (int r = TILE_ROWS - 1; r < TILE_ROWS + WINDOW_STEP - 1; r++)
+      window[r] = value_at(f, own, first + r);
     FOR_UNROLLED (int t = 0; t < WINDOW_STEP; t++) {
       const Real weight = first + t < f->y_taps ? f->y_weights[first + t] : 0;
       ADD_TAP(totals, weight, window[r + t])
@@ -69,7 +71,7 @@ KERNEL lunacl_separable(FILTER_PARAMETERS) {
   barrier(CLK_LOCAL_MEM_FENCE);
   if (own.has_results) {
     Real totals[TILE_ROWS] = {0};
-    FOR_ROLLED (int t = 0; t < f.x_taps; t++) {
+    FOR_ROLLED(int t = 0; t < f.x_taps; t++) {
       const Real weight = f.x_weights[t];
       ADD_TAP(totals, weight, tile[r][get_local_id(0) + t * f.channels])
     }
@@ -83,11 +85,12 @@ KERNEL lunacl_convolve(FILTER_PARAMETERS) {
   const Args args = ARGS;
   const Filter f = FILTER;
   const Column own = own_column(&f);
-  FOR_UNROLLED (int r = 0; r < TILE_ROWS + Y_TAPS - 1; r++) tile[r][get_local_id(0)] = value_at(&f, own, r);
+  FOR_UNROLLED (int r = 0; r < TILE_ROWS + Y_TAPS - 1; r++)
+    tile[r][get_local_id(0)] = value_at(&f, own, r);
   barrier(CLK_LOCAL_MEM_FENCE);
   if (own.has_results) {
     Real totals[TILE_ROWS] = {0};
-    FOR_ROLLED (int t = 0; t < f.x_taps; t++) {
+    FOR_ROLLED(int t = 0; t < f.x_taps; t++) {
       FOR_UNROLLED (int down = 0; down < Y_TAPS; down++) {
         const Real weight = f.x_weights[(Y_TAPS - down) * f.x_taps - 1 - t];
         ADD_TAP(totals, weight, tile[r + down][get_local_id(0) + t * f.channels])
@@ -107,12 +110,13 @@ KERNEL lunacl_resample(FILTER_PARAMETERS) {
   const int place = group % strips * GROUP + get_local_id(0), x = place / f.channels;
   if (place >= size) return;
   Column own = {0, place, 0, place - x * f.channels, true};
-  const int first_row = group / strips * TILE_ROWS, first_column = X_VARIES ? f.x_firsts[x] : f.x_first + x;
+  const int first_row = group / strips * TILE_ROWS,
+            first_column = X_VARIES ? f.x_firsts[x] : f.x_first + x;
   Real totals[TILE_ROWS] = {0};
-  FOR_ROLLED (int t = 0; t < f.x_taps; t++) {
+  FOR_ROLLED(int t = 0; t < f.x_taps; t++) {
     const Real across = f.x_weights[(X_VARIES ? (long)x * f.x_taps : 0) + t];
     own.column = pixel_at(first_column + t, f.width);
-    FOR_ROLLED (int down = 0; down < (across != 0 ? f.y_taps : 0); down++) {
+    FOR_ROLLED(int down = 0; down < (across != 0 ? f.y_taps : 0); down++) {
       FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++) {
         const int y = LESSER(first_row + r, f.rows - 1);
         const Real weight = f.y_weights[(Y_VARIES ? (long)y * f.y_taps : 0) + down];

@@ -8,14 +8,25 @@
 INLINE realN expm1_near_realN(realN r) {
 #pragma OPENCL FP_CONTRACT ON
 #if IS_DOUBLE_real
-  const real terms[] = {0.5, 1.6666666666666672e-1, 4.166666666666667e-2, 8.3333333333249057e-3, 1.388888888888287e-3, 1.9841269879033044e-4, 2.4801587328555859e-5, 2.755725016302918e-6, 2.7557269903215793e-7, 2.5107353767261877e-8, 2.0916212837493853e-9};
+  const real terms[] = {0.5,
+                        1.6666666666666672e-1,
+                        4.166666666666667e-2,
+                        8.3333333333249057e-3,
+                        1.388888888888287e-3,
+                        1.9841269879033044e-4,
+                        2.4801587328555859e-5,
+                        2.755725016302918e-6,
+                        2.7557269903215793e-7,
+                        2.5107353767261877e-8,
+                        2.0916212837493853e-9};
 #else
   const real terms[] = {0.5f, 1.66665696e-1f, 4.16665454e-2f, 8.36438069e-3f, 1.39276846e-3f};
 #endif
   return r * r * polynomial_realN(r, terms, COUNT_OF_TERMS(terms)) + r;
 }
 
-/* Writes x as k log 2 + r, and gives r. The first part of log 2 is short, so its product is exact. */
+/* Writes x as k log 2 + r, and gives r. The first part of log 2 is short, so its product is exact.
+ */
 INLINE realN reduce_by_log2_realN(realN x, wholeN *k) {
 #pragma OPENCL FP_CONTRACT ON
   *k = nearest_integer_realN(x * (real)M_LOG2E);
@@ -44,7 +55,10 @@ INLINE realN expm1_realN(realN x) {
 #pragma OPENCL FP_CONTRACT ON
   wholeN k;
   const real most = PICK_real(89, 710);
-  const realN near = expm1_near_realN(reduce_by_log2_realN(x > most ? (realN)most : x < -40 ? (realN)-40 : x, &k));
+  const realN near = expm1_near_realN(reduce_by_log2_realN(x > most  ? (realN)most
+                                                           : x < -40 ? (realN)-40
+                                                                     : x,
+                                                           &k));
   /* Half of the result cannot overflow early. */
   const realN power = power_of_two_realN(k - 1);
   return k == 0 ? (x == 0 ? x : near) : 2 * (near * power + (power - 0.5f));

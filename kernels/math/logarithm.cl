@@ -9,7 +9,9 @@
 INLINE realN log_less_first_term_realN(realN f) {
 #pragma OPENCL FP_CONTRACT ON
 #if IS_DOUBLE_real
-  const real terms[] = {6.6666666666666697e-1, 3.9999999999899504e-1, 2.8571428625975485e-1, 2.222221113479508e-1, 1.8182889125261722e-1, 1.5331721600556041e-1, 1.4616449685043406e-1};
+  const real terms[] = {6.6666666666666697e-1, 3.9999999999899504e-1, 2.8571428625975485e-1,
+                        2.222221113479508e-1,  1.8182889125261722e-1, 1.5331721600556041e-1,
+                        1.4616449685043406e-1};
 #else
   const real terms[] = {6.6666685e-1f, 3.99887806e-1f, 2.95799494e-1f};
 #endif
@@ -27,7 +29,8 @@ INLINE realN log_plus_realN(realN x, realN low) {
 #pragma OPENCL FP_CONTRACT ON
   realN e;
   const realN f = mantissa_realN(x, (real)M_SQRT1_2, &e) - 1;
-  const realN small = e * PICK_real(0x1.7f7d1cp-20, 0x1.9ef35793c7673p-41) + log_less_first_term_realN(f) + low;
+  const realN small =
+      e * PICK_real(0x1.7f7d1cp-20, 0x1.9ef35793c7673p-41) + log_less_first_term_realN(f) + low;
   return or_special_log_realN(e * PICK_real(0x1.62e4p-1, 0x1.62e42fefa2p-1) + (f + small), x);
 }
 
@@ -52,8 +55,10 @@ INLINE realN log10_realN(realN x) {
 #pragma OPENCL FP_CONTRACT ON
   realN e;
   const realN f = mantissa_realN(x, (real)M_SQRT1_2, &e) - 1;
-  const realN small = e * PICK_real(0x1.3509f8p-18, 0x1.9fef311f12b36p-42) + log_less_first_term_realN(f) * (real)M_LOG10E;
-  return or_special_log_realN(e * PICK_real(0x1.344p-2, 0x1.34413509f6p-2) + (f * (real)M_LOG10E + small), x);
+  const realN small = e * PICK_real(0x1.3509f8p-18, 0x1.9fef311f12b36p-42) +
+                      log_less_first_term_realN(f) * (real)M_LOG10E;
+  return or_special_log_realN(
+      e * PICK_real(0x1.344p-2, 0x1.34413509f6p-2) + (f * (real)M_LOG10E + small), x);
 }
 
 /* Beyond 2^30, both of these are log(2x). */

@@ -58,7 +58,9 @@ INLINE realN logb_realN(realN x) {
 
 INLINE intN ilogb_realN(realN x) {
   const floatN exponent = CAST_N(floatN, logb_realN(x));
-  const intN of_other = exponent > 0 ? (intN)INT_MAX : exponent < 0 ? (intN)FP_ILOGB0 : (intN)FP_ILOGBNAN;
+  const intN of_other = exponent > 0   ? (intN)INT_MAX
+                        : exponent < 0 ? (intN)FP_ILOGB0
+                                       : (intN)FP_ILOGBNAN;
   const intN is_plain = (exponent > -INFINITY) & (exponent < INFINITY);
   return is_plain ? CAST_N(intN, is_plain ? exponent : (floatN)0) : of_other;
 }
@@ -67,7 +69,9 @@ INLINE realN ldexp_realN(realN x, intN n) {
   const realN size = magnitude_realN(x), most = 2 * BIAS_real - 4;
   realN exponent;
   const realN m = mantissa_realN(size, 1, &exponent), sum = exponent + CAST_N(realN, n);
-  const realN value = scaled_realN(m, nearest_integer_realN(sum > most ? most : sum < -most ? -most : sum));
+  const realN value = scaled_realN(m, nearest_integer_realN(sum > most    ? most
+                                                            : sum < -most ? -most
+                                                                          : sum));
   return (size > 0) & (size < INFINITY) ? times_sign_realN(value, x) : x;
 }
 

@@ -5,7 +5,8 @@
 
 #if HAS_OWN_MATH
 
-/* Gives the high part of a + b, and adds what is lost to `low`. b must be the smaller, or a be 0. */
+/* Gives the high part of a + b, and adds what is lost to `low`. b must be the smaller, or a be 0.
+ */
 INLINE realN add_exactly_realN(realN a, realN b, realN *low) {
   const realN sum = a + b;
   *low += a - sum + b;
@@ -16,11 +17,19 @@ INLINE realN add_exactly_realN(realN a, realN b, realN *low) {
    math/logarithm.cl, but its first two terms have low parts. */
 INLINE realN long_log_realN(realN x, realN *low) {
 #if IS_DOUBLE_real
-  const real terms[] = {0.4, 2.8571428571429366e-1, 2.2222222221656232e-1, 1.8181818335314403e-1, 1.5384594970895458e-1, 1.3334804238225345e-1, 1.1706248540922381e-1, 1.1723051028097796e-1};
+  const real terms[] = {0.4,
+                        2.8571428571429366e-1,
+                        2.2222222221656232e-1,
+                        1.8181818335314403e-1,
+                        1.5384594970895458e-1,
+                        1.3334804238225345e-1,
+                        1.1706248540922381e-1,
+                        1.1723051028097796e-1};
 #else
   const real terms[] = {4.00000151e-1f, 2.8562238e-1f, 2.30481531e-1f};
 #endif
-  const realN two_thirds = (real)(2.0 / 3), two_thirds_low = PICK_real(-0x1.555556p-26, 0x1.5555555555555p-55);
+  const realN two_thirds = (real)(2.0 / 3),
+              two_thirds_low = PICK_real(-0x1.555556p-26, 0x1.5555555555555p-55);
   realN e;
   const realN f = mantissa_realN(x, (real)M_SQRT1_2, &e) - 1, inverse = 1 / (2 + f);
   const realN s = f * inverse, s_low = fma(-s, f, f - 2 * s) * inverse;
@@ -28,7 +37,8 @@ INLINE realN long_log_realN(realN x, realN *low) {
   const realN second = cube * two_thirds;
   const realN rest = fma(z, polynomial_realN(z, terms, COUNT_OF_TERMS(terms)), two_thirds_low);
   *low = fma(cube, rest, fma(cube_low, two_thirds, fma(cube, two_thirds, -second)));
-  *low = fma(2 * s_low, 1 + z, fma(e, (realN)PICK_real(0x1.7f7d1cp-20, 0x1.9ef35793c7673p-41), *low));
+  *low =
+      fma(2 * s_low, 1 + z, fma(e, (realN)PICK_real(0x1.7f7d1cp-20, 0x1.9ef35793c7673p-41), *low));
   const realN first = add_exactly_realN(e * PICK_real(0x1.62e4p-1, 0x1.62e42fefa2p-1), 2 * s, low);
   const realN high = add_exactly_realN(first, second, low), rough_low = *low;
   *low = 0;
@@ -46,7 +56,7 @@ INLINE realN power_of_magnitude_realN(realN x, realN y, realN y_low) {
 
 INLINE realN pow_realN(realN x, realN y) {
   const realN size = power_of_magnitude_realN(x, y, 0), halved = 0.5f * y;
-  const realN value = RINT_N(y) != y            ? ((x < 0) & (x > -INFINITY) ? (realN)NAN : size)
+  const realN value = RINT_N(y) != y             ? ((x < 0) & (x > -INFINITY) ? (realN)NAN : size)
                       : RINT_N(halved) != halved ? times_sign_realN(size, x)
                                                  : size;
   return (y == 0) | (x == 1) | ((x == -1) & (magnitude_realN(y) == INFINITY)) ? (realN)1 : value;
@@ -60,14 +70,16 @@ INLINE realN powr_realN(realN x, realN y) {
 
 INLINE realN pown_realN(realN x, intN n) {
   const realN high = CAST_N(realN, n);
-  const realN size = power_of_magnitude_realN(x, high, CAST_N(realN, CAST_N(doubleN, n) - CAST_N(doubleN, high)));
+  const realN size =
+      power_of_magnitude_realN(x, high, CAST_N(realN, CAST_N(doubleN, n) - CAST_N(doubleN, high)));
   return high == 0 ? (realN)1 : CAST_N(wholeN, n & 1) != 0 ? times_sign_realN(size, x) : size;
 }
 
 INLINE realN rootn_realN(realN x, intN n) {
   const doubleN count = CAST_N(doubleN, n), inverse = 1 / count;
   const realN high = CAST_N(realN, inverse);
-  const realN size = power_of_magnitude_realN(x, high, CAST_N(realN, fma(-CAST_N(doubleN, high), count, (doubleN)1) * inverse));
+  const realN size = power_of_magnitude_realN(
+      x, high, CAST_N(realN, fma(-CAST_N(doubleN, high), count, (doubleN)1) * inverse));
   const realN of_even = (x < 0) | (CAST_N(wholeN, n) == 0) ? (realN)NAN : size;
   return CAST_N(wholeN, n & 1) != 0 ? times_sign_realN(size, x) : of_even;
 }
@@ -85,7 +97,8 @@ INLINE realN cbrt_realN(realN x) {
     const realN cube = root * root * root;
     root *= (cube + m + m) / (cube + cube + m);
   }
-  const realN square = root * root, excess = fma(fma(root, root, -square), root, fma(square, root, -m));
+  const realN square = root * root,
+              excess = fma(fma(root, root, -square), root, fma(square, root, -m));
   root -= excess / (3 * square);
   return (a > 0) & (a < INFINITY) ? times_sign_realN(root * power_of_two_realN(k), x) : x;
 }
@@ -103,16 +116,17 @@ INLINE realN hypot_realN(realN x, realN y) {
 
 #elif PTX && !IS_DOUBLE_real
 
-/* NVIDIA's pow cannot keep up with memory. A small exponent magnifies the logarithm's error so little
-   that one part is enough, and the hardware has powers of two. Whole exponents stay with the driver,
-   which gives more of their results exactly. */
+/* NVIDIA's pow cannot keep up with memory. A small exponent magnifies the logarithm's error so
+   little that one part is enough, and the hardware has powers of two. Whole exponents stay with the
+   driver, which gives more of their results exactly. */
 INLINE realN pow_realN(realN x, realN y) {
 #pragma OPENCL FP_CONTRACT ON
   if (!(x >= 0x1p-30f && x <= 0x1p30f && fabs(y) < 4 && rint(y) != y)) return pow(x, y);
   const int k = as_int(x) - as_int(M_SQRT1_2_F) >> 23;
   const float f = as_float(as_uint(x) - ((uint)k << 23)) - 1, e = k;
   const float s = native_divide(f, 2 + f), z = s * s;
-  const float logarithm = f + s * (z * (6.6666685e-1f + z * (3.99887806e-1f + z * 2.95799494e-1f)) - f);
+  const float logarithm =
+      f + s * (z * (6.6666685e-1f + z * (3.99887806e-1f + z * 2.95799494e-1f)) - f);
   const float shifted = y * e + SHIFTER_float, whole = shifted - SHIFTER_float;
   const float rest = fma(y * M_LOG2E_F, logarithm, fma(y, e, -whole));
   return native_exp2(rest) * as_float(as_uint(shifted) + 127 << 23);

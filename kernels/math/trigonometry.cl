@@ -9,7 +9,8 @@
 INLINE realN sin_near_realN(realN r) {
 #pragma OPENCL FP_CONTRACT ON
 #if IS_DOUBLE_real
-  const real terms[] = {-1.6666666666666664e-1, 8.333333333330427e-3, -1.9841269835985584e-4, 2.7557315709635292e-6, -2.505105158684691e-8, 1.5912461499839468e-10};
+  const real terms[] = {-1.6666666666666664e-1, 8.333333333330427e-3,  -1.9841269835985584e-4,
+                        2.7557315709635292e-6,  -2.505105158684691e-8, 1.5912461499839468e-10};
 #else
   const real terms[] = {-1.66666644e-1f, 8.33270025e-3f, -1.95777214e-4f};
 #endif
@@ -19,7 +20,14 @@ INLINE realN sin_near_realN(realN r) {
 
 INLINE realN cos_near_realN(realN r) {
 #if IS_DOUBLE_real
-  const real terms[] = {1, -0.5, 4.1666666666666665e-2, -1.3888888888887071e-3, 2.4801587298282116e-5, -2.7557317025923459e-7, 2.0876096058995369e-9, -1.1379086634729479e-11};
+  const real terms[] = {1,
+                        -0.5,
+                        4.1666666666666665e-2,
+                        -1.3888888888887071e-3,
+                        2.4801587298282116e-5,
+                        -2.7557317025923459e-7,
+                        2.0876096058995369e-9,
+                        -1.1379086634729479e-11};
 #else
   const real terms[] = {1, -0.5f, 4.16666644e-2f, -1.38882549e-3f, 2.45377508e-5f};
 #endif
@@ -61,7 +69,7 @@ INLINE realN reduce_large_angle_realN(realN x, wholeN *quarters) {
 INLINE realN reduce_angle_realN(realN x, wholeN *quarters) {
   *quarters = nearest_integer_realN(x * (real)M_2_PI);
   const realN k = of_integer_realN(*quarters);
-  realN r = fma(k, (realN)-(real)M_PI_2, x);
+  realN r = fma(k, (realN) - (real)M_PI_2, x);
   r = fma(k, (realN)PICK_real(0x1.777a5cp-25, -0x1.1a62633145c07p-54), r);
   r = fma(k, (realN)PICK_real(0x1.ee59dap-50, 0x1.f1976b7ed8fbcp-110), r);
 #if !IS_DOUBLE_real

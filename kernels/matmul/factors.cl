@@ -24,10 +24,13 @@ typedef struct {
 
 /* Declares the work-group's tile. */
 #define OWN_TILE(tile, tile_rows, tile_columns) \
-  const uint across = CEIL_DIV((uint)columns, tile_columns), down = CEIL_DIV((uint)rows, tile_rows); \
+  const uint across = CEIL_DIV((uint)columns, tile_columns), \
+             down = CEIL_DIV((uint)rows, tile_rows); \
   const uint band = (uint)get_group_id(0) / across, product = band / down; \
   const long matrix = product % (uint)matrices, skipped = product / (uint)matrices * section_size; \
   const Tile tile = {(global const Element *)A_DATA + matrix * a_matrix + skipped * a_inner, \
                      (global const Element *)B_DATA + matrix * b_matrix + skipped * b_inner, \
-                     (global Element *)RESULTS + product * rows * columns, band % down * (tile_rows), \
-                     (uint)get_group_id(0) % across * (tile_columns), LESSER(section_size, inner - skipped)}
+                     (global Element *)RESULTS + product * rows * columns, \
+                     band % down * (tile_rows), \
+                     (uint)get_group_id(0) % across * (tile_columns), \
+                     LESSER(section_size, inner - skipped)}

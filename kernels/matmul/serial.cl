@@ -22,17 +22,20 @@ KERNEL lunacl_multiply(PRODUCT_PARAMETERS) {
     const int terms = LESSER(RUN, tile.terms - first);
     for (int term = 0; term < terms; term++)
       for (int l = 0; l < 16; l++)
-        panel[term].each[l] = tile.b[(first + term) * b_inner + (tile.left + LESSER(l, width - 1)) * b_column];
+        panel[term].each[l] =
+            tile.b[(first + term) * b_inner + (tile.left + LESSER(l, width - 1)) * b_column];
     for (long top = tile.top; top < bottom; top += HEIGHT) {
       Vector totals[HEIGHT];
       FOR_UNROLLED (int j = 0; j < HEIGHT; j++) totals[j] = 0;
       for (long term = 0; term < terms; term++)
         FOR_UNROLLED (int j = 0; j < HEIGHT; j++)
-          totals[j] += tile.a[LESSER(top + j, bottom - 1) * a_row + (first + term) * a_inner] * panel[term].all;
+          totals[j] += tile.a[LESSER(top + j, bottom - 1) * a_row + (first + term) * a_inner] *
+                       panel[term].all;
       FOR_UNROLLED (int j = 0; j < HEIGHT; j++) {
         const Lanes sums = {totals[j]};
         global Element *results = tile.results + (top + j) * columns + tile.left;
-        for (int l = 0; l < width && top + j < bottom; l++) results[l] = first > 0 ? results[l] + sums.each[l] : sums.each[l];
+        for (int l = 0; l < width && top + j < bottom; l++)
+          results[l] = first > 0 ? results[l] + sums.each[l] : sums.each[l];
       }
     }
   }

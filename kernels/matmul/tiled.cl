@@ -35,56 +35,68 @@ typedef struct __attribute__((aligned(WIDTH * sizeof(Element)))) {
 /* Says where a work-item's fetch number k lies in a slice of `size` by DEPTH elements, such that
    neighbouring work-items read neighbouring memory. */
 #define NUMBER_OF(k) (((k)*GROUP + id) * WIDTH)
-#define OUTER_OF(k, size, along_inner) ((along_inner) ? NUMBER_OF(k) / DEPTH : NUMBER_OF(k) % (size))
+#define OUTER_OF(k, size, along_inner) \
+  ((along_inner) ? NUMBER_OF(k) / DEPTH : NUMBER_OF(k) % (size))
 #define TERM_OF(k, size, along_inner) ((along_inner) ? NUMBER_OF(k) % DEPTH : NUMBER_OF(k) / (size))
 
 /* Rows or columns past the end repeat the last ones, and terms past the end are 0. */
 #define FETCH(values, data, size, along_inner, first, extent, outer_stride, inner_stride) \
   FOR_UNROLLED (int k = 0; k < FETCHES(size); k++) { \
-    const uint outer = LESSER((first) + OUTER_OF(k, size, along_inner), (uint)(extent) - ((along_inner) ? 1 : WIDTH)); \
+    const uint outer = LESSER((first) + OUTER_OF(k, size, along_inner), \
+                              (uint)(extent) - ((along_inner) ? 1 : WIDTH)); \
     const uint term = done + TERM_OF(k, size, along_inner); \
     FOR_UNROLLED (int l = 0; l < WIDTH; l++) (values)[k].each[l] = 0; \
-    if (term < tile.terms) (values)[k] = *(global const Access *)((data) + (outer * (uint)(outer_stride) + term * (uint)(inner_stride))); \
+    if (term < tile.terms) \
+      (values)[k] = *(global const Access *)((data) + (outer * (uint)(outer_stride) + \
+                                                       term * (uint)(inner_stride))); \
   }
 
 #define PUT(slice, values, size, along_inner) \
   FOR_UNROLLED (int k = 0; k < FETCHES(size); k++) { \
     if ((size)*DEPTH % (GROUP * WIDTH) != 0 && NUMBER_OF(k) >= (size)*DEPTH) continue; \
-    local Element *target = &(slice)[TERM_OF(k, size, along_inner)][OUTER_OF(k, size, along_inner)]; \
+    local Element *target = \
+        &(slice)[TERM_OF(k, size, along_inner)][OUTER_OF(k, size, along_inner)]; \
     if (along_inner) \
       FOR_UNROLLED (int l = 0; l < WIDTH; l++) target[l * LINE(size)] = (values)[k].each[l]; \
     else \
       *(local Access *)target = (values)[k]; \
   }
 
-/* A work-item's column and row among the others. Each 32 are 8 by 4, as then they read the least. */
+/* A work-item's column and row among the others. Each 32 are 8 by 4, as then they read the least.
+ */
 INLINE uint2 own_place(void) {
   const uint id = get_local_id(0), blocks = GREATER(ITEMS_ACROSS / 8, 1);
   if (GROUP < 64) return (uint2)(id % ITEMS_ACROSS, id / ITEMS_ACROSS);
   return (uint2)(id % 8 + id / 32 % blocks * 8, id / 8 % 4 + id / 32 / blocks * 4);
 }
 
-INLINE void multiply_slices(local const Element *a, local const Element *b, Element (*totals)[OWN]) {
+INLINE void multiply_slices(local const Element *a, local const Element *b,
+                            Element (*totals)[OWN]) {
   const uint2 own = own_place();
   FOR_UNROLLED_ON_PTX (int term = 0; term < DEPTH; term++) {
     Pack column[OWN_ROWS / PACK_SIZE], row[OWN / PACK_SIZE];
     FOR_UNROLLED (int k = 0; k < OWN_ROWS; k += PACK_SIZE)
-      column[k / PACK_SIZE] = *(local const Pack *)(a + term * LINE(TILE_ROWS) + PLACE(own.y, ITEMS_DOWN, k));
+      column[k / PACK_SIZE] =
+          *(local const Pack *)(a + term * LINE(TILE_ROWS) + PLACE(own.y, ITEMS_DOWN, k));
     FOR_UNROLLED (int k = 0; k < OWN; k += PACK_SIZE)
-      row[k / PACK_SIZE] = *(local const Pack *)(b + term * LINE(TILE_COLUMNS) + PLACE(own.x, ITEMS_ACROSS, k));
+      row[k / PACK_SIZE] =
+          *(local const Pack *)(b + term * LINE(TILE_COLUMNS) + PLACE(own.x, ITEMS_ACROSS, k));
     FOR_UNROLLED (int j = 0; j < OWN_ROWS; j++)
       FOR_UNROLLED (int k = 0; k < OWN; k++)
-        totals[j][k] += column[j / PACK_SIZE].each[j % PACK_SIZE] * row[k / PACK_SIZE].each[k % PACK_SIZE];
+        totals[j][k] +=
+            column[j / PACK_SIZE].each[j % PACK_SIZE] * row[k / PACK_SIZE].each[k % PACK_SIZE];
   }
 }
 
 /* Adds the results in memory to the totals, or else stores the totals there. Doing all the loads
    before any store lets them overlap. */
-INLINE void exchange_totals(Tile tile, uint rows, uint columns, bool loads, Element (*totals)[OWN]) {
+INLINE void exchange_totals(Tile tile, uint rows, uint columns, bool loads,
+                            Element (*totals)[OWN]) {
   const uint2 own = own_place();
   FOR_UNROLLED (int j = 0; j < OWN_ROWS; j++) {
     FOR_UNROLLED (int k = 0; k < OWN; k += WIDTH) {
-      const uint row = tile.top + PLACE(own.y, ITEMS_DOWN, j), column = tile.left + PLACE(own.x, ITEMS_ACROSS, k);
+      const uint row = tile.top + PLACE(own.y, ITEMS_DOWN, j),
+                 column = tile.left + PLACE(own.x, ITEMS_ACROSS, k);
       global Access *target = (global Access *)(tile.results + (row * columns + column));
       const bool is_inside = (row < rows) & (column < columns);
       Access values = {{0}};
@@ -105,9 +117,9 @@ KERNEL lunacl_multiply(PRODUCT_PARAMETERS) {
   uint done = 0;
   FETCH(next_a, tile.a, TILE_ROWS, A_ALONG_INNER, tile.top, rows, a_row, a_inner)
   FETCH(next_b, tile.b, TILE_COLUMNS, B_ALONG_INNER, tile.left, columns, b_column, b_inner)
-  FOR_ROLLED (int first = 0; first < tile.terms; first += RUN) {
+  FOR_ROLLED(int first = 0; first < tile.terms; first += RUN) {
     Element totals[OWN_ROWS][OWN] = {{0}};
-    FOR_ROLLED (; done < LESSER(first + RUN, tile.terms);) {
+    FOR_ROLLED(; done < LESSER(first + RUN, tile.terms);) {
       const int side = done / DEPTH % 2;
       PUT(a[side], next_a, TILE_ROWS, A_ALONG_INNER)
       PUT(b[side], next_b, TILE_COLUMNS, B_ALONG_INNER)

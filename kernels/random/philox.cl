@@ -22,8 +22,9 @@ INLINE PhiloxBlock philox(ulong counter, uint attempt, ulong key) {
   PhiloxBlock w = {counter, counter >> 32, attempt, 0};
   uint low_key = key, high_key = key >> 32;
   FOR_UNROLLED (int turn = 0; turn < PHILOX_ROUNDS; turn++) {
-    const PhiloxBlock next = {HIGH_WORD(w.c, PHILOX_SECOND_FACTOR) ^ w.b ^ low_key, w.c * PHILOX_SECOND_FACTOR,
-                              HIGH_WORD(w.a, PHILOX_FIRST_FACTOR) ^ w.d ^ high_key, w.a * PHILOX_FIRST_FACTOR};
+    const PhiloxBlock next = {
+        HIGH_WORD(w.c, PHILOX_SECOND_FACTOR) ^ w.b ^ low_key, w.c * PHILOX_SECOND_FACTOR,
+        HIGH_WORD(w.a, PHILOX_FIRST_FACTOR) ^ w.d ^ high_key, w.a * PHILOX_FIRST_FACTOR};
     w = next;
     low_key += PHILOX_LOW_STEP;
     high_key += PHILOX_HIGH_STEP;
@@ -53,7 +54,7 @@ INLINE float random_normal_float(ulong index, ulong counter, ulong key) {
 }
 
 #ifdef cl_khr_fp64
-#include "math/logarithm.cl" /* for double */
+#include "math/logarithm.cl"    /* for double */
 #include "math/trigonometry.cl" /* for double */
 
 INLINE double unit_double(ulong bits) {

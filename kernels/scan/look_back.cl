@@ -8,7 +8,8 @@
 
 #include "reduce/tile.cl"
 
-/* An entry has one status word for each 32-bit word of an item. Its upper half is 1 once published. */
+/* An entry has one status word for each 32-bit word of an item. Its upper half is 1 once published.
+ */
 #define STATUS_BITS 64
 typedef ulong Status;
 #include "common/tile_status.cl"
@@ -34,7 +35,8 @@ KERNEL lunacl_clear_statuses(JOB_PARAMETERS) {
 
 /* The levels lie one after another. */
 INLINE global Status *entry_at(const Job *job, int level, Index place) {
-  for (int below = 0; below < level; below++) place += (Index)get_num_groups(0) >> below * LEVEL_BITS;
+  for (int below = 0; below < level; below++)
+    place += (Index)get_num_groups(0) >> below * LEVEL_BITS;
   return (global Status *)job->partials + place * ITEM_WORDS;
 }
 
@@ -63,7 +65,7 @@ INLINE bool read_entry(global Status *entry, int tries, Item *item) {
 /* This goes in runs, which keeps a sum of floats accurate. */
 INLINE Item reduce_tile_alone(const Args *args, const Job *job, Index tile) {
   Item total = neutral(args), run = total;
-  FOR_ROLLED (Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++) {
+  FOR_ROLLED(Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++) {
     run = combine(args, run, map(args, load(args, seek(args, i), 0), i, job->length));
     if (i % 128 == 127 || i == (tile + 1) * GROUP_TILE - 1) {
       total = combine(args, total, run);
@@ -73,16 +75,20 @@ INLINE Item reduce_tile_alone(const Args *args, const Job *job, Index tile) {
   return total;
 }
 
-/* If an entry is not published in time, this works it out from the largest entries below it that
-   are, and from the input. It then publishes it for those that come later. */
-INLINE Item await_entry(const Args *args, const Job *job, int level, Index place) {
-  Item total;
-  if (read_entry(entry_at(job, level, place), SPINS, &total)) return total;
-  Item run = total = neutral(args);
-  FOR_ROLLED (Index tile = place << level * LEVEL_BITS; tile < (place + 1) << level * LEVEL_BITS;) {
+/* Works out an entry from the largest ones below it that are published, and from the input. It then
+   publishes it for those that come later. Inlined, this would take registers from the usual case.
+ */
+static __attribute__((noinline)) Item lunacl_compute_entry(Args all_args, Job own_job, int level,
+                                                           Index place) {
+  const Args *args = &all_args;
+  const Job *job = &own_job;
+  Item total = neutral(args), run = total;
+  FOR_ROLLED(Index tile = place << level * LEVEL_BITS; tile < (place + 1) << level * LEVEL_BITS;) {
     Item part;
     int below = level - 1;
-    while (below >= 0 && (tile % ((Index)1 << below * LEVEL_BITS) != 0 || !read_entry(entry_at(job, below, tile >> below * LEVEL_BITS), 1, &part))) below--;
+    while (below >= 0 && (tile % ((Index)1 << below * LEVEL_BITS) != 0 ||
+                          !read_entry(entry_at(job, below, tile >> below * LEVEL_BITS), 1, &part)))
+      below--;
     run = combine(args, run, below < 0 ? reduce_tile_alone(args, job, tile) : part);
     tile += (Index)1 << GREATER(below, 0) * LEVEL_BITS;
     if (level == 0 || tile % BRANCHES == 0) {
@@ -94,13 +100,21 @@ INLINE Item await_entry(const Args *args, const Job *job, int level, Index place
   return total;
 }
 
+INLINE Item await_entry(const Args *args, const Job *job, int level, Index place) {
+  Item item;
+  if (read_entry(entry_at(job, level, place), SPINS, &item)) return item;
+  return lunacl_compute_entry(*args, *job, level, place);
+}
+
 /* Combines the entries of one level that belong to a tile's prefix. It is valid only in lane 0. */
-INLINE Item reduce_level(const Args *args, const Job *job, local Item *shared, Index tile, int level) {
+INLINE Item reduce_level(const Args *args, const Job *job, local Item *shared, Index tile,
+                         int level) {
   const Index place = tile >> level * LEVEL_BITS;
   const int earlier = place % BRANCHES, share = CEIL_DIV(BRANCHES, WARP);
   Item item = neutral(args);
-  FOR_ROLLED (int k = 0; k < share; k++)
-    if (LANE * share + k < earlier) item = combine(args, item, await_entry(args, job, level, place - earlier + LANE * share + k));
+  FOR_ROLLED(int k = 0; k < share; k++)
+  if (LANE * share + k < earlier)
+    item = combine(args, item, await_entry(args, job, level, place - earlier + LANE * share + k));
   return warp_reduce(args, shared, item);
 }
 
@@ -126,18 +140,20 @@ INLINE Item prefix_of_warp(const Args *args, const Job *job, Item warp_aggregate
   Item aggregate;
   const Item earlier_warps = scan_across_warps(args, warp_aggregates, warp_aggregate, &aggregate);
   if (get_local_id(0) == 0) publish(entry_at(job, 0, tile), aggregate);
-  FOR_ROLLED (int level = WARPS == 1 ? 0 : get_local_id(0) / WARP; level < levels; level += WARPS) {
+  FOR_ROLLED(int level = WARPS == 1 ? 0 : get_local_id(0) / WARP; level < levels; level += WARPS) {
     const Item part = reduce_level(args, job, shared, tile, level);
     if (LANE == 0) of_levels[level] = part;
     /* If this waited for the higher levels too, each entry of level 1 would wait for the last. */
-    if (level == 0 && LANE == 0 && ends_entry(tile, 1)) publish(entry_at(job, 1, tile / BRANCHES), combine(args, part, aggregate));
+    if (level == 0 && LANE == 0 && ends_entry(tile, 1))
+      publish(entry_at(job, 1, tile / BRANCHES), combine(args, part, aggregate));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   Item prefix = neutral(args);
-  FOR_ROLLED (int level = 0; level < levels; level++) {
+  FOR_ROLLED(int level = 0; level < levels; level++) {
     prefix = combine(args, of_levels[level], prefix);
     if (level > 0 && get_local_id(0) == 0 && level + 1 < MOST_LEVELS && ends_entry(tile, level + 1))
-      publish(entry_at(job, level + 1, tile >> (level + 1) * LEVEL_BITS), combine(args, prefix, aggregate));
+      publish(entry_at(job, level + 1, tile >> (level + 1) * LEVEL_BITS),
+              combine(args, prefix, aggregate));
   }
   return combine(args, prefix, earlier_warps);
 }

@@ -25,8 +25,7 @@ KERNEL lunacl_single_pass(JOB_PARAMETERS) {
     aggregate = combine(&args, aggregate, total);
   }
 
-  const Item prefix =
-      prefix_of_warp(&args, &job, aggregate, shared, warp_aggregates, of_levels);
+  const Item prefix = prefix_of_warp(&args, &job, aggregate, shared, warp_aggregates, of_levels);
 
   /* Scan each pack again, now that its prefix is known, and store it. */
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {

@@ -49,8 +49,7 @@ KERNEL lunacl_single_pass(JOB_PARAMETERS) {
   load_tile(&args, &job, chunk, first, in);
   prefetch_later_tile(&args, &job);
   const Item count = gather_kept(&args, chunk, in, shared, gathered[warp]);
-  const Item prefix =
-      prefix_of_warp(&args, &job, count, shared, warp_aggregates, of_levels);
+  const Item prefix = prefix_of_warp(&args, &job, count, shared, warp_aggregates, of_levels);
   for (int k = LANE; k < count; k += WARP) args.data1[prefix + k] = gathered[warp][k];
   if (get_global_id(0) == get_global_size(0) - 1) *results = prefix + count;
 }

@@ -53,7 +53,8 @@ KERNEL lunacl_sort_rows(SORT_PARAMETERS, long rows, long padded_bits) {
     const int i = k * GROUP + get_local_id(0), place = i & (padded - 1);
     const Index row = first_row + (i >> bits);
     if ((place < length) & (row < rows)) {
-      const Inputs in = load(&args, seek(&args, row * (Index)length + PLACE_OF(items[PLACE(i)])), 0);
+      const Inputs in =
+          load(&args, seek(&args, row * (Index)length + PLACE_OF(items[PLACE(i)])), 0);
       keys[row * length + place] = key_of(in);
       if (HAS_PAYLOAD) payloads[row * length + place] = payload_of(in);
     }

@@ -4,8 +4,8 @@
    Expects Item, SPACE, its address space, PLACE(i), where item i lies, and order_pair(a, b), which
    puts the lesser of two items in *a and the greater in *b. */
 
-/* Runs the statement that follows for each `stride` of the network in turn. Each merge starts with a
-   step that `is_mirrored`: it compares the two sorted halves from their outer ends. */
+/* Runs the statement that follows for each `stride` of the network in turn. Each merge starts with
+   a step that `is_mirrored`: it compares the two sorted halves from their outer ends. */
 #define FOR_EACH_STEP(length) \
   for (int merged = 4; merged <= (length); merged *= 2) \
     for (int stride = merged / 4, is_mirrored = 1; stride > 0; \

@@ -27,10 +27,12 @@ end
 
 describe("the error of math functions", function()
   local python, path = support.find_python "mpmath", support.scratch()
-  local it_measures = support.it_if(python and support.has_float64 and not support.is_small, "mpmath and a fast float64")
+  local it_measures =
+    support.it_if(python and support.has_float64 and not support.is_small, "mpmath and a fast float64")
 
   local function run(command, ...)
-    local output, status = support.shell(table.concat({ python, "spec/support/accuracy.py", command, path "", ... }, " "))
+    local output, status =
+      support.shell(table.concat({ python, "spec/support/accuracy.py", command, path "", ... }, " "))
     assert.equal(0, status, output)
     return output
   end
@@ -77,11 +79,14 @@ describe("the error of math functions", function()
 
   it_measures("is within the bound of pow for small whole and half powers", function() check(SMALL_POWERS) end)
 
-  support.it_if(python and cl.current().device.type == "gpu", "mpmath and a GPU")("is within it for a GPU's own pow", function()
-    tuning.force(nil)
-    finally(function() tuning.force "cpu" end)
-    check(options.merge(SMALL_POWERS, { pow = 16, ["^1.7"] = 16, ["^-3.9"] = 16 }))
-  end)
+  support.it_if(python and cl.current().device.type == "gpu", "mpmath and a GPU")(
+    "is within it for a GPU's own pow",
+    function()
+      tuning.force(nil)
+      finally(function() tuning.force "cpu" end)
+      check(options.merge(SMALL_POWERS, { pow = 16, ["^1.7"] = 16, ["^-3.9"] = 16 }))
+    end
+  )
 
   it_measures("is the same on scalars and on vectors", function()
     local names = { "exp", "log", "tanh", "pow", "tan", "atan2", "erfc" }

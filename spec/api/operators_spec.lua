@@ -72,7 +72,11 @@ describe("integer operators", function()
         },
         { "abs", function(a) return a:abs() end, function(a) return math.abs(a) end },
         { "sign", function(a) return a:sign() end, function(a) return a > 0 and 1 or a < 0 and -1 or 0 end },
-        { "popcount", function(a) return (a & 77):popcount() + (~a | a):popcount() % 8 end, function(a) return (a & 1) + (a >> 2 & 1) + (a >> 3 & 1) + (a >> 6 & 1) end },
+        {
+          "popcount",
+          function(a) return (a & 77):popcount() + (~a | a):popcount() % 8 end,
+          function(a) return (a & 1) + (a >> 2 & 1) + (a >> 3 & 1) + (a >> 6 & 1) end,
+        },
         { "minimum", cl.minimum, math.min },
         { "le", cl.le, function(a, b) return a <= b end },
       }, wrap)

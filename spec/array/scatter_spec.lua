@@ -20,7 +20,10 @@ support.each_variant("sums into bins", function()
       local count, indices = case[1], support.integers(case[2], 1, case[1])
       local function scale(index) return 2.0 ^ (index * 37 % 260 - 149) end
       local values = list(#indices, function(k) return math.random(-999, 999) * scale(indices[k]) end)
-      same(totals_of(count, indices, values), cl.zeros(count):scatter_add(cl.array(indices, "int32"), cl.array(values, "float32")))
+      same(
+        totals_of(count, indices, values),
+        cl.zeros(count):scatter_add(cl.array(indices, "int32"), cl.array(values, "float32"))
+      )
     end
   end)
 
@@ -42,7 +45,10 @@ support.each_variant("sums into bins", function()
 
   it("leave out what is beyond the bins, at any length of vector", function()
     for _, length in ipairs { 1, 15, 16, 17, 4097 } do
-      local values = list(length, function(k) return ({ -1 << 31, (1 << 31) - 1, 0, 8, 9 })[k % 9] or math.random(7) end)
+      local values = list(
+        length,
+        function(k) return ({ -1 << 31, (1 << 31) - 1, 0, 8, 9 })[k % 9] or math.random(7) end
+      )
       same(totals_of(7, values, list(length, function() return 1 end)), cl.array(values, "int32"):bincount(7))
     end
   end)
@@ -51,7 +57,12 @@ support.each_variant("sums into bins", function()
     -- The second range's bins are too few units of the last place wide to be found by arithmetic.
     for _, range in ipairs { { -0.3, 0.7 }, { 1000, 1000.1 } } do
       local _, edges = cl.zeros(1):histogram { bins = 97, range = range }
-      local values = cl.concatenate { edges, edges:nextafter(-math.huge), cl.array { 0 / 0, math.huge, -math.huge }, edges[{ { -1, -1 } }]:nextafter(math.huge) }
+      local values = cl.concatenate {
+        edges,
+        edges:nextafter(-math.huge),
+        cl.array { 0 / 0, math.huge, -math.huge },
+        edges[{ { -1, -1 } }]:nextafter(math.huge),
+      }
       same(list(97, function(k) return k == 97 and 3 or 2 end), (values:histogram { bins = 97, range = range }))
     end
   end)

@@ -146,11 +146,14 @@ describe("kernels that look back at other groups", function()
     same({ sums, odd, values }, tables(a:cumsum(), a[(a & 1):eq(1)], a:sort { bits = 8 }))
   end)
 
-  support.it_if(not support.is_small and not support.is_llvmpipe, "a fast device")("keep a running sum of floats accurate, through three levels of tiles", function()
-    tuning.force "gpu"
-    tuning.override(cl.current(), "single_pass", { takes_floats = true, group = 32, packs = 1 })
-    local running = cl.full(300001, 0.1):cumsum()
-    local exact = cl.range(1, 300001, "float32") * support.float32(0.1)
-    assert.is_true(running:allclose(exact, { rtol = 1e-5 }))
-  end)
+  support.it_if(not support.is_small and not support.is_llvmpipe, "a fast device")(
+    "keep a running sum of floats accurate, through three levels of tiles",
+    function()
+      tuning.force "gpu"
+      tuning.override(cl.current(), "single_pass", { takes_floats = true, group = 32, packs = 1 })
+      local running = cl.full(300001, 0.1):cumsum()
+      local exact = cl.range(1, 300001, "float32") * support.float32(0.1)
+      assert.is_true(running:allclose(exact, { rtol = 1e-5 }))
+    end
+  )
 end)

@@ -86,7 +86,11 @@ support.each_variant("quantiles", function(kind)
     support.it_if(is_run, "a fast device with float64")("of " .. dtype .. " are those of sorted values", function()
       local a = cl.array(support.list(1 << 15, make), dtype)
       local values, qs = a:totable(), support.is_small and { 0.5 } or { 0, 0.5, 1 }
-      same(support.list(#qs, function(k) return quantile(values, qs[k]) end), a:quantile(qs), dtype == "float16" and 1e-3 or 1e-6)
+      same(
+        support.list(#qs, function(k) return quantile(values, qs[k]) end),
+        a:quantile(qs),
+        dtype == "float16" and 1e-3 or 1e-6
+      )
     end)
   end
 

@@ -59,7 +59,11 @@ end
 
 local function blurred(picture, sigma, border)
   local weights = gaussian(sigma)
-  return convolved(convolved(picture, list(#weights, function(k) return { weights[k] } end), border), { weights }, border)
+  return convolved(
+    convolved(picture, list(#weights, function(k) return { weights[k] } end), border),
+    { weights },
+    border
+  )
 end
 
 local function bilinear(at, y, x, channel)
@@ -68,7 +72,9 @@ local function bilinear(at, y, x, channel)
   return across(top) * (top + 1 - y) + across(top + 1) * (y - top)
 end
 
-local function options_for(border) return { border = border, fill = border == "constant" and FILL or nil, dtype = "float32" } end
+local function options_for(border)
+  return { border = border, fill = border == "constant" and FILL or nil, dtype = "float32" }
+end
 
 support.each_variant("filters", function()
   local wide = support.is_small and 90 or 1500
@@ -77,7 +83,10 @@ support.each_variant("filters", function()
     it("convolve narrow and wide pictures under the border " .. border, function()
       for _, width in ipairs { 5, 23, wide } do
         local picture, weights = random_picture(19, width, 3), { { 1, 0, -2, 3 }, { 0, 0, 0, 0 }, { 5, 1, 0, -1 } }
-        same(convolved(picture, weights, border), cl.image.convolve(cl.array(picture, "uint8"), weights, options_for(border)))
+        same(
+          convolved(picture, weights, border),
+          cl.image.convolve(cl.array(picture, "uint8"), weights, options_for(border))
+        )
       end
     end)
 
@@ -85,7 +94,11 @@ support.each_variant("filters", function()
       local cases = { { 18, 140, 1 }, { 3, 9, 2 }, { 2, wide, 2 }, { 2, 60, 6 }, { 1, 3, 200 } }
       for _, case in ipairs(support.is_small and { { 17, 90, 0.7 } } or cases) do
         local picture = random_picture(case[1], case[2], 3)
-        same(blurred(picture, case[3], border), cl.image.gaussian_blur(cl.array(picture, "uint8"), case[3], options_for(border)), 1e-5)
+        same(
+          blurred(picture, case[3], border),
+          cl.image.gaussian_blur(cl.array(picture, "uint8"), case[3], options_for(border)),
+          1e-5
+        )
       end
     end)
   end
@@ -94,14 +107,20 @@ support.each_variant("filters", function()
     local picture = random_picture(4, 6, 3)
     for _, shape in ipairs { { 1, 43 }, { 1, 44 }, { 1, 1400 }, { 40, 1 } } do
       local weights = list(shape[1], function() return support.integers(shape[2], -2, 2) end)
-      same(convolved(picture, weights, "wrap"), cl.image.convolve(cl.array(picture, "uint8"), weights, options_for "wrap"))
+      same(
+        convolved(picture, weights, "wrap"),
+        cl.image.convolve(cl.array(picture, "uint8"), weights, options_for "wrap")
+      )
     end
   end)
 
   it("round and saturate, and keep a NaN from where its weight is 0", function()
     local row = list(100, function(x) return x == 50 and 0 / 0 or x * 3 - 20.3 end)
     local expected = list(100, function(x) return x == 50 and 0 or math.min(math.max(x * 3 - 20, 0), 255) end)
-    same({ expected }, cl.image.convolve(cl.array { row }, { { 0, 0, 0 }, { 0, 1, 0 }, { 0, 0, 0 } }, { dtype = "uint8" }))
+    same(
+      { expected },
+      cl.image.convolve(cl.array { row }, { { 0, 0, 0 }, { 0, 1, 0 }, { 0, 0, 0 } }, { dtype = "uint8" })
+    )
   end)
 
   support.it_if_large("resize pictures of several strips, with any number of channels", function()
@@ -110,10 +129,18 @@ support.each_variant("filters", function()
       local picture = random_picture(5, width, channels)
       local at = reader(picture, "clamp")
       same(
-        picture_of(to_height, to_width, channels, function(y, x, channel)
-          return bilinear(at, (y - 0.5) * 5 / to_height + 0.5, (x - 0.5) * width / to_width + 0.5, channel)
-        end),
-        cl.image.resize(cl.array(picture, "uint16"), { width = to_width, height = to_height, antialias = false, dtype = "float32" }),
+        picture_of(
+          to_height,
+          to_width,
+          channels,
+          function(y, x, channel)
+            return bilinear(at, (y - 0.5) * 5 / to_height + 0.5, (x - 0.5) * width / to_width + 0.5, channel)
+          end
+        ),
+        cl.image.resize(
+          cl.array(picture, "uint16"),
+          { width = to_width, height = to_height, antialias = false, dtype = "float32" }
+        ),
         1e-4
       )
     end
@@ -126,9 +153,14 @@ support.each_variant("filters", function()
       local at, opts = reader(picture, "constant"), options_for "constant"
       opts.inverse = true
       same(
-        picture_of(45, 150, case[1], function(y, x, channel)
-          return bilinear(at, -0.125 * x + 0.75 * y + 14.5, 0.875 * x + 0.25 * y - 3.125, channel)
-        end),
+        picture_of(
+          45,
+          150,
+          case[1],
+          function(y, x, channel)
+            return bilinear(at, -0.125 * x + 0.75 * y + 14.5, 0.875 * x + 0.25 * y - 3.125, channel)
+          end
+        ),
         cl.image.warp(cl.array(picture, case[2]), matrix, opts),
         1e-5
       )

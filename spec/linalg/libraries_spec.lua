@@ -56,14 +56,22 @@ describe("matmul compared with NumPy", function()
 
   local it_compares = support.it_if(python and has_groups, "NumPy and large groups")
 
-  for _, way in ipairs { { "the CPU's kernel", "cpu" }, { "the GPU's kernel", "gpu" }, { "BLAS", "cpu", true }, { "CLBlast", "gpu", true } } do
+  for _, way in ipairs {
+    { "the CPU's kernel", "cpu" },
+    { "the GPU's kernel", "gpu" },
+    { "BLAS", "cpu", true },
+    { "CLBlast", "gpu", true },
+  } do
     describe("by " .. way[1], function()
       before_each(function() force(way[2], way[3]) end)
 
       it_compares("for small matrices", function() compare(layouts(33, 20, 64)) end)
 
       -- CLBlast has another path for these.
-      it_compares("for large matrices", function() compare(way[3] and layouts(1024, 1024, 1024) or layouts(500, 530, 380)) end)
+      it_compares(
+        "for large matrices",
+        function() compare(way[3] and layouts(1024, 1024, 1024) or layouts(500, 530, 380)) end
+      )
 
       it_compares("where the inner axis is cut into runs and sections", function()
         compare(layouts(3, 1100, 4))

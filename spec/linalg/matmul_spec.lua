@@ -69,7 +69,8 @@ support.each_variant("matmul", function()
   )
 
   it("is right on both sides of the shapes that a fused reduction takes", function()
-    local shapes = { { 4, 9, 4 }, { 3, 9, 6 }, { 8, 9, 8 }, { 5, 9, 13 }, { 9, 4, 9 }, { 9, 5, 9 }, { 9, 8, 9 }, { 9, 600, 9 } }
+    local shapes =
+      { { 4, 9, 4 }, { 3, 9, 6 }, { 8, 9, 8 }, { 5, 9, 13 }, { 9, 4, 9 }, { 9, 5, 9 }, { 9, 8, 9 }, { 9, 600, 9 } }
     for _, shape in ipairs(shapes) do
       local a, b = matrix(shape[1], shape[2]), matrix(shape[2], shape[3])
       same(product(a, b), cl.array(a, "float32"):matmul(b))
@@ -87,7 +88,10 @@ support.each_variant("matmul", function()
     same(each(function(value) return (value + 128) % 256 - 128 end), cl.array(a, "int8"):matmul(cl.array(b, "int8")))
     same(each(function(value) return value << 60 end), (cl.array(a) << 30):matmul(cl.array(b) << 30))
     local i = cl.array({ { 0, 1 } }, "complex64")
-    same(each(function(re, im) return { -im, re } end), (cl.array(a, "float32") * i):matmul(cl.array(c, "float32") * i + cl.array(b, "float32")))
+    same(
+      each(function(re, im) return { -im, re } end),
+      (cl.array(a, "float32") * i):matmul(cl.array(c, "float32") * i + cl.array(b, "float32"))
+    )
   end)
 
   it("stays as accurate as a sum over a long inner axis", function()
@@ -99,29 +103,25 @@ support.each_variant("matmul", function()
       end
     end
   end)
-
 end)
 
 describe("matmul", function()
   -- This needs a driver whose profiling times differ from one command to the next.
-  support.it_if(not support.is_llvmpipe, "a clock")(
-    "shows its time in a profile",
-    function()
-      local size = support.is_small and 40 or 512
-      local a = cl.ones { size, size }
-      a:matmul(a)
-      local seconds = {}
-      for _, row in
-        ipairs(cl.profile(function()
-          a:matmul(a)
-          a:copy()
-        end))
-      do
-        seconds[row.name] = row.seconds
-      end
-      assert.is_true(seconds.matmul > (seconds.expression or seconds.copy))
+  support.it_if(not support.is_llvmpipe, "a clock")("shows its time in a profile", function()
+    local size = support.is_small and 40 or 512
+    local a = cl.ones { size, size }
+    a:matmul(a)
+    local seconds = {}
+    for _, row in
+      ipairs(cl.profile(function()
+        a:matmul(a)
+        a:copy()
+      end))
+    do
+      seconds[row.name] = row.seconds
     end
-  )
+    assert.is_true(seconds.matmul > (seconds.expression or seconds.copy))
+  end)
 
   support.it_if(not support.is_small, "a fast device")("needs neither library", function()
     local code = "local m = cl.ones { 1000, 1000 }; print(m:matmul(m):min())"

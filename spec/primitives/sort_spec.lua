@@ -114,23 +114,29 @@ support.each_variant("sorts", function()
 
   for _, key in ipairs(KEYS) do
     local dtype, make, less = table.unpack(key)
-    support.it_if(dtype ~= "float64" or support.has_float64, "float64")("keep the bits of short columns of " .. dtype, function()
-      -- Only the first sixteen have NaNs and negative zeros.
-      local keys = cl.array(support.list(50, function()
-        return support.list(35, function(x)
-          local value = make()
-          return x > 16 and (value ~= value or value == 0) and 0 or value
-        end)
-      end), dtype)
-      local as_bits = "uint" .. 8 * cl.dtype(dtype).size
-      local columns, bits = keys:transpose():totable(), keys:view(as_bits):transpose():totable()
-      for _, is_descending in ipairs { false, true } do
-        same(
-          support.list(35, function(x) return taken(bits[x], order_of(columns[x], is_descending, less)) end),
-          keys:sort({ axis = 1, descending = is_descending }):view(as_bits):transpose()
+    support.it_if(dtype ~= "float64" or support.has_float64, "float64")(
+      "keep the bits of short columns of " .. dtype,
+      function()
+        -- Only the first sixteen have NaNs and negative zeros.
+        local keys = cl.array(
+          support.list(50, function()
+            return support.list(35, function(x)
+              local value = make()
+              return x > 16 and (value ~= value or value == 0) and 0 or value
+            end)
+          end),
+          dtype
         )
+        local as_bits = "uint" .. 8 * cl.dtype(dtype).size
+        local columns, bits = keys:transpose():totable(), keys:view(as_bits):transpose():totable()
+        for _, is_descending in ipairs { false, true } do
+          same(
+            support.list(35, function(x) return taken(bits[x], order_of(columns[x], is_descending, less)) end),
+            keys:sort({ axis = 1, descending = is_descending }):view(as_bits):transpose()
+          )
+        end
       end
-    end)
+    )
   end
 
   it("give indices", function()

@@ -237,7 +237,7 @@ void array_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"empty", l_empty},
                                        {"positions", l_positions},
                                        {"constant", l_constant},
-{"view", l_view},
+                                       {"view", l_view},
                                        {"on_queue", l_on_queue},
                                        {"check_use", l_check_use},
                                        {"check_shape", l_check_shape},

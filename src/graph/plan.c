@@ -124,7 +124,8 @@ void plan_push_signature(lua_State *L) {
 }
 
 /* ({queue, shape, order, row_length, in_place, has_vectors, inputs, dtypes, outputs,
-   whole_inputs, whole_outputs}) launches whatever cannot be fused, and gives the plan and its signature. */
+   whole_inputs, whole_outputs}) launches whatever cannot be fused, and gives the plan and its
+   signature. */
 static int l_plan(lua_State *L) {
   PlanRequest request;
   plan_read_request(L, &request);

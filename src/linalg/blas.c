@@ -54,7 +54,8 @@ typedef struct {
   cl_int status;
 } Chain;
 
-#define CHAIN_EVENTS(chain) (chain)->last != NULL, (chain)->last ? &(chain)->last : NULL, &(chain)->next
+#define CHAIN_EVENTS(chain) \
+  (chain)->last != NULL, (chain)->last ? &(chain)->last : NULL, &(chain)->next
 
 static void chain_advance(Chain *chain, cl_int status) {
   if (chain->status == CL_SUCCESS) chain->status = status;
@@ -66,24 +67,32 @@ static void chain_advance(Chain *chain, cl_int status) {
 static char *map(Chain *chain, cl_mem mem, cl_map_flags flags) {
   size_t size = 0;
   cl_int status = cl.GetMemObjectInfo(mem, CL_MEM_SIZE, sizeof size, &size, NULL);
-  char *address = status != CL_SUCCESS ? NULL : cl.EnqueueMapBuffer(chain->queue, mem, CL_FALSE, flags, 0, size, CHAIN_EVENTS(chain), &status);
+  char *address = status != CL_SUCCESS ? NULL
+                                       : cl.EnqueueMapBuffer(chain->queue, mem, CL_FALSE, flags, 0,
+                                                             size, CHAIN_EVENTS(chain), &status);
   chain_advance(chain, status);
   return address;
 }
 
 static void unmap(Chain *chain, cl_mem mem, char *address) {
-  if (address) chain_advance(chain, cl.EnqueueUnmapMemObject(chain->queue, mem, address, CHAIN_EVENTS(chain)));
+  if (address)
+    chain_advance(chain, cl.EnqueueUnmapMemObject(chain->queue, mem, address, CHAIN_EVENTS(chain)));
 }
 
 /* The buffers are mapped, and not handed to the native kernel. See QUIRK_MIXES_NATIVE_BUFFERS. */
-cl_int blas_multiply(void *function, const DType *dtype, const Product *product, cl_command_queue queue) {
+cl_int blas_multiply(void *function, const DType *dtype, const Product *product,
+                     cl_command_queue queue) {
   Chain chain = {.queue = queue};
-  Arguments given = {.function = function, .type = blas_type_of(dtype), .element_size = dtype->size, .product = *product};
+  Arguments given = {.function = function,
+                     .type = blas_type_of(dtype),
+                     .element_size = dtype->size,
+                     .product = *product};
   given.a = map(&chain, product->a.mem, CL_MAP_READ);
   given.b = product->b.mem == product->a.mem ? given.a : map(&chain, product->b.mem, CL_MAP_READ);
   given.c = map(&chain, product->c.mem, CL_MAP_READ | CL_MAP_WRITE);
   if (chain.status == CL_SUCCESS)
-    chain_advance(&chain, cl.EnqueueNativeKernel(queue, multiply_all, &given, sizeof given, 0, NULL, NULL, CHAIN_EVENTS(&chain)));
+    chain_advance(&chain, cl.EnqueueNativeKernel(queue, multiply_all, &given, sizeof given, 0, NULL,
+                                                 NULL, CHAIN_EVENTS(&chain)));
   unmap(&chain, product->c.mem, given.c);
   if (product->b.mem != product->a.mem) unmap(&chain, product->b.mem, given.b);
   unmap(&chain, product->a.mem, given.a);

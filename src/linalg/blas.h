@@ -13,7 +13,9 @@ void *blas_find(const DType *dtype);
 /* Whether the queue's device can run the host's code. */
 bool blas_suits(const Queue *queue);
 
-/* Enqueues c = a b. Nobody holds its events, so it must never be cancelled; see runtime/cancel.h. */
-cl_int blas_multiply(void *function, const DType *dtype, const Product *product, cl_command_queue queue);
+/* Enqueues c = a b. Nobody holds its events, so it must never be cancelled; see runtime/cancel.h.
+ */
+cl_int blas_multiply(void *function, const DType *dtype, const Product *product,
+                     cl_command_queue queue);
 
 #endif

@@ -23,7 +23,8 @@ cl_int clblast_is_indirect(const Gemm *gemm, const Product *product, cl_command_
 cl_int clblast_temp_size(const Gemm *gemm, const Product *product, cl_command_queue queue,
                          size_t *size);
 
-/* Enqueues c += a b. `temp` may be NULL if none is needed. `event` may be NULL, and gets that of the last kernel. */
+/* Enqueues c += a b. `temp` may be NULL if none is needed. `event` may be NULL, and gets that of
+ * the last kernel. */
 cl_int clblast_multiply(const Gemm *gemm, const Product *product, cl_mem temp,
                         cl_command_queue queue, cl_event *event);
 

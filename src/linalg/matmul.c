@@ -154,7 +154,8 @@ static bool start_job(lua_State *L, Job *job) {
   job->a = job->c = a->storage->block;
   job->b = b->storage->block;
   if (luaL_checkoption(L, 3, NULL, names) == 1) return clblast_open(job->dtype, &job->gemm);
-  if (blas_suits(job->queue) && !awaits_external_event(job, NULL)) job->blas = blas_find(job->dtype);
+  if (blas_suits(job->queue) && !awaits_external_event(job, NULL))
+    job->blas = blas_find(job->dtype);
   return job->blas != NULL;
 }
 
@@ -182,7 +183,8 @@ static int l_multiply(lua_State *L) {
   cl_int status = launch(L, c->queue, job.blas ? enqueue_on_host : enqueue_all, &job);
   if (clblast_status_name(status))
     fail(L, "cannot multiply the matrices with CLBlast (CLBlast%s)", clblast_status_name(status));
-  check_status(L, status, job.blas ? "multiply the matrices" : "multiply the matrices with CLBlast");
+  check_status(L, status,
+               job.blas ? "multiply the matrices" : "multiply the matrices with CLBlast");
   return 0;
 }
 

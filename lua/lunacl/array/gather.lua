@@ -28,7 +28,9 @@ local function check_bounds(caller, indices, length, origin)
   local op = core.operations
   local is_outside = keep(keep(op.lt(indices, -length)) | keep(op.gt(indices, length - 1 + origin)))
   if origin == 1 then is_outside = keep(is_outside | keep(op.eq(indices, 0))) end
-  if indices.size == 0 or not keep(core.reduce(is_outside, "maximum", nil, false, "check indices")):item() then return end
+  if indices.size == 0 or not keep(core.reduce(is_outside, "maximum", nil, false, "check indices")):item() then
+    return
+  end
   local places = where(is_outside, core.positions(indices.queue, indices.shape), math.maxinteger)
   local position = core.reduce(places, "minimum", nil, false, "check indices"):item()
   local index = views.flatten(indices)[position + 1]

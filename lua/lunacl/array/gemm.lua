@@ -53,7 +53,12 @@ local function add_sections(a, b, partials, library)
   local full_sections, first_unbatched = inner // SECTION, 1
   if full_sections > #a then
     for index = 1, #a do
-      add_product(sections_of(a, index, 3), sections_of(b, index, 2), partials[{ { 1, full_sections }, index }], library)
+      add_product(
+        sections_of(a, index, 3),
+        sections_of(b, index, 2),
+        partials[{ { 1, full_sections }, index }],
+        library
+      )
     end
     first_unbatched = full_sections + 1
   end

@@ -160,7 +160,10 @@ function matmul.matmul(a, b)
   local function as_matrix(factor, axis)
     if factor.ndim > 1 then return operands.cast(factor, facts.computed) end
     -- A vector is read once for each row of a matrix, so it is worth closing its gaps.
-    return operands.cast(views.unsqueeze(has_matrix and not factor.contiguous and factor:copy() or factor, axis), facts.computed)
+    return operands.cast(
+      views.unsqueeze(has_matrix and not factor.contiguous and factor:copy() or factor, axis),
+      facts.computed
+    )
   end
   a, b = as_matrix(a, 1), as_matrix(b, 2)
   core.check_use(b, a.queue)

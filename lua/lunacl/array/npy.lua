@@ -193,7 +193,9 @@ local function read(path, file, queue)
     local problem = "it is cut short: shape %s needs %.0f bytes, and it has %d"
     return nil, problem:format(shapes.describe(shape), parsed.bytes, info.size - start)
   end
-  if #shape > shapes.MAX_AXES then return nil, ("it has %d axes, and an array at most %d"):format(#shape, shapes.MAX_AXES) end
+  if #shape > shapes.MAX_AXES then
+    return nil, ("it has %d axes, and an array at most %d"):format(#shape, shapes.MAX_AXES)
+  end
   local is_allocated, a, has_file_layout = pcall(allocate, parsed, queue)
   if not is_allocated then return nil, options.reason(a) end
   if not read_elements(file, a, parsed.record, has_file_layout) then return nil, "it is cut short" end

@@ -61,7 +61,8 @@ local function by_selecting(rows, indices, fractions, real)
   local columns = {}
   for place, index in ipairs(indices) do
     local low, high = selection.neighbours(rows, index)
-    columns[place] = views.flatten(interpolate(cast(low, real), cast(high, real), core.fromvalue(rows.queue, fractions[place], real)))
+    columns[place] =
+      views.flatten(interpolate(cast(low, real), cast(high, real), core.fromvalue(rows.queue, fractions[place], real)))
   end
   return #columns == 1 and columns[1] or join.stack(columns)
 end

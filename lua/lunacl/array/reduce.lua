@@ -70,8 +70,16 @@ local function builtin(name, op, type_for)
     local how, facts, computed = reducer.read(name, a, opts), dtypes.facts(a.dtype), dtype.computed
     -- A sum that cannot leave 32 bits has twice the lanes there.
     local largest = how.length * (a.dtype == "bool" and 1 or 2.0 ^ (8 * facts.size))
-    if op == "add" and dtype.is_integer and dtype.size == 8 and not facts.is_inexact and largest < 2 ^ 31 then computed = "int32" end
-    return { dtype = dtype, computed = computed, opts = opts, how = how, is_converted = a.dtype ~= dtype.name or a.dtype ~= computed }
+    if op == "add" and dtype.is_integer and dtype.size == 8 and not facts.is_inexact and largest < 2 ^ 31 then
+      computed = "int32"
+    end
+    return {
+      dtype = dtype,
+      computed = computed,
+      opts = opts,
+      how = how,
+      is_converted = a.dtype ~= dtype.name or a.dtype ~= computed,
+    }
   end)
   return function(a, given)
     local call = read(a, given)

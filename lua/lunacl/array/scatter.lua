@@ -66,7 +66,12 @@ local function histogram_dtype(a, indices)
   local facts = dtypes.facts(a.dtype)
   local has_doubles = tuning.settings(a.queue, "histogram").has_fast_doubles
   local dtype = facts.is_integer and a.dtype or facts.is_float and has_doubles and "float64" or nil
-  return dtype and indices.size >= a.size and indices.queue == a.queue and histogram.supports(indices, a.size, dtype) and dtype or nil
+  return dtype
+      and indices.size >= a.size
+      and indices.queue == a.queue
+      and histogram.supports(indices, a.size, dtype)
+      and dtype
+    or nil
 end
 
 ---@param a lunacl.Array
@@ -85,7 +90,9 @@ end
 ---@param ndim integer of the values
 ---@return boolean
 local function suits_masks(a, indices, places, ndim)
-  if has_atomic_add(a) or a.dtype == "bool" or places > MOST_MASKED_PLACES or ndim >= shapes.MAX_AXES then return false end
+  if has_atomic_add(a) or a.dtype == "bool" or places > MOST_MASKED_PLACES or ndim >= shapes.MAX_AXES then
+    return false
+  end
   if places > FEW_MASKED_PLACES and exact_sums.supports(a, indices.size * (a.size // places)) then return false end
   return indices.size > 1 and a.size > 0 and tuning.settings(a.queue, "fused").variant ~= "serial"
 end

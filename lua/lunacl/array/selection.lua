@@ -72,7 +72,8 @@ end
 local function first_of_sorted(keys, payload, k, descending)
   local values <close>, moved = radix_sort.sort { keys = keys, payload = payload, descending = descending }
   local _ <close> = moved
-  return views.stretch(values, keys.ndim, 0, k):copy(), views.stretch(moved --[[@as lunacl.Array]], keys.ndim, 0, k):copy()
+  return views.stretch(values, keys.ndim, 0, k):copy(),
+    views.stretch(moved --[[@as lunacl.Array]], keys.ndim, 0, k):copy()
 end
 
 --- Gives a number for each whole block of a row, which sorts as the block's first element would.
@@ -174,7 +175,8 @@ end
 function selection.neighbours(rows, rank)
   local queue, facts, count = rows:eval().queue, dtypes.facts(rows.dtype), #rows
   local wide = facts.size == 8 and "int64" or "int32"
-  local prefix, left = core.constant(queue, { count, 1 }, "u" .. wide, 0), core.constant(queue, { count, 1 }, "int64", rank)
+  local prefix, left =
+    core.constant(queue, { count, 1 }, "u" .. wide, 0), core.constant(queue, { count, 1 }, "int64", rank)
   local shift, ties = 8 * facts.size, nil
   while shift > 0 do
     local keep <close> = operands.temporaries()

@@ -270,8 +270,10 @@ function operations.apply(name, dtype, operands, result)
     if call then return call, needed end
   end
   if facts.is_complex and name == "abs" then
-    local call, needed = operations.math_call("hypot", dtypes.facts(facts.part).ctype, ("%s.x, %s.y"):format(list, list))
-    return call --[[@as string]], needed
+    local call, needed =
+      operations.math_call("hypot", dtypes.facts(facts.part).ctype, ("%s.x, %s.y"):format(list, list))
+    return call, --[[@as string]]
+      needed
   end
   local template = dtype == "bool" and BOOL[name]
     or dtype == "float16" and HALF[name]

@@ -48,7 +48,10 @@ end
 ---@return lunacl.Term
 function powers.expand(terms, base, halves)
   local x = terms:convert(base, dtypes.facts(base.dtype).computed)
-  return terms:convert(halves % 2 == 0 and whole_power(terms, x, halves // 2) or half_power(terms, x, halves), base.dtype)
+  return terms:convert(
+    halves % 2 == 0 and whole_power(terms, x, halves // 2) or half_power(terms, x, halves),
+    base.dtype
+  )
 end
 
 return powers

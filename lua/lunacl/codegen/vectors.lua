@@ -87,7 +87,11 @@ local EACH_DOWN = "(as_$U($N) >= ($U)$B ? ($1 < ($T)0 ? ~($T)0 : ($T)0) : $1 >> 
 ---@return string
 local function either_way(forward, backward, is_each)
   local negated = is_each and "-as_$U($2)" or "-(ulong)$2"
-  return ("$2 < %s ? %s : %s"):format(is_each and "($T)0" or "0", backward:gsub("%$N", negated), (forward:gsub("%$N", "$2")))
+  return ("$2 < %s ? %s : %s"):format(
+    is_each and "($T)0" or "0",
+    backward:gsub("%$N", negated),
+    (forward:gsub("%$N", "$2"))
+  )
 end
 
 local SHIFTS = { shl = either_way(SHIFT_UP, SHIFT_DOWN, false), shr = either_way(SHIFT_DOWN, SHIFT_UP, false) }
@@ -148,7 +152,8 @@ local function divisions_for(dtype)
   local facts = dtypes.facts(dtype)
   if facts.is_float then return operations.float_functions(vectors.ctype(dtype)) end
   local _, of_scalars = operations.apply("idiv", dtype, { "", "" })
-  return of_scalars --[[@as string]], ("VECTOR_DIVISIONS(%s, %s)"):format(facts.ctype, dtypes.unsigned_ctype(dtype))
+  return of_scalars, --[[@as string]]
+    ("VECTOR_DIVISIONS(%s, %s)"):format(facts.ctype, dtypes.unsigned_ctype(dtype))
 end
 
 --- The vector expression for an operation, if it has one.
@@ -179,10 +184,13 @@ function vectors.apply(name, dtype, values, result)
     if call then return call, needed end
   end
   if name == "popcount" then
-    return fill_in("as_$T(popcount_$U(as_$U($1)))", dtype, operands), ("VECTOR_POPCOUNT(%s)"):format(dtypes.unsigned_ctype(dtype))
+    return fill_in("as_$T(popcount_$U(as_$U($1)))", dtype, operands),
+      ("VECTOR_POPCOUNT(%s)"):format(dtypes.unsigned_ctype(dtype))
   end
   if DIVISIONS[name] then return fill_in(DIVISIONS[name], dtype, operands), divisions_for(dtype) end
-  if SHIFTS[name] and not values[2].has_lanes then return fill_in(SHIFTS[name], dtype, { operands[1], values[2].text }) end
+  if SHIFTS[name] and not values[2].has_lanes then
+    return fill_in(SHIFTS[name], dtype, { operands[1], values[2].text })
+  end
   local template = ANY[name]
     or dtype ~= "float16"
       and (COMPARISONS[name] and ("TRUTH($1 %s $2)"):format(COMPARISONS[name]) or dtype == "bool" and BOOL[name] or (

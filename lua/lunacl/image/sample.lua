@@ -31,7 +31,10 @@ local LONGEST_NARROW = 1 << 30
 ---@param source lunacl.Picture
 ---@return boolean
 function sample.suits_vectors(source)
-  return tuning.settings(source.pixels.queue, "image").has_vectors and source.channels <= CHANNELS_AT_ONCE and dtypes.facts(source.pixels.dtype).size <= 4 and (source.sizes[1] + 32) * (source.sizes[2] + 32) * source.channels < LONGEST_NARROW
+  return tuning.settings(source.pixels.queue, "image").has_vectors
+    and source.channels <= CHANNELS_AT_ONCE
+    and dtypes.facts(source.pixels.dtype).size <= 4
+    and (source.sizes[1] + 32) * (source.sizes[2] + 32) * source.channels < LONGEST_NARROW
 end
 
 --- The OpenCL C that maps each element of the result to a position in the picture.

@@ -93,12 +93,17 @@ end
 function separable.run(source, passes)
   local pixels, is_flat = source.pixels, #source.sizes == 2
   if #passes == 0 then return picture.round_to(pixels, source.result):eval() end
-  local together = is_flat and #passes == 2 and suits_one_launch(source, passes[1], passes[2]) and strips.separable(source, passes[1], passes[2])
+  local together = is_flat
+    and #passes == 2
+    and suits_one_launch(source, passes[1], passes[2])
+    and strips.separable(source, passes[1], passes[2])
   if together then return together end
   for index, pass in ipairs(passes) do
     local result = index == #passes and source.result or source.real
-    local present = options.merge(source, { pixels = pixels, sizes = { pixels.shape[1], pixels.shape[2] }, result = result })
-    local filtered = is_flat and strips.separable(present, pass.axis == 1 and pass or nil, pass.axis == 2 and pass or nil)
+    local present =
+      options.merge(source, { pixels = pixels, sizes = { pixels.shape[1], pixels.shape[2] }, result = result })
+    local filtered = is_flat
+        and strips.separable(present, pass.axis == 1 and pass or nil, pass.axis == 2 and pass or nil)
       or run_pass(source, pixels, pass, result)
     if index > 1 then pixels:release() end
     pixels = filtered

@@ -51,7 +51,8 @@ typedef struct {
 ]]
 
 local template_for = memoize(function(label, pixel, real, result, border, channels, y_varies, x_varies, y_taps)
-  local fields = { channels = channels, y_varies = y_varies and 1 or 0, x_varies = x_varies and 1 or 0, y_taps = y_taps }
+  local fields =
+    { channels = channels, y_varies = y_varies and 1 or 0, x_varies = x_varies and 1 or 0, y_taps = y_taps }
   return {
     key = table.concat({ label, pixel, real, result, border, channels, fields.y_varies, fields.x_varies, y_taps }, " "),
     name = label,
@@ -74,7 +75,8 @@ end)
 ---@param settings lunacl.Settings
 ---@return integer?
 local function strip_width(across, source, settings)
-  local pixels = math.min(math.max(settings.strip // source.channels, 4 * across.taps), settings.line // source.channels)
+  local pixels =
+    math.min(math.max(settings.strip // source.channels, 4 * across.taps), settings.line // source.channels)
   if pixels < 2 * across.taps + 2 then return nil end
   local spacing = across.firsts and math.max(source.sizes[2] / across.count, 1) or 1
   local most = math.max(math.floor((pixels - across.taps - 1) / spacing), 1)
@@ -113,9 +115,11 @@ end
 local function run(entry, source, down, across)
   local pixels, queue = source.pixels, source.pixels.queue
   local settings = tuning.settings(queue, "image")
-  local divide, y_taps = DIVISIONS[settings.variant], entry == "convolve" and settings.variant == "tiles" and down.taps or 1
+  local divide, y_taps =
+    DIVISIONS[settings.variant], entry == "convolve" and settings.variant == "tiles" and down.taps or 1
   if not (divide and divide(source, down, across, settings)) then return nil end
-  local local_bytes = settings.tile_rows and (settings.tile_rows + y_taps - 1) * settings.group * dtypes.facts(source.real).size
+  local local_bytes = settings.tile_rows
+    and (settings.tile_rows + y_taps - 1) * settings.group * dtypes.facts(source.real).size
   if local_bytes and local_bytes > queue.device.local_mem_size then return nil end
 
   -- An array that the kernel will not read still needs memory of its dtype.
@@ -125,12 +129,29 @@ local function run(entry, source, down, across)
   local plan <close>, signature = core.plan {
     queue = queue,
     shape = result.shape,
-    whole_inputs = { pixels.contiguous and pixels or pixels:copy(), fills, down.weights, across.weights, down.firsts or unread, across.firsts or unread },
+    whole_inputs = {
+      pixels.contiguous and pixels or pixels:copy(),
+      fills,
+      down.weights,
+      across.weights,
+      down.firsts or unread,
+      across.firsts or unread,
+    },
     whole_outputs = { result },
   }
   if settings.variant == "tiles" and not (down.first and across.first) then entry = "resample" end
   local label = entry == "convolve" and entry or "image pass"
-  local template = template_for(label, pixels.dtype, source.real, source.result, source.border, source.channels, not down.first, not across.first, y_taps)
+  local template = template_for(
+    label,
+    pixels.dtype,
+    source.real,
+    source.result,
+    source.border,
+    source.channels,
+    not down.first,
+    not across.first,
+    y_taps
+  )
   kernel_cache.launch(queue, template, signature, settings, function(compiled)
     -- The device may have allowed only a smaller work-group.
     local groups, arguments = divide(source, down, across, compiled.settings)
@@ -158,7 +179,13 @@ end
 ---@param axis integer
 ---@return lunacl.Pass
 local function identity(source, axis)
-  return { axis = axis, count = source.sizes[axis], taps = 1, first = 0, weights = core.constant(source.pixels.queue, 1, source.real, 1) }
+  return {
+    axis = axis,
+    count = source.sizes[axis],
+    taps = 1,
+    first = 0,
+    weights = core.constant(source.pixels.queue, 1, source.real, 1),
+  }
 end
 
 --- Runs a vertical pass and then a horizontal one, either of which may be missing.
@@ -177,7 +204,8 @@ end
 function strips.convolve(source, weights, rows)
   local columns = weights.size // rows
   local down = options.merge(identity(source, 1), { taps = rows, first = rows // 2 + 1 - rows })
-  local across = { axis = 2, count = source.sizes[2], taps = columns, first = columns // 2 + 1 - columns, weights = weights }
+  local across =
+    { axis = 2, count = source.sizes[2], taps = columns, first = columns // 2 + 1 - columns, weights = weights }
   return run("convolve", source, down, across)
 end
 

@@ -78,7 +78,9 @@ end
 ---@param item lunacl.TypeFacts
 function reduce_scan.try_single_pass(call, job, item)
   local settings = tuning.settings(call.queue, "single_pass")
-  if not (item.is_integer or item.name == "bool" or item.is_float and settings and settings.takes_floats) then return end
+  if not (item.is_integer or item.name == "bool" or item.is_float and settings and settings.takes_floats) then
+    return
+  end
   if settings and job.rows == 1 and job.length >= settings.min_length then
     job.settings, job.is_single_pass = settings, true
   end

@@ -30,7 +30,8 @@ local TEMPLATE = {
   parts = function(signature, settings)
     local bin, weight = dtypes.unsigned_ctype(signature.inputs[1].dtype), signature.inputs[2]
     -- Only unsigned integers may overflow.
-    local total = weight and dtypes.facts(weight.dtype).is_float and "double" or dtypes.unsigned_ctype(weight and weight.dtype or "uint32")
+    local total = weight and dtypes.facts(weight.dtype).is_float and "double"
+      or dtypes.unsigned_ctype(weight and weight.dtype or "uint32")
     return {
       file = ("histogram/%s.cl"):format(settings.variant),
       glue = GLUE:format(total, bin, bin, SPARE_BINS[settings.variant], weight and "(in).in2 lane" or "1"),
@@ -77,7 +78,8 @@ function histogram.totals(indices, bins, weights, rows)
     chunk_size = math.min(chunk_size, ceil_div(math.max(LONGEST_FLOAT_RUN, 64 * bins), CHUNK_STEP) * CHUNK_STEP)
   end
   local chunks, spare_bins = ceil_div(length, chunk_size), SPARE_BINS[settings.variant]
-  local totals <close> = core.empty(queue, { rows or 1, chunks, bins + spare_bins }, weights and weights.dtype or "uint32")
+  local totals <close> =
+    core.empty(queue, { rows or 1, chunks, bins + spare_bins }, weights and weights.dtype or "uint32")
   local plan <close>, signature = core.plan {
     queue = queue,
     shape = indices.shape,

@@ -46,7 +46,7 @@ end
 ---@param own integer the columns that it takes
 ---@return integer
 local function own_rows(settings, own)
-  return own * items_across(settings) * items_across(settings) // settings.group // (settings.flat or 1)
+  return own * items_across(settings) * items_across(settings) // settings.group
 end
 
 local template_for = memoize(function(dtype, own, a_along_inner, b_along_inner, is_packed)
@@ -80,7 +80,9 @@ local function tile_count(shape, settings, own)
     return shape[1] * ceil_div(shape[2], settings.tile_rows) * ceil_div(shape[3], SERIAL_COLUMNS)
   end
   local across = items_across(settings)
-  return shape[1] * ceil_div(shape[2], settings.group // across * own_rows(settings, own)) * ceil_div(shape[3], across * own)
+  return shape[1]
+    * ceil_div(shape[2], settings.group // across * own_rows(settings, own))
+    * ceil_div(shape[3], across * own)
 end
 
 --- Larger squares compute more for each load, but need enough tiles to fill the device, and must fill those.
@@ -120,7 +122,9 @@ end
 local function is_packed(a, strides)
   local pack, shape = 16 // dtypes.facts(a.dtype).size, a.shape
   local leading = strides[3] == 1 and strides[2] or strides[3]
-  return a.offset % 16 == 0 and (strides[1] | leading | shape[2] | shape[3]) % pack == 0 and (strides[2] == 1 or strides[3] == 1)
+  return a.offset % 16 == 0
+    and (strides[1] | leading | shape[2] | shape[3]) % pack == 0
+    and (strides[2] == 1 or strides[3] == 1)
 end
 
 --- Multiplies two batches of floats, or of integers of 32 or 64 bits. Each spans fewer than 2^31 elements.
@@ -144,7 +148,8 @@ function products.multiply(a, b)
   end
   local are_packed = is_packed(a, a_strides) and is_packed(b, b_strides)
   local template = template_for(a.dtype, own, flag(a_strides[3] == 1), flag(b_strides[3] ~= 1), flag(are_packed))
-  local arguments = { matrices = shape[1], rows = shape[2], columns = shape[3], inner = inner, section_size = section_size }
+  local arguments =
+    { matrices = shape[1], rows = shape[2], columns = shape[3], inner = inner, section_size = section_size }
   arguments.a_matrix, arguments.a_row, arguments.a_inner = table.unpack(a_strides)
   arguments.b_matrix, arguments.b_inner, arguments.b_column = table.unpack(b_strides)
   kernel_cache.launch(queue, template, signature, settings, function(compiled)

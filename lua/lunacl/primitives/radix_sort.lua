@@ -198,7 +198,11 @@ local function sort_rows_in_vectors(sort, run, chunk_size)
   local batch = ceil_div(chunk_size, VECTOR_ROWS * sort.length) * VECTOR_ROWS
   local groups = ceil_div(sort.rows, batch)
   local spare <close> = allocate(sort, groups * sort.length)
-  return run("sort_rows", groups, { spare_keys = spare.keys, rows = sort.rows, batch = batch, padded_bits = sort.padded_bits })
+  return run(
+    "sort_rows",
+    groups,
+    { spare_keys = spare.keys, rows = sort.rows, batch = batch, padded_bits = sort.padded_bits }
+  )
 end
 
 --- Sorts whole rows in cache, about one chunk of keys for each work-item.
