@@ -75,35 +75,26 @@ INLINE Item reduce_tile_alone(const Args *args, const Job *job, Index tile) {
   return total;
 }
 
-/* Works out an entry from the largest ones below it that are published, and from the input. It then
-   publishes it for those that come later. Inlined, this would take registers from the usual case.
- */
-static __attribute__((noinline)) Item lunacl_compute_entry(Args all_args, Job own_job, int level,
-                                                           Index place) {
-  const Args *args = &all_args;
-  const Job *job = &own_job;
-  Item total = neutral(args), run = total;
-  FOR_ROLLED(Index tile = place << level * LEVEL_BITS; tile < (place + 1) << level * LEVEL_BITS;) {
+/* If an entry is not published in time, this works it out from its tiles, and publishes it for
+   those that come later. The more work that would be, the longer it waits. */
+INLINE Item await_entry(const Args *args, const Job *job, int level, Index place) {
+  global Status *entry = entry_at(job, level, place);
+  Item total;
+  if (read_entry(entry, SPINS << LESSER(level, 2) * LEVEL_BITS, &total)) return total;
+  Item run = total = neutral(args);
+  Index tile = place << level * LEVEL_BITS;
+  do {
     Item part;
-    int below = level - 1;
-    while (below >= 0 && (tile % ((Index)1 << below * LEVEL_BITS) != 0 ||
-                          !read_entry(entry_at(job, below, tile >> below * LEVEL_BITS), 1, &part)))
-      below--;
-    run = combine(args, run, below < 0 ? reduce_tile_alone(args, job, tile) : part);
-    tile += (Index)1 << GREATER(below, 0) * LEVEL_BITS;
-    if (level == 0 || tile % BRANCHES == 0) {
+    if (!read_entry(entry_at(job, 0, tile), 1, &part)) part = reduce_tile_alone(args, job, tile);
+    run = combine(args, run, part);
+    if (++tile % BRANCHES == 0) {
       total = combine(args, total, run);
       run = neutral(args);
     }
-  }
-  publish(entry_at(job, level, place), total);
+  } while (tile % ((Index)1 << level * LEVEL_BITS) != 0);
+  total = combine(args, total, run);
+  publish(entry, total);
   return total;
-}
-
-INLINE Item await_entry(const Args *args, const Job *job, int level, Index place) {
-  Item item;
-  if (read_entry(entry_at(job, level, place), SPINS, &item)) return item;
-  return lunacl_compute_entry(*args, *job, level, place);
 }
 
 /* Combines the entries of one level that belong to a tile's prefix. It is valid only in lane 0. */

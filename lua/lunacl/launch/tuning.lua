@@ -208,11 +208,10 @@ local NVIDIA = {
     spins = 4096, -- As for `single_pass`. (1.00, 1.00)
     prefetch_distance = 1 << 18, -- As for `single_pass`. (1.05, 0.98)
   },
-  -- On an H100 these beat CLBlast by a quarter, and by a tenth with the best of four other sets of its parameters.
+  -- On an H100 these beat CLBlast by a third, and by a sixth with the best of four other sets of its parameters.
   matmul = {
     ptx = 1,
     group = 128,
-    depth_bytes = 64, -- (1.04, -)
     least_library_side = math.maxinteger,
   },
   columns = {
