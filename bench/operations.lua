@@ -65,7 +65,8 @@ row("weighted_histogram", "weighted histogram, 1,000 bins", function(size)
 end)
 
 row("normal", "normal random floats", function(size)
-  return function() return random:normal(size) end, function(r) return math.abs(r:mean()) + math.abs(r:var() - 1) < 3e-3 end
+  local function is_standard(r) return math.abs(r:mean()) + math.abs(r:var() - 1) < 3e-3 end
+  return function() return random:normal(size) end, is_standard
 end)
 
 row("matmul", "product of square matrices", function(size)
@@ -148,7 +149,8 @@ for _, each in ipairs {
   local apply, exact = load("local x = ...; return " .. text), each.exact or math[name]
   row(name .. (each.dtype and "64" or ""), ("`%s`%s"):format(text, each.dtype and ", float64" or ""), function(size)
     local x = uniform(size, each.dtype)
-    return function() return apply(x) end, function(r) return near(r[1], exact(x[1])) and near(r[size], exact(x[size])) end
+    local function is_right(r) return near(r[1], exact(x[1])) and near(r[size], exact(x[size])) end
+    return function() return apply(x) end, is_right
   end)
 end
 

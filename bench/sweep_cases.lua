@@ -50,14 +50,15 @@ end
 each("popcount=xp.bitwise_count", function(name, peer) plain(INTEGERS, ("a:%s()"):format(name), peer .. "(a)") end)
 plain(INTEGERS, "a:clz()", "xp.frexp(a)[1]")
 each(
-  "eq=xp.equal ne=xp.not_equal lt=xp.less le=xp.less_equal gt=xp.greater ge=xp.greater_equal logical_and logical_or logical_xor",
+  [[eq=xp.equal ne=xp.not_equal lt=xp.less le=xp.less_equal gt=xp.greater ge=xp.greater_equal logical_and logical_or
+    logical_xor]],
   function(name, peer) plain(name == "lt" and REALS or "float32", ("a:%s(b)"):format(name), peer .. "(a, b)") end
 )
 each("minimum maximum fmod", function(name, peer) plain(REALS, ("a:%s(b)"):format(name), peer .. "(a, b)") end)
 each("abs sign", function(name, peer) plain(REALS, ("a:%s()"):format(name), peer .. "(a)") end)
 each(
-  [[isnan isinf isfinite signbit logical_not floor ceil trunc round rint fabs degrees radians sqrt cbrt exp exp2 expm1 log
-    log2 log10 log1p sin cos tan sinh cosh tanh asin=xp.arcsin acos=xp.arccos atan=xp.arctan asinh=xp.arcsinh
+  [[isnan isinf isfinite signbit logical_not floor ceil trunc round rint fabs degrees radians sqrt cbrt exp exp2 expm1
+    log log2 log10 log1p sin cos tan sinh cosh tanh asin=xp.arcsin acos=xp.arccos atan=xp.arctan asinh=xp.arcsinh
     atanh=xp.arctanh erf=sp.erf erfc=sp.erfc lgamma=sp.gammaln tgamma=sp.gamma exp10=sp.exp10 modf frexp]],
   function(name, peer) plain(FLOATS, ("a:%s()"):format(name), peer .. "(a)") end
 )
@@ -280,7 +281,7 @@ filter(
 )
 filter(
   "warp(@, { { 1, 0.1, 0 }, { 0, 1, 0 }, { 0.0001, 0, 1 } })",
-  "cv.warpPerspective(@, xp.array([[1, 0.1, 0], [0, 1, 0], [0.0001, 0, 1]]), @.shape[:2], borderMode=cv.BORDER_REPLICATE)"
+  "cv.warpPerspective(@, xp.array([[1, 0.1, 0], [0, 1, 0], [1e-4, 0, 1]]), @.shape[:2], borderMode=cv.BORDER_REPLICATE)"
 )
 plain("float32", "cl.image.rotate(a, 17, { method = 'spline' })", "nd.rotate(a, 17, reshape=False, mode='nearest')")
 plain(

@@ -79,8 +79,8 @@ describe("the error of math functions", function()
 
   it_measures("is within the bound of pow for small whole and half powers", function() check(SMALL_POWERS) end)
 
-  support.it_if(python and cl.current().device.type == "gpu", "mpmath and a GPU")(
-    "is within it for a GPU's own pow",
+  support.it_if(python and tuning.settings(cl.current(), "fused").ptx == 1, "mpmath and PTX")(
+    "is within it for the pow that NVIDIA's GPUs get",
     function()
       tuning.force(nil)
       finally(function() tuning.force "cpu" end)

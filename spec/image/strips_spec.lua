@@ -68,7 +68,8 @@ end
 
 local function bilinear(at, y, x, channel)
   local top, left = math.floor(y), math.floor(x)
-  local function across(row) return at(row, left, channel) * (left + 1 - x) + at(row, left + 1, channel) * (x - left) end
+  local part = x - left
+  local function across(row) return at(row, left, channel) * (1 - part) + at(row, left + 1, channel) * part end
   return across(top) * (top + 1 - y) + across(top + 1) * (y - top)
 end
 

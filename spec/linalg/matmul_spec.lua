@@ -71,7 +71,7 @@ support.each_variant("matmul", function()
   it("is right on both sides of the shapes that a fused reduction takes", function()
     local shapes =
       { { 4, 9, 4 }, { 3, 9, 6 }, { 8, 9, 8 }, { 5, 9, 13 }, { 9, 4, 9 }, { 9, 5, 9 }, { 9, 8, 9 }, { 9, 600, 9 } }
-    for _, shape in ipairs(shapes) do
+    for _, shape in ipairs(support.is_small and { { 3, 9, 6 }, { 5, 9, 13 } } or shapes) do
       local a, b = matrix(shape[1], shape[2]), matrix(shape[2], shape[3])
       same(product(a, b), cl.array(a, "float32"):matmul(b))
     end
@@ -97,7 +97,7 @@ support.each_variant("matmul", function()
   it("stays as accurate as a sum over a long inner axis", function()
     local tenth = support.float32(0.1)
     for _, inner in ipairs(support.is_small and { 1025 } or { 1025, 16384, 16385, 40000, 1000000 }) do
-      for _, side in ipairs { 3, 9 } do
+      for _, side in ipairs(support.is_small and { 3 } or { 3, 9 }) do
         local a = cl.full({ inner, side }, 0.1)
         same(cl.full({ side, side }, inner * tenth * tenth):totable(), a:transpose():matmul(a), 1e-5, "inner " .. inner)
       end

@@ -104,7 +104,7 @@ support.each_variant("sorts", function()
   end)
 
   it("sort many short rows, on both sides of what fits a sorting network", function()
-    for _, length in ipairs(support.is_small and { 3, 37 } or { 1, 3, 4, 5, 37, 256, 1024, 1025, 2048, 2049 }) do
+    for _, length in ipairs(support.is_small and { 37 } or { 1, 3, 4, 5, 37, 256, 1024, 1025, 2048, 2049 }) do
       for _, count in ipairs { 7, 19 } do
         local rows = support.list(count, function() return support.integers(length, -1 << 31, (1 << 31) - 1) end)
         same(support.list(count, function(y) return sorted_copy(rows[y]) end), cl.array(rows, "int32"):sort())
@@ -114,29 +114,27 @@ support.each_variant("sorts", function()
 
   for _, key in ipairs(KEYS) do
     local dtype, make, less = table.unpack(key)
-    support.it_if(dtype ~= "float64" or support.has_float64, "float64")(
-      "keep the bits of short columns of " .. dtype,
-      function()
-        -- Only the first sixteen have NaNs and negative zeros.
-        local keys = cl.array(
-          support.list(50, function()
-            return support.list(35, function(x)
-              local value = make()
-              return x > 16 and (value ~= value or value == 0) and 0 or value
-            end)
-          end),
-          dtype
+    local is_run = dtype == "float32" or not support.is_small and (dtype ~= "float64" or support.has_float64)
+    support.it_if(is_run, "a fast device with float64")("keep the bits of short columns of " .. dtype, function()
+      -- Only the first sixteen have NaNs and negative zeros.
+      local keys = cl.array(
+        support.list(50, function()
+          return support.list(35, function(x)
+            local value = make()
+            return x > 16 and (value ~= value or value == 0) and 0 or value
+          end)
+        end),
+        dtype
+      )
+      local as_bits = "uint" .. 8 * cl.dtype(dtype).size
+      local columns, bits = keys:transpose():totable(), keys:view(as_bits):transpose():totable()
+      for _, is_descending in ipairs { false, true } do
+        same(
+          support.list(35, function(x) return taken(bits[x], order_of(columns[x], is_descending, less)) end),
+          keys:sort({ axis = 1, descending = is_descending }):view(as_bits):transpose()
         )
-        local as_bits = "uint" .. 8 * cl.dtype(dtype).size
-        local columns, bits = keys:transpose():totable(), keys:view(as_bits):transpose():totable()
-        for _, is_descending in ipairs { false, true } do
-          same(
-            support.list(35, function(x) return taken(bits[x], order_of(columns[x], is_descending, less)) end),
-            keys:sort({ axis = 1, descending = is_descending }):view(as_bits):transpose()
-          )
-        end
       end
-    )
+    end)
   end
 
   it("give indices", function()

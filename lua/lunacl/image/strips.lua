@@ -84,7 +84,7 @@ local function strip_width(across, source, settings)
 end
 
 --- Gives the work-groups and the further arguments of a launch, or nothing if the filter does not fit.
----@alias lunacl.Division fun(source: lunacl.Picture, down: lunacl.Pass, across: lunacl.Pass, settings: lunacl.Settings): integer?, table?
+---@alias lunacl.Division fun(source: lunacl.Picture, down: lunacl.Pass, across: lunacl.Pass, settings: table): any, any
 
 ---@type table<string, lunacl.Division>
 local DIVISIONS = {}
@@ -125,7 +125,7 @@ local function run(entry, source, down, across)
   -- An array that the kernel will not read still needs memory of its dtype.
   local unread <close> = core.empty(queue, 1, "int32")
   local fills = source.border == "constant" and picture.as_reals(source, source.fill) or across.weights
-  local result = core.empty(queue, picture.result_shape(source, { down.count, across.count }), source.result) ---@type lunacl.Array?
+  local result = core.empty(queue, picture.result_shape(source, { down.count, across.count }), source.result)
   local plan <close>, signature = core.plan {
     queue = queue,
     shape = result.shape,
@@ -152,13 +152,12 @@ local function run(entry, source, down, across)
     not across.first,
     y_taps
   )
+  local fits = true
   kernel_cache.launch(queue, template, signature, settings, function(compiled)
     -- The device may have allowed only a smaller work-group.
     local groups, arguments = divide(source, down, across, compiled.settings)
-    if not groups then
-      result = nil
-      return true
-    end
+    fits = groups ~= nil
+    if not fits then return true end
     arguments = options.merge(arguments, {
       height = source.sizes[1],
       width = source.sizes[2],
@@ -171,7 +170,7 @@ local function run(entry, source, down, across)
     })
     return core.run(plan, { kernel = compiled[entry], groups = groups, arguments = arguments })
   end)
-  return result
+  return fits and result or nil
 end
 
 --- The pass that changes nothing.

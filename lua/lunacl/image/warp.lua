@@ -147,8 +147,8 @@ function warp.resample(source, opts, matrix, shape)
     launch_shape = { bands, shapes.pieces(shape[2], is_tiled and TILE_COLUMNS or 1) },
   }
   function mapping.arguments(margin)
-    local arguments =
-      { core.positions(queue, mapping.launch_shape[2]), core.positions(queue, { bands, 1 }), shape[2], shape[1] } ---@type table
+    local columns = core.positions(queue, mapping.launch_shape[2])
+    local arguments = { columns, core.positions(queue, { bands, 1 }), shape[2], shape[1] } ---@type table
     local moved = margin > 0 and multiply(translation(margin, margin), matrix) or matrix
     for row = 1, is_affine and 2 or 3 do
       for _, entry in ipairs(moved[row]) do
