@@ -2,6 +2,8 @@
    on the element's index, the draw's first counter and the key, so no state is kept in memory.
    Expects nothing. */
 
+#include "math/logarithm.cl"       /* for double */
+#include "math/trigonometry.cl"    /* for double */
 #include "random/distributions.cl" /* for float */
 
 #define PHILOX_ROUNDS 10
@@ -54,9 +56,6 @@ INLINE float random_normal_float(ulong index, ulong counter, ulong key) {
 }
 
 #ifdef cl_khr_fp64
-#include "math/logarithm.cl"    /* for double */
-#include "math/trigonometry.cl" /* for double */
-
 INLINE double unit_double(ulong bits) {
   return (long)(bits >> 11) * 0x1p-53;
 }

@@ -116,6 +116,11 @@ describe("powers", function()
     end
   end)
 
+  it("keep a large exponent odd", function()
+    support.same({ -1, 1 }, cl.array({ -1, 1 }, "float16") ^ 2049)
+    support.same({ -1, -math.huge }, cl.array { -1, -1.5 } ^ 16777217)
+  end)
+
   it("share one kernel among all other exponents", function()
     local x = cl.ones(100):eval();
     (x ^ 1.7):eval()

@@ -51,3 +51,18 @@ describe("take_along_axis", function()
     fails(function() return m:take_along_axis({ { 1 }, { 1 }, { 1 } }, 2) end, "do not go with")
   end)
 end)
+
+describe("rolling and padding pixels of a few channels", function()
+  it("gives what it does for a pending array, and is still lazy", function()
+    local a = cl.range(1, 4 * 21 * 3, "int16"):reshape({ 4, 21, 3 }):eval()
+    local before = cl.stats().launches
+    local rolled, padded = a:roll(-23, 2), a:pad({ 1, { 2, 5 }, 0 }, { fill = 9 })
+    assert.equal(before, cl.stats().launches)
+    support.same((a + 0):roll(-23, 2):totable(), rolled)
+    support.same((a + 0):pad({ 1, { 2, 5 }, 0 }, { fill = 9 }):totable(), padded)
+    support.same(
+      { a[{ 2, 3 }]:totable(), a[{ 1, 1 }]:totable() },
+      { rolled[{ 2, 1 }]:totable(), padded[{ 2, 3 }]:totable() }
+    )
+  end)
+end)

@@ -45,7 +45,7 @@ support.each_variant("topk", function()
 
   support.it_if_large("selects only a small part of a large array", function()
     local keys = cl.array(support.list(1 << 16, random_float), "float32")
-    for _, case in ipairs { { keys, 1024, true }, { keys, 1025 }, { keys[{ { 2, -1 } }], 5 }, { keys, 0 } } do
+    for _, case in ipairs { { keys, 4096, true }, { keys, 4097 }, { keys[{ { 2, -1 } }], 5 }, { keys, 0 } } do
       check(case[1], case[2], true)
       assert.equal(case[3], kernels_of(function() case[1]:topk(case[2]) end).select)
     end

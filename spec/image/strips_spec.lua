@@ -168,6 +168,20 @@ support.each_variant("filters", function()
     end
   end)
 
+  support.it_if_large("warp in perspective", function()
+    local picture, opts = random_picture(45, 150, 3), options_for "constant"
+    local at = reader(picture, "constant")
+    opts.inverse = true
+    same(
+      picture_of(45, 150, 3, function(y, x, channel)
+        local w = 0.002 * x - 0.001 * y + 1
+        return bilinear(at, (y + 0.1 * x - 4) / w, (1.2 * x + 0.1 * y) / w, channel)
+      end),
+      cl.image.warp(cl.array(picture, "uint8"), { { 1.2, 0.1, 0 }, { 0.1, 1, -4 }, { 0.002, -0.001, 1 } }, opts),
+      support.has_float64 and 1e-4 or 1e-2
+    )
+  end)
+
   support.it_if_large("warp by each method as sampling does", function()
     local a = cl.array(random_picture(40, 70, 3), "uint8")
     local y, x = table.unpack { cl.indices { 40, 70 } }

@@ -189,6 +189,12 @@ static int l_check_use(lua_State *L) {
   return 0;
 }
 
+static int l_is_pending(lua_State *L) {
+  const Node *node = array_check(L, 1)->node;
+  lua_pushboolean(L, node && node->kind != NODE_LEAF);
+  return 1;
+}
+
 static int l_check_shape(lua_State *L) {
   Shape shape = shape_check(L, 1);
   push_integers(L, shape.extent, shape.ndim);
@@ -240,6 +246,7 @@ void array_open(lua_State *L) {
                                        {"view", l_view},
                                        {"on_queue", l_on_queue},
                                        {"check_use", l_check_use},
+                                       {"is_pending", l_is_pending},
                                        {"check_shape", l_check_shape},
                                        {"broadcast", l_broadcast},
                                        {"fits", l_fits},

@@ -270,6 +270,11 @@ static void simplify_power(lua_State *L, Call *call) {
              (call->dtype->category != COMPLEX || halves == 4)) {
     call->operation = &operations[OP_small_power];
     call->halves = (int)halves;
+  } else if (lua_isinteger(L, 2) && call->dtype->category == FLOATING && call->dtype->size < 8 &&
+             fabs(halves) > (call->dtype->size == 2 ? 0x1p12 : 0x1p25)) {
+    /* The array's own type would round this exponent, and so could make an odd one even. */
+    call->operation = &operations[OP_pown];
+    call->types[1] = &dtype_int64;
   }
 }
 

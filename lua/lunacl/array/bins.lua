@@ -110,6 +110,7 @@ local function range_of(a, range)
       check("histogram", "the range's end", range[2], "finite")
   elseif a.size > 0 then
     low, high = reduce.min(a), reduce.max(a)
+    if low ~= low then fail "histogram: the values have a NaN, so give a range" end
     if low - low ~= 0 or high - high ~= 0 then
       fail("histogram: the values reach from %s to %s, so give a range", low, high)
     end

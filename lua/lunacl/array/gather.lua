@@ -35,7 +35,8 @@ local function check_bounds(caller, indices, length, origin)
   local position = core.reduce(places, "minimum", nil, false, "check indices"):item()
   local index = views.flatten(indices)[position + 1]
   local hint = index == 0 and ": Lua counts from 1, or pass origin = 0" or ""
-  fail("%s: index %d (at place %d) is out of range for length %d%s", caller, index, position + 1, length, hint)
+  if indices.dtype == "uint64" and index < 0 then index = ("0x%x"):format(index) end
+  fail("%s: index %s (at place %d) is out of range for length %d%s", caller, index, position + 1, length, hint)
 end
 
 --- Applies `origin` and `mode` to the user's indices, to give indices from 0 to length - 1.

@@ -89,10 +89,33 @@ function join.stack(parts, given)
   return joined("stack", parts, given, true)
 end
 
+--- A last axis this short, such as a pixel's channels, would leave most of a vector's lanes idle.
+local SHORTEST_OWN_AXIS = 16
+
+--- Whether to join the last axis to the one before, for a border that treats them alike.
+---@param a lunacl.Array
+---@return boolean
+local function has_short_pixels(a)
+  return a.ndim > 1 and a.shape[a.ndim] < SHORTEST_OWN_AXIS and a.size > 0 and a.contiguous and not core.is_pending(a)
+end
+
+---@param shape integer[]
+---@return integer[]
+local function with_last_axes_joined(shape)
+  local joined_shape = { table.unpack(shape, 1, #shape - 1) }
+  joined_shape[#shape - 1] = shape[#shape - 1] * shape[#shape]
+  return joined_shape
+end
+
 local read_roll = prepared(2, function(a, _, given)
   check("roll", "the first argument", a, "array")
   local axis = options.read_with_axis("roll", given, AXIS).axis
-  return { axis = axis and shapes.axis("roll", axis, a.ndim), is_empty = a.size == 0 }
+  axis = axis and shapes.axis("roll", axis, a.ndim)
+  return {
+    axis = axis,
+    is_empty = a.size == 0,
+    is_of_pixels = axis == a.ndim - 1 and a.shape[a.ndim] < SHORTEST_OWN_AXIS,
+  }
 end)
 
 --- Shifts the elements by `count` positions, wrapping round. Without an axis, it shifts the flattened array.
@@ -104,6 +127,12 @@ function join.roll(a, count, given)
   local call = read_roll(a, count, given)
   count = math.type(count) == "integer" and count or check("roll", "the count", count, "integer")
   if not call.axis then return views.reshape(join.roll(views.flatten(a), count, 1), a.shape) end
+  if call.is_of_pixels and has_short_pixels(a) then
+    local shape = a.shape
+    local flat <close> = views.reshape(a, with_last_axes_joined(shape))
+    local rolled <close> = core.roll(flat, count % shape[call.axis] * shape[#shape], call.axis)
+    return views.reshape(rolled, shape)
+  end
   return call.is_empty and a:copy() or core.roll(a, count, call.axis)
 end
 
@@ -155,6 +184,13 @@ function join.pad(a, widths, given)
     return core.empty(a.queue, shape, a.dtype)
   end
   local fill = opts.fill == nil and zero_like(a) or gather.values("pad", a, opts.fill, {})
+  local last = #shape
+  if has_short_pixels(a) and shape[last] == a.shape[last] then
+    local flat <close> = views.reshape(a, with_last_axes_joined(a.shape))
+    before[last - 1] = before[last - 1] * shape[last]
+    local padded <close> = core.pad(flat, with_last_axes_joined(core.check_shape(shape)), before, border, fill)
+    return views.reshape(padded, shape)
+  end
   return a.size > 0 and core.pad(a, shape, before, border, fill) or core.broadcast_view(fill, shape):copy()
 end
 

@@ -136,7 +136,12 @@ local function product_shape(left, right)
       shapes.describe(right)
     )
   end
-  local batch = shapes.broadcast("matmul", { table.unpack(left, 1, #left - 2) }, { table.unpack(right, 1, #right - 2) })
+  local batch = core.broadcast({ table.unpack(left, 1, #left - 2) }, { table.unpack(right, 1, #right - 2) })
+    or fail(
+      "matmul: the leading axes of shapes %s and %s do not broadcast",
+      shapes.describe(left),
+      shapes.describe(right)
+    )
   local shape = { table.unpack(batch) }
   if #left > 1 then shape[#shape + 1] = left[#left - 1] end
   if #right > 1 then shape[#shape + 1] = right[#right] end

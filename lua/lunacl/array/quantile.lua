@@ -78,7 +78,8 @@ local function positions_of(caller, q, length)
   -- A missing q becomes `true`, so that the loop sees it and raises.
   for k, each in ipairs(type(q) == "table" and core.check_list(q) or { q == nil or q }) do
     if type(each) ~= "number" or not (each >= 0 and each <= 1) then
-      fail("%s: q must be from 0 to 1, got %s", caller, core.describe(each))
+      local hint = core.kind(each) == "array" and "; give a number or a Lua list" or ""
+      fail("%s: q must be from 0 to 1, got %s%s", caller, core.describe(each), hint)
     end
     local position = each * (length - 1)
     indices[k], fractions[k] = math.floor(position), position % 1

@@ -20,7 +20,7 @@ local DIGIT_BITS = 11
 local SHORTEST_SELECTED_ROW = 16 << DIGIT_BITS
 
 --- With shorter blocks, or in a smaller array, sorting everything is as fast.
-local SHORTEST_BLOCK, SMALLEST_BLOCKED_SIZE = 8, 1 << 16
+local SHORTEST_BLOCK, SMALLEST_BLOCKED_SIZE = 4, 1 << 16
 
 --- Turns the bits of floats into signed integers that have the same order, and also back again.
 ---@param bits lunacl.Array signed integers

@@ -30,9 +30,9 @@ local function for_type(text, ctype)
   return (text:gsub("%f[%w]real%f[^%w_]", real):gsub("_N%f[^%w_]", "_" .. lanes))
 end
 
---- Replaces each `#include` of a file under kernels/ with its text, the first time only. A file whose
---- functions' names end in N is written for the type that a comment on the line gives, as in
---- "for float16", or else for that of the file which includes it.
+--- Replaces each `#include` of a file under kernels/ with its text, the first time only, even if that is
+--- under a false `#if`. A file whose functions' names end in N is written for the type that a comment on
+--- the line gives, as in "for float16", or else for that of the file which includes it.
 ---@param text string
 ---@param seen table<string, true>
 ---@param outer_type? string float by default

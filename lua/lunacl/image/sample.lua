@@ -27,11 +27,12 @@ local CHANNELS_AT_ONCE = 4
 --- Fewer elements than this are indexed with 32 bits.
 local LONGEST_NARROW = 1 << 30
 
---- Whether kernels/image/affine.cl can read a picture, even with a spline's margin round it.
+--- Whether kernels/image/warp.cl can read a picture, even with a spline's margin round it.
 ---@param source lunacl.Picture
 ---@return boolean
 function sample.suits_vectors(source)
   return tuning.settings(source.pixels.queue, "image").has_vectors
+    and source.real ~= "float64"
     and source.channels <= CHANNELS_AT_ONCE
     and dtypes.facts(source.pixels.dtype).size <= 4
     and (source.sizes[1] + 32) * (source.sizes[2] + 32) * source.channels < LONGEST_NARROW

@@ -39,23 +39,6 @@ local AFFINE = {
     const Position y = position_of_fixed(yx * column + y0 + yy * (uint)row);]],
 }
 
---- A CPU takes a tile at a time, so that the source pixels stay in cache however the map turns them.
-local TILE_ROWS, TILE_COLUMNS = 32, 128
-
----@type lunacl.MappingCode
-local AFFINE_IN_TILES = {
-  inputs = AFFINE.inputs,
-  vector_file = "image/affine.cl",
-  body = ([[
-    const int top = band * %d, bottom = LESSER(top + %d, rows), left = column * %d, count = LESSER(%d, columns - left);
-    Ramp x = ramp_of(xx), y = ramp_of(yx);
-    for (long row = top; row < bottom; row++) {
-      x.first = xx * left + x0 + xy * row;
-      y.first = yx * left + y0 + yy * row;
-      write_run(volume, x, y, count, result + (row * columns + left) * CHANNELS);
-    }]]):format(TILE_ROWS, TILE_ROWS, TILE_COLUMNS, TILE_COLUMNS),
-}
-
 ---@type lunacl.MappingCode
 local PERSPECTIVE = {
   inputs = "int column, int band, int columns, int rows, C xx, C xy, C x0, C yx, C yy, C y0, C wx, C wy, C w0",
@@ -63,6 +46,41 @@ local PERSPECTIVE = {
     const Coordinate w = wx * column + wy * row + w0;
     const Position x = position_of((xx * column + xy * row + x0) / w, 0, width);
     const Position y = position_of((yx * column + yy * row + y0) / w, 0, height);]],
+}
+
+--- A CPU takes a tile at a time, so that the source pixels stay in cache however the map turns them.
+local TILE_ROWS, TILE_COLUMNS = 32, 128
+
+---@param code lunacl.MappingCode
+---@param before string OpenCL C that runs once for a tile
+---@param each_row string that which writes `count` pixels to `run`, from the column `left` of a `row`
+---@return lunacl.MappingCode
+local function in_tiles(code, before, each_row)
+  local body = [[
+    const int top = band * %d, bottom = LESSER(top + %d, rows), left = column * %d, count = LESSER(%d, columns - left);
+    %s
+    for (long row = top; row < bottom; row++) {
+      global Result *run = result + (row * columns + left) * CHANNELS;
+      %s
+    }]]
+  body = body:format(TILE_ROWS, TILE_ROWS, TILE_COLUMNS, TILE_COLUMNS, before, each_row)
+  return { inputs = code.inputs, vector_file = "image/warp.cl", body = body }
+end
+
+local IN_TILES = {
+  [AFFINE] = in_tiles(
+    AFFINE,
+    "Ramp x = ramp_of(xx), y = ramp_of(yx);",
+    [[
+      x.first = xx * left + x0 + xy * row;
+      y.first = yx * left + y0 + yy * row;
+      write_affine_run(volume, x, y, count, run);]]
+  ),
+  [PERSPECTIVE] = in_tiles(
+    PERSPECTIVE,
+    "const double3 across = {xx, yx, wx}, down = {xy, yy, wy}, origin = {x0, y0, w0};",
+    "write_perspective_run(volume, down * (double)row + origin, across, left, count, run);"
+  ),
 }
 
 ---@param a lunacl.Matrix
@@ -138,10 +156,10 @@ end
 function warp.resample(source, opts, matrix, shape)
   local queue, last = source.pixels.queue, matrix[3]
   local is_affine = source.real ~= "float64" and fits_fixed_point(matrix, shape)
-  local is_tiled = is_affine and sample.suits_vectors(source)
+  local code, is_tiled = is_affine and AFFINE or PERSPECTIVE, sample.suits_vectors(source)
   local bands = shapes.pieces(shape[1], is_tiled and TILE_ROWS or tuning.settings(queue, "image").rows)
   local mapping = {
-    code = is_tiled and AFFINE_IN_TILES or is_affine and AFFINE or PERSPECTIVE,
+    code = is_tiled and IN_TILES[code] or code,
     dtype = is_affine and "float32" or dtypes.widest_float(queue.device),
     shape = shape,
     launch_shape = { bands, shapes.pieces(shape[2], is_tiled and TILE_COLUMNS or 1) },

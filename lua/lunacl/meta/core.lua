@@ -105,6 +105,7 @@
 ---@field sampler fun(context: lunacl.Context, ...): lunacl.Object
 ---@field empty fun(queue: lunacl.Queue, shape: lunacl.Shape, dtype: string): lunacl.Array
 ---@field constant fun(queue: lunacl.Queue, shape: lunacl.Shape, dtype: string, value: number): lunacl.Array lazy
+---@field is_pending fun(a: lunacl.Array): boolean
 ---@field positions fun(queue: lunacl.Queue, shape: lunacl.Shape): lunacl.Array lazy, from 0
 ---@field view fun(a: lunacl.Array, shape: any, strides: integer[], offset: integer, dtype: string, ...): lunacl.Array
 ---@field on_queue fun(a: lunacl.Array, queue: lunacl.Queue): lunacl.Array

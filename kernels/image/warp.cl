@@ -1,4 +1,4 @@
-/* Affine maps on a CPU, sixteen neighbours in a row of the result at a time. Only those that are
+/* Warps on a CPU, sixteen neighbours in a row of the result at a time. Only those that are
    near a border are sampled one by one.
 
    Expects what image/sample.cl does, for pixels of up to 4 bytes whose channels are all sampled at
@@ -14,6 +14,12 @@ typedef ulong WordPair __attribute__((aligned(1)));
 /* The last word may reach this many pixels past the last tap. */
 #define OVERREACH 3
 
+/* The fractions count units of 2^-32. */
+typedef struct {
+  int16 cells;
+  uint16 fractions;
+} Positions;
+
 /* A coordinate in fixed point, which moves by `step` from each lane to the next. */
 typedef struct {
   long first, step;
@@ -25,6 +31,13 @@ INLINE Ramp ramp_of(long step) {
   const long16 steps = LANE_NUMBERS(long) * step;
   const Ramp ramp = {0, step, CAST_16(int16, steps >> 32), CAST_16(uint16, steps)};
   return ramp;
+}
+
+INLINE Positions positions_on(Ramp ramp) {
+  const uint16 fractions = (uint)ramp.first + ramp.fraction_steps;
+  const Positions positions = {
+      (int)(ramp.first >> 32) + ramp.cell_steps - (fractions < ramp.fraction_steps), fractions};
+  return positions;
 }
 
 INLINE bool stays_inside(Ramp ramp, int size) {
@@ -54,9 +67,9 @@ INLINE void lanczos_weights(float16 fraction, float16 *weights) {
 #endif
 
 /* Gives the pixel of each lane's first tap, and sets the weights. */
-INLINE int16 vector_taps(Ramp ramp, RealVector *weights) {
-  const uint16 bits = (uint)ramp.first + ramp.fraction_steps;
-  const int16 cell = (int)(ramp.first >> 32) + ramp.cell_steps - (bits < ramp.fraction_steps);
+INLINE int16 vector_taps(Positions positions, RealVector *weights) {
+  const uint16 bits = positions.fractions;
+  const int16 cell = positions.cells;
 #if TAPS == 1
   weights[0] = 1;
   return cell + as_int16(bits >> 31);
@@ -98,7 +111,7 @@ INLINE RealVector weigh_vector(RealVector weights, RealVector values) {
                                        : (RealVector)0;
 }
 
-INLINE void write_vector(Volume v, Ramp x, Ramp y, global Result *result) {
+INLINE void write_vector(Volume v, Positions x, Positions y, global Result *result) {
   RealVector across[TAPS], down[TAPS], values[CHANNELS];
   /* Loading each lane from memory is faster than taking it out of its register. */
   volatile LANES_OF(int) offsets;
@@ -138,10 +151,10 @@ INLINE void write_vector(Volume v, Ramp x, Ramp y, global Result *result) {
 }
 
 /* Writes `count` neighbours, the first of which is at the ramps' first values. */
-INLINE void write_run(Volume v, Ramp x, Ramp y, int count, global Result *result) {
+INLINE void write_affine_run(Volume v, Ramp x, Ramp y, int count, global Result *result) {
   for (; count > 0; count -= 16, result += 16 * CHANNELS) {
     if (count >= 16 && stays_inside(x, v.width - OVERREACH) && stays_inside(y, v.height))
-      write_vector(v, x, y, result);
+      write_vector(v, positions_on(x), positions_on(y), result);
     else
       FOR_ROLLED(int l = 0; l < LESSER(count, 16); l++)
     write_sample(v, position_of_fixed(x.first + l * x.step),
@@ -149,5 +162,31 @@ INLINE void write_run(Volume v, Ramp x, Ramp y, int count, global Result *result
                  result + l * CHANNELS);
     x.first += 16 * x.step;
     y.first += 16 * y.step;
+  }
+}
+
+/* The coordinates must be within the picture. */
+INLINE Positions positions_at(double16 x) {
+  const double16 cells = FLOOR_16(x);
+  const Positions positions = {CAST_16(int16, cells),
+                               as_uint16(CAST_16(int16, (x - cells) * 0x1p31)) << 1};
+  return positions;
+}
+
+/* Writes `count` neighbours from column `left` on. The point (x, y, w) is `start` at column 0, and
+   moves by `step` with each column. */
+INLINE void write_perspective_run(Volume v, double3 start, double3 step, int left, int count,
+                                  global Result *result) {
+  for (; count > 0; count -= 16, left += 16, result += 16 * CHANNELS) {
+    const double16 columns = left + LANE_NUMBERS(double), w = step.z * columns + start.z;
+    const double16 x = (step.x * columns + start.x) / w, y = (step.y * columns + start.y) / w;
+    const long16 is_inside = (x >= TAPS / 2) & (x < v.width - OVERREACH - TAPS / 2 - 1) &
+                             (y >= TAPS / 2) & (y < v.height - TAPS / 2 - 1);
+    if (count >= 16 && !ANY_16(~is_inside))
+      write_vector(v, positions_at(x), positions_at(y), result);
+    else
+      FOR_ROLLED(int l = 0; l < LESSER(count, 16); l++)
+    write_sample(v, position_of(x[l], 0, v.width), position_of(y[l], 0, v.height),
+                 position_of_fixed(0), result + l * CHANNELS);
   }
 }
