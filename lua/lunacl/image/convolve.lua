@@ -56,7 +56,7 @@ function convolve.convolve(a, weights, given)
     operands.check_real("convolve", check("convolve", "the weights", weights, "array"))
   end
   return picture.filter("convolve", a, opts, function(source)
-    local grid, queue = picture.as_reals(source, weights), a.queue
+    local grid <close>, queue = picture.as_reals(source, weights), a.queue
     if grid.ndim < 1 or grid.ndim > 2 or grid.size == 0 then
       fail("convolve: the weights must be a row or a matrix, got shape %s", shapes.describe(grid.shape))
     end

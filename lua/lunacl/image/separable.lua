@@ -4,6 +4,7 @@ local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local elementwise = require("lunacl.generators.elementwise").elementwise
 local memoize = require "lunacl.base.memoize"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
 local shapes = require "lunacl.base.shapes"
@@ -86,12 +87,17 @@ local function suits_one_launch(source, down, across)
   return down.axis == 1 and (across.taps <= FEW_TAPS or across.taps <= source.sizes[2] // 8)
 end
 
---- Runs the passes in order. Only the last one rounds to the result's dtype.
+--- Runs the passes in order, and releases them. Only the last one rounds to the result's dtype.
 ---@param source lunacl.Picture
 ---@param passes lunacl.Pass[]
 ---@return lunacl.Array
 function separable.run(source, passes)
   local pixels, is_flat = source.pixels, #source.sizes == 2
+  local keep <close> = operands.temporaries()
+  for _, pass in ipairs(passes) do
+    keep(pass.weights)
+    keep(pass.firsts)
+  end
   if #passes == 0 then return picture.round_to(pixels, source.result):eval() end
   local together = is_flat
     and #passes == 2

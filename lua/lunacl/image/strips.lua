@@ -124,14 +124,15 @@ local function run(entry, source, down, across)
 
   -- An array that the kernel will not read still needs memory of its dtype.
   local unread <close> = core.empty(queue, 1, "int32")
-  local fills = source.border == "constant" and picture.as_reals(source, source.fill) or across.weights
+  local fills <close> = source.border == "constant" and picture.as_reals(source, source.fill) or nil
+  local packed <close> = not pixels.contiguous and pixels:copy() or nil
   local result = core.empty(queue, picture.result_shape(source, { down.count, across.count }), source.result)
   local plan <close>, signature = core.plan {
     queue = queue,
     shape = result.shape,
     whole_inputs = {
-      pixels.contiguous and pixels or pixels:copy(),
-      fills,
+      packed or pixels,
+      fills or across.weights,
       down.weights,
       across.weights,
       down.firsts or unread,
@@ -176,15 +177,10 @@ end
 --- The pass that changes nothing.
 ---@param source lunacl.Picture
 ---@param axis integer
+---@param one lunacl.Array
 ---@return lunacl.Pass
-local function identity(source, axis)
-  return {
-    axis = axis,
-    count = source.sizes[axis],
-    taps = 1,
-    first = 0,
-    weights = core.constant(source.pixels.queue, 1, source.real, 1),
-  }
+local function identity(source, axis, one)
+  return { axis = axis, count = source.sizes[axis], taps = 1, first = 0, weights = one }
 end
 
 --- Runs a vertical pass and then a horizontal one, either of which may be missing.
@@ -193,7 +189,8 @@ end
 ---@param across? lunacl.Pass
 ---@return lunacl.Array?
 function strips.separable(source, down, across)
-  return run("separable", source, down or identity(source, 1), across or identity(source, 2))
+  local one <close> = core.constant(source.pixels.queue, 1, source.real, 1)
+  return run("separable", source, down or identity(source, 1, one), across or identity(source, 2, one))
 end
 
 ---@param source lunacl.Picture
@@ -202,7 +199,8 @@ end
 ---@return lunacl.Array?
 function strips.convolve(source, weights, rows)
   local columns = weights.size // rows
-  local down = options.merge(identity(source, 1), { taps = rows, first = rows // 2 + 1 - rows })
+  local one <close> = core.constant(source.pixels.queue, 1, source.real, 1)
+  local down = options.merge(identity(source, 1, one), { taps = rows, first = rows // 2 + 1 - rows })
   local across =
     { axis = 2, count = source.sizes[2], taps = columns, first = columns // 2 + 1 - columns, weights = weights }
   return run("convolve", source, down, across)

@@ -16,6 +16,7 @@ local DIGIT_BITS = 8 -- This must agree with kernels/sort/warp.cl.
 local SPLIT_FIELDS = 3 -- This must agree with kernels/sort/serial.cl.
 local VECTOR_ROWS = 16 -- This must agree with kernels/sort/vector_rows.cl.
 local LARGEST_PART = 1 << 31 -- The keys that a GPU counts in one 32-bit word.
+local SMALL_ITEM_BYTES = 32
 local MIN_BUCKETS = 16
 local CHUNKS_PER_CORE = 4
 local BUCKET_BATCHES_PER_CORE = 32
@@ -39,19 +40,20 @@ local INFINITY_BITS = { float16 = "0x7c00", float32 = "0x7f800000U", float64 = "
 ---@field flip integer the bits to invert so that keys sort as unsigned; see kernels/sort/keys.cl
 ---@field count_type string a dtype that can count all the keys, with two bits left for a status tag
 ---@field settings lunacl.Settings
+---@field item_bytes? integer the bytes of keys that a GPU's work-item holds
 ---@field file string the kernels, under kernels/sort/
 ---@field padded_bits integer a sorting network pads a row to 2 to this power
 
 --- Returns the number of keys that a work-item holds. Even a narrow key takes a 4-byte register.
 ---@param signature lunacl.Signature
----@param settings lunacl.Settings
+---@param item_bytes integer
 ---@return integer
-local function items_of(signature, settings)
+local function items_of(signature, item_bytes)
   local bytes = 4
   for _, input in ipairs(signature.inputs) do
     bytes = math.max(bytes, dtypes.facts(input.dtype).size)
   end
-  return settings.item_bytes // bytes
+  return item_bytes // bytes
 end
 
 local GLUE = [[
@@ -68,10 +70,10 @@ INLINE Payload payload_of(Inputs in) { return $payload_bits; }
 
 --- Returns the definitions that the kernels expect.
 ---@param signature lunacl.Signature
----@param settings lunacl.Settings
 ---@param count_type string
+---@param item_bytes integer 0 unless the kernels hold keys in registers
 ---@return string
-local function glue_for(signature, settings, count_type)
+local function glue_for(signature, count_type, item_bytes)
   local key, payload = signature.inputs[1].dtype, signature.inputs[2] and signature.inputs[2].dtype
   local count, payload_ctype = dtypes.facts(count_type), dtypes.unsigned_ctype(payload or "uint32")
   local glue = GLUE:gsub("%$([%l_]+)", {
@@ -85,19 +87,18 @@ local function glue_for(signature, settings, count_type)
     payload_bits = payload and ("as_%s(in.in2)"):format(payload_ctype) or "0",
   })
   if INFINITY_BITS[key] then glue = ("%s#define INFINITY_BITS %s\n"):format(glue, INFINITY_BITS[key]) end
-  if settings.variant == "warp" then glue = ("%s#define ITEMS %d\n"):format(glue, items_of(signature, settings)) end
-  return glue
+  return ("%s#define ITEMS %d\n"):format(glue, items_of(signature, item_bytes))
 end
 
-local template_for = memoize(function(count_type, file)
+local template_for = memoize(function(count_type, file, item_bytes)
   return {
-    key = ("sort %s %s"):format(count_type, file),
+    key = ("sort %s %s %d"):format(count_type, file, item_bytes),
     name = "sort",
     tile = function(signature, settings)
-      return file == "warp" and settings.group * items_of(signature, settings) or 1
+      return math.max(settings.group * items_of(signature, item_bytes), 1)
     end,
-    parts = function(signature, settings)
-      return { file = ("sort/%s.cl"):format(file), glue = glue_for(signature, settings, count_type) }
+    parts = function(signature)
+      return { file = ("sort/%s.cl"):format(file), glue = glue_for(signature, count_type, item_bytes) }
     end,
   }
 end)
@@ -144,7 +145,7 @@ local function launch(sort, from, to, chunk_size_for, steps)
     row_length = sort.length,
     inputs = { from.keys, from.payload },
   }
-  local template = template_for(sort.count_type, sort.file)
+  local template = template_for(sort.count_type, sort.file, sort.item_bytes or 0)
   kernel_cache.launch(sort.queue, template, signature, sort.settings, function(compiled)
     local chunk_size = chunk_size_for(compiled)
     local chunks = ceil_div(sort.length, chunk_size)
@@ -354,6 +355,11 @@ end
 ---@param sorted lunacl.Records
 local function sort_on_gpu(sort, sorted)
   if sort_rows_in_local_memory(sort, sorted) then return end
+  local settings = sort.settings
+  local large_tile = settings.group * settings.item_bytes // 4
+  -- Large tiles would be too few to fill the device, and their kernel takes longer to build.
+  local is_small = sort.length > large_tile and sort.keys.size < large_tile * settings.compute_units
+  sort.item_bytes = is_small and math.min(settings.item_bytes, SMALL_ITEM_BYTES) or settings.item_bytes
   repeat
     local is_sorted = try_passes(sort, sorted)
   until is_sorted
