@@ -46,7 +46,7 @@
 /* Each round halves the members that hold a part of the aggregate. */
 #define REDUCE_TEAM(T, value, shared, combined) \
   (shared)[get_local_id(0)] = (value); \
-  FOR_ROLLED(int distance = TEAM / 2; distance > 0; distance /= 2) { \
+  FOR_ROLLED (int distance = TEAM / 2; distance > 0; distance /= 2) { \
     barrier(CLK_LOCAL_MEM_FENCE); \
     if (get_local_id(0) % TEAM < distance) \
       COMBINE_INTO(T, (shared)[get_local_id(0)], (shared)[get_local_id(0) + distance], combined) \

@@ -55,7 +55,7 @@ INLINE uchar16 lanes_between(long first, long end) {
     const double16 wide = CAST_16(double16, a); \
     if (sizeof(T) == 8 && ANY_16((wide > 0x1p52) | (wide < -0x1p52))) { \
       LANES_OF(T) u; \
-      FOR_ROLLED(int l = 0; l < 16; l++) u.each[l] = floor_divide_##T(a[l], b[l]); \
+      FOR_ROLLED (int l = 0; l < 16; l++) u.each[l] = floor_divide_##T(a[l], b[l]); \
       return u.all; \
     } \
     const T##16 divisor = (b == (T##16)0) | ((b < (T##16)0) & (b == (T##16) - 1)) ? (T##16)1 : b; \

@@ -47,7 +47,7 @@ INLINE void sum_columns(const Filter *f, Taps down, int first, int count, Real *
     global const Pixel *source = f->pixels + (long)first * f->channels + start;
     RealVector totals[BLOCK_VECTORS];
     FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++) totals[v] = 0;
-    FOR_ROLLED(int t = 0; t < down.taps; t++) {
+    FOR_ROLLED (int t = 0; t < down.taps; t++) {
       const long row = pixel_at(down.first + t, f->height);
       const Real weight = down.weights[t];
       if (weight == 0 || is_outside(row)) continue;
@@ -86,7 +86,7 @@ INLINE void sum_along(const Real *line, int channels, global const Real *weights
     RealVector sums[BLOCK_VECTORS];
     FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++)
       sums[v] = adds ? ((RealVector *)(totals + start))[v] : (RealVector)0;
-    FOR_ROLLED(int t = 0; t < taps; t++) {
+    FOR_ROLLED (int t = 0; t < taps; t++) {
       const Real weight = weights[t * step];
       if (weight == 0) continue;
       FOR_UNROLLED (int v = 0; v < BLOCK_VECTORS; v++)
@@ -102,7 +102,7 @@ INLINE void resample_along(const Filter *f, const Real *line, int channels, int 
                            int end, Real *totals) {
   const bool is_finite = (Pixel)0.5f == 0 && !is_outside(OUTSIDE);
   const long origin = f->x_firsts[first];
-  FOR_ROLLED(long x = first; x < end; x++, totals += channels) {
+  FOR_ROLLED (long x = first; x < end; x++, totals += channels) {
     const Real *source = line + (f->x_firsts[x] - origin) * channels;
     global const Real *weights = f->x_weights + x * taps;
     for (int c = 0; c < channels; c += 4) {

@@ -49,7 +49,7 @@ INLINE void store_column(const Filter *f, Column own, const Real *totals) {
 INLINE void filter_column(const Filter *f, Column own, Real *totals) {
   Real window[TILE_ROWS + WINDOW_STEP - 1];
   FOR_UNROLLED (int r = 0; r < TILE_ROWS - 1; r++) window[r] = value_at(f, own, r);
-  FOR_ROLLED(int first = 0; first < f->y_taps; first += WINDOW_STEP) {
+  FOR_ROLLED (int first = 0; first < f->y_taps; first += WINDOW_STEP) {
     FOR_UNROLLED (int r = TILE_ROWS - 1; r < TILE_ROWS + WINDOW_STEP - 1; r++)
       window[r] = value_at(f, own, first + r);
     FOR_UNROLLED (int t = 0; t < WINDOW_STEP; t++) {
@@ -71,7 +71,7 @@ KERNEL lunacl_separable(FILTER_PARAMETERS) {
   barrier(CLK_LOCAL_MEM_FENCE);
   if (own.has_results) {
     Real totals[TILE_ROWS] = {0};
-    FOR_ROLLED(int t = 0; t < f.x_taps; t++) {
+    FOR_ROLLED (int t = 0; t < f.x_taps; t++) {
       const Real weight = f.x_weights[t];
       ADD_TAP(totals, weight, tile[r][get_local_id(0) + t * f.channels])
     }
@@ -90,7 +90,7 @@ KERNEL lunacl_convolve(FILTER_PARAMETERS) {
   barrier(CLK_LOCAL_MEM_FENCE);
   if (own.has_results) {
     Real totals[TILE_ROWS] = {0};
-    FOR_ROLLED(int t = 0; t < f.x_taps; t++) {
+    FOR_ROLLED (int t = 0; t < f.x_taps; t++) {
       FOR_UNROLLED (int down = 0; down < Y_TAPS; down++) {
         const Real weight = f.x_weights[(Y_TAPS - down) * f.x_taps - 1 - t];
         ADD_TAP(totals, weight, tile[r + down][get_local_id(0) + t * f.channels])
@@ -113,10 +113,10 @@ KERNEL lunacl_resample(FILTER_PARAMETERS) {
   const int first_row = group / strips * TILE_ROWS,
             first_column = X_VARIES ? f.x_firsts[x] : f.x_first + x;
   Real totals[TILE_ROWS] = {0};
-  FOR_ROLLED(int t = 0; t < f.x_taps; t++) {
+  FOR_ROLLED (int t = 0; t < f.x_taps; t++) {
     const Real across = f.x_weights[(X_VARIES ? (long)x * f.x_taps : 0) + t];
     own.column = pixel_at(first_column + t, f.width);
-    FOR_ROLLED(int down = 0; down < (across != 0 ? f.y_taps : 0); down++) {
+    FOR_ROLLED (int down = 0; down < (across != 0 ? f.y_taps : 0); down++) {
       FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++) {
         const int y = LESSER(first_row + r, f.rows - 1);
         const Real weight = f.y_weights[(Y_VARIES ? (long)y * f.y_taps : 0) + down];

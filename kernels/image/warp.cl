@@ -156,10 +156,10 @@ INLINE void write_affine_run(Volume v, Ramp x, Ramp y, int count, global Result 
     if (count >= 16 && stays_inside(x, v.width - OVERREACH) && stays_inside(y, v.height))
       write_vector(v, positions_on(x), positions_on(y), result);
     else
-      FOR_ROLLED(int l = 0; l < LESSER(count, 16); l++)
-    write_sample(v, position_of_fixed(x.first + l * x.step),
-                 position_of_fixed(y.first + l * y.step), position_of_fixed(0),
-                 result + l * CHANNELS);
+      FOR_ROLLED (int l = 0; l < LESSER(count, 16); l++)
+        write_sample(v, position_of_fixed(x.first + l * x.step),
+                     position_of_fixed(y.first + l * y.step), position_of_fixed(0),
+                     result + l * CHANNELS);
     x.first += 16 * x.step;
     y.first += 16 * y.step;
   }
@@ -185,8 +185,8 @@ INLINE void write_perspective_run(Volume v, double3 start, double3 step, int lef
     if (count >= 16 && !ANY_16(~is_inside))
       write_vector(v, positions_at(x), positions_at(y), result);
     else
-      FOR_ROLLED(int l = 0; l < LESSER(count, 16); l++)
-    write_sample(v, position_of(x[l], 0, v.width), position_of(y[l], 0, v.height),
-                 position_of_fixed(0), result + l * CHANNELS);
+      FOR_ROLLED (int l = 0; l < LESSER(count, 16); l++)
+        write_sample(v, position_of(x[l], 0, v.width), position_of(y[l], 0, v.height),
+                     position_of_fixed(0), result + l * CHANNELS);
   }
 }

@@ -117,9 +117,9 @@ KERNEL lunacl_multiply(PRODUCT_PARAMETERS) {
   uint done = 0;
   FETCH(next_a, tile.a, TILE_ROWS, A_ALONG_INNER, tile.top, rows, a_row, a_inner)
   FETCH(next_b, tile.b, TILE_COLUMNS, B_ALONG_INNER, tile.left, columns, b_column, b_inner)
-  FOR_ROLLED(int first = 0; first < tile.terms; first += RUN) {
+  FOR_ROLLED (int first = 0; first < tile.terms; first += RUN) {
     Element totals[OWN_ROWS][OWN] = {{0}};
-    FOR_ROLLED(; done < LESSER(first + RUN, tile.terms);) {
+    FOR_ROLLED (; done < LESSER(first + RUN, tile.terms);) {
       const int side = done / DEPTH % 2;
       PUT(a[side], next_a, TILE_ROWS, A_ALONG_INNER)
       PUT(b[side], next_b, TILE_COLUMNS, B_ALONG_INNER)

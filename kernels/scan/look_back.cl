@@ -65,7 +65,7 @@ INLINE bool read_entry(global Status *entry, int tries, Item *item) {
 /* This goes in runs, which keeps a sum of floats accurate. */
 INLINE Item reduce_tile_alone(const Args *args, const Job *job, Index tile) {
   Item total = neutral(args), run = total;
-  FOR_ROLLED(Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++) {
+  FOR_ROLLED (Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++) {
     run = combine(args, run, map(args, load(args, seek(args, i), 0), i, job->length));
     if (i % 128 == 127 || i == (tile + 1) * GROUP_TILE - 1) {
       total = combine(args, total, run);
@@ -103,9 +103,9 @@ INLINE Item reduce_level(const Args *args, const Job *job, local Item *shared, I
   const Index place = tile >> level * LEVEL_BITS;
   const int earlier = place % BRANCHES, share = CEIL_DIV(BRANCHES, WARP);
   Item item = neutral(args);
-  FOR_ROLLED(int k = 0; k < share; k++)
-  if (LANE * share + k < earlier)
-    item = combine(args, item, await_entry(args, job, level, place - earlier + LANE * share + k));
+  FOR_ROLLED (int k = 0; k < share; k++)
+    if (LANE * share + k < earlier)
+      item = combine(args, item, await_entry(args, job, level, place - earlier + LANE * share + k));
   return warp_reduce(args, shared, item);
 }
 
@@ -131,7 +131,7 @@ INLINE Item prefix_of_warp(const Args *args, const Job *job, Item warp_aggregate
   Item aggregate;
   const Item earlier_warps = scan_across_warps(args, warp_aggregates, warp_aggregate, &aggregate);
   if (get_local_id(0) == 0) publish(entry_at(job, 0, tile), aggregate);
-  FOR_ROLLED(int level = WARPS == 1 ? 0 : get_local_id(0) / WARP; level < levels; level += WARPS) {
+  FOR_ROLLED (int level = WARPS == 1 ? 0 : get_local_id(0) / WARP; level < levels; level += WARPS) {
     const Item part = reduce_level(args, job, shared, tile, level);
     if (LANE == 0) of_levels[level] = part;
     /* If this waited for the higher levels too, each entry of level 1 would wait for the last. */
@@ -140,7 +140,7 @@ INLINE Item prefix_of_warp(const Args *args, const Job *job, Item warp_aggregate
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   Item prefix = neutral(args);
-  FOR_ROLLED(int level = 0; level < levels; level++) {
+  FOR_ROLLED (int level = 0; level < levels; level++) {
     prefix = combine(args, of_levels[level], prefix);
     if (level > 0 && get_local_id(0) == 0 && level + 1 < MOST_LEVELS && ends_entry(tile, level + 1))
       publish(entry_at(job, level + 1, tile >> (level + 1) * LEVEL_BITS),

@@ -44,7 +44,7 @@ KERNEL lunacl_sort_rows(SORT_PARAMETERS, long rows, long padded_bits) {
     items[PLACE(i)] = ITEM_OF(place < length ? order : ALL_ONES, place);
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  FOR_EACH_STEP(padded) {
+  FOR_EACH_STEP (padded) {
     FOR_UNROLLED (int k = 0; k < ROW_ITEMS / 4; k++)
       order_quad(items, k * GROUP + get_local_id(0), stride, is_mirrored, merged == 4);
     barrier(CLK_LOCAL_MEM_FENCE);

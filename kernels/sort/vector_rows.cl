@@ -70,7 +70,7 @@ KERNEL lunacl_sort_rows(SORT_PARAMETERS, global Key *restrict spare_keys, long r
       load_row(&args, (row + LESSER(l, count - 1)) * length, length, &tile, l);
     const bool is_plain = to_orders(tile.items, length, flip);
     for (int k = length; k < padded; k++) tile.items[k] = ALL_ONES;
-    FOR_EACH_STEP(is_plain ? padded : 0) {
+    FOR_EACH_STEP (is_plain ? padded : 0) {
       /* The steps that would touch only padding are left out. */
       const int quads = ((int)length + 4 * stride - 1 & -4 * stride) / 4;
       for (int quad = 0; quad < quads; quad++)

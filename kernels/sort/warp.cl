@@ -74,8 +74,8 @@ KERNEL lunacl_find_starts(PLAN_PARAMETERS, global const uint *restrict counts, l
   const long row = get_group_id(0) / PASSES, pass = get_group_id(0) % PASSES;
   for (int digit = get_local_id(0); digit < DIGITS; digit += GROUP) {
     totals[digit] = 0;
-    FOR_ROLLED(long part = row * parts; part < (row + 1) * parts; part++)
-    totals[digit] += counts[(part * PASSES + pass) * DIGITS + digit];
+    FOR_ROLLED (long part = row * parts; part < (row + 1) * parts; part++)
+      totals[digit] += counts[(part * PASSES + pass) * DIGITS + digit];
   }
   barrier(CLK_LOCAL_MEM_FENCE);
   for (int digit = get_local_id(0); digit < DIGITS; digit += GROUP) {

@@ -116,7 +116,7 @@
 ---@field broadcast_view fun(a: lunacl.Array, shape: integer[]): lunacl.Array
 ---@field cast fun(a: lunacl.Array, dtype: string): lunacl.Array lazy
 ---@field bitcast fun(a: lunacl.Array, dtype: string): lunacl.Array lazy
----@field reduce fun(a: lunacl.Array, operation: string, axes: table, keepdims: boolean?, label: string): lunacl.Array
+---@field reduce fun(a: lunacl.Array, operation: string, axes: table?, keepdims: boolean?, label: string): lunacl.Array
 ---@field pad fun(a: lunacl.Array, shape: integer[], before: integer[], border: string, fill: any): lunacl.Array
 ---@field roll fun(a: lunacl.Array, count: integer, axis: integer): lunacl.Array
 ---@field gather fun(a: lunacl.Array, axis: integer, indices: lunacl.Array, shape: integer[]): lunacl.Array
