@@ -1,64 +1,48 @@
-# make [all]        build into build/
+# make [all]        build into build/ [LUA=lua5.5] [LUA_CFLAGS=-I...]
 # make setup        install what is missing (Debian and Ubuntu), or list what is needed
 # make install      [PREFIX=/usr/local] [DESTDIR=...] [IMAGE_FILES=0]; `make uninstall` undoes it
-# make rock         pack a source rock [URL=git+https://...]
+# make rock         pack a source rock [URL=git+https://...] [RELEASE=1]
 # make demo         run examples/enhance.lua [IMAGE=in.jpg] [OUTPUT=out.png]
 # make test         run the specs [SPECS=spec/primitives/sort_spec.lua]
-# make test-all     also the slow ones, on other drivers, under sanitizers and under stress; see docs/testing.md
+# make test-all     also the slow ones, on other drivers and systems, under sanitizers and stress; see docs/testing.md
 # make bench        time lunacl beside its peers
 # make lint         check format, static analysis and types; `make format` rewrites
 
-LUA ?= lua5.4
+include tools/settings.mk
+
 BUILD ?= build
-CFLAGS ?= -O2 -g -fno-plt
-LIBFLAG ?= -shared
 IMAGE_FILES ?= 1
 PREFIX ?= /usr/local
-LUADIR ?= $(PREFIX)/share/lua/5.4
-LIBDIR ?= $(PREFIX)/lib/lua/5.4
+LUADIR ?= $(PREFIX)/share/lua/$(LUA_VERSION)
+LIBDIR ?= $(PREFIX)/lib/lua/$(LUA_VERSION)
 URL ?= git+file://$(CURDIR)
-OBJCOPY ?= objcopy
 OUTPUT ?= enhanced.png
-# Largest first, so that the cores finish together. These three folders have targets of their own.
-ALL_SPECS := $(filter-out spec/large/% spec/remote/% spec/stress/%,$(shell ls -S spec/*_spec.lua spec/*/*_spec.lua))
-# These build some hundreds of kernels, which takes minutes with cold caches.
-SLOW_SPECS := spec/image/image_reference_spec.lua spec/examples_spec.lua spec/linalg/libraries_spec.lua \
-	spec/api/accuracy_spec.lua spec/array/selection_spec.lua spec/image/strips_spec.lua
-CHOSEN_SPECS = $(or $(SPECS),$(ALL_SPECS))
-# Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
-RACE_SPECS ?= $(filter-out $(foreach name,docs embedding event examples image_files image_reference \
-	libraries process throttle,%/$(name)_spec.lua),$(ALL_SPECS))
-DRIVERS ?= $(BUILD)/drivers
-DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
 
-# Expanded when used, so that `make setup demo` sees what setup installed.
-LUA_CFLAGS ?= $(shell pkg-config --cflags lua5.4 2>/dev/null)
-CODEC_CFLAGS ?= $(shell pkg-config --cflags libpng libjpeg 2>/dev/null)
-CODEC_LIBS ?= $(shell pkg-config --libs libpng libjpeg 2>/dev/null || echo -lpng -ljpeg)
-LANGUAGE = -std=c11 -D_GNU_SOURCE -DIMAGE_FILES=$(IMAGE_FILES) -Isrc -Iinclude $(LUA_CFLAGS)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -DIMAGE_FILES=$(IMAGE_FILES) -Isrc -Iinclude $(LUA_CFLAGS) $(OPENCL_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD $(CPPFLAGS) $(CFLAGS)
 
 KERNELS := $(sort $(wildcard kernels/*/*.cl))
-CORE_SOURCES := $(filter-out src/codec/% src/static/%,$(wildcard src/*.c src/*/*.c))
+CORE_SOURCES := $(filter-out src/codec/% src/static/% src/os/%,$(wildcard src/*.c src/*/*.c)) \
+	src/os/exit_hooks.c $(OS_SOURCES)
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(CORE_SOURCES)) $(BUILD)/embedded.o
 CODEC := $(if $(filter 0,$(IMAGE_FILES)),,codec)
 CODEC_OBJECTS := $(if $(CODEC),$(patsubst %.c,$(BUILD)/%.o,$(wildcard src/codec/*.c)))
-MODULES := $(patsubst %,$(BUILD)/lunacl/%.so,core $(CODEC))
+MODULES := $(patsubst %,$(BUILD)/lunacl/%.$(SO),core $(CODEC))
 LUA_MODULES := $(sort $(filter-out lua/lunacl/meta/%,$(wildcard lua/lunacl/*.lua lua/lunacl/*/*.lua)))
 # What is in the archive depends on IMAGE_FILES, so each setting has its own.
 STATIC := $(BUILD)/static$(IMAGE_FILES)
-STATIC_LIBS = $(if $(CODEC),$(CODEC_LIBS)) -ldl -lpthread -lm
-VERSION := $(shell sed -n 's/.*define LUNACL_VERSION "\(.*\)"/\1/p' include/lunacl.h)
-SPEC_MODULES := $(patsubst %,$(BUILD)/spec/%.so,faulty bare process refusing_clblast) $(BUILD)/spec/host
-C_FILES := $(wildcard include/*.h src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c examples/*/*.c)
+STATIC_LIBS = $(if $(CODEC),$(CODEC_LIBS)) $(SYSTEM_LIBS)
+VERSION := $(shell sed -n 's/.*define LUNACL_VERSION "\(.*\)".*/\1/p' include/lunacl.h)
+ROCKSPEC := lunacl-$(if $(RELEASE),$(VERSION),scm)-1.rockspec
+HOST_FILES := lib/pkgconfig/lunacl.pc lib/cmake/lunacl/lunaclConfig.cmake lib/cmake/lunacl/lunaclConfigVersion.cmake
 
-IN_TREE = LUA_PATH="$(CURDIR)/lua/?.lua;$(CURDIR)/lua/?/init.lua;$${LUA_PATH:-;}" \
-	LUA_CPATH="$(abspath $(BUILD))/?.so;$${LUA_CPATH:-;}"
+# A Lua for Windows reads paths with a drive, and not those of MSYS2's shell.
+native = $(if $(EXE),$(shell cygpath -m "$(1)"),$(1))
+IN_TREE = LUA_PATH="$(call native,$(CURDIR))/lua/?.lua;$(call native,$(CURDIR))/lua/?/init.lua;$${LUA_PATH:-;}" \
+	LUA_CPATH="$(call native,$(abspath $(BUILD)))/?.$(SO);$${LUA_CPATH:-;}"
 
-.PHONY: all setup drivers demo lint format annotations install install-modules uninstall rock clean
-.PHONY: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress test-all
-.PHONY: bench bench-compiled bench-shards bench-tuning bench-lengths sweep chart
+.PHONY: all setup demo install install-modules uninstall rock rockspec clean always
 .DELETE_ON_ERROR:
 
 all: $(MODULES)
@@ -66,9 +50,13 @@ all: $(MODULES)
 setup:
 	@sh tools/setup.sh
 
-# With -j, the build still waits for a setup named on the same command line.
-$(CORE_OBJECTS) $(CODEC_OBJECTS) $(SPEC_MODULES) $(BUILD)/embedded.c $(BUILD)/modules.c $(STATIC)/preload.o: \
-	| $(filter setup,$(MAKECMDGOALS))
+# This file changes with the system or the Lua, and so has everything built again. With -j, it
+# still waits for a setup named on the same command line.
+$(BUILD)/settings: always | $(filter setup,$(MAKECMDGOALS))
+	@$(strip $(check_lua))mkdir -p $(@D)
+	@echo "$(SYSTEM) $(LUA_VERSION)" | cmp -s - $@ || echo "$(SYSTEM) $(LUA_VERSION)" >$@
+
+$(CORE_OBJECTS) $(CODEC_OBJECTS) $(BUILD)/embedded.c $(BUILD)/modules.c $(STATIC)/preload.o: $(BUILD)/settings
 
 $(BUILD)/src/codec/%.o: src/codec/%.c
 	@mkdir -p $(@D)
@@ -79,49 +67,33 @@ $(BUILD)/src/%.o: src/%.c
 	$(COMPILE) -c $< -o $@
 
 $(BUILD)/embedded.c: tools/embed.lua $(KERNELS)
-	@mkdir -p $(@D)
 	@$(LUA) tools/embed.lua $@ embedded_files $(KERNELS)
 
 $(BUILD)/modules.c: tools/embed.lua $(LUA_MODULES)
-	@mkdir -p $(@D)
 	@$(LUA) tools/embed.lua $@ embedded_modules $(LUA_MODULES)
 
 $(BUILD)/%.o: $(BUILD)/%.c
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/lunacl/core.so: $(CORE_OBJECTS)
+$(BUILD)/lunacl/core.$(SO): $(CORE_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $^ -o $@ -ldl -lpthread -lm
+	$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(MODULE_LIBS)
 
-$(BUILD)/lunacl/codec.so: $(CODEC_OBJECTS)
+$(BUILD)/lunacl/codec.$(SO): $(CODEC_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(CODEC_LIBS)
+	$(CC) $(LIBFLAG) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(CODEC_LIBS) $(MODULE_LIBS)
 
 $(STATIC)/preload.o: src/static/preload.c include/lunacl.h
 	@mkdir -p $(@D)
-	$(COMPILE) -c $< -o $@
+	$(COMPILE) -fvisibility=default -c $< -o $@
 
-# One object, so that all but the public symbols can be made local.
+# One object, so that all but the public symbols can be made local. Apple's linker does that itself.
 $(STATIC)/liblunacl.a: $(STATIC)/preload.o $(BUILD)/modules.o $(CORE_OBJECTS) $(CODEC_OBJECTS)
-	$(LD) -r $^ -o $(STATIC)/lunacl.o
-	$(OBJCOPY) --localize-hidden $(STATIC)/lunacl.o
+	$(CC) -r -nostdlib $^ -o $(STATIC)/lunacl.o
+ifneq ($(SYSTEM),macos)
+	$(OBJCOPY) $(if $(EXE),--wildcard -G 'lunacl_*' -G 'luaopen_*' -G '.refptr.*',--localize-hidden) $(STATIC)/lunacl.o
+endif
 	rm -f $@ && $(AR) rcs $@ $(STATIC)/lunacl.o
-
-$(BUILD)/spec/host: spec/support/host.c $(STATIC)/liblunacl.a
-	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $^ -o $@ $$(pkg-config --libs lua5.4) -l:libOpenCL.so.1 $(STATIC_LIBS)
-
-$(BUILD)/spec/%.so: spec/support/%.c src/base/loader.h
-	@mkdir -p $(@D)
-	$(COMPILE) $(LIBFLAG) $< -o $@ -ldl
-
-$(BUILD)/spec/bare.so: spec/support/faulty.c src/base/loader.h
-	@mkdir -p $(@D)
-	$(COMPILE) -DBARE $(LIBFLAG) $< -o $@ -ldl
-
-$(BUILD)/bench/launch.so: bench/launch.c
-	@mkdir -p $(@D)
-	$(COMPILE) $(LIBFLAG) $< -o $@ -l:libOpenCL.so.1
 
 # The paths travel in the environment, unexpanded, so that any file name stays a file name.
 unexport IMAGE OUTPUT
@@ -129,78 +101,6 @@ demo: export DEMO_IMAGE := $(value IMAGE)
 demo: export DEMO_OUTPUT := $(value OUTPUT)
 demo: all
 	@$(IN_TREE) $(LUA) examples/enhance.lua "$$DEMO_IMAGE" "$$DEMO_OUTPUT"
-
-test: all $(SPEC_MODULES)
-	@$(IN_TREE) LUA=$(LUA) SPEC_HOST=$(BUILD)/spec/host sh tools/run-specs.sh \
-		$(or $(SPECS),$(filter-out $(SLOW_SPECS),$(ALL_SPECS)))
-
-test-slow:
-	@$(MAKE) -s test SPECS="$(SLOW_SPECS)"
-
-test-races: all $(SPEC_MODULES)
-	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
-
-test-large: all
-	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/large/*_spec.lua
-
-test-stress: all $(SPEC_MODULES)
-	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/stress/stress_spec.lua
-
-drivers:
-	@sh tools/install-drivers.sh "$(DRIVERS)"
-
-test-drivers: all $(SPEC_MODULES)
-	@for name in $(DRIVER_NAMES); do \
-		sh tools/on-driver.sh "$(DRIVERS)" $$name $(MAKE) -s test SPECS="$(CHOSEN_SPECS)" || exit; done
-
-test-remote: export POCL_REMOTE ?= $(abspath $(DRIVERS))/remote
-test-remote: all
-	@$(IN_TREE) LUA=$(LUA) sh tools/with-servers.sh sh tools/run-specs.sh spec/shard/shard_spec.lua
-	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/remote/*_spec.lua
-
-test-sanitized:
-	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized \
-		sh tools/on-driver.sh "$(DRIVERS)" pocl7 sh tools/check-sanitized.sh $(CHOSEN_SPECS)
-
-test-all: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress
-	@$(MAKE) -s test-drivers DRIVER_NAMES="two-devices pocl7+intel" SPECS=spec/shard/shard_spec.lua
-
-bench: all $(BUILD)/bench/launch.so
-	@$(IN_TREE) LUA=$(LUA) $(LUA) bench/run.lua $(ROWS)
-
-bench-compiled: all
-	@$(IN_TREE) $(LUA) bench/compiled.lua
-
-bench-shards: all
-	@$(IN_TREE) $(LUA) bench/shards.lua
-
-bench-tuning: all
-	@$(IN_TREE) $(LUA) bench/tuning.lua $(ROWS)
-
-sweep: all
-	@$(IN_TREE) $(LUA) bench/sweep.lua $(ROWS)
-
-bench-lengths: all
-	@$(IN_TREE) $(LUA) bench/lengths.lua
-
-chart:
-	$(LUA) bench/chart.lua <docs/performance.md >docs/performance.svg
-
-lint:
-	clang-format --dry-run --Werror $(C_FILES) $(KERNELS)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | \
-		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) $(CODEC_CFLAGS)
-	stylua --check .
-	luacheck --quiet . bin/lunacl
-	lua-language-server --check=lua --checklevel=Warning --configpath="$(CURDIR)/.luarc.json" \
-		--logpath="$(abspath $(BUILD))/types"
-
-format:
-	clang-format -i $(C_FILES) $(KERNELS)
-	stylua .
-
-annotations: all
-	@$(IN_TREE) $(LUA) tools/annotate.lua >lua/lunacl/meta/api.lua
 
 # LuaRocks calls this with its own LUADIR and LIBDIR.
 install-modules: all
@@ -210,28 +110,38 @@ install-modules: all
 	install -m 755 $(MODULES) "$(DESTDIR)$(LIBDIR)/lunacl"
 
 install: install-modules $(STATIC)/liblunacl.a
-	install -D -m 755 bin/lunacl "$(DESTDIR)$(PREFIX)/bin/lunacl"
-	install -D -m 644 include/lunacl.h "$(DESTDIR)$(PREFIX)/include/lunacl.h"
-	install -D -m 644 $(STATIC)/liblunacl.a "$(DESTDIR)$(PREFIX)/lib/liblunacl.a"
-	mkdir -p "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
-	$(LUA) tools/pkg-config.lua "$(PREFIX)" $(VERSION) "$(STATIC_LIBS)" \
-		>"$(DESTDIR)$(PREFIX)/lib/pkgconfig/lunacl.pc"
+	for folder in bin include lib/pkgconfig lib/cmake/lunacl; do mkdir -p "$(DESTDIR)$(PREFIX)/$$folder"; done
+	install -m 644 include/lunacl.h "$(DESTDIR)$(PREFIX)/include"
+	install -m 644 $(STATIC)/liblunacl.a "$(DESTDIR)$(PREFIX)/lib"
+	{ echo "#!$$(command -v $(LUA))"; sed 1d bin/lunacl; } >"$(DESTDIR)$(PREFIX)/bin/lunacl"
+	chmod 755 "$(DESTDIR)$(PREFIX)/bin/lunacl"
+	for file in $(HOST_FILES); do \
+		$(LUA) tools/host-files.lua "$${file##*/}" "$(PREFIX)" $(VERSION) "$(STATIC_LIBS)" "$(OPENCL_CFLAGS)" \
+			"$(LUA_CFLAGS)" "$(LUA_LIBS)" >"$(DESTDIR)$(PREFIX)/$$file" || exit; done
 
 uninstall:
+	@$(strip $(check_lua))
 	rm -rf "$(DESTDIR)$(LUADIR)/lunacl" "$(DESTDIR)$(LIBDIR)/lunacl"
-	for file in bin/lunacl include/lunacl.h lib/liblunacl.a lib/pkgconfig/lunacl.pc; do \
-		rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
+	for file in bin/lunacl include/lunacl.h lib/liblunacl.a $(HOST_FILES); do rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
 
-# The rockspec for the repository at URL, and a rock that holds its last commit.
+# The versioned rockspec is the development one, with the header's version.
+rockspec:
+	rm -f $(filter-out %-scm-1.rockspec,$(wildcard rockspec/*.rockspec))
+	sed 's/^version = .*/version = "$(VERSION)-1"/; /^source = /s/ }/, tag = "v$(VERSION)" }/' \
+		rockspec/lunacl-scm-1.rockspec >rockspec/lunacl-$(VERSION)-1.rockspec
+
+# The rockspec for the repository at URL, and a rock that holds its last commit, or with RELEASE=1 the version's tag.
 rock: export ROCK_URL := $(URL)
 rock:
-	@mkdir -p $(BUILD)
-	{ cat rockspec/lunacl-scm-1.rockspec; $(LUA) -e 'print(("source.url = %q"):format(os.getenv "ROCK_URL"))'; } \
-		>$(BUILD)/lunacl-scm-1.rockspec
-	cd $(BUILD) && luarocks --lua-version 5.4 pack lunacl-scm-1.rockspec
+	@$(strip $(check_lua))mkdir -p $(BUILD)
+	{ cat rockspec/$(ROCKSPEC); $(LUA) -e 'print(("source.url = %q"):format(os.getenv "ROCK_URL"))'; } \
+		>$(BUILD)/$(ROCKSPEC)
+	cd $(BUILD) && luarocks --lua-version $(LUA_VERSION) pack $(ROCKSPEC)
 
 clean:
 	rm -rf $(BUILD)
+
+include tools/checks.mk
 
 # A header that has been moved or removed since the last build must not stop this one.
 src/%.h: ;

@@ -9,7 +9,13 @@
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 300
 #endif
+#ifndef __APPLE__
 #include <CL/cl.h>
+#elif __has_include(<CL/cl.h>)
+#include <CL/cl.h>
+#else
+#include <OpenCL/cl.h>
+#endif
 #include <stddef.h>
 
 #ifdef __cplusplus
@@ -19,7 +25,11 @@ extern "C" {
 #include <lauxlib.h>
 #include <lua.h>
 
-#define LUNACL_VERSION "0.1.0"
+#if LUA_VERSION_NUM < 504
+#error "lunacl needs Lua 5.4 or 5.5"
+#endif
+
+#define LUNACL_VERSION "0.2.0"
 
 /* A contiguous, row-major array. */
 typedef struct {

@@ -11,8 +11,8 @@ description = {
   labels = { "opencl", "gpu", "array" },
 }
 
-supported_platforms = { "unix" }
-dependencies = { "lua >= 5.4, < 5.5" }
+supported_platforms = { "unix", "mingw32" }
+dependencies = { "lua >= 5.4, < 5.6" }
 
 external_dependencies = {
   OPENCL = { header = "CL/cl.h" },
@@ -27,10 +27,12 @@ build = {
     BUILD = "build/rock",
     CFLAGS = "$(CFLAGS)",
     LIBFLAG = "$(LIBFLAG)",
-    LUA_CFLAGS = "-I$(LUA_INCDIR) -I$(OPENCL_INCDIR)",
+    LUA_CFLAGS = "-I$(LUA_INCDIR)",
+    OPENCL_CFLAGS = "-I$(OPENCL_INCDIR)",
     CODEC_CFLAGS = "-I$(PNG_INCDIR) -I$(JPEG_INCDIR)",
     CODEC_LIBS = "-L$(PNG_LIBDIR) -L$(JPEG_LIBDIR) -lpng -ljpeg",
   },
+  platforms = { mingw32 = { variables = { LUA_LIBS = "$(LUA_LIBDIR)/$(LUALIB)" } } },
   install_target = "install-modules",
   install_variables = { LUADIR = "$(LUADIR)", LIBDIR = "$(LIBDIR)" },
   install = { bin = { lunacl = "bin/lunacl" } },

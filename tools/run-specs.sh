@@ -12,9 +12,11 @@ export LUA results LUNACL_CACHE="${LUNACL_CACHE:-off}"
 "$LUA" -e 'local cl = require "lunacl"; assert(cl.available()); print("device: " .. cl.current().device.name)'
 
 # shellcheck disable=SC2016 # the inner shell expands these
-printf '%s\n' "$@" | xargs -P "${JOBS:-$(nproc)}" -I{} sh -c '
+printf '%s\n' "$@" | xargs -P "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" -I{} sh -c '
   log=$results/$(basename "$1").tap start=$(date +%s) status=0
-  busted --lua="$LUA" --output=TAP --verbose "$1" >"$log" 2>"$log.errors" || status=$?
+  "$LUA" tools/busted.lua --output=TAP --verbose "$1" >"$log" 2>"$log.errors" || status=$?
+  # Lua on Windows ends its lines with a carriage return too.
+  tr -d "\r" <"$log" >"$log.lines" && mv "$log.lines" "$log"
   # Each spec is announced before it runs, and a process that gets to its end prints the plan.
   if ! grep -q "^1\.\." "$log" || { [ $status -ne 0 ] && ! grep -q "^not ok" "$log"; }; then
     running=$(tail -n 1 "$log" | sed -n "s/^# \(.* @ [0-9]*: \)/, in \1/p")

@@ -97,6 +97,7 @@ end
 
 local function show_drivers()
   local folder = system.icd_folder()
+  if not folder then return end
   local count = 0
   for _, name in ipairs(core.list_folder(folder)) do
     local path = system.join(folder, name)
@@ -129,7 +130,7 @@ local function try_kernel(device)
   local _ <close> = cl.use(device)
   local out = cl.array({ 20 }, "int32")
   cl.program("kernel void probe(global int *x) { *x = 2 * *x + 2; }").probe(1, out)
-  if out[1] ~= 42 then options.fail("a kernel gave %d in index of 42", out[1]) end
+  if out[1] ~= 42 then options.fail("a kernel gave %d in place of 42", out[1]) end
 end
 
 --- Tries each step from loading OpenCL to running a kernel, and returns whether the default device works.

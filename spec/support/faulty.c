@@ -4,58 +4,65 @@
      FAULT_NO_QUEUE=1   the first device says it is a GPU, and refuses every queue
      FAULT_GROUP=n      devices claim large groups, but run at most n work-items in one
      FAULT_NO_DOUBLES=1 devices have no float64
-     FAULT_ARGUMENTS=1  a kernel's arguments may take no more than the 1024 bytes that OpenCL
-   promises
+     FAULT_ARGUMENTS=1  a kernel's arguments may take only the 1024 bytes that OpenCL promises
+     FAULT_APPLE=1      as on Apple's GPUs: OpenCL 1.2, and no float64 or 64-bit atomics
 
    As a Lua module, it fails chosen calls and allocations, and counts the handles that are held.
    Built with -DBARE, it lacks every symbol that a loader may lack. */
-#include <dlfcn.h>
 #include <lauxlib.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/loader.h"
+#include "os/os.h"
 
 /* Every argument of every call is an integer or a pointer, so one signature forwards them all. */
 #define PARAMETERS \
-  long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k, long l, \
-      long m, long n
+  intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f, intptr_t g, intptr_t h, intptr_t i, intptr_t j, intptr_t k, intptr_t l, \
+      intptr_t m, intptr_t n
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n
-typedef long (*Call)(PARAMETERS);
+typedef intptr_t (*Call)(PARAMETERS);
 
-static long setting(const char *name) {
+static intptr_t setting(const char *name) {
   const char *value = getenv(name);
-  return value ? strtol(value, NULL, 10) : 0;
+  return value ? (intptr_t)strtol(value, NULL, 10) : 0;
 }
 
-static void *pointer(long argument) {
+static void *pointer(intptr_t argument) {
   return (void *)argument; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static long call_real(const char *name, PARAMETERS) {
+static intptr_t call_real(const char *name, PARAMETERS) {
   static void *loader;
-  if (!loader) loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-  return ((Call)dlsym(loader, name))(ARGUMENTS);
+  if (!loader) loader = os_library_open(os_opencl_names[0]);
+  return ((Call)os_library_symbol(loader, name))(ARGUMENTS);
 }
 
 /* Answers an info query, whose last three arguments these are. */
-static long answer(const void *value, size_t size, long capacity, long destination, long needed) {
+static intptr_t answer(const void *value, size_t size, intptr_t capacity, intptr_t destination, intptr_t needed) {
   if (needed) *(size_t *)pointer(needed) = size;
   if (destination && (size_t)capacity < size) return CL_INVALID_VALUE;
   if (destination) memcpy(pointer(destination), value, size);
   return CL_SUCCESS;
 }
 
-static bool is_later_than_1_1(const char *name) {
-  static const char later[] =
-      "clRetainDevice clReleaseDevice clGetKernelArgInfo clEnqueueFillBuffer clEnqueueFillImage "
-      "clEnqueueMarkerWithWaitList clEnqueueBarrierWithWaitList clEnqueueMigrateMemObjects "
-      "clCreateSubDevices clCompileProgram clLinkProgram clCreateProgramWithIL clSVMAlloc "
-      "clSVMFree "
-      "clSetKernelArgSVMPointer clCreateImage ";
-  for (const char *found = later; (found = strstr(found, name)); found++)
+/* Each word of the list ends in a space. */
+static bool is_listed(const char *name, const char *list) {
+  for (const char *found = list; (found = strstr(found, name)); found++)
     if (found[strlen(name)] == ' ') return true;
   return false;
+}
+
+static bool is_later_than_1_2(const char *name) {
+  return is_listed(name, "clCreateProgramWithIL clSVMAlloc clSVMFree clSetKernelArgSVMPointer ");
+}
+
+static bool is_later_than_1_1(const char *name) {
+  return is_later_than_1_2(name) ||
+         is_listed(name, "clRetainDevice clReleaseDevice clGetKernelArgInfo clEnqueueFillBuffer "
+                         "clEnqueueFillImage clEnqueueMarkerWithWaitList clCreateSubDevices "
+                         "clEnqueueBarrierWithWaitList clEnqueueMigrateMemObjects clCompileProgram "
+                         "clLinkProgram clCreateImage ");
 }
 
 static bool is_oversized(cl_uint dimensions, const size_t *group) {
@@ -66,13 +73,70 @@ static bool is_oversized(cl_uint dimensions, const size_t *group) {
 
 #define IS(call) (strcmp(name, #call) == 0)
 
-static long forward(const char *name, PARAMETERS) {
-  static long first_device;
+#define ANSWER_TEXT(text) answer(text, sizeof(text), c, d, e)
+
+static intptr_t query_as_apple(const char *name, PARAMETERS) {
+  switch ((cl_uint)b) {
+  case CL_PLATFORM_VERSION:
+  case CL_DEVICE_VERSION: return ANSWER_TEXT("OpenCL 1.2 ");
+  case CL_DEVICE_OPENCL_C_VERSION: return ANSWER_TEXT("OpenCL C 1.2 ");
+  case CL_DEVICE_EXTENSIONS:
+    return ANSWER_TEXT("cl_khr_byte_addressable_store cl_khr_3d_image_writes "
+                       "cl_khr_global_int32_base_atomics cl_khr_global_int32_extended_atomics "
+                       "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics");
+  case CL_DEVICE_DOUBLE_FP_CONFIG: return answer(&(cl_ulong){0}, sizeof(cl_ulong), c, d, e);
+  case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return answer(&(cl_uint){0}, sizeof(cl_uint), c, d, e);
+  default: break;
+  }
+  cl_uint last = IS(clGetDeviceInfo) ? CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT : CL_PLATFORM_EXTENSIONS;
+  return (cl_uint)b > last ? CL_INVALID_VALUE : call_real(name, ARGUMENTS);
+}
+
+/* The real compiler has doubles and 64-bit atomics, so the source is told to refuse their names. */
+static intptr_t create_as_apple(const char *name, PARAMETERS) {
+  static const char refusals[] =
+      "#undef cl_khr_fp64\n#undef __opencl_c_fp64\n#undef cl_khr_fp16\n"
+      "#undef cl_khr_int64_base_atomics\n#undef cl_khr_int64_extended_atomics\n"
+      "#undef atom_add\n#undef atom_cmpxchg\n#undef atom_xchg\n"
+      "#pragma GCC poison double double2 double3 double4 double8 double16 atom_add atom_cmpxchg atom_xchg\n"
+      "#line 1\n";
+  if ((cl_uint)b != 1) abort();
+  const char *texts[] = {refusals, *(const char **)pointer(c)};
+  size_t lengths[] = {sizeof refusals - 1, d ? *(size_t *)pointer(d) : 0};
+  b = 2, c = (intptr_t)texts, d = (intptr_t)lengths;
+  return call_real(name, ARGUMENTS);
+}
+
+static intptr_t build_as_apple(const char *name, PARAMETERS) {
+  static const char added[] = "-cl-single-precision-constant ";
+  const char *given = d ? pointer(d) : "";
+  if (strstr(given, "-cl-std=CL2") || strstr(given, "-cl-std=CL3")) return CL_INVALID_BUILD_OPTIONS;
+  size_t size = sizeof added + strlen(given);
+  char *options = malloc(size);
+  if (!options) return CL_OUT_OF_HOST_MEMORY;
+  snprintf(options, size, "%s%s", added, given);
+  d = (intptr_t)options;
+  intptr_t status = call_real(name, ARGUMENTS);
+  free(options);
+  return status;
+}
+
+static intptr_t call_as_apple(const char *name, PARAMETERS) {
+  if (is_later_than_1_2(name)) abort();
+  if (IS(clGetPlatformInfo) || IS(clGetDeviceInfo)) return query_as_apple(name, ARGUMENTS);
+  if (IS(clCreateProgramWithSource)) return create_as_apple(name, ARGUMENTS);
+  if (IS(clBuildProgram) || IS(clCompileProgram)) return build_as_apple(name, ARGUMENTS);
+  return call_real(name, ARGUMENTS);
+}
+
+static intptr_t forward(const char *name, PARAMETERS) {
+  static intptr_t first_device;
   cl_uint query = (cl_uint)b;
   if (setting("FAULT_OLD")) {
     if (is_later_than_1_1(name)) abort();
     if (IS(clGetPlatformInfo) && query == CL_PLATFORM_VERSION)
-      return answer("OpenCL 1.1 old", 15, c, d, e);
+      return ANSWER_TEXT("OpenCL 1.1 old");
     if (IS(clGetProgramInfo) && query == CL_PROGRAM_KERNEL_NAMES) return CL_INVALID_VALUE;
     if (IS(clBuildProgram) && strstr(pointer(d), "-cl-kernel-arg-info"))
       return CL_INVALID_BUILD_OPTIONS;
@@ -87,7 +151,7 @@ static long forward(const char *name, PARAMETERS) {
     }
   }
   if (setting("FAULT_NO_DOUBLES") && IS(clGetDeviceInfo)) {
-    if (query == CL_DEVICE_EXTENSIONS) return answer("", 1, c, d, e);
+    if (query == CL_DEVICE_EXTENSIONS) return ANSWER_TEXT("");
     if (query == CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE)
       return answer(&(cl_uint){0}, sizeof(cl_uint), c, d, e);
   }
@@ -98,7 +162,7 @@ static long forward(const char *name, PARAMETERS) {
   }
   if (setting("FAULT_GROUP") && IS(clEnqueueNDRangeKernel) && is_oversized((cl_uint)c, pointer(f)))
     return CL_INVALID_WORK_GROUP_SIZE;
-  return call_real(name, ARGUMENTS);
+  return (setting("FAULT_APPLE") ? call_as_apple : call_real)(name, ARGUMENTS);
 }
 
 /* What is to fail: the calls or allocations from `first` to `last`, counted from its setting. */
@@ -141,8 +205,8 @@ static Shape shape_of(const char *name) {
   return (Shape){name, 0, 0};
 }
 
-static long fail_or_forward(const char *name, PARAMETERS) {
-  const long arguments[] = {0, ARGUMENTS};
+static intptr_t fail_or_forward(const char *name, PARAMETERS) {
+  const intptr_t arguments[] = {0, ARGUMENTS};
   const Shape shape = shape_of(name);
   cl_int *status = pointer(arguments[shape.status]);
   /* Nothing could be done about a release that failed. */
@@ -151,7 +215,7 @@ static long fail_or_forward(const char *name, PARAMETERS) {
     if (status) *status = CL_OUT_OF_RESOURCES;
     return shape.status || IS(clSVMAlloc) ? 0 : CL_OUT_OF_RESOURCES;
   }
-  long result = forward(name, ARGUMENTS);
+  intptr_t result = forward(name, ARGUMENTS);
   bool has_worked = shape.status ? result != 0 : (cl_int)result == CL_SUCCESS;
   if (!has_worked || strstr(name, "Device")) return result;
   handles += (shape.status && !shape.event) + (arguments[shape.event] != 0);
@@ -188,7 +252,7 @@ static int l_handles(lua_State *L) {
   return 1;
 }
 
-__attribute__((visibility("default"))) int luaopen_spec_faulty(lua_State *L) {
+OS_EXPORT int luaopen_spec_faulty(lua_State *L) {
   static const luaL_Reg functions[] = {
       {"failing", l_failing}, {"handles", l_handles}, {NULL, NULL}};
   luaL_newlib(L, functions);
@@ -196,8 +260,8 @@ __attribute__((visibility("default"))) int luaopen_spec_faulty(lua_State *L) {
 }
 
 #define DEFINE_CALL(name) \
-  __attribute__((visibility("default"))) long faulty##name(PARAMETERS) __asm__("cl" #name); \
-  long faulty##name(PARAMETERS) { \
+  OS_EXPORT intptr_t faulty##name(PARAMETERS) __asm__("cl" #name); \
+  intptr_t faulty##name(PARAMETERS) { \
     return fail_or_forward("cl" #name, ARGUMENTS); \
   }
 

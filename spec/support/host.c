@@ -43,6 +43,14 @@ static void *allocate(void *data, void *block, size_t former, size_t size) {
   return realloc(block, size);
 }
 
+static lua_State *new_state(Host *host) {
+#if LUA_VERSION_NUM >= 505
+  return lua_newstate(allocate, host, 0);
+#else
+  return lua_newstate(allocate, host);
+#endif
+}
+
 /* (dtype, offset, extents...) */
 static int l_array(lua_State *L) {
   lunacl_array array = {host_of(L)->queue,      host_of(L)->mem,   (size_t)luaL_checkinteger(L, 2),
@@ -180,7 +188,7 @@ static void *use_states(void *failures) {
   for (int i = 0; i < states_each; i++) {
     lua_State **slot = &open[i * i / 2 % OPEN_AT_ONCE];
     if (*slot) lua_close(*slot);
-    *slot = lua_newstate(allocate, &host);
+    *slot = new_state(&host);
     expect_success(*slot);
   }
   for (int i = 0; i < OPEN_AT_ONCE; i++)
@@ -194,7 +202,7 @@ static int starve(long step) {
   Host host = host_open();
   int refusals = 0;
   for (long grants = 0, is_enough = 0; !is_enough; grants += step) {
-    lua_State *L = lua_newstate(allocate, &host);
+    lua_State *L = new_state(&host);
     host.grants = grants;
     is_enough = run_in(L) == LUA_OK;
     refusals += !is_enough;

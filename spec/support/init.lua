@@ -124,14 +124,37 @@ end
 
 function support.quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
 
---- A command's output, errors included, and its exit status; a signal gives 128 and more.
-function support.shell(command)
+support.is_windows = package.config:sub(1, 1) == "\\"
+
+local function run_in_shell(command)
   local pipe = assert(io.popen(command .. " 2>&1"))
   local output = pipe:read "a"
   local _, how, status = pipe:close()
+  return output, how == "signal" and 128 + status or status
+end
+
+-- On Windows, popen runs cmd.exe. Under Wine that can start a Unix shell, but neither read from it nor wait for it.
+local function run_as_script(command)
+  local base = (os.getenv "SPEC_TEMP" or os.getenv "TEMP") .. "/lunacl" .. os.tmpname():match "[%w.]*$"
+  local script = "(%s\n) >'%s.out' 2>&1; echo $? >'%s.new'; mv '%s.new' '%s.status'"
+  support.write(base .. ".sh", script:format(command, base, base, base, base))
+  os.execute(('%s "%s.sh"'):format(os.getenv "SPEC_SHELL" or "sh", base))
+  while not support.exists(base .. ".status") do
+    require("spec.process").sleep(0.01)
+  end
+  local output, status = support.read(base .. ".out"), tonumber(support.read(base .. ".status"))
+  for _, ending in ipairs { ".sh", ".out", ".status" } do
+    os.remove(base .. ending)
+  end
+  return output:gsub("\r\n", "\n"), status
+end
+
+--- A POSIX shell command's output, errors included, and its exit status; a signal gives 128 and more.
+function support.shell(command)
+  local output, status = (support.is_windows and run_as_script or run_in_shell)(command)
   -- Oclgrind counts its warnings aloud, whatever the options.
   if support.is_small then output = output:gsub("%d+ warnings? generated%.\n", "") end
-  return output, how == "signal" and 128 + status or status
+  return output, status
 end
 
 support.lua = os.getenv "LUA" or "lua5.4"

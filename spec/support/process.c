@@ -1,9 +1,19 @@
-/* What the specs need of a process that Lua cannot do: fork, and look at signal handlers. */
+/* What the specs need of a process that Lua cannot do: sleep, fork, and look at signal handlers. */
 #include <lauxlib.h>
+#include <unistd.h>
+
+#include "os/os.h"
+
+/* (seconds), which is less than 1. */
+static int l_sleep(lua_State *L) {
+  usleep((useconds_t)(luaL_checknumber(L, 1) * 1e6));
+  return 0;
+}
+
+#ifndef _WIN32
 #include <signal.h>
 #include <stdio.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 /* Gives nothing in the child, and in the parent the child's wait status. */
 static int l_fork(lua_State *L) {
@@ -43,12 +53,14 @@ static int l_claim_signals(lua_State *L) {
 static int l_lost_signals(lua_State *L) {
   return visit_signals(L, 0);
 }
+#endif
 
-__attribute__((visibility("default"))) int luaopen_spec_process(lua_State *L) {
-  static const luaL_Reg functions[] = {{"fork", l_fork},
-                                       {"claim_signals", l_claim_signals},
-                                       {"lost_signals", l_lost_signals},
-                                       {NULL, NULL}};
+OS_EXPORT int luaopen_spec_process(lua_State *L) {
+  static const luaL_Reg functions[] = {
+#ifndef _WIN32
+      {"fork", l_fork}, {"claim_signals", l_claim_signals}, {"lost_signals", l_lost_signals},
+#endif
+      {"sleep", l_sleep}, {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

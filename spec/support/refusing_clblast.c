@@ -1,9 +1,10 @@
 /* Stands in for CLBlast (as LUNACL_CLBLAST), and refuses every product with a status of its own. */
+#include "os/os.h"
 
 enum { INVALID_LOCAL_MEM_USAGE = -2046 };
 
 #define DEFINE_REFUSAL(name) \
-  __attribute__((visibility("default"))) int CLBlast##name(void) { \
+  OS_EXPORT int CLBlast##name(void) { \
     return INVALID_LOCAL_MEM_USAGE; \
   }
 

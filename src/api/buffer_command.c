@@ -40,16 +40,18 @@ static bool is_flat(const size_t *region) {
   return region[0] == 0 || (region[1] == 1 && region[2] == 1);
 }
 
+/* Gives `size + count * pitch`, or SIZE_MAX if that overflows. */
+static size_t extended(size_t size, size_t count, size_t pitch) {
+  return pitch > 0 && count > (SIZE_MAX - size) / pitch ? SIZE_MAX : size + count * pitch;
+}
+
 static Side side_check(lua_State *L, int index, const size_t *region, const char *what, size_t base,
                        size_t room) {
   size_t offset = field_size(L, index, "offset"), row_pitch = field_size(L, index, "row_pitch"),
          slice_pitch = field_size(L, index, "slice_pitch");
-  size_t rows = 0, slices = 0, size = region[0];
-  if (!is_flat(region) &&
-      (__builtin_mul_overflow(region[1] - 1, row_pitch, &rows) ||
-       __builtin_mul_overflow(region[2] - 1, slice_pitch, &slices) ||
-       __builtin_add_overflow(size, rows, &size) || __builtin_add_overflow(size, slices, &size)))
-    size = SIZE_MAX;
+  size_t size = region[0];
+  if (!is_flat(region))
+    size = extended(extended(size, region[1] - 1, row_pitch), region[2] - 1, slice_pitch);
   if (offset > room || size > room - offset)
     fail(L, "%zu bytes at offset %zu do not fit in %s of %zu bytes", size, offset, what, room);
   size_t begin = base + offset;

@@ -1,7 +1,6 @@
 #include "api/system.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/object.h"
 
@@ -10,10 +9,8 @@ static int l_seconds(lua_State *L) {
   return 1;
 }
 
-/* An empty variable counts as unset. */
 static int l_getenv(lua_State *L) {
-  const char *value = getenv(luaL_checkstring(L, 1));
-  lua_pushstring(L, value && *value ? value : NULL);
+  lua_pushstring(L, os_getenv(luaL_checkstring(L, 1)));
   return 1;
 }
 
@@ -39,4 +36,8 @@ void system_open(lua_State *L) {
                                        {"checksum", l_checksum},
                                        {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
+  lua_pushstring(L, os_name);
+  lua_setfield(L, -2, "system");
+  lua_pushstring(L, os_opencl_advice);
+  lua_setfield(L, -2, "opencl_advice");
 }

@@ -7,21 +7,26 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "os/os.h"
 
 enum { LONGEST_WORD = 63, LONGEST_QUOTE = 40 };
 
 static const char library_prefix_key = 0;
 
+/* On Windows, the paths of Lua's modules mix both separators. */
+static bool is_in_folder(const char *path, const char *folder) {
+  for (; *folder; path++, folder++)
+    if (*path != *folder && !(os_is_separator(*path) && os_is_separator(*folder))) return false;
+  return true;
+}
+
 static void push_caller_position(lua_State *L) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &library_prefix_key);
-  size_t length = 0;
-  const char *prefix = lua_tolstring(L, -1, &length);
+  const char *prefix = lua_tostring(L, -1);
   lua_pop(L, 1); /* The registry keeps the string alive. */
   lua_Debug frame;
   for (int level = 1; lua_getstack(L, level, &frame); level++) {
     lua_getinfo(L, "Sl", &frame);
-    if (frame.currentline > 0 && !(prefix && strncmp(frame.source, prefix, length) == 0)) {
+    if (frame.currentline > 0 && !(prefix && is_in_folder(frame.source, prefix))) {
       lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
       return;
     }

@@ -5,9 +5,10 @@
 #include <lauxlib.h>
 
 #include "base/status.h"
+#include "os/os.h"
 
 /* Raises at the innermost line that is not lunacl's own. */
-_Noreturn void fail(lua_State *L, const char *format, ...) __attribute__((format(printf, 2, 3)));
+_Noreturn void fail(lua_State *L, const char *format, ...) OS_PRINTF(2);
 
 /* Raises "cannot <action>: <reason> (CL_...)" unless the status is success. */
 void check_status(lua_State *L, cl_int status, const char *action);

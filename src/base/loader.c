@@ -2,32 +2,32 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "os/os.h"
 
 Api cl;
 
+void *loader_find_library(const char *variable, const char *const *names) {
+  const char *chosen = os_getenv(variable);
+  if (chosen) return os_library_open(chosen);
+  void *library = NULL;
+  for (; !library && *names; names++) library = os_library_open(*names);
+  return library;
+}
+
 static void *open_library(char *reason, size_t capacity) {
-  const char *chosen = getenv("LUNACL_LIBRARY");
-  if (chosen && *chosen) {
-    void *library = os_library_open(chosen);
-    if (!library)
-      snprintf(reason, capacity,
-               "cannot open the OpenCL loader '%s' named by LUNACL_LIBRARY (%s); correct or unset "
-               "that variable, or install a loader (Debian: ocl-icd-libopencl1)",
-               chosen, os_library_error());
-    return library;
-  }
-  for (size_t i = 0; os_opencl_names[i]; i++) {
-    void *library = os_library_open(os_opencl_names[i]);
-    if (library) return library;
-  }
-  snprintf(reason, capacity,
-           "cannot open the OpenCL loader %s; install one, and a driver "
-           "(Debian: ocl-icd-libopencl1 and pocl-opencl-icd)",
-           os_opencl_names[0]);
+  void *library = loader_find_library("LUNACL_LIBRARY", os_opencl_names);
+  if (library) return library;
+  const char *cause = os_library_error(), *chosen = os_getenv("LUNACL_LIBRARY");
+  if (chosen)
+    snprintf(reason, capacity,
+             "cannot open the OpenCL loader '%s' named by LUNACL_LIBRARY (%s); correct or unset "
+             "that variable, or %s",
+             chosen, cause, os_opencl_advice);
+  else
+    snprintf(reason, capacity, "cannot open the OpenCL loader %s; %s", os_opencl_names[0],
+             os_opencl_advice);
   return NULL;
 }
 

@@ -54,6 +54,9 @@ extern Api cl;
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Opens the library that the environment variable names, or else the first of the usual names. */
+void *loader_find_library(const char *variable, const char *const *names);
+
 /* Fills the table `cl`, or says in `reason` why it cannot. Use `runtime_load_opencl`, which calls
    this once for the process. */
 bool loader_open(char *reason, size_t capacity);

@@ -1,6 +1,5 @@
 #include "linalg/blas.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/quirks.h"
@@ -103,8 +102,7 @@ cl_int blas_multiply(void *function, const DType *dtype, const Product *product,
 /* The library is never closed, as it has threads of its own. */
 void *blas_find(const DType *dtype) {
   static const char *const names[] = {"cblas_sgemm", "cblas_dgemm", "cblas_cgemm", "cblas_zgemm"};
-  const char *chosen = getenv("LUNACL_BLAS");
-  void *library = os_library_open(chosen && *chosen ? chosen : os_blas_name);
+  void *library = loader_find_library("LUNACL_BLAS", os_blas_names);
   return library ? os_library_symbol(library, names[blas_type_of(dtype)]) : NULL;
 }
 

@@ -1,7 +1,6 @@
 #include "linalg/clblast.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 /* The arguments that every function starts with, and those for one matrix. */
 #define GEOMETRY(p) \
@@ -65,8 +64,7 @@ static void *find(void *library, int type, const char *suffix) {
 
 /* The library is never closed, as it has work in flight and exit handlers. */
 bool clblast_open(const DType *dtype, Gemm *gemm) {
-  const char *chosen = getenv("LUNACL_CLBLAST");
-  void *library = os_library_open(chosen && *chosen ? chosen : os_clblast_name);
+  void *library = loader_find_library("LUNACL_CLBLAST", os_clblast_names);
   if (!library) return false;
   gemm->type = blas_type_of(dtype);
   gemm->single = find(library, gemm->type, "gemmWithTempBuffer");

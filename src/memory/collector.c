@@ -41,7 +41,7 @@ void memory_make_room(lua_State *L, Queue *queue, size_t size) {
   bool is_due = runtime->live_bytes - runtime->survived_bytes > allowance;
   if (!is_due && !is_worth_a_step(L, runtime, size)) return;
   /* In generational mode this is a young collection: cheap, and enough for temporaries. */
-  lua_gc(L, LUA_GCSTEP, 0);
+  lua_gc(L, LUA_GCSTEP, (size_t)0);
   runtime->stepped_bytes = runtime->live_bytes;
   if (is_due && !is_pooled(queue, size) &&
       runtime->live_bytes - runtime->survived_bytes > allowance / 2)

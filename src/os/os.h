@@ -1,21 +1,40 @@
 /* All that differs between operating systems. No file outside this folder includes a system's own
-   headers. The files named posix_*.c implement it for Linux. */
+   headers. Linux is built from posix_*.c and linux.c, macOS from posix_*.c and macos.c, and Windows
+   from windows_*.c. */
 #ifndef LUNACL_OS_H
 #define LUNACL_OS_H
 
-#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
-/* Marks a function that other programs can link to. */
+/* OS_EXPORT marks a function that other programs can link to. */
+#ifdef _WIN32
+#define OS_EXPORT __declspec(dllexport)
+typedef void *OsMutex; /* It is an SRWLOCK, which is one pointer. */
+#define OS_MUTEX_INITIALIZER NULL
+#else
+#include <pthread.h>
 #define OS_EXPORT __attribute__((visibility("default")))
+typedef pthread_mutex_t OsMutex;
+#define OS_MUTEX_INITIALIZER PTHREAD_MUTEX_INITIALIZER
+#endif
+
+/* Has the compiler check a function's arguments against its format. */
+#if defined(__MINGW32__)
+#define OS_PRINTF(place) __attribute__((format(__MINGW_PRINTF_FORMAT, place, (place) + 1)))
+#elif defined(__GNUC__)
+#define OS_PRINTF(place) __attribute__((format(printf, place, (place) + 1)))
+#else
+#define OS_PRINTF(place)
+#endif
+
+/* "linux", "macos" or "windows". */
+extern const char os_name[];
 
 /* Threads and the clock. */
 
-typedef pthread_t OsThread;
-typedef pthread_mutex_t OsMutex;
-#define OS_MUTEX_INITIALIZER PTHREAD_MUTEX_INITIALIZER
+typedef struct OsRunningThread *OsThread;
 
 void os_lock(OsMutex *mutex);
 void os_unlock(OsMutex *mutex);
@@ -35,9 +54,11 @@ void os_sleep(long microseconds);
 
 /* Dynamic libraries. They are never closed, since drivers leave threads and exit handlers. */
 
-/* The usual names of the OpenCL loader, ending with NULL, and those of CLBlast and BLAS. */
-extern const char *const os_opencl_names[];
-extern const char os_clblast_name[], os_blas_name[];
+/* The usual names of the OpenCL loader, of CLBlast and of BLAS. Each list ends with NULL. */
+extern const char *const os_opencl_names[], *const os_clblast_names[], *const os_blas_names[];
+
+/* Says where to get OpenCL on this system. */
+extern const char os_opencl_advice[];
 
 /* These give NULL if they fail, and `os_library_error` then says why. */
 void *os_library_open(const char *name);
@@ -45,6 +66,9 @@ void *os_library_symbol(void *library, const char *name);
 const char *os_library_error(void);
 
 /* The process. */
+
+/* An empty variable counts as unset. The text lasts until this thread's next call. */
+const char *os_getenv(const char *name);
 
 /* Call once, before OpenCL is first used. Keeps this module loaded for good, since drivers may
    still call into it, and starts watching for fork and exit. */
@@ -60,7 +84,7 @@ void os_restore_signals(void);
 typedef struct OsExitHook {
   void (*run)(void *data);
   void *data;
-  OsThread thread;
+  const void *thread;
   struct OsExitHook *next;
 } OsExitHook;
 
@@ -71,12 +95,20 @@ void os_remove_exit_hook(OsExitHook *hook);
 /* Asks for large pages under fresh memory, which makes it faster to fill. */
 void os_prefer_huge_pages(char *data, size_t size);
 
-/* Files. A function that fails gives false or NULL, and sets errno. */
+/* Files. A function that fails gives false or NULL, and sets errno. On Windows a path is UTF-8, or
+   else in the system's code page, as lua.exe gives its arguments. */
 
 enum { OS_PATH_CAPACITY = 4096 };
 
+bool os_is_separator(char letter);
+
 /* The bytes of a path up to and including its last separator; 0 for a bare name. */
-int os_folder_length(const char *path);
+static inline int os_folder_length(const char *path) {
+  int length = 0;
+  for (int i = 0; path[i]; i++)
+    if (os_is_separator(path[i])) length = i + 1;
+  return length;
+}
 
 FILE *os_open_for_reading(const char *path);
 
@@ -93,9 +125,12 @@ bool os_file_info(const char *path, OsFileInfo *info);
 bool os_make_folder(const char *path);
 bool os_remove_file(const char *path);
 bool os_touch_file(const char *path);
+
+/* On Windows this always fails, since a link needs a privilege there. */
 bool os_make_link(const char *target, const char *path);
 
-/* These write a path of up to OS_PATH_CAPACITY bytes. A real path is absolute and has no links. */
+/* These write a path of up to OS_PATH_CAPACITY bytes. A real path is absolute, has no links, and has
+   "/" as its separator. */
 bool os_real_path(const char *path, char *resolved);
 bool os_make_temporary_folder(const char *parent, char *path);
 
@@ -119,11 +154,11 @@ typedef enum {
 
 typedef struct {
   OsOutputMethod method;
+  bool is_private; /* It takes nothing over from the file that it replaces. */
   char target[OS_PATH_CAPACITY], temporary[OS_PATH_CAPACITY + 64];
 } OsOutput;
 
-/* These take a zeroed OsOutput. A private file is always a new one, which only its owner can read.
- */
+/* These take a zeroed OsOutput. A private file is always new, and only its owner can read it. */
 FILE *os_output_open(OsOutput *output, const char *path);
 FILE *os_output_open_private(OsOutput *output, const char *path);
 

@@ -13,9 +13,8 @@
 
 _Static_assert(OS_PATH_CAPACITY >= PATH_MAX, "realpath needs PATH_MAX bytes");
 
-int os_folder_length(const char *path) {
-  const char *slash = strrchr(path, '/');
-  return slash ? (int)(slash - path) + 1 : 0;
+bool os_is_separator(char letter) {
+  return letter == '/';
 }
 
 FILE *os_open_for_reading(const char *path) {

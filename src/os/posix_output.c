@@ -1,14 +1,11 @@
 /* Saving to a path. */
-#include "os/os.h"
+#include "os/posix.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40 };
@@ -34,19 +31,12 @@ static bool set_target(OsOutput *output, int start, const char *text) {
   return false;
 }
 
-/* A link in /proc, such as the one behind /dev/stdout, stands for a file that is already open. */
-static bool is_descriptor_link(const char *path) {
-  struct stat link, proc;
-  return lstat(path, &link) == 0 && S_ISLNK(link.st_mode) && stat("/proc/self", &proc) == 0 &&
-         link.st_dev == proc.st_dev;
-}
-
 /* Unlike realpath, this also follows a link whose target does not exist yet. */
 static bool follow_links(OsOutput *output) {
   for (int count = 0; count <= MOST_LINKS; count++) {
     char next[OS_PATH_CAPACITY];
     ssize_t length = readlink(output->target, next, sizeof next - 1);
-    if (length < 0 || is_descriptor_link(output->target)) return true;
+    if (length < 0 || posix_is_descriptor_path(output->target)) return true;
     next[length] = '\0';
     if (!set_target(output, next[0] == '/' ? 0 : os_folder_length(output->target), next))
       return false;
@@ -78,29 +68,16 @@ static int create_temporary(OsOutput *output, mode_t mode) {
   return -1;
 }
 
-/* Access control lists are extended attributes too. */
-static bool copy_attributes(const char *path, int descriptor) {
-  char names[4096], value[4096];
-  fremovexattr(descriptor, "system.posix_acl_access"); /* The folder may have handed one down. */
-  ssize_t length = listxattr(path, names, sizeof names);
-  if (length < 0) return errno == ENOTSUP;
-  for (const char *name = names; name < names + length; name += strlen(name) + 1) {
-    ssize_t size = getxattr(path, name, value, sizeof value);
-    if (size < 0 || fsetxattr(descriptor, name, value, size, 0) != 0) return false;
-  }
-  return true;
-}
-
 static FILE *open_regular(OsOutput *output, const struct stat *old) {
   if (access(output->target, W_OK) != 0) return NULL;
   int descriptor = create_temporary(output, 0600);
   bool can_replace = descriptor >= 0 && old->st_nlink == 1 &&
                      fchown(descriptor, old->st_uid, old->st_gid) == 0 &&
-                     copy_attributes(output->target, descriptor) &&
+                     posix_copy_attributes(output->target, descriptor) &&
                      fchmod(descriptor, old->st_mode & ALLPERMS) == 0;
   output->method = can_replace ? OUTPUT_RENAME : OUTPUT_COPY;
-  /* If the folder takes no new file, the contents wait in memory. */
-  return stream_of(descriptor >= 0 ? descriptor : memfd_create("lunacl", MFD_CLOEXEC));
+  /* If the folder takes no new file, the contents wait elsewhere. */
+  return stream_of(descriptor >= 0 ? descriptor : posix_open_unnamed());
 }
 
 FILE *os_output_open(OsOutput *output, const char *path) {
@@ -112,7 +89,7 @@ FILE *os_output_open(OsOutput *output, const char *path) {
     output->method = OUTPUT_RENAME;
     return stream_of(create_temporary(output, 0666));
   }
-  bool is_open = is_descriptor_link(output->target);
+  bool is_open = posix_is_descriptor_path(output->target);
   if (S_ISREG(old.st_mode) && !is_open) return open_regular(output, &old);
   (void)fflush(stdout); /* The path may lead there, and what was printed comes first. */
   /* A pipe or terminal is opened again, since the open descriptor may be a non-blocking one. */
@@ -129,13 +106,14 @@ FILE *os_output_open_private(OsOutput *output, const char *path) {
 /* The space is reserved first, so that a full disk is found before any old byte is lost. */
 static bool overwrite(int target, int source) {
   struct stat contents;
-  if (fstat(source, &contents) != 0) return false;
-  off_t size = contents.st_size;
-  if (size > 0 && fallocate(target, FALLOC_FL_KEEP_SIZE, 0, size) != 0 && errno != EOPNOTSUPP)
-    return false;
-  for (off_t done = 0; done < size;)
-    if (sendfile(target, source, &done, size - done) <= 0) return false;
-  return ftruncate(target, size) == 0;
+  if (fstat(source, &contents) != 0 || !posix_reserve(target, contents.st_size)) return false;
+  char piece[1 << 14];
+  for (off_t done = 0; done < contents.st_size;) {
+    ssize_t count = pread(source, piece, sizeof piece, done);
+    if (count <= 0 || (count = write(target, piece, count)) <= 0) return false;
+    done += count;
+  }
+  return ftruncate(target, contents.st_size) == 0;
 }
 
 static bool put_in_place(OsOutput *output, int source) {

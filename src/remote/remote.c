@@ -40,8 +40,9 @@ static Remote *remote_of(cl_device_id id) {
     memcpy(remote->name, name, sizeof name);
     char variable[64];
     snprintf(variable, sizeof variable, "POCL_REMOTE%d_PARAMETERS", remote_count);
+    const char *address = os_getenv(variable);
     snprintf(remote->title, sizeof remote->title, "'%s' at %s", name,
-             getenv(variable) ? getenv(variable) : "an unknown address");
+             address ? address : "an unknown address");
     remote_count++;
   }
   os_unlock(&listing);
@@ -318,7 +319,7 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, vo
 }
 
 void remote_guard_calls(void) {
-  const char *configured = getenv("POCL_DEVICES");
+  const char *configured = os_getenv("POCL_DEVICES");
   if (!configured || !strstr(configured, "remote")) return;
   real = cl;
 #define INSTALL_GUARD(name, ...) \

@@ -1,6 +1,5 @@
 #include "runtime/runtime.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "remote/remote.h"
@@ -33,7 +32,7 @@ void runtime_load_opencl(lua_State *L) {
 
 void runtime_open(lua_State *L) {
   Runtime *runtime = runtime_unchecked(L);
-  const char *debug = getenv("LUNACL_DEBUG");
+  const char *debug = os_getenv("LUNACL_DEBUG");
   runtime->sync_launches = debug && strstr(debug, "sync");
   lua_State *keeper = lua_newthread(L);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &runtime->keeper);

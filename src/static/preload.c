@@ -3,7 +3,6 @@
 
 #include "base/embedded.h"
 #include "lunacl.h"
-#include "os/os.h"
 
 extern const EmbeddedFile embedded_modules[];
 
@@ -28,7 +27,7 @@ static void push_module_name(lua_State *L, const char *path) {
   lua_remove(L, -2);
 }
 
-OS_EXPORT void lunacl_preload(lua_State *L) {
+void lunacl_preload(lua_State *L) {
   luaL_checkstack(L, LUA_MINSTACK, "lunacl");
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   for (const EmbeddedFile *file = embedded_modules; file->name; file++) {

@@ -32,7 +32,8 @@ local function sort_by_stride(variables, form)
     if not slope or slope == 0 then return end
     strides[variable] = symbols.max(slope, -slope)
   end
-  for place = 2, #variables do
+  for last = 2, #variables do
+    local place = last
     while place > 1 and strides[variables[place - 1]] < strides[variables[place]] do
       variables[place - 1], variables[place], place = variables[place], variables[place - 1], place - 1
     end

@@ -1,4 +1,4 @@
---- The first pass decodes the output of `string.dump` for a Lua 5.4 function. It follows Lua's lundump.c.
+--- The first pass decodes the output of `string.dump` in Lua 5.4 or 5.5. It follows Lua's lundump.c.
 
 local bytecode = {}
 
@@ -14,6 +14,7 @@ local bytecode = {}
 ---@field line? integer missing if the function was stripped
 
 ---@class lunacl.Prototype
+---@field loop_variable integer which of a numeric for's registers the body sees, counted from 0
 ---@field source string the chunk's name, as error messages show it
 ---@field line integer where it is defined
 ---@field parameter_count integer
@@ -23,26 +24,58 @@ local bytecode = {}
 ---@field upvalue_names string[]
 ---@field locals {name: string, first: integer, last: integer}[] each with the instructions where it is in scope
 
-local OPCODES = {}
-for name in
-  ([[MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL GETTABUP GETTABLE
-  GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK POWK DIVK IDIVK BANDK BORK
-  BXORK SHRI SHLI ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN MMBINI MMBINK UNM BNOT NOT LEN CONCAT
-  CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET CALL TAILCALL RETURN RETURN0 RETURN1 FORLOOP FORPREP
-  TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE VARARG VARARGPREP EXTRAARG]]):gmatch "%S+"
-do
-  OPCODES[#OPCODES + 1] = name
+--- This is what differs between the versions of Lua.
+---@class lunacl.DumpFormat
+---@field header string starts a dump in the official format, with 4-byte instructions and 8-byte numbers
+---@field opcodes string[]
+---@field last_byte_mark integer the top bit of the last byte of a variable-length integer
+---@field is_compact boolean whether integers are variable-length, strings are shared, and words are aligned
+---@field loop_variable integer
+
+---@param shifts string
+---@param varargs string
+---@return string[]
+local function list_opcodes(shifts, varargs)
+  local names = ([[MOVE LOADI LOADF LOADK LOADKX LOADFALSE LFALSESKIP LOADTRUE LOADNIL GETUPVAL SETUPVAL GETTABUP
+    GETTABLE GETI GETFIELD SETTABUP SETTABLE SETI SETFIELD NEWTABLE SELF ADDI ADDK SUBK MULK MODK POWK DIVK IDIVK
+    BANDK BORK BXORK %s ADD SUB MUL MOD POW DIV IDIV BAND BOR BXOR SHL SHR MMBIN MMBINI MMBINK UNM BNOT NOT LEN
+    CONCAT CLOSE TBC JMP EQ LT LE EQK EQI LTI LEI GTI GEI TEST TESTSET CALL TAILCALL RETURN RETURN0 RETURN1 FORLOOP
+    FORPREP TFORPREP TFORCALL TFORLOOP SETLIST CLOSURE %s VARARGPREP EXTRAARG]]):format(shifts, varargs)
+  local opcodes = {}
+  for name in names:gmatch "%S+" do
+    opcodes[#opcodes + 1] = name
+  end
+  return opcodes
 end
 
---- This starts a dump of Lua 5.4 in the official format, with 4-byte instructions and 8-byte numbers.
-local HEADER = "\27Lua\x54\0\x19\x93\r\n\x1a\n\4\8\8" .. ("=i8d"):pack(0x5678, 370.5)
-local ABSOLUTE_LINE = -128 -- in pc of a line delta, means that the line is in the list of absolute lines
+---@type lunacl.DumpFormat[]
+local FORMATS = {
+  {
+    header = "\27Lua\x54\0\x19\x93\r\n\x1a\n\4\8\8" .. ("=i8d"):pack(0x5678, 370.5),
+    opcodes = list_opcodes("SHRI SHLI", "VARARG"),
+    last_byte_mark = 0x80,
+    is_compact = false,
+    loop_variable = 3,
+  },
+  {
+    header = "\27Lua\x55\0\x19\x93\r\n\x1a\n" .. ("=Bi4BI4Bi8Bd"):pack(4, -0x5678, 4, 0x12345678, 8, -0x5678, 8, -370.5),
+    opcodes = list_opcodes("SHLI SHRI", "VARARG GETVARG ERRNNIL"),
+    last_byte_mark = 0,
+    is_compact = true,
+    loop_variable = 2,
+  },
+}
+
+local ABSOLUTE_LINE = -128 -- in place of a line delta, means that the line is in the list of absolute lines
 local BOOLEAN_TAG, NUMBER_TAG, STRING_TAG = 1, 3, 4
+local VARARG_FLAGS = 3
 local LONGEST_CHUNK_NAME = 40
 
 ---@class lunacl.DumpReader
 ---@field dump string
 ---@field at integer
+---@field format lunacl.DumpFormat
+---@field strings string[] those that were read so far
 local Reader = {}
 Reader.__index = Reader
 
@@ -54,23 +87,39 @@ function Reader:take(format)
   return value
 end
 
---- Reads a variable-length integer. Each byte holds seven bits, and the last has its top bit set.
+--- Reads a variable-length integer. Each byte holds seven bits, and its top bit tells whether it is the last.
 ---@return integer
 function Reader:size()
   local size = 0
   repeat
     local byte = self:take "B"
     size = size << 7 | byte & 0x7f
-  until byte >= 0x80
+  until byte & 0x80 == self.format.last_byte_mark
   return size
 end
 
+--- In the compact format, the lowest bit is the sign.
+---@return integer
+function Reader:integer()
+  if not self.format.is_compact then return self:take "=i8" end
+  local size = self:size()
+  return size >> 1 ~ -(size & 1)
+end
+
+--- In the compact format, a string that came before is given by its number, and a new one ends in a zero.
 ---@return string?
 function Reader:text()
-  local size = self:size()
-  if size == 0 then return nil end
-  self.at = self.at + size - 1
-  return self.dump:sub(self.at - size + 1, self.at - 1)
+  local size, is_compact = self:size(), self.format.is_compact
+  if size == 0 then return is_compact and self.strings[self:size()] or nil end
+  local text = self.dump:sub(self.at, self.at + size - 2)
+  self.at, self.strings[#self.strings + 1] = self.at + #text + (is_compact and 1 or 0), text
+  return text
+end
+
+---@return integer
+function Reader:word()
+  if self.format.is_compact then self.at = self.at + (1 - self.at) % 4 end
+  return self:take "=I4"
 end
 
 ---@param read fun(self: lunacl.DumpReader): any
@@ -86,11 +135,13 @@ end
 
 ---@return lunacl.Instruction
 function Reader:instruction()
-  local word = self:take "=I4"
+  local word = self:word()
+  local op = self.format.opcodes[(word & 0x7f) + 1]
   return {
-    op = OPCODES[(word & 0x7f) + 1],
+    op = op,
     a = word >> 7 & 0xff,
-    k = word >> 15 & 1 == 1,
+    -- Lua 5.5 always has a method's name in a constant, and so does not set k.
+    k = word >> 15 & 1 == 1 or op == "SELF" and self.format.is_compact,
     b = word >> 16 & 0xff,
     c = word >> 24,
     bx = word >> 15,
@@ -103,7 +154,7 @@ function Reader:constant()
   local tag = self:take "B"
   local base, is_variant = tag & 0xf, tag >> 4 == 1
   if base == BOOLEAN_TAG then return is_variant end
-  if base == NUMBER_TAG then return self:take(is_variant and "=d" or "=i8") end
+  if base == NUMBER_TAG then return is_variant and self:take "=d" or self:integer() end
   return base == STRING_TAG and self:text() or nil
 end
 
@@ -125,9 +176,10 @@ function Reader:lines(prototype)
   local deltas = self:list(function()
     return self:take "b"
   end)
+  local read = self.format.is_compact and self.word or self.size
   local absolute = self:list(function()
-    self:size() -- the instruction's index
-    return self:size()
+    read(self) -- the instruction's index
+    return read(self)
   end)
   local line = prototype.line
   for pc, delta in ipairs(deltas) do
@@ -138,10 +190,11 @@ end
 
 ---@return lunacl.Prototype
 function Reader:prototype()
-  local prototype = { source = chunk_name(self:text()), line = self:size() }
+  local source = not self.format.is_compact and self:text() or nil
+  local prototype = { loop_variable = self.format.loop_variable, line = self:size() }
   self:size() -- the last line
   prototype.parameter_count = self:take "B"
-  prototype.is_vararg = self:take "Bx" ~= 0
+  prototype.is_vararg = self:take "Bx" & VARARG_FLAGS ~= 0
   prototype.code = self:list(self.instruction)
   prototype.constants = self:list(self.constant, 0)
   -- The upvalues' descriptors and the nested functions are skipped.
@@ -149,6 +202,7 @@ function Reader:prototype()
     return self:take "c3"
   end)
   self:list(self.prototype)
+  prototype.source = chunk_name(self.format.is_compact and self:text() or source)
   self:lines(prototype)
   prototype.locals = self:list(function()
     return { name = self:text(), first = self:size() + 1, last = self:size() }
@@ -161,8 +215,11 @@ end
 ---@param dump string
 ---@return lunacl.Prototype?
 function bytecode.decode(dump)
-  if dump:sub(1, #HEADER) ~= HEADER then return nil end
-  return setmetatable({ dump = dump, at = #HEADER + 2 }, Reader):prototype()
+  for _, format in ipairs(FORMATS) do
+    if dump:sub(1, #format.header) == format.header then
+      return setmetatable({ dump = dump, at = #format.header + 2, format = format, strings = {} }, Reader):prototype()
+    end
+  end
 end
 
 --- Returns the file and line of an instruction. In a stripped function, that is its first line.

@@ -35,7 +35,7 @@ local flow = {}
 --- that was added on an edge.
 ---@alias lunacl.Blocks table<integer, lunacl.Statement[]>
 
---- This register holds temporary values. Lua itself never uses more than 255.
+--- This register holds temporary values, and those above it are spare. Lua itself never uses more than 255.
 local TEMPORARY = 999
 
 flow.STRINGS = "a kernel has no strings; use numbers or booleans in their place"
@@ -56,7 +56,9 @@ local REFUSED = {
   TFORLOOP = GENERIC_FOR,
   CLOSURE = "a kernel cannot make a closure; define that function outside, and pass it what it needs",
   VARARG = VARARGS,
+  GETVARG = VARARGS,
   VARARGPREP = VARARGS,
+  ERRNNIL = ASSIGNMENT,
 }
 
 --- The state of lowering a function. `pc` is the index of the current instruction.
@@ -169,7 +171,10 @@ local TAKES_NAMES = { GETTABLE = true, SELF = true, EQ = true }
 function LOWER.LOADK(self, i)
   local code = self.prototype.code
   local operand = self:constant(i.op == "LOADK" and i.bx or code[self.pc + 1].ax)
-  if type(operand.value) == "string" and not TAKES_NAMES[code[self.pc + 1].op] then
+  -- For a method, Lua 5.5 first moves the object into place.
+  local user, after = code[self.pc + 1], code[self.pc + 2]
+  if user.op == "MOVE" and after.op == "GETTABLE" and after.c == i.a then user = after end
+  if type(operand.value) == "string" and not TAKES_NAMES[user.op] then
     return self:add("refuse", { reason = flow.STRINGS })
   end
   self:move(i.a, operand)
@@ -324,27 +329,40 @@ function LOWER.RETURN(self, i)
 end
 LOWER.RETURN0, LOWER.RETURN1 = LOWER.RETURN, LOWER.RETURN
 
---- A loop has four registers: its counter, its limit, its step, and the variable that the body sees.
+--- Returns the registers of a loop's counter, limit and step, and of the variable that the body sees. That
+--- variable has a fourth register in Lua 5.4. In Lua 5.5 it takes the third, so the step moves to a spare one.
+---@param i lunacl.Instruction
+---@return integer counter
+---@return integer limit
+---@return integer step
+---@return integer variable
+function Lowering:loop_registers(i)
+  local variable = i.a + self.prototype.loop_variable
+  return i.a, i.a + 1, variable == i.a + 2 and TEMPORARY + variable or i.a + 2, variable
+end
+
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.FORPREP(self, i)
-  local counter, limit, step = i.a, i.a + 1, i.a + 2
-  self:apply(TEMPORARY, "for_starts", counter, limit, step)
-  self:apply(limit, "for_limit", counter, limit, step)
-  self:apply(counter, "for_number", counter, step)
-  self:apply(step, "for_number", step, counter)
-  self:move(i.a + 3, counter)
+  local counter, limit, step, variable = self:loop_registers(i)
+  local given_step = i.a + 2
+  self:apply(TEMPORARY, "for_starts", counter, limit, given_step)
+  self:apply(limit, "for_limit", counter, limit, given_step)
+  self:apply(counter, "for_number", counter, given_step)
+  self:apply(step, "for_number", given_step, counter)
+  self:move(variable, counter)
   self:add("branch", { operands = { TEMPORARY }, targets = { self.pc + 1, self.pc + i.bx + 2 } })
 end
 
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
 function LOWER.FORLOOP(self, i)
+  local counter, limit, step, variable = self:loop_registers(i)
   local stepping = self:split_edge(self.pc + 1 - i.bx, function()
-    self:apply(i.a, "add", i.a, i.a + 2)
-    self:move(i.a + 3, i.a)
+    self:apply(counter, "add", counter, step)
+    self:move(variable, counter)
   end)
-  self:apply(TEMPORARY, "for_goes_on", i.a, i.a + 1, i.a + 2)
+  self:apply(TEMPORARY, "for_goes_on", counter, limit, step)
   self:add("branch", { operands = { TEMPORARY }, targets = { stepping, self.pc + 1 } })
 end
 

@@ -473,7 +473,7 @@ end
 ---@return lunacl.Prototype
 function infer.prototype(caller, fn)
   return bytecode.decode(captures.dump(fn) --[[@as string]])
-    or options.fail("%s: this Lua's bytecode is not that of Lua 5.4 with 64-bit numbers", caller)
+    or options.fail("%s: this Lua's bytecode is not that of Lua 5.4 or 5.5 with 64-bit numbers", caller)
 end
 
 --- Infers the kinds for the function `roots[1]`, whose arguments have the `given` kinds. With none

@@ -29,6 +29,8 @@
 ---@field list_type fun(list: any): string, integer[]
 ---@field list_as fun(list: any, dtype: string): any
 ---@field version string
+---@field system "linux"|"macos"|"windows"
+---@field opencl_advice string where to get OpenCL on this system
 ---@field offer_to_c fun()
 ---@field multiply fun(a: lunacl.Array, b: lunacl.Array, library: string, result: lunacl.Array)
 ---@field can_multiply fun(a: lunacl.Array, b: lunacl.Array, library: string): boolean

@@ -47,7 +47,7 @@ local function temporary_path(self, name)
     local parent = core.real_path(system.temporary_folder())
     local folder, problem = parent and system.is_plain_path(parent) and core.temporary_folder(parent), nil
     if not folder then
-      folder, problem = core.temporary_folder(system.DEFAULT_TEMPORARY_FOLDER)
+      folder, problem = core.temporary_folder(system.with_slashes(system.DEFAULT_TEMPORARY_FOLDER))
     end
     check_written(folder, problem)
     self.temporary = folder
@@ -78,7 +78,7 @@ local function write_headers(self, headers)
 end
 
 --- Makes an -I option for each folder that exists. A path that would need quotes is replaced by a link in
---- the temporary folder. See QUIRK_SPACE_IN_INCLUDE_PATH.
+--- the temporary folder, if the system has links. See QUIRK_SPACE_IN_INCLUDE_PATH.
 ---@param self lunacl.Input
 ---@param headers table<string, string>
 ---@param folders string[]
@@ -86,7 +86,7 @@ local function set_search_path(self, headers, folders)
   if next(headers) then write_headers(self, headers) end
   for number, name in ipairs(folders) do
     local path = core.real_path(system.join(name, "."))
-    if path and not system.is_plain_path(path) then
+    if path and system.HAS_LINKS and not system.is_plain_path(path) then
       local link = temporary_path(self, tostring(number))
       check_written(core.make_link(path, link))
       path = link
@@ -96,7 +96,9 @@ local function set_search_path(self, headers, folders)
   add_folder(self, ".", "")
   local words = {}
   for index, folder in ipairs(self.folders) do
-    words[index] = " -I" .. system.without_separator(folder.path)
+    local path = system.without_separator(folder.path)
+    -- Only on Windows can a path need quotes here, and there it cannot hold one.
+    words[index] = (path == "." or system.is_plain_path(path)) and " -I" .. path or (' -I"%s"'):format(path)
   end
   self.options = table.concat(words)
 end
@@ -127,7 +129,8 @@ end
 ---@param included lunacl.Includes
 ---@param is_remote boolean
 local function provide_includes(self, included, is_remote)
-  local is_bundled = is_remote or included.is_ambiguous
+  -- A bundle needs no -I option unless a macro names a file, so it also does without links.
+  local is_bundled = is_remote or included.is_ambiguous or not system.HAS_LINKS
   if not is_bundled or not included.is_complete then
     set_search_path(self, included.headers, is_bundled and folders_for_bundle(included) or included.folders)
   end

@@ -2,6 +2,7 @@
 
 local core = require "lunacl.core"
 local files = require "lunacl.base.files"
+local system = require "lunacl.base.system"
 local text = require "lunacl.program.text"
 
 local log = {}
@@ -48,6 +49,7 @@ local function parse(entry)
   if not file then return nil end
   message = message:gsub("^ <Spelling=.->", ""):gsub("^:%s*", "")
   if severity then message = severity .. ": " .. message end
+  file = system.with_slashes(file)
   return { file = file, line = math.tointeger(line), column = math.tointeger(column), message = message }
 end
 
@@ -96,7 +98,9 @@ end
 ---@return lunacl.Listing
 local function listing_of(file, prepared)
   local name = with_user_names(file, prepared.folders)
-  if file == prepared.source_path or name == file and is_main_source(file) then
+  -- A driver may put one of its search folders before the path.
+  local is_bundle = prepared.source_path and file:sub(-#prepared.source_path) == prepared.source_path
+  if is_bundle or name == file and is_main_source(file) then
     return { lines = lines_of(prepared.source.text), sections = prepared.source.sections }
   end
   local code = core.file_info(file) and files.read(file, text.MAX_FILE_BYTES)

@@ -12,8 +12,7 @@ local device = {}
 local RANK = { gpu = 1, accelerator = 2, cpu = 3 }
 local RANK_OF_OTHERS = 4
 
-local NO_DRIVER = "no OpenCL device found: install a driver for your GPU, or PoCL for the CPU"
-  .. " (Debian and Ubuntu: pocl-opencl-icd)"
+local NO_DRIVER = "no OpenCL device found: " .. core.opencl_advice
 
 ---@return lunacl.Device[]
 local function all_devices()
