@@ -1,9 +1,10 @@
 #!/bin/sh
-# Installs into a temporary prefix, builds the examples against it with pkg-config alone, runs them
-# from another folder, and uninstalls.
+# Installs into a temporary prefix, builds the examples against it with pkg-config and with CMake, runs
+# them from another folder, and uninstalls. LUA and BUILD are as for make.
 set -eu
 
 checkout=$PWD LUA=${LUA:-lua5.4}
+version=$("$LUA" -e 'print(_VERSION:sub(5))')
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 prefix=$work/prefix
@@ -19,12 +20,18 @@ run_host() {
 
 make -s -j"$(nproc)" install PREFIX="$prefix"
 cd "$work"
-if nm -g --defined-only "$prefix/lib/liblunacl.a" "$prefix"/lib/lua/5.4/lunacl/*.so | grep ' [A-Z] ' | grep -v ' \(lunacl\|luaopen\)_'; then
+if nm -g --defined-only "$prefix/lib/liblunacl.a" "$prefix/lib/lua/$version"/lunacl/*.so | grep ' [A-Z] ' | grep -v ' \(lunacl\|luaopen\)_'; then
   echo "those symbols should not be exported"
   exit 1
 fi
 run_host
 "$prefix/bin/lunacl" doctor
+
+# The CMake file finds the library from its own place, so a moved prefix works too.
+cp -R "$prefix" "a moved prefix"
+cmake -S "$checkout/examples/embed" -B cmake -DCMAKE_PREFIX_PATH="$work/a moved prefix" >/dev/null
+cmake --build cmake >/dev/null
+cmake/host "$checkout/examples/embed/step.lua" | grep 'the swarm is at 3.0, 4.0'
 
 sed -n '/^```c$/,/^```$/{/```/!p}' "$checkout/docs/embedding.md" >first.c
 # shellcheck disable=SC2046
@@ -37,7 +44,7 @@ c++ -Wall -Wextra -pedantic -Werror host.cpp -o host-cpp $(pkg-config --cflags -
 
 # shellcheck disable=SC2046
 cc -Wall -Werror -shared -fPIC "$checkout/examples/fft/fft.c" -o fft.so $(pkg-config --cflags lunacl) $(pkg-config --libs clFFT OpenCL)
-LUA_PATH="$prefix/share/lua/5.4/?.lua;$prefix/share/lua/5.4/?/init.lua" LUA_CPATH="$prefix/lib/lua/5.4/?.so;./?.so" \
+LUA_PATH="$prefix/share/lua/$version/?.lua;$prefix/share/lua/$version/?/init.lua" LUA_CPATH="$prefix/lib/lua/$version/?.so;./?.so" \
   "$LUA" "$checkout/examples/fft/spectrum.lua"
 
 make -s -C "$checkout" uninstall PREFIX="$prefix"

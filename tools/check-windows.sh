@@ -23,11 +23,13 @@ wineserver -p
 trap 'wineserver -k' EXIT
 wineboot --init >/dev/null 2>&1
 
-# The driver runs outside Wine, and so takes "C:/a" for a relative path. These links let it find the file.
-mkdir -p "$build/drives"
-ln -sfn "$WINEPREFIX/drive_c" "$build/drives/C:"
-ln -sfn / "$build/drives/Z:"
-export POCL_EXTRA_BUILD_FLAGS="-I$build/drives"
+# The driver runs outside Wine, and so takes "C:/a" for a relative path. The specs therefore run in
+# a folder that has a link for each drive, and for each part of the checkout.
+rm -rf "$build/checkout"
+mkdir "$build/checkout"
+ln -s "$PWD"/* "$PWD/.busted" "$build/checkout"
+ln -s "$WINEPREFIX/drive_c" "$build/checkout/C:"
+ln -s / "$build/checkout/Z:"
 
 for program in "$library/bin/lua.exe" "$build/spec/host.exe"; do
   printf '#!/bin/sh\nexec wine "%s" "$@"\n' "$program" >"$build/$(basename "$program" .exe)"
@@ -36,4 +38,5 @@ chmod +x "$build/lua" "$build/host"
 export LUA="$build/lua" SPEC_HOST="$build/host" SPEC_SHELL='Z:\bin\sh' SPEC_TEMP="$build"
 export LUA_PATH="$PWD/lua/?.lua;$PWD/lua/?/init.lua;$folder/busted/?.lua;$folder/busted/?/init.lua"
 export LUA_CPATH="$build/?.dll;$library/bin/?.dll"
+cd "$build/checkout"
 sh tools/run-specs.sh "$@"

@@ -64,8 +64,8 @@ HEADERS_VERSION = $(call once,HEADERS_VERSION,$(shell echo 'lua LUA_VERSION_NUM'
 
 # Stops make with one line, unless this Lua and its headers will do.
 define check_lua
-$(if $(LUA_VERSION),,$(error cannot run $(LUA): install Lua 5.4 or 5.5 (see `make setup`), or name it with LUA=))
+$(if $(LUA_VERSION),,$(error cannot run $(LUA): install Lua 5.4 or 5.5 (see `make setup`), or pass LUA=COMMAND))
 $(if $(filter 5.4 5.5,$(LUA_VERSION)),,$(error lunacl needs Lua 5.4 or 5.5, but $(LUA) is Lua $(LUA_VERSION)))
 $(if $(filter-out $(LUA_VERSION),$(HEADERS_VERSION)),$(error $(LUA) is Lua $(LUA_VERSION), but lua.h is that of \
-	Lua $(HEADERS_VERSION): name its headers with LUA_CFLAGS=-I...))
+	Lua $(HEADERS_VERSION): name its headers with LUA_CFLAGS=-IFOLDER))
 endef

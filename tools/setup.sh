@@ -2,14 +2,35 @@
 # Installs what lunacl needs to build, run and test on Debian or Ubuntu, and lists it elsewhere.
 set -eu
 
+case $(uname -s) in
+Darwin)
+  cat <<'NEEDS'
+On macOS, OpenCL and BLAS come with the system. Install the rest with Homebrew:
+  to build   brew install pkgconf lua opencl-headers libpng jpeg-turbo
+  for rocks  brew install luarocks
+  to test    brew install coreutils numpy scipy pillow; pip install mpmath; luarocks install busted
+NEEDS
+  exit 0
+  ;;
+MINGW* | MSYS*)
+  cat <<'NEEDS'
+On Windows, OpenCL comes with your GPU's driver. Install the rest in MSYS2's UCRT64 shell:
+  to build   pacman -S make diffutils mingw-w64-ucrt-x86_64-{gcc,pkgconf,lua,opencl-headers,libpng,libjpeg-turbo}
+  for speed  pacman -S mingw-w64-ucrt-x86_64-{openblas,clblast}
+  for rocks  pacman -S mingw-w64-ucrt-x86_64-lua-luarocks
+NEEDS
+  exit 0
+  ;;
+esac
+
 if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
   cat <<'NEEDS'
 make setup installs packages only on Debian and Ubuntu. On this system, install:
-  to build   a C11 compiler, pkg-config, Lua 5.4 and its headers, the OpenCL headers,
+  to build   a C11 compiler, pkg-config, Lua 5.4 or 5.5 and its headers, the OpenCL headers,
              libpng and libjpeg-turbo with their headers
   to run     an OpenCL ICD loader, and a driver (PoCL runs on any CPU); OpenBLAS and CLBlast speed up matmul
-  to test    busted for Lua 5.4, and Python 3 with NumPy, SciPy, Pillow and mpmath
-If Lua 5.4 is not called lua5.4, pass LUA=... and LUA_CFLAGS=-I... to make.
+  to test    busted for that Lua, and Python 3 with NumPy, SciPy, Pillow and mpmath
+If Lua is not called lua5.4, pass LUA=... to make.
 NEEDS
   exit 0
 fi

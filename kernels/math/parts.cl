@@ -92,16 +92,30 @@ INLINE realN minmag_realN(realN x, realN y) {
   return (a < b) | (y != y) | ((a == b) & (x < y)) ? x : y;
 }
 
-/* A quotient that fits the mantissa is right, or one too large, and leaves an exact remainder. Any
-   other is left to the driver. */
+/* A quotient that fits the mantissa is right, or one too large, and leaves an exact remainder. */
+INLINE realN short_fmod_realN(realN a, realN b, realN quotient) {
+  const realN rest = fma(-RINT_N(quotient), b, a);
+  return rest < 0 ? rest + b : rest;
+}
+
+/* This is long division: each step divides by b times a power of two that leaves a short quotient.
+   The driver's fmod is no way out. See QUIRK_HANGS_IN_VECTOR_FMOD. */
+INLINE realN long_fmod_realN(realN a, realN b) {
+  const wholeN is_plain = (a < INFINITY) & (b > 0) & (b < INFINITY);
+  const realN unit = is_plain ? b : (realN)1;
+  realN rest = is_plain ? a : (realN)0;
+  while (ANY_N(rest >= unit)) {
+    const realN excess = logb_realN(rest) - logb_realN(unit) - (FRACTION_BITS_real - 3);
+    const realN divisor = ldexp_realN(unit, CAST_N(intN, excess > 0 ? excess : (realN)0));
+    rest = short_fmod_realN(rest, divisor, rest / divisor);
+  }
+  return is_plain ? rest : (a < INFINITY) & (b == INFINITY) ? a : (realN)NAN;
+}
+
 INLINE realN fmod_realN(realN x, realN y) {
   const realN a = magnitude_realN(x), b = magnitude_realN(y), quotient = a / b;
-  const realN rest = fma(-RINT_N(quotient), b, a);
-  realN value = times_sign_realN(rest < 0 ? rest + b : rest, x);
-  const wholeN is_hard = !((quotient < SHIFTER_real / 4) & (b < INFINITY));
-  /* The divisor is never 0 here. See QUIRK_HANGS_ON_FMOD_BY_ZERO. */
-  if (ANY_N(is_hard)) value = is_hard ? fmod(x, y == 0 ? (realN)NAN : y) : value;
-  return value;
+  const bool is_long = ANY_N(!((quotient < SHIFTER_real / 4) & (b < INFINITY)));
+  return times_sign_realN(is_long ? long_fmod_realN(a, b) : short_fmod_realN(a, b, quotient), x);
 }
 
 INLINE realN remainder_realN(realN x, realN y) {

@@ -69,7 +69,8 @@ describe("events", function()
     end
     event:on_complete(again):complete()
     same({ 1, 1, 1, 0 }, { cl.poll(), cl.poll(), cl.poll(), cl.poll() })
-    fails(function() cl.wait { event, nil, event } end, "nil")
+    -- Lua 5.5 ends such a list at its gap, and Lua 5.4 at its last entry.
+    fails(function() cl.wait { event, nil, event } end, _VERSION == "Lua 5.4" and "nil" or "no gap")
   end)
 
   it("report a failure beside a callback's error", function()

@@ -130,6 +130,8 @@ typedef enum {
     "sin, cos and tan of a vector of floats are wrong in its small lanes if another lane is huge.") \
   X(QUIRK_HANGS_ON_FMOD_BY_ZERO, DRIVER_POCL_CPU, "PoCL 7.1", \
     "fmod by a constant 0 hangs.") \
+  X(QUIRK_HANGS_IN_VECTOR_FMOD, DRIVER_POCL_CPU, "PoCL 3.1 on AVX-512", \
+    "fmod of vectors of doubles never returns for some extreme arguments.") \
   X(QUIRK_INEXACT_SINPI, DRIVER_OCLGRIND, "Oclgrind 21.10", \
     "sinpi of a whole number is not exactly 0.") \
   X(QUIRK_MISCOMPILES_FLOOR_OF_CONSTANT, DRIVER_NVIDIA, "NVIDIA 580", \

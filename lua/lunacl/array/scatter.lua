@@ -34,18 +34,33 @@ local atomic_adder = memoize(function(size)
   }
 end)
 
+--- Sums floats in pairs, whose second part is the rounding error of the first. This needs no doubles.
+local PAIRED_SUM = {
+  type = "float2",
+  neutral = "(float2)(0)",
+  map = "(float2)(x, 0)",
+  combine = "add_pairs(a, b)",
+  preamble = [[
+    float2 add_pairs(float2 a, float2 b) {
+      const float sum = a.x + b.x, from_b = sum - a.x;
+      const float error = (a.x - (sum - from_b)) + (b.x - from_b);
+      return (float2)(sum, isfinite(error) ? error + a.y + b.y : 0);
+    }]],
+}
+
 --- A segmented scan over values sorted by index. The last element of each segment adds its sum to the array.
 local segment_adder = memoize(function(dtype)
-  local fields = reductions.fields("scatter_add", "sum", dtype)
-  return scan(options.merge(fields, {
+  local fields, computed = reductions.fields("scatter_add", "sum", dtype), dtypes.facts(dtype).computed
+  local is_paired = dtype == "float32" or dtype == "float16"
+  local total = is_paired and "item.x + item.y" or "item"
+  return scan(options.merge(options.merge(fields, is_paired and PAIRED_SUM or { map = "x" }), {
     inputs = fields.inputs .. ", K *indices, K outside",
-    map = "x",
     segment = "i == 0 || indices[i] != indices[i - 1]",
-    outputs = dtypes.facts(dtype).computed .. " *totals",
+    outputs = computed .. " *totals",
     store = ([=[
       if (indices[i] == outside || (i < n - 1 && indices[i] == indices[i + 1])) return;
-      const __typeof__(item) a = totals[indices[i]], b = item;
-      totals[indices[i]] = %s;]=]):format(fields.combine),
+      const __typeof__(%s) a = totals[indices[i]], b = %s;
+      totals[indices[i]] = %s;]=]):format(total, total, fields.combine),
   }))
 end)
 

@@ -1,0 +1,42 @@
+rockspec_format = "3.0"
+package = "lunacl"
+version = "0.2.0-1"
+
+-- `make rock URL=...` writes a copy with the repository's address.
+source = { url = "git+file://.", tag = "v0.2.0" }
+
+description = {
+  summary = "OpenCL from Lua: kernels, fused arrays, reductions, scans, sorts and images",
+  license = "MIT",
+  labels = { "opencl", "gpu", "array" },
+}
+
+supported_platforms = { "unix", "mingw32" }
+dependencies = { "lua >= 5.4, < 5.6" }
+
+external_dependencies = {
+  OPENCL = { header = "CL/cl.h" },
+  PNG = { header = "png.h", library = "png" },
+  JPEG = { header = "jpeglib.h", library = "jpeg" },
+}
+
+build = {
+  type = "make",
+  variables = {
+    LUA = "$(LUA)",
+    BUILD = "build/rock",
+    CFLAGS = "$(CFLAGS)",
+    LIBFLAG = "$(LIBFLAG)",
+    LUA_CFLAGS = "-I$(LUA_INCDIR)",
+    OPENCL_CFLAGS = "-I$(OPENCL_INCDIR)",
+    CODEC_CFLAGS = "-I$(PNG_INCDIR) -I$(JPEG_INCDIR)",
+    CODEC_LIBS = "-L$(PNG_LIBDIR) -L$(JPEG_LIBDIR) -lpng -ljpeg",
+  },
+  platforms = { mingw32 = { variables = { LUA_LIBS = "$(LUA_LIBDIR)/$(LUALIB)" } } },
+  install_target = "install-modules",
+  install_variables = { LUADIR = "$(LUADIR)", LIBDIR = "$(LIBDIR)" },
+  install = { bin = { lunacl = "bin/lunacl" } },
+  copy_directories = { "docs", "examples", "include" },
+}
+
+test = { type = "command", command = "make test" }
