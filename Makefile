@@ -20,7 +20,7 @@ OUTPUT ?= enhanced.png
 
 LANGUAGE = -std=c11 -D_GNU_SOURCE -DIMAGE_FILES=$(IMAGE_FILES) -Isrc -Iinclude $(LUA_CFLAGS) $(OPENCL_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden -MMD $(CPPFLAGS) $(CFLAGS)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden $(SYSTEM_CFLAGS) -MMD $(CPPFLAGS) $(CFLAGS)
 
 KERNELS := $(sort $(wildcard kernels/*/*.cl))
 CORE_SOURCES := $(filter-out src/codec/% src/static/% src/os/%,$(wildcard src/*.c src/*/*.c)) \
@@ -87,13 +87,20 @@ $(STATIC)/preload.o: src/static/preload.c include/lunacl.h
 	@mkdir -p $(@D)
 	$(COMPILE) -fvisibility=default -c $< -o $@
 
-# One object, so that all but the public symbols can be made local. Apple's linker does that itself.
+# A host must not see the private symbols. So the archive is one object in which they are local, as
+# Apple's linker makes them by itself. On Windows that would break the unwind tables, so they get a prefix.
 $(STATIC)/liblunacl.a: $(STATIC)/preload.o $(BUILD)/modules.o $(CORE_OBJECTS) $(CODEC_OBJECTS)
+	rm -f $@
+ifeq ($(SYSTEM),windows)
+	$(AR) qcs $@ $^
+	$(NM) -g --defined-only $@ | awk '$$3 != "" && $$3 !~ /^(lunacl_|luaopen_)/ { print $$3, "lunacl_private_" $$3 }' | \
+		sort -u >$(STATIC)/names
+	$(OBJCOPY) --redefine-syms=$(STATIC)/names $@
+else
 	$(CC) -r -nostdlib $^ -o $(STATIC)/lunacl.o
-ifneq ($(SYSTEM),macos)
-	$(OBJCOPY) $(if $(EXE),--wildcard -G 'lunacl_*' -G 'luaopen_*' -G '.refptr.*',--localize-hidden) $(STATIC)/lunacl.o
+	$(if $(filter linux,$(SYSTEM)),$(OBJCOPY) --localize-hidden $(STATIC)/lunacl.o)
+	$(AR) rcs $@ $(STATIC)/lunacl.o
 endif
-	rm -f $@ && $(AR) rcs $@ $(STATIC)/lunacl.o
 
 # The paths travel in the environment, unexpanded, so that any file name stays a file name.
 unexport IMAGE OUTPUT

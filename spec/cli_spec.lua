@@ -17,7 +17,8 @@ describe("the lunacl command", function()
   end)
 
   it("says what to install, and fails", function()
-    for environment, advice in pairs { ["LUNACL_LIBRARY="] = "install", ["OCL_ICD_VENDORS="] = "pocl-opencl-icd" } do
+    local driver = support.is_windows and "the driver of your GPU" or "pocl-opencl-icd"
+    for environment, advice in pairs { ["LUNACL_LIBRARY="] = "install", ["OCL_ICD_VENDORS="] = driver } do
       local output, status = lunacl("doctor", environment .. path "")
       assert.equal(1, status)
       assert.is_truthy(output:find(advice, 1, true), output)

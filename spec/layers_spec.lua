@@ -77,7 +77,7 @@ end
 
 -- The symbols of the object files show the uses that a declaration could hide from the includes.
 local function add_linked_uses(graph)
-  local build = package.searchpath("lunacl.core", package.cpath):match "^(.*)/lunacl/core%.so$"
+  local build = package.searchpath("lunacl.core", package.cpath):match "^(.*)[/\\]lunacl[/\\]core%.%a+$"
   local defined_in, needed = {}, {}
   for _, path in ipairs(C_FILES) do
     local module = path:match "^src/(.*)%.c$"

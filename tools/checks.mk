@@ -28,7 +28,7 @@ $(SPEC_MODULES) $(BUILD)/bench/launch.$(SO): $(BUILD)/settings
 
 $(SPEC_HOST): spec/support/host.c $(STATIC)/liblunacl.a
 	@mkdir -p $(@D)
-	$(COMPILE) $(LDFLAGS) $< $(STATIC)/liblunacl.a -o $@ $(OPENCL_LIBS) $(STATIC_LIBS) $(LUA_LIBS) -pthread
+	$(COMPILE) $(LDFLAGS) $< $(STATIC)/liblunacl.a -o $@ $(OPENCL_LIBS) $(STATIC_LIBS) $(LUA_LIBS) -pthread $(if $(EXE),-static)
 
 OS_OBJECTS := $(filter $(BUILD)/src/os/%,$(CORE_OBJECTS))
 

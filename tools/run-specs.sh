@@ -24,13 +24,13 @@ printf '%s\n' "$@" | xargs -P "${JOBS:-$(getconf _NPROCESSORS_ONLN)}" -I{} sh -c
     status=1
   fi
   if grep "^Lua warning" "$log.errors" >"$log.warnings"; then status=1; sed "s/^/not ok - /" "$log.warnings" >>"$log"; fi
-  printf "%-34s %4d specs %4d s\n" "$1" "$(grep -c -E "^(not )?ok" "$log")" $(($(date +%s) - start))
-  if [ $status -ne 0 ]; then grep -v -E "^(ok|[0-9]+\.\.|# [^ ]+ @ [0-9]+: )" "$log"; tail -n 20 "$log.errors"; fi
+  printf "%-34s %4d specs %4d s\n" "$1" "$(grep -a -c -E "^(not )?ok" "$log")" $(($(date +%s) - start))
+  if [ $status -ne 0 ]; then grep -a -v -E "^(ok|[0-9]+\.\.|# [^ ]+ @ [0-9]+: )" "$log"; tail -n 20 "$log.errors"; fi
 ' sh {}
 
-count() { cat "$results"/*.tap | grep -c -E "$1" || true; }
+count() { cat "$results"/*.tap | grep -a -c -E "$1" || true; }
 pending=$(count '^ok.*# SKIP')
 failed=$(count '^not ok')
-[ "$pending" -eq 0 ] || grep -h '^ok.*# SKIP' "$results"/*.tap | sed 's/^.*# SKIP/pending:/'
+[ "$pending" -eq 0 ] || grep -a -h '^ok.*# SKIP' "$results"/*.tap | sed 's/^.*# SKIP/pending:/'
 echo "$(($(count '^ok') - pending)) passed, $failed failed"
 [ "$failed" -eq 0 ]

@@ -15,6 +15,8 @@ LUA ?= lua
 SO := dll
 EXE := .exe
 OS_SOURCES := $(wildcard src/os/windows_*.c)
+# Otherwise a variable is reached through a pointer, which the linker would merge with a host's of the same name.
+SYSTEM_CFLAGS := -mcmodel=small
 SYSTEM_LIBS := -lntdll -ladvapi32
 # A DLL names the Lua that it belongs to. The compiler's own libraries go inside, so that none is shipped beside it.
 MODULE_LIBS = $(LUA_LIBS) $(SYSTEM_LIBS) -static-libgcc -Wl,-Bstatic
@@ -42,6 +44,7 @@ endif
 
 CFLAGS ?= -O2 -g
 LIBFLAG ?= -shared
+NM ?= nm
 OBJCOPY ?= objcopy
 
 # These are worked out at their first use, so that `make setup demo` sees what setup installed.

@@ -161,7 +161,10 @@ describe("float operators", function()
     }, support.list(7, function(k) return results[k]:totable() end))
   end)
 
-  it("keep log, sin and cos within four units of the last place, at any size", function()
+  -- MinGW's sin loses the digits of a large argument.
+  local it_with_exact_sin = support.it_if(math.abs(math.sin(1e22) + 0.8522008497671888) < 1e-15, "an exact math.sin")
+
+  it_with_exact_sin("keep log, sin and cos within four units of the last place, at any size", function()
     math.randomseed(1)
     local x = cl.array(
       support.list(

@@ -145,7 +145,8 @@ for file in "latin", "unicode":
     local code = ("print(cl.save(%q, cl.empty(1 << 20)))"):format(support.write(path "old.npy", "old"))
     local output =
       support.shell(("trap '' XFSZ; ulimit -f 2000; %s -l cl=lunacl -e %s"):format(support.lua, support.quote(code)))
-    assert.matches("nil.*old.npy: File too large", output)
+    -- Windows has no such limit, and so Wine has no error for it.
+    assert.matches("nil.*old.npy: " .. (support.is_wine and "Invalid argument" or "File too large"), output)
     assert.equal("old", support.read(path "old.npy"))
     assert.is_nil(support.shell("ls -A " .. path ""):find "lunacl")
   end)

@@ -17,9 +17,10 @@ describe("image files", function()
   it("keep every sample in a PNG, under any name", function()
     for _, dtype in ipairs { "uint8", "uint16" } do
       for _, shape in ipairs { { 1, 1 }, { 5, 7, 2 }, { 7, 5, 3 }, { 3, 9, 4 } } do
-        local a, name = noise(shape, dtype), path "my café.PNG"
+        local a, name = noise(shape, dtype), path(support.odd_name .. ".PNG")
         assert.is_true(cl.image.save(name, a))
-        os.rename(name, path "really.jpg")
+        os.remove(path "really.jpg")
+        assert(os.rename(name, path "really.jpg"))
         local back = assert(cl.image.load(path "really.jpg"))
         same({ dtype, shape, a:tobytes() }, { back.dtype, back.shape, back:tobytes() })
       end

@@ -88,7 +88,8 @@ describe("matmul compared with NumPy", function()
     end)
   end
 
-  support.it_if(cl.current().device.name:find "^pthread" or cl.current().device.name:find "^cpu", "PoCL")(
+  local is_pocl = cl.current().device.name:find "^pthread" or cl.current().device.name:find "^cpu"
+  support.it_if(is_pocl and not support.is_wine, "PoCL's native kernels")(
     "by BLAS on a CPU, unless a user event could cancel it",
     function()
       local m, user_event = draw(1, 100, 100), cl.user_event()

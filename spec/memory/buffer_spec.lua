@@ -112,7 +112,7 @@ describe("buffers", function()
     assert.equal(string.pack("i2i2", 1, 2), buffer:read())
   end)
 
-  support.it_if(#(device.svm_capabilities or {}) > 0, "shared virtual memory")(
+  support.it_if(#(device.svm_capabilities or {}) > 0 and not support.is_wine, "shared virtual memory")(
     "share addresses with kernels",
     function()
       local shared = cl.svm(64)

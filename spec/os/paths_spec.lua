@@ -26,6 +26,13 @@ describe("paths", function()
     assert.equal(" 0d 0a 1a 0a 00 ff\n", shell "tail -c 6 'año 日本/é.npy' | od -An -tx1")
   end)
 
+  it("of included files may hold them too", function()
+    shell "mkdir 'ü 日' && echo '#define N 7' >'ü 日/ñ.h'"
+    local x = cl.zeros(1, "int32")
+    cl.program('#include "ñ.h"\nkernel void f(global int *x) { *x = N; }', { include = path "ü 日" }).f(1, x)
+    assert.equal(7, x[1])
+  end)
+
   it("may be longer than 260 letters", function()
     local folder = ("a-long-name/"):rep(30)
     shell("mkdir -p " .. folder)

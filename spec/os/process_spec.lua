@@ -6,8 +6,10 @@ local function run(code, expected_status, environment)
   return output
 end
 
+local it_on_posix = support.it_if(not support.is_windows, "fork and signals")
+
 describe("a guest in a process", function()
-  it(
+  it_on_posix(
     "works in a child that was forked before its first use",
     function()
       assert.equal(
@@ -20,7 +22,7 @@ describe("a guest in a process", function()
     end
   )
 
-  it("gives a child that was forked later an error at once, and a clean exit", function()
+  it_on_posix("gives a child that was forked later an error at once, and a clean exit", function()
     -- Such a child may not call the driver, so it frees nothing.
     local output = run(
       [[
@@ -35,7 +37,7 @@ describe("a guest in a process", function()
     assert.matches("^false[^\n]*fork[^\n]*\nfalse[^\n]*fork[^\n]*\n0\t3\n$", output)
   end)
 
-  it(
+  it_on_posix(
     "leaves the signal handlers alone",
     function()
       assert.equal(

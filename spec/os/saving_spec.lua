@@ -3,7 +3,8 @@ local support = require "support"
 
 local quote = support.quote
 local is_root = support.shell "id -u" == "0\n"
-local it_as_root = support.it_if(is_root and select(2, support.shell "command -v setpriv") == 0, "root and setpriv")
+local it_on_posix = support.it_if(not support.is_windows, "the files of POSIX")
+local it_as_root = support.it_if(not support.is_windows and is_root and select(2, support.shell "command -v setpriv") == 0, "POSIX, root and setpriv")
 
 describe("saving", function()
   local path = support.scratch()
@@ -30,7 +31,7 @@ describe("saving", function()
   -- Root without its capabilities obeys permissions as any user does.
   local UNPRIVILEGED = is_root and "setpriv --bounding-set=-all --inh-caps=-all " or ""
 
-  it("replaces a regular file in one step, and keeps its mode", function()
+  it_on_posix("replaces a regular file in one step, and keeps its mode", function()
     local reader <close> = assert(io.open(support.write(path "regular.npy", "old")))
     shell "chmod 640 regular.npy"
     assert.is_true(cl.save(path "regular.npy", a))
@@ -38,7 +39,7 @@ describe("saving", function()
     assert.equal("640\n", shell "stat -c %a regular.npy")
   end)
 
-  it("adds to standard output, in order with what is printed", function()
+  it_on_posix("adds to standard output, in order with what is printed", function()
     local command = lua 'io.write "before"; assert(cl.save("/dev/stdout", cl.array { 1, 2, 3 })); io.write "after"'
     local output = "before" .. expected .. "after"
     support.write(path "log", "old")
@@ -47,19 +48,19 @@ describe("saving", function()
     assert.same({ output, output }, { support.read(path "new"), support.read(path "piped") })
   end)
 
-  it("reaches any open descriptor, through a link too", function()
+  it_on_posix("reaches any open descriptor, through a link too", function()
     support.write(path "log", "old")
     shell(("ln -s /dev/fd/7 seven.npy && %s 7>>log"):format(save_command "seven.npy"))
     assert.equal("old" .. expected, support.read(path "log"))
   end)
 
-  it("writes into a named pipe or a device", function()
+  it_on_posix("writes into a named pipe or a device", function()
     shell(("mkfifo fifo && { timeout 60 cat fifo >received & %s; wait; } && test -p fifo"):format(save_command "fifo"))
     assert.equal(expected, support.read(path "received"))
     assert.matches("/dev/full: No space", (select(2, cl.save("/dev/full", a))))
   end)
 
-  it("keeps links, and makes a target that is missing", function()
+  it_on_posix("keeps links, and makes a target that is missing", function()
     shell "mkdir sub && ln -s sub/second first && ln -s ../target sub/second && ln -s loop loop && ln -s no/file lost"
     for _ = 1, 2 do
       assert.is_true(cl.save(path "first", a))
@@ -71,7 +72,7 @@ describe("saving", function()
     assert.equal("sub/second\n../target\nloop\nno/file\n", shell "readlink first sub/second loop lost")
   end)
 
-  it("changes a file under all its names, or under none", function()
+  it_on_posix("changes a file under all its names, or under none", function()
     local old = ("old"):rep(1000)
     support.write(path "one", old)
     shell "ln one two"
@@ -90,7 +91,7 @@ describe("saving", function()
     end
   end)
 
-  it("needs permission to write the file, but not its folder", function()
+  it_on_posix("needs permission to write the file, but not its folder", function()
     shell "mkdir locked && echo old >locked/open && echo old >closed && chmod a-w locked closed"
     local output = shell(UNPRIVILEGED .. save_command "locked/open" .. "; chmod u+w locked")
     assert.same({ "", expected }, { output, support.read(path "locked/open") })

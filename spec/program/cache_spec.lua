@@ -24,7 +24,9 @@ describe("the kernel cache", function()
     assert.equal("1.0\t0\t2\n", run())
     support.write(path "value.h", "#define VALUE 2")
     assert.equal("2.0\t1\t1\n", run())
-    assert.equal("700\n600\n600\n600\n", (support.shell(("cd %s && stat -c %%a . *"):format(path "new/cache"))))
+    -- Wine shows the rights of Windows' own system account as the group's.
+    local modes = support.is_windows and ("750\n"):rep(4) or "700\n600\n600\n600\n"
+    assert.equal(modes, (support.shell(("cd %s && stat -c %%a . *"):format(path "new/cache"))))
     support.shell(("cd %s && truncate -s -100 * && echo mine >notes"):format(path "new/cache"))
     assert.equal("2.0\t2\t0\n", run())
     support.shell(("chmod o+w %s/*"):format(path "new/cache"))
@@ -39,7 +41,8 @@ describe("the kernel cache", function()
       { LUNACL_CACHE = "off" },
       { LUNACL_CACHE = path "value.h/cache" },
       { LUNACL_CACHE = "/proc" },
-      { LUNACL_CACHE = false, HOME = false, XDG_CACHE_HOME = false },
+      -- Wine always sets LOCALAPPDATA.
+      not support.is_wine and { LUNACL_CACHE = false, HOME = false, XDG_CACHE_HOME = false, LOCALAPPDATA = false } or nil,
     } do
       assert.equal("2.0\t2\t0\n", run(environment))
     end

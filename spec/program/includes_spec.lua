@@ -5,6 +5,9 @@ local support = require "support"
 
 local STORE = "\nkernel void f(global int *x) { *x = (VALUE); }"
 
+-- Windows allows no quote or backslash in a name, and Lua's `io` there takes no UTF-8.
+local ODD_NAME = support.is_windows and " it's -D" or [[ it's "é" -D\]]
+
 local function value_of(program)
   local x = cl.zeros(1, "int32")
   program.f(1, x)
@@ -78,7 +81,7 @@ describe("included files", function()
       for name, code in pairs(case) do
         if type(name) == "string" then contents[name] = code end
       end
-      assert.equal(case[1], value_of(cl.program(source, { include = folder_with(contents, [[ it's "é" -D\]]) })))
+      assert.equal(case[1], value_of(cl.program(source, { include = folder_with(contents, ODD_NAME) })))
       assert.equal(case[1], value_of(cl.program(source, { headers = contents })))
       -- No file can have this name, so the files reach the driver as one text.
       local bundled = { include = folder_with(contents), headers = { ["../up.h"] = "" } }
@@ -87,10 +90,11 @@ describe("included files", function()
   end
 
   it("may be named by a macro", function()
+    -- Without links, a space would reach PoCL's options. See QUIRK_SPACE_IN_INCLUDE_PATH.
     local folder = folder_with({
       ["sub/a.h"] = "#define TEXT(name) #name\n#include TEXT(b.h)\n#include OTHER",
       ["sub/b.h"] = "#define B 5",
-    }, " x")
+    }, support.is_windows and "" or " x")
     local given = { include = folder, defines = { OTHER = "<c.h>" }, headers = { ["c.h"] = "#define VALUE B + 1" } }
     assert.equal(6, value_of(cl.program('#include "sub/a.h"' .. STORE, given)))
   end)
@@ -111,7 +115,10 @@ describe("included files", function()
       local x = require("lunacl").zeros(1, "int32")
       require("lunacl").load_program(%q, { include = %q, headers = { ["a.h"] = "#define A 1" } }).f(1, x)
       print(x[1])]]):format(folder_with(own) .. "/main.cl", folder_with(defining(3, "abce")))
-    local command = ("cd %s && %s -e %s"):format(folder_with(defining(4, "abcde")), support.lua, support.quote(script))
+    local current = folder_with(defining(4, "abcde"))
+    -- Under Wine, the driver finds a drive by a link in the current folder.
+    if support.is_windows then support.shell("cp -P ?: " .. current) end
+    local command = ("cd %s && %s -e %s"):format(current, support.lua, support.quote(script))
     assert.equal("12343\n", (support.shell(command)))
   end)
 
@@ -131,6 +138,11 @@ describe("included files", function()
     end
     check({ headers = contents }, "sub/b.h")
     support.fails(function() cl.program '\n#include "absent.h"' end, "source:2:", "absent.h")
+  end)
+
+  it("that a macro names, and that are missing, are reported in plain words", function()
+    local problem = select(2, pcall(cl.program, "#define TEXT(name) #name\n#include TEXT(absent.h)"))
+    assert.matches("source:2:%d+: [%a ]*error: 'absent.h' file not found", problem)
   end)
 
   it("that include themselves for ever give an error", function()
@@ -163,7 +175,7 @@ describe("included files", function()
     assert.same({ "11 11 22 22 33 33 ", 0 }, { output, status })
   end)
 
-  it("leave no temporary files, and lose none of the user's", function()
+  support.it_if(not support.is_wine, "a TEMP that Wine does not set again")("leave no temporary files, and lose none of the user's", function()
     local folder, temporary = folder_with({ ["a.h"] = "#include <sub/b.h>" }, " x"), folder_with { kept = "" }
     local output = support.script(
       ([[
@@ -171,8 +183,10 @@ describe("included files", function()
       for _, code in ipairs { "kernel void k(int x) {}", "#error" } do
         print((pcall(cl.program, '#include "a.h"', { include = %q, headers = { ["sub/b.h"] = code } })))
       end
-      os.execute "ls -A $TMPDIR | grep -e lunacl -e kept"]]):format(folder),
-      { TMPDIR = temporary }
+      for _, name in ipairs(require("lunacl.core").list_folder(%q)) do
+        if name:find "lunacl" or name == "kept" then print(name) end
+      end]]):format(folder, temporary),
+      { TMPDIR = temporary, TEMP = temporary }
     )
     assert.equal("true\nfalse\nkept\n", (output:gsub("%d+ errors? generated%.\n", "")))
     assert.equal("#include <sub/b.h>", support.read(folder .. "/a.h"))

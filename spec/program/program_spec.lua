@@ -24,23 +24,23 @@ describe("programs", function()
   end)
 
   it("include files from any folder, and locate errors in them", function()
-    support.shell("mkdir -p " .. support.quote(path "my café/deep"))
+    support.shell("mkdir -p " .. support.quote(path(support.odd_name .. "/deep")))
     support.write(
-      path "my café/deep/a.h",
+      path(support.odd_name .. "/deep/a.h"),
       '#pragma once\n#include "b.h" /* and\n so on */\nint one(void) { return 1; }\n'
     )
     support.write(
-      path "my café/deep/b.h",
+      path(support.odd_name .. "/deep/b.h"),
       "#ifndef B\n#define B\n#include <deep/a.h>\n#define VALUE 7 * one()\n#endif"
     )
-    support.write(path "my café/bad.h", "\n\nint broken = ;\n")
+    support.write(path(support.odd_name .. "/bad.h"), "\n\nint broken = ;\n")
     local source = '// #include "bad.h"\n#include "deep/a.h"\n#include "deep/a.h"\n' .. STORE
-    assert.equal(7, value_of(cl.program(source, { include = { path "my café" } })))
-    assert.equal(7, value_of(cl.program(source, { options = { "-I " .. path "my café" } })))
-    assert.equal(7, value_of(cl.load_program(support.write(path "my café/main.cl", source))))
-    fails(function() cl.program('#include "bad.h"', { include = path "my café" }) end, "bad.h:3:", "int broken = ;")
+    assert.equal(7, value_of(cl.program(source, { include = { path(support.odd_name) } })))
+    assert.equal(7, value_of(cl.program(source, { options = { "-I " .. path(support.odd_name) } })))
+    assert.equal(7, value_of(cl.load_program(support.write(path(support.odd_name .. "/main.cl"), source))))
+    fails(function() cl.program('#include "bad.h"', { include = path(support.odd_name) }) end, "bad.h:3:", "int broken = ;")
     fails(
-      function() cl.program(source .. "\noops", { include = path "my café", defines = { A = 1 } }) end,
+      function() cl.program(source .. "\noops", { include = path(support.odd_name), defines = { A = 1 } }) end,
       "source:5:",
       "oops"
     )
@@ -103,7 +103,7 @@ describe("programs", function()
     assert.equal(3, value_of(cl.program_from_binary(("<c8I4i8"):pack("\x89lunacl\n", 1, hash) .. body)))
   end)
 
-  it("compile apart, and link", function()
+  support.it_if(not support.is_wine, "clCompileProgram, which Wine lacks")("compile apart, and link", function()
     local main =
       cl.compile('#include "six.h"\n#define VALUE six()\n' .. STORE, { headers = { ["six.h"] = "int six(void);" } })
     fails(function() local _ = main.f end, "cl.link")
@@ -111,7 +111,7 @@ describe("programs", function()
     fails(function() cl.link {} end, "program 1")
   end)
 
-  local takes_spirv = (device.il_version or ""):find "SPIR%-V"
+  local takes_spirv = (device.il_version or ""):find "SPIR%-V" and not support.is_wine
   support.it_if(takes_spirv, "SPIR-V")("load SPIR-V", function()
     local x = cl.zeros(1, "uint32")
     cl.program_from_il((require "support.spirv")).f(1, x)

@@ -10,6 +10,14 @@ local support = {}
 --- Simulators and sanitizers are too slow for long arrays.
 support.is_small = os.getenv "SPEC_SIZES" == "small"
 
+support.is_windows = package.config:sub(1, 1) == "\\"
+
+--- Wine's OpenCL.dll has no calls of OpenCL 2, no separate compilation and no native kernels.
+support.is_wine = support.is_windows and os.getenv "WINEPREFIX" ~= nil
+
+--- A name with a space, and a letter outside ASCII where Lua's `io` takes UTF-8.
+support.odd_name = support.is_windows and "my cafe" or "my café"
+
 support.has_float64 = cl.current().device:has "cl_khr_fp64"
 
 support.is_llvmpipe = cl.current().device.name:find "^llvmpipe" ~= nil
@@ -124,8 +132,6 @@ end
 
 function support.quote(word) return "'" .. word:gsub("'", "'\\''") .. "'" end
 
-support.is_windows = package.config:sub(1, 1) == "\\"
-
 local function run_in_shell(command)
   local pipe = assert(io.popen(command .. " 2>&1"))
   local output = pipe:read "a"
@@ -138,8 +144,10 @@ local function run_as_script(command)
   local base = (os.getenv "SPEC_TEMP" or os.getenv "TEMP") .. "/lunacl" .. os.tmpname():match "[%w.]*$"
   local script = "(%s\n) >'%s.out' 2>&1; echo $? >'%s.new'; mv '%s.new' '%s.status'"
   support.write(base .. ".sh", script:format(command, base, base, base, base))
-  os.execute(('%s "%s.sh"'):format(os.getenv "SPEC_SHELL" or "sh", base))
+  assert(os.execute(("%s %s.sh"):format(os.getenv "SPEC_SHELL" or "sh", base)))
+  local start = os.time()
   while not support.exists(base .. ".status") do
+    assert(os.time() < start + 30 or support.exists(base .. ".out"), "the shell did not start")
     require("spec.process").sleep(0.01)
   end
   local output, status = support.read(base .. ".out"), tonumber(support.read(base .. ".status"))

@@ -210,8 +210,7 @@ void require_call(lua_State *L, int version, int since, bool is_loaded, const ch
          since / 10 % 10, name, version / 100, version / 10 % 10);
   if (!is_loaded)
     fail(L,
-         "the OpenCL loader lacks %s: install a newer one (Debian and Ubuntu: ocl-icd-libopencl1)",
-         name);
+         "the OpenCL loader lacks %s: install a newer one", name);
 }
 
 void error_open(lua_State *L) {

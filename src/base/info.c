@@ -109,8 +109,11 @@ static void check_query(lua_State *L, cl_int status) {
 }
 
 void info_push(lua_State *L, InfoQuery query, void *self, const InfoField *field) {
-  size_t size = 0;
-  cl_int status = query(self, field->parameter, 0, NULL, &size);
+  /* A set of flags has a known size, and Wine crashes when it is asked for that of some. */
+  size_t size = sizeof(cl_bitfield);
+  cl_int status = CL_SUCCESS;
+  if (field->type != INFO_FLAGS && field->type != INFO_FLAG)
+    status = query(self, field->parameter, 0, NULL, &size);
   check_query(L, status);
   if (status != CL_SUCCESS) {
     lua_pushnil(L);

@@ -42,8 +42,7 @@ static bool bind_calls(void *library, char *reason, size_t capacity) {
     void *entry = os_library_symbol(library, required[i].symbol);
     if (!entry) {
       snprintf(reason, capacity,
-               "the OpenCL loader lacks %s; install a complete one (Debian: ocl-icd-libopencl1)",
-               required[i].symbol);
+               "the OpenCL loader lacks %s; %s", required[i].symbol, os_opencl_advice);
       return false;
     }
     memcpy((char *)&cl + required[i].offset, &entry, sizeof entry);

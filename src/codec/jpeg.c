@@ -36,6 +36,7 @@ static const char *unsupported_kind(j_decompress_ptr jpeg) {
     return NULL;
   switch (code) {
   case JERR_BAD_PRECISION: return detail == 12 ? "12-bit JPEG" : NULL;
+  case JERR_NOT_COMPILED: return "arithmetic-coded or lossless JPEG";
   case JERR_SOF_UNSUPPORTED:
     return detail == SOF3 || detail == SOF11 ? "lossless JPEG" : "hierarchical JPEG";
   case JERR_UNKNOWN_MARKER:

@@ -47,7 +47,7 @@ local function parse(entry)
   local severity, rest = entry:match "^(%a[%a ]*): (.*)"
   local file, line, column, message = (rest or entry):match "^(.-):(%d+):(%d+)(.*)"
   if not file then return nil end
-  message = message:gsub("^ <Spelling=.->", ""):gsub("^:%s*", "")
+  message = message:gsub("^ <Spelling=.-:%d+:%d+>", ""):gsub("^:%s*", "")
   if severity then message = severity .. ": " .. message end
   file = system.with_slashes(file)
   return { file = file, line = math.tointeger(line), column = math.tointeger(column), message = message }
