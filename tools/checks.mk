@@ -15,6 +15,7 @@ DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
 SPEC_HOST := $(BUILD)/spec/host$(EXE)
 SPEC_MODULES := $(patsubst %,$(BUILD)/spec/%.$(SO),faulty bare process refusing_clblast) $(SPEC_HOST)
 C_FILES := $(wildcard include/*.h src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c examples/*/*.c)
+WINDOWS_FILES := $(wildcard src/os/windows_*.c)
 OPENCL_LIBS ?= $(if $(filter macos,$(SYSTEM)),-framework OpenCL,$(if $(EXE),-lOpenCL,-l:libOpenCL.so.1))
 
 .PHONY: drivers lint format annotations spec-modules
@@ -89,7 +90,8 @@ test-sanitized:
 	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized \
 		sh tools/on-driver.sh "$(DRIVERS)" pocl7 sh tools/check-sanitized.sh $(CHOSEN_SPECS)
 
-test-all: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress
+test-all: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress \
+	test-lua5.5 test-windows check-macos
 	@$(MAKE) -s test-drivers DRIVER_NAMES="two-devices pocl7+intel" SPECS=spec/shard/shard_spec.lua
 
 bench: all $(BUILD)/bench/launch.$(SO)
@@ -115,8 +117,12 @@ chart:
 
 lint:
 	clang-format --dry-run --Werror $(C_FILES) $(KERNELS)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | \
+	printf '%s\n' $(filter-out $(WINDOWS_FILES) src/os/macos.c,$(filter %.c,$(C_FILES))) | \
 		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- $(LANGUAGE) $(WARNINGS) $(CODEC_CFLAGS)
+	printf '%s\n' $(WINDOWS_FILES) | \
+		xargs -P "$$(nproc)" -I{} clang-tidy --quiet {} -- --target=x86_64-w64-mingw32 -std=c11 -Isrc $(WARNINGS)
+	clang-tidy --quiet src/os/macos.c -- --target=arm64-apple-macos13 -std=c11 -Isrc $(WARNINGS) \
+		$(addprefix -isystem,$(wildcard $(DRIVERS)/zig/lib/zig/libc/include/any-macos-any))
 	stylua --check .
 	luacheck --quiet . bin/lunacl
 	lua-language-server --check=lua --checklevel=Warning --configpath="$(CURDIR)/.luarc.json" \

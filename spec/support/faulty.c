@@ -98,8 +98,9 @@ static intptr_t create_as_apple(const char *name, PARAMETERS) {
   static const char refusals[] =
       "#undef cl_khr_fp64\n#undef __opencl_c_fp64\n#undef cl_khr_fp16\n"
       "#undef cl_khr_int64_base_atomics\n#undef cl_khr_int64_extended_atomics\n"
-      "#undef atom_add\n#undef atom_cmpxchg\n#undef atom_xchg\n"
-      "#pragma GCC poison double double2 double3 double4 double8 double16 atom_add atom_cmpxchg atom_xchg\n"
+      "#undef atom_add\n#define atom_add no_64_bit_atomics\n"
+      "#define double no_float64\n#define double2 no_float64\n#define double3 no_float64\n"
+      "#define double4 no_float64\n#define double8 no_float64\n#define double16 no_float64\n"
       "#line 1\n";
   if ((cl_uint)b != 1) abort();
   const char *texts[] = {refusals, *(const char **)pointer(c)};
