@@ -120,8 +120,9 @@ install: install-modules $(STATIC)/liblunacl.a
 	for folder in bin include lib/pkgconfig lib/cmake/lunacl; do mkdir -p "$(DESTDIR)$(PREFIX)/$$folder"; done
 	install -m 644 include/lunacl.h "$(DESTDIR)$(PREFIX)/include"
 	install -m 644 $(STATIC)/liblunacl.a "$(DESTDIR)$(PREFIX)/lib"
-	{ echo "#!$$(command -v $(LUA))"; sed 1d bin/lunacl; } >"$(DESTDIR)$(PREFIX)/bin/lunacl"
+	$(LUA) tools/command.lua "$(PREFIX)" "$(if $(EXE),lua,$(LUA))" | tr -d '\r' >"$(DESTDIR)$(PREFIX)/bin/lunacl"
 	chmod 755 "$(DESTDIR)$(PREFIX)/bin/lunacl"
+	$(if $(EXE),printf '@lua "%%~dp0lunacl" %%*\r\n' >"$(DESTDIR)$(PREFIX)/bin/lunacl.bat")
 	for file in $(HOST_FILES); do \
 		$(LUA) tools/host-files.lua "$${file##*/}" "$(PREFIX)" $(VERSION) "$(STATIC_LIBS)" "$(OPENCL_CFLAGS)" \
 			"$(LUA_CFLAGS)" "$(LUA_LIBS)" >"$(DESTDIR)$(PREFIX)/$$file" || exit; done
@@ -129,7 +130,7 @@ install: install-modules $(STATIC)/liblunacl.a
 uninstall:
 	@$(strip $(check_lua))
 	rm -rf "$(DESTDIR)$(LUADIR)/lunacl" "$(DESTDIR)$(LIBDIR)/lunacl"
-	for file in bin/lunacl include/lunacl.h lib/liblunacl.a $(HOST_FILES); do rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
+	for file in bin/lunacl bin/lunacl.bat include/lunacl.h lib/liblunacl.a $(HOST_FILES); do rm -f "$(DESTDIR)$(PREFIX)/$$file"; done
 
 # The versioned rockspec is the development one, with the header's version.
 rockspec:

@@ -19,7 +19,10 @@ local function make_thumbnail(path)
     method = "lanczos",
     alpha = channels == 2 or channels == 4, -- so that clear pixels lend no colour
   })
-  return cl.image.save(("%s/%s.thumb.png"):format(folder, path:match ("[^/" .. package.config:sub(1, 1) .. "]*$")), small)
+  return cl.image.save(
+    ("%s/%s.thumb.png"):format(folder, path:match("[^/" .. package.config:sub(1, 1) .. "]*$")),
+    small
+  )
 end
 
 local has_failed = false

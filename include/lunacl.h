@@ -24,6 +24,7 @@ extern "C" {
 
 #include <lauxlib.h>
 #include <lua.h>
+#include <lualib.h>
 
 #if LUA_VERSION_NUM < 504
 #error "lunacl needs Lua 5.4 or 5.5"

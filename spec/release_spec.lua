@@ -17,10 +17,7 @@ describe("the release", function()
     assert.equal(2, select(2, support.shell("ls rockspec"):gsub("\n", "")))
   end)
 
-  it(
-    "heads the changelog",
-    function() assert.equal(cl.version, support.read("CHANGELOG.md"):match "\n## (%S+)") end
-  )
+  it("heads the changelog", function() assert.equal(cl.version, support.read("CHANGELOG.md"):match "\n## (%S+)") end)
 
   it("refuses in one line to build for an older Lua", function()
     for _, version in ipairs { "5.1", "5.3" } do

@@ -26,6 +26,8 @@ if nm -g --defined-only "$prefix/lib/liblunacl.a" "$prefix/lib/lua/$version"/lun
 fi
 run_host
 "$prefix/bin/lunacl" doctor
+ln -s "$prefix/bin/lunacl" linked-command
+./linked-command cache
 
 # The CMake file finds the library from its own place, so a moved prefix works too.
 cp -R "$prefix" "a moved prefix"

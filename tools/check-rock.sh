@@ -10,6 +10,7 @@ lua_version=$("$LUA" -e 'print(_VERSION:sub(5))')
 version=$(sed -n 's/.*define LUNACL_VERSION "\(.*\)".*/\1/p' include/lunacl.h)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+path_of_busted=${LUA_PATH:-;;}
 unset LUA_PATH LUA_CPATH MAKEFLAGS BUILD
 export LUA MAKEFLAGS="-j$(nproc)"
 
@@ -62,5 +63,5 @@ rocks --tree "$work/a tree" install lunacl-scm-1.linux-*.rock
 use_tree "$work/a tree" scm
 
 echo "luarocks test"
-LUA_PATH="${BUSTED_PATH:-};;" SPECS=spec/runtime/device_spec.lua rocks --tree "$work/from-checkout" test
+LUA_PATH=$path_of_busted SPECS=spec/runtime/device_spec.lua rocks --tree "$work/from-checkout" test
 grep '^[1-9][0-9]* passed, 0 failed' "$work/log" | sed 's/^/  /'

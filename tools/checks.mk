@@ -4,7 +4,8 @@
 ALL_SPECS := $(filter-out spec/large/% spec/remote/% spec/stress/%,$(shell ls -S spec/*_spec.lua spec/*/*_spec.lua))
 # These build some hundreds of kernels, which takes minutes with cold caches.
 SLOW_SPECS := spec/image/image_reference_spec.lua spec/examples_spec.lua spec/linalg/libraries_spec.lua \
-	spec/api/accuracy_spec.lua spec/array/selection_spec.lua spec/image/strips_spec.lua
+	spec/api/accuracy_spec.lua spec/array/selection_spec.lua spec/image/strips_spec.lua spec/primitives/sort_spec.lua \
+	spec/shard/shard_spec.lua spec/generators/generators_spec.lua spec/array/extremes_spec.lua spec/docs_spec.lua
 CHOSEN_SPECS = $(or $(SPECS),$(ALL_SPECS))
 # Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
 RACE_SPECS ?= $(filter-out $(foreach name,docs embedding event examples image_files image_reference \
@@ -50,7 +51,7 @@ test: spec-modules
 		$(or $(SPECS),$(filter-out $(SLOW_SPECS),$(ALL_SPECS)))
 
 test-slow:
-	@$(MAKE) -s test SPECS="$(SLOW_SPECS)"
+	@$(MAKE) -s test SPECS="$(filter $(SLOW_SPECS),$(ALL_SPECS))"
 
 test-races: spec-modules
 	@$(IN_TREE) LUA=$(LUA) sh tools/check-races.sh $(RACE_SPECS)
@@ -74,10 +75,9 @@ test-remote: all
 	@$(IN_TREE) LUA=$(LUA) sh tools/with-servers.sh sh tools/run-specs.sh spec/shard/shard_spec.lua
 	@$(IN_TREE) LUA=$(LUA) sh tools/run-specs.sh spec/remote/*_spec.lua
 
-test-lua5.5: export LUA_PATH := $(abspath $(DRIVERS))/busted/?.lua;$(abspath $(DRIVERS))/busted/?/init.lua;;
-test-lua5.5: export LUA_CPATH := ;;
 test-lua5.5:
-	@$(MAKE) -s test BUILD=$(BUILD)/lua5.5 LUA="$(abspath $(DRIVERS))/lua5.5/bin/lua" SPECS="$(CHOSEN_SPECS)"
+	@sh tools/on-driver.sh "$(DRIVERS)" lua5.5 $(MAKE) -s test BUILD=$(BUILD)/lua5.5 \
+		LUA="$(abspath $(DRIVERS))/lua5.5/bin/lua" SPECS="$(CHOSEN_SPECS)"
 
 test-windows:
 	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/windows sh tools/check-windows.sh "$(DRIVERS)" $(CHOSEN_SPECS)

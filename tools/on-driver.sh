@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs a command on one of the drivers of install-drivers.sh: on-driver.sh FOLDER NAME COMMAND...
+# Runs a command on one of the drivers, or the Lua, that `make drivers` installs: on-driver.sh FOLDER NAME COMMAND...
 set -eu
 
 [ -d "$1" ] || { echo "run \`make drivers\` first" >&2; exit 2; }
@@ -8,6 +8,7 @@ shift 2
 echo "== on $name"
 case $name in
 pocl) ;;
+lua5.5) export LUA="$folder/lua5.5/bin/lua" LUA_PATH="$folder/busted/?.lua;$folder/busted/?/init.lua;;" LUA_CPATH=";;" ;;
 groups-*) export POCL_MAX_WORK_GROUP_SIZE="${name#groups-}" ;;
 two-devices) export POCL_DEVICES="pthread pthread" ;;
 pocl7 | intel) export OCL_ICD_VENDORS="$folder/$name/etc/OpenCL/vendors" ;;

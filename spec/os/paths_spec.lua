@@ -75,6 +75,11 @@ describe("paths", function()
     local x = cl.zeros(1, "int32")
     cl.load_program(folder .. "\\k.cl").f(1, x)
     assert.equal(5, x[1])
+    for _, form in ipairs { "-I %s\\sub", '-I"%s\\sub\\" -DX=1' } do
+      x:set(0)
+      cl.program("#include <n.h>\nkernel void f(global int *x) { *x = N; }", { options = form:format(folder) }).f(1, x)
+      assert.equal(5, x[1])
+    end
   end)
 
   it_on_windows("of the modules may have backslashes, and errors are still at the caller's line", function()

@@ -4,7 +4,10 @@ local support = require "support"
 local quote = support.quote
 local is_root = support.shell "id -u" == "0\n"
 local it_on_posix = support.it_if(not support.is_windows, "the files of POSIX")
-local it_as_root = support.it_if(not support.is_windows and is_root and select(2, support.shell "command -v setpriv") == 0, "POSIX, root and setpriv")
+local it_as_root = support.it_if(
+  not support.is_windows and is_root and select(2, support.shell "command -v setpriv") == 0,
+  "POSIX, root and setpriv"
+)
 
 describe("saving", function()
   local path = support.scratch()

@@ -41,8 +41,9 @@ describe("the kernel cache", function()
       { LUNACL_CACHE = "off" },
       { LUNACL_CACHE = path "value.h/cache" },
       { LUNACL_CACHE = "/proc" },
-      -- Wine always sets LOCALAPPDATA.
-      not support.is_wine and { LUNACL_CACHE = false, HOME = false, XDG_CACHE_HOME = false, LOCALAPPDATA = false } or nil,
+        -- Wine always sets LOCALAPPDATA.
+      not support.is_wine and { LUNACL_CACHE = false, HOME = false, XDG_CACHE_HOME = false, LOCALAPPDATA = false }
+        or nil,
     } do
       assert.equal("2.0\t2\t0\n", run(environment))
     end

@@ -175,10 +175,12 @@ describe("included files", function()
     assert.same({ "11 11 22 22 33 33 ", 0 }, { output, status })
   end)
 
-  support.it_if(not support.is_wine, "a TEMP that Wine does not set again")("leave no temporary files, and lose none of the user's", function()
-    local folder, temporary = folder_with({ ["a.h"] = "#include <sub/b.h>" }, " x"), folder_with { kept = "" }
-    local output = support.script(
-      ([[
+  support.it_if(not support.is_wine, "a TEMP that Wine does not set again")(
+    "leave no temporary files, and lose none of the user's",
+    function()
+      local folder, temporary = folder_with({ ["a.h"] = "#include <sub/b.h>" }, " x"), folder_with { kept = "" }
+      local output = support.script(
+        ([[
       collectgarbage "stop"
       for _, code in ipairs { "kernel void k(int x) {}", "#error" } do
         print((pcall(cl.program, '#include "a.h"', { include = %q, headers = { ["sub/b.h"] = code } })))
@@ -186,9 +188,10 @@ describe("included files", function()
       for _, name in ipairs(require("lunacl.core").list_folder(%q)) do
         if name:find "lunacl" or name == "kept" then print(name) end
       end]]):format(folder, temporary),
-      { TMPDIR = temporary, TEMP = temporary }
-    )
-    assert.equal("true\nfalse\nkept\n", (output:gsub("%d+ errors? generated%.\n", "")))
-    assert.equal("#include <sub/b.h>", support.read(folder .. "/a.h"))
-  end)
+        { TMPDIR = temporary, TEMP = temporary }
+      )
+      assert.equal("true\nfalse\nkept\n", (output:gsub("%d+ errors? generated%.\n", "")))
+      assert.equal("#include <sub/b.h>", support.read(folder .. "/a.h"))
+    end
+  )
 end)

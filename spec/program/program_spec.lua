@@ -38,7 +38,11 @@ describe("programs", function()
     assert.equal(7, value_of(cl.program(source, { include = { path(support.odd_name) } })))
     assert.equal(7, value_of(cl.program(source, { options = { "-I " .. path(support.odd_name) } })))
     assert.equal(7, value_of(cl.load_program(support.write(path(support.odd_name .. "/main.cl"), source))))
-    fails(function() cl.program('#include "bad.h"', { include = path(support.odd_name) }) end, "bad.h:3:", "int broken = ;")
+    fails(
+      function() cl.program('#include "bad.h"', { include = path(support.odd_name) }) end,
+      "bad.h:3:",
+      "int broken = ;"
+    )
     fails(
       function() cl.program(source .. "\noops", { include = path(support.odd_name), defines = { A = 1 } }) end,
       "source:5:",

@@ -18,7 +18,10 @@ describe("loading", function()
     assert.matches("^false\t.*absent%.so.*%(command line%):1: .*install", output)
     assert.equal(1, status)
     output, status = support.script(code, { OCL_ICD_VENDORS = path "" })
-    assert.matches("^false\t.*%(command line%):1: no OpenCL device.*" .. (support.is_windows and "Intel" or "pocl"), output)
+    assert.matches(
+      "^false\t.*%(command line%):1: no OpenCL device.*" .. (support.is_windows and "Intel" or "pocl"),
+      output
+    )
     assert.equal(1, status)
   end)
 end)

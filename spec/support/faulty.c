@@ -18,8 +18,8 @@
 
 /* Every argument of every call is an integer or a pointer, so one signature forwards them all. */
 #define PARAMETERS \
-  intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f, intptr_t g, intptr_t h, intptr_t i, intptr_t j, intptr_t k, intptr_t l, \
-      intptr_t m, intptr_t n
+  intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f, intptr_t g, intptr_t h, \
+      intptr_t i, intptr_t j, intptr_t k, intptr_t l, intptr_t m, intptr_t n
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m, n
 typedef intptr_t (*Call)(PARAMETERS);
 
@@ -39,7 +39,8 @@ static intptr_t call_real(const char *name, PARAMETERS) {
 }
 
 /* Answers an info query, whose last three arguments these are. */
-static intptr_t answer(const void *value, size_t size, intptr_t capacity, intptr_t destination, intptr_t needed) {
+static intptr_t answer(const void *value, size_t size, intptr_t capacity, intptr_t destination,
+                       intptr_t needed) {
   if (needed) *(size_t *)pointer(needed) = size;
   if (destination && (size_t)capacity < size) return CL_INVALID_VALUE;
   if (destination) memcpy(pointer(destination), value, size);
@@ -86,10 +87,12 @@ static intptr_t query_as_apple(const char *name, PARAMETERS) {
                        "cl_khr_local_int32_base_atomics cl_khr_local_int32_extended_atomics");
   case CL_DEVICE_DOUBLE_FP_CONFIG: return answer(&(cl_ulong){0}, sizeof(cl_ulong), c, d, e);
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE:
-  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE: return answer(&(cl_uint){0}, sizeof(cl_uint), c, d, e);
+  case CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE:
+    return answer(&(cl_uint){0}, sizeof(cl_uint), c, d, e);
   default: break;
   }
-  cl_uint last = IS(clGetDeviceInfo) ? CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT : CL_PLATFORM_EXTENSIONS;
+  cl_uint last =
+      IS(clGetDeviceInfo) ? CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT : CL_PLATFORM_EXTENSIONS;
   return (cl_uint)b > last ? CL_INVALID_VALUE : call_real(name, ARGUMENTS);
 }
 
@@ -136,8 +139,7 @@ static intptr_t forward(const char *name, PARAMETERS) {
   cl_uint query = (cl_uint)b;
   if (setting("FAULT_OLD")) {
     if (is_later_than_1_1(name)) abort();
-    if (IS(clGetPlatformInfo) && query == CL_PLATFORM_VERSION)
-      return ANSWER_TEXT("OpenCL 1.1 old");
+    if (IS(clGetPlatformInfo) && query == CL_PLATFORM_VERSION) return ANSWER_TEXT("OpenCL 1.1 old");
     if (IS(clGetProgramInfo) && query == CL_PROGRAM_KERNEL_NAMES) return CL_INVALID_VALUE;
     if (IS(clBuildProgram) && strstr(pointer(d), "-cl-kernel-arg-info"))
       return CL_INVALID_BUILD_OPTIONS;

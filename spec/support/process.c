@@ -58,9 +58,12 @@ static int l_lost_signals(lua_State *L) {
 OS_EXPORT int luaopen_spec_process(lua_State *L) {
   static const luaL_Reg functions[] = {
 #ifndef _WIN32
-      {"fork", l_fork}, {"claim_signals", l_claim_signals}, {"lost_signals", l_lost_signals},
+      {"fork", l_fork},
+      {"claim_signals", l_claim_signals},
+      {"lost_signals", l_lost_signals},
 #endif
-      {"sleep", l_sleep}, {NULL, NULL}};
+      {"sleep", l_sleep},
+      {NULL, NULL}};
   luaL_newlib(L, functions);
   return 1;
 }

@@ -208,9 +208,7 @@ void require_call(lua_State *L, int version, int since, bool is_loaded, const ch
   if (version < since)
     fail(L, "this needs OpenCL %d.%d (%s), but the platform has %d.%d", since / 100,
          since / 10 % 10, name, version / 100, version / 10 % 10);
-  if (!is_loaded)
-    fail(L,
-         "the OpenCL loader lacks %s: install a newer one", name);
+  if (!is_loaded) fail(L, "the OpenCL loader lacks %s: install a newer one", name);
 }
 
 void error_open(lua_State *L) {

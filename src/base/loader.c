@@ -41,8 +41,8 @@ static bool bind_calls(void *library, char *reason, size_t capacity) {
   for (size_t i = 0; i < COUNT_OF(required); i++) {
     void *entry = os_library_symbol(library, required[i].symbol);
     if (!entry) {
-      snprintf(reason, capacity,
-               "the OpenCL loader lacks %s; %s", required[i].symbol, os_opencl_advice);
+      snprintf(reason, capacity, "the OpenCL loader lacks %s; %s", required[i].symbol,
+               os_opencl_advice);
       return false;
     }
     memcpy((char *)&cl + required[i].offset, &entry, sizeof entry);

@@ -21,8 +21,9 @@ const char *const os_blas_names[] = {"/System/Library/Frameworks/Accelerate.fram
 const char *const os_clblast_names[] = {"libclblast.dylib", "/opt/homebrew/lib/libclblast.dylib",
                                         "/usr/local/lib/libclblast.dylib", NULL};
 
-const char os_opencl_advice[] = "install PoCL (Homebrew: pocl) and name its loader in LUNACL_LIBRARY, "
-   "since Apple's OpenCL may have no device in a virtual machine";
+const char os_opencl_advice[] =
+    "install PoCL (Homebrew: pocl) and name its loader in LUNACL_LIBRARY, "
+    "since Apple's OpenCL may have no device in a virtual machine";
 
 void os_add_exit_hook(OsExitHook *hook) {
   exit_hooks_add(hook);

@@ -129,7 +129,8 @@ bool os_touch_file(const char *path);
 /* On Windows this always fails, since a link needs a privilege there. */
 bool os_make_link(const char *target, const char *path);
 
-/* These write a path of up to OS_PATH_CAPACITY bytes. A real path is absolute, has no links, and has
+/* These write a path of up to OS_PATH_CAPACITY bytes. A real path is absolute, has no links, and
+   has
    "/" as its separator. */
 bool os_real_path(const char *path, char *resolved);
 bool os_make_temporary_folder(const char *parent, char *path);

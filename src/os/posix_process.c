@@ -23,7 +23,8 @@ static void note_fork(void) {
 
 void os_watch_process(void) {
   Dl_info module;
-  if (dladdr(&saved_mask, &module)) dlopen(module.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
+  if (dladdr(&saved_mask, &module))
+    dlopen(module.dli_fname, RTLD_NOW | RTLD_NOLOAD | RTLD_NODELETE);
   pthread_atfork(NULL, NULL, note_fork);
   atexit(exit_hooks_run);
 }

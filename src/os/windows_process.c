@@ -38,7 +38,8 @@ void os_watch_process(void) {
   GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS,
                      (const void *)os_name, &module);
   /* A DLL's own atexit runs a function only when the DLL is unloaded, which is too late. */
-  int (*at_process_exit)(void (*)(void)) = os_library_symbol(GetModuleHandleW(RUNTIME_LIBRARY), RUNTIME_ATEXIT);
+  int (*at_process_exit)(void (*)(void)) =
+      os_library_symbol(GetModuleHandleW(RUNTIME_LIBRARY), RUNTIME_ATEXIT);
   if (at_process_exit) at_process_exit(run_exit_hooks);
 }
 

@@ -28,6 +28,7 @@ static void push_module_name(lua_State *L, const char *path) {
 }
 
 void lunacl_preload(lua_State *L) {
+  luaL_checkversion(L); /* A host with another version of Lua links, and would then crash. */
   luaL_checkstack(L, LUA_MINSTACK, "lunacl");
   luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
   for (const EmbeddedFile *file = embedded_modules; file->name; file++) {

@@ -58,7 +58,8 @@ local FORMATS = {
     loop_variable = 3,
   },
   {
-    header = "\27Lua\x55\0\x19\x93\r\n\x1a\n" .. ("=Bi4BI4Bi8Bd"):pack(4, -0x5678, 4, 0x12345678, 8, -0x5678, 8, -370.5),
+    header = "\27Lua\x55\0\x19\x93\r\n\x1a\n"
+      .. ("=Bi4BI4Bi8Bd"):pack(4, -0x5678, 4, 0x12345678, 8, -0x5678, 8, -370.5),
     opcodes = list_opcodes("SHLI SHRI", "VARARG GETVARG ERRNNIL"),
     last_byte_mark = 0,
     is_compact = true,

@@ -12,7 +12,7 @@ local flags = {}
 ---@field macros string a #define line for each macro
 ---@field folders string[] where to look for included files
 
---- Splits at white space, except within quotes or after a backslash.
+--- Splits at white space, except within quotes or after a backslash. On Windows a backslash is part of a path.
 ---@param caller string
 ---@param text string
 ---@param words string[] the words are appended to this list
@@ -25,7 +25,7 @@ local function split(caller, text, words)
       words[#words + 1], word = word and table.concat(word), nil
     else
       word = word or {}
-      if char == "\\" and quote ~= "'" then
+      if char == "\\" and quote ~= "'" and core.system ~= "windows" then
         is_escaped = true
       elseif char == quote then
         quote = nil
