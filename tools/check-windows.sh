@@ -15,31 +15,32 @@ shift
   CODEC_CFLAGS="-I$library/include" CODEC_LIBS="$library/bin/libpng16.dll $library/bin/jpeg8.dll" spec-modules
 
 build=$(cd "$BUILD" && pwd)
-export WINEPREFIX="$folder/windows/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml=" LC_ALL=C.UTF-8
+# Wine's folder has a link to /, so it stays out of the checkout, where other tools would follow that.
+work=$(mktemp -d)
+export WINEPREFIX="$work/wine" WINEDEBUG=-all WINEDLLOVERRIDES="mscoree,mshtml=" LC_ALL=C.UTF-8
 export WINEPATH="Z:$library/bin"
 # One server stays for the whole run, since starting it takes longer than most specs.
 mkdir -p "$WINEPREFIX"
 wineserver -p >/dev/null 2>&1
-trap 'wineserver -k' EXIT
+trap 'wineserver -k; wineserver -w; rm -rf "$work"' EXIT
 trap 'exit 1' INT TERM
 wineboot --init >/dev/null 2>&1
 
 # The driver runs outside Wine, and so takes "C:/a" for a relative path. The specs therefore run in
 # a folder that has a link for each drive, and for each part of the checkout.
-rm -rf "$build/checkout"
-mkdir "$build/checkout"
-ln -s "$PWD"/* "$PWD/.busted" "$build/checkout"
-ln -s "$WINEPREFIX/drive_c" "$build/checkout/C:"
-ln -s / "$build/checkout/Z:"
+mkdir "$work/checkout"
+ln -s "$PWD"/* "$PWD/.busted" "$work/checkout"
+ln -s "$WINEPREFIX/drive_c" "$work/checkout/C:"
+ln -s / "$work/checkout/Z:"
 
 for program in "$library/bin/lua.exe" "$build/spec/host.exe"; do
-  printf '#!/bin/sh\nexec wine "%s" "$@"\n' "$program" >"$build/$(basename "$program" .exe)"
+  printf '#!/bin/sh\nexec wine "%s" "$@"\n' "$program" >"$work/$(basename "$program" .exe)"
 done
-chmod +x "$build/lua" "$build/host"
+chmod +x "$work/lua" "$work/host"
 # Wine starts a Unix program in that program's own folder.
-printf 'cd "%s" && . "$1"\n' "$build/checkout" >"$build/shell"
-export LUA="$build/lua" SPEC_HOST="$build/host" SPEC_SHELL="start /unix /bin/sh $build/shell" SPEC_TEMP="$build"
+printf 'cd "%s" && . "$1"\n' "$work/checkout" >"$work/shell"
+export LUA="$work/lua" SPEC_HOST="$work/host" SPEC_SHELL="start /unix /bin/sh $work/shell" SPEC_TEMP="$work"
 export LUA_PATH="$PWD/lua/?.lua;$PWD/lua/?/init.lua;$folder/busted/?.lua;$folder/busted/?/init.lua"
 export LUA_CPATH="$build/?.dll;$library/bin/?.dll"
-cd "$build/checkout"
+cd "$work/checkout"
 sh tools/run-specs.sh "$@"

@@ -15,7 +15,8 @@ Libs: -L${prefix}/lib -llunacl @libs@ @lua_libs@
 ]]
 
 TEMPLATES["lunaclConfig.cmake"] = [==[
-# Defines the target lunacl::lunacl, for Lua @lua_version@. A host with a Lua of its own sets LUNACL_LUA to that target first.
+# Defines the target lunacl::lunacl, for Lua @lua_version@.
+# A host with a Lua of its own sets LUNACL_LUA to that target first.
 if(TARGET lunacl::lunacl)
   return()
 endif()
