@@ -64,7 +64,7 @@ test-stress: spec-modules
 
 drivers:
 	@sh tools/install-drivers.sh "$(DRIVERS)"
-	@sh tools/install-systems.sh "$(DRIVERS)"
+	@sh tools/build-luas.sh "$(DRIVERS)"
 
 test-drivers: spec-modules
 	@for name in $(DRIVER_NAMES); do \

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Puts the drivers that the specs also run on into a folder: install-drivers.sh FOLDER
+# Puts the drivers and the other systems' tools that the specs also run on into a folder: install-drivers.sh FOLDER
 # It needs Debian 12 and micromamba, and leaves the system's choice of driver alone.
 set -eu
 
@@ -15,8 +15,13 @@ from_conda() {
 from_conda pocl7 pocl-cpu=7.1
 from_conda intel intel-opencl-rt
 from_conda remote pocl-remote=6.0 pocl-cpu=6.0
+from_conda lua5.5 lua=5.5 luarocks
+from_conda zig zig=0.15
+from_conda macos --platform osx-arm64 --no-deps libpng libjpeg-turbo libzlib
+from_conda windows --platform win-64 --no-deps libpng libjpeg-turbo libzlib
 
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+  wine wine64 gcc-mingw-w64-x86-64-posix cmake \
   oclgrind iproute2 libclc-15 libllvmspirvlib15 libdrm2 libdrm-amdgpu1 libdrm-nouveau2 libdrm-radeon1 libelf1 >/dev/null
 if [ ! -d "$folder/rusticl" ]; then
   (cd "$folder" && apt-get download -qq mesa-opencl-icd 2>/dev/null && dpkg -x mesa-opencl-icd_*.deb rusticl && rm ./*.deb)

@@ -1,6 +1,6 @@
 # Works out which system and which Lua the Makefile builds for. Any `?=` here can be given to make.
 
-# The compiler says what the system is, so a cross-compiler needs no other setting.
+# The compiler says what the system is, which need not be the one that make runs on.
 TARGET := $(shell $(CC) -dumpmachine 2>/dev/null)
 ifneq ($(findstring mingw,$(TARGET))$(findstring windows,$(TARGET)),)
 SYSTEM := windows

@@ -9,11 +9,7 @@ describe("paths", function()
   local values = { 13, 10, 26, 10, 0, 255 }
 
   -- Lua's own `io` cannot open every name on Windows, so the shell looks at the files.
-  local function shell(command)
-    local output, status = support.shell(("(cd %s && %s)"):format(path "", command))
-    assert.equal(0, status, output)
-    return output
-  end
+  local function shell(command) return support.shell_in(path "", command) end
 
   local function round_trip(name)
     assert(cl.save(name, cl.array(values, "uint8")))

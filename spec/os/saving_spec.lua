@@ -21,11 +21,7 @@ describe("saving", function()
 
   after_each(function() assert.equal("", support.shell(("find %s -name '.lunacl*'"):format(path ""))) end)
 
-  local function shell(command)
-    local output, status = support.shell(("(cd %s && %s)"):format(path "", command))
-    assert.equal(0, status, output)
-    return output
-  end
+  local function shell(command) return support.shell_in(path "", command) end
 
   local function lua(code) return ("%s -l cl=lunacl -e %s"):format(support.lua, quote(code)) end
 

@@ -24,7 +24,7 @@ describe("the kernel cache", function()
     assert.equal("1.0\t0\t2\n", run())
     support.write(path "value.h", "#define VALUE 2")
     assert.equal("2.0\t1\t1\n", run())
-    -- Wine shows the rights of Windows' own system account as the group's.
+    -- Wine shows a file that only its owner may use as mode 750.
     local modes = support.is_windows and ("750\n"):rep(4) or "700\n600\n600\n600\n"
     assert.equal(modes, (support.shell(("cd %s && stat -c %%a . *"):format(path "new/cache"))))
     support.shell(("cd %s && truncate -s -100 * && echo mine >notes"):format(path "new/cache"))

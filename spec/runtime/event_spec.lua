@@ -165,7 +165,7 @@ describe("a user event that fails or is abandoned", function()
 
   local BEHIND = {
     ["writes"] = "x[1] = 1; x[2] = 2",
-    -- PoCL fails a chain by recursion, and Wine calls it on a stack of a fixed, small size.
+    -- Under Wine, failing a chain of 60,000 commands hangs.
     ["a long chain"] = ("for k = 1, %d do x[1] = k end"):format(
       support.is_small and 300 or support.is_wine and 3000 or 60000
     ),

@@ -165,6 +165,13 @@ function support.shell(command)
   return output, status
 end
 
+--- Runs a command in a folder, asserts that it succeeds, and gives its output.
+function support.shell_in(folder, command)
+  local output, status = support.shell(("(cd %s && %s)"):format(folder, command))
+  assert.equal(0, status, output)
+  return output
+end
+
 support.lua = os.getenv "LUA" or "lua5.4"
 
 --- Runs Lua code in a new process, with `cl` loaded.

@@ -53,7 +53,7 @@ local segment_adder = memoize(function(dtype)
   local fields, computed = reductions.fields("scatter_add", "sum", dtype), dtypes.facts(dtype).computed
   local is_paired = dtype == "float32" or dtype == "float16"
   local total = is_paired and "item.x + item.y" or "item"
-  return scan(options.merge(options.merge(fields, is_paired and PAIRED_SUM or { map = "x" }), {
+  return scan(options.merge(fields, is_paired and PAIRED_SUM or { map = "x" }, {
     inputs = fields.inputs .. ", K *indices, K outside",
     segment = "i == 0 || indices[i] != indices[i - 1]",
     outputs = computed .. " *totals",

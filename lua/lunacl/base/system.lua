@@ -11,7 +11,6 @@ system.HAS_LINKS = not IS_WINDOWS
 
 --- The environment variable that names the folder for temporary files.
 system.TEMPORARY_VARIABLE = IS_WINDOWS and "TEMP" or "TMPDIR"
-system.DEFAULT_TEMPORARY_FOLDER = IS_WINDOWS and (core.getenv "SystemRoot" or "C:/Windows") .. "/Temp" or "/tmp"
 
 local SEPARATOR, NO_SEPARATOR = IS_WINDOWS and "[/\\]" or "/", IS_WINDOWS and "[^/\\]" or "[^/]"
 local DRIVE = IS_WINDOWS and "^%a:" or "^"
@@ -36,6 +35,10 @@ end
 function system.with_slashes(path)
   return (path:gsub(SEPARATOR, "/"))
 end
+
+system.DEFAULT_TEMPORARY_FOLDER = IS_WINDOWS
+    and system.with_slashes(core.getenv "SystemRoot" or "C:/Windows") .. "/Temp"
+  or "/tmp"
 
 --- Whether a real path has no character that would need quotes in a build option.
 ---@param path string

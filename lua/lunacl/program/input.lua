@@ -47,7 +47,7 @@ local function temporary_path(self, name)
     local parent = core.real_path(system.temporary_folder())
     local folder, problem = parent and system.is_plain_path(parent) and core.temporary_folder(parent), nil
     if not folder then
-      folder, problem = core.temporary_folder(system.with_slashes(system.DEFAULT_TEMPORARY_FOLDER))
+      folder, problem = core.temporary_folder(system.DEFAULT_TEMPORARY_FOLDER)
     end
     check_written(folder, problem)
     self.temporary = folder

@@ -1,24 +1,9 @@
 #!/bin/sh
-# Puts what the checks of Lua 5.5, Windows and macOS need into a folder: install-systems.sh FOLDER
-# It needs Debian 12 and micromamba.
+# Builds Lua for Windows and macOS, and a busted that runs there and on Lua 5.5: build-luas.sh FOLDER
+# The folder is the one that install-drivers.sh has filled.
 set -eu
 
-mkdir -p "$1"
 folder=$(cd "$1" && pwd)
-[ "$(id -u)" -eq 0 ] && as_root= || as_root=sudo
-$as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-  wine wine64 gcc-mingw-w64-x86-64-posix cmake >/dev/null
-
-from_conda() {
-  name=$1
-  shift
-  [ -d "$folder/$name" ] || micromamba create -y -q -p "$folder/$name" -c conda-forge "$@"
-}
-from_conda lua5.5 lua=5.5 luarocks
-from_conda zig zig=0.15
-from_conda macos --platform osx-arm64 --no-deps libpng libjpeg-turbo libzlib
-from_conda windows --platform win-64 --no-deps libpng libjpeg-turbo libzlib
-
 [ ! -f "$folder/busted/ready" ] || exit 0
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
