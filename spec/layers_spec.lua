@@ -2,7 +2,7 @@
 
 local support = require "support"
 
--- Lowest first. The last entry stands for the loose files.
+-- Lowest first. The dot stands for the loose files.
 local C_LAYERS =
   { "os", "base", "remote", "types", "runtime", "memory", "graph", "linalg", "api", "codec", ".", "static" }
 local LUA_LAYERS = {
@@ -20,6 +20,7 @@ local LUA_LAYERS = {
   "compiler",
   "shard",
   ".",
+  "cli",
 }
 
 local function paths(patterns)

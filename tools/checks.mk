@@ -21,7 +21,7 @@ OPENCL_LIBS ?= $(if $(filter macos,$(SYSTEM)),-framework OpenCL,$(if $(EXE),-lOp
 
 .PHONY: drivers lint format annotations spec-modules
 .PHONY: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress test-all
-.PHONY: test-lua5.5 test-windows check-macos
+.PHONY: test-lua5.5 test-windows check-macos check-gpus
 .PHONY: bench bench-compiled bench-shards bench-tuning bench-lengths sweep chart
 
 spec-modules: all $(SPEC_MODULES)
@@ -86,12 +86,15 @@ check-macos: spec-modules
 	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/macos sh tools/check-macos.sh "$(DRIVERS)"
 	@LUNACL_LIBRARY=$(abspath $(BUILD))/spec/faulty.so FAULT_APPLE=1 $(MAKE) -s test SPECS="$(CHOSEN_SPECS)"
 
+check-gpus: all
+	@$(IN_TREE) $(LUA) tools/check-gpus.lua "$(DRIVERS)" $(BUILD)/gpus
+
 test-sanitized:
 	@LUA=$(LUA) MAKE=$(MAKE) BUILD=$(BUILD)/sanitized \
 		sh tools/on-driver.sh "$(DRIVERS)" pocl7 sh tools/check-sanitized.sh $(CHOSEN_SPECS)
 
 test-all: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress \
-	test-lua5.5 test-windows check-macos
+	test-lua5.5 test-windows check-macos check-gpus
 	@$(MAKE) -s test-drivers DRIVER_NAMES="two-devices pocl7+intel" SPECS=spec/shard/shard_spec.lua
 
 bench: all $(BUILD)/bench/launch.$(SO)

@@ -22,7 +22,17 @@ from_conda windows --platform win-64 --no-deps libpng libjpeg-turbo libzlib
 
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
   wine wine64 gcc-mingw-w64-x86-64-posix cmake \
-  oclgrind iproute2 libclc-15 libllvmspirvlib15 libdrm2 libdrm-amdgpu1 libdrm-nouveau2 libdrm-radeon1 libelf1 >/dev/null
-if [ ! -d "$folder/rusticl" ]; then
-  (cd "$folder" && apt-get download -qq mesa-opencl-icd 2>/dev/null && dpkg -x mesa-opencl-icd_*.deb rusticl && rm ./*.deb)
-fi
+  oclgrind iproute2 libclc-15 libllvmspirvlib15 libdrm2 libdrm-amdgpu1 libdrm-nouveau2 libdrm-radeon1 libelf1 \
+  clang-15 libclang-cpp14 >/dev/null
+
+# Installing a driver would register it, so these are only unpacked.
+from_debian() (
+  name=$1
+  shift
+  [ ! -d "$folder/$name" ] || exit 0
+  cd "$folder"
+  apt-get download -qq "$@" 2>/dev/null
+  for package in ./*.deb; do dpkg -x "$package" "$name" && rm "$package"; done
+)
+from_debian rusticl mesa-opencl-icd
+from_debian gpus intel-opencl-icd libigc1 libigdfcl1 libigdgmm12 libopencl-clang14 libllvmspirvlib14 rocm-device-libs

@@ -1,4 +1,4 @@
-/* Makes addition the operation of common/warp.cl, for kernels that scan counts. Expects Item. */
+/* Makes addition the operation of warp/scan.cl, for kernels that scan counts. Expects Item. */
 
 INLINE Item neutral(const Args *args) {
   return 0;

@@ -6,6 +6,11 @@
 #define GROUP 1
 #endif
 
+/* The lanes in a warp. See warp/lanes.cl. */
+#ifndef WARP
+#define WARP 1
+#endif
+
 /* Whether the compiler has __builtin_prefetch. See QUIRK_HAS_BUILTIN_PREFETCH. */
 #ifndef HAS_PREFETCH
 #define HAS_PREFETCH 0
@@ -16,8 +21,15 @@
 #define PTX 0
 #endif
 
+/* A compiler that has several widths of sub-group is told which to use. */
+#if SETS_WIDTH
+#define WIDTH_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(WARP)))
+#else
+#define WIDTH_ATTRIBUTE
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
-#define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define KERNEL kernel WIDTH_ATTRIBUTE __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
 #define FOR_UNROLLED(...) _Pragma("unroll") for (__VA_ARGS__)
 
 #define FOR_ROLLED(...) _Pragma("unroll 1") for (__VA_ARGS__)
@@ -30,11 +42,12 @@
 #define RINT_(x) ((__typeof__(x))__builtin_rint(x))
 #define ANY_(holds) (holds)
 
-/* Without PTX, warp operations hold barriers, and a loop of those compiles slowly if unrolled. */
-#if PTX
-#define FOR_UNROLLED_ON_PTX FOR_UNROLLED
+/* To a CPU's compiler a warp operation is a barrier, and a loop of those is slow to build unrolled.
+ */
+#if IS_GPU
+#define FOR_UNROLLED_ON_GPU FOR_UNROLLED
 #else
-#define FOR_UNROLLED_ON_PTX FOR_ROLLED
+#define FOR_UNROLLED_ON_GPU FOR_ROLLED
 #endif
 
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))

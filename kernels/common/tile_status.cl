@@ -1,20 +1,20 @@
-/* The status words of a look-back, through which a running work-group tells later ones
-   what it knows of its tile. A word holds a value together with a tag that says what the value is.
-   It is read and written in one access, so no fence is needed.
+/* The status words of a look-back, through which a running work-group tells later ones what it
+   knows of its tile. A word has 32 bits, which every device writes whole. It holds a value, or a
+   part of one, together with a tag that says what the value is, so no fence is needed.
 
    OpenCL does not promise that another work-group makes progress. So a reader must give up after
-   SPINS tries, and compute the value itself.
+   SPINS tries, and compute the value itself. Expects SPINS and PLAIN_POLLS. */
 
-   Expects Status, an unsigned type, and STATUS_BITS, its width of 32 or 64. */
+INLINE void store_status(global uint *address, uint status) {
+  if (PTX)
+    *(volatile global uint *)address = status;
+  else
+    atomic_xchg(address, status);
+}
 
-#if PTX
-#define load_status(address) (*(volatile global Status *)(address))
-#define store_status(address, value) (load_status(address) = (value))
-#elif STATUS_BITS == 32
-#define load_status(address) atomic_add(address, 0)
-#define store_status(address, value) atomic_xchg(address, value)
-#else
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
-#define load_status(address) atom_add(address, 0UL)
-#define store_status(address, value) atom_xchg(address, value)
-#endif
+/* A plain load is much cheaper than an atomic one, but only PTX promises that it will ever see a
+   store. So after each PLAIN_POLLS tries comes an atomic one, and the last try is atomic too. */
+INLINE uint load_status(global uint *address, int tries_left) {
+  if (!PTX && (uint)(tries_left - 1) % (PLAIN_POLLS + 1) == 0) return atomic_or(address, 0);
+  return *(volatile global uint *)address;
+}

@@ -2,7 +2,7 @@
    is fixed, so results are reproducible.
    Expects what reduce/job.cl does, and finish(args, item, n), which returns a row's Result. */
 
-#include "common/warp.cl"
+#include "warp/scan.cl"
 #include "reduce/job.cl"
 
 /* A row of one chunk is finished at once, and needs no second kernel. */
@@ -26,12 +26,12 @@ KERNEL lunacl_combine_partials(JOB_PARAMETERS) {
 #if GROUP > 1
 /* Each work-group takes one row. */
 KERNEL lunacl_combine_partials_by_group(JOB_PARAMETERS) {
-  local Item shared[GROUP];
+  local Shared shared;
   const Args args = ARGS;
   const Job job = JOB;
   const Chunk range = partials_of_work_item(&job);
   Item total;
-  group_scan(&args, shared,
+  group_scan(&args, &shared,
              reduce_partials(&args, partial_of(&job, range.row, 0), range.first, range.end),
              &total);
   if (get_local_id(0) == 0) results[range.row] = finish(&args, total, job.length);

@@ -12,6 +12,8 @@
      map(args, in, i, n)   the Item of element i, in a row of n
      COMMUTES              whether `combine` may take its operands in any order */
 
+#include "warp/lanes.cl"
+
 typedef struct {
   Index rows, length, chunk_size, chunks;
   Index batch;                  /* The rows for each work-item, where it takes whole rows. */
@@ -89,10 +91,12 @@ INLINE Item reduce_partials(const Args *args, global const Item *items, Index fi
   return pairwise_total(args, &pairwise);
 }
 
+#if GROUP > 1
 /* Returns this work-item's range of partials, where a work-group takes one row. */
 INLINE Chunk partials_of_work_item(const Job *job) {
-  const Index each = CEIL_DIV(job->chunks, GROUP), first = get_local_id(0) * each;
+  const Index each = CEIL_DIV(job->chunks, GROUP), first = LOCAL_ID * each;
   const Chunk range = {
       .row = get_group_id(0), .first = first, .end = LESSER(first + each, job->chunks)};
   return range;
 }
+#endif

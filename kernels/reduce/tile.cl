@@ -1,7 +1,7 @@
 /* Loads a warp's tile on a GPU. A tile has PACKS packs for each lane. Neighbouring lanes take
    neighbouring packs, so the loads are coalesced. Expects PACKS and reduce/job.cl. */
 
-#include "common/warp.cl"
+#include "warp/scan.cl"
 
 #define TILE (WARP * PACKS * PACK)
 
@@ -34,4 +34,15 @@ INLINE void scan_pack(const Args *args, const Job *job, const Inputs *in, Index 
   FOR_UNROLLED (int k = 1; k < PACK; k++)
     items[k] = i + k < end ? combine(args, items[k - 1], map(args, in[k], i + k, job->length))
                            : items[k - 1];
+}
+
+/* Sets the exclusive prefix of each of this lane's packs in the tile, and returns its aggregate. */
+INLINE Item scan_tile(const Args *args, const Job *job, local Shared *shared, Chunk chunk, Index tile,
+                      Inputs in[PACKS][PACK], Item pack_prefixes[PACKS]) {
+  FOR_UNROLLED (int p = 0; p < PACKS; p++) {
+    Item items[PACK];
+    scan_pack(args, job, in[p], pack_start(tile, p), chunk.end, items);
+    pack_prefixes[p] = items[PACK - 1];
+  }
+  return warp_scan_packs(args, shared, pack_prefixes);
 }

@@ -3,7 +3,7 @@
    chunk. No work-group waits for another, results are reproducible, and a scan may run in place.
    Expects scan/items.cl. */
 
-#include "common/warp.cl"
+#include "warp/scan.cl"
 #include "reduce/job.cl"
 
 INLINE void store_aggregate(const Args *args, const Job *job, Index row, Index index, Item item) {
@@ -49,14 +49,14 @@ KERNEL lunacl_combine_partials(JOB_PARAMETERS) {
 #if GROUP > 1
 /* Each work-group takes one row. */
 KERNEL lunacl_combine_partials_by_group(JOB_PARAMETERS) {
-  local Item shared[GROUP];
+  local Shared shared;
   const Args args = ARGS;
   const Job job = JOB;
   const Chunk range = partials_of_work_item(&job);
   global Item *items = partial_of(&job, range.row, 0);
   Item total;
   const Item before =
-      group_scan(&args, shared, reduce_partials(&args, items, range.first, range.end), &total);
+      group_scan(&args, &shared, reduce_partials(&args, items, range.first, range.end), &total);
   scan_partials(&args, items, range.first, range.end, before);
 }
 #endif

@@ -3,20 +3,37 @@
    aggregate of those, and so on up a tree. A prefix is then fewer than 32 entries from each level.
    Unlike the look-back of Merrill and Garland (2016), this always groups the operands the same way.
 
+   If an entry is late, the work-group takes the tile that should have published it, and afterwards
+   its own again. It runs the same code as that tile's owner, so even a sum of floats has the same
+   bits. A kernel does this with:
+     int tile = get_group_id(0);
+     do {
+       load the tile, and find each warp's aggregate;
+     } while (!look_back(args, job, shared, levels, aggregate, &tile, &prefix));
+
    Here a tile is a work-group's: one tile of reduce/tile.cl for each warp. The job has one row, and
    its `partials` hold the status words. Expects reduce/job.cl, PACKS and SPINS. */
 
 #include "reduce/tile.cl"
-
-/* An entry has one status word for each 32-bit word of an item. Its upper half is 1 once published.
- */
-#define STATUS_BITS 64
-typedef ulong Status;
 #include "common/tile_status.cl"
+
+/* An entry has one status word for each 16 bits of an item. Its upper half is 1 once published. */
+#define ENTRY_WORDS CEIL_DIV(sizeof(Item), 2)
+typedef union {
+  Item item;
+  ushort halves[ENTRY_WORDS];
+} ItemHalves;
 
 #define LEVEL_BITS 5
 #define BRANCHES (1 << LEVEL_BITS)
 #define MOST_LEVELS CEIL_DIV(32, LEVEL_BITS)
+#define NONE_LATE INT_MAX
+
+/* What a work-group has learnt of each level: its part of the prefix, or the first late tile. */
+typedef struct {
+  Item parts[MOST_LEVELS];
+  int late_tiles[MOST_LEVELS];
+} Levels;
 
 /* How many packs ahead of its own tile a work-group prefetches. At 0 it does not. */
 #ifndef PREFETCH_DISTANCE
@@ -28,123 +45,110 @@ typedef ulong Status;
 /* This must run before the kernel that looks back. The tree has fewer than two entries a tile. */
 KERNEL lunacl_clear_statuses(JOB_PARAMETERS) {
   if (get_global_id(0) < chunks) {
-    FOR_UNROLLED (int w = 0; w < 2 * ITEM_WORDS; w++)
-      ((global Status *)partials)[get_global_id(0) * 2 * ITEM_WORDS + w] = 0;
+    FOR_UNROLLED (int w = 0; w < 2 * ENTRY_WORDS; w++)
+      ((global uint *)partials)[get_global_id(0) * 2 * ENTRY_WORDS + w] = 0;
   }
 }
 
 /* The levels lie one after another. */
-INLINE global Status *entry_at(const Job *job, int level, Index place) {
+INLINE global uint *entry_at(const Job *job, int level, Index place) {
   for (int below = 0; below < level; below++)
     place += (Index)get_num_groups(0) >> below * LEVEL_BITS;
-  return (global Status *)job->partials + place * ITEM_WORDS;
+  return (global uint *)job->partials + place * ENTRY_WORDS;
 }
 
-INLINE void publish(global Status *entry, Item item) {
-  ItemWords value;
+INLINE void publish(global uint *entry, Item item) {
+  ItemHalves value;
   value.item = item;
-  FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++) store_status(entry + w, 1UL << 32 | value.words[w]);
+  FOR_UNROLLED (int w = 0; w < ENTRY_WORDS; w++) store_status(entry + w, 1 << 16 | value.halves[w]);
 }
 
-/* Gives false if the entry is not published within so many tries. */
-INLINE bool read_entry(global Status *entry, int tries, Item *item) {
-  bool is_published = false;
-  for (int spin = 0; spin < tries && !is_published; spin++) {
-    ItemWords value;
-    is_published = true;
-    FOR_UNROLLED (int w = 0; w < ITEM_WORDS; w++) {
-      const Status status = load_status(entry + w);
-      value.words[w] = status;
-      is_published &= status >> 32 != 0;
-    }
-    *item = value.item;
-  }
-  return is_published;
-}
-
-/* This goes in runs, which keeps a sum of floats accurate. */
-INLINE Item reduce_tile_alone(const Args *args, const Job *job, Index tile) {
-  Item total = neutral(args), run = total;
-  FOR_ROLLED (Index i = tile * GROUP_TILE; i < (tile + 1) * GROUP_TILE; i++) {
-    run = combine(args, run, map(args, load(args, seek(args, i), 0), i, job->length));
-    if (i % 128 == 127 || i == (tile + 1) * GROUP_TILE - 1) {
-      total = combine(args, total, run);
-      run = neutral(args);
+/* Gives false if the entry is not published in time. */
+INLINE bool read_entry(global uint *entry, Item *item) {
+  ItemHalves value;
+  uint tags = 0;
+  for (int tries = SPINS; tries > 0 && tags >> 16 == 0; tries--) {
+    tags = ~0U;
+    FOR_UNROLLED (int w = 0; w < ENTRY_WORDS; w++) {
+      const uint status = load_status(entry + w, tries);
+      value.halves[w] = status;
+      tags &= status;
     }
   }
-  return total;
+  if (tags >> 16 != 0) *item = value.item;
+  return tags >> 16 != 0;
 }
 
-/* If an entry is not published in time, this works it out from its tiles, and publishes it for
-   those that come later. The more work that would be, the longer it waits. */
-INLINE Item await_entry(const Args *args, const Job *job, int level, Index place) {
-  global Status *entry = entry_at(job, level, place);
-  Item total;
-  if (read_entry(entry, SPINS << LESSER(level, 2) * LEVEL_BITS, &total)) return total;
-  Item run = total = neutral(args);
-  Index tile = place << level * LEVEL_BITS;
-  do {
-    Item part;
-    if (!read_entry(entry_at(job, 0, tile), 1, &part)) part = reduce_tile_alone(args, job, tile);
-    run = combine(args, run, part);
-    if (++tile % BRANCHES == 0) {
-      total = combine(args, total, run);
-      run = neutral(args);
+/* Combines this lane's share of the entries of one level that belong to a tile's prefix. */
+INLINE Item read_level(const Args *args, const Job *job, local Levels *levels, int tile, int level) {
+  const int end = tile >> level * LEVEL_BITS, share = CEIL_DIV(BRANCHES, WARP);
+  Item part = neutral(args), item = part;
+  FOR_ROLLED (int k = 0; k < share; k++) {
+    const int place = end / BRANCHES * BRANCHES + LANE * share + k;
+    if (place < end) {
+      if (!read_entry(entry_at(job, level, place), &item))
+        atomic_min(&levels->late_tiles[level], ((place + 1) << level * LEVEL_BITS) - 1);
+      part = combine(args, part, item);
     }
-  } while (tile % ((Index)1 << level * LEVEL_BITS) != 0);
-  total = combine(args, total, run);
-  publish(entry, total);
-  return total;
-}
-
-/* Combines the entries of one level that belong to a tile's prefix. It is valid only in lane 0. */
-INLINE Item reduce_level(const Args *args, const Job *job, local Item *shared, Index tile,
-                         int level) {
-  const Index place = tile >> level * LEVEL_BITS;
-  const int earlier = place % BRANCHES, share = CEIL_DIV(BRANCHES, WARP);
-  Item item = neutral(args);
-  FOR_ROLLED (int k = 0; k < share; k++)
-    if (LANE * share + k < earlier)
-      item = combine(args, item, await_entry(args, job, level, place - earlier + LANE * share + k));
-  return warp_reduce(args, shared, item);
+  }
+  return part;
 }
 
 /* Whether a tile is the last that an entry of some level covers. */
-INLINE bool ends_entry(Index tile, int level) {
-  return ((tile + 1) & (((Index)1 << level * LEVEL_BITS) - 1)) == 0;
+INLINE bool ends_entry(int tile, int level) {
+  return level < MOST_LEVELS && ((tile + 1) & ((1 << level * LEVEL_BITS) - 1)) == 0;
 }
 
 /* Prefetches a later work-group's tile, which keeps memory busy while work-groups wait. */
-INLINE void prefetch_later_tile(const Args *args, const Job *job) {
-  const Index first = get_group_id(0) * GROUP_TILE + PREFETCH_DISTANCE * PACK;
+INLINE void prefetch_later_tile(const Args *args, const Job *job, int tile) {
+  const Index first = (Index)tile * GROUP_TILE + PREFETCH_DISTANCE * PACK;
   if (PREFETCH_DISTANCE == 0 || first + GROUP_TILE > job->length) return;
   for (int line = get_local_id(0); line < GROUP * PACKS / PACKS_PER_LINE; line += GROUP)
     fetch_early(args, seek(args, first + line * PACKS_PER_LINE * PACK));
 }
 
-/* Given this warp's aggregate, returns that of everything before the warp in the row. Every
-   work-item must call it. The warps wait for different levels at the same time. */
-INLINE Item prefix_of_warp(const Args *args, const Job *job, Item warp_aggregate,
-                           local Item *shared, local Item *warp_aggregates, local Item *of_levels) {
-  const Index tile = get_group_id(0);
-  const int levels = CEIL_DIV(32 - (int)clz((uint)tile), LEVEL_BITS);
-  Item aggregate;
-  const Item earlier_warps = scan_across_warps(args, warp_aggregates, warp_aggregate, &aggregate);
-  if (get_local_id(0) == 0) publish(entry_at(job, 0, tile), aggregate);
-  FOR_ROLLED (int level = WARPS == 1 ? 0 : get_local_id(0) / WARP; level < levels; level += WARPS) {
-    const Item part = reduce_level(args, job, shared, tile, level);
-    if (LANE == 0) of_levels[level] = part;
-    /* If this waited for the higher levels too, each entry of level 1 would wait for the last. */
-    if (level == 0 && LANE == 0 && ends_entry(tile, 1))
-      publish(entry_at(job, 1, tile / BRANCHES), combine(args, part, aggregate));
+/* Given this warp's aggregate, publishes a tile, and sets `prefix` to the aggregate of everything
+   before the warp in the row. Returns the first tile that was late, or NONE_LATE. */
+INLINE int find_prefix(const Args *args, const Job *job, local Shared *shared, local Levels *levels,
+                       Item warp_aggregate, int tile, Item *prefix) {
+  const int count = CEIL_DIV(32 - (int)clz(tile), LEVEL_BITS);
+  if (LOCAL_ID == 0)
+    FOR_UNROLLED (int level = 0; level < MOST_LEVELS; level++)
+      levels->late_tiles[level] = NONE_LATE;
+  Item aggregate, earlier_tiles = neutral(args);
+  const Item earlier_warps = scan_across_warps(args, shared, warp_aggregate, &aggregate);
+  if (LOCAL_ID == 0) publish(entry_at(job, 0, tile), aggregate);
+  int late = NONE_LATE;
+  FOR_ROLLED (int level = 0; level < count && late == NONE_LATE;) {
+    /* The warps wait for different levels at the same time. But an entry is published before the
+       wait for its own level, or else each entry would wait for the one before it. */
+    const bool publishes = ends_entry(tile, level + 1);
+    const int end = publishes ? level + 1 : LESSER(level + WARPS, count), own = level + WARP_ID;
+    Item part = neutral(args);
+    if (own < end) part = read_level(args, job, levels, tile, own);
+    if (!INDEPENDENT_WARPS || own < end) part = warp_reduce(args, shared, part);
+    if (own < end && LANE == 0) levels->parts[own] = part;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_ROLLED (; level < end; level++) {
+      earlier_tiles = combine(args, levels->parts[level], earlier_tiles);
+      late = min(late, levels->late_tiles[level]);
+    }
+    if (publishes && late == NONE_LATE && LOCAL_ID == 0)
+      publish(entry_at(job, level, tile >> level * LEVEL_BITS),
+              combine(args, earlier_tiles, aggregate));
   }
-  barrier(CLK_LOCAL_MEM_FENCE);
-  Item prefix = neutral(args);
-  FOR_ROLLED (int level = 0; level < levels; level++) {
-    prefix = combine(args, of_levels[level], prefix);
-    if (level > 0 && get_local_id(0) == 0 && level + 1 < MOST_LEVELS && ends_entry(tile, level + 1))
-      publish(entry_at(job, level + 1, tile >> (level + 1) * LEVEL_BITS),
-              combine(args, prefix, aggregate));
-  }
-  return combine(args, prefix, earlier_warps);
+  *prefix = combine(args, earlier_tiles, earlier_warps);
+  return late;
+}
+
+/* Returns true once `prefix` is that of this warp in the work-group's own tile. Otherwise it sets
+   `tile` to the one to take next. */
+INLINE bool look_back(const Args *args, const Job *job, local Shared *shared, local Levels *levels,
+                      Item warp_aggregate, int *tile, Item *prefix) {
+  const int late = find_prefix(args, job, shared, levels, warp_aggregate, *tile, prefix);
+  const bool is_done = late == NONE_LATE && *tile == get_group_id(0);
+  *tile = late == NONE_LATE ? get_group_id(0) : late;
+  /* The next round uses the same local memory, and must see what this one has published. */
+  if (!IS_GPU || !is_done) barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+  return is_done;
 }

@@ -24,26 +24,31 @@ INLINE void emit_pack(const Args *args, const Job *job, Chunk chunk, Index i, co
   if (i < chunk.end) store_row_total(job, chunk.row, LESSER(i + PACK, chunk.end), item);
 }
 
+/* Scans each pack again, now that its prefix is known, and stores it. */
+INLINE void emit_tile(const Args *args, const Job *job, Chunk chunk, Index tile,
+                      Inputs in[PACKS][PACK], const Item *pack_prefixes, Item prefix) {
+  FOR_UNROLLED (int p = 0; p < PACKS; p++) {
+    Item items[PACK];
+    scan_pack(args, job, in[p], pack_start(tile, p), chunk.end, items);
+    emit_pack(args, job, chunk, pack_start(tile, p), in[p], items,
+              combine(args, prefix, pack_prefixes[p]));
+  }
+}
+
 KERNEL lunacl_scan(JOB_PARAMETERS) {
-  local Item shared[GROUP];
+  local Shared shared;
   const Args args = ARGS;
   const Job job = JOB;
-  const Chunk chunk = chunk_of_task(&job, get_global_id(0) / WARP);
-  if (PTX && chunk.row >= job.rows) return;
+  const Chunk chunk = chunk_of_warp(&job);
+  if (HAS_NO_CHUNK(chunk)) return;
 
   const Item chunk_prefix = prefix_of_chunk(&args, &job, chunk.row, chunk.index);
-  Item aggregate = neutral(&args);
+  Item aggregate = neutral(&args), pack_prefixes[PACKS];
   for (Index tile = chunk.first; tile < chunk.end; tile += TILE) {
     Inputs in[PACKS][PACK];
     load_tile(&args, &job, chunk, tile, in);
-    FOR_UNROLLED_ON_PTX (int p = 0; p < PACKS; p++) {
-      const Index i = pack_start(tile, p);
-      Item items[PACK], total;
-      scan_pack(&args, &job, in[p], i, chunk.end, items);
-      const Item before = warp_scan(&args, shared, items[PACK - 1], &total);
-      emit_pack(&args, &job, chunk, i, in[p], items,
-                combine(&args, chunk_prefix, combine(&args, aggregate, before)));
-      aggregate = combine(&args, aggregate, total);
-    }
+    const Item total = scan_tile(&args, &job, &shared, chunk, tile, in, pack_prefixes);
+    emit_tile(&args, &job, chunk, tile, in, pack_prefixes, combine(&args, chunk_prefix, aggregate));
+    aggregate = combine(&args, aggregate, total);
   }
 }

@@ -18,38 +18,40 @@ INLINE Item map(const Args *args, Inputs in, Index i, Index n) {
 #include "reduce/job.cl"
 #include "scan/look_back.cl"
 
+INLINE bool is_kept(Chunk chunk, Inputs in[PACKS][PACK], int p, int k) {
+  return pack_start(chunk.first, p) + k < chunk.end && in[p][k].in2;
+}
+
 /* Moves this warp's kept values to the front of `gathered`, and returns their number. */
-INLINE Item gather_kept(const Args *args, Chunk chunk, Inputs in[PACKS][PACK], local Item *shared,
-                        local Value *gathered) {
-  Item count = 0;
-  FOR_UNROLLED_ON_PTX (int p = 0; p < PACKS; p++) {
-    bool is_kept[PACK];
-    Item in_pack = 0, total;
-    FOR_UNROLLED (int k = 0; k < PACK; k++)
-      in_pack += is_kept[k] = pack_start(chunk.first, p) + k < chunk.end && in[p][k].in2;
-    int rank = count + warp_scan(args, shared, in_pack, &total);
+INLINE Item gather_kept(const Args *args, const Job *job, local Shared *shared, Chunk chunk,
+                        Inputs in[PACKS][PACK], local Value *gathered) {
+  Item ranks[PACKS];
+  const Item count = scan_tile(args, job, shared, chunk, chunk.first, in, ranks);
+  FOR_UNROLLED (int p = 0; p < PACKS; p++) {
+    int rank = ranks[p];
     FOR_UNROLLED (int k = 0; k < PACK; k++) {
-      if (is_kept[k]) gathered[rank] = in[p][k].in1;
-      rank += is_kept[k];
+      if (is_kept(chunk, in, p, k)) gathered[rank] = in[p][k].in1;
+      rank += is_kept(chunk, in, p, k);
     }
-    count += total;
   }
   return count;
 }
 
 KERNEL lunacl_single_pass(JOB_PARAMETERS) {
-  local Item shared[GROUP], warp_aggregates[WARPS], of_levels[MOST_LEVELS];
+  local Shared shared;
+  local Levels levels;
   local Value gathered[WARPS][TILE];
   const Args args = ARGS;
   const Job job = JOB;
-  const Index warp = get_local_id(0) / WARP, first = get_group_id(0) * GROUP_TILE + warp * TILE;
-  const Chunk chunk = {.first = first, .end = job.length};
-
-  Inputs in[PACKS][PACK];
-  load_tile(&args, &job, chunk, first, in);
-  prefetch_later_tile(&args, &job);
-  const Item count = gather_kept(&args, chunk, in, shared, gathered[warp]);
-  const Item prefix = prefix_of_warp(&args, &job, count, shared, warp_aggregates, of_levels);
-  for (int k = LANE; k < count; k += WARP) args.data1[prefix + k] = gathered[warp][k];
-  if (get_global_id(0) == get_global_size(0) - 1) *results = prefix + count;
+  Item count, prefix;
+  int tile = get_group_id(0);
+  do {
+    const Chunk chunk = {.first = (Index)tile * GROUP_TILE + WARP_ID * TILE, .end = job.length};
+    Inputs in[PACKS][PACK];
+    load_tile(&args, &job, chunk, chunk.first, in);
+    prefetch_later_tile(&args, &job, tile);
+    count = gather_kept(&args, &job, &shared, chunk, in, gathered[WARP_ID]);
+  } while (!look_back(&args, &job, &shared, &levels, count, &tile, &prefix));
+  for (int k = LANE; k < count; k += WARP) args.data1[prefix + k] = gathered[WARP_ID][k];
+  if (tile == get_num_groups(0) - 1 && LOCAL_ID == GROUP - 1) *results = prefix + count;
 }

@@ -2,8 +2,8 @@
    lunacl_histogram counts the digits of every pass at once, and lunacl_find_starts scans those
    counts. Each pass is then one launch of lunacl_scatter, which reads and writes the keys once.
 
-   Expects what sort/keys.cl does, ITEMS (the keys that a work-item holds), SPINS, and STATUS_BITS
-   (the width of Count). */
+   Expects what sort/keys.cl does, ITEMS (the keys that a work-item holds), and what
+   common/tile_status.cl does. */
 
 #include "sort/keys.cl"
 
@@ -12,27 +12,23 @@
 #define PASSES (KEY_BITS / DIGIT_BITS)
 #define TILE (GROUP * ITEMS)
 
-/* Keys are ranked within logical warps of 32 work-items, so that a uint has a bit for each lane.
-   With PTX these are the real warps. Without it, the WARP of common/warp.cl is the work-group. */
-#define LOGICAL_WARP 32
-#define LOGICAL_WARPS CEIL_DIV(GROUP, LOGICAL_WARP)
-#define LOGICAL_LANES LESSER(LOGICAL_WARP, GROUP)
-
 /* Each work-item owns this many consecutive digits: it sums, publishes and looks back for them. */
 #define OWN_DIGITS CEIL_DIV(DIGITS, GROUP)
 
 typedef uint Item;
 #include "common/addition.cl"
-#include "common/warp.cl"
-
-/* A tile has a status word for each digit, which is a count under a tag of two bits. The tags
-   change with each pass, so the words need no clearing: those of the last pass read as pending. */
-typedef Count Status;
+#include "warp/scan.cl"
+#include "warp/match.cl"
 #include "common/tile_status.cl"
 
-#define TAG_SHIFT (STATUS_BITS - 2)
-#define AGGREGATE_TAG(pass) ((Status)((2 * (pass) + 1) & 3))
-#define INCLUSIVE_PREFIX_TAG(pass) ((Status)((2 * (pass) + 2) & 3))
+/* A tile has a status for each digit, which is a count with 30 bits in each word, under a tag of two
+   bits. The tags change with each pass, so the words need no clearing: those of the last pass read
+   as pending. */
+#define STATUS_WORDS (sizeof(Count) / 4)
+#define TAG_SHIFT 30
+#define COUNT_MASK ((1U << TAG_SHIFT) - 1)
+#define AGGREGATE_TAG(pass) ((uint)(2 * (pass) + 1) & 3)
+#define INCLUSIVE_PREFIX_TAG(pass) ((uint)(2 * (pass) + 2) & 3)
 
 INLINE uint digit_of(Key key, Key flip, int shift) {
   return (uint)(order_of(key, flip) >> shift) % DIGITS;
@@ -52,7 +48,7 @@ INLINE void count_element(local uint *histogram, Inputs in, Binning flip) {
 /* Adds to counts[row][part][pass][digit], and clears the status words for the first pass. A part of
    a row is `part_chunks` chunks, whose count fits 32 bits. */
 KERNEL lunacl_histogram(SORT_PARAMETERS, global uint *counts, long part_chunks,
-                        global Status *restrict statuses, long status_count) {
+                        global Count *restrict statuses, long status_count) {
   local uint histogram[PASSES * DIGITS];
   const Args args = ARGS;
   const Chunk chunk = chunk_of_group(length, chunk_size, chunks);
@@ -88,18 +84,17 @@ KERNEL lunacl_find_starts(PLAN_PARAMETERS, global const uint *restrict counts, l
 /* Phase 1: load. */
 
 /* Defines a function that loads this work-item's ITEMS values, and pads past the end of the tile.
-   The arrangement is warp-striped: a logical warp takes one range, and its lanes take turns.
+   The arrangement is warp-striped: a warp takes one range, and its lanes take turns.
    The load is not under the condition; see QUIRK_SHARES_BRANCH_RESULT. */
 #define DEFINE_TILE_LOAD(name, T, value_of) \
   INLINE void name(const Args *args, Chunk tile, T padding, T *values) { \
-    const int id = get_local_id(0), count = tile.end - tile.first; \
-    const int first = id / LOGICAL_WARP * LOGICAL_WARP * ITEMS + id % LOGICAL_WARP; \
+    const int count = tile.end - tile.first, first = WARP_ID * WARP * ITEMS + LANE; \
     if (count == TILE) { \
       FOR_UNROLLED (int k = 0; k < ITEMS; k++) \
-        values[k] = value_of(load(args, seek(args, tile.first + first + k * LOGICAL_LANES), 0)); \
+        values[k] = value_of(load(args, seek(args, tile.first + first + k * WARP), 0)); \
     } else { \
       FOR_UNROLLED (int k = 0; k < ITEMS; k++) { \
-        const int place = first + k * LOGICAL_LANES; \
+        const int place = first + k * WARP; \
         const T value = \
             value_of(load(args, seek(args, tile.first + LESSER(place, count - 1)), 0)); \
         values[k] = place < count ? value : padding; \
@@ -110,61 +105,22 @@ KERNEL lunacl_find_starts(PLAN_PARAMETERS, global const uint *restrict counts, l
 DEFINE_TILE_LOAD(load_keys, Key, key_of)
 DEFINE_TILE_LOAD(load_payloads, Payload, payload_of)
 
-/* Phase 2: rank. A key's rank is its position once the tile is sorted by this pass's digit.
+/* Phase 2: rank. A key's rank is its position once the tile is sorted by this pass's digit. */
 
-   match_digit returns a bit for each lane of the logical warp that has the same digit as this one.
-   sync_warp must come between two calls of it. */
-
-#if PTX
-
-INLINE void sync_warp(void) {
-  asm volatile("bar.warp.sync 0xffffffff;" ::: "memory");
-}
-
-INLINE uint match_digit(local uint *shared, uint digit) {
-  uint peers = ~0U;
-  FOR_UNROLLED (uint bit = 1; bit < DIGITS; bit *= 2) {
-    uint alike;
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, 0xffffffff; "
-                 "@!p not.b32 %0, %0; }"
-                 : "=r"(alike)
-                 : "r"(digit & bit));
-    peers &= alike;
-  }
-  return peers;
-}
-
-#else
-
-INLINE void sync_warp(void) {
-  barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-INLINE uint match_digit(local uint *shared, uint digit) {
-  shared[get_local_id(0)] = digit;
-  sync_warp();
-  local const uint *digits = shared + get_local_id(0) / LOGICAL_WARP * LOGICAL_WARP;
-  uint peers = 0;
-  for (int lane = 0; lane < LOGICAL_LANES; lane++) peers |= (uint)(digits[lane] == digit) << lane;
-  return peers;
-}
-
-#endif
-
-/* Ranks each key among those of its logical warp that have the same digit, and leaves the warp's
-   histogram in `counters`. */
-INLINE void rank_in_warp(local uint *shared, local uint *counters, const Key *own_keys, Key flip,
-                         int shift, uint *ranks) {
-  const uint lane = get_local_id(0) % LOGICAL_WARP, earlier = (1U << lane) - 1;
-  FOR_UNROLLED (int k = 0; k < DIGITS; k += LOGICAL_LANES) counters[k + lane] = 0;
-  sync_warp();
-  FOR_UNROLLED_ON_PTX (int k = 0; k < ITEMS; k++) {
-    const uint digit = digit_of(own_keys[k], flip, shift), peers = match_digit(shared, digit);
-    ranks[k] = counters[digit] + popcount(peers & earlier);
+/* Ranks each key among those of its warp that have the same digit, and leaves the warp's histogram
+   in `counters`. */
+INLINE void rank_in_warp(local MatchTable *table, local uint *counters, const Key *own_keys,
+                         Key flip, int shift, uint *ranks) {
+  const LaneMask earlier = ((LaneMask)1 << LANE) - 1;
+  FOR_UNROLLED (int k = 0; k < DIGITS; k += WARP) counters[k + LANE] = 0;
+  clear_match_table(table);
+  FOR_UNROLLED_ON_GPU (int k = 0; k < ITEMS; k++) {
     sync_warp();
+    const uint digit = digit_of(own_keys[k], flip, shift), before = READ_ONCE(uint, counters[digit]);
+    const LaneMask peers = warp_match(table, digit);
+    ranks[k] = before + popcount(peers & earlier);
     /* The last lane with this digit updates its counter. */
-    if (peers >> lane == 1) counters[digit] = ranks[k] + 1;
-    sync_warp();
+    if (peers >> LANE == 1) counters[digit] = ranks[k] + 1;
   }
 }
 
@@ -173,15 +129,15 @@ typedef struct {
   uint counts[OWN_DIGITS], first_ranks[OWN_DIGITS];
 } OwnDigits;
 
-/* Replaces each logical warp's count of each digit with the rank of its first such key. */
-INLINE void scan_counters(const Args *args, local uint *shared, local uint (*counters)[DIGITS],
+/* Replaces each warp's count of each digit with the rank of its first such key. */
+INLINE void scan_counters(const Args *args, local Shared *shared, local uint (*counters)[DIGITS],
                           OwnDigits *own) {
-  const int first = get_local_id(0) * OWN_DIGITS;
+  const int first = LOCAL_ID * OWN_DIGITS;
   uint sum = 0, total;
   FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
     own->counts[d] = 0;
     if (first < DIGITS)
-      FOR_UNROLLED (int warp = 0; warp < LOGICAL_WARPS; warp++)
+      FOR_UNROLLED (int warp = 0; warp < WARPS; warp++)
         own->counts[d] += counters[warp][first + d];
     sum += own->counts[d];
   }
@@ -189,7 +145,7 @@ INLINE void scan_counters(const Args *args, local uint *shared, local uint (*cou
   FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
     own->first_ranks[d] = rank;
     if (first < DIGITS) {
-      FOR_UNROLLED (int warp = 0; warp < LOGICAL_WARPS; warp++) {
+      FOR_UNROLLED (int warp = 0; warp < WARPS; warp++) {
         const uint count = counters[warp][first + d];
         counters[warp][first + d] = rank;
         rank += count;
@@ -198,13 +154,15 @@ INLINE void scan_counters(const Args *args, local uint *shared, local uint (*cou
   }
 }
 
-/* The tile in the order of its ranks. The payloads reuse the memory of the keys. */
+/* The tile in the order of its ranks. The same memory serves the ranking, then the keys, and then
+   the payloads. */
 typedef union {
+  MatchTable tables[WARPS];
   Key keys[TILE];
   Payload payloads[HAS_PAYLOAD ? TILE : 1];
 } SortedTile;
 
-/* Turns ranks in the logical warp into ranks in the tile, and puts each key at its rank. */
+/* Turns ranks in the warp into ranks in the tile, and puts each key at its rank. */
 INLINE void exchange_keys(local const uint *counters, const Key *own_keys, Key flip, int shift,
                           uint *ranks, local SortedTile *sorted) {
   FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
@@ -216,32 +174,41 @@ INLINE void exchange_keys(local const uint *counters, const Key *own_keys, Key f
 /* Phase 3: decoupled look-back, separately for each digit. */
 
 INLINE bool owns_digits(void) {
-  return (int)get_local_id(0) * OWN_DIGITS < DIGITS;
+  return LOCAL_ID * OWN_DIGITS < DIGITS;
 }
 
-INLINE void publish_counts(global Status *own_statuses, const OwnDigits *own, long pass) {
-  FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
-    store_status(own_statuses + d, AGGREGATE_TAG(pass) << TAG_SHIFT | own->counts[d]);
+INLINE void publish(global Count *status, uint tag, Count count) {
+  FOR_UNROLLED (int w = 0; w < STATUS_WORDS; w++)
+    store_status((global uint *)status + w, tag << TAG_SHIFT | (count >> w * TAG_SHIFT & COUNT_MASK));
 }
 
-/* Returns how many keys with this digit are in earlier tiles of the row. `status` is this tile's
-   word for the digit. If an earlier tile does not publish in time, this counts its keys itself. */
-INLINE Count look_back(const Args *args, Chunk tile, global Status *status, uint digit, Key flip,
+/* Returns the tag of a status, which is `pending` while its words disagree. */
+INLINE uint read_status(global Count *status, int tries_left, uint pending, Count *count) {
+  const uint low = load_status((global uint *)status, tries_left);
+  *count = low & COUNT_MASK;
+  if (STATUS_WORDS == 1) return low >> TAG_SHIFT;
+  const uint high = load_status((global uint *)status + 1, tries_left);
+  *count |= (Count)(high & COUNT_MASK) << TAG_SHIFT;
+  return low >> TAG_SHIFT == high >> TAG_SHIFT ? low >> TAG_SHIFT : pending;
+}
+
+/* Returns how many keys with this digit are in earlier tiles of the row. `status` is this tile's,
+   for the digit. If an earlier tile does not publish in time, this counts its keys itself. */
+INLINE Count look_back(const Args *args, Chunk tile, global Count *status, uint digit, Key flip,
                        int pass) {
   Count total = 0;
   for (Index back = 1; back <= tile.index; back++) {
-    Status seen, tag;
-    int spin = 0;
+    Count count;
+    uint tag;
+    int tries = SPINS;
     do {
-      seen = load_status(status - back * DIGITS);
-      tag = seen >> TAG_SHIFT;
-    } while (tag != AGGREGATE_TAG(pass) && tag != INCLUSIVE_PREFIX_TAG(pass) && ++spin < SPINS);
-    if (spin < SPINS) {
-      total += seen ^ tag << TAG_SHIFT;
+      tag = read_status(status - back * DIGITS, tries, INCLUSIVE_PREFIX_TAG(pass - 1), &count);
+    } while (tag != AGGREGATE_TAG(pass) && tag != INCLUSIVE_PREFIX_TAG(pass) && --tries > 0);
+    if (tries > 0) {
+      total += count;
       if (tag == INCLUSIVE_PREFIX_TAG(pass)) break;
     } else {
-#pragma unroll 1
-      for (Index i = tile.first - back * TILE, end = i + TILE; i < end; i++)
+      FOR_ROLLED (Index i = tile.first - back * TILE, end = i + TILE; i < end; i++)
         total += digit_of(key_of(load(args, seek(args, i), 0)), flip, DIGIT_BITS * pass) == digit;
     }
   }
@@ -250,18 +217,17 @@ INLINE Count look_back(const Args *args, Chunk tile, global Status *status, uint
 
 /* Sets `offsets`, so that a key's position in the output is offsets[digit] + rank. */
 INLINE void find_offsets(const Args *args, Chunk tile, long length, long tiles, Key flip, long pass,
-                         global const Count *starts, global Status *own_statuses,
+                         global const Count *starts, global Count *own_statuses,
                          const OwnDigits *own, local Count *offsets) {
   /* This test must stay out of the loop's condition.
      See QUIRK_MISCOMPILES_DIVERGENT_LOOP_CONDITION. */
   if (owns_digits()) {
     FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
-      const int digit = (int)get_local_id(0) * OWN_DIGITS + d;
+      const int digit = LOCAL_ID * OWN_DIGITS + d;
       Count offset = tile.row * length;
       if (tiles > 1) {
         const Count before = look_back(args, tile, own_statuses + d, digit, flip, pass);
-        store_status(own_statuses + d,
-                     INCLUSIVE_PREFIX_TAG(pass) << TAG_SHIFT | (before + own->counts[d]));
+        publish(own_statuses + d, INCLUSIVE_PREFIX_TAG(pass), before + own->counts[d]);
         offset +=
             starts[(tile.row * PASSES + pass) * DIGITS + digit] + before - own->first_ranks[d];
       }
@@ -278,9 +244,7 @@ INLINE void scatter_keys(local SortedTile *sorted, int count, local const Count 
                          int shift, bool keeps_keys, global Key *keys, uchar *digits) {
   FOR_UNROLLED (int k = 0; k < ITEMS; k++) {
     const int rank = k * GROUP + (int)get_local_id(0);
-    /* Without `volatile`, the key could be read again after the payloads have overwritten it.
-       See QUIRK_REREADS_LOCAL_MEMORY. */
-    const Key key = PTX ? sorted->keys[rank] : ((volatile local Key *)sorted->keys)[rank];
+    const Key key = READ_ONCE(Key, sorted->keys[rank]);
     digits[k] = digit_of(key, flip, shift);
     if (rank < count && (!HAS_PAYLOAD || keeps_keys))
       keys[(Count)(offsets[digits[k]] + rank)] = key;
@@ -301,16 +265,16 @@ INLINE void scatter_payloads(local SortedTile *sorted, int count, local const Co
 
 /* One pass, in which each chunk is one tile. starts[row][pass][digit] is where a digit's keys start
    in their row. A row of only one tile uses neither `starts` nor `statuses`. */
-KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, global Status *statuses,
+KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, global Count *statuses,
                       long pass, long keeps_keys) {
-  local uint shared[GROUP], counters[LOGICAL_WARPS][DIGITS];
+  local Shared shared;
+  local uint counters[WARPS][DIGITS];
   local Count offsets[DIGITS];
   local SortedTile sorted;
   const Args args = ARGS;
   const Chunk tile = chunk_of_group(length, TILE, chunks);
-  const int id = get_local_id(0), warp = id / LOGICAL_WARP;
   const int shift = DIGIT_BITS * pass, count = tile.end - tile.first;
-  global Status *own_statuses = statuses + get_group_id(0) * DIGITS + id * OWN_DIGITS;
+  global Count *own_statuses = statuses + get_group_id(0) * DIGITS + LOCAL_ID * OWN_DIGITS;
   Key own_keys[ITEMS];
   Payload own_payloads[ITEMS];
   uint ranks[ITEMS];
@@ -319,12 +283,14 @@ KERNEL lunacl_scatter(SORT_PARAMETERS, global const Count *restrict starts, glob
 
   /* Pad the tile with the greatest key, so that padding sorts last. */
   load_keys(&args, tile, greatest_key(flip), own_keys);
-  rank_in_warp(shared, counters[warp], own_keys, flip, shift, ranks);
+  rank_in_warp(&sorted.tables[WARP_ID], counters[WARP_ID], own_keys, flip, shift, ranks);
   barrier(CLK_LOCAL_MEM_FENCE);
-  scan_counters(&args, shared, counters, &own);
-  if (owns_digits() && chunks > 1) publish_counts(own_statuses, &own, pass);
+  scan_counters(&args, &shared, counters, &own);
+  if (owns_digits() && chunks > 1)
+    FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++)
+      publish(own_statuses + d, AGGREGATE_TAG(pass), own.counts[d]);
   barrier(CLK_LOCAL_MEM_FENCE);
-  exchange_keys(counters[warp], own_keys, flip, shift, ranks, &sorted);
+  exchange_keys(counters[WARP_ID], own_keys, flip, shift, ranks, &sorted);
   if (HAS_PAYLOAD) load_payloads(&args, tile, 0, own_payloads);
   find_offsets(&args, tile, length, chunks, flip, pass, starts, own_statuses, &own, offsets);
   barrier(CLK_LOCAL_MEM_FENCE);

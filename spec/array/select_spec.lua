@@ -1,13 +1,8 @@
 local cl = require "lunacl"
 local support = require "support"
 
-local same, fails = support.same, support.fails
+local same, fails, tables = support.same, support.fails, support.tables
 local LONG = support.is_small and 4500 or 100003
-
-local function tables(...)
-  local arrays = { ... }
-  return support.list(#arrays, function(k) return arrays[k]:totable() end)
-end
 
 support.each_variant("selection", function()
   it("keeps what a mask picks, in order", function()
@@ -124,36 +119,4 @@ describe("searching and grouping", function()
     same({ true, true }, truths(cl.array { 256 }).t.values)
     same({ 1 }, divisors(cl.zeros(0, "int32")).found.starts)
   end)
-end)
-
-describe("kernels that look back at other groups", function()
-  local tuning = require "lunacl.launch.tuning"
-  lazy_teardown(function() tuning.force(nil) end)
-
-  it("are right even if no other group's result arrives", function()
-    tuning.force "gpu"
-    for _, primitive in ipairs { "single_pass", "compact", "sort" } do
-      local settings = tuning.settings(cl.current(), primitive) or {}
-      settings.spins = 0
-    end
-    local values, sums, odd = support.integers(support.is_small and 2100 or 70000, 0, 255), {}, {}
-    for k, value in ipairs(values) do
-      sums[k] = (sums[k - 1] or 0) + value
-      if value % 2 == 1 then odd[#odd + 1] = value end
-    end
-    local a = cl.array(values, "uint32")
-    table.sort(values)
-    same({ sums, odd, values }, tables(a:cumsum(), a[(a & 1):eq(1)], a:sort { bits = 8 }))
-  end)
-
-  support.it_if(not support.is_small and not support.is_llvmpipe, "a fast device")(
-    "keep a running sum of floats accurate, through three levels of tiles",
-    function()
-      tuning.force "gpu"
-      tuning.override(cl.current(), "single_pass", { takes_floats = true, group = 32, packs = 1 })
-      local running = cl.full(300001, 0.1):cumsum()
-      local exact = cl.range(1, 300001, "float32") * support.float32(0.1)
-      assert.is_true(running:allclose(exact, { rtol = 1e-5 }))
-    end
-  )
 end)

@@ -22,12 +22,25 @@ support.has_float64 = cl.current().device:has "cl_khr_fp64"
 
 support.is_llvmpipe = cl.current().device.name:find "^llvmpipe" ~= nil
 
---- Declares the specs once for the CPU's kernels and once for the GPU's, whatever the device.
+--- Makes the device run a kind of kernels, as `tuning.force` does. SPEC_WARPS can change the settings of the
+--- warp layer, as in "warp=8 has_shuffle=0".
+function support.force(kind)
+  local changes = {}
+  for name, value in (os.getenv "SPEC_WARPS" or ""):gmatch "([%l_]+)=(%d+)" do
+    changes[name] = tonumber(value)
+  end
+  tuning.force(kind, changes)
+end
+
+--- Declares the specs once for the CPU's kernels and once for the GPU's, whatever the device. With
+--- LUNACL_KERNELS, it declares them only for that family.
 function support.each_variant(name, declare)
-  -- llvmpipe can run only its own.
-  for _, kind in ipairs(support.is_llvmpipe and { "llvmpipe" } or { "cpu", "gpu" }) do
+  local requested = os.getenv "LUNACL_KERNELS"
+  -- llvmpipe takes minutes to build the GPU's kernels.
+  local kinds = support.is_llvmpipe and { "llvmpipe" } or { "cpu", "gpu" }
+  for _, kind in ipairs(requested and { requested == "cpu" and kinds[1] or "gpu" } or kinds) do
     busted.describe(("%s, %s kernels"):format(name, kind), function()
-      busted.lazy_setup(function() tuning.force(kind) end)
+      busted.lazy_setup(function() support.force(kind) end)
       busted.lazy_teardown(function() tuning.force(nil) end)
       busted.before_each(function() math.randomseed(7) end)
       declare(kind)
@@ -118,6 +131,12 @@ function support.same(expected, actual, tolerance, label)
   if type(actual) == "userdata" then actual = actual:totable() end
   local problem = compare(expected, actual, tolerance, label or "value")
   assert.is_true(problem == nil, problem)
+end
+
+--- The arrays as a list of tables.
+function support.tables(...)
+  local arrays = { ... }
+  return support.list(#arrays, function(k) return arrays[k]:totable() end)
 end
 
 --- Asserts an error at the spec's own line that holds each of the texts.

@@ -14,6 +14,11 @@ static int l_getenv(lua_State *L) {
   return 1;
 }
 
+static int l_is_terminal(lua_State *L) {
+  lua_pushboolean(L, os_is_terminal());
+  return 1;
+}
+
 static int l_log(lua_State *L) {
   (void)fputs(luaL_checkstring(L, 1), stderr);
   return 0;
@@ -32,6 +37,7 @@ static int l_checksum(lua_State *L) {
 void system_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"seconds", l_seconds},
                                        {"getenv", l_getenv},
+                                       {"is_terminal", l_is_terminal},
                                        {"log", l_log},
                                        {"checksum", l_checksum},
                                        {NULL, NULL}};

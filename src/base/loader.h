@@ -34,7 +34,7 @@
   X(EnqueueReadBufferRect) X(EnqueueWriteBufferRect) X(EnqueueCopyBufferRect) \
   X(EnqueueMigrateMemObjects) X(CreateSubDevices) \
   X(CompileProgram) X(LinkProgram) X(CreateProgramWithIL) \
-  X(SVMAlloc) X(SVMFree) X(SetKernelArgSVMPointer) \
+  X(GetKernelSubGroupInfo) X(SVMAlloc) X(SVMFree) X(SetKernelArgSVMPointer) \
   X(CreateImage) X(CreateImage2D) X(CreateImage3D) X(GetImageInfo) X(GetSupportedImageFormats) \
   X(EnqueueCopyImageToBuffer) X(EnqueueCopyBufferToImage) X(EnqueueFillImage) X(EnqueueMapImage) \
   X(CreateSampler) X(RetainSampler) X(ReleaseSampler) X(GetSamplerInfo)

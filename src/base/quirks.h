@@ -107,6 +107,12 @@ typedef enum {
   X(QUIRK_HAS_CLANG_VECTORS, DRIVER_POCL_CPU | DRIVER_INTEL_CPU, "PoCL 3.1 to 7.1, Intel's CPU runtime", \
     "The compiler takes Clang's subscripts and conversions of vectors, and vectors of any alignment.") \
   \
+  /* How work-items run. */ \
+  X(QUIRK_SUB_GROUPS_SHARE_BARRIERS, DRIVER_POCL_CPU, "PoCL 7.1", \
+    "A sub-group function is a barrier for the whole work-group, so all sub-groups must call it.") \
+  X(QUIRK_REPORTS_PLAIN_POLLS, DRIVER_OCLGRIND, "Oclgrind 21.10", \
+    "A volatile load of a word that another work-group stores atomically is reported as a race.") \
+  \
   /* Kernels that are compiled wrongly. */ \
   X(QUIRK_CANNOT_RUN_OPTIMISED_CODE, DRIVER_OCLGRIND, "Oclgrind 21.10", \
     "It cannot run the 128-bit integers that its optimiser makes, nor the marks left by inlining.") \
@@ -119,7 +125,7 @@ typedef enum {
   X(QUIRK_MISCOMPILES_DIVERGENT_CODE, DRIVER_LLVMPIPE, "Mesa 22.3", \
     "Kernels whose work-items take different branches give wrong results.") \
   X(QUIRK_MISCOMPILES_BYTE_SELECT, DRIVER_LLVMPIPE, "Mesa 22.3", \
-    "The ?: operator can pick the wrong 8-bit value.") \
+    "The ?: operator can pick the wrong 8-bit value, or crash the compiler.") \
   X(QUIRK_MISCOMPILES_DIVERGENT_LOOP_CONDITION, DRIVER_POCL_CPU, "PoCL 3.1 on AVX-512", \
     "A loop gives wrong results or crashes if its condition has a term that differs by work-item.") \
   X(QUIRK_SHARES_BRANCH_RESULT, DRIVER_POCL_CPU, "PoCL 3.1", \

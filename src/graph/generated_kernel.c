@@ -56,8 +56,17 @@ static void read_own_parameters(lua_State *L, GeneratedKernel *kernel) {
   kernel->own_parameter_count = (int)count;
 }
 
-/* (program, {name, label, group, own_parameters}) gives the kernel, and the
-   largest work-group that the device allows it. */
+/* Gives 0 if the driver does not say. */
+static size_t sub_group_width(const GeneratedKernel *kernel, cl_device_id device) {
+  size_t width = 0;
+  if (OFFERS(device_platform_version(device), 210, GetKernelSubGroupInfo))
+    cl.GetKernelSubGroupInfo(kernel->handle, device, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                             sizeof kernel->group, &kernel->group, sizeof width, &width, NULL);
+  return width;
+}
+
+/* (program, {name, label, group, own_parameters, has_subgroups}) gives the kernel, the largest
+   work-group that the device allows it, and the width of its sub-groups if it has them. */
 static int l_generated_kernel(lua_State *L) {
   Program *program = program_check(L, 1);
   GeneratedKernel *kernel = object_new(L, &generated_kernel_kind);
@@ -75,10 +84,13 @@ static int l_generated_kernel(lua_State *L) {
   kernel->handle = handle;
   kernel->runtime->stats.objects++;
   size_t largest = kernel->group;
-  cl.GetKernelWorkGroupInfo(handle, program->default_queue.queue->device, CL_KERNEL_WORK_GROUP_SIZE,
-                            sizeof largest, &largest, NULL);
+  cl_device_id device = program->default_queue.queue->device;
+  cl.GetKernelWorkGroupInfo(handle, device, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest,
+                            NULL);
   lua_pushinteger(L, (lua_Integer)largest);
-  return 2;
+  bool has_subgroups = field_boolean(L, 2, "has_subgroups");
+  lua_pushinteger(L, has_subgroups ? (lua_Integer)sub_group_width(kernel, device) : 0);
+  return 3;
 }
 
 void generated_kernel_open(lua_State *L) {

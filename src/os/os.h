@@ -70,6 +70,9 @@ const char *os_library_error(void);
 /* An empty variable counts as unset. The text lasts until this thread's next call. */
 const char *os_getenv(const char *name);
 
+/* Whether standard error is a terminal. */
+bool os_is_terminal(void);
+
 /* Call once, before OpenCL is first used. Keeps this module loaded for good, since drivers may
    still call into it, and starts watching for fork and exit. */
 void os_watch_process(void);

@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "os/exit_hooks.h"
 #include "os/posix.h"
@@ -15,6 +16,10 @@ static sigset_t saved_mask;
 const char *os_getenv(const char *name) {
   const char *value = getenv(name);
   return value && *value ? value : NULL;
+}
+
+bool os_is_terminal(void) {
+  return isatty(STDERR_FILENO);
 }
 
 static void note_fork(void) {

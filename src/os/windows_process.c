@@ -18,6 +18,11 @@ BOOLEAN NTAPI RtlDllShutdownInProgress(void);
 
 const char os_name[] = "windows";
 
+bool os_is_terminal(void) {
+  DWORD mode = 0;
+  return GetConsoleMode(GetStdHandle(STD_ERROR_HANDLE), &mode);
+}
+
 /* The C runtime's getenv would lose the letters that are not in the system's code page. */
 const char *os_getenv(const char *name) {
   static _Thread_local char value[3 * OS_PATH_CAPACITY];

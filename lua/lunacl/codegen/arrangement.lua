@@ -12,12 +12,10 @@ local vectors = require "lunacl.codegen.vectors"
 
 local arrangement = {}
 
-local WARP, SMALLEST_TEAM = 32, 8
+--- The sizes of a team that is smaller than a work-group. kernels/warp/team.cl takes them with any width of warp.
+local SMALL_TEAM, SMALLEST_TEAM = 32, 8
 
---- A team keeps a row in registers between passes if each work-item has at most this many packs of it.
-local MOST_STEPS = 8
-
---- With this many rows, a warp for each fills a GPU.
+--- With this many rows, a small team for each fills a GPU.
 local MANY_ROWS = 4096
 
 --- A kernel with more terms than this is not unrolled, and has packs of at most 4, to spare registers.
@@ -146,15 +144,15 @@ end
 function Arrangement:choose_team()
   self.team = 1
   if self.settings.variant == "serial" or not self.is_along then return end
-  local group, packs = self.settings.group, space.size(self.row)
+  local group, most_steps, packs = self.settings.group, self.settings.most_steps, space.size(self.row)
   if self.lowering.chunk then
     self.team = group
     return
   end
-  local is_warp_enough = packs <= WARP * MOST_STEPS or #self.passes == 1 and space.size(self.rows) >= MANY_ROWS
-  local is_short = #self.rows > 0 and packs <= SMALLEST_TEAM * MOST_STEPS // 2
-  self.team = math.min(is_short and SMALLEST_TEAM or #self.rows > 0 and is_warp_enough and WARP or group, group)
-  if #self.passes == 1 or #self.rows == 0 or packs > self.team * MOST_STEPS then return end
+  local is_small_enough = packs <= SMALL_TEAM * most_steps or #self.passes == 1 and space.size(self.rows) >= MANY_ROWS
+  local is_short = #self.rows > 0 and packs <= SMALLEST_TEAM * most_steps // 2
+  self.team = math.min(is_short and SMALLEST_TEAM or #self.rows > 0 and is_small_enough and SMALL_TEAM or group, group)
+  if #self.passes == 1 or #self.rows == 0 or packs > self.team * most_steps then return end
   self.steps = 1
   while packs > self.team * self.steps do
     self.steps = self.steps * 2

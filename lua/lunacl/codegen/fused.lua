@@ -3,6 +3,7 @@
 
 local access = require "lunacl.codegen.access"
 local arrangement = require "lunacl.codegen.arrangement"
+local dtypes = require "lunacl.base.dtypes"
 local emit = require "lunacl.codegen.emit"
 local loops = require "lunacl.codegen.loops"
 local lower = require "lunacl.codegen.lower"
@@ -28,6 +29,7 @@ local CALL_COST = 8
 ---@field writer lunacl.Writer
 ---@field top lunacl.Scope
 ---@field row_cache lunacl.RowCache
+---@field shared_bytes integer
 local Generation = {}
 Generation.__index = Generation
 
@@ -50,6 +52,9 @@ function Generation:clear_past_end(scope, pass, values)
   local counts = has_tail and writer:lanes_between(tail, "0", "count") or { text = "is_in_row", dtype = "bool" }
   for place, reduction in ipairs(pass.reductions) do
     local value, neutral = values[place], emit.term(writer, scope, reduction.operands[2])
+    if not lanes.are_vectors then
+      neutral = { text = operations.neutral(neutral.text, value.dtype), dtype = neutral.dtype }
+    end
     values[place] = writer:apply(tail, "where", value.dtype, { counts, value, neutral })
     if lanes.are_vectors then
       local variable = writer:variable(scope, true, value)
@@ -182,7 +187,7 @@ function Generation:write_parallel_pass(scope, number, totals)
     element:line "const bool is_in_row = member + step * TEAM < end;"
     element:line "const Index p = LESSER(member + step * TEAM, end - 1);"
   elseif not self.has_many_terms then
-    head = '_Pragma("unroll 4") ' .. head
+    head = ('_Pragma("unroll %d") %s'):format(self.settings.unrolled_steps, head)
   end
   loops.at_position(self.writer, element, self.row, "p", "p")
   self:write_element(element, self.passes[number], totals)
@@ -202,8 +207,8 @@ function Generation:finish_reduction(scope, reduction, total)
   local ctype, shared = operations.ctype(total.dtype), "shared_" .. total.text
   local combined, needed = operations.apply(reduction.name, total.dtype, { "a", "b" })
   self.writer:need(needed)
-  self.writer:need '#include "common/team.cl"'
   self.top:line("local %s %s[SHARED_ITEMS];", ctype, shared)
+  self.shared_bytes = self.shared_bytes + ceil_div(dtypes.facts(total.dtype).size * 5, 4)
   scope:line("REDUCE_TEAM(%s, %s, %s, %s)", ctype, total.text, shared, combined)
   return total
 end
@@ -301,7 +306,11 @@ end
 ---@return lunacl.Integer groups
 function Generation:write_parallel()
   local rows, scope = space.size(self.rows), writers.scope(0, self.top)
-  scope:line "const Index task = get_global_id(0) / TEAM, member = get_local_id(0) %% TEAM;"
+  if self.team == 1 then
+    scope:line "const Index task = get_global_id(0), member = 0;"
+  else
+    scope:line "const Index task = (get_group_id(0) * GROUP + (uint)LOCAL_ID) / TEAM, member = (uint)LOCAL_ID %% TEAM;"
+  end
   scope:line("const bool is_row = task < %s;", self:integer(rows))
   if self.team == 1 then scope:line "if (!is_row) return;" end
   loops.at_position(
@@ -332,6 +341,7 @@ KERNEL lunacl_fused(PLAN_PARAMETERS) {
 ---@field source string it still has its `#include` lines, and needs the prelude
 ---@field dtypes string[]
 ---@field buffers lunacl.Buffering[]
+---@field shared_bytes integer the most local memory that a work-item needs; 0 if it is in no team
 ---@field best_group? integer a smaller work-group that would suit it better
 ---@field step table the fields of a step, other than its kernel and buffers
 
@@ -345,8 +355,9 @@ function fused.generate(kernel, tape, settings)
     lowering:add_store(kernel.stores[place].node, kernel.stores[place].axes)
   end
   local self = setmetatable(arrangement.choose(kernel, lowering, settings), Generation) --[[@as lunacl.Generation]]
-  self.writer, self.top = writers.new(self.lanes, lowering.parameters), writers.scope(0)
+  self.writer, self.top, self.shared_bytes = writers.new(self.lanes, lowering.parameters), writers.scope(0), 0
   if self.writer.lanes.are_vectors then self.writer:need '#include "common/vectors.cl"' end
+  if self.team > 1 then self.writer:need '#include "warp/team.cl"' end
   for _, store in ipairs(self.single_stores) do
     emit.store(self.writer, self.top, store, "get_global_id(0) == 0")
   end
@@ -361,6 +372,7 @@ function fused.generate(kernel, tape, settings)
     dtypes = lowering:dtypes(),
     buffers = lowering.parameters.buffers,
     step = step,
+    shared_bytes = self.shared_bytes,
     best_group = self.steps and self.team <= (settings.row_group or 0) and settings.row_group or nil,
   }
 end

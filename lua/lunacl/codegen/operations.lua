@@ -297,4 +297,14 @@ function operations.apply(name, dtype, operands, result)
   return expression, ("INTEGER_FUNCTIONS(%s, %s)"):format(facts.ctype, fields.W)
 end
 
+--- Returns the code of a neutral value, which the compiler cannot take for a constant if it is a byte.
+--- No launch has a third dimension, so this adds 0. See QUIRK_MISCOMPILES_BYTE_SELECT.
+---@param text string
+---@param dtype string
+---@return string
+function operations.neutral(text, dtype)
+  local facts = dtypes.facts(dtype)
+  return facts.is_integer and facts.size == 1 and ("(%s)(%s + get_global_id(2))"):format(facts.ctype, text) or text
+end
+
 return operations

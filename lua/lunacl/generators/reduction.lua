@@ -41,7 +41,7 @@ INLINE Result finish(const Args *args, Item a, Index n) { return %s; }
 local function template_for(definition, type_arguments, item, result)
   local fields = definition.fields
   return {
-    local_bytes = dtypes.facts(item).size,
+    local_bytes = reduce_scan.local_bytes(dtypes.facts(item).size),
     parts = function(signature, settings)
       local code = fragments.new(definition, type_arguments, signature)
       local a, computed = variable("a", item), dtypes.facts(result).computed
@@ -50,7 +50,7 @@ local function template_for(definition, type_arguments, item, result)
         fields.ordered and 0 or 1,
         operations.ctype(item),
         operations.ctype(result),
-        code:expression("neutral", fields.neutral, item, {}),
+        operations.neutral(code:expression("neutral", fields.neutral, item, {}), item),
         code:expression("combine", fields.combine, item, { a, variable("b", item) }),
         code:expression("map", fields.map, item),
         operations.convert(code:expression("finish", finish, computed, { a, code.n }), computed, result)

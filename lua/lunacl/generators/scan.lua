@@ -68,11 +68,12 @@ end
 local function template_for(definition, type_arguments, item)
   local fields = definition.fields
   return {
-    local_bytes = item_size(definition, item),
+    local_bytes = reduce_scan.local_bytes(item_size(definition, item)),
     tile = reduce_scan.tile,
     parts = function(signature, settings)
       local code = fragments.new(definition, type_arguments, signature)
-      local neutral, facts = code:expression("neutral", fields.neutral, item, {}), dtypes.facts(item)
+      local neutral = operations.neutral(code:expression("neutral", fields.neutral, item, {}), item)
+      local facts = dtypes.facts(item)
       local glue = GLUE:format(
         fields.commutative and not fields.segment and 1 or 0,
         fields.segment and 1 or 0,

@@ -5,11 +5,15 @@ local core = require "lunacl.core"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
 local source = require "lunacl.codegen.source"
+local warps = require "lunacl.launch.warps"
 
 local kernel_cache = {}
 
 --- Past this many the least recently used goes, so a program that keeps defining kernels does not leak them.
 local MAX_PROGRAMS = 1024
+
+--- The local memory that is left for the driver, and for a kernel's arrays of a fixed size.
+local SPARE_LOCAL_BYTES = 4096
 
 --- Generates the source of one primitive's kernels, for any signature.
 ---@class lunacl.KernelTemplate
@@ -18,7 +22,7 @@ local MAX_PROGRAMS = 1024
 ---@field flags? lunacl.Flags the user's build options
 ---@field parts fun(signature: lunacl.Signature, settings: lunacl.Settings): lunacl.Parts
 ---@field tile? fun(signature: lunacl.Signature, settings: lunacl.Settings): integer the elements for each work-group
----@field local_bytes? integer the local memory that each work-item needs
+---@field local_bytes? fun(settings: lunacl.Settings, signature: lunacl.Signature): integer that of each work-item
 
 --- The kernels of one program, each under its name without the prefix "lunacl_".
 ---@class lunacl.CompiledKernels
@@ -62,63 +66,107 @@ end
 ---@param device lunacl.Device
 ---@param settings lunacl.Settings
 ---@param limit integer
----@param local_bytes? integer the local memory that each work-item needs
+---@param local_bytes? fun(settings: lunacl.Settings): integer the local memory that each work-item needs
 ---@return lunacl.Settings
 function kernel_cache.fit_group(device, settings, limit, local_bytes)
-  local by_memory = device.local_mem_size // 2 // (local_bytes or 1)
-  local group = power_of_two(math.min(limit, device.max_work_group_size, device.max_work_item_sizes[1], by_memory))
-  -- The PTX code assumes whole warps of 32.
-  return options.merge(settings, { group = group, ptx = group >= 32 and settings.ptx or 0 })
+  local memory = math.max(device.local_mem_size - SPARE_LOCAL_BYTES, device.local_mem_size // 2)
+  local group = power_of_two(math.min(limit, device.max_work_group_size, device.max_work_item_sizes[1]))
+  local fitted = warps.fit(settings, group)
+  while fitted.group > 1 and local_bytes and fitted.group * local_bytes(fitted) > memory do
+    fitted = warps.fit(settings, fitted.group // 2)
+  end
+  return fitted
+end
+
+--- Returns the settings to build with first. Sub-groups are taken to be as wide as they last were.
+---@param queue lunacl.Queue
+---@param settings lunacl.Settings
+---@param flags? lunacl.Flags the user's own
+---@return lunacl.Settings
+local function first_try(queue, settings, flags)
+  if not warps.are_subgroups(settings) then return settings end
+  -- The user's version of the language may have no sub-groups.
+  if flags and table.concat(flags.words, " "):find "%-cl%-std" then return warps.with_barriers(settings) end
+  return options.merge(settings, { warp = settings.sets_width == 0 and core.device_cache(queue).width or nil })
 end
 
 --- Builds a program, and returns its kernels by their names without the prefix "lunacl_".
 ---@param queue lunacl.Queue
 ---@param template {name: string, flags: lunacl.Flags?}
----@param group integer
+---@param settings lunacl.Settings
 ---@param pieces lunacl.Piece[]
 ---@param own_parameters table<string, string[]>
 ---@return table kernels
 ---@return integer largest the largest work-group size that they all allow
-local function build_kernels(queue, template, group, pieces, own_parameters)
+---@return lunacl.Settings? corrected the settings to try next, if these were wrong about the sub-groups
+local function build_kernels(queue, template, settings, pieces, own_parameters)
+  local flags, group = kernel_cache.flags(queue.device, template.flags), settings.group
+  local are_subgroups = warps.are_subgroups(settings)
+  if are_subgroups then
+    local language = queue.device.version:find "^OpenCL 3" and "-cl-std=CL3.0" or "-cl-std=CL2.0"
+    table.insert(flags.words, language .. " -cl-uniform-work-group-size")
+  end
   local program <close> = build.program {
     queue = queue,
     pieces = pieces,
     name = ("'%s'"):format(template.name),
-    flags = kernel_cache.flags(queue.device, template.flags),
+    flags = flags,
     is_generated = true,
   }
-  local built, largest = {}, group
+  local built, largest, width = {}, group, nil
   for _, name in ipairs(kernels.names(program)) do
     local entry = name:match "^lunacl_(.*)"
     if entry then
-      local fields = { name = name, label = template.name, group = group, own_parameters = own_parameters[name] }
-      local kernel, allowed = core.generated_kernel(program, fields)
+      local kernel, allowed, own_width = core.generated_kernel(program, {
+        name = name,
+        label = template.name,
+        group = group,
+        own_parameters = own_parameters[name],
+        has_subgroups = are_subgroups,
+      })
       built[entry], largest, core.attachments(kernel).group = kernel, math.max(math.min(largest, allowed), 1), group
+      width = (width or own_width) == own_width and own_width or 0
     end
   end
-  return built, largest
+  local corrected = largest == group and warps.corrected(settings, width) or nil
+  if corrected and corrected.subgroups == 1 then core.device_cache(queue).width = width end
+  return built, largest, corrected
 end
 
 --- Works like `build_kernels`, but builds each kernel alone, when it is first needed. The cache must not
 --- keep a queue alive, so the kernels are built for the one that is launching them.
 ---@param _ lunacl.Queue
 ---@param template lunacl.KernelTemplate
----@param group integer
+---@param settings lunacl.Settings
 ---@param pieces lunacl.Piece[]
 ---@param own_parameters table<string, string[]>
 ---@return table kernels
 ---@return integer largest
-local function kernels_on_demand(_, template, group, pieces, own_parameters)
+local function kernels_on_demand(_, template, settings, pieces, own_parameters)
   local function build_one(built, entry)
     if not own_parameters["lunacl_" .. entry] then return nil end
     local alone = { { text = source.only_kernel(pieces[1].text, "lunacl_" .. entry) }, table.unpack(pieces, 2) }
-    built[entry] = build_kernels(built.launching.queue, template, group, alone, own_parameters)[entry]
+    built[entry] = build_kernels(built.launching.queue, template, settings, alone, own_parameters)[entry]
     return built[entry]
   end
-  return setmetatable({}, { __index = build_one }), group
+  return setmetatable({}, { __index = build_one }), settings.group
 end
 
---- Compiles a template. If a kernel turns out to need a smaller work-group, this compiles it again.
+--- Returns the settings with which a template's kernels fit a device.
+---@param device lunacl.Device
+---@param template lunacl.KernelTemplate
+---@param signature lunacl.Signature
+---@param settings lunacl.Settings
+---@param limit integer the largest work-group size to try
+---@return lunacl.Settings
+function kernel_cache.fit_template(device, template, signature, settings, limit)
+  return kernel_cache.fit_group(device, settings, limit, template.local_bytes and function(fitted)
+    return template.local_bytes(fitted, signature)
+  end)
+end
+
+--- Compiles a template. If a kernel turns out to need a smaller work-group, or to have sub-groups of another
+--- width, this compiles it again.
 ---@param queue lunacl.Queue
 ---@param template lunacl.KernelTemplate
 ---@param signature lunacl.Signature
@@ -126,15 +174,16 @@ end
 ---@param limit integer the largest work-group size to try
 ---@return lunacl.CompiledKernels
 local function compile(queue, template, signature, settings, limit)
-  settings = kernel_cache.fit_group(queue.device, settings, limit, template.local_bytes)
+  settings = kernel_cache.fit_template(queue.device, template, signature, settings, limit)
   local parts = template.parts(signature, settings)
   local is_on_demand = core.has_quirk(queue.device, "QUIRK_COMPILES_EVERY_KERNEL")
-  local compiled, largest = (is_on_demand and kernels_on_demand or build_kernels)(
+  local compiled, largest, corrected = (is_on_demand and kernels_on_demand or build_kernels)(
     queue,
     template,
-    settings.group,
+    settings,
     source.assemble(signature, settings, parts)
   )
+  if corrected then return compile(queue, template, signature, corrected, limit) end
   if largest < settings.group then return compile(queue, template, signature, settings, largest) end
   compiled.settings, compiled.signature, compiled.launching = settings, signature, setmetatable({}, { __mode = "v" })
   compiled.tile = template.tile and template.tile(signature, settings) or settings.group
@@ -187,6 +236,15 @@ local function remember(programs, branch, key, program)
   return touch(programs, program)
 end
 
+--- Returns the settings that a scheduled kernel's code needs as macros.
+---@param code lunacl.GeneratedCode
+---@param settings lunacl.Settings
+---@return lunacl.Settings
+function kernel_cache.fused_macros(code, settings)
+  local macros = { group = settings.group, ptx = settings.ptx, own_math = settings.own_math }
+  return code.shared_bytes > 0 and options.merge(macros, warps.only(settings), { is_gpu = settings.is_gpu }) or macros
+end
+
 --- Returns the kernel for a scheduled kernel's code, and builds it if it is not in the cache.
 ---@param queue lunacl.Queue
 ---@param label string
@@ -198,9 +256,11 @@ function kernel_cache.fused(queue, label, code, settings)
   local programs, branch = programs_of(queue), ("fused %s %d"):format(label, settings.group)
   local program = programs[branch] and programs[branch][code.source]
   if program then return touch(programs, program).fused, program.largest end
-  local macros = { group = settings.group, ptx = settings.ptx, own_math = settings.own_math }
-  local built, largest =
-    build_kernels(queue, { name = label }, settings.group, source.program(code.source, code.dtypes, macros))
+  local macros, built, largest = first_try(queue, kernel_cache.fused_macros(code, settings)), nil, nil
+  while macros do
+    macros = warps.fit(macros, settings.group)
+    built, largest, macros = build_kernels(queue, { name = label }, macros, source.program(code.source, code.dtypes, macros))
+  end
   built.largest = largest
   return remember(programs, branch, code.source, built).fused, largest
 end
@@ -220,7 +280,8 @@ local function get(queue, template, signature, settings, is_refused)
   local branch = ("%p %s "):format(settings, signature.is_wide) .. template.key
   found = programs[branch] and programs[branch][signature.source]
   if not found or is_refused then
-    found = compile(queue, template, signature, settings, found and found.settings.group // 2 or settings.group)
+    local limit = found and found.settings.group // 2 or settings.group
+    found = compile(queue, template, signature, first_try(queue, settings, template.flags), limit)
     found.given = settings
     remember(programs, branch, signature.source, found)
   end

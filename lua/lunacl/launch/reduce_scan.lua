@@ -7,11 +7,11 @@ local options = require "lunacl.base.options"
 local replay = require "lunacl.launch.replay"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
+local warps = require "lunacl.launch.warps"
 
 local ceil_div = shapes.pieces
 local reduce_scan = {}
 
-local WARP = 32
 local FEW_PARTIALS = 32 -- One work-item combines this many faster than a work-group does.
 local PARTIALS_PER_CPU_TASK = 4096
 local MIN_COLUMN_CHUNK = 32
@@ -71,16 +71,12 @@ function reduce_scan.job(call, axes, item_size)
 end
 
 --- Switches a scan to the single-pass kernel, if it is one long row and the device has that kernel.
---- The kernel may read its input twice, so the scan must not be in place. A work-group that does so groups
---- the operands in its own way, so floats are taken only where work-groups reliably wait for each other.
+--- The kernel may read its input twice, so the scan must not be in place.
 ---@param call lunacl.Call
 ---@param job lunacl.Job
 ---@param item lunacl.TypeFacts
 function reduce_scan.try_single_pass(call, job, item)
-  local settings = tuning.settings(call.queue, "single_pass")
-  if not (item.is_integer or item.name == "bool" or item.is_float and settings and settings.takes_floats) then
-    return
-  end
+  local settings = (item.is_integer or item.name == "bool" or item.is_float) and tuning.settings(call.queue, "single_pass", job.length)
   if settings and job.rows == 1 and job.length >= settings.min_length then
     job.settings, job.is_single_pass = settings, true
   end
@@ -119,6 +115,15 @@ function reduce_scan.tile(signature, settings)
   return settings.group * (settings.packs or 1) * signature.pack
 end
 
+--- Returns the `local_bytes` of a template whose accumulators have so many bytes.
+---@param item_size integer
+---@return fun(settings: lunacl.Settings): integer
+function reduce_scan.local_bytes(item_size)
+  return function(settings)
+    return warps.shared_bytes(settings, item_size, settings.packs)
+  end
+end
+
 --- A work-item takes one chunk of a strip of rows. Chunks shrink until there are enough to fill the device.
 ---@param rows integer
 ---@param length integer
@@ -127,7 +132,7 @@ end
 local function partition_columns(rows, length, compiled)
   local settings = compiled.settings
   local strips = ceil_div(rows, settings.strip or compiled.signature.pack)
-  local work_items = settings.compute_units * (settings.strip and 1 or settings.warps_per_unit * WARP)
+  local work_items = settings.compute_units * (settings.strip and 1 or settings.warps_per_unit * settings.warp)
   local chunk_size = math.max(math.min(settings.chunk_size, length * strips // work_items), MIN_COLUMN_CHUNK)
   local tasks = strips * ceil_div(length, chunk_size)
   return { chunk_size = chunk_size, batch = 1, groups = ceil_div(tasks, settings.group) }
@@ -151,12 +156,11 @@ end
 ---@return lunacl.Partition
 local function partition_warps(rows, length, compiled)
   local settings = compiled.settings
-  local warp = settings.ptx == 1 and WARP or settings.group
-  local tile = warp * settings.packs * compiled.signature.pack
+  local tile = settings.warp * settings.packs * compiled.signature.pack
   local wanted = math.min(settings.chunk_size, rows * length // (settings.compute_units * settings.warps_per_unit))
   local chunk_size = tile * math.max(wanted // tile, MIN_TILES_PER_CHUNK)
-  local warps = rows * ceil_div(length, chunk_size)
-  return { chunk_size = chunk_size, batch = 1, groups = ceil_div(warps * warp, settings.group) }
+  local chunks = rows * ceil_div(length, chunk_size)
+  return { chunk_size = chunk_size, batch = 1, groups = ceil_div(chunks * settings.warp, settings.group) }
 end
 
 ---@param job lunacl.Job

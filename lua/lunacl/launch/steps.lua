@@ -15,15 +15,13 @@ local tuning = require "lunacl.launch.tuning"
 
 local steps = {}
 
---- The local memory that a work-item may need: one element of the widest dtype for several reductions.
-local LOCAL_BYTES = 64
-
 ---@param queue lunacl.Queue
 ---@param limit? integer the largest work-group size to try
+---@param local_bytes? fun(settings: lunacl.Settings): integer
 ---@return lunacl.Settings
-local function settings_for(queue, limit)
+local function settings_for(queue, limit, local_bytes)
   local settings = tuning.settings(queue, "fused")
-  return kernel_cache.fit_group(queue.device, settings, limit or settings.group, LOCAL_BYTES)
+  return kernel_cache.fit_group(queue.device, settings, limit or settings.group, local_bytes)
 end
 
 --- Profiles call a kernel after its first reduction, if it has one.
@@ -46,9 +44,10 @@ end
 ---@return lunacl.GeneratedCode
 local function build(queue, kernel, graph, settings)
   local code = fused.generate(kernel, graph.tape, settings)
-  if (code.best_group or settings.group) < settings.group then
-    return build(queue, kernel, graph, settings_for(queue, code.best_group))
-  end
+  local fitted = settings_for(queue, math.min(code.best_group or settings.group, settings.group), function()
+    return code.shared_bytes
+  end)
+  if fitted.group < settings.group then return build(queue, kernel, graph, fitted) end
   local built, largest = kernel_cache.fused(queue, label_of(kernel, graph), code, settings)
   if largest < settings.group then return build(queue, kernel, graph, settings_for(queue, largest)) end
   code.step.kernel = built

@@ -1,5 +1,5 @@
---- Chooses the kernels that each device runs, and their sizes. The choice depends on the kind of
---- device, and a GPU's vendor can override single settings.
+--- Chooses the kernels that each device runs, and their sizes. The choice depends on the family that
+--- launch/families.lua gives it. A GPU's vendor can override single settings, and so can `lunacl tune`.
 ---
 --- The pair in brackets after a setting is the time with half its value and with twice its value, each
 --- over the time with the value itself, from `make bench-tuning`. The CPU's are from two cores with PoCL 3.1,
@@ -7,12 +7,15 @@
 --- H200, so a setting that NVIDIA overrides has none. A setting with no pair was not timed.
 
 local core = require "lunacl.core"
+local families = require "lunacl.launch.families"
 local options = require "lunacl.base.options"
+local tuned = require "lunacl.launch.tuned"
+local warps = require "lunacl.launch.warps"
 
 local tuning = {}
 
 --- The settings of one primitive. Each integer is also a macro in its kernels, named in capitals.
----@class lunacl.Settings
+---@class lunacl.Settings: lunacl.WarpSettings
 ---@field variant string which kernels to use; usually the name of a file in the primitive's folder of kernels/
 ---@field group integer the work-group size, which shrinks if the device or a kernel cannot take it
 ---@field compute_units integer how many the device has
@@ -21,7 +24,12 @@ local tuning = {}
 ---@field has_vectors boolean whether the scheduler's kernels use explicit vector types
 ---@field max_parameter_size integer the device's
 ---@field has_fast_doubles boolean whether float64 costs little more than float32
----@field ptx? 0|1 whether the kernels use inline PTX
+---@field is_gpu 0|1 whether the device really is one, whichever kernels it runs
+---@field plain_polls integer see kernels/common/tile_status.cl
+---@field uses_warps? boolean whether the kernels are built on the warp layer, and so have its settings
+---@field has_own_chunk? boolean whether each warp loops over a chunk of its own
+---@field max_elements? integer the longest row that the kernels take
+---@field beyond? lunacl.Settings|false those for a longer row, or false for none; if nil, it is refused
 ---@field [string] any the primitive's own, which are described below
 
 --- The settings of every primitive, by its name.
@@ -105,11 +113,14 @@ local CPU = {
 local GPU = {
   fused = {
     variant = "packed",
+    uses_warps = true,
     group = 256,
     items_per_unit = 2048, -- Chunks shrink until each compute unit has this many lanes.
     chunk_size = 16384, -- The most elements of a row that a work-group reduces.
     column_chunk_size = 256, -- The most that a work-item reduces, where the lanes run across the rows.
     min_rows = 32, -- With fewer rows than this, the lanes run along a row.
+    most_steps = 8, -- A team keeps a row in registers between passes if each work-item has at most so many packs.
+    unrolled_steps = 4, -- The packs of a longer row that a work-item loads at a time.
   },
   map = {
     variant = "packed",
@@ -118,6 +129,8 @@ local GPU = {
   },
   reduce = {
     variant = "warp",
+    uses_warps = true,
+    has_own_chunk = true,
     group = 64,
     packs = 4, -- The packs that a work-item loads at a time. (1.02, 1.02)
     chunk_size = 16384, -- The most elements that a warp takes. (1.05, 1.00)
@@ -126,20 +139,23 @@ local GPU = {
   -- The scan of one long row in a single pass.
   single_pass = {
     variant = "single_pass",
-    group = 64,
-    packs = 4, -- The packs that a work-item takes.
+    uses_warps = true,
+    group = 256,
+    packs = 8, -- The packs that a work-item takes.
     min_length = 2048, -- A row shorter than this uses the `reduce` kernels. (1.00, 1.30)
-    spins = 64, -- How often a work-item polls an earlier tile before it computes that tile itself.
+    spins = 1024, -- How often a work-item polls an earlier tile before it computes that tile itself.
   },
   -- Selection by a mask.
   compact = {
     variant = "single_pass",
-    group = 64,
-    item_bytes = 64, -- The bytes of values that a work-item takes.
-    spins = 64, -- As for `single_pass`.
+    uses_warps = true,
+    group = 256,
+    item_bytes = 128, -- The bytes of values that a work-item takes.
+    spins = 1024, -- As for `single_pass`.
   },
   columns = {
     variant = "packed",
+    uses_warps = true,
     group = 64,
     chunk_size = 256, -- The most elements that a work-item takes from each row. (1.10, 1.00)
     min_rows = 32, -- With fewer rows than this, the `reduce` kernels are used. (1.00, 8.88)
@@ -172,37 +188,33 @@ local GPU = {
   },
   sort = {
     variant = "warp",
-    group = 128,
-    item_bytes = 32, -- The bytes of keys that a work-item holds.
+    uses_warps = true,
+    group = 256,
+    item_bytes = 96, -- The bytes of keys that a work-item holds.
     groups_per_unit = 4, -- The work-groups for each compute unit when digits are counted.
     row_items = 8, -- The keys for each work-item, where whole rows are sorted in local memory.
     min_select_size = 1 << 24, -- Quantiles of fewer elements come from a sort, which takes fewer launches.
-    spins = 64, -- As for `single_pass`.
+    spins = 1024, -- As for `single_pass`.
   },
 }
 
---- These override the GPU's settings where inline PTX gives real warps. See QUIRK_TAKES_INLINE_PTX.
+--- These override the GPU's settings for the family "nvidia".
 ---@type table<string, table>
 local NVIDIA = {
   fused = {
-    ptx = 1,
     row_group = 32, -- The work-group where warps keep rows in registers. A small one frees them sooner.
     has_fast_doubles = true, -- Even where they are slow, a few for each element keep up with memory.
   },
   reduce = {
-    ptx = 1,
     group = 256, -- (1.01, 1.00)
   },
   single_pass = {
-    ptx = 1,
     group = 512, -- (1.00, 1.00)
-    takes_floats = true, -- Work-groups start in order and keep running, so none gives up waiting.
     packs = 8, -- The packs that a work-item takes. (1.09, 1.05)
     spins = 4096, -- How often a work-item polls an earlier tile before it computes that tile itself. (1.00, 1.00)
     prefetch_distance = 1 << 18, -- How many packs ahead of its own tile a work-group prefetches. (1.03, 1.00)
   },
   compact = {
-    ptx = 1,
     group = 256, -- (1.02, 1.01)
     item_bytes = 128, -- The bytes of values that a work-item takes. (1.11, 1.46)
     spins = 4096, -- As for `single_pass`. (1.00, 1.00)
@@ -210,16 +222,13 @@ local NVIDIA = {
   },
   -- On an H100 these beat CLBlast by a third, and by a sixth with the best of four other sets of its parameters.
   matmul = {
-    ptx = 1,
     group = 128,
     least_library_side = math.maxinteger,
   },
   columns = {
-    ptx = 1,
     group = 256, -- (0.98, 0.99)
   },
   sort = {
-    ptx = 1,
     group = 256, -- (1.21, 1.00)
     item_bytes = 128, -- The bytes of keys that a work-item holds. (1.17, 1.18)
     groups_per_unit = 8, -- The work-groups for each compute unit when digits are counted. (1.00, 1.00)
@@ -227,9 +236,21 @@ local NVIDIA = {
   },
 }
 
+--- These override the GPU's settings on Intel's GPUs, whose work-items have fewer registers. With them
+--- `make check-gpus` finds none spilled. They have not been timed.
+---@type table<string, table>
+local INTEL = {
+  fused = { most_steps = 2, unrolled_steps = 2 },
+  reduce = { packs = 2 },
+  single_pass = { group = 128, packs = 2 },
+  compact = { group = 128, item_bytes = 48 },
+  matmul = { square_bytes = 16 },
+  sort = { item_bytes = 32 },
+}
+
 --- The overrides for each PCI vendor ID.
 ---@type table<integer, table<string, table>>
-local GPU_VENDORS = { [0x10de] = NVIDIA }
+local GPU_VENDORS = { [0x8086] = INTEL }
 
 --- Mesa's llvmpipe needs short loops, and work-groups of one so that work-items cannot branch apart.
 --- See QUIRK_ENDS_LONG_LOOPS and QUIRK_MISCOMPILES_DIVERGENT_CODE. So it gets the CPU's kernels with
@@ -270,50 +291,95 @@ local LLVMPIPE = {
   },
 }
 
-local KINDS = { cpu = CPU, gpu = GPU, llvmpipe = LLVMPIPE }
+--- What llvmpipe runs if it is asked for a GPU's kernels. It does not start work-groups in order, so a
+--- look-back makes long loops, and long rows go to kernels that have none.
+---@type table<string, table>
+local LLVMPIPE_AS_GPU = {
+  fused = {},
+  reduce = { max_elements = LLVMPIPE.reduce.max_elements },
+  columns = { max_elements = LLVMPIPE.columns.max_elements },
+  single_pass = { spins = 1, max_elements = 1 << 17, beyond = false },
+  compact = { spins = 1, max_elements = 1 << 17, beyond = false },
+  sort = { spins = 1, max_elements = 1 << 14, beyond = LLVMPIPE.sort },
+}
 
----@type string?
-local forced_kind
+--- A plain load of a status word may see a stale cache, so an atomic one follows so many of them.
+local PLAIN_POLLS = 15
 
---- Makes every device use the kernels of one kind, so that specs can test them all on any device.
----@param kind? string "cpu", "gpu" or "llvmpipe"; nil restores the usual choice
-function tuning.force(kind)
-  forced_kind = kind
+---@type string?, table?
+local forced_kind, forced_warps
+
+--- Makes every device use one kind of kernels, untuned, so that specs can test them all on any device.
+---@param kind? string a family, "llvmpipe", or "gpu" for the best of a GPU's families; nil restores the usual choice
+---@param warp_changes? table these replace settings of the warp layer
+function tuning.force(kind, warp_changes)
+  forced_kind, forced_warps = kind, warp_changes
   core.clear_device_caches()
 end
 
+--- Returns the family of kernels that a device runs now.
 ---@param device lunacl.Device
 ---@return string
-local function kind_of(device)
-  -- This comes before the forced kind, since any other kernels would give wrong results.
-  if core.has_quirk(device, "QUIRK_ENDS_LONG_LOOPS") then return "llvmpipe" end
-  return forced_kind or (device.type == "cpu" and "cpu" or "gpu")
+function tuning.family(device)
+  if forced_kind ~= "gpu" then return forced_kind or families.of(device) end
+  local requested = families.requested(device)
+  return requested ~= "cpu" and requested or families.best_for_gpu(device)
+end
+
+--- Returns the settings of a GPU's family, apart from the facts about the device.
+---@param family string
+---@param vendor_id integer
+---@param of_warps lunacl.WarpSettings
+---@return lunacl.Profile
+function tuning.for_gpu(family, vendor_id, of_warps)
+  local profile, overrides = {}, family == "nvidia" and NVIDIA or GPU_VENDORS[vendor_id] or {}
+  for primitive, settings in pairs(GPU) do
+    local layer = settings.uses_warps and of_warps or { ptx = of_warps.ptx }
+    profile[primitive] = options.merge(settings, layer, overrides[primitive] or {})
+  end
+  return profile
+end
+
+---@param device lunacl.Device
+---@param family string
+---@return lunacl.Profile
+local function defaults_for(device, family)
+  local ends_loops = family == "llvmpipe" or core.has_quirk(device, "QUIRK_ENDS_LONG_LOOPS")
+  if family == "cpu" or family == "llvmpipe" then return ends_loops and LLVMPIPE or CPU end
+  local of_warps = options.merge(warps.settings(device, family), forced_warps or {})
+  local profile = tuning.for_gpu(family, device.vendor_id, of_warps)
+  if not ends_loops then return profile end
+  local safe = options.merge(LLVMPIPE)
+  for primitive, changes in pairs(LLVMPIPE_AS_GPU) do
+    safe[primitive] = options.merge(profile[primitive], changes)
+  end
+  return safe
 end
 
 ---@param device lunacl.Device
 ---@return lunacl.Profile
 local function profile_for(device)
-  local kind = kind_of(device)
-  -- The vendor ID is not enough, because another driver for the same GPU would not take PTX.
-  local takes_ptx = kind == "gpu" and core.has_quirk(device, "QUIRK_TAKES_INLINE_PTX")
-  local overrides = takes_ptx and GPU_VENDORS[device.vendor_id] or {}
-  local has_fast_doubles = kind == "cpu" and device:has "cl_khr_fp64"
+  local family = tuning.family(device)
+  local defaults = defaults_for(device, family)
+  local has_fast_doubles = defaults == CPU and device:has "cl_khr_fp64"
   local common = {
     compute_units = device.max_compute_units,
-    own_math = kind == "cpu" and 1 or 0,
+    is_gpu = device.type == "gpu" and 1 or 0,
+    own_math = defaults == CPU and 1 or 0,
     has_prefetch = core.has_quirk(device, "QUIRK_HAS_BUILTIN_PREFETCH") and 1 or 0,
     -- Our own sin and cos need doubles, and the driver's are wrong on vectors.
     has_vectors = has_fast_doubles and core.has_quirk(device, "QUIRK_HAS_CLANG_VECTORS"),
     max_parameter_size = device.max_parameter_size,
     has_fast_doubles = has_fast_doubles,
+    plain_polls = core.has_quirk(device, "QUIRK_REPORTS_PLAIN_POLLS") and 0 or PLAIN_POLLS,
   }
-  local profile = {}
-  for primitive, settings in pairs(KINDS[kind]) do
-    profile[primitive] = options.merge(common, settings, overrides[primitive] or {})
-  end
-  -- These two look back through 64-bit status words, which must be read and written atomically.
-  if not takes_ptx and not device:has "cl_khr_int64_base_atomics" then
-    profile.single_pass, profile.compact = nil, nil
+  local profile, best = {}, forced_kind and {} or tuned.read(device).settings
+  for primitive, settings in pairs(defaults) do
+    local beyond = settings.beyond and options.merge(common, settings.beyond)
+    profile[primitive] = options.merge(common, settings, { beyond = beyond })
+    for name in pairs(next(best) and settings or {}) do
+      profile[primitive][name] = best[tuned.key(family, primitive, name)] or profile[primitive][name]
+    end
   end
   return profile
 end
@@ -322,16 +388,17 @@ end
 --- nil if the device has no such kernel.
 ---@param queue lunacl.Queue
 ---@param primitive string
----@param size? integer the number of elements; this raises if the device cannot take so many
+---@param size? integer the length of a row; this raises if the device cannot take so many elements
 ---@return lunacl.Settings
 function tuning.settings(queue, primitive, size)
   local cache = core.device_cache(queue)
   cache.tuning = cache.tuning or profile_for(queue.device)
   local settings = cache.tuning[primitive]
-  if size and size > (settings.max_elements or size) then
+  if not (settings and size and size > (settings.max_elements or size)) then return settings end
+  if settings.beyond == nil then
     options.fail("'%s' would get this wrong: it takes at most %d elements", queue.device.name, settings.max_elements)
   end
-  return settings
+  return settings.beyond or nil
 end
 
 --- Changes a primitive's settings for all later launches on this device, and returns the new settings.

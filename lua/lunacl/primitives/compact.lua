@@ -8,6 +8,7 @@ local operations = require "lunacl.codegen.operations"
 local reduce_scan = require "lunacl.launch.reduce_scan"
 local scan = require("lunacl.generators.scan").scan
 local tuning = require "lunacl.launch.tuning"
+local warps = require "lunacl.launch.warps"
 
 local compact = {}
 
@@ -64,6 +65,11 @@ local template_for = memoize(function(count_type)
     tile = function(signature, settings)
       return settings.group * packs_of(signature, settings) * signature.pack
     end,
+    local_bytes = function(settings, signature)
+      local packs = packs_of(signature, settings)
+      local gathered = packs * signature.pack * dtypes.facts(signature.inputs[1].dtype).size
+      return gathered + warps.shared_bytes(settings, dtypes.facts(count_type).size, packs)
+    end,
     parts = function(signature, settings)
       local glue = ("#define PACKS %d\ntypedef %s Item;\ntypedef %s Value;"):format(
         packs_of(signature, settings),
@@ -97,7 +103,7 @@ end
 function compact.kept(values, mask)
   local size = values.size
   if size == 0 then return core.empty(values.queue, 0, values.dtype) end
-  local settings = dtypes.facts(values.dtype).size <= MAX_GATHERED_BYTES and tuning.settings(values.queue, "compact")
+  local settings = dtypes.facts(values.dtype).size <= MAX_GATHERED_BYTES and tuning.settings(values.queue, "compact", size)
   -- The output has room for every value, so there is no need to count them first.
   local output <close>, count = (settings and compact_in_single_pass or compact_by_scan)(values, mask, settings)
   local kept = core.view(output, count, output.strides, 0, output.dtype)

@@ -8,6 +8,7 @@ local options = require "lunacl.base.options"
 local reductions = require "lunacl.primitives.reductions"
 local shapes = require "lunacl.base.shapes"
 local tuning = require "lunacl.launch.tuning"
+local warps = require "lunacl.launch.warps"
 
 local ceil_div = shapes.pieces
 local radix_sort = {}
@@ -15,6 +16,7 @@ local radix_sort = {}
 local DIGIT_BITS = 8 -- This must agree with kernels/sort/warp.cl.
 local SPLIT_FIELDS = 3 -- This must agree with kernels/sort/serial.cl.
 local VECTOR_ROWS = 16 -- This must agree with kernels/sort/vector_rows.cl.
+local LOCAL_ROW_ITEM_BYTES = 17 -- The most that kernels/sort/local_rows.cl needs for a key.
 local LARGEST_PART = 1 << 31 -- The keys that a GPU counts in one 32-bit word.
 local SMALL_ITEM_BYTES = 32
 local MIN_BUCKETS = 16
@@ -58,7 +60,6 @@ end
 
 local GLUE = [[
 #define HAS_PAYLOAD $has_payload
-#define STATUS_BITS $count_bits
 #define KEY_BYTES $key_bytes
 typedef $key Key;
 typedef $vector KeyVector;
@@ -78,7 +79,6 @@ local function glue_for(signature, count_type, item_bytes)
   local count, payload_ctype = dtypes.facts(count_type), dtypes.unsigned_ctype(payload or "uint32")
   local glue = GLUE:gsub("%$([%l_]+)", {
     has_payload = payload and 1 or 0,
-    count_bits = 8 * count.size,
     key = dtypes.unsigned_ctype(key),
     key_bytes = dtypes.facts(key).size,
     vector = dtypes.unsigned_ctype(key) .. "16",
@@ -97,6 +97,14 @@ local template_for = memoize(function(count_type, file, item_bytes)
     tile = function(signature, settings)
       return math.max(settings.group * items_of(signature, item_bytes), 1)
     end,
+    local_bytes = file == "warp" and function(settings)
+      -- A warp has a counter for each digit, and without a ballot also a mask, in the tile's memory.
+      local counters = (4 << DIGIT_BITS) // settings.warp
+      local masks = settings.has_ballot == 1 and 0 or counters * ceil_div(settings.warp, 32)
+      return math.max(item_bytes, masks) + counters + warps.shared_bytes(settings, 4)
+    end or file == "local_rows" and function(settings)
+      return settings.row_items * LOCAL_ROW_ITEM_BYTES
+    end or nil,
     parts = function(signature)
       return { file = ("sort/%s.cl"):format(file), glue = glue_for(signature, count_type, item_bytes) }
     end,
@@ -399,7 +407,7 @@ function radix_sort.sort(request)
     sort.rows = keys.size // sort.length
     sort.flip = (facts.category == "signed" and 1 << 8 * facts.size - 1 or 0) ~ (sort.descending and -1 or 0)
     sort.count_type = keys.size < 1 << 30 and "uint32" or "uint64"
-    sort.settings = tuning.settings(sort.queue, "sort")
+    sort.settings = tuning.settings(sort.queue, "sort", sort.length)
     sort.file, sort.padded_bits = sort.settings.variant, 2
     while 1 << sort.padded_bits < sort.length do
       sort.padded_bits = sort.padded_bits + 1

@@ -3,9 +3,12 @@
 local cache = require "lunacl.program.cache"
 local cl = require "lunacl"
 local core = require "lunacl.core"
+local families = require "lunacl.launch.families"
 local files = require "lunacl.base.files"
 local options = require "lunacl.base.options"
 local system = require "lunacl.base.system"
+local tune = require "lunacl.cli.tune"
+local tuned = require "lunacl.launch.tuned"
 
 local cli = {}
 
@@ -13,7 +16,11 @@ local USAGE = [[
 usage: lunacl info            list the platforms, devices, limits and image formats
        lunacl doctor          find out why OpenCL does not work, and what to install
        lunacl cache [clear]   show or empty the kernel cache
+       lunacl tune [DEVICE]   check a device's kernels, and keep their fastest settings
+       lunacl tune --reset    forget what tuning has found, on every device
+       lunacl --version
 
+DEVICE is a number from `lunacl info`, a type such as gpu, or a part of a name.
 The exit status is 0 on success, 1 on failure and 2 for a wrong command line.
 ]]
 
@@ -133,6 +140,26 @@ local function try_kernel(device)
   if out[1] ~= 42 then options.fail("a kernel gave %d in place of 42", out[1]) end
 end
 
+--- Says which family of kernels a device gets, and returns false if it gets none.
+---@param device lunacl.Device
+---@return boolean
+local function show_family(device)
+  local has_one, family, why = pcall(families.of, device)
+  if not has_one then
+    say("FAIL  %s", options.reason(family))
+    return false
+  end
+  local findings = tuned.read(device)
+  local fault = findings.faults[family]
+  say("      it gets the %s kernels, because %s", family, why)
+  if fault then say("FAIL  `lunacl tune` found that they get '%s' wrong", fault) end
+  for _, key in ipairs(options.sorted_keys(findings.settings)) do
+    local setting = key:match("^" .. family .. "%.(.*)")
+    if setting then say("      `lunacl tune` has set %s = %d", setting, findings.settings[key]) end
+  end
+  return not fault
+end
+
 --- Tries each step from loading OpenCL to running a kernel, and returns whether the default device works.
 ---@return boolean
 local function doctor()
@@ -147,7 +174,7 @@ local function doctor()
     local works, problem = pcall(try_kernel, device)
     local outcome = works and "runs a kernel" or options.reason(problem)
     say("%s  device %d, %s: %s", works and "ok  " or "FAIL", index, device.name, outcome)
-    working[device] = works
+    working[device] = works and show_family(device)
   end
   local is_available, reason = cl.available()
   local default = is_available and cl.current().device
@@ -190,7 +217,60 @@ local function clear_cache()
   return show_cache()
 end
 
-local COMMANDS = { info = info, doctor = doctor, cache = show_cache, ["cache clear"] = clear_cache }
+--- On a terminal, this keeps one line of standard error for what is being done.
+---@param text string
+local function show_step(text)
+  if core.is_terminal() then io.stderr:write(("\r%-70s\r%s"):format("", text)) end
+end
+
+---@param text string
+local function show_result(text)
+  show_step ""
+  print(text)
+  io.stdout:flush()
+end
+
+---@param selector? string
+---@return boolean
+local function tune_device(selector)
+  local device = cl.device(selector and selector:find "^%d+$" and math.tointeger(tonumber(selector)) or selector)
+  show_result("device: " .. device.name)
+  local _ <close> = setmetatable({}, {
+    __close = function()
+      show_step ""
+    end,
+  })
+  tune.run(device, { step = show_step, result = show_result })
+  show_result("kept in " .. tuned.path(device))
+  return true
+end
+
+---@return boolean
+local function reset_tuning()
+  local paths = tuned.paths()
+  for _, path in ipairs(paths) do
+    local is_removed, problem = core.remove_file(path)
+    if not is_removed then options.fail("%s", problem) end
+  end
+  say(#paths > 0 and "every device has its usual settings again" or "no device was tuned")
+  return true
+end
+
+---@return boolean
+local function show_version()
+  say("lunacl %s", cl.version)
+  return true
+end
+
+local COMMANDS = {
+  info = info,
+  doctor = doctor,
+  cache = show_cache,
+  ["cache clear"] = clear_cache,
+  tune = tune_device,
+  ["tune --reset"] = reset_tuning,
+  ["--version"] = show_version,
+}
 
 ---@param arguments string[]
 ---@return integer status
@@ -201,12 +281,14 @@ function cli.main(arguments)
     io.write(USAGE)
     return 0
   end
-  if not COMMANDS[line] then
+  local selector = #arguments == 2 and arguments[1] == "tune" and arguments[2]:match "^[^-].*" or nil
+  local command = selector and tune_device or COMMANDS[line]
+  if not command then
     local hint = core.suggest(line, options.sorted_keys(COMMANDS))
     io.stderr:write(line == "" and "" or ("lunacl: unknown command '%s'%s\n"):format(line, hint), USAGE)
     return 2
   end
-  local has_run, result = pcall(COMMANDS[line])
+  local has_run, result = pcall(command, selector)
   if not has_run then io.stderr:write("lunacl: ", options.reason(result), "\n") end
   return has_run and result and 0 or 1
 end

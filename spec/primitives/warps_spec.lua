@@ -1,0 +1,118 @@
+local cl = require "lunacl"
+local core = require "lunacl.core"
+local source = require "lunacl.codegen.source"
+local support = require "support"
+local tuning = require "lunacl.launch.tuning"
+local warps = require "lunacl.launch.warps"
+
+local same, tables = support.same, support.tables
+local device = cl.current().device
+
+--- Checks the kernels that look back, on so many numbers.
+local function check_look_backs(count)
+  local values, sums, odd = support.integers(count, 0, 255), {}, {}
+  for k, value in ipairs(values) do
+    sums[k] = (sums[k - 1] or 0) + value
+    if value % 2 == 1 then odd[#odd + 1] = value end
+  end
+  local a = cl.array(values, "uint32")
+  table.sort(values)
+  same({ sums, odd, values }, tables(a:cumsum(), a[(a & 1):eq(1)], a:sort { bits = 8 }))
+end
+
+describe("a look-back", function()
+  local file = source.assemble
+
+  --- Numbers the work-groups backwards, so that each starts before all the tiles that it needs.
+  local function start_groups_backwards()
+    source.assemble = function(...)
+      local pieces, own_parameters = file(...)
+      pieces[1].text = "size_t from_last(void) { return get_num_groups(0) - 1 - get_group_id(0); }\n"
+        .. pieces[1].text:gsub("get_group_id%(0%)", "from_last()")
+      return pieces, own_parameters
+    end
+  end
+
+  local function use_small_tiles()
+    support.force "gpu"
+    tuning.override(cl.current(), "single_pass", { group = 64, packs = 1, spins = 2, min_length = 1 })
+    tuning.override(cl.current(), "compact", { group = 64, item_bytes = 16, spins = 2 })
+    tuning.override(cl.current(), "sort", { group = 64, item_bytes = 16, spins = 2, row_items = 0 })
+  end
+
+  after_each(function()
+    source.assemble = file
+    tuning.force(nil)
+  end)
+
+  it("is right when every earlier tile is late", function()
+    use_small_tiles()
+    start_groups_backwards()
+    check_look_backs(support.is_small and 1100 or 9001)
+  end)
+
+  support.it_if(not support.is_small and not support.is_llvmpipe, "a fast device")(
+    "gives a running sum of floats the same bits when tiles are late, through three levels of them",
+    function()
+      local size = 300001
+      local tenths, exact = cl.full(size, 0.1):eval(), (cl.range(1, size, "float32") * support.float32(0.1)):eval()
+      use_small_tiles()
+      local in_order = tenths:cumsum():eval()
+      use_small_tiles()
+      start_groups_backwards()
+      local backwards = tenths:cumsum():eval()
+      same(in_order:totable(), backwards)
+      source.assemble = file
+      tuning.force(nil)
+      assert.is_true(in_order:allclose(exact, { rtol = 1e-5 }))
+    end
+  )
+end)
+
+describe("sub-groups", function()
+  local it_if_offered = support.it_if(warps.has_subgroups(device), "sub-groups")
+  local generated_kernel = core.generated_kernel
+
+  after_each(function()
+    core.generated_kernel = generated_kernel
+    tuning.force(nil)
+  end)
+
+  local function check_all()
+    local rows = { support.integers(700, 0, 99), support.integers(700, 0, 99) }
+    local sums = { 0, 0 }
+    for k = 1, 700 do
+      sums[1], sums[2] = sums[1] + rows[1][k], sums[2] + rows[2][k]
+    end
+    local a = cl.array(rows, "int32")
+    same({ sums, sums }, tables(a:sum(2), a:cumsum(2)[{ {}, 700 }]))
+    check_look_backs(16001)
+  end
+
+  it_if_offered("are as wide as the built kernel says, where the width cannot be chosen", function()
+    tuning.force("subgroups", { sets_width = 0, warp = 32 })
+    check_all()
+  end)
+
+  it_if_offered("work with Intel's shuffles, and with no ballot", function()
+    tuning.force("subgroups", { has_intel_shuffle = device:has "cl_intel_subgroups" and 1 or 0, has_ballot = 0 })
+    check_all()
+  end)
+
+  it_if_offered("work with neither shuffles nor ballots, 64 wide", function()
+    tuning.force("subgroups", { has_shuffle = 0, has_ballot = 0, warp = 64 })
+    check_all()
+  end)
+
+  it_if_offered("give way to barriers if the width changes with each build", function()
+    local widths = 0
+    core.generated_kernel = function(program, fields)
+      local kernel, largest = generated_kernel(program, fields)
+      widths = widths + (fields.has_subgroups and 1 or 0)
+      return kernel, largest, 8 << widths % 2 * 3
+    end
+    tuning.force "subgroups"
+    same({ 55, 155 }, cl.range(1, 20, "int32"):reshape({ 2, 10 }):eval():cumsum(2)[{ {}, 10 }])
+    assert.is_true(widths > 0)
+  end)
+end)
