@@ -73,7 +73,7 @@ INLINE uint2 own_place(void) {
 INLINE void multiply_slices(local const Element *a, local const Element *b,
                             Element (*totals)[OWN]) {
   const uint2 own = own_place();
-  FOR_UNROLLED_ON_GPU (int term = 0; term < DEPTH; term++) {
+  FOR_UNROLLED_ON_GPU(int term = 0; term < DEPTH; term++) {
     Pack column[OWN_ROWS / PACK_SIZE], row[OWN / PACK_SIZE];
     FOR_UNROLLED (int k = 0; k < OWN_ROWS; k += PACK_SIZE)
       column[k / PACK_SIZE] =

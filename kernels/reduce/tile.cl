@@ -37,8 +37,8 @@ INLINE void scan_pack(const Args *args, const Job *job, const Inputs *in, Index 
 }
 
 /* Sets the exclusive prefix of each of this lane's packs in the tile, and returns its aggregate. */
-INLINE Item scan_tile(const Args *args, const Job *job, local Shared *shared, Chunk chunk, Index tile,
-                      Inputs in[PACKS][PACK], Item pack_prefixes[PACKS]) {
+INLINE Item scan_tile(const Args *args, const Job *job, local Shared *shared, Chunk chunk,
+                      Index tile, Inputs in[PACKS][PACK], Item pack_prefixes[PACKS]) {
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     Item items[PACK];
     scan_pack(args, job, in[p], pack_start(tile, p), chunk.end, items);

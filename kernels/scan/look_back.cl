@@ -80,7 +80,8 @@ INLINE bool read_entry(global uint *entry, Item *item) {
 }
 
 /* Combines this lane's share of the entries of one level that belong to a tile's prefix. */
-INLINE Item read_level(const Args *args, const Job *job, local Levels *levels, int tile, int level) {
+INLINE Item read_level(const Args *args, const Job *job, local Levels *levels, int tile,
+                       int level) {
   const int end = tile >> level * LEVEL_BITS, share = CEIL_DIV(BRANCHES, WARP);
   Item part = neutral(args), item = part;
   FOR_ROLLED (int k = 0; k < share; k++) {

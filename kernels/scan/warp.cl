@@ -43,9 +43,10 @@ KERNEL lunacl_scan(JOB_PARAMETERS) {
   if (HAS_NO_CHUNK(chunk)) return;
 
   const Item chunk_prefix = prefix_of_chunk(&args, &job, chunk.row, chunk.index);
-  Item aggregate = neutral(&args), pack_prefixes[PACKS];
+  Item aggregate = neutral(&args);
   for (Index tile = chunk.first; tile < chunk.end; tile += TILE) {
     Inputs in[PACKS][PACK];
+    Item pack_prefixes[PACKS];
     load_tile(&args, &job, chunk, tile, in);
     const Item total = scan_tile(&args, &job, &shared, chunk, tile, in, pack_prefixes);
     emit_tile(&args, &job, chunk, tile, in, pack_prefixes, combine(&args, chunk_prefix, aggregate));

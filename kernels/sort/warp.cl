@@ -21,9 +21,9 @@ typedef uint Item;
 #include "warp/match.cl"
 #include "common/tile_status.cl"
 
-/* A tile has a status for each digit, which is a count with 30 bits in each word, under a tag of two
-   bits. The tags change with each pass, so the words need no clearing: those of the last pass read
-   as pending. */
+/* A tile has a status for each digit, which is a count with 30 bits in each word, under a tag of
+   two bits. The tags change with each pass, so the words need no clearing: those of the last pass
+   read as pending. */
 #define STATUS_WORDS (sizeof(Count) / 4)
 #define TAG_SHIFT 30
 #define COUNT_MASK ((1U << TAG_SHIFT) - 1)
@@ -114,9 +114,10 @@ INLINE void rank_in_warp(local MatchTable *table, local uint *counters, const Ke
   const LaneMask earlier = ((LaneMask)1 << LANE) - 1;
   FOR_UNROLLED (int k = 0; k < DIGITS; k += WARP) counters[k + LANE] = 0;
   clear_match_table(table);
-  FOR_UNROLLED_ON_GPU (int k = 0; k < ITEMS; k++) {
+  FOR_UNROLLED_ON_GPU(int k = 0; k < ITEMS; k++) {
     sync_warp();
-    const uint digit = digit_of(own_keys[k], flip, shift), before = READ_ONCE(uint, counters[digit]);
+    const uint digit = digit_of(own_keys[k], flip, shift),
+               before = READ_ONCE(uint, counters[digit]);
     const LaneMask peers = warp_match(table, digit);
     ranks[k] = before + popcount(peers & earlier);
     /* The last lane with this digit updates its counter. */
@@ -137,8 +138,7 @@ INLINE void scan_counters(const Args *args, local Shared *shared, local uint (*c
   FOR_UNROLLED (int d = 0; d < OWN_DIGITS; d++) {
     own->counts[d] = 0;
     if (first < DIGITS)
-      FOR_UNROLLED (int warp = 0; warp < WARPS; warp++)
-        own->counts[d] += counters[warp][first + d];
+      FOR_UNROLLED (int warp = 0; warp < WARPS; warp++) own->counts[d] += counters[warp][first + d];
     sum += own->counts[d];
   }
   uint rank = group_scan(args, shared, sum, &total);
@@ -179,7 +179,8 @@ INLINE bool owns_digits(void) {
 
 INLINE void publish(global Count *status, uint tag, Count count) {
   FOR_UNROLLED (int w = 0; w < STATUS_WORDS; w++)
-    store_status((global uint *)status + w, tag << TAG_SHIFT | (count >> w * TAG_SHIFT & COUNT_MASK));
+    store_status((global uint *)status + w,
+                 tag << TAG_SHIFT | (count >> w * TAG_SHIFT & COUNT_MASK));
 }
 
 /* Returns the tag of a status, which is `pending` while its words disagree. */

@@ -1,6 +1,6 @@
-/* The formulas from which cli/tuning_jobs.lua makes inputs, and knows the right answers. They are plain
-   enough for any driver, and share no code with the kernels that they check. Expects WIDTH and
-   INNER. */
+/* The formulas from which cli/tuning_jobs.lua makes inputs, and knows the right answers. They are
+   plain enough for any driver, and share no code with the kernels that they check. Expects WIDTH
+   and INNER. */
 
 uint hash(uint i) {
   i = (i ^ i >> 16) * 0x45d9f3bU + 1;
@@ -39,7 +39,8 @@ float small(uint i) {
 
 float product_at(uint i) {
   float total = 0;
-  for (uint k = 0; k < INNER; k++) total += small(i / WIDTH * INNER + k) * small(k * WIDTH + i % WIDTH);
+  for (uint k = 0; k < INNER; k++)
+    total += small(i / WIDTH * INNER + k) * small(k * WIDTH + i % WIDTH);
   return total;
 }
 

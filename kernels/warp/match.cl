@@ -13,12 +13,11 @@ typedef struct {
 
 #if HAS_BALLOT
 
-INLINE void clear_match_table(local MatchTable *table) {
-}
+INLINE void clear_match_table(local MatchTable *table) {}
 
 INLINE LaneMask warp_match(local MatchTable *table, uint byte) {
   LaneMask peers = ~(LaneMask)0 >> (8 * sizeof(LaneMask) - WARP);
-  FOR_UNROLLED_ON_GPU (uint bit = 1; bit < 256; bit *= 2) {
+  FOR_UNROLLED_ON_GPU(uint bit = 1; bit < 256; bit *= 2) {
     const LaneMask set = warp_ballot(byte & bit);
     peers &= byte & bit ? set : ~set;
   }

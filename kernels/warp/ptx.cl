@@ -28,8 +28,8 @@ INLINE void ptx_sync(void) {
 
 #if PTX
 
-#define WARP_ID ((int)(get_local_id(0) / WARP))
-#define LANE ((int)(get_local_id(0) % WARP))
+#define WARP_ID ((int)((uint)get_local_id(0) / WARP))
+#define LANE ((int)((uint)get_local_id(0) % WARP))
 #define sync_warp ptx_sync
 #define word_of_lane ptx_shuffle
 #define word_from_below ptx_shuffle_up

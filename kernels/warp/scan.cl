@@ -42,7 +42,7 @@ INLINE Item scan_shared(const Args *args, local const Item *items, int count, in
 #if HAS_SHUFFLE
 
 INLINE Item warp_scan(const Args *args, local Shared *shared, Item item, Item *total) {
-  FOR_UNROLLED_ON_GPU (int distance = 1; distance < WARP; distance *= 2) {
+  FOR_UNROLLED_ON_GPU(int distance = 1; distance < WARP; distance *= 2) {
     Item earlier = item;
     SHUFFLE(Item, earlier, word_from_below, distance)
     if (LANE >= distance) item = combine(args, earlier, item);
@@ -54,7 +54,7 @@ INLINE Item warp_scan(const Args *args, local Shared *shared, Item item, Item *t
 }
 
 INLINE Item warp_reduce(const Args *args, local Shared *shared, Item item) {
-  FOR_UNROLLED_ON_GPU (int distance = 1; distance < WARP; distance *= 2) {
+  FOR_UNROLLED_ON_GPU(int distance = 1; distance < WARP; distance *= 2) {
     Item later = item;
     SHUFFLE(Item, later, word_across, distance)
     item = combine(args, item, later);
@@ -65,7 +65,7 @@ INLINE Item warp_reduce(const Args *args, local Shared *shared, Item item) {
 #ifdef PACKS
 INLINE Item warp_scan_packs(const Args *args, local Shared *shared, Item items[PACKS]) {
   Item aggregate = neutral(args), total;
-  FOR_UNROLLED_ON_GPU (int p = 0; p < PACKS; p++) {
+  FOR_UNROLLED_ON_GPU(int p = 0; p < PACKS; p++) {
     items[p] = combine(args, aggregate, warp_scan(args, shared, items[p], &total));
     aggregate = combine(args, aggregate, total);
   }
@@ -81,7 +81,8 @@ INLINE Item warp_scan(const Args *args, local Shared *shared, Item item, Item *t
              runs = WARP / RUN_LANES;
   shared->of_lanes[LOCAL_ID] = item;
   sync_warp();
-  const Item within = scan_shared(args, shared->of_lanes + run * RUN_LANES, RUN_LANES, place, total);
+  const Item within =
+      scan_shared(args, shared->of_lanes + run * RUN_LANES, RUN_LANES, place, total);
   if (place == 0) shared->of_runs[run] = *total;
   sync_warp();
   return combine(args, scan_shared(args, shared->of_runs + WARP_ID * runs, runs, run % runs, total),

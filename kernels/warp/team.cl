@@ -18,7 +18,7 @@
 
 #define SHUFFLED LESSER(TEAM, WARP)
 #define REDUCE_BY_SHUFFLES(T, value, combined) \
-  FOR_UNROLLED_ON_GPU (int distance = SHUFFLED / 2; distance > 0; distance /= 2) { \
+  FOR_UNROLLED_ON_GPU(int distance = SHUFFLED / 2; distance > 0; distance /= 2) { \
     T other = (value); \
     SHUFFLE(T, other, word_across, distance) \
     COMBINE_INTO(T, value, other, combined) \

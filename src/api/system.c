@@ -35,12 +35,9 @@ static int l_checksum(lua_State *L) {
 }
 
 void system_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"seconds", l_seconds},
-                                       {"getenv", l_getenv},
-                                       {"is_terminal", l_is_terminal},
-                                       {"log", l_log},
-                                       {"checksum", l_checksum},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"seconds", l_seconds},         {"getenv", l_getenv},
+                                       {"is_terminal", l_is_terminal}, {"log", l_log},
+                                       {"checksum", l_checksum},       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   lua_pushstring(L, os_name);
   lua_setfield(L, -2, "system");

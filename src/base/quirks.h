@@ -132,6 +132,8 @@ typedef enum {
     "If a branch picks one of two values that work-items share, all have the same after a barrier.") \
   X(QUIRK_REREADS_LOCAL_MEMORY, DRIVER_POCL_CPU, "PoCL 7.1", \
     "A value from local memory is read again after a barrier, when it has been overwritten.") \
+  X(QUIRK_MISCOMPILES_DIVIDED_LOCAL_ID, DRIVER_INTEL_CPU, "Intel's CPU runtime", \
+    "A kernel can crash if it indexes local memory with a 64-bit quotient of get_local_id.") \
   X(QUIRK_MIXES_LANES_IN_TRIGONOMETRY, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
     "sin, cos and tan of a vector of floats are wrong in its small lanes if another lane is huge.") \
   X(QUIRK_HANGS_ON_FMOD_BY_ZERO, DRIVER_POCL_CPU, "PoCL 7.1", \

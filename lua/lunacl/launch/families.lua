@@ -31,9 +31,7 @@ function families.requested(device)
   if not name then return nil end
   for _, family in ipairs(NAMES) do
     local obstacle = family == name and families.obstacle(device, family)
-    if obstacle then
-      options.fail("LUNACL_KERNELS is '%s', which '%s' cannot run: %s", name, device.name, obstacle)
-    end
+    if obstacle then options.fail("LUNACL_KERNELS is '%s', which '%s' cannot run: %s", name, device.name, obstacle) end
     if family == name then return name end
   end
   options.fail("LUNACL_KERNELS must be cpu, portable, subgroups or nvidia, got '%s'%s", name, core.suggest(name, NAMES))

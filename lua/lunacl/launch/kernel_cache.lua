@@ -259,7 +259,8 @@ function kernel_cache.fused(queue, label, code, settings)
   local macros, built, largest = first_try(queue, kernel_cache.fused_macros(code, settings)), nil, nil
   while macros do
     macros = warps.fit(macros, settings.group)
-    built, largest, macros = build_kernels(queue, { name = label }, macros, source.program(code.source, code.dtypes, macros))
+    built, largest, macros =
+      build_kernels(queue, { name = label }, macros, source.program(code.source, code.dtypes, macros))
   end
   built.largest = largest
   return remember(programs, branch, code.source, built).fused, largest

@@ -76,7 +76,8 @@ end
 ---@param job lunacl.Job
 ---@param item lunacl.TypeFacts
 function reduce_scan.try_single_pass(call, job, item)
-  local settings = (item.is_integer or item.name == "bool" or item.is_float) and tuning.settings(call.queue, "single_pass", job.length)
+  local settings = (item.is_integer or item.name == "bool" or item.is_float)
+    and tuning.settings(call.queue, "single_pass", job.length)
   if settings and job.rows == 1 and job.length >= settings.min_length then
     job.settings, job.is_single_pass = settings, true
   end

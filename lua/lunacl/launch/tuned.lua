@@ -78,7 +78,9 @@ end
 function tuned.paths()
   local folder, paths = cache.folder(), {}
   for _, name in ipairs(folder and core.list_folder(folder) or {}) do
-    if name:find(FILE_NAME) then paths[#paths + 1] = system.join(folder --[[@as string]], name) end
+    if name:find(FILE_NAME) then
+      paths[#paths + 1] = system.join(folder --[[@as string]], name)
+    end
   end
   return paths
 end
