@@ -8,6 +8,7 @@ local core = require "lunacl.core"
 local measure = require "measure"
 local options = require "lunacl.base.options"
 local tuning = require "lunacl.launch.tuning"
+local warps = require "lunacl.launch.warps"
 
 local queue = cl.current()
 local SIZE = queue.device.type == "cpu" and 1 << 24 or 1 << 26
@@ -66,7 +67,8 @@ local WORK = {
   },
 }
 
-local FACTS = { compute_units = true, own_math = true, has_prefetch = true, ptx = true, max_parameter_size = true }
+-- These, and the warp layer's settings, describe the device.
+local FACTS = { compute_units = true, own_math = true, has_prefetch = true, is_gpu = true, max_parameter_size = true }
 
 local function seconds_with(primitive, changes, work)
   core.clear_device_caches()
@@ -93,7 +95,7 @@ for _, primitive in ipairs(#arg > 0 and arg or options.sorted_keys(WORK)) do
   local settings = tuning.settings(queue, primitive) or {}
   for _, name in ipairs(options.sorted_keys(settings)) do
     local value = settings[name]
-    local is_fixed = FACTS[name] or value == 0 or name == "group" and value == 1
+    local is_fixed = FACTS[name] or warps.only(settings)[name] or value == 0 or name == "group" and value == 1
     if math.type(value) == "integer" and not is_fixed then
       print(("%s.%s = %d: half %.2f, double %.2f"):format(primitive, name, value, ratios(primitive, name, value)))
       io.stdout:flush()

@@ -33,6 +33,12 @@ describe("the lunacl command", function()
     assert.matches("cache: 0 entries", (lunacl("cache clear", environment)))
   end)
 
+  it("gives the version, and the family of kernels", function()
+    assert.equal(("lunacl %s\n"):format(require("lunacl").version), (lunacl "--version"))
+    assert.matches("gets the cpu kernels, because LUNACL_KERNELS says so", (lunacl("doctor", "LUNACL_KERNELS=cpu")))
+    assert.equal(1, select(2, lunacl("doctor", "LUNACL_KERNELS=fastest")))
+  end)
+
   it("has help, and refuses other words", function()
     assert.equal(0, select(2, lunacl "--help"))
     local output, status = lunacl "docter"

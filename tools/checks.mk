@@ -5,11 +5,12 @@ ALL_SPECS := $(filter-out spec/large/% spec/remote/% spec/stress/%,$(shell ls -S
 # These build some hundreds of kernels, which takes minutes with cold caches.
 SLOW_SPECS := spec/image/image_reference_spec.lua spec/examples_spec.lua spec/linalg/libraries_spec.lua \
 	spec/api/accuracy_spec.lua spec/array/selection_spec.lua spec/image/strips_spec.lua spec/primitives/sort_spec.lua \
-	spec/shard/shard_spec.lua spec/generators/generators_spec.lua spec/array/extremes_spec.lua spec/docs_spec.lua
+	spec/shard/shard_spec.lua spec/generators/generators_spec.lua spec/array/extremes_spec.lua spec/docs_spec.lua \
+	spec/tune_spec.lua
 CHOSEN_SPECS = $(or $(SPECS),$(ALL_SPECS))
 # Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
 RACE_SPECS ?= $(filter-out $(foreach name,docs embedding event examples image_files image_reference \
-	libraries process throttle,%/$(name)_spec.lua),$(ALL_SPECS))
+	libraries process throttle tune,%/$(name)_spec.lua),$(ALL_SPECS))
 DRIVERS ?= $(BUILD)/drivers
 DRIVER_NAMES ?= groups-1 groups-12 pocl7 intel rusticl
 

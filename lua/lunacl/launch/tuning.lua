@@ -347,7 +347,7 @@ local function defaults_for(device, family)
   local ends_loops = family == "llvmpipe" or core.has_quirk(device, "QUIRK_ENDS_LONG_LOOPS")
   if family == "cpu" or family == "llvmpipe" then return ends_loops and LLVMPIPE or CPU end
   local of_warps = options.merge(warps.settings(device, family), forced_warps or {})
-  local profile = tuning.for_gpu(family, device.vendor_id, of_warps)
+  local profile = tuning.for_gpu(family, device.type == "gpu" and device.vendor_id or 0, of_warps)
   if not ends_loops then return profile end
   local safe = options.merge(LLVMPIPE)
   for primitive, changes in pairs(LLVMPIPE_AS_GPU) do
