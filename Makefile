@@ -1,4 +1,4 @@
-# make [all]        build into build/ [LUA=lua5.5] [LUA_CFLAGS=-I...]
+# make [all]        build into build/ [LUA=lua5.5] [LUA_CFLAGS=-I...] [PARTS="fft tiff zip"]
 # make setup        install what is missing (Debian and Ubuntu), or list what is needed
 # make install      [PREFIX=/usr/local] [DESTDIR=...] [IMAGE_FILES=0]; `make uninstall` undoes it
 # make rock         pack a source rock [URL=git+https://...] [RELEASE=1]
@@ -8,23 +8,39 @@
 # make bench        time lunacl beside its peers
 # make lint         check format, static analysis and types; `make format` rewrites
 
+# The demo's paths travel in the environment, unexpanded, so that any file name stays a file name.
+unexport IMAGE OUTPUT
+
+# What setup installs decides what is built, so the other targets wait for a second make.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+OTHER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
+.PHONY: $(MAKECMDGOALS)
+$(OTHER_GOALS): setup
+	@:
+setup:
+	@sh tools/setup.sh
+	$(if $(OTHER_GOALS),@$(MAKE) --no-print-directory $(OTHER_GOALS))
+else
+
 include tools/settings.mk
 
 BUILD ?= build
-IMAGE_FILES ?= 1
+IMAGE_FILES ?= $(if $(filter codec,$(FOUND_PARTS)),1,0)
+PARTS ?= $(filter-out codec,$(FOUND_PARTS))
 PREFIX ?= /usr/local
 LUADIR ?= $(PREFIX)/share/lua/$(LUA_VERSION)
 LIBDIR ?= $(PREFIX)/lib/lua/$(LUA_VERSION)
 URL ?= git+file://$(CURDIR)
 OUTPUT ?= enhanced.png
 
-LANGUAGE = -std=c11 -D_GNU_SOURCE -DIMAGE_FILES=$(IMAGE_FILES) -Isrc -Iinclude $(LUA_CFLAGS) $(OPENCL_CFLAGS)
+LANGUAGE = -std=c11 -D_GNU_SOURCE -DIMAGE_FILES=$(IMAGE_FILES) $(PARTS:%=-DHAS_%) -Isrc -Iinclude \
+	$(LUA_CFLAGS) $(OPENCL_CFLAGS) $(PARTS_CFLAGS)
 WARNINGS = -Wall -Wextra -Wshadow
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden $(SYSTEM_CFLAGS) -MMD $(CPPFLAGS) $(CFLAGS)
 
 KERNELS := $(sort $(wildcard kernels/*/*.cl))
-CORE_SOURCES := $(filter-out src/codec/% src/static/% src/os/%,$(wildcard src/*.c src/*/*.c)) \
-	src/os/exit_hooks.c $(OS_SOURCES)
+CORE_SOURCES := $(filter-out src/codec/% src/fft/% src/tiff/% src/zip/% src/static/% src/os/%,$(wildcard src/*.c src/*/*.c)) \
+	src/os/exit_hooks.c $(OS_SOURCES) $(wildcard $(PARTS:%=src/%/*.c))
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(CORE_SOURCES)) $(BUILD)/embedded.o
 CODEC := $(if $(filter 0,$(IMAGE_FILES)),,codec)
 CODEC_OBJECTS := $(if $(CODEC),$(patsubst %.c,$(BUILD)/%.o,$(wildcard src/codec/*.c)))
@@ -42,25 +58,26 @@ native = $(if $(EXE),$(shell cygpath -m "$(1)"),$(1))
 IN_TREE = LUA_PATH="$(call native,$(CURDIR))/lua/?.lua;$(call native,$(CURDIR))/lua/?/init.lua;$${LUA_PATH:-;}" \
 	LUA_CPATH="$(call native,$(abspath $(BUILD)))/?.$(SO);$${LUA_CPATH:-;}"
 
-.PHONY: all setup demo install install-modules uninstall rock rockspec clean always
+.PHONY: all demo install install-modules uninstall rock rockspec clean always
 .DELETE_ON_ERROR:
 
 all: $(MODULES)
 
-setup:
-	@sh tools/setup.sh
-
-# This file changes with the system or the Lua, and so has everything built again. With -j, it
-# still waits for a setup named on the same command line.
-$(BUILD)/settings: always | $(filter setup,$(MAKECMDGOALS))
+# This file changes with the system, the Lua or the parts, and so has everything built again.
+$(BUILD)/settings: always
 	@$(strip $(check_lua))mkdir -p $(@D)
-	@echo "$(SYSTEM) $(LUA_VERSION)" | cmp -s - $@ || echo "$(SYSTEM) $(LUA_VERSION)" >$@
+	@echo "$(SYSTEM) $(LUA_VERSION) $(PARTS)" | cmp -s - $@ || echo "$(SYSTEM) $(LUA_VERSION) $(PARTS)" >$@
 
 $(CORE_OBJECTS) $(CODEC_OBJECTS) $(BUILD)/embedded.c $(BUILD)/modules.c $(STATIC)/preload.o: $(BUILD)/settings
 
 $(BUILD)/src/codec/%.o: src/codec/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) $(CODEC_CFLAGS) -c $< -o $@
+
+# VkFFT is large, and only writes the text of kernels. So it is not worth optimising.
+$(BUILD)/src/fft/planner.o: src/fft/planner.c
+	@mkdir -p $(@D)
+	$(COMPILE) -O0 -g0 -fno-sanitize=all -c $< -o $@
 
 $(BUILD)/src/%.o: src/%.c
 	@mkdir -p $(@D)
@@ -102,8 +119,6 @@ else
 	$(AR) rcs $@ $(STATIC)/lunacl.o
 endif
 
-# The paths travel in the environment, unexpanded, so that any file name stays a file name.
-unexport IMAGE OUTPUT
 demo: export DEMO_IMAGE := $(value IMAGE)
 demo: export DEMO_OUTPUT := $(value OUTPUT)
 demo: all
@@ -155,3 +170,5 @@ include tools/checks.mk
 src/%.h: ;
 
 -include $(CORE_OBJECTS:.o=.d) $(CODEC_OBJECTS:.o=.d)
+
+endif

@@ -14,11 +14,8 @@ description = {
 supported_platforms = { "unix", "mingw32" }
 dependencies = { "lua >= 5.4, < 5.6" }
 
-external_dependencies = {
-  OPENCL = { header = "CL/cl.h" },
-  PNG = { header = "png.h", library = "png" },
-  JPEG = { header = "jpeglib.h", library = "jpeg" },
-}
+-- Only the first is needed. The others are optional, so only their folders are asked for.
+external_dependencies = { OPENCL = { header = "CL/cl.h" }, PNG = {}, JPEG = {} }
 
 build = {
   type = "make",
@@ -29,8 +26,8 @@ build = {
     LIBFLAG = "$(LIBFLAG)",
     LUA_CFLAGS = "-I$(LUA_INCDIR)",
     OPENCL_CFLAGS = "-I$(OPENCL_INCDIR)",
-    CODEC_CFLAGS = "-I$(PNG_INCDIR) -I$(JPEG_INCDIR)",
-    CODEC_LIBS = "-L$(PNG_LIBDIR) -L$(JPEG_LIBDIR) -lpng -ljpeg",
+    CPPFLAGS = "-I$(PNG_INCDIR) -I$(JPEG_INCDIR)",
+    LDFLAGS = "-L$(PNG_LIBDIR) -L$(JPEG_LIBDIR)",
   },
   platforms = { mingw32 = { variables = { LUA_LIBS = "$(LUA_LIBDIR)/$(LUALIB)" } } },
   install_target = "install-modules",

@@ -4,7 +4,7 @@ local support = require "support"
 
 -- Lowest first. The dot stands for the loose files.
 local C_LAYERS =
-  { "os", "base", "remote", "types", "runtime", "memory", "graph", "linalg", "api", "codec", ".", "static" }
+  { "os", "base", "remote", "types", "runtime", "memory", "graph", "linalg", "api", "codec", "fft", "tiff", "zip", ".", "static" }
 local LUA_LAYERS = {
   "core",
   "base",
@@ -16,6 +16,8 @@ local LUA_LAYERS = {
   "generators",
   "primitives",
   "array",
+  "linalg",
+  "fft",
   "image",
   "compiler",
   "shard",

@@ -20,11 +20,13 @@
 #include "base/embedded.h"
 #include "base/list.h"
 #include "capi.h"
+#include "fft/passes.h"
 #include "graph/call_key.h"
 #include "graph/generated_kernel.h"
 #include "graph/plan.h"
 #include "graph/replay.h"
 #include "graph/schedule.h"
+#include "linalg/lapack.h"
 #include "linalg/matmul.h"
 #include "memory/collector.h"
 #include "memory/host.h"
@@ -37,6 +39,8 @@
 #include "runtime/program.h"
 #include "runtime/queue_object.h"
 #include "runtime/sampler.h"
+#include "tiff/pages.h"
+#include "zip/archive.h"
 
 /* Ends all work before the driver is torn down. See QUIRK_CRASHES_AT_EXIT. */
 static void drain(void *data) {
@@ -84,11 +88,22 @@ OS_EXPORT int luaopen_lunacl_core(lua_State *L) {
       memory_open, host_open, mapping_open,
       /* graph and linalg */
       capture_open, generated_kernel_open, schedule_open, plan_open, call_key_open,
-      replay_open, matmul_open,
+      replay_open, matmul_open, lapack_open,
       /* api; elementwise_open adds operators to the two kinds of array that come before it. */
       array_open, sharded_open, elementwise_open, lazy_open, convert_open, buffer_open,
       buffer_command_open, image_open, image_command_open, kernel_open, kernel_object_open,
-      argument_open, wrap_open, system_open, file_open, temporary_open, reflect_open, capi_open};
+      argument_open, wrap_open, system_open, file_open, temporary_open, reflect_open, capi_open,
+      /* The optional parts. */
+#ifdef HAS_fft
+      fft_open,
+#endif
+#ifdef HAS_tiff
+      tiff_open,
+#endif
+#ifdef HAS_zip
+      archive_open,
+#endif
+  };
   /* clang-format on */
   luaL_checkversion(L);
   if (lua_rawgetp(L, LUA_REGISTRYINDEX, &module_key) == LUA_TTABLE) return 1;

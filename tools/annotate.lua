@@ -19,6 +19,12 @@ local cl = {}
 ---@class lunacl.ImageFunctions
 cl.image = {}
 
+---@class lunacl.FftFunctions
+cl.fft = {}
+
+---@class lunacl.LinalgFunctions
+cl.linalg = {}
+
 ---@class lunacl.RandomFunctions
 cl.random = {}
 
@@ -39,20 +45,18 @@ cl.totable, cl.tobytes, cl.item = Array.totable, Array.tobytes, Array.item
 local lazy_elementwise
 ]]
 
-local DESTINATIONS = { cl = "cl", ["cl.image"] = "cl.image", ["cl.random"] = "cl.random", ["methods.array"] = "Array" }
-
 print(HEAD)
 local init <close> = assert(io.open(assert(package.searchpath("lunacl", package.path))))
 for module, names, destinations in init:read("a"):gmatch '\nexport%(%s*"(%S+)",%s*"([^"]*)",([^)]*)%)' do
   for name in names:gmatch "%S+" do
     for destination in destinations:gmatch "[%w.]+" do
-      if DESTINATIONS[destination] then
-        print(('%s.%s = require("lunacl.%s").%s'):format(DESTINATIONS[destination], name, module, name))
-      end
+      local owner = destination == "methods.array" and "Array" or destination:match "^cl.*"
+      if owner then print(('%s.%s = require("lunacl.%s").%s'):format(owner, name, module, name)) end
     end
   end
 end
 for _, name in ipairs(options.sorted_keys(core.operations)) do
-  print(("cl.%s, Array.%s = lazy_elementwise, lazy_elementwise"):format(name, name))
+  local form = name == "complex" and "Array.$ = lazy_elementwise" or "cl.$, Array.$ = lazy_elementwise, lazy_elementwise"
+  print((form:gsub("%$", name)))
 end
 print "\nreturn cl"

@@ -61,6 +61,12 @@ LUA_LIBS ?= $(if $(LUA_PACKAGE),$(call pkg_config,--libs $(LUA_PACKAGE)),$(LUA_O
 CODEC_CFLAGS ?= $(call pkg_config,--cflags libpng libjpeg)
 CODEC_LIBS ?= $(or $(call pkg_config,--libs libpng libjpeg),-lpng -ljpeg)
 
+PARTS_CFLAGS ?= $(call once,PARTS_CFLAGS,$(call pkg_config,--cflags libtiff-4) $(call pkg_config,--cflags libzip))
+
+# The optional parts whose headers are installed.
+FOUND_PARTS := $(filter codec fft tiff zip, \
+	$(shell $(CC) $(CODEC_CFLAGS) $(PARTS_CFLAGS) $(CPPFLAGS) $(CFLAGS) -E -P tools/parts.h 2>/dev/null))
+
 HEADERS_VERSION = $(call once,HEADERS_VERSION,$(shell echo 'lua LUA_VERSION_NUM' | \
 	$(CC) $(LUA_CFLAGS) $(CPPFLAGS) $(CFLAGS) -include lua.h -E -x c - 2>/dev/null | \
 	sed -nE 's/^lua[^0-9]*([0-9]).*([0-9])[^0-9]*$$/\1.\2/p'))

@@ -6,6 +6,9 @@
 /* Above this, exp(-x) is negligible beside exp(x), so sinh and cosh both equal exp(x) / 2. */
 #define HYPERBOLIC_LIMIT 20
 
+/* Beyond this, 1 is negligible beside a number. Its square is still a finite float. */
+#define FAR_FROM_ONE 0x1p60f
+
 #define COMPLEX_FUNCTIONS(C, R, R_MAX) \
   INLINE C complex_mul_##C(C a, C b) { \
     return (C)(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x); \
@@ -102,4 +105,58 @@
   } \
   INLINE C complex_tan_##C(C a) { \
     return complex_tanh_##C(a.yx).yx; \
+  } \
+  INLINE C complex_log2_##C(C a) { \
+    return complex_log_##C(a) / log((R)2); \
+  } \
+  INLINE C complex_log10_##C(C a) { \
+    return complex_log_##C(a) / log((R)10); \
+  } \
+  INLINE C complex_log1p_##C(C a) { \
+    if (!(fabs(a.x) < 0.5f && fabs(a.y) < 0.5f)) return complex_log_##C((C)(1 + a.x, a.y)); \
+    return (C)(log1p(a.x * (2 + a.x) + a.y * a.y) / 2, atan2(a.y, 1 + a.x)); \
+  } \
+  INLINE C complex_expm1_##C(C a) { \
+    const C whole = complex_exp_##C(a); \
+    const R sine = sin(a.y / 2); \
+    return (C)(fabs(a.x) < 1 ? expm1(a.x) * cos(a.y) - 2 * sine * sine : whole.x - 1, whole.y); \
+  } \
+  /* The inverse functions follow Kahan (1987), and so have C99's branch cuts. */ \
+  INLINE bool complex_is_far_##C(C a) { \
+    return fabs(a.x) > FAR_FROM_ONE || fabs(a.y) > FAR_FROM_ONE; \
+  } \
+  /* Returns the real parts of asin and acos, and the imaginary part of asin. */ \
+  INLINE R##3 complex_arcs_##C(C a) { \
+    if (complex_is_far_##C(a)) \
+      return (R##3)(atan2(a.x, fabs(a.y)), atan2(fabs(a.y), a.x), \
+                    copysign(complex_log_##C(a).x + log((R)2), a.y)); \
+    const C p = complex_sqrt_##C((C)(1 - a.x, -a.y)), q = complex_sqrt_##C((C)(1 + a.x, a.y)); \
+    return (R##3)(atan2(a.x, p.x * q.x - p.y * q.y), 2 * atan2(p.x, q.x), \
+                  asinh(p.x * q.y - p.y * q.x)); \
+  } \
+  INLINE C complex_asin_##C(C a) { \
+    return complex_arcs_##C(a).xz; \
+  } \
+  INLINE C complex_acos_##C(C a) { \
+    return complex_arcs_##C(a).yz * (C)(1, -1); \
+  } \
+  INLINE C complex_asinh_##C(C a) { \
+    return complex_arcs_##C(a.yx).zx; \
+  } \
+  INLINE C complex_acosh_##C(C a) { \
+    const R##3 arcs = complex_arcs_##C(a); \
+    return (C)(fabs(arcs.z), copysign(arcs.y, a.y)); \
+  } \
+  INLINE C complex_atanh_##C(C a) { \
+    const R x = fabs(a.x), y = a.y, size = hypot(x / 2, y / 2), rest = 1 - x; \
+    const bool is_far = complex_is_far_##C(a); \
+    const R real = is_far      ? (isinf(size) ? 0 : x / 4 / size / size) \
+                   : rest == 0 ? (log(hypot(y, 2)) - log(fabs(y))) / 2 \
+                               : log1p(4 * x / (rest * rest + y * y)) / 4; \
+    const R angle = is_far ? atan2(y == y ? copysign((R)0, y) : y, -1) \
+                           : atan2(2 * y, rest * (1 + x) - y * y); \
+    return (C)(copysign(real, a.x), angle / 2); \
+  } \
+  INLINE C complex_atan_##C(C a) { \
+    return complex_atanh_##C(a.yx).yx; \
   }

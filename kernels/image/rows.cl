@@ -6,7 +6,7 @@
    and ResultVector, of 16 lanes, and RealQuad, of 4, all of any alignment; to_results(reals);
    X_VARIES, Y_VARIES and CHANNELS; and LINE, the most values in a line. */
 
-#include "image/borders.cl"
+#include "image/planes.cl"
 
 /* So many vectors are summed together, so that their additions overlap. */
 #define BLOCK_VECTORS (sizeof(Real) == 8 ? 2 : 4)
@@ -125,17 +125,19 @@ INLINE void store_line(const Real *totals, int size, global Result *results) {
 
 /* The pixels from `first` to before `end`, in one row of the result. */
 typedef struct {
-  int row, first, end;
+  int plane, row, first, end;
 } Strip;
 
 INLINE Strip strip_at(const Filter *f, long task, int width) {
   const int strips = CEIL_DIV(f->columns, width), first = task % strips * width;
-  const Strip strip = {task / strips, first, LESSER(first + width, f->columns)};
+  const long row = task / strips;
+  const Strip strip = {row / f->rows, row % f->rows, first, LESSER(first + width, f->columns)};
   return strip;
 }
 
 #define FOR_EACH_TASK \
-  for (long task = get_group_id(0) * batch, end = LESSER(task + batch, tasks); task < end; task++)
+  for (long task = get_group_id(0) * batch, \
+ end = LESSER(task + batch, depth * rows * CEIL_DIV(columns, strip)); task < end; task++)
 
 INLINE void store_strip(const Filter *f, Strip s, const Real *totals) {
   store_line(totals, (s.end - s.first) * f->channels,
@@ -143,12 +145,13 @@ INLINE void store_strip(const Filter *f, Strip s, const Real *totals) {
 }
 
 /* A work-item takes `batch` strips of `strip` pixels, here and below. */
-KERNEL lunacl_separable(FILTER_PARAMETERS, long strip, long tasks, long batch) {
+KERNEL lunacl_separable(FILTER_PARAMETERS, long strip, long batch) {
   const Args args = ARGS;
-  const Filter f = FILTER;
+  const Filter whole = FILTER;
   Real line[LINE + SLACK], totals[LINE + SLACK];
   FOR_EACH_TASK {
-    const Strip s = strip_at(&f, task, strip);
+    const Strip s = strip_at(&whole, task, strip);
+    const Filter f = between_planes(whole, s.plane, s.plane);
     const Taps down = {Y_VARIES ? f.y_firsts[s.row] : f.y_first + s.row, f.y_taps,
                        f.y_weights + (Y_VARIES ? (long)s.row * f.y_taps : 0)};
     const int first = X_VARIES ? f.x_firsts[s.first] : f.x_first + s.first;
@@ -171,18 +174,21 @@ KERNEL lunacl_separable(FILTER_PARAMETERS, long strip, long tasks, long batch) {
 }
 
 /* `x_weights` is the whole matrix, which is read backward. `y_weights` is a single 1. */
-KERNEL lunacl_convolve(FILTER_PARAMETERS, long strip, long tasks, long batch) {
+KERNEL lunacl_convolve(FILTER_PARAMETERS, long strip, long batch) {
   const Args args = ARGS;
-  const Filter f = FILTER;
+  const Filter whole = FILTER;
   Real line[LINE + SLACK], totals[LINE + SLACK];
   FOR_EACH_TASK {
-    const Strip s = strip_at(&f, task, strip);
-    for (int t = 0; t < f.y_taps; t++) {
-      const Taps down = {f.y_first + s.row + t, 1, f.y_weights};
-      fill_line(&f, down, f.x_first + s.first, f.x_first + s.end - 1 + f.x_taps, line);
-      sum_along(line, f.channels, f.x_weights + (long)(f.y_taps - t) * f.x_taps - 1, -1, f.x_taps,
-                (s.end - s.first) * f.channels, t > 0, totals);
+    const Strip s = strip_at(&whole, task, strip);
+    FOR_ROLLED (int p = 0; p < whole.z_taps; p++) {
+      const Filter f = convolving_plane(whole, s.plane, p);
+      for (int t = 0; t < f.y_taps; t++) {
+        const Taps down = {f.y_first + s.row + t, 1, f.y_weights};
+        fill_line(&f, down, f.x_first + s.first, f.x_first + s.end - 1 + f.x_taps, line);
+        sum_along(line, f.channels, f.x_weights + (long)(f.y_taps - t) * f.x_taps - 1, -1, f.x_taps,
+                  (s.end - s.first) * f.channels, p + t > 0, totals);
+      }
+      if (p == f.z_taps - 1) store_strip(&f, s, totals);
     }
-    store_strip(&f, s, totals);
   }
 }

@@ -6,11 +6,11 @@
    X_VARIES and Y_VARIES.
    lunacl_convolve also needs Y_TAPS, the height of its weights. */
 
-#include "image/borders.cl"
+#include "image/planes.cl"
 
 /* A work-item's column of the source, and the results that it gives. */
 typedef struct {
-  int first_row, place, column, channel;
+  int plane, first_row, place, column, channel;
   bool has_results;
 } Column;
 
@@ -18,7 +18,8 @@ INLINE Column own_column(const Filter *f) {
   const int width = GROUP - (f->x_taps - 1) * f->channels, size = f->columns * f->channels;
   const uint strips = CEIL_DIV(size, width), group = get_group_id(0);
   const int place = group % strips * width + get_local_id(0), pixel = place / f->channels;
-  const Column own = {group / strips * TILE_ROWS, place, pixel_at(f->x_first + pixel, f->width),
+  const uint band = group / strips, bands = CEIL_DIV(f->rows, TILE_ROWS);
+  const Column own = {band / bands, band % bands * TILE_ROWS, place, pixel_at(f->x_first + pixel, f->width),
                       place - pixel * f->channels, (get_local_id(0) < width) & (place < size)};
   return own;
 }
@@ -63,8 +64,9 @@ INLINE void filter_column(const Filter *f, Column own, Real *totals) {
 KERNEL lunacl_separable(FILTER_PARAMETERS) {
   local Real tile[TILE_ROWS][GROUP];
   const Args args = ARGS;
-  const Filter f = FILTER;
-  const Column own = own_column(&f);
+  const Filter whole = FILTER;
+  const Column own = own_column(&whole);
+  const Filter f = between_planes(whole, own.plane, own.plane);
   Real sums[TILE_ROWS] = {0};
   filter_column(&f, own, sums);
   FOR_UNROLLED (int r = 0; r < TILE_ROWS; r++) tile[r][get_local_id(0)] = sums[r];
@@ -83,20 +85,24 @@ KERNEL lunacl_separable(FILTER_PARAMETERS) {
 KERNEL lunacl_convolve(FILTER_PARAMETERS) {
   local Real tile[TILE_ROWS + Y_TAPS - 1][GROUP];
   const Args args = ARGS;
-  const Filter f = FILTER;
-  const Column own = own_column(&f);
-  FOR_UNROLLED (int r = 0; r < TILE_ROWS + Y_TAPS - 1; r++)
-    tile[r][get_local_id(0)] = value_at(&f, own, r);
-  barrier(CLK_LOCAL_MEM_FENCE);
-  if (own.has_results) {
-    Real totals[TILE_ROWS] = {0};
-    FOR_ROLLED (int t = 0; t < f.x_taps; t++) {
-      FOR_UNROLLED (int down = 0; down < Y_TAPS; down++) {
-        const Real weight = f.x_weights[(Y_TAPS - down) * f.x_taps - 1 - t];
-        ADD_TAP(totals, weight, tile[r + down][get_local_id(0) + t * f.channels])
+  const Filter whole = FILTER;
+  const Column own = own_column(&whole);
+  Real totals[TILE_ROWS] = {0};
+  FOR_ROLLED (int p = 0; p < whole.z_taps; p++) {
+    const Filter f = convolving_plane(whole, own.plane, p);
+    if (whole.z_taps > 1) barrier(CLK_LOCAL_MEM_FENCE);
+    FOR_UNROLLED (int r = 0; r < TILE_ROWS + Y_TAPS - 1; r++)
+      tile[r][get_local_id(0)] = value_at(&f, own, r);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (own.has_results) {
+      FOR_ROLLED (int t = 0; t < f.x_taps; t++) {
+        FOR_UNROLLED (int down = 0; down < Y_TAPS; down++) {
+          const Real weight = f.x_weights[(Y_TAPS - down) * f.x_taps - 1 - t];
+          ADD_TAP(totals, weight, tile[r + down][get_local_id(0) + t * f.channels])
+        }
       }
+      if (p == f.z_taps - 1) store_column(&f, own, totals);
     }
-    store_column(&f, own, totals);
   }
 }
 
@@ -109,7 +115,7 @@ KERNEL lunacl_resample(FILTER_PARAMETERS) {
   const uint strips = CEIL_DIV(size, GROUP), group = get_group_id(0);
   const int place = group % strips * GROUP + get_local_id(0), x = place / f.channels;
   if (place >= size) return;
-  Column own = {0, place, 0, place - x * f.channels, true};
+  Column own = {0, 0, place, 0, place - x * f.channels, true};
   const int first_row = group / strips * TILE_ROWS,
             first_column = X_VARIES ? f.x_firsts[x] : f.x_first + x;
   Real totals[TILE_ROWS] = {0};

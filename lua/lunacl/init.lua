@@ -23,7 +23,7 @@ end
 
 --- The types of its fields are in meta/api.lua.
 ---@type table<string, any>
-local cl = { image = {}, random = {} }
+local cl = { fft = {}, image = {}, linalg = {}, random = {} }
 
 local methods = core.methods
 
@@ -71,16 +71,17 @@ export("generators.list_builder", "list_builder", cl)
 export("compiler.map", "map reduce accumulate", cl)
 export("compiler.kernel", "kernel", cl)
 export("array.create", "array empty zeros ones full range linspace indices frombytes frombuffer", cl)
-export("array.create", "empty_like zeros_like ones_like", cl, methods.array)
+export("array.create", "empty_like zeros_like ones_like full_like", cl, methods.array)
 export("array.views", "reshape flatten transpose flip squeeze unsqueeze broadcast_to view", cl, methods.array)
 export("array.convert", "astype clip", cl, methods.array, methods.sharded)
 export("array.convert", "to tohost", cl, methods.array)
 export("array.reduce", "sum prod min max any all count_nonzero dot allclose", cl, methods.array, methods.sharded)
 export("array.accumulate", "cumsum cumprod cummin cummax", cl, methods.array, methods.sharded)
 export("array.sort", "sort argsort sort_by_key topk", cl, methods.array)
-export("array.math", "modf fract frexp sincos lgamma_r remquo", cl, methods.array, methods.sharded)
+export("array.math", "modf fract frexp sincos lgamma_r remquo logaddexp angle", cl, methods.array, methods.sharded)
 export("array.extremes", "argmin argmax", cl, methods.array, methods.sharded)
-export("array.moments", "mean var std norm", cl, methods.array, methods.sharded)
+export("array.moments", "mean var std", cl, methods.array, methods.sharded)
+export("linalg.norms", "norm", cl, methods.array, methods.sharded)
 export("array.quantile", "quantile median", cl, methods.array)
 export("array.gather", "take take_along_axis put", cl, methods.array)
 export("array.select", "compress nonzero partition", cl, methods.array)
@@ -91,8 +92,18 @@ export("array.groups", "unique group_by reduce_by_key", cl, methods.array)
 export("array.join", "concatenate stack", cl)
 export("array.join", "roll pad diff", cl, methods.array)
 export("array.matmul", "matmul", cl, methods.array)
+export("array.products", "outer cross tensordot", cl, methods.array)
+export("array.arrange", "moveaxis unstack tile repeat_elements", cl, methods.array)
+export("array.arrange", "meshgrid", cl)
+export("array.diagonals", "eye", cl)
+export("array.diagonals", "tril triu diagonal diag trace", cl, methods.array)
+export("array.lookup", "isin interp", cl, methods.array)
 export("array.npy", "load save", cl)
-export("array.random", "new seed uniform normal integers permutation bits", cl.random)
+export("array.random", "new seed uniform normal exponential poisson integers permutation bits", cl.random)
+export("fft", "fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn", cl.fft)
+export("fft", "fftfreq rfftfreq fftshift ifftshift", cl.fft)
+export("linalg.systems", "solve inv det slogdet cholesky", cl.linalg)
+export("linalg.decompositions", "qr svd eigh lstsq pinv", cl.linalg)
 
 export("shard", "shard", cl)
 export("shard", "gather", cl, methods.sharded)
@@ -101,7 +112,10 @@ export("shard.sort", "sort", methods.sharded)
 export("image.files", "load save decode encode", cl.image)
 export("image.channels", "gray", cl.image)
 export("image.warp", "warp rotate shift", cl.image)
-export("image.convolve", "convolve gaussian_blur", cl.image)
+export("image.convolve", "convolve gaussian_blur uniform_filter", cl.image)
+export("image.ranks", "median_filter minimum_filter maximum_filter", cl.image)
+export("image.label", "label", cl.image)
+export("image.colorize", "colorize", cl.image)
 export("image.resize", "resize", cl.image)
 export("image.sample", "sample sample3d", cl.image)
 
@@ -109,6 +123,7 @@ for name, operation in pairs(core.operations) do
   cl[name] = operation --[[@as any]]
   methods.array[name], methods.sharded[name] = operation, operation
 end
+export("array.create", "complex", cl)
 for name in ("event item"):gmatch "%S+" do
   cl[name] = methods.array[name]
 end
@@ -125,8 +140,8 @@ methods.queue.marker, methods.queue.barrier = core.marker, core.barrier
 -- src/base/hooks.h says when the core calls each of these.
 local hooks = core.hooks
 hooks.schedule = lazy("launch.steps", "schedule")
-hooks.get_by_array = lazy("array.select", "get")
-hooks.set_by_array = lazy("array.select", "set")
+hooks.get_by_array = lazy("array.indexing", "get")
+hooks.set_by_array = lazy("array.indexing", "set")
 hooks.array_tostring = lazy("array.print", "tostring")
 hooks.program_kernel = methods.program.kernel
 hooks.sharded_apply = lazy("shard", "apply")

@@ -131,22 +131,35 @@ int l_array_tobytes(lua_State *L) {
   return 1;
 }
 
-/* (array, blocking) */
+static Host *push_destination(lua_State *L, int index, const Layout *layout) {
+  size_t count = (size_t)shape_size(&layout->shape);
+  if (lua_isnil(L, index)) return host_new(L, layout->dtype, count);
+  Host *host = host_check(L, index);
+  host_check_writable(L, host);
+  if (host->dtype != layout->dtype || host->count != count)
+    fail(L, "tohost: into must hold %zu elements of %s, got %zu of %s", count, layout->dtype->name,
+         host->count, host->dtype->name);
+  lua_pushvalue(L, index);
+  return host;
+}
+
+/* (array, blocking, host memory to fill or nil) */
 static int l_tohost(lua_State *L) {
-  lua_settop(L, 2);
+  lua_settop(L, 3);
   Array *array = push_contiguous(L, array_check(L, 1));
-  Host *host = host_new(L, array->layout.dtype, (size_t)shape_size(&array->layout.shape));
+  Host *host = push_destination(L, 3, &array->layout);
   if (lua_toboolean(L, 2)) {
+    host_wait(L, host, WRITE);
     read_span(L, array, host->data);
   } else {
     Request request = {0};
-    host->history.contents = NO_VALUES;
+    if (lua_isnil(L, 3)) host->history.contents = NO_VALUES;
     host_begin_transfer(host, WRITE, &request);
     cl_int status = transfer_read(array->queue, array->storage->block, (size_t)array->layout.offset,
                                   host_bytes(host), host->data, &request);
     check_status(L, host_end_transfer(host, &request, status), "read the array");
   }
-  object_release(L, 3);
+  object_release(L, 4);
   return 1;
 }
 

@@ -187,11 +187,13 @@ static void choose_types(lua_State *L, Call *call) {
   if (type->category < FLOATING &&
       (rule == RULE_FLOAT || rule == RULE_SCALE || rule == RULE_EXPONENT))
     type = &dtype_float32;
+  if (rule == RULE_PAIR) type = dtype_promote(type, &dtype_float32);
   if (type == &dtype_float32 && compares_wide_integers(call)) type = &dtype_float64;
   /* A Lua number stays real beside complex operands. */
   const DType *part = type->category == COMPLEX ? type->element : type;
   for (int i = 0; i < arity; i++) call->types[i] = call->arrays[i] ? type : part;
   if (rule == RULE_PART) type = part;
+  if (rule == RULE_PAIR) type = dtype_promote(type, &dtype_complex64);
   if (rule == RULE_SELECT) call->types[0] = &dtype_bool;
   if (rule == RULE_SCALE) {
     const DType *own = call->arrays[1] ? call->arrays[1]->layout.dtype : &dtype_int32;
@@ -413,7 +415,7 @@ static int l_bitcast(lua_State *L) {
 /* (name, dtype, and three uint64 arrays of which the first has the shape) */
 static int l_draw(lua_State *L) {
   static const char *const names[] = {"random_bits", "random_uniform", "random_normal",
-                                      "random_up_to", NULL};
+                                      "random_up_to", "random_poisson", NULL};
   const Operation *operation = &operations[OP_random_bits + luaL_checkoption(L, 1, NULL, names)];
   const DType *word = dtype_find(L, "uint64");
   elementwise_push(L, operation, dtype_check(L, 2),

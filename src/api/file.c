@@ -25,9 +25,9 @@ static void drop(void *self) {
 
 static const Kind file_kind;
 
-static File *file_check(lua_State *L) {
-  File *file = object_check(L, 1, &file_kind);
-  luaL_argcheck(L, file->stream, 1, "closed");
+static File *file_check(lua_State *L, int index) {
+  File *file = object_check(L, index, &file_kind);
+  luaL_argcheck(L, file->stream, index, "closed");
   return file;
 }
 
@@ -55,10 +55,23 @@ static int l_open_file(lua_State *L) {
   return file->stream ? 1 : luaL_fileresult(L, 0, path);
 }
 
-/* (file, count) gives up to that many bytes; (file, host, count) fills it and gives their number.
- */
-static int l_read(lua_State *L) {
-  File *file = file_check(L);
+Stream file_keep_stream(lua_State *L, int index, int keeper) {
+  object_push_attachments(L, keeper);
+  lua_pushvalue(L, index);
+  lua_setfield(L, -2, "source");
+  lua_pop(L, 1);
+  if (lua_type(L, index) == LUA_TSTRING)
+    return (Stream){.data = (char *)lua_tostring(L, index), .size = lua_rawlen(L, index)};
+  return (Stream){.file = file_check(L, index)->stream, .size = check_size(L, index + 1, "a size")};
+}
+
+void file_check_kept(lua_State *L, int keeper) {
+  object_push_attachments(L, keeper);
+  if (lua_getfield(L, -1, "source") != LUA_TSTRING) file_check(L, lua_gettop(L));
+  lua_pop(L, 2);
+}
+
+int file_read_with(lua_State *L, Reader read, void *source) {
   Host *host = host_test(L, 2);
   size_t count = check_size(L, host ? 3 : 2, "a count");
   luaL_Buffer text;
@@ -66,8 +79,12 @@ static int l_read(lua_State *L) {
     luaL_argcheck(L, count <= host_bytes(host), 3, "beyond the host memory");
     host_wait(L, host, WRITE);
   }
-  count = fread(host ? host->data : luaL_buffinitsize(L, &text, count), 1, count, file->stream);
-  if (ferror(file->stream)) return luaL_fileresult(L, 0, file->path);
+  const char *problem = read(source, host ? host->data : luaL_buffinitsize(L, &text, count), &count);
+  if (problem) {
+    luaL_pushfail(L);
+    lua_pushstring(L, problem);
+    return 2;
+  }
   if (host)
     lua_pushinteger(L, (lua_Integer)count);
   else
@@ -75,9 +92,19 @@ static int l_read(lua_State *L) {
   return 1;
 }
 
+static const char *read_file(void *self, void *data, size_t *size) {
+  File *file = self;
+  *size = fread(data, 1, *size, file->stream);
+  return ferror(file->stream) ? strerror(errno) : NULL;
+}
+
+static int l_read(lua_State *L) {
+  return file_read_with(L, read_file, file_check(L, 1));
+}
+
 /* (file, string or host) */
 static int l_write(lua_State *L) {
-  File *file = file_check(L);
+  File *file = file_check(L, 1);
   Host *host = host_test(L, 2);
   size_t size = host ? host_bytes(host) : 0;
   if (host) host_wait(L, host, READ);
@@ -86,7 +113,7 @@ static int l_write(lua_State *L) {
 }
 
 static int l_commit(lua_State *L) {
-  File *file = file_check(L);
+  File *file = file_check(L, 1);
   bool is_done = os_output_commit(&file->output, file->stream);
   file->stream = NULL;
   return luaL_fileresult(L, is_done, file->path);

@@ -5,13 +5,9 @@
 #include "graph/evaluate.h"
 
 static lua_Integer check_index(lua_State *L, int index) {
-  if (lua_type(L, index) != LUA_TNUMBER) {
-    if (lua_isboolean(L, index))
-      fail(L, "cannot index with %s: == compares identity, so make a mask with :eq",
-           describe(L, index));
-    if (array_test(L, index))
-      fail(L, "an array cannot be one entry of an index list; use :take(indices, { axis = ... })");
-  }
+  if (lua_isboolean(L, index))
+    fail(L, "cannot index with %s: == compares identity, so make a mask with :eq",
+         describe(L, index));
   lua_Integer given = check_integer(L, index, "an index");
   if (given == 0) fail(L, "index 0 is out of range: Lua counts from 1");
   return given;
@@ -95,8 +91,20 @@ static Layout select_view(lua_State *L, const Layout *parent) {
   return view;
 }
 
+/* Whether the key at index 2 is an array, or a list that has one. */
+static bool has_array_key(lua_State *L) {
+  bool is_found = array_test(L, 2);
+  for (int axis = 1; lua_istable(L, 2) && axis <= MAX_AXES && !is_found; axis++) {
+    int type = lua_rawgeti(L, 2, axis);
+    is_found = type == LUA_TUSERDATA && array_test(L, -1);
+    lua_pop(L, 1);
+    if (type == LUA_TNIL) break;
+  }
+  return is_found;
+}
+
 int l_array_get(lua_State *L) {
-  if (array_test(L, 2)) {
+  if (has_array_key(L)) {
     hook_call(L, HOOK_GET_BY_ARRAY, 2);
     return 1;
   }
@@ -117,7 +125,7 @@ int l_array_get(lua_State *L) {
 }
 
 int l_array_put(lua_State *L) {
-  if (array_test(L, 2)) {
+  if (has_array_key(L)) {
     hook_call(L, HOOK_SET_BY_ARRAY, 3);
     return 0;
   }

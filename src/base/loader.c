@@ -31,27 +31,25 @@ static void *open_library(char *reason, size_t capacity) {
   return NULL;
 }
 
+const char *loader_bind(void *library, const LibraryCall *calls, size_t count, void *table) {
+  const char *missing = NULL;
+  for (size_t i = 0; i < count; i++) {
+    void *entry = os_library_symbol(library, calls[i].symbol);
+    if (!entry && !missing) missing = calls[i].symbol;
+    memcpy((char *)table + calls[i].offset, &entry, sizeof entry);
+  }
+  return missing;
+}
+
 static bool bind_calls(void *library, char *reason, size_t capacity) {
 #define CALL_ENTRY(name) {"cl" #name, offsetof(Api, name)},
-  static const struct {
-    const char *symbol;
-    size_t offset;
-  } required[] = {REQUIRED_CALLS(CALL_ENTRY)}, optional[] = {OPTIONAL_CALLS(CALL_ENTRY)};
+  static const LibraryCall required[] = {REQUIRED_CALLS(CALL_ENTRY)};
+  static const LibraryCall optional[] = {OPTIONAL_CALLS(CALL_ENTRY)};
 #undef CALL_ENTRY
-  for (size_t i = 0; i < COUNT_OF(required); i++) {
-    void *entry = os_library_symbol(library, required[i].symbol);
-    if (!entry) {
-      snprintf(reason, capacity, "the OpenCL loader lacks %s; %s", required[i].symbol,
-               os_opencl_advice);
-      return false;
-    }
-    memcpy((char *)&cl + required[i].offset, &entry, sizeof entry);
-  }
-  for (size_t i = 0; i < COUNT_OF(optional); i++) {
-    void *entry = os_library_symbol(library, optional[i].symbol);
-    memcpy((char *)&cl + optional[i].offset, &entry, sizeof entry);
-  }
-  return true;
+  const char *missing = loader_bind(library, required, COUNT_OF(required), &cl);
+  if (missing) snprintf(reason, capacity, "the OpenCL loader lacks %s; %s", missing, os_opencl_advice);
+  loader_bind(library, optional, COUNT_OF(optional), &cl);
+  return !missing;
 }
 
 bool loader_open(char *reason, size_t capacity) {

@@ -57,6 +57,17 @@ extern Api cl;
 /* Opens the library that the environment variable names, or else the first of the usual names. */
 void *loader_find_library(const char *variable, const char *const *names);
 
+/* A table of a library's functions has a LIBRARY_MEMBER for each, and a LibraryCall that places it.
+ */
+#define LIBRARY_MEMBER(name) __typeof__(&name) name; /* NOLINT(bugprone-macro-parentheses) */
+typedef struct {
+  const char *symbol;
+  size_t offset;
+} LibraryCall;
+
+/* Fills a table, and gives the first symbol that the library lacks, or NULL. */
+const char *loader_bind(void *library, const LibraryCall *calls, size_t count, void *table);
+
 /* Fills the table `cl`, or says in `reason` why it cannot. Use `runtime_load_opencl`, which calls
    this once for the process. */
 bool loader_open(char *reason, size_t capacity);

@@ -14,6 +14,7 @@ typedef enum {
   RULE_BITS,     /* As RULE_ANY, but floats are refused. */
   RULE_SHIFT,    /* Bool becomes int8, and floats are refused. */
   RULE_FLOAT,    /* Integers and bool become float32. */
+  RULE_PAIR,     /* It takes two floats of 32 bits or more, and gives a complex number. */
   RULE_SCALE,    /* It takes a float and an integer, as ldexp does. */
   RULE_EXPONENT, /* It takes a float and gives an int32. */
   RULE_PART,     /* A complex operand gives a real result. */
@@ -42,6 +43,7 @@ typedef enum {
   X(sign, 1, NO_BOOL, CHEAP) X(idiv, 2, NUMBER, COSTLY) X(mod, 2, NUMBER, COSTLY) \
   X(pow, 2, NUMBER, COSTLY | ON_COMPLEX) X(fmod, 2, NUMBER, COSTLY) \
   X(fmin, 2, NUMBER, CHEAP) X(fmax, 2, NUMBER, CHEAP) X(div, 2, FLOAT, CHEAP | ON_COMPLEX) \
+  X(complex, 2, PAIR, CHEAP) \
   /* Bits. */ \
   X(band, 2, BITS, CHEAP) X(bor, 2, BITS, CHEAP) X(bxor, 2, BITS, CHEAP) X(bnot, 1, BITS, CHEAP) \
   X(shl, 2, SHIFT, CHEAP) X(shr, 2, SHIFT, CHEAP) X(popcount, 1, SHIFT, CHEAP) \
@@ -59,22 +61,24 @@ typedef enum {
   X(copysign, 2, FLOAT, CHEAP) X(fdim, 2, FLOAT, CHEAP) X(maxmag, 2, FLOAT, CHEAP) \
   X(minmag, 2, FLOAT, CHEAP) X(step, 2, FLOAT, CHEAP) X(fma, 3, FLOAT, CHEAP) \
   X(mad, 3, FLOAT, CHEAP) X(mix, 3, FLOAT, CHEAP) X(smoothstep, 3, FLOAT, CHEAP) \
-  X(acos, 1, FLOAT, COSTLY) X(acosh, 1, FLOAT, COSTLY) X(acospi, 1, FLOAT, COSTLY) \
-  X(asin, 1, FLOAT, COSTLY) X(asinh, 1, FLOAT, COSTLY) X(asinpi, 1, FLOAT, COSTLY) \
-  X(atan, 1, FLOAT, COSTLY) X(atanh, 1, FLOAT, COSTLY) X(atanpi, 1, FLOAT, COSTLY) \
-  X(cbrt, 1, FLOAT, COSTLY) X(cos, 1, FLOAT, COSTLY | ON_COMPLEX) \
+  X(acos, 1, FLOAT, COSTLY | ON_COMPLEX) X(acosh, 1, FLOAT, COSTLY | ON_COMPLEX) \
+  X(acospi, 1, FLOAT, COSTLY) X(asin, 1, FLOAT, COSTLY | ON_COMPLEX) \
+  X(asinh, 1, FLOAT, COSTLY | ON_COMPLEX) X(asinpi, 1, FLOAT, COSTLY) \
+  X(atan, 1, FLOAT, COSTLY | ON_COMPLEX) X(atanh, 1, FLOAT, COSTLY | ON_COMPLEX) \
+  X(atanpi, 1, FLOAT, COSTLY) X(cbrt, 1, FLOAT, COSTLY) X(cos, 1, FLOAT, COSTLY | ON_COMPLEX) \
   X(cosh, 1, FLOAT, COSTLY | ON_COMPLEX) X(cospi, 1, FLOAT, COSTLY) X(erf, 1, FLOAT, COSTLY) \
   X(erfc, 1, FLOAT, COSTLY) X(exp, 1, FLOAT, COSTLY | ON_COMPLEX) X(exp2, 1, FLOAT, COSTLY) \
-  X(exp10, 1, FLOAT, COSTLY) X(expm1, 1, FLOAT, COSTLY) X(lgamma, 1, FLOAT, COSTLY) \
-  X(log, 1, FLOAT, COSTLY | ON_COMPLEX) X(log2, 1, FLOAT, COSTLY) X(log10, 1, FLOAT, COSTLY) \
-  X(log1p, 1, FLOAT, COSTLY) X(logb, 1, FLOAT, COSTLY) X(rsqrt, 1, FLOAT, COSTLY) \
-  X(sin, 1, FLOAT, COSTLY | ON_COMPLEX) X(sinh, 1, FLOAT, COSTLY | ON_COMPLEX) \
-  X(sinpi, 1, FLOAT, COSTLY) X(sqrt, 1, FLOAT, COSTLY | ON_COMPLEX) \
-  X(tan, 1, FLOAT, COSTLY | ON_COMPLEX) X(tanh, 1, FLOAT, COSTLY | ON_COMPLEX) \
-  X(tanpi, 1, FLOAT, COSTLY) X(tgamma, 1, FLOAT, COSTLY) X(atan2, 2, FLOAT, COSTLY) \
-  X(atan2pi, 2, FLOAT, COSTLY) X(hypot, 2, FLOAT, COSTLY) X(nextafter, 2, FLOAT, COSTLY) \
-  X(powr, 2, FLOAT, COSTLY) X(remainder, 2, FLOAT, COSTLY) X(ldexp, 2, SCALE, COSTLY) \
-  X(pown, 2, SCALE, COSTLY) X(rootn, 2, SCALE, COSTLY) X(ilogb, 1, EXPONENT, CHEAP) \
+  X(exp10, 1, FLOAT, COSTLY) X(expm1, 1, FLOAT, COSTLY | ON_COMPLEX) X(lgamma, 1, FLOAT, COSTLY) \
+  X(log, 1, FLOAT, COSTLY | ON_COMPLEX) X(log2, 1, FLOAT, COSTLY | ON_COMPLEX) \
+  X(log10, 1, FLOAT, COSTLY | ON_COMPLEX) X(log1p, 1, FLOAT, COSTLY | ON_COMPLEX) \
+  X(logb, 1, FLOAT, COSTLY) X(rsqrt, 1, FLOAT, COSTLY) X(sin, 1, FLOAT, COSTLY | ON_COMPLEX) \
+  X(sinh, 1, FLOAT, COSTLY | ON_COMPLEX) X(sinpi, 1, FLOAT, COSTLY) \
+  X(sqrt, 1, FLOAT, COSTLY | ON_COMPLEX) X(tan, 1, FLOAT, COSTLY | ON_COMPLEX) \
+  X(tanh, 1, FLOAT, COSTLY | ON_COMPLEX) X(tanpi, 1, FLOAT, COSTLY) X(tgamma, 1, FLOAT, COSTLY) \
+  X(atan2, 2, FLOAT, COSTLY) X(atan2pi, 2, FLOAT, COSTLY) X(hypot, 2, FLOAT, COSTLY) \
+  X(nextafter, 2, FLOAT, COSTLY) X(powr, 2, FLOAT, COSTLY) X(remainder, 2, FLOAT, COSTLY) \
+  X(ldexp, 2, SCALE, COSTLY) X(pown, 2, SCALE, COSTLY) X(rootn, 2, SCALE, COSTLY) \
+  X(ilogb, 1, EXPONENT, CHEAP) \
   /* OpenCL C's faster and less exact functions. */ \
   X(native_cos, 1, FLOAT, COSTLY) X(half_cos, 1, FLOAT, COSTLY) X(native_sin, 1, FLOAT, COSTLY) \
   X(half_sin, 1, FLOAT, COSTLY) X(native_tan, 1, FLOAT, COSTLY) X(half_tan, 1, FLOAT, COSTLY) \
@@ -95,7 +99,8 @@ typedef enum {
   X(small_power, 1, NUMBER, CHEAP | INTERNAL) \
   /* Random draws take a position, a counter and a key; see kernels/random/philox.cl. */ \
   X(random_bits, 3, ANY, COSTLY | INTERNAL) X(random_uniform, 3, ANY, COSTLY | INTERNAL) \
-  X(random_normal, 3, ANY, COSTLY | INTERNAL) X(random_up_to, 3, ANY, COSTLY | INTERNAL)
+  X(random_normal, 3, ANY, COSTLY | INTERNAL) X(random_up_to, 3, ANY, COSTLY | INTERNAL) \
+  X(random_poisson, 3, ANY, COSTLY | INTERNAL)
 /* clang-format on */
 
 #define OPERATION_ID(name, ...) OP_##name,

@@ -55,6 +55,15 @@ Host *host_new(lua_State *L, const DType *dtype, size_t count) {
   return host;
 }
 
+void host_push_stream(lua_State *L, Stream *stream) {
+  Host *host = host_new_empty(L, &dtype_uint8);
+  host->data = stream->data;
+  host->owner = (Deleter){free, host->data};
+  host->counted = host->count = stream->size;
+  count_live_bytes(host->runtime, host->counted, 0);
+  *stream = (Stream){0};
+}
+
 Host *host_test(lua_State *L, int index) {
   void *self = object_test(L, index, &host_kind);
   return self ? host_of(self) : NULL;

@@ -2,6 +2,7 @@
 #ifndef LUNACL_HOST_H
 #define LUNACL_HOST_H
 
+#include "base/stream.h"
 #include "memory/storage.h"
 
 typedef struct {
@@ -27,6 +28,9 @@ Host *host_new(lua_State *L, const DType *dtype, size_t count);
 
 /* Pushes a host with no elements, for the caller to give data and an owner. */
 Host *host_new_empty(lua_State *L, const DType *dtype);
+
+/* Pushes a host of bytes, which takes over the memory that was written to a stream. */
+void host_push_stream(lua_State *L, Stream *stream);
 
 void host_check_writable(lua_State *L, const Host *host);
 

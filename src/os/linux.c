@@ -17,6 +17,8 @@ const char os_name[] = "linux";
 const char *const os_opencl_names[] = {"libOpenCL.so.1", "libOpenCL.so", NULL};
 const char *const os_clblast_names[] = {"libclblast.so.1", NULL};
 const char *const os_blas_names[] = {"libopenblas.so.0", NULL};
+const char *const os_tiff_names[] = {"libtiff.so.6", NULL};
+const char *const os_zip_names[] = {"libzip.so.5", "libzip.so.4", NULL};
 
 const char os_opencl_advice[] = "install a loader and the driver of your GPU, or PoCL to run on "
                                 "the CPU (Debian: ocl-icd-libopencl1 and pocl-opencl-icd)";

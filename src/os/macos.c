@@ -18,8 +18,10 @@ const char *const os_blas_names[] = {"/System/Library/Frameworks/Accelerate.fram
                                      NULL};
 
 /* The system does not search Homebrew's folders. */
-const char *const os_clblast_names[] = {"libclblast.dylib", "/opt/homebrew/lib/libclblast.dylib",
-                                        "/usr/local/lib/libclblast.dylib", NULL};
+#define WITH_HOMEBREW(name) name, "/opt/homebrew/lib/" name, "/usr/local/lib/" name, NULL
+const char *const os_clblast_names[] = {WITH_HOMEBREW("libclblast.dylib")};
+const char *const os_tiff_names[] = {WITH_HOMEBREW("libtiff.6.dylib")};
+const char *const os_zip_names[] = {WITH_HOMEBREW("libzip.5.dylib")};
 
 const char os_opencl_advice[] =
     "install PoCL (Homebrew: pocl) and name its loader in LUNACL_LIBRARY, "

@@ -54,8 +54,9 @@ void os_sleep(long microseconds);
 
 /* Dynamic libraries. They are never closed, since drivers leave threads and exit handlers. */
 
-/* The usual names of the OpenCL loader, of CLBlast and of BLAS. Each list ends with NULL. */
-extern const char *const os_opencl_names[], *const os_clblast_names[], *const os_blas_names[];
+/* The usual names of the OpenCL loader, of CLBlast, of a BLAS that has LAPACK too, of libtiff and of
+   libzip. Each list ends with NULL. */
+extern const char *const os_opencl_names[], *const os_clblast_names[], *const os_blas_names[], *const os_tiff_names[], *const os_zip_names[];
 
 /* Says where to get OpenCL on this system. */
 extern const char os_opencl_advice[];
@@ -114,6 +115,7 @@ static inline int os_folder_length(const char *path) {
 }
 
 FILE *os_open_for_reading(const char *path);
+bool os_seek(FILE *stream, int64_t position);
 
 typedef struct {
   int64_t size, modified; /* In bytes, and in seconds since 1970. */

@@ -21,6 +21,10 @@ FILE *os_open_for_reading(const char *path) {
   return fopen(path, "rbe");
 }
 
+bool os_seek(FILE *stream, int64_t position) {
+  return fseeko(stream, position, SEEK_SET) == 0;
+}
+
 bool os_file_info(const char *path, OsFileInfo *info) {
   struct stat status;
   if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) return false;

@@ -48,6 +48,10 @@ static int64_t joined(DWORD high, DWORD low) {
   return (int64_t)((uint64_t)high << 32 | low);
 }
 
+bool os_seek(FILE *stream, int64_t position) {
+  return _fseeki64(stream, position, SEEK_SET) == 0;
+}
+
 bool os_file_info(const char *path, OsFileInfo *info) {
   /* Windows counts tenths of a microsecond from 1601. */
   const int64_t ticks_per_second = 10000000, seconds_before_1970 = 11644473600;

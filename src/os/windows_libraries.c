@@ -6,6 +6,8 @@
 const char *const os_opencl_names[] = {"OpenCL.dll", NULL};
 const char *const os_clblast_names[] = {"clblast.dll", "libclblast.dll", NULL};
 const char *const os_blas_names[] = {"libopenblas.dll", "openblas.dll", NULL};
+const char *const os_tiff_names[] = {"libtiff-6.dll", "tiff.dll", NULL};
+const char *const os_zip_names[] = {"libzip.dll", "zip.dll", NULL};
 
 const char os_opencl_advice[] =
     "install the driver of your GPU, or Intel's OpenCL runtime to run on the CPU";

@@ -34,7 +34,7 @@ static const DType dtype_float16 = SCALAR(float16, half, FLOATING, 2);
     .needs_float64 = (size_) == 16, .element = &(part), .count = 2 \
   }
 
-static const DType dtype_complex64 = PAIR(complex64, float2, dtype_float32, 8);
+const DType dtype_complex64 = PAIR(complex64, float2, dtype_float32, 8);
 static const DType dtype_complex128 = PAIR(complex128, double2, dtype_float64, 16);
 
 /* Those that make vectors come first, so "uchar" finds uint8 and not bool. */
@@ -285,10 +285,20 @@ static int l_define_struct(lua_State *L) {
   fail(L, "not enough memory");
 }
 
+/* (struct's name, unused name) */
+static int l_rename_struct(lua_State *L) {
+  DType *dtype = (DType *)dtype_check(L, 1);
+  luaL_argcheck(L, dtype->category == STRUCTURE, 1, "not a struct");
+  copy_name(L, 2, dtype->name);
+  copy_name(L, 2, dtype->ctype);
+  return 0;
+}
+
 void dtype_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"dtype", l_dtype},
                                        {"is_dtype", l_is_dtype},
                                        {"define_struct", l_define_struct},
+{"rename_struct", l_rename_struct},
                                        {NULL, NULL}};
   composites(L);
   luaL_setfuncs(L, functions, 0);

@@ -31,7 +31,7 @@ struct DType {
 };
 
 extern const DType dtype_bool, dtype_int8, dtype_int32, dtype_int64, dtype_uint8, dtype_float32,
-    dtype_float64;
+    dtype_float64, dtype_complex64;
 
 static inline bool dtype_is_scalar(const DType *dtype) {
   return dtype->category < VECTOR;

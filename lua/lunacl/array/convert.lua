@@ -28,12 +28,13 @@ end
 
 --- Copies the values to host memory. With `blocking = false`, also returns the event of the transfer.
 ---@param a lunacl.Array
----@param given? {blocking: boolean?}
+---@param given? {blocking: boolean?, into: lunacl.Host?} `into` is filled in place of new memory
 ---@return lunacl.Host
 ---@return lunacl.Event?
 function convert.tohost(a, given)
   check("tohost", "the first argument", a, "array")
-  return core.tohost(a, options.read("tohost", given, { blocking = "boolean" }).blocking ~= false)
+  local opts = options.read("tohost", given, { blocking = "boolean", into = "host" })
+  return core.tohost(a, opts.blocking ~= false, opts.into)
 end
 
 --- Limits the values to a range. Either bound may be nil.

@@ -112,6 +112,29 @@ end
 
 create.empty_like, create.zeros_like, create.ones_like = like "empty", like "zeros", like "ones"
 
+--- Creates an array with the shape and dtype of another, and one value.
+---@param a lunacl.Array
+---@param value any a number, or a list or array that broadcasts
+---@param given? lunacl.Typed
+---@return lunacl.Array
+function create.full_like(a, value, given)
+  check("full_like", "the first argument", a, "array")
+  local dtype, queue = typed("full_like", given)
+  check("full_like", "the value", value, "any")
+  return create.full(a.shape, value, { dtype = dtype or a.dtype, queue = queue or a.queue })
+end
+
+--- Makes complex numbers of their parts, which broadcast. Two Lua numbers give an array with no axes.
+---@param re lunacl.Array|number|lunacl.List
+---@param im lunacl.Array|number|lunacl.List
+---@return lunacl.Array
+function create.complex(re, im)
+  if not (options.is_arrays(re) or options.is_arrays(im)) then
+    re = core.fromvalue(device.current(), check("complex", "the real part", re, "any"), "float32")
+  end
+  return core.operations.complex(re, im)
+end
+
 --- Lua's `for` adds a float step repeatedly, so rounding affects both the values and their count.
 --- Ranges up to this length come from a real loop. Longer ones are computed as first + k * step.
 local LONGEST_LISTED_RANGE = 1 << 16

@@ -165,23 +165,24 @@ function gather.evaluate_if_sparse(result, source)
   return source.size >= LARGE_SOURCE and result.size * SPARSE_FACTOR < source.size and result:eval() or result
 end
 
+--- Works like `take`, for indices from 0 that are known to be in range.
 ---@param a lunacl.Array
----@param indices lunacl.Array from 0
+---@param indices lunacl.Array
 ---@param axis integer
 ---@return lunacl.Array
-local function take_axis(a, indices, axis)
+function gather.take_axis(a, indices, axis)
   local shape = gather.taken_shape(a.shape, indices, axis)
   local spread = views.reshape(indices, views.append_unit_axes(indices.shape, a.ndim - axis))
   return gather.evaluate_if_sparse(core.gather(a, axis, operands.cast(spread, "int64"), shape), a)
 end
 
---- Works like `take`, for indices from 0 that are known to be in range. The result is not lazy.
+--- Works like `take_axis`, but the result is not lazy.
 ---@param a lunacl.Array
 ---@param indices lunacl.Array
 ---@param axis integer
 ---@return lunacl.Array
 function gather.along(a, indices, axis)
-  return take_axis(a, indices, axis):eval()
+  return gather.take_axis(a, indices, axis):eval()
 end
 
 --- Reads the elements at the indices, which are flat unless an axis is given.
@@ -191,7 +192,7 @@ end
 ---@return lunacl.Array
 function gather.take(a, indices, given)
   local from_zero, axis = gather.read_indices("take", a, indices, given)
-  return take_axis(axis and a or views.flatten(a), from_zero, axis or 1)
+  return gather.take_axis(axis and a or views.flatten(a), from_zero, axis or 1)
 end
 
 --- Reads, from each row along an axis, the elements that the matching row of the indices names.
@@ -239,6 +240,16 @@ function gather.values(caller, a, values, shape)
   return values
 end
 
+--- Writes values at flat indices from 0 that are known to be in range.
+---@param caller string
+---@param a lunacl.Array
+---@param flat lunacl.Array
+---@param values any
+function gather.write(caller, a, flat, values)
+  values = as_bits(gather.values(caller, a, values, flat.shape))
+  write(flat, values, { out = as_bits(a), shape = flat.shape, queue = a.queue })
+end
+
 --- Writes values at indices, in place. If an index repeats, any one of its values wins.
 ---@param a lunacl.Array
 ---@param indices lunacl.Array|lunacl.List
@@ -246,12 +257,7 @@ end
 ---@param given? lunacl.IndexOptions
 ---@return lunacl.Array a
 function gather.put(a, indices, values, given)
-  local flat = gather.flattened(a, gather.read_indices("put", a, indices, given))
-  write(
-    flat,
-    as_bits(gather.values("put", a, values, flat.shape)),
-    { out = as_bits(a), shape = flat.shape, queue = a.queue }
-  )
+  gather.write("put", a, gather.flattened(a, gather.read_indices("put", a, indices, given)), values)
   return a
 end
 

@@ -1,5 +1,6 @@
 --- Implements `unique`, `group_by` and `reduce_by_key`, which sort keys and then work on runs of equal ones.
 
+local accumulate = require "lunacl.array.accumulate"
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
@@ -50,12 +51,26 @@ end
 
 --- Returns the distinct values in order, and how often each occurs.
 ---@param a lunacl.Array
+---@param given? {inverse: boolean?, origin: integer?} `inverse` also gives each element's place among the values
 ---@return lunacl.Array values
 ---@return lunacl.Array counts
-function groups.unique(a)
-  local sorted <close> = sort.sort(views.flatten(operands.check_real("unique", a)))
-  local values, starts = runs_of(sorted, head_flags(sorted))
-  return values, core.cast(starts[{ { 2, -1 } }] - all_but_last(starts), "int64"):eval()
+---@return lunacl.Array? places with the shape of `a`
+function groups.unique(a, given)
+  local opts = options.read("unique", given, { inverse = "boolean", origin = "origin" })
+  local flat, index_dtype = views.flatten(operands.check_real("unique", a)), dtypes.for_indices(a.size)
+  local keep <close> = operands.temporaries()
+  local sorted, order
+  if opts.inverse then
+    sorted, order = sort.sort_by_key(flat, core.cast(core.positions(a.queue, a.size), index_dtype))
+  end
+  sorted = keep(sorted or sort.sort(flat))
+  local flags = keep(head_flags(sorted))
+  local values, starts = runs_of(sorted, flags)
+  local counts = core.cast(starts[{ { 2, -1 } }] - all_but_last(starts), "int64"):eval()
+  if not order then return values, counts end
+  local places, ranks = core.empty(a.queue, a.shape, index_dtype), accumulate.cumsum(all_but_last(flags), { dtype = index_dtype })
+  gather.write("unique", places, keep(order), keep(keep(ranks) + ((opts.origin or 1) - 1)))
+  return values, counts, places
 end
 
 --- Sorts values into groups by key. Group k has key `keys[k]`,

@@ -4,6 +4,7 @@ local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local gather = require "lunacl.array.gather"
+local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local prepared = require "lunacl.base.prepared"
 local shapes = require "lunacl.base.shapes"
@@ -118,12 +119,35 @@ local read_roll = prepared(2, function(a, _, given)
   }
 end)
 
+--- Rolls along each of several axes in turn. One count, or one axis, serves all.
+---@param a lunacl.Array
+---@param counts any
+---@param given any
+---@return lunacl.Array
+local function roll_each(a, counts, given)
+  local axes = options.read_with_axis("roll", given, { axis = "any" }).axis or fail "roll: a list of counts needs axes"
+  counts = check("roll", "the counts", type(counts) == "table" and counts or { counts or false }, "list")
+  axes = check("roll", "the axes", type(axes) == "table" and axes or { axes }, "list")
+  if #counts ~= #axes and #counts ~= 1 and #axes ~= 1 or #counts * #axes == 0 then
+    fail("roll: %d counts do not go with %d axes", #counts, #axes)
+  end
+  local keep <close>, rolled = operands.temporaries(), a
+  for place = 1, math.max(#counts, #axes) do
+    local count = check("roll", "a count", counts[math.min(place, #counts)], "integer")
+    rolled = join.roll(keep(rolled, a), count, check("roll", "an axis", axes[math.min(place, #axes)], "integer"))
+  end
+  return rolled
+end
+
 --- Shifts the elements by `count` positions, wrapping round. Without an axis, it shifts the flattened array.
 ---@param a lunacl.Array
----@param count integer
----@param given? integer|{axis: integer?}
+---@param count integer|integer[]
+---@param given? integer|integer[]|{axis: integer|integer[]?}
 ---@return lunacl.Array
 function join.roll(a, count, given)
+  if type(count) == "table" or type(given) == "table" and (given[2] ~= nil or type(given.axis) == "table") then
+    return roll_each(a, count, given)
+  end
   local call = read_roll(a, count, given)
   count = math.type(count) == "integer" and count or check("roll", "the count", count, "integer")
   if not call.axis then return views.reshape(join.roll(views.flatten(a), count, 1), a.shape) end
@@ -194,16 +218,26 @@ function join.pad(a, widths, given)
   return a.size > 0 and core.pad(a, shape, before, border, fill) or core.broadcast_view(fill, shape):copy()
 end
 
---- Subtracts from each element the one before it; by default, along the last axis.
+local FUSED_DIFFERENCES = 4
+
+--- Subtracts from each element the one before it; by default, along the last axis. `n` does so that many times.
 ---@param a lunacl.Array
----@param given? integer|{axis: integer?}
+---@param given? integer|{axis: integer?, n: integer?}
 ---@return lunacl.Array
 function join.diff(a, given)
   check("diff", "the first argument", a, "array")
-  local axis = shapes.axis("diff", options.read_with_axis("diff", given, AXIS).axis or -1, a.ndim)
-  local count = math.max(a.shape[axis] - 1, 0)
-  local later, earlier = stretch(a, axis, 1, count), stretch(a, axis, 0, count)
-  return a.dtype == "bool" and later ~ earlier or later - earlier
+  local opts = options.read_with_axis("diff", given, { axis = "integer", n = "count" })
+  local axis, order = shapes.axis("diff", opts.axis or -1, a.ndim), opts.n or 1
+  if order >= a.shape[axis] then return stretch(a, axis, 0, 0):copy() end
+  if order == 0 then return core.cast(a, a.dtype) end
+  for done = 1, order do
+    local count = a.shape[axis] - 1
+    local later <close>, earlier = stretch(a, axis, 1, count), stretch(a, axis, 0, count)
+    a = a.dtype == "bool" and later ~ earlier or later - earlier
+    -- Each order reads the last one twice, so a long fused chain would do much more work.
+    if done % FUSED_DIFFERENCES == 0 then a:eval() end
+  end
+  return a
 end
 
 return join

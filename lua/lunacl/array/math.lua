@@ -1,4 +1,4 @@
---- Implements the math functions of OpenCL C that return two results.
+--- Implements the math functions that are made of others, such as those of OpenCL C with two results.
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
@@ -65,6 +65,28 @@ function functions.remquo(a, b)
   -- Reduce `a` modulo 128 * b first, so that the quotient is small enough to be exact.
   local reduced = op.fmod(a, core.cast(op.where(op.isnan(remainder), 1, b), remainder.dtype) * 128)
   return remainder, op.fmod(core.cast(op.rint((reduced - remainder) / b), "int32"), 128)
+end
+
+--- Gives log(exp(a) + exp(b)), which does not overflow on the way.
+---@param a lunacl.Array|number
+---@param b lunacl.Array|number|lunacl.List
+---@return lunacl.Array
+function functions.logaddexp(a, b)
+  if type(a) == "number" then
+    a, b = b, a
+  end
+  local dtype = op.fdim(operands.check_real("logaddexp", a), b).dtype
+  a = operands.cast(a --[[@as lunacl.Array]], dtypes.facts(dtype).computed)
+  -- Equal infinities have no difference, but their sum is that infinity.
+  local gap = op.where(op.eq(a, b), 0, op.abs(a - b))
+  return operands.cast(op.maximum(a, b) + op.log1p(op.exp(-gap)), dtype)
+end
+
+--- Gives the angle of each complex number, from -pi to pi.
+---@param a lunacl.Array
+---@return lunacl.Array
+function functions.angle(a)
+  return op.atan2(op.imag(operands.check_scalars("angle", a)), op.real(a))
 end
 
 return functions

@@ -154,9 +154,7 @@ end
 ---@param b lunacl.Array|lunacl.List
 ---@return any
 function matmul.matmul(a, b)
-  operands.check_scalars("matmul", a)
-  if type(b) == "table" then b = operands.beside(a, b) end
-  operands.check_scalars("matmul", options.check("matmul", "the second argument", b, "array"))
+  b = operands.second("matmul", a, b)
   local batch, shape = product_shape(a.shape, b.shape)
   local dtype = core.promote(a.dtype, b.dtype)
     or fail("matmul: no type holds both %s and %s; convert one with :astype", a.dtype, b.dtype)

@@ -24,6 +24,62 @@ local function sum(a, how)
   return reducer.reduce(a, "add", how)
 end
 
+--- Gives what is left of `how` once an option `skip_nan` has been applied.
+---@param a lunacl.Array
+---@param how lunacl.Reducing
+---@param skips_nan? boolean
+---@return lunacl.Reducing
+local function skipping(a, how, skips_nan)
+  if not (skips_nan and dtypes.facts(a.dtype).is_inexact) then return how end
+  return options.merge(how, { is_skipped = operations.isnan(a) })
+end
+
+--- Gives how many elements go into each result.
+---@param how lunacl.Reducing
+---@param dtype string a float's, for counts that differ by row
+---@return lunacl.Array|integer
+local function count_of(how, dtype)
+  if not how.is_skipped then return how.length end
+  return core.cast(how.length - sum(core.cast(how.is_skipped, dtypes.for_indices(how.length)), how), dtype)
+end
+
+---@param a lunacl.Array it is released unless it is returned
+---@param how lunacl.Reducing
+---@return lunacl.Array
+local function with_skipped_as_zero(a, how)
+  if not how.is_skipped then return a end
+  local _ <close> = a
+  return where(how.is_skipped, 0, a)
+end
+
+--- Applies the option `skip_nan`.
+---@param a lunacl.Array
+---@param how lunacl.Reducing
+---@param skips_nan? boolean
+---@return lunacl.Reducing
+local function skipping(a, how, skips_nan)
+  if not (skips_nan and dtypes.facts(a.dtype).is_inexact) then return how end
+  return options.merge(how, { is_skipped = operations.isnan(a) })
+end
+
+--- Gives how many elements go into each result.
+---@param how lunacl.Reducing
+---@param dtype string a float's, for counts that differ by row
+---@return any count an integer or an array
+local function count_of(how, dtype)
+  if not how.is_skipped then return how.length end
+  return core.cast(how.length - sum(core.cast(how.is_skipped, dtypes.for_indices(how.length)), how), dtype)
+end
+
+---@param a lunacl.Array it is released unless it is returned
+---@param how lunacl.Reducing
+---@return lunacl.Array
+local function with_skipped_as_zero(a, how)
+  if not how.is_skipped then return a end
+  local _ <close> = a
+  return where(how.is_skipped, 0, a)
+end
+
 --- Whether to add up float32 values as float64. That needs no scaling, and on most devices it is faster.
 ---@param a lunacl.Array
 ---@param real string
@@ -97,14 +153,16 @@ end
 ---@return lunacl.Array
 local function mean_of_floats(a, how)
   local facts = dtypes.facts(a.dtype)
+  local numbers <close> = how.is_skipped and where(how.is_skipped, 0, a) or nil
+  a = numbers or a
   if widens(a, facts.part) then
     local wide <close> = core.cast(a, facts.is_complex and "complex128" or "float64")
     local total <close> = sum(wide, how)
-    return total / how.length
+    return total / count_of(how, "float64")
   end
   local keep <close> = operands.temporaries()
-  local plain, scaled = keep(sum(a, how)), keep(sum(keep(a * 2.0 ^ -64), how))
-  return where(keep(operations.isfinite(plain)), keep(plain / how.length), keep(keep(scaled / how.length) * 2.0 ^ 64))
+  local plain, scaled, count = keep(sum(a, how)), keep(sum(keep(a * 2.0 ^ -64), how)), count_of(how, facts.part)
+  return where(keep(operations.isfinite(plain)), keep(plain / count), keep(keep(scaled / count) * 2.0 ^ 64))
 end
 
 --- Gives a result of the given dtype as the options ask.
@@ -122,13 +180,15 @@ end
 
 local read_mean = prepared(1, function(a, given)
   local facts = dtypes.facts(operands.check_scalars("mean", a).dtype)
-  local opts = options.read_with_axis("mean", given, reduce.OPTIONS)
+  local opts = options.read_with_axis("mean", given, reduce.SKIPPING_OPTIONS)
+  local skips_nan = opts.skip_nan
+  opts.skip_nan = nil
   local how = reducer.read("mean", a, opts)
   local result = dtypes.facts(operands.result_dtype("mean", opts, dtypes.for_fractions(a.dtype)))
   if not (result.is_inexact and dtypes.can_cast(facts, result)) then
     options.fail("mean: dtype %s cannot hold a mean of %s", result.name, a.dtype)
   end
-  return { facts = facts, opts = opts, how = how, result = result }
+  return { facts = facts, opts = opts, how = how, result = result, skips_nan = skips_nan }
 end)
 
 --- Computes the mean. Integers are summed exactly before the division.
@@ -137,7 +197,7 @@ end)
 ---@return any
 function moments.mean(a, given)
   local call = read_mean(a, given)
-  local facts, opts, how, result = call.facts, call.opts, call.how, call.result
+  local facts, opts, how, result = call.facts, call.opts, skipping(a, call.how, call.skips_nan), call.result
   if not facts.is_inexact and next(opts) == nil then return mean_of_all_integers(a, how) end
   if not facts.is_inexact and not result.is_complex then
     return deliver(a, mean_of_integers(a, result.computed, how), result.name, how, opts)
@@ -153,7 +213,7 @@ end
 ---@param opts table
 ---@return string real
 ---@return string result
-local function types_for(caller, a, opts)
+function moments.types_for(caller, a, opts)
   local facts = dtypes.facts(a.dtype)
   local result = operands.result_dtype(caller, opts, dtypes.for_fractions(facts.part))
   operands.check_float_dtype(caller, result)
@@ -188,7 +248,7 @@ end
 --- large numbers scaled down, and one of all scaled up, and uses whichever is in range (Blue, 1978).
 ---@param parts lunacl.Array[] of one float dtype
 ---@param how lunacl.Reducing
----@param divisor number
+---@param divisor number|lunacl.Array
 ---@param is_root boolean
 ---@return lunacl.Array
 local function mean_square(parts, how, divisor, is_root)
@@ -218,7 +278,7 @@ end
 ---@return any
 function moments.norm(a, given)
   local opts = options.read_with_axis("norm", given, reduce.OPTIONS)
-  local real, result = types_for("norm", operands.check_scalars("norm", a), opts)
+  local real, result = moments.types_for("norm", operands.check_scalars("norm", a), opts)
   local keep <close> = operands.temporaries()
   local how, parts, is_widened = reducer.read("norm", a, opts), parts_of(a, keep), widens(a, real)
   for place, part in ipairs(parts) do
@@ -239,6 +299,11 @@ local function difference_from_first(a, real, how, factor)
   local converted <close> = core.cast(a, real)
   local scaled <close> = factor ~= 1 and converted * factor or nil
   local x = scaled or converted
+  if how.is_skipped and a.size > 0 then
+    -- The first element may be skipped, so the greatest serves instead.
+    local greatest <close> = reducer.reduce(where(how.is_skipped, -math.huge, x), "maximum", reducer.keeping(how))
+    return with_skipped_as_zero(x - greatest, how)
+  end
   local first <close> = a.size > 0 and reducer.of(x).first(x, how) or nil
   return x - (first or 0)
 end
@@ -274,13 +339,13 @@ local function widened_sum_of_deviations(a, how)
   local squares <close> = x * x
   local of_squares <close> = sum(squares, how)
   local total <close> = sum(x, how)
-  local mean <close> = total / how.length
+  local mean <close> = total / count_of(how, "float64")
   local of_mean <close> = total * mean
   local rest <close> = of_squares - of_mean
   return operations.maximum(rest, 0)
 end
 
-local VARIANCE_OPTIONS = options.merge(reduce.OPTIONS, { ddof = "finite" })
+local VARIANCE_OPTIONS = options.merge(reduce.SKIPPING_OPTIONS, { ddof = "finite" })
 
 ---@param name "var"|"std"
 ---@return fun(a: lunacl.Array, given?: lunacl.ReduceOptions|{ddof: number?}): any
@@ -288,14 +353,16 @@ local function var_or_std(name)
   local read = prepared(1, function(a, given)
     local opts = options.read_with_axis(name, given, VARIANCE_OPTIONS)
     local how = reducer.read(name, operands.check_scalars(name, a), opts)
-    local divisor = math.max(how.length - (opts.ddof or 0), 0)
-    opts.ddof = nil
-    return { opts = opts, how = how, divisor = divisor }
+    local call = { opts = opts, how = how, ddof = opts.ddof or 0, skips_nan = opts.skip_nan }
+    opts.ddof, opts.skip_nan = nil, nil
+    return call
   end)
   return function(a, given)
     local call = read(a, given)
-    local opts, how, divisor = call.opts, call.how, call.divisor
-    local real, result = types_for(name, a, opts)
+    local opts, how = call.opts, skipping(a, call.how, call.skips_nan)
+    local real, result = moments.types_for(name, a, opts)
+    local divisor = count_of(how, real) - call.ddof
+    divisor = how.is_skipped and where(operations.gt(divisor, 0), divisor, 0 / 0) or math.max(divisor, 0)
     if widens(a, real) then
       local deviations <close> = widened_sum_of_deviations(a, how)
       if name == "var" then return deliver(a, deviations / divisor, result, how, opts) end
@@ -306,7 +373,8 @@ local function var_or_std(name)
     local parts = parts_of(a, keep)
     for place, part in ipairs(parts) do
       local x = keep(less_first(part, real, how, 0.25))
-      parts[place] = keep(x - keep(cast(keep(mean_of_floats(x, reducer.keeping(how))), real)))
+      local mean = keep(cast(keep(mean_of_floats(x, reducer.keeping(how))), real))
+      parts[place] = keep(with_skipped_as_zero(x - mean, how))
     end
     return deliver(
       a,

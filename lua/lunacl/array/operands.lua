@@ -130,6 +130,17 @@ function operands.check_scalars(caller, a)
   return a
 end
 
+--- Checks the two operands of a product, and returns the second as an array.
+---@param caller string
+---@param a any
+---@param b any an array or a list
+---@return lunacl.Array
+function operands.second(caller, a, b)
+  operands.check_scalars(caller, options.check(caller, "the first argument", a, "array"))
+  if type(b) == "table" then b = operands.beside(a, b) end
+  return operands.check_scalars(caller, options.check(caller, "the second argument", b, "array"))
+end
+
 --- Raises unless `a` is an array of real numbers or booleans.
 ---@param caller string
 ---@param a any

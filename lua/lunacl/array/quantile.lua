@@ -1,5 +1,6 @@
 --- Computes quantiles and medians, by selection or from sorted rows.
 
+local compact = require("lunacl.primitives.compact").kept
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
@@ -67,6 +68,29 @@ local function by_selecting(rows, indices, fractions, real)
   return #columns == 1 and columns[1] or join.stack(columns)
 end
 
+--- Sorting puts the NaNs last, so each row's quantiles lie among its first so many elements.
+---@param rows lunacl.Array of floats
+---@param q number[]
+---@param real string
+---@return lunacl.Array
+local function skipping_nan(rows, q, real)
+  local sorted <close> = sort.sort(rows)
+  local ranked, shape, widest = views.transpose(sorted), { #q, #rows }, dtypes.widest_float(rows.queue.device)
+  local last = op.maximum(reduce.count_nonzero(op.eq(rows, rows), 2) - 1, 0):eval()
+  local positions = views.unsqueeze(create.array(q, { dtype = widest, queue = rows.queue }), 2) * cast(last, widest)
+  local below = op.minimum(cast(positions, "int64"), last)
+  local low, high = core.gather(ranked, 1, below, shape), core.gather(ranked, 1, op.minimum(below + 1, last), shape)
+  return interpolate(cast(low, real), cast(high, real), cast(positions - op.floor(positions), real))
+end
+
+local OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", skip_nan = "boolean" }
+
+---@class lunacl.QuantileOptions
+---@field axis? integer|integer[]
+---@field keepdims? boolean
+---@field dtype? string
+---@field skip_nan? boolean
+
 --- Finds where each quantile lies in a sorted row, as an index from 0 and a fraction of the way to the next.
 ---@param caller string
 ---@param q any a number or a list of numbers
@@ -93,11 +117,16 @@ end
 ---@param given any
 ---@return any
 local function quantile(caller, a, q, given)
-  local opts = options.read_with_axis(caller, given, { axis = "any", keepdims = "boolean", dtype = "dtype" })
+  local opts = options.read_with_axis(caller, given, OPTIONS)
   if opts.dtype then operands.check_float_dtype(caller, opts.dtype) end
   reduce.check_elements(caller, a, opts.axis)
   local reduced_axes = shapes.axis_set(caller, opts.axis, a.ndim)
   local rows = as_rows(a, reduced_axes)
+  local skips_nan = opts.skip_nan and dtypes.facts(a.dtype).is_float and rows.size > 0
+  if skips_nan and #rows == 1 then
+    local numbers = compact(rows, op.eq(rows, rows))
+    rows, skips_nan = #numbers > 0 and views.unsqueeze(numbers, 1) or rows, false
+  end
   local indices, fractions = positions_of(caller, q, rows.shape[2])
   local shape = shapes.reduced(a.shape, reduced_axes, opts.keepdims)
   if type(q) == "table" then table.insert(shape, 1, #indices) end
@@ -105,7 +134,9 @@ local function quantile(caller, a, q, given)
   local is_value = type(q) ~= "table" and opts.axis == nil and not opts.keepdims
   local result = opts.dtype or dtypes.facts(a.dtype).is_float and a.dtype or real
   local method = #indices > 0 and selection.beats_sort(rows, #indices) and by_selecting or by_sorting
-  local values = cast(method(rows, indices, fractions, real), result):eval()
+  local values = skips_nan and #indices > 0 and skipping_nan(rows, type(q) == "table" and q or { q }, real)
+    or method(rows, indices, fractions, real)
+  values = cast(values, result):eval()
   if is_value then return values:item() end
   -- Integers give float32, unless a result exceeds 2^24, beyond which float32 skips integers.
   local narrows = not opts.dtype and result == "float64" and a.dtype ~= result
@@ -116,14 +147,14 @@ end
 --- Computes quantiles by linear interpolation. A list of quantiles adds a first axis to the result.
 ---@param a lunacl.Array
 ---@param q number|number[] from 0 to 1
----@param given? integer|integer[]|{axis: integer|integer[]?, keepdims: boolean?, dtype: string?}
+---@param given? integer|integer[]|lunacl.QuantileOptions
 ---@return any
 function quantiles.quantile(a, q, given)
   return quantile("quantile", a, q, given)
 end
 
 ---@param a lunacl.Array
----@param given? integer|integer[]|{axis: integer|integer[]?, keepdims: boolean?, dtype: string?}
+---@param given? integer|integer[]|lunacl.QuantileOptions
 ---@return any
 function quantiles.median(a, given)
   return quantile("median", a, 0.5, given)

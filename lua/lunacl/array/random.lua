@@ -7,8 +7,11 @@ local dtypes = require "lunacl.base.dtypes"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local private = require "lunacl.base.private"
+local reduce = require "lunacl.array.reduce"
 local shapes = require "lunacl.base.shapes"
 local sort = require "lunacl.array.sort"
+local types = require "lunacl.array.types"
+local views = require "lunacl.array.views"
 
 local check, fail = options.check, options.fail
 
@@ -16,6 +19,8 @@ local check, fail = options.check, options.fail
 ---@class lunacl.RandomModule
 ---@field uniform fun(shape: lunacl.Shape, given?: {low: number?, high: number?, dtype: string?}): lunacl.Array
 ---@field normal fun(shape: lunacl.Shape, given?: {mean: number?, std: number?, dtype: string?}): lunacl.Array
+---@field exponential fun(shape: lunacl.Shape, given?: {scale: number?, dtype: string?}): lunacl.Array
+---@field poisson fun(shape: lunacl.Shape, mean: number|lunacl.Array, given?: lunacl.Typed): lunacl.Array
 ---@field integers fun(shape: lunacl.Shape, low: integer, high: integer, given?: lunacl.Typed): lunacl.Array
 ---@field permutation fun(count: integer, given?: {origin: integer?}): lunacl.Array
 ---@field bits fun(shape: lunacl.Shape): lunacl.Array
@@ -25,6 +30,7 @@ local random = {}
 ---@field release fun(self)
 local Random = {}
 
+local GREATEST_MEAN = 1e15
 local QUEUE_OPTION = { queue = "queue" }
 local states = private.states "random generator"
 
@@ -79,9 +85,23 @@ end
 ---@return string computed
 local function float_options(caller, given, rules)
   local opts = options.read(caller, given, options.merge(rules, { dtype = "dtype", queue = "queue" }))
-  opts.dtype = opts.dtype or "float32"
+  local dtype = core.dtype(opts.dtype or "float32")
+  opts.vector, opts.dtype = dtype.category == "vector" and dtype or nil, dtype.category == "vector" and dtype.element or dtype.name
   operands.check_float_dtype(caller, opts.dtype)
   return opts, dtypes.facts(opts.dtype).computed
+end
+
+--- Draws vectors, as their lanes. A vector of three has a fourth lane in memory.
+---@param self lunacl.Random
+---@param draw fun(self: lunacl.Random, shape: lunacl.Shape, given: table): lunacl.Array
+---@param shape lunacl.Shape
+---@param opts table
+---@return lunacl.Array
+local function draw_vectors(self, draw, shape, opts)
+  local vector = opts.vector
+  shape, opts.vector = core.check_shape(shape), nil
+  local lanes <close> = draw(self, { shapes.size(shape), vector.size // dtypes.facts(opts.dtype).size }, opts)
+  return views.reshape(views.view(lanes, vector.name), shape)
 end
 
 --- Draws uniformly random uint32 words.
@@ -114,6 +134,7 @@ end
 ---@return lunacl.Array
 function Random:uniform(shape, given)
   local opts, computed = float_options("uniform", given, { low = "finite", high = "finite" })
+  if opts.vector then return draw_vectors(self, Random.uniform, shape, opts) end
   local low, high = opts.low or 0, opts.high or 1
   local ends = core.host(opts.dtype, { low, high })
   if not (ends[1] < ends[2] and ends[2] / 2 - ends[1] / 2 < math.huge) then
@@ -132,11 +153,58 @@ end
 ---@return lunacl.Array
 function Random:normal(shape, given)
   local opts, computed = float_options("normal", given, { mean = "finite", std = "finite" })
+  if opts.vector then return draw_vectors(self, Random.normal, shape, opts) end
   if opts.std and opts.std < 0 then fail("normal: std must be 0 or more, got %s", opts.std) end
   local values =
     core.draw("random_normal", computed, reserve(self, shape, opts.queue, 8 // dtypes.facts(computed).size))
   if opts.std or opts.mean then values = values * (opts.std or 1) + (opts.mean or 0) end
   return computed == opts.dtype and values or core.cast(values, opts.dtype)
+end
+
+--- Draws from the exponential distribution, whose mean is `scale`; by default, 1.
+---@param shape lunacl.Shape
+---@param given? {scale: number?, dtype: string?, queue: lunacl.Queue?}
+---@return lunacl.Array
+function Random:exponential(shape, given)
+  local opts, computed = float_options("exponential", given, { scale = "finite" })
+  if opts.vector then return draw_vectors(self, Random.exponential, shape, opts) end
+  if opts.scale and opts.scale < 0 then fail("exponential: scale must be 0 or more, got %s", opts.scale) end
+  local unit = Random.uniform(self, shape, { dtype = computed, queue = opts.queue })
+  return operands.cast(core.operations.log1p(-unit) * -(opts.scale or 1), opts.dtype)
+end
+
+--- Draws counts from Poisson's distribution.
+---@param shape lunacl.Shape
+---@param mean number|lunacl.Array an array broadcasts to the shape
+---@param given? lunacl.Typed by default int64; a count that does not fit saturates
+---@return lunacl.Array
+function Random:poisson(shape, mean, given)
+  local dtype, queue = create.typed("poisson", given)
+  shape, dtype = core.check_shape(shape), dtype or "int64"
+  if not (dtypes.facts(dtype).is_integer or dtypes.facts(dtype).is_float) then
+    fail("poisson: dtype must be an integer or a float, got %s", dtype)
+  end
+  local least, greatest = mean, mean
+  if core.kind(mean) == "array" then
+    if not core.fits(operands.check_real("poisson", mean).shape, shape) then
+      fail("poisson: a mean of shape %s does not fit shape %s", shapes.describe(mean.shape), shapes.describe(shape))
+    end
+    queue, mean = queue or mean.queue, core.cast(mean, operands.float_for(mean)):eval()
+    least, greatest = mean.size > 0 and reduce.min(mean) or 0, mean.size > 0 and reduce.max(mean) or 0
+  end
+  if not (check("poisson", "the mean", least, "number") >= 0 and greatest <= GREATEST_MEAN) then
+    fail("poisson: the mean must be from 0 to %g, got %s", GREATEST_MEAN, least >= 0 and greatest or least)
+  end
+  local indices, counter, key = reserve(self, shape, queue, 1)
+  local real = dtypes.widest_float(indices.queue.device)
+  mean = type(mean) == "number" and core.fromvalue(indices.queue, mean + 0.0, real) or operands.cast(mean, real)
+  core.check_use(mean, indices.queue)
+  local bits = core.bitcast(mean, "uint" .. 8 * dtypes.facts(real).size)
+  local counts = core.draw("random_poisson", "uint64", core.cast(indices, "uint64") + counter, bits, key)
+  if dtypes.facts(dtype).size < 8 and dtypes.facts(dtype).is_integer then
+    counts = core.operations.minimum(counts, types.dtype(dtype).max)
+  end
+  return core.cast(counts, dtype)
 end
 
 --- Draws integers from `low` to `high`, both included, with no bias.

@@ -17,11 +17,13 @@ local reduce = {}
 ---@field keepdims? boolean
 ---@field dtype? string
 ---@field out? lunacl.Array
+---@field skip_nan? boolean leaves NaNs out of sum, prod, min, max, mean, var and std
 
 --- An axis, a list of axes, or options.
 ---@alias lunacl.ReduceOptions integer|integer[]|lunacl.ReduceTable
 
 reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays" }
+reduce.SKIPPING_OPTIONS = options.merge(reduce.OPTIONS, { skip_nan = "boolean" })
 
 --- Raises if a reduced axis is empty, for reductions such as min that have no result in that case.
 ---@param caller string
@@ -51,6 +53,24 @@ local function check_not_operand(name, given)
   end
 end
 
+local SKIPS_NAN = { sum = true, prod = true, min = true, max = true }
+local NEUTRALS = { add = 0, mul = 1, minimum = math.huge, maximum = -math.huge }
+
+--- Reduces the elements that are not NaN. The least or the greatest of none is NaN.
+---@param a lunacl.Array of floats or complex numbers
+---@param op "add"|"mul"|"minimum"|"maximum"
+---@param how lunacl.Reducing
+---@param dtype string to compute in
+---@return lunacl.Array
+function reduce.skipping_nan(a, op, how, dtype)
+  local keep <close> = operands.temporaries()
+  local is_nan = keep(operations.isnan(a))
+  local numbers = keep(operations.where(is_nan, NEUTRALS[op], a))
+  local result = reducer.reduce(keep(cast(numbers, dtype), numbers), op, how)
+  if op == "add" or op == "mul" then return result end
+  return operations.where(keep(reducer.reduce(is_nan, "minimum", how)), dtypes.facts(dtype).is_float and 0 / 0 or 0, keep(result))
+end
+
 --- Makes the public function for one reduction.
 ---@param name string
 ---@param op "add"|"mul"|"minimum"|"maximum"
@@ -62,7 +82,7 @@ local function builtin(name, op, type_for)
     if is_extreme then check_not_operand(name, given) end
     operands.check_scalars(name, a)
     local dtype = dtypes.facts(operands.result_dtype(name, given, type_for(a.dtype)))
-    local opts = options.read_with_axis(name, given, reduce.OPTIONS)
+    local opts = options.read_with_axis(name, given, SKIPS_NAN[name] and reduce.SKIPPING_OPTIONS or reduce.OPTIONS)
     if is_extreme then reduce.check_elements(name, a, opts.axis) end
     if not dtype.is_scalar or dtype.is_complex and op ~= "add" and op ~= "mul" then
       options.fail("%s: dtype must be a real type, got %s", name, dtype.name)
@@ -78,7 +98,8 @@ local function builtin(name, op, type_for)
       computed = computed,
       opts = opts,
       how = how,
-      is_converted = a.dtype ~= dtype.name or a.dtype ~= computed,
+      skips_nan = opts.skip_nan and facts.is_inexact,
+      is_converted = a.dtype ~= dtype.name or a.dtype ~= computed or opts.skip_nan,
     }
   end)
   return function(a, given)
@@ -87,7 +108,8 @@ local function builtin(name, op, type_for)
     if not call.is_converted then return reducer.deliver(a, reducer.reduce(a, op, call.how), name, opts) end
     local keep <close> = operands.temporaries()
     local converted = dtype.is_float and keep(cast(a, dtype.name), a) or a
-    local result = reducer.reduce(keep(cast(converted, call.computed), converted), op, call.how)
+    local result = call.skips_nan and reduce.skipping_nan(converted, op, call.how, call.computed)
+      or reducer.reduce(keep(cast(converted, call.computed), converted), op, call.how)
     return reducer.deliver(a, call.computed == dtype.name and result or cast(keep(result), dtype.name), name, opts)
   end
 end

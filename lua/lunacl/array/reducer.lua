@@ -18,6 +18,7 @@ local reducer = { plain = plain }
 ---@field axes table<integer, true>
 ---@field keepdims? boolean
 ---@field length integer the elements that give each result
+---@field is_skipped? lunacl.Array marks the elements that a mean or a variance leaves out
 
 ---@param a lunacl.Array
 ---@return lunacl.Reducer
@@ -42,7 +43,7 @@ end
 ---@param how lunacl.Reducing
 ---@return lunacl.Reducing
 function reducer.keeping(how)
-  return { name = how.name, axes = how.axes, keepdims = true, length = how.length }
+  return { name = how.name, axes = how.axes, keepdims = true, length = how.length, is_skipped = how.is_skipped }
 end
 
 --- Reduces in the array's own dtype.

@@ -45,7 +45,7 @@ end)
 ---@param sorted lunacl.Array
 ---@param values number|lunacl.List
 ---@return lunacl.Array
-local function values_to_find(sorted, values)
+function search.values_to_find(sorted, values)
   local precise = operands.beside(sorted, values, "float64")
   if not dtypes.facts(precise.dtype).is_float then
     -- Integers are int64 so far, and no dtype holds both that and uint64.
@@ -70,7 +70,7 @@ function search.searchsorted(sorted, values, given)
     fail("searchsorted: the sorted array must have one axis, got shape %s", shapes.describe(sorted.shape))
   end
   local is_lua_value = type(values) == "number" or type(values) == "table"
-  local wanted = is_lua_value and values_to_find(sorted, values --[[@as table]]) or values --[[@as lunacl.Array]]
+  local wanted = is_lua_value and search.values_to_find(sorted, values --[[@as table]]) or values --[[@as lunacl.Array]]
   local other = dtypes.facts(operands.check_real("searchsorted", wanted).dtype)
   local common = facts.is_float == other.is_float and core.promote(facts.computed, other.computed)
     or dtypes.widest_float(sorted.queue.device)

@@ -1,4 +1,4 @@
---- Selects elements by masks, and implements indexing by an array.
+--- Selects elements by masks.
 
 local compact = require("lunacl.primitives.compact").kept
 local core = require "lunacl.core"
@@ -78,23 +78,11 @@ function selection.partition(a, mask)
   return masked(a, mask), masked(a, ~mask)
 end
 
---- Implements `a[key]` for a key that is an array.
----@param a lunacl.Array
----@param key lunacl.Array
----@return lunacl.Array
-function selection.get(a, key)
-  return key.dtype == "bool" and selection.compress(a, key) or gather.take(a, key, 1)
-end
-
---- Implements `a[key] = values` for a key that is an array.
+--- Implements `a[mask] = values`.
 ---@param a lunacl.Array
 ---@param key lunacl.Array
 ---@param values any
 function selection.set(a, key, values)
-  if key.dtype ~= "bool" then
-    gather.put(a, key, values, 1)
-    return
-  end
   local mask = check_mask("assignment", a, key)
   local is_one_value = type(values) ~= "table" and core.kind(values) ~= "array"
   if is_one_value and mask.ndim == a.ndim and dtypes.facts(a.dtype).is_scalar then

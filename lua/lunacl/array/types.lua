@@ -11,11 +11,17 @@ local without_comments = require("lunacl.program.text").without_comments
 local check, fail = options.check, options.fail
 local types = {}
 
+--- A retired struct keeps so much of its name, which leaves room for a number.
+local LONGEST_STEM = 48
+
 ---@class lunacl.DType
 ---@field name string
 ---@field size integer in bytes
 ---@field ctype string its name in OpenCL C
 ---@field declaration string the typedefs that your own source needs for it
+---@field min? number the least finite value, of a number, of its parts or of its lanes
+---@field max? number the greatest; that of uint64 wraps to -1, as its elements do
+---@field epsilon? number for floats, the gap between 1 and the next value
 local DType = {}
 
 local metatable = {
@@ -40,17 +46,35 @@ end
 ---@type table<string, lunacl.DType>
 local dtype_objects = {}
 
+--- The bits of each float's fraction, and its greatest exponent.
+local FORMATS = { float16 = { 10, 15 }, float32 = { 23, 127 }, float64 = { 52, 1023 } }
+
+---@param name string
+---@return number? min
+---@return number? max
+---@return number? epsilon
+local function limits_of(name)
+  local facts = dtypes.facts(core.dtype(name).element or name)
+  if facts.is_float then
+    local epsilon = 2.0 ^ -FORMATS[facts.name][1]
+    local max = (2 - epsilon) * 2.0 ^ FORMATS[facts.name][2]
+    return -max, max, epsilon
+  end
+  if not facts.is_integer then return nil end
+  local all_bits = -1 >> 64 - 8 * facts.size
+  if facts.category == "unsigned" then return 0, all_bits end
+  return ~(all_bits >> 1), all_bits >> 1
+end
+
 ---@param name string|lunacl.DType
 ---@return lunacl.DType
 function types.dtype(name)
   local facts = dtypes.facts(check("dtype", "the argument", name, "dtype"))
-  dtype_objects[facts.name] = dtype_objects[facts.name]
-    or setmetatable({
-      name = facts.name,
-      size = facts.size,
-      ctype = facts.ctype,
-      declaration = dtypes.declare { facts.name },
-    }, metatable)
+  if not dtype_objects[facts.name] then
+    local object = { name = facts.name, size = facts.size, ctype = facts.ctype, declaration = dtypes.declare { facts.name } }
+    object.min, object.max, object.epsilon = limits_of(facts.name)
+    dtype_objects[facts.name] = setmetatable(object, metatable)
+  end
   return dtype_objects[facts.name]
 end
 
@@ -132,17 +156,44 @@ end
 ---@return lunacl.DType
 function types.define(name, members)
   if not core.is_dtype(name) then core.define_struct(name, members) end
-  if not is_struct_of(name, members) then fail("struct: '%s' is already another type", name) end
+  if not is_struct_of(name, members) then fail("struct: '%s' is already another type%s", name, dtypes.facts(name).category == "struct" and "; pass { replace = true }" or "") end
   return types.dtype(name)
+end
+
+--- Frees a struct's name. The type lives on, for the arrays that have it, under a name with a number.
+---@param name string
+local function retire(name)
+  local version, retired = 0, nil
+  repeat
+    version = version + 1
+    retired = ("%s_old%d"):format(name:sub(1, LONGEST_STEM), version)
+  until not core.is_dtype(retired)
+  core.rename_struct(name, retired)
+  dtypes.forget()
+  core.clear_device_caches()
+  local object = types.dtype(retired)
+  dtype_objects[retired], dtype_objects[name] = dtype_objects[name] or object, nil
+  for own_name, each in pairs(dtype_objects) do
+    each.name, each.ctype, each.declaration = own_name, dtypes.facts(own_name).ctype, dtypes.declare { own_name }
+  end
 end
 
 --- Registers a struct, with the device's layout. Registering the same one again is harmless.
 ---@param name string
 ---@param declaration string
+---@param given? {replace: boolean?} `replace` gives the name to other members; older arrays keep the older type
 ---@return lunacl.DType
-function types.struct(name, declaration)
+function types.struct(name, declaration, given)
   parameters.check_name("struct", check("struct", "the name", name, "string"))
   local members = parse_members(("struct '%s'"):format(name), check("struct", "the members", declaration, "string"))
+  local replaces = options.read("struct", given, { replace = "boolean" }).replace
+  if replaces and core.is_dtype(name) and dtypes.facts(name).category == "struct" and not is_struct_of(name, members) then
+    -- The core checks the members first, so that a refusal leaves the old type in its place.
+    local spare = ("lunacl_new_%d"):format(dtypes.generation)
+    core.define_struct(spare, members)
+    retire(name)
+    core.rename_struct(spare, name)
+  end
   return types.define(name, members)
 end
 

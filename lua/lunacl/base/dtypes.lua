@@ -35,6 +35,13 @@ local BY_CTYPE = {
 ---@type table<string, lunacl.TypeFacts>
 local facts_by_name = {}
 
+--- This changes when a name comes to mean another struct. Whatever is cached by names must then be made again.
+dtypes.generation = 0
+
+function dtypes.forget()
+  facts_by_name, dtypes.generation = {}, dtypes.generation + 1
+end
+
 ---@param name string
 ---@return lunacl.TypeFacts
 function dtypes.facts(name)

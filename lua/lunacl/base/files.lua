@@ -17,7 +17,7 @@ function files.read(path, max_bytes)
   local chunks, size = {}, (core.file_info(path) or {}).size or 0
   while size <= max_bytes do
     local chunk, failure = file:read(CHUNK_BYTES)
-    if not chunk then return nil, failure end
+    if not chunk then return nil, ("%s: %s"):format(path, failure) end
     chunks[#chunks + 1] = chunk
     if #chunk < CHUNK_BYTES then return table.concat(chunks) end
     -- A pipe has no size, and a file may grow, so the bytes read count against the limit too.

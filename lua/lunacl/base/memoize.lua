@@ -1,5 +1,7 @@
 --- Caches the results of a function by its arguments.
 
+local dtypes = require "lunacl.base.dtypes"
+
 local RESULT = {}
 
 --- Returns a function that calls `make` once for each list of arguments, and remembers the result.
@@ -9,8 +11,11 @@ local RESULT = {}
 ---@return fun(...): G
 local function memoize(make)
   -- The cache is a tree with one level for each argument. No argument can equal the key RESULT.
-  local root = {}
+  local root, generation = {}, dtypes.generation
   return function(...)
+    if generation ~= dtypes.generation then
+      root, generation = {}, dtypes.generation
+    end
     local branch, keys = root, { ... }
     for index = 1, #keys do
       local key = keys[index]

@@ -7,6 +7,9 @@ local shapes = {}
 
 shapes.MAX_AXES = 8
 
+--- A function refuses to make a Lua list of more arrays than this.
+shapes.LONGEST_LIST = 1 << 22
+
 ---@param shape integer[]
 ---@return integer
 function shapes.size(shape)
@@ -87,6 +90,28 @@ function shapes.axis_set(caller, given, ndim)
     set[axis] = true
   end
   return set
+end
+
+--- The axes named by a number or a list, in that order, and their set.
+---@param caller string
+---@param given any
+---@param ndim integer
+---@return integer[]
+---@return table<integer, true>
+function shapes.axis_list(caller, given, ndim)
+  local list = {}
+  for place, entry in ipairs(type(given) == "table" and core.check_list(given) or { given or false }) do
+    list[place] = shapes.axis(caller, entry, ndim)
+  end
+  return list, shapes.axis_set(caller, list, ndim)
+end
+
+--- A new list with the entries of one, and then those of another.
+---@param first integer[]
+---@param second integer[]
+---@return integer[]
+function shapes.joined(first, second)
+  return table.move(second, 1, #second, #first + 1, { table.unpack(first) })
 end
 
 --- The axes that a reduction keeps, those that it reduces, and how many elements go into each result.

@@ -6,6 +6,7 @@ local core = require "lunacl.core"
 local families = require "lunacl.launch.families"
 local files = require "lunacl.base.files"
 local options = require "lunacl.base.options"
+local parts = require "lunacl.base.parts"
 local system = require "lunacl.base.system"
 local tune = require "lunacl.cli.tune"
 local tuned = require "lunacl.launch.tuned"
@@ -190,7 +191,10 @@ local function doctor()
   else
     say "note  kernels are not cached, so each run builds them"
   end
-  if not pcall(require, "lunacl.codec") then say "note  image files are off: lunacl.codec needs libpng and libjpeg" end
+  for _, part in ipairs(parts.list) do
+    local problem = parts.problem(part.name)
+    say(problem and "note  %s" or "ok    %s", problem or ("%s, through %s"):format(part.gives, part.library))
+  end
   -- Two objects for one device are equal, but may be different table keys.
   for device, works in pairs(working) do
     if device == default then return works end

@@ -48,6 +48,7 @@ local FLOAT = {
   div = "$1 / $2",
   divide = "$1 / $2",
   recip = "1 / $1",
+  complex = "($T2)($1, $2)",
   neg = "-$1",
   abs = "fabs($1)",
   round = "rint($1)",
@@ -257,7 +258,8 @@ function operations.apply(name, dtype, operands, result)
     return ("as_%s(%s)"):format(operations.ctype(result --[[@as string]]), list)
   end
   if name:find "^random_" then
-    return ("%s_%s(%s)"):format(name, dtypes.facts(result).ctype, list), '#include "random/philox.cl"'
+    local file = name == "random_poisson" and "poisson" or "philox"
+    return ("%s_%s(%s)"):format(name, dtypes.facts(result).ctype, list), ('#include "random/%s.cl"'):format(file)
   end
   -- The native_ and half_ functions exist only for float.
   if dtype == "float64" then name = exact_name(name) end

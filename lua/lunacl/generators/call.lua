@@ -168,6 +168,10 @@ end
 ---@param ... any
 ---@return lunacl.Call
 function calls.bind(definition, rules, ...)
+  if definition.generation ~= dtypes.generation then
+    definition.specializations, definition.specialization_count, definition.templates = {}, 0, {}
+    definition.generation = dtypes.generation
+  end
   local count, arguments = #definition.inputs, { ... }
   local key, given = core.call_key(count, ...), arguments[count + 1]
   local known = definition.specializations[key]

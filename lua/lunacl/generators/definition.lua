@@ -17,6 +17,7 @@ local definitions = {}
 ---@field key string equal only for definitions that give the same source
 ---@field specializations table<string, lunacl.Specialization> by `core.call_key`
 ---@field specialization_count integer
+---@field generation? integer that of the dtypes when the specializations and templates were made
 ---@field templates table<string, lunacl.KernelTemplate> by variant
 
 --- Says where `i` and `n` come from, by naming two inputs. Each must be given as a Lua number.

@@ -77,11 +77,12 @@ function picture.round_to(values, dtype)
   return core.cast(core.operations.round(saturating), dtype)
 end
 
+--- Returns the value of a constant border, for each channel.
 ---@param caller string
 ---@param opts table
 ---@param channels integer
 ---@return number[]
-local function fill_of(caller, opts, channels)
+function picture.fill_of(caller, opts, channels)
   if opts.fill ~= nil and opts.border ~= "constant" then fail("%s: fill needs border = 'constant'", caller) end
   if type(opts.fill) == "table" and #core.check_list(opts.fill) ~= channels then
     fail("%s: fill must have one value for each of the %d channels, got %d", caller, channels, #opts.fill)
@@ -131,6 +132,64 @@ local function holds_all(dtype, values)
   return true
 end
 
+--- Uploads fill values in a dtype, rounded and saturated, but with no loss of a wide integer's digits.
+---@param a lunacl.Array
+---@param fill number[]
+---@param dtype string
+---@return lunacl.Array
+function picture.exact_fills(a, fill, dtype)
+  if holds_all(dtype, fill) then return create.array(fill, { dtype = dtype, queue = a.queue }) end
+  return picture.round_to(create.array(fill, { dtype = dtypes.widest_float(a.queue.device), queue = a.queue }), dtype)
+end
+
+---@param caller string
+---@param a lunacl.Array
+---@param opts table
+---@return string
+function picture.result_dtype(caller, a, opts)
+  local result = dtypes.facts(opts.dtype or a.dtype)
+  if not result.is_scalar or result.is_complex then fail("%s: dtype must be a type of number, got %s", caller, result.name) end
+  return result.name
+end
+
+local AXIS_NAMES = { "z", "y", "x" }
+
+--- Reads a value for each axis: one for all, a list in the order of the axes, or a table by their names.
+---@param caller string
+---@param what string
+---@param given any
+---@param axes integer
+---@param rule lunacl.Rule
+---@param usual number for an axis that is not named
+---@return number[]
+function picture.for_each_axis(caller, what, given, axes, rule, usual)
+  local values, rules = {}, {}
+  if type(given) == "table" and given[1] ~= nil then
+    if #options.check(caller, what, given, "list") ~= axes then
+      fail("%s: %s must be one number, or one for each of the %d axes, got %d", caller, what, axes, #given)
+    end
+  elseif type(given) == "table" then
+    for axis = 1, axes do
+      rules[AXIS_NAMES[3 - axes + axis]] = rule
+    end
+    given = options.read(("%s: %s"):format(caller, what), given, rules)
+  end
+  for axis = 1, axes do
+    local own = type(given) == "table" and (given[axis] or given[AXIS_NAMES[3 - axes + axis]] or usual) or given
+    values[axis] = options.check(caller, what, own, rule)
+  end
+  return values
+end
+
+--- Reads the size of a filter's window along each axis.
+---@param caller string
+---@param size any
+---@param axes integer
+---@return integer[]
+function picture.window(caller, size, axes)
+  return picture.for_each_axis(caller, "the size", size, axes, "positive", 1)
+end
+
 --- Runs a filter with premultiplied alpha, so that transparent pixels add no colour to their neighbours.
 ---@param source lunacl.Picture changed in place
 ---@param filter fun(source: lunacl.Picture): lunacl.Array
@@ -160,16 +219,13 @@ end
 ---@return lunacl.Array
 function picture.filter(caller, a, opts, filter, axes)
   local sizes, channels = picture.measure(caller, a, axes)
-  local result = opts.dtype or a.dtype
+  local result = picture.result_dtype(caller, a, opts)
   if a.dtype == "float16" or result == "float16" then
     local widened = options.merge(opts, { dtype = dtypes.facts(result).computed })
     return core.cast(
       picture.filter(caller, core.cast(a, dtypes.facts(a.dtype).computed), widened, filter, axes),
       result
     )
-  end
-  if not dtypes.facts(result).is_scalar or dtypes.facts(result).is_complex then
-    fail("%s: dtype must be a type of number, got %s", caller, result)
   end
   local source = {
     pixels = a,
@@ -179,7 +235,7 @@ function picture.filter(caller, a, opts, filter, axes)
     result = result,
     real = picture.real_for(a, result),
     border = opts.border or "clamp",
-    fill = fill_of(caller, opts, channels),
+    fill = picture.fill_of(caller, opts, channels),
   }
   if opts.alpha then
     if channels < 2 then fail("%s: alpha = true needs two or more channels", caller) end

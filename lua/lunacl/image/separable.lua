@@ -10,10 +10,12 @@ local picture = require "lunacl.image.picture"
 local shapes = require "lunacl.base.shapes"
 local source_file = require("lunacl.codegen.source").file
 local strips = require "lunacl.image.strips"
+local views = require "lunacl.array.views"
 
 local separable = {}
 
 local FEW_TAPS = 8
+local LONGEST_PLANE = 1 << 29
 
 local kernel_for = memoize(function(pixel, real, result, border, lanes)
   return elementwise {
@@ -79,12 +81,28 @@ end
 
 --- Whether to run a vertical and a horizontal pass together. That computes the vertical one for the
 --- horizontal border too, and the horizontal one for every row of the result.
----@param source lunacl.Picture
+---@param sizes integer[]
 ---@param down lunacl.Pass
----@param across lunacl.Pass
+---@param across? lunacl.Pass
 ---@return boolean
-local function suits_one_launch(source, down, across)
-  return down.axis == 1 and (across.taps <= FEW_TAPS or across.taps <= source.sizes[2] // 8)
+local function suits_one_launch(sizes, down, across)
+  if not (across and down.axis == #sizes - 1 and across.axis == #sizes) then return false end
+  return across.taps <= FEW_TAPS or across.taps <= sizes[#sizes] // 8
+end
+
+--- Runs one pass, or two together, in strips. Gives nil if they do not suit the device's kernels.
+---@param source lunacl.Picture
+---@param first lunacl.Pass
+---@param second? lunacl.Pass
+---@return lunacl.Array?
+local function in_strips(source, first, second)
+  local sizes = source.sizes
+  if first.axis == #sizes then return strips.separable(source, nil, first) end
+  if first.axis == #sizes - 1 then return strips.separable(source, first, second) end
+  -- Along the depth, each plane is one long row.
+  if sizes[2] * sizes[3] * source.channels >= LONGEST_PLANE then return nil end
+  local rows <close> = strips.separable(options.merge(source, { sizes = { sizes[1], sizes[2] * sizes[3] } }), first, nil)
+  return rows and views.reshape(rows, picture.result_shape(source, { first.count, sizes[2], sizes[3] }))
 end
 
 --- Runs the passes in order, and releases them. Only the last one rounds to the result's dtype.
@@ -92,27 +110,21 @@ end
 ---@param passes lunacl.Pass[]
 ---@return lunacl.Array
 function separable.run(source, passes)
-  local pixels, is_flat = source.pixels, #source.sizes == 2
-  local keep <close> = operands.temporaries()
+  local keep <close>, pixels, done = operands.temporaries(), source.pixels, 0
   for _, pass in ipairs(passes) do
     keep(pass.weights)
     keep(pass.firsts)
   end
   if #passes == 0 then return picture.round_to(pixels, source.result):eval() end
-  local together = is_flat
-    and #passes == 2
-    and suits_one_launch(source, passes[1], passes[2])
-    and strips.separable(source, passes[1], passes[2])
-  if together then return together end
-  for index, pass in ipairs(passes) do
-    local result = index == #passes and source.result or source.real
-    local present =
-      options.merge(source, { pixels = pixels, sizes = { pixels.shape[1], pixels.shape[2] }, result = result })
-    local filtered = is_flat
-        and strips.separable(present, pass.axis == 1 and pass or nil, pass.axis == 2 and pass or nil)
-      or run_pass(source, pixels, pass, result)
-    if index > 1 then pixels:release() end
-    pixels = filtered
+  while done < #passes do
+    local sizes, pass, following = { table.unpack(pixels.shape, 1, #source.sizes) }, passes[done + 1], passes[done + 2]
+    local function after(count)
+      return options.merge(source, { pixels = pixels, sizes = sizes, result = count == #passes and source.result or source.real })
+    end
+    local together = suits_one_launch(sizes, pass, following) and in_strips(after(done + 2), pass, following)
+    local filtered = together or in_strips(after(done + 1), pass) or run_pass(source, pixels, pass, after(done + 1).result)
+    if done > 0 then pixels:release() end
+    pixels, done = filtered, done + (together and 2 or 1)
   end
   return pixels
 end
@@ -120,7 +132,7 @@ end
 --- Makes a pass with the same centred weights everywhere. Its result extends `margin` pixels past each end.
 ---@param source lunacl.Picture
 ---@param axis integer
----@param weights number[] an odd number of weights, which add up to 1
+---@param weights number[] which add up to 1; of an even number, the centre is just after the middle
 ---@param margin integer
 ---@return lunacl.Pass
 function separable.convolution_pass(source, axis, weights, margin)

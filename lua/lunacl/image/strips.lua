@@ -39,22 +39,22 @@ typedef struct {
   global const Real *fills, *y_weights, *x_weights;
   global const int *y_firsts, *x_firsts;
   global Result *results;
-  int height, width, channels, rows, columns, y_taps, x_taps, y_first, x_first;
+  int height, width, channels, rows, columns, y_taps, x_taps, y_first, x_first, depth, z_taps;
 } Filter;
 #define FILTER_PARAMETERS PLAN_PARAMETERS, long height, long width, long rows, long columns, \
-  long y_taps, long x_taps, long y_first, long x_first
-#define FILTER {$pointers, height, width, CHANNELS, rows, columns, y_taps, x_taps, y_first, x_first}
+  long y_taps, long x_taps, long y_first, long x_first, long depth
+#define FILTER {$pointers, height, width, CHANNELS, rows, columns, y_taps, x_taps, y_first, x_first, depth, $z_taps}
 #define CHANNELS $channels
 #define Y_VARIES $y_varies
 #define X_VARIES $x_varies
 #define Y_TAPS $y_taps
 ]]
 
-local template_for = memoize(function(label, pixel, real, result, border, channels, y_varies, x_varies, y_taps)
+local template_for = memoize(function(label, pixel, real, result, border, channels, y_varies, x_varies, y_taps, z_taps)
   local fields =
-    { channels = channels, y_varies = y_varies and 1 or 0, x_varies = x_varies and 1 or 0, y_taps = y_taps }
+    { channels = channels, y_varies = y_varies and 1 or 0, x_varies = x_varies and 1 or 0, y_taps = y_taps, z_taps = z_taps }
   return {
-    key = table.concat({ label, pixel, real, result, border, channels, fields.y_varies, fields.x_varies, y_taps }, " "),
+    key = table.concat({ label, pixel, real, result, border, channels, fields.y_varies, fields.x_varies, y_taps, z_taps }, " "),
     name = label,
     parts = function(signature, settings)
       local pointers = {}
@@ -69,6 +69,13 @@ local template_for = memoize(function(label, pixel, real, result, border, channe
   }
 end)
 
+--- Each plane of a volume is filtered as a picture.
+---@param source lunacl.Picture
+---@return integer
+local function depth_of(source)
+  return source.sizes[#source.sizes - 2] or 1
+end
+
 --- How many results a CPU's strip has, or nil if not even a few fit its line.
 ---@param across lunacl.Pass
 ---@param source lunacl.Picture
@@ -78,7 +85,7 @@ local function strip_width(across, source, settings)
   local pixels =
     math.min(math.max(settings.strip // source.channels, 4 * across.taps), settings.line // source.channels)
   if pixels < 2 * across.taps + 2 then return nil end
-  local spacing = across.firsts and math.max(source.sizes[2] / across.count, 1) or 1
+  local spacing = across.firsts and math.max(source.sizes[#source.sizes] / across.count, 1) or 1
   local most = math.max(math.floor((pixels - across.taps - 1) / spacing), 1)
   return ceil_div(across.count, ceil_div(across.count, most))
 end
@@ -92,9 +99,9 @@ local DIVISIONS = {}
 function DIVISIONS.rows(source, down, across, settings)
   local strip = settings.has_vectors and strip_width(across, source, settings)
   if not strip then return end
-  local tasks = down.count * ceil_div(across.count, strip)
+  local tasks = depth_of(source) * down.count * ceil_div(across.count, strip)
   local batch = ceil_div(tasks, settings.compute_units * BATCHES_PER_CORE)
-  return ceil_div(tasks, batch), { strip = strip, tasks = tasks, batch = batch }
+  return ceil_div(tasks, batch), { strip = strip, batch = batch }
 end
 
 function DIVISIONS.tiles(source, down, across, settings)
@@ -102,8 +109,8 @@ function DIVISIONS.tiles(source, down, across, settings)
   local is_uniform = down.first and across.first
   if not is_uniform then halo = 0 end
   local is_small = halo <= settings.group // HALO_SHARE and (is_uniform or down.taps * across.taps <= MOST_OWN_TAPS)
-  if not is_small or math.max(size, source.sizes[2] * source.channels) >= LONGEST_TILED_ROW then return end
-  return ceil_div(down.count, settings.tile_rows) * ceil_div(size, settings.group - halo), {}
+  if not is_small or math.max(size, source.sizes[#source.sizes] * source.channels) >= LONGEST_TILED_ROW then return end
+  return depth_of(source) * ceil_div(down.count, settings.tile_rows) * ceil_div(size, settings.group - halo), {}
 end
 
 --- Gives the result, or nil if the filter does not suit the device's kernels.
@@ -111,9 +118,10 @@ end
 ---@param source lunacl.Picture
 ---@param down lunacl.Pass
 ---@param across lunacl.Pass
+---@param planes integer of a convolution's weights
 ---@return lunacl.Array?
-local function run(entry, source, down, across)
-  local pixels, queue = source.pixels, source.pixels.queue
+local function run(entry, source, down, across, planes)
+  local pixels, queue, sizes = source.pixels, source.pixels.queue, source.sizes
   local settings = tuning.settings(queue, "image")
   local divide, y_taps =
     DIVISIONS[settings.variant], entry == "convolve" and settings.variant == "tiles" and down.taps or 1
@@ -126,7 +134,7 @@ local function run(entry, source, down, across)
   local unread <close> = core.empty(queue, 1, "int32")
   local fills <close> = source.border == "constant" and picture.as_reals(source, source.fill) or nil
   local packed <close> = not pixels.contiguous and pixels:copy() or nil
-  local result = core.empty(queue, picture.result_shape(source, { down.count, across.count }), source.result)
+  local result = core.empty(queue, picture.result_shape(source, shapes.joined({ sizes[#sizes - 2] }, { down.count, across.count })), source.result)
   local plan <close>, signature = core.plan {
     queue = queue,
     shape = result.shape,
@@ -151,7 +159,8 @@ local function run(entry, source, down, across)
     source.channels,
     not down.first,
     not across.first,
-    y_taps
+    y_taps,
+    planes
   )
   local fits = true
   kernel_cache.launch(queue, template, signature, settings, function(compiled)
@@ -160,8 +169,9 @@ local function run(entry, source, down, across)
     fits = groups ~= nil
     if not fits then return true end
     arguments = options.merge(arguments, {
-      height = source.sizes[1],
-      width = source.sizes[2],
+      depth = depth_of(source),
+      height = sizes[#sizes - 1],
+      width = sizes[#sizes],
       rows = down.count,
       columns = across.count,
       y_taps = down.taps,
@@ -176,34 +186,35 @@ end
 
 --- The pass that changes nothing.
 ---@param source lunacl.Picture
----@param axis integer
+---@param from_end integer 1 for the width, and 2 for the height
 ---@param one lunacl.Array
 ---@return lunacl.Pass
-local function identity(source, axis, one)
+local function identity(source, from_end, one)
+  local axis = #source.sizes + 1 - from_end
   return { axis = axis, count = source.sizes[axis], taps = 1, first = 0, weights = one }
 end
 
 --- Runs a vertical pass and then a horizontal one, either of which may be missing.
----@param source lunacl.Picture with two axes besides its channels
+---@param source lunacl.Picture
 ---@param down? lunacl.Pass
 ---@param across? lunacl.Pass
 ---@return lunacl.Array?
 function strips.separable(source, down, across)
   local one <close> = core.constant(source.pixels.queue, 1, source.real, 1)
-  return run("separable", source, down or identity(source, 1, one), across or identity(source, 2, one))
+  return run("separable", source, down or identity(source, 2, one), across or identity(source, 1, one), 1)
 end
 
 ---@param source lunacl.Picture
 ---@param weights lunacl.Array contiguous
----@param rows integer of the weights
+---@param planes integer of the weights
+---@param rows integer
 ---@return lunacl.Array?
-function strips.convolve(source, weights, rows)
-  local columns = weights.size // rows
+function strips.convolve(source, weights, planes, rows)
+  local columns = weights.size // (planes * rows)
   local one <close> = core.constant(source.pixels.queue, 1, source.real, 1)
-  local down = options.merge(identity(source, 1, one), { taps = rows, first = rows // 2 + 1 - rows })
-  local across =
-    { axis = 2, count = source.sizes[2], taps = columns, first = columns // 2 + 1 - columns, weights = weights }
-  return run("convolve", source, down, across)
+  local down = options.merge(identity(source, 2, one), { taps = rows, first = rows // 2 + 1 - rows })
+  local across = options.merge(identity(source, 1, weights), { taps = columns, first = columns // 2 + 1 - columns })
+  return run("convolve", source, down, across, planes)
 end
 
 return strips

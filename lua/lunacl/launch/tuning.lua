@@ -80,6 +80,26 @@ local CPU = {
     line = 8192, -- The most that it can take, if the filter is wide.
     rows = 1, -- The rows of the result that a work-item samples in a geometric transform. (-, 1.42)
   },
+  -- The median, minimum and maximum filters.
+  ranks = {
+    variant = "serial",
+    group = 1,
+    vector_bytes = 64, -- The bytes of a row that a step takes.
+    network_size = 125, -- A median of up to so many elements has a network of its own.
+    shared_size = 25, -- With up to so many, a step takes several rows, whose windows share their work.
+    rows = 2, -- The rows of such a step.
+    groups_per_unit = 32, -- The most work-groups for each compute unit.
+  },
+  -- What VkFFT is told of the device.
+  fft = {
+    group = 1024, -- The largest work-group.
+    aimed_group = 128, -- The usual one.
+    local_bytes = 1 << 18, -- The most local memory.
+    coalesced_bytes = 64, -- The neighbouring bytes that it loads together.
+  },
+  linalg = {
+    small_side = 8, -- A matrix with a longer side than this goes to LAPACK.
+  },
   matmul = {
     variant = "serial",
     group = 1,
@@ -167,6 +187,19 @@ local GPU = {
     group = 256,
     tile_rows = 16, -- The rows of the result that a work-group filters.
     rows = 8, -- The rows of the result that a work-item samples in a geometric transform. (1.06, 0.98)
+  },
+  ranks = {
+    variant = "packed",
+    group = 128,
+    vector_bytes = 0,
+    network_size = 81, -- A median of up to so many elements has a network of its own.
+    shared_size = 25, -- With up to so many, a work-item takes several rows, whose windows share their work.
+    rows = 8, -- The rows of such a work-item.
+  },
+  -- What VkFFT is told of the device. At 0 it chooses.
+  fft = { group = 1024, aimed_group = 0, local_bytes = 1 << 16, coalesced_bytes = 0 },
+  linalg = {
+    small_side = 32, -- A matrix with a longer side than this goes to LAPACK.
   },
   matmul = {
     variant = "tiled",
@@ -280,6 +313,13 @@ local LLVMPIPE = {
     variant = "pass",
     rows = 1,
   },
+  ranks = options.merge(CPU.ranks, {
+    vector_bytes = 0,
+    network_size = 25,
+    groups_per_unit = false,
+    max_steps = 16384, -- The most loads for one pixel.
+  }),
+  linalg = CPU.linalg,
   histogram = options.merge(CPU.histogram, {
     max_bins = 16384,
     max_chunk_size = 16384, -- The most elements that a work-item counts.
@@ -384,7 +424,7 @@ local function profile_for(device)
   return profile
 end
 
---- Returns a primitive's settings on the queue's device. For "single_pass", "compact" and "matmul" it returns
+--- Returns a primitive's settings on the queue's device. For "single_pass", "compact", "fft" and "matmul" it returns
 --- nil if the device has no such kernel.
 ---@param queue lunacl.Queue
 ---@param primitive string

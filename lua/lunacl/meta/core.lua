@@ -34,6 +34,17 @@
 ---@field offer_to_c fun()
 ---@field multiply fun(a: lunacl.Array, b: lunacl.Array, library: string, result: lunacl.Array)
 ---@field can_multiply fun(a: lunacl.Array, b: lunacl.Array, library: string): boolean
+---@field lapack_routine fun(name: string): lightuserdata?
+---@field lapack fun(routine: lightuserdata, matrices: integer, ...): integer?, integer? see src/linalg/lapack.c
+---@field plan_fft fun(transform: table): table[]?, integer? it is missing without VkFFT
+---@field fft_pass fun(program: lunacl.Program, pass: table): lunacl.Object
+---@field run_fft_pass fun(pass: lunacl.Object, source: lunacl.Array, destination: lunacl.Array): boolean
+---@field has_tiff fun(): boolean it is missing if lunacl was built without libtiff
+---@field read_tiff fun(source: lunacl.File|string, size: integer): table?, string? see src/tiff/pages.c
+---@field write_tiff fun(is_big: boolean): table?, string?
+---@field has_zip fun(): boolean it is missing if lunacl was built without libzip
+---@field read_zip fun(source: lunacl.File|string, size: integer): table?, any see src/zip/archive.c
+---@field write_zip fun(members: table[], compresses: boolean): lunacl.Host?, string?
 ---@field sharded fun(parts: lunacl.Array[]): lunacl.Sharded
 ---@field check_list fun(value: any): any as `plain`, but raises for a table that is no list
 ---@field plain fun(value: any): any gives it back, or a plain copy of a list that has __len
@@ -87,6 +98,7 @@
 ---@field dtype fun(name: string): table
 ---@field is_dtype fun(name: string): boolean
 ---@field define_struct fun(name: string, members: lunacl.StructMember[])
+---@field rename_struct fun(name: string, new_name: string)
 ---@field promote fun(a: string, b: string): string?
 ---@field host fun(dtype: string, contents: any): lunacl.Host
 ---@field buffer fun(queue: lunacl.Queue, has_explicit_queue: boolean, size: integer, access: string): lunacl.Buffer
@@ -128,7 +140,7 @@
 ---@field dtype_beside fun(list: table, dtype: string): string the type of a list as an operand
 ---@field fromvalue fun(queue: lunacl.Queue, value: any, dtype?: string): lunacl.Array
 ---@field fromhost fun(queue: lunacl.Queue, host: lunacl.Host, shape: lunacl.Shape): lunacl.Array
----@field tohost fun(a: lunacl.Array, blocking: boolean): lunacl.Host, lunacl.Event?
+---@field tohost fun(a: lunacl.Array, blocking: boolean, into?: lunacl.Host): lunacl.Host, lunacl.Event?
 ---@field with_listed_arrays fun(...): ...
 ---@field call_key fun(inputs: integer, ...): string?
 ---@field cached_call fun(request: table, result?: lunacl.Array): userdata

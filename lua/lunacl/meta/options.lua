@@ -83,6 +83,18 @@
 ---@field dtype? string
 ---@field alpha? boolean weights the channels by the last one
 
+---@class lunacl.VolumeOptions: lunacl.FilterOptions
+---@field volume? boolean whether the axes are depth, height and width, and then any channels
+
+---@class lunacl.RankOptions
+---@field border? "clamp"|"constant"|"wrap"|"reflect"|"mirror"
+---@field fill? number|number[] for the constant border
+---@field dtype? string
+---@field volume? boolean whether the axes are depth, height and width, and then any channels
+
+--- The pixels along each axis: one number for all, a list in the order of the axes, or a table by their names.
+---@alias lunacl.Window integer|integer[]|{x: integer?, y: integer?, z: integer?}
+
 ---@alias lunacl.Method "nearest"|"linear"|"cubic"|"spline"|"lanczos"
 
 ---@class lunacl.ResizeOptions: lunacl.FilterOptions
