@@ -116,6 +116,27 @@ filter(
   function(p) return cl.image.resize(p, { scale = 1.5, method = "cubic" }) end
 )
 filter("rotate", "rotating by 17°", function(p) return cl.image.rotate(p, 17) end)
+filter("median_filter", "3 × 3 median", function(p) return cl.image.median_filter(p, 3) end)
+
+row("fft2", "FFT of a complex matrix, with a quarter of the elements", function(size)
+  local side = math.tointeger(math.sqrt(size)) // 2
+  local z = uniform({ side, side }):astype("complex64"):eval()
+  return function() return cl.fft.fft2(z) end, function(r)
+    return near(r[{ 1, 1 }].re, z:real():sum()) and near(r:norm(), side * z:norm())
+  end
+end)
+
+row("solve", "solving 100,000 systems of 4 × 4", function()
+  local a, b = (uniform { 100000, 4, 4 } + 4 * cl.eye(4)):eval(), uniform { 100000, 4, 1 }
+  return function() return cl.linalg.solve(a, b) end, function(x) return a:matmul(x):allclose(b, { atol = 1e-5 }) end
+end)
+
+row("label", "labelling a random mask of 4096 × 4096", function()
+  local mask = uniform({ 4096, 4096 }):gt(0.5):eval()
+  return function() return cl.image.label(mask) end, function(labels, count)
+    return labels:max() == count and labels:gt(0):eq(mask):all()
+  end
+end)
 
 local function erf(x)
   local total, term = 0, x

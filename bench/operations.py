@@ -128,6 +128,37 @@ add_filter(
     lambda cv, p, _: cv.warpAffine(p, cv.getRotationMatrix2D((3000, 2000), 17, 1), (6000, 4000), borderMode=cv.BORDER_REPLICATE),
     lambda nd, p, _: nd.rotate(p, 17, reshape=False, order=1, mode="nearest"),
 )
+add_filter("median_filter", lambda cv, p, _: cv.medianBlur(p, 3), lambda nd, p, _: nd.median_filter(p, (3, 3, 1), mode="nearest"))
+
+
+def with_scipy(lib, name, work):
+    """Gives the work on one of SciPy's modules, or on CuPy's form of it."""
+    module = importlib.import_module(("scipy." if lib.xp is np else "cupyx.scipy.") + name)
+
+    def run():
+        return work(module)
+
+    run.peer = "SciPy" if lib.xp is np else "CuPy"
+    return run
+
+
+@operation("numpy", "cupy")
+def fft2(lib, size):
+    side = int(size**0.5) // 2
+    z = lib.uniform(side, side).astype("F")
+    return with_scipy(lib, "fft", lambda fft: fft.fft2(z, workers=-1)) if lib.xp is np else lambda: lib.xp.fft.fft2(z)
+
+
+@operation(*EAGER)
+def solve(lib, _size):
+    a, b = lib.uniform(100000, 4, 4) + lib.upload(4 * np.eye(4, dtype="f")), lib.uniform(100000, 4, 1)
+    return lambda: lib.xp.linalg.solve(a, b)
+
+
+@operation("numpy", "cupy")
+def label(lib, _size):
+    mask = lib.uniform(4096, 4096) > 0.5
+    return with_scipy(lib, "ndimage", lambda ndimage: ndimage.label(mask))
 
 
 def add_function(name, function, *others, dtype="f"):

@@ -33,7 +33,7 @@ NAMES = dict(
     turn=lambda image: NAMES["cv"].getRotationMatrix2D((len(image) / 2,) * 2, 17, 1),
 )
 SCIPY = "scipy" if is_cpu else "cupyx.scipy"
-for name, module in dict(sp=SCIPY + ".special", nd=SCIPY + ".ndimage", **(dict(cv="cv2") if is_cpu else {})).items():
+for name, module in dict(sp=SCIPY + ".special", nd=SCIPY + ".ndimage", ff=SCIPY + ".fft", **(dict(cv="cv2") if is_cpu else {})).items():
     try:
         NAMES[name] = importlib.import_module(module)
     except ImportError:
@@ -70,8 +70,8 @@ for line in open(sys.argv[3]):
         # SciPy's filters take seconds where OpenCV's take milliseconds.
         if has_opencv and "nd." in text:
             continue
-        peer = "CuPy" if not is_cpu else "OpenCV" if "cv." in text else "SciPy" if "nd." in text or "sp." in text else "NumPy"
+        peer = "CuPy" if not is_cpu else "OpenCV" if "cv." in text else "SciPy" if any(name in text for name in ("nd.", "sp.", "ff.")) else "NumPy"
         try:
             print("time", number, peer, median_seconds(eval(f"lambda: ({text})", inputs_of(dtype, layout))), flush=True)
-        except (NameError, AttributeError, NotImplementedError, TypeError):
+        except (NameError, AttributeError, NotImplementedError, TypeError, ValueError):
             pass

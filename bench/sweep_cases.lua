@@ -3,7 +3,7 @@
 -- In both, `a` and `b` are square matrices, `x` and `y` are vectors of as many elements, and `p` is a picture
 -- with three channels. Floats are from 0 to 1, and integers from 1 to 100. `keys` are `int32` from 1 to 1,000,
 -- `places` index all of `x`, and `mask` is true for half of it. Python's count from 0. There `xp` is NumPy or
--- CuPy, `sp` and `nd` are SciPy's `special` and `ndimage` or CuPy's, and `cv` is OpenCV.
+-- CuPy, `sp`, `nd` and `ff` are SciPy's `special`, `ndimage` and `fft` or CuPy's, and `cv` is OpenCV.
 
 local cases = {}
 
@@ -222,8 +222,65 @@ for _, side in ipairs { 4, 8, 16, 64 } do
   )
 end
 
+-- Rearranging, looking up, and leaving NaN out.
+
+plain("float32", "cl.eye(#a)", "xp.eye(len(a), dtype='f')")
+plain("float32", "a:full_like(3)", "xp.full_like(a, 3)")
+plain("float32", "cl.meshgrid(a[1], b[1])", "xp.meshgrid(a[0], b[0])")
+plain(FLOATS, "cl.complex(a, b)", "a + 1j * b")
+add("float32 uint8", "a:tile { 2, 2 }", "xp.tile(a, (2, 2))")
+plain("float32", "a[1]:tile { #a, 1 }", "xp.tile(a[0], (len(a), 1))")
+plain("float32 uint8", "a:repeat_elements(2, 1)", "a.repeat(2, 0)")
+plain("float32 uint8", "a:repeat_elements(2, 2)", "a.repeat(2, 1)")
+plain("float32", "x:repeat_elements(keys % 3)", "xp.repeat(x, keys % 3)")
+add("float32 uint8", "a:tril()", "xp.tril(a)")
+plain("float32", "a[1]:diag()", "xp.diag(a[0])")
+plain("float32", "a[{ keys, keys:flip() }]", "a[keys, keys[::-1]]")
+plain("float32", "a[{ {}, keys[{ { 1, 2048 } }] }]", "a[:, keys[:2048]]")
+plain("int32 float32", "x:isin(keys[{ { 1, 500 } }])", "xp.isin(x, keys[:500])")
+plain("int32", "x:isin { 1, 2, 3 }", "xp.isin(x, xp.array([1, 2, 3]))")
+plain("int32 float32", "x:unique { inverse = true }", "xp.unique(x, return_inverse=True, return_counts=True)")
+plain(FLOATS, "x:interp(cl.linspace(0, 1, #a), a[1])", "xp.interp(x, xp.linspace(0, 1, len(a)), a[0])")
+plain(FLOATS, "a[1]:outer(b[1])", "xp.outer(a[0], b[0])")
+plain(FLOATS, "p:cross(p:flip(1))", "xp.cross(p, p[::-1])")
+plain(FLOATS, "p:tensordot(p, { { 1, 2 }, { 1, 2 } })", "xp.tensordot(p, p, ((0, 1), (0, 1)))")
+plain(FLOATS, "a:logaddexp(b)", "xp.logaddexp(a, b)")
+each(
+  "angle asin=xp.arcsin atanh=xp.arctanh log1p",
+  function(name, peer) plain("complex64", ("a:%s()"):format(name), peer .. "(a)") end
+)
+each(
+  "sum max mean std median",
+  function(name) plain("float32", ("a:%s { axis = 2, skip_nan = true }"):format(name), ("xp.nan%s(a, 1)"):format(name)) end
+)
+plain("float32", "x:norm { ord = 3 }", "xp.linalg.norm(x, 3)")
+plain("float32", "a:diff { n = 3 }", "xp.diff(a, 3)")
+
+-- Transforms and linear algebra.
+
+each("fft ifft2 irfft", function(name) add("complex64", ("cl.fft.%s(a)"):format(name), ("ff.%s(a)"):format(name)) end)
+each("rfft rfft2", function(name) plain(FLOATS, ("cl.fft.%s(a)"):format(name), ("ff.%s(a)"):format(name)) end)
+plain("complex64", "cl.fft.fft(x)", "ff.fft(x)")
+plain("complex64", "cl.fft.fft(a, { n = 2039 })", "ff.fft(a, 2039)")
+plain("complex64", "cl.fft.fftshift(a)", "ff.fftshift(a)")
+each("inv det qr svd eigh", function(name)
+  local call = ("linalg.%s(a[{ { 1, 1024 }, { 1, 1024 } }])"):format(name)
+  plain("float32", "cl." .. call, ("xp.linalg.%s(a[:1024, :1024])"):format(name))
+end)
+plain(FLOATS, "cl.linalg.solve(a + 99 * cl.eye(#a), b[1])", "xp.linalg.solve(a + 99 * xp.eye(len(a), dtype='f'), b[0])")
+plain(FLOATS, "cl.linalg.cholesky(a + 999 * cl.eye(#a))", "xp.linalg.cholesky(a + 999 * xp.eye(len(a), dtype='f'))")
+plain(FLOATS, "cl.linalg.det(x:reshape { -1, 8, 8 })", "xp.linalg.det(x.reshape(-1, 8, 8))")
+plain(
+  FLOATS,
+  "cl.linalg.lstsq(x:reshape { -1, 16 }, y:reshape { -1, 16 })",
+  "xp.linalg.lstsq(x.reshape(-1, 16), y.reshape(-1, 16), None)"
+)
+
 -- Random numbers.
 
+plain("float32", "cl.random.exponential(x.size)", "rng.standard_exponential(x.size, 'f')")
+plain("int64", "cl.random.poisson(x.size, 4)", "rng.poisson(4, x.size)")
+plain("int64", "cl.random.poisson(x.size, 400)", "rng.poisson(400, x.size)")
 plain(FLOATS, "cl.random.uniform(x.size, { dtype = x.dtype })", "rng.random(x.size, x.dtype)")
 plain(FLOATS, "cl.random.normal(x.size, { dtype = x.dtype })", "rng.standard_normal(x.size, x.dtype)")
 plain(INTEGERS, "cl.random.integers(x.size, 1, 100, x.dtype)", "rng.integers(1, 101, x.size, x.dtype)")
@@ -249,6 +306,29 @@ for _, side in ipairs { 3, 9 } do
     ("cv.filter2D(@, -1, box(%d, a))"):format(side)
   )
 end
+for _, side in ipairs { 3, 5, 15 } do
+  for name, peer in ("median medianBlur(@,#) maximum dilate(@,box(#,a)>0.) uniform blur(@,(#,#))"):gmatch "(%S+) (%S+)" do
+    local by_opencv = "cv." .. peer:gsub("#", side):gsub("box(%b())>0%.", "(box%1 > 0).view('B')")
+    local by_scipy = ("nd.%s_filter(@, planar(%d, 1, @), mode='nearest')"):format(name, side)
+    -- OpenCV has large medians only for bytes, and SciPy takes many seconds for one.
+    if name ~= "median" or side <= 5 then filter(("%s_filter(@, %d)"):format(name, side), by_scipy, by_opencv) end
+  end
+end
+plain("uint8", "cl.image.median_filter(a, 15)", "nd.median_filter(a, 15, mode='nearest')", "cv.medianBlur(a, 15)")
+for _, call in ipairs { "median_filter(@, 3", "gaussian_blur(@, 2" } do
+  local python = call:gsub("blur", "filter"):gsub("@", "x.reshape(-1, 128, 128)")
+  plain(
+    "float32",
+    ("cl.image.%s, { volume = true })"):format(call:gsub("@", "x:reshape { -1, 128, 128 }")),
+    ("nd.%s)"):format(python)
+  )
+end
+plain("bool", "cl.image.label(a, { connectivity = 2 })", "nd.label(a, xp.ones((3, 3)))")
+plain(
+  "float32",
+  "cl.image.colorize(a)",
+  "cv.applyColorMap(cv.normalize(a, None, 0, 255, cv.NORM_MINMAX, cv.CV_8U), cv.COLORMAP_VIRIDIS)"
+)
 for _, sigma in ipairs { 1, 10 } do
   filter(
     ("gaussian_blur(@, %d)"):format(sigma),

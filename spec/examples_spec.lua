@@ -1,4 +1,5 @@
 local cl = require "lunacl"
+local parts = require "lunacl.base.parts"
 local support = require "support"
 
 describe("examples", function()
@@ -26,6 +27,14 @@ describe("examples", function()
     it(name .. " passes its own check", function()
       local output, status = run(name, path((name == "heat" or name == "mandelbrot") and "out.png" or "trace.json"))
       assert.equal(0, status, output)
+    end)
+  end
+
+  for name, part in pairs { vortices = "fft", cells = "tiff" } do
+    support.it_if(not parts.problem(part), part)(name .. " passes its own check, and draws a picture", function()
+      local output, status = run(name, path "out.png")
+      assert.equal(0, status, output)
+      assert.equal(256, cl.image.info(path "out.png").height)
     end)
   end
 

@@ -3,8 +3,23 @@
 local support = require "support"
 
 -- Lowest first. The dot stands for the loose files.
-local C_LAYERS =
-  { "os", "base", "remote", "types", "runtime", "memory", "graph", "linalg", "api", "codec", "fft", "tiff", "zip", ".", "static" }
+local C_LAYERS = {
+  "os",
+  "base",
+  "remote",
+  "types",
+  "runtime",
+  "memory",
+  "graph",
+  "linalg",
+  "api",
+  "codec",
+  "fft",
+  "tiff",
+  "zip",
+  ".",
+  "static",
+}
 local LUA_LAYERS = {
   "core",
   "base",

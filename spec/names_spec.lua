@@ -11,24 +11,28 @@ local OF_ALL_ARRAYS = [[
     isinf isnan ldexp le lgamma lgamma_r log log10 log1p log2 logb logical_and logical_not logical_or logical_xor lt
     mad max maximum maxmag mean min minimum minmag mix modf ne nextafter norm popcount pow pown powr prod radians
     real remainder remquo rint rootn round rsqrt set sign signbit sin sincos sinh sinpi smoothstep sort sqrt std step
-    sum tan tanh tanpi tgamma tobytes totable trunc var where
+    sum tan tanh tanpi tgamma tobytes totable trunc var where angle complex logaddexp
     half_cos half_divide half_exp half_exp10 half_exp2 half_log half_log10 half_log2 half_powr half_recip half_rsqrt
     half_sin half_sqrt half_tan native_cos native_divide native_exp native_exp10 native_exp2 native_log native_log10
     native_log2 native_powr native_recip native_rsqrt native_sin native_sqrt native_tan]]
 local OF_PLAIN_ARRAYS = [[
     argsort bincount broadcast_to compress diff empty_like event field flatten flip group_by histogram item matmul
     median nonzero ones_like pad partition put quantile reduce_by_key reshape roll scatter_add searchsorted sort_by_key
-    squeeze take take_along_axis to tohost topk transpose unique unsqueeze view zeros_like]]
+    squeeze take take_along_axis to tohost topk transpose unique unsqueeze view zeros_like
+    cross diag diagonal full_like interp isin moveaxis outer repeat_elements tensordot tile trace tril triu unstack]]
 local NAMES = {
   cl = OF_ALL_ARRAYS .. OF_PLAIN_ARRAYS .. [[
     accumulate array available buffer clear_cache compile concatenate context current device devices dtype
     elementwise empty explain finish frombuffer frombytes full gather host id image indices kernel link linspace
     list_builder load load_program local_memory map memory ones platforms poll profile program program_from_binary
     program_from_il queue random range reduce reduction sampler save scan shard stack stats struct svm trim use
-    user_event version wait wrap zeros]],
+    user_event version wait wrap zeros eye fft linalg meshgrid]],
   ["cl.image"] = [[convolve decode encode formats from_array gaussian_blur gray load new resize rotate sample
-    sample3d save shift warp]],
-  ["cl.random"] = "bits integers new normal permutation seed uniform",
+    sample3d save shift warp colorize info label maximum_filter median_filter minimum_filter uniform_filter]],
+  ["cl.fft"] = [[fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftfreq rfftfreq fftshift
+    ifftshift]],
+  ["cl.linalg"] = "cholesky det eigh inv lstsq pinv qr slogdet solve svd",
+  ["cl.random"] = "bits exponential integers new normal permutation poisson seed uniform",
   array = OF_ALL_ARRAYS .. OF_PLAIN_ARRAYS .. " release",
   sharded = OF_ALL_ARRAYS .. " gather release",
   buffer = "copy fill info map migrate read release sub write",
@@ -45,7 +49,10 @@ local NAMES = {
   sampler = "info release",
 }
 
-local TABLES = { cl = cl, ["cl.image"] = cl.image, ["cl.random"] = cl.random }
+local TABLES = { cl = cl }
+for _, name in ipairs { "fft", "image", "linalg", "random" } do
+  TABLES["cl." .. name] = cl[name]
+end
 
 local function set_of(names)
   local set = {}
@@ -68,7 +75,7 @@ describe("the public names", function()
 
   it("each have an entry in the reference", function()
     local spans = {}
-    for page in ("devices programs memory arrays generators lua-kernels images embedding"):gmatch "%S+" do
+    for page in ("devices programs memory arrays generators lua-kernels images linear-algebra embedding"):gmatch "%S+" do
       for span in support.read("docs/" .. page .. ".md"):gsub("```.-```", ""):gmatch "`(.-)`" do
         spans[#spans + 1] = span
       end
@@ -86,7 +93,7 @@ describe("the annotations", function()
   it("are those that `make annotations` writes, and have every name", function()
     local stub = support.read "lua/lunacl/meta/api.lua"
     assert.equal(stub, (support.shell(support.lua .. " tools/annotate.lua")))
-    for prefix, names in pairs { cl = cl, ["cl.image"] = cl.image, ["cl.random"] = cl.random } do
+    for prefix, names in pairs(TABLES) do
       for name in pairs(names) do
         assert.is_truthy(stub:find(prefix .. "." .. name, 1, true) or stub:find("@field " .. name), name)
       end

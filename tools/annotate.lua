@@ -56,7 +56,8 @@ for module, names, destinations in init:read("a"):gmatch '\nexport%(%s*"(%S+)",%
   end
 end
 for _, name in ipairs(options.sorted_keys(core.operations)) do
-  local form = name == "complex" and "Array.$ = lazy_elementwise" or "cl.$, Array.$ = lazy_elementwise, lazy_elementwise"
+  local form = name == "complex" and "Array.$ = lazy_elementwise"
+    or "cl.$, Array.$ = lazy_elementwise, lazy_elementwise"
   print((form:gsub("%$", name)))
 end
 print "\nreturn cl"

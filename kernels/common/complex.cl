@@ -153,8 +153,8 @@
     const R real = is_far      ? (isinf(size) ? 0 : x / 4 / size / size) \
                    : rest == 0 ? (log(hypot(y, 2)) - log(fabs(y))) / 2 \
                                : log1p(4 * x / (rest * rest + y * y)) / 4; \
-    const R angle = is_far ? atan2(y == y ? copysign((R)0, y) : y, -1) \
-                           : atan2(2 * y, rest * (1 + x) - y * y); \
+    const R angle = \
+        is_far ? atan2(y == y ? copysign((R)0, y) : y, -1) : atan2(2 * y, rest * (1 + x) - y * y); \
     return (C)(copysign(real, a.x), angle / 2); \
   } \
   INLINE C complex_atan_##C(C a) { \

@@ -3,12 +3,11 @@
    LANES neighbouring values in each of ROWS rows.
 
    Values are compared as unsigned keys, in which the order of floats is kept.
-   Expects what image/borders.cl does, LANES, ROWS, CHANNELS, Value (an unsigned integer of a pixel's
-   size), Wide (an unsigned integer that holds a key), Count, SIGN_BIT (0 for unsigned integers),
-   INFINITY_BITS (0 for integers), NAN_KEY, and one of:
-     NETWORK      statements that read AT(z, y, x), and call PUT(r, keys) for each row
-     OPERATION    LEAST or GREATEST, for a window of any size
-     neither      then the key of the given rank is found a bit at a time */
+   Expects what image/borders.cl does, LANES, ROWS, CHANNELS, Value (an unsigned integer of a
+   pixel's size), Wide (an unsigned integer that holds a key), Count, SIGN_BIT (0 for unsigned
+   integers), INFINITY_BITS (0 for integers), NAN_KEY, and one of: NETWORK      statements that read
+   AT(z, y, x), and call PUT(r, keys) for each row OPERATION    LEAST or GREATEST, for a window of
+   any size neither      then the key of the given rank is found a bit at a time */
 
 #include "image/borders.cl"
 
@@ -65,8 +64,9 @@ SELDOM void load_at_border(const Filter *f, long row, int place, int x, Value *v
     } else {
       const int pixel = (uint)(place + l) / CHANNELS, channel = (uint)(place + l) % CHANNELS;
       const int column = pixel_at(pixel + x, f->width);
-      values[l] = (row < 0) | is_outside(column) ? f->fills[channel]
-                                                 : f->pixels[row * size + column * CHANNELS + channel];
+      values[l] = (row < 0) | is_outside(column)
+                      ? f->fills[channel]
+                      : f->pixels[row * size + column * CHANNELS + channel];
     }
   }
 }
@@ -143,7 +143,8 @@ KERNEL lunacl_rank_filter(PLAN_PARAMETERS, long depth, long height, long width, 
   const Filter f = {POINTERS, depth, height, width, columns, x_first, TAPS};
   const int size = f.columns * CHANNELS;
   const uint bands = CEIL_DIV(f.height, ROWS), blocks = CEIL_DIV(size, GROUP * LANES);
-  const Index tasks = (Index)f.depth * bands * blocks, first = (Index)get_group_id(0) * (Index)batch;
+  const Index tasks = (Index)f.depth * bands * blocks,
+              first = (Index)get_group_id(0) * (Index)batch;
   Index band = quotient(first, blocks);
   Step s = {quotient(band, bands)};
   s.y = (band - (Index)s.z * bands) * ROWS;

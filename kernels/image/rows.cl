@@ -137,7 +137,8 @@ INLINE Strip strip_at(const Filter *f, long task, int width) {
 
 #define FOR_EACH_TASK \
   for (long task = get_group_id(0) * batch, \
- end = LESSER(task + batch, depth * rows * CEIL_DIV(columns, strip)); task < end; task++)
+            end = LESSER(task + batch, depth * rows * CEIL_DIV(columns, strip)); \
+       task < end; task++)
 
 INLINE void store_strip(const Filter *f, Strip s, const Real *totals) {
   store_line(totals, (s.end - s.first) * f->channels,

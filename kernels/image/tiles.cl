@@ -19,8 +19,12 @@ INLINE Column own_column(const Filter *f) {
   const uint strips = CEIL_DIV(size, width), group = get_group_id(0);
   const int place = group % strips * width + get_local_id(0), pixel = place / f->channels;
   const uint band = group / strips, bands = CEIL_DIV(f->rows, TILE_ROWS);
-  const Column own = {band / bands, band % bands * TILE_ROWS, place, pixel_at(f->x_first + pixel, f->width),
-                      place - pixel * f->channels, (get_local_id(0) < width) & (place < size)};
+  const Column own = {band / bands,
+                      band % bands * TILE_ROWS,
+                      place,
+                      pixel_at(f->x_first + pixel, f->width),
+                      place - pixel * f->channels,
+                      (get_local_id(0) < width) & (place < size)};
   return own;
 }
 

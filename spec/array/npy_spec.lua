@@ -119,7 +119,7 @@ for file in "latin", "unicode":
     local allocations = cl.stats().allocations
     for contents, cause in pairs {
       [""] = "not an .npy",
-      ["PK\3\4rest"] = ".npz",
+      ["PK\3\4rest"] = "zip",
       [file("'<f4'", "(3,)") .. "12345678"] = "cut short",
       [file("'<f4'", "(3,)"):sub(1, 30)] = "cut short",
       [file("'<f8'", "(4611686018427387904, 4611686018427387904)")] = "cut short",

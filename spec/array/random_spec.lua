@@ -103,3 +103,39 @@ describe("a generator", function()
     support.fails(function() return kept:bits(1) end, "released")
   end)
 end)
+
+describe("other distributions", function()
+  local COUNT = support.is_small and 2000 or 100000
+
+  it("give Poisson's probabilities, on both sides of the change of method", function()
+    local generator = cl.random.new(5)
+    for _, mean in ipairs { 0.3, 9.9, 10, 37.5 } do
+      local counts, chance = generator:poisson(COUNT, mean):bincount(99, { origin = 0 }):totable(), math.exp(-mean)
+      for value, count in ipairs(counts) do
+        assert.is_true(math.abs(count - COUNT * chance) <= 5 * math.sqrt(COUNT * chance) + 2, mean .. ": " .. value - 1)
+        chance = chance * mean / value
+      end
+    end
+  end)
+
+  it("take a mean for each element, however large", function()
+    local draws = cl.random.new(5):poisson({ COUNT, 2 }, cl.array { 0, 1 << 40 }):eval()
+    local gaps = (draws[{ {}, 2 }] - (1 << 40)) / 2 ^ 20
+    same({ 0, 0, 1 }, { draws[{ {}, 1 }]:max(), gaps:mean(), gaps:std() }, 5 / math.sqrt(COUNT))
+    same({ 255 }, cl.random.poisson(1, 1000, "uint8"))
+    fails(function() return cl.random.poisson(3, -1) end, "from 0 to")
+    fails(function() return cl.random.poisson(3, cl.array { 1, 0 / 0, 1 }) end, "from 0 to")
+  end)
+
+  it("give exponential numbers", function()
+    local draws = cl.random.new(5):exponential(COUNT, { scale = 3 }):eval()
+    same({ 1, math.exp(-1) }, { draws:mean() / 3, draws:gt(3):mean() }, 5 / math.sqrt(COUNT))
+    assert.is_true(draws:min() >= 0)
+  end)
+
+  it("fill the lanes of vectors", function()
+    local vectors, lanes = cl.random.new(5):normal({ 2, 3 }, { dtype = "float4" }), cl.random.new(5):normal { 2, 3, 4 }
+    same(lanes:totable(), vectors)
+    assert.equal("float3", cl.random.uniform(2, { dtype = "float3", low = 1, high = 2 }).dtype)
+  end)
+end)

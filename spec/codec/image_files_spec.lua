@@ -60,7 +60,7 @@ describe("image files", function()
       return problem
     end
     assert.matches("No such file", problem_with "absent.png")
-    assert.matches("not a PNG or JPEG", problem_with("text.png", "hello"))
+    assert.matches("not a PNG, JPEG or TIFF", problem_with("text.png", "hello"))
     for _, format in ipairs { "png", "jpeg" } do
       local bytes = cl.image.encode(noise({ 20, 30, 3 }, "uint8"), format)
       for length = 9, #bytes - 20, 97 do
@@ -186,7 +186,7 @@ Image.effect_noise((24, 16), 40).convert("RGB").save(sys.argv[1], progressive=Tr
   end)
 
   it_with_pillow("name the other formats that Pillow writes", function()
-    local names = { "GIF", "BMP", "WebP", "TIFF", "JPEG 2000", "PPM", "ICO", "TGA", "PCX", "SGI", "DDS", "PDF" }
+    local names = { "GIF", "BMP", "WebP", "JPEG 2000", "PPM", "ICO", "TGA", "PCX", "SGI", "DDS", "PDF" }
     local code = [[
 from PIL import Image
 import sys

@@ -96,6 +96,25 @@ area("files", function()
   return assert(cl.load "area.npy")[2] == 2
 end)
 
+area("archives and TIFF files", function()
+  local a = cl.array({ { 1, 2 } }, "uint16")
+  assert(cl.save("area.npz", { a = a }, { compress = true }))
+  assert(cl.image.save("area.tif", assert(cl.load "area.npz").a))
+  return assert(cl.image.load "area.tif")[{ 1, 2 }] == 2
+end)
+
+area("transforms", function() return cl.fft.rfft(cl.array { 1.0, 2, 3, 4 })[1].re == 10 end)
+
+area("linear algebra", function()
+  local m = cl.array { { 0.0, 2 }, { 4, 0 } }
+  return cl.linalg.solve(m, { 2, 8 })[1] == 2 and select(2, cl.linalg.svd(m))[1] == 4
+end)
+
+area("windows and labels", function()
+  local a = cl.array({ { 5, 0, 1 } }, "uint8")
+  return cl.image.median_filter(a, 3)[{ 1, 2 }] == 1 and select(2, cl.image.label(a)) == 2
+end)
+
 area("groups and statistics", function()
   local a = cl.array({ 3, 1, 3 }, "int32")
   a:scatter_add({ 2 }, 1)

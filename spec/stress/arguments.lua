@@ -76,6 +76,7 @@ for _, value in ipairs {
   "float32",
   "int64",
   "png",
+  "tiff",
   "cpu",
   "a\0b",
   "%s%n",
@@ -109,7 +110,8 @@ for key in
   ([[axis keepdims dtype out queue origin shape width height scale method border fill offset size wait rect
   bins range weights count mode op descending bits low high std ddof channels quality inputs outputs body type map
   combine neutral finish segment store name options defines include headers group equally counts depth layers order
-  at region access trace float total exclusive sigma device pinned]]):gmatch "%S+"
+  at region access trace float total exclusive sigma device pinned n axes norm ord skip_nan inverse into indexing
+  volume connectivity colormap page pages icc compress rcond replace]]):gmatch "%S+"
 do
   KEYS[#KEYS + 1] = key
 end
@@ -141,6 +143,8 @@ end
 
 add("cl.", cl, OBJECTS.array)
 add("cl.image.", cl.image, OBJECTS.array)
+add("cl.fft.", cl.fft, OBJECTS.array)
+add("cl.linalg.", cl.linalg, OBJECTS.array)
 add("cl.random.", cl.random)
 for _, kind in ipairs(KINDS) do
   add(kind .. ":", methods[kind], OBJECTS[kind])

@@ -60,11 +60,18 @@ local function mutate(text, samples)
   return text
 end
 
-local function load_npy(header)
-  local file = assert(io.open("case.npy", "wb"))
-  file:write("\x93NUMPY\2\0", ("<s4"):pack(header), ("\0"):rep(48)):close()
+local function load_file(bytes)
+  assert(io.open("case.npy", "wb")):write(bytes):close()
   local array, problem = cl.load "case.npy"
   assert(array or problem:find "^case.npy: " and not problem:find "%.lua:%d+:", problem)
+end
+
+local function load_npy(header) load_file("\x93NUMPY\2\0" .. ("<s4"):pack(header) .. ("\0"):rep(48)) end
+
+local function archive(compresses)
+  assert(cl.save("sample.npz", { a = cl.array { 1, 2 }, b = cl.array { true } }, { compress = compresses }))
+  local file <close> = assert(io.open("sample.npz", "rb"))
+  return file:read "a"
 end
 
 local ENTRY = envelope.seal {
@@ -98,6 +105,15 @@ local PARSERS = {
     cl.image.encode(cl.random.integers({ 9, 9, 3 }, 0, 255, "uint8"), "png"),
     cl.image.encode(cl.random.integers({ 9, 9, 3 }, 0, 255, "uint8"), "jpeg"),
   },
+  tiff = {
+    function(bytes)
+      local picture, problem = cl.image.decode(bytes, { max_pixels = 10000, pages = true })
+      assert(picture or problem)
+    end,
+    cl.image.encode(cl.random.integers({ 2, 3, 3, 3 }, 0, 255, "uint8"), "tiff", { pages = true }),
+    cl.image.encode(cl.random.uniform { 3, 3 }, "tiff", { compress = true, icc = "profile" }),
+  },
+  npz = { load_file, archive(false), archive(true) },
   parameters = {
     function(text) cl.elementwise { inputs = text, outputs = "float out_", body = "out_ = 0" } end,
     "T x, global const float *table, unsigned int n",

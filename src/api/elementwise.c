@@ -414,7 +414,7 @@ static int l_bitcast(lua_State *L) {
 
 /* (name, dtype, and three uint64 arrays of which the first has the shape) */
 static int l_draw(lua_State *L) {
-  static const char *const names[] = {"random_bits", "random_uniform", "random_normal",
+  static const char *const names[] = {"random_bits",  "random_uniform", "random_normal",
                                       "random_up_to", "random_poisson", NULL};
   const Operation *operation = &operations[OP_random_bits + luaL_checkoption(L, 1, NULL, names)];
   const DType *word = dtype_find(L, "uint64");

@@ -79,7 +79,8 @@ int file_read_with(lua_State *L, Reader read, void *source) {
     luaL_argcheck(L, count <= host_bytes(host), 3, "beyond the host memory");
     host_wait(L, host, WRITE);
   }
-  const char *problem = read(source, host ? host->data : luaL_buffinitsize(L, &text, count), &count);
+  const char *problem =
+      read(source, host ? host->data : luaL_buffinitsize(L, &text, count), &count);
   if (problem) {
     luaL_pushfail(L);
     lua_pushstring(L, problem);

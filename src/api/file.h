@@ -7,7 +7,8 @@
 #include "base/stream.h"
 
 /* Gives a stream over the open file or the string at `index`, whose size is at the next index. The
-   object at `keeper` keeps that alive. Call `file_check_kept` on it before each use of the stream. */
+   object at `keeper` keeps that alive. Call `file_check_kept` on it before each use of the stream.
+ */
 Stream file_keep_stream(lua_State *L, int index, int keeper);
 void file_check_kept(lua_State *L, int keeper);
 

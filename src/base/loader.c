@@ -47,7 +47,8 @@ static bool bind_calls(void *library, char *reason, size_t capacity) {
   static const LibraryCall optional[] = {OPTIONAL_CALLS(CALL_ENTRY)};
 #undef CALL_ENTRY
   const char *missing = loader_bind(library, required, COUNT_OF(required), &cl);
-  if (missing) snprintf(reason, capacity, "the OpenCL loader lacks %s; %s", missing, os_opencl_advice);
+  if (missing)
+    snprintf(reason, capacity, "the OpenCL loader lacks %s; %s", missing, os_opencl_advice);
   loader_bind(library, optional, COUNT_OF(optional), &cl);
   return !missing;
 }

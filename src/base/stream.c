@@ -11,7 +11,8 @@ size_t stream_read(Stream *stream, void *data, size_t size) {
   if (!stream->file)
     memcpy(data, stream->data + stream->position, size);
   else
-    size = os_seek(stream->file, (int64_t)stream->position) ? fread(data, 1, size, stream->file) : 0;
+    size =
+        os_seek(stream->file, (int64_t)stream->position) ? fread(data, 1, size, stream->file) : 0;
   stream->position += size;
   return size;
 }

@@ -17,8 +17,8 @@ typedef struct {
   size_t size, capacity;
 } Bytes;
 
-/* These kinds of metadata may hold the orientation. ImageMagick writes EXIF as hexadecimal. */
-typedef enum { EXIF, HEX_EXIF, XMP, METADATA_KINDS } Metadata;
+/* All but the colour profile may hold the orientation. ImageMagick writes EXIF as hexadecimal. */
+typedef enum { EXIF, HEX_EXIF, XMP, ICC, METADATA_KINDS } Metadata;
 
 /* The pixels are rows of interleaved samples. A sample has 1 or 2 bytes, in the host's order. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
   bool is_unsupported;            /* If set, `problem` is the name of the format. */
 } Picture;
 
-/* If `pixels` is NULL, these read only the header. */
+/* If `pixels` is NULL, these read only the header, and the metadata before the pixels. */
 bool png_decode(const unsigned char *data, size_t size, Picture *picture);
 bool jpeg_decode(const unsigned char *data, size_t size, Picture *picture);
 

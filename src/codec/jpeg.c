@@ -1,5 +1,6 @@
 /* Decodes and encodes JPEG with libjpeg. */
 #include <setjmp.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -111,6 +112,36 @@ static void keep_metadata(j_decompress_ptr jpeg, Picture *picture) {
   }
 }
 
+/* A profile is cut into segments, each with this name, its number, and the number of them all. */
+static const char icc_name[] = "ICC_PROFILE";
+enum { ICC_MARKER = JPEG_APP0 + 2, ICC_START = sizeof icc_name + 2, ICC_PART = 65533 - ICC_START };
+
+static void keep_profile(j_decompress_ptr jpeg, Bytes *profile) {
+  for (int number = 1; number <= UINT8_MAX; number++) {
+    jpeg_saved_marker_ptr marker = jpeg->marker_list;
+    while (marker && !(marker->marker == ICC_MARKER && marker->data_length >= ICC_START &&
+                       starts_with(marker, icc_name, sizeof icc_name) &&
+                       marker->data[sizeof icc_name] == number))
+      marker = marker->next;
+    if (!marker) return;
+    if (!bytes_append(profile, marker->data + ICC_START, marker->data_length - ICC_START))
+      give_up((j_common_ptr)jpeg, NO_MEMORY);
+  }
+}
+
+static void write_profile(j_compress_ptr jpeg, const Bytes *profile) {
+  size_t count = (profile->size + ICC_PART - 1) / ICC_PART;
+  if (count > UINT8_MAX) give_up((j_common_ptr)jpeg, "the ICC profile is too large for a JPEG");
+  for (size_t part = 0; part < count; part++) {
+    size_t first = part * ICC_PART, size = part + 1 < count ? ICC_PART : profile->size - first;
+    jpeg_write_m_header(jpeg, ICC_MARKER, (unsigned)(ICC_START + size));
+    for (size_t k = 0; k < sizeof icc_name; k++) jpeg_write_m_byte(jpeg, icc_name[k]);
+    jpeg_write_m_byte(jpeg, (int)part + 1);
+    jpeg_write_m_byte(jpeg, (int)count);
+    for (size_t k = 0; k < size; k++) jpeg_write_m_byte(jpeg, profile->data[first + k]);
+  }
+}
+
 /* Adobe's files store CMYK inverted. */
 static void cmyk_to_rgb(const unsigned char *cmyk, unsigned char *rgb, size_t width,
                         bool is_inverted) {
@@ -123,6 +154,7 @@ static void cmyk_to_rgb(const unsigned char *cmyk, unsigned char *rgb, size_t wi
 
 static void read_picture(j_decompress_ptr jpeg, Picture *picture) {
   jpeg_save_markers(jpeg, JPEG_APP0 + 1, 0xffff);
+  jpeg_save_markers(jpeg, ICC_MARKER, 0xffff);
   jpeg_read_header(jpeg, TRUE);
   bool is_cmyk = jpeg->num_components == 4;
   jpeg->out_color_space = is_cmyk ? JCS_CMYK : jpeg->num_components == 1 ? JCS_GRAYSCALE : JCS_RGB;
@@ -130,9 +162,12 @@ static void read_picture(j_decompress_ptr jpeg, Picture *picture) {
   picture->height = jpeg->image_height;
   picture->channels = jpeg->num_components == 1 ? 1 : 3;
   picture->sample_size = 1;
-  if (!picture->pixels) return;
+  if (!picture->pixels) {
+    keep_metadata(jpeg, picture);
+    keep_profile(jpeg, &picture->metadata[ICC]);
+    return;
+  }
 
-  keep_metadata(jpeg, picture);
   jpeg_start_decompress(jpeg);
   JSAMPARRAY cmyk =
       jpeg->mem->alloc_sarray((j_common_ptr)jpeg, JPOOL_IMAGE, 4 * jpeg->image_width, 1);
@@ -196,6 +231,7 @@ static bool attempt_write(Job *job, j_compress_ptr jpeg, struct jpeg_destination
   if (quality >= FULL_CHROMA_QUALITY)
     jpeg->comp_info[0].h_samp_factor = jpeg->comp_info[0].v_samp_factor = 1;
   jpeg_start_compress(jpeg, TRUE);
+  write_profile(jpeg, &picture->metadata[ICC]);
   while (jpeg->next_scanline < jpeg->image_height) {
     JSAMPROW row = picture->pixels + jpeg->next_scanline * picture_row_size(picture);
     jpeg_write_scanlines(jpeg, &row, 1);

@@ -15,7 +15,7 @@ typedef enum { FORMAT_PNG, FORMAT_JPEG } Format;
 
 static const char *const formats[] = {[FORMAT_PNG] = "png", [FORMAT_JPEG] = "jpeg", NULL};
 static const char *const metadata_names[METADATA_KINDS] = {
-    [EXIF] = "exif", [HEX_EXIF] = "hex_exif", [XMP] = "xmp"};
+    [EXIF] = "exif", [HEX_EXIF] = "hex_exif", [XMP] = "xmp", [ICC] = "icc"};
 
 static int free_metadata(lua_State *L) {
   Picture *picture = luaL_checkudata(L, 1, PICTURE_NAME);
@@ -57,8 +57,8 @@ static size_t get_size(lua_State *L, int table, const char *name, lua_Integer ma
 }
 
 /* decode(format, bytes, header_only) returns {width, height, channels, sample_size, pixels, exif,
-   hex_exif, xmp}. On failure it returns nil, the problem, and whether the problem is the name of an
-   unsupported format. */
+   hex_exif, xmp, icc}. On failure it returns nil, the problem, and whether the problem is the name
+   of an unsupported format. */
 static int l_decode(lua_State *L) {
   bool (*decode)(const unsigned char *, size_t, Picture *) =
       luaL_checkoption(L, 1, NULL, formats) == FORMAT_PNG ? png_decode : jpeg_decode;
@@ -72,6 +72,12 @@ static int l_decode(lua_State *L) {
   set_size(L, "height", picture->height);
   set_size(L, "channels", picture->channels);
   set_size(L, "sample_size", picture->sample_size);
+  for (int kind = 0; kind < METADATA_KINDS; kind++) {
+    const Bytes *found = &picture->metadata[kind];
+    if (found->size == 0) continue;
+    lua_pushlstring(L, (const char *)found->data, found->size);
+    lua_setfield(L, -2, metadata_names[kind]);
+  }
   if (!wants_pixels) return 1;
 
   if (picture->height > SIZE_MAX / 2 / picture_row_size(picture)) return luaL_error(L, NO_MEMORY);
@@ -81,12 +87,6 @@ static int l_decode(lua_State *L) {
   if (!decode(data, size, picture)) return push_problem(L, picture);
   luaL_pushresultsize(&pixels, bytes);
   lua_setfield(L, -2, "pixels");
-  for (int kind = 0; kind < METADATA_KINDS; kind++) {
-    const Bytes *found = &picture->metadata[kind];
-    if (found->size == 0) continue;
-    lua_pushlstring(L, (const char *)found->data, found->size);
-    lua_setfield(L, -2, metadata_names[kind]);
-  }
   return 1;
 }
 
@@ -110,6 +110,10 @@ static int l_encode(lua_State *L) {
   lua_getfield(L, 2, "pixels");
   picture->pixels = (unsigned char *)lua_tolstring(L, -1, &size);
   luaL_argcheck(L, size / picture_row_size(picture) == picture->height, 2, "pixels");
+
+  lua_getfield(L, 2, "icc");
+  const char *icc = lua_tolstring(L, -1, &size);
+  if (!bytes_append(&picture->metadata[ICC], icc, size)) return luaL_error(L, NO_MEMORY);
 
   Bytes encoded = {0};
   bool is_done = is_png ? png_encode(picture, &encoded) : jpeg_encode(picture, quality, &encoded);

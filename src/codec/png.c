@@ -57,9 +57,9 @@ static void use_host_order(png_structp png) {
 
 /* If two chunks have the same keyword, the later one wins, as in Pillow. */
 static bool keep_metadata(Picture *picture, const char *keyword, const void *data, size_t size) {
-  static const char *const keywords[METADATA_KINDS] = {
+  static const char *const keywords[ICC] = {
       [EXIF] = "exif", [HEX_EXIF] = "Raw profile type exif", [XMP] = "XML:com.adobe.xmp"};
-  for (int kind = 0; kind < METADATA_KINDS; kind++) {
+  for (int kind = 0; kind < ICC; kind++) {
     if (strcmp(keyword, keywords[kind]) != 0) continue;
     picture->metadata[kind].size = 0;
     return bytes_append(&picture->metadata[kind], data, size);
@@ -107,6 +107,12 @@ static void read_picture(png_structp png, png_infop info, Picture *picture) {
   picture->height = png_get_image_height(png, info);
   picture->channels = (type & PNG_COLOR_MASK_COLOR ? 3 : 1) + has_alpha;
   picture->sample_size = png_get_bit_depth(png, info) == 16 ? 2 : 1;
+  png_charp name = NULL;
+  png_bytep profile = NULL;
+  png_uint_32 size = 0;
+  if (!picture->pixels && png_get_iCCP(png, info, &name, &(int){0}, &profile, &size) &&
+      !bytes_append(&picture->metadata[ICC], profile, size))
+    png_error(png, NO_MEMORY);
   if (!picture->pixels) return;
 
   png_set_expand(png);
@@ -129,6 +135,13 @@ static void write_picture(png_structp png, png_infop info, Picture *picture) {
   png_set_IHDR(png, info, picture->width, picture->height, 8 * (int)picture->sample_size,
                types[picture->channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
                PNG_FILTER_TYPE_DEFAULT);
+  const Bytes *icc = &picture->metadata[ICC];
+  if (icc->size > 0) {
+    /* libpng would refuse some common copies of the sRGB profile. */
+    png_set_option(png, PNG_SKIP_sRGB_CHECK_PROFILE, PNG_OPTION_ON);
+    png_set_iCCP(png, info, "ICC profile", PNG_COMPRESSION_TYPE_BASE, icc->data, icc->size);
+    if (!png_get_valid(png, info, PNG_INFO_iCCP)) png_error(png, "the ICC profile does not suit");
+  }
   png_write_info(png, info);
   use_host_order(png);
   for (size_t y = 0; y < picture->height; y++)

@@ -103,9 +103,9 @@ static int l_fft_pass(lua_State *L) {
   cl_int status = CL_SUCCESS;
   pass->kernel = cl.CreateKernel(program->handle, "VkFFT_main", &status);
   if (status == CL_SUCCESS && table)
-    pass->table = cl.CreateBuffer(program->default_queue.queue->context->handle,
-                                  CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, size, (void *)table,
-                                  &status);
+    pass->table =
+        cl.CreateBuffer(program->default_queue.queue->context->handle,
+                        CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, size, (void *)table, &status);
   if (status == CL_SUCCESS && table)
     status = cl.SetKernelArg(pass->kernel, 2, sizeof(cl_mem), &pass->table);
   check_status(L, status, "prepare an FFT");
@@ -128,7 +128,8 @@ static cl_int enqueue(void *data) {
   if (source != destination) command_use(&command, source, READ);
   command_use(&command, destination, WRITE);
   cl_int status = cl.SetKernelArg(pass->kernel, 0, sizeof(cl_mem), &source->mem);
-  if (status == CL_SUCCESS) status = cl.SetKernelArg(pass->kernel, 1, sizeof(cl_mem), &destination->mem);
+  if (status == CL_SUCCESS)
+    status = cl.SetKernelArg(pass->kernel, 1, sizeof(cl_mem), &destination->mem);
   if (status == CL_SUCCESS) status = command_ready(&command);
   if (status == CL_SUCCESS)
     status = cl.EnqueueNDRangeKernel(queue->handle, pass->kernel, 3, NULL, pass->global,

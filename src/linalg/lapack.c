@@ -7,8 +7,8 @@
 /* Fortran takes every argument by its address, and then the length of each letter, which is 1. */
 enum { MOST_ARGUMENTS = 20 };
 typedef uintptr_t Word;
-typedef void (*Routine)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
-                        Word, Word, Word, Word, Word, Word, Word);
+typedef void (*Routine)(Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word, Word,
+                        Word, Word, Word, Word, Word, Word, Word, Word);
 
 /* (name, as in "dgetrf_") gives the routine, or nothing if LAPACK is not installed. */
 static int l_lapack_routine(lua_State *L) {
@@ -30,9 +30,10 @@ static Word address_in_batch(lua_State *L, int index, size_t matrix) {
   return (Word)(host->data + matrix * count * host->dtype->size);
 }
 
-/* (routine, matrices, arguments before INFO...) calls the routine for each matrix. An argument is an
-   integer, a letter, or a table for `address_in_batch`. It stops at the first INFO that is not 0 and
-   gives it, with the matrix's place; if `matrices` is negative, a positive INFO does not stop it. */
+/* (routine, matrices, arguments before INFO...) calls the routine for each matrix. An argument is
+   an integer, a letter, or a table for `address_in_batch`. It stops at the first INFO that is not 0
+   and gives it, with the matrix's place; if `matrices` is negative, a positive INFO does not stop
+   it. */
 static int l_lapack(lua_State *L) {
   enum { FIRST = 3, MOST_LETTERS = 3 };
   Routine routine = (Routine)lua_touserdata(L, 1);

@@ -54,9 +54,11 @@ void os_sleep(long microseconds);
 
 /* Dynamic libraries. They are never closed, since drivers leave threads and exit handlers. */
 
-/* The usual names of the OpenCL loader, of CLBlast, of a BLAS that has LAPACK too, of libtiff and of
-   libzip. Each list ends with NULL. */
-extern const char *const os_opencl_names[], *const os_clblast_names[], *const os_blas_names[], *const os_tiff_names[], *const os_zip_names[];
+/* The usual names of the OpenCL loader, of CLBlast, of a BLAS that has LAPACK too, of libtiff and
+   of libzip. Each list ends with NULL. */
+extern const char *const os_opencl_names[], *const os_clblast_names[],
+                                                *const os_blas_names[], *const os_tiff_names[],
+                                                                            *const os_zip_names[];
 
 /* Says where to get OpenCL on this system. */
 extern const char os_opencl_advice[];

@@ -28,14 +28,16 @@ Tiff *tiff_push(lua_State *L) {
   return tiff;
 }
 
-static int on_error(TIFF *file, void *self, const char *module, const char *format, va_list values) {
+static int on_error(TIFF *file, void *self, const char *module, const char *format,
+                    va_list values) {
   (void)file, (void)module;
   Tiff *tiff = self;
   if (!tiff->problem[0]) (void)vsnprintf(tiff->problem, sizeof tiff->problem, format, values);
   return 1;
 }
 
-/* These decoders invent the pixels that they cannot read, and only warn. So does a loop of pages. */
+/* These decoders invent the pixels that they cannot read, and only warn. So does a loop of pages.
+ */
 static int on_warning(TIFF *file, void *self, const char *module, const char *format,
                       va_list values) {
   bool is_damage = module && (strcmp(module, "JPEGLib") == 0 || strncmp(module, "Fax", 3) == 0 ||

@@ -151,9 +151,9 @@ static int l_write_page(lua_State *L) {
   size_t row_size = size / height, rows = (STRIP_BYTES + row_size - 1) / row_size;
   bool is_written = write_tags(L, tiff, (uint32_t)(rows < height ? rows : height));
   for (size_t done = 0, step = rows * row_size; is_written && done < size; done += step)
-    is_written = tiff->calls.TIFFWriteEncodedStrip(
-                     tiff->file, (uint32_t)(done / step), host->data + done,
-                     (tmsize_t)(step < size - done ? step : size - done)) >= 0;
+    is_written =
+        tiff->calls.TIFFWriteEncodedStrip(tiff->file, (uint32_t)(done / step), host->data + done,
+                                          (tmsize_t)(step < size - done ? step : size - done)) >= 0;
   if (!is_written || !tiff->calls.TIFFWriteDirectory(tiff->file)) return tiff_push_problem(L, tiff);
   lua_pushboolean(L, true);
   return 1;

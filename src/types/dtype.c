@@ -298,7 +298,7 @@ void dtype_open(lua_State *L) {
   static const luaL_Reg functions[] = {{"dtype", l_dtype},
                                        {"is_dtype", l_is_dtype},
                                        {"define_struct", l_define_struct},
-{"rename_struct", l_rename_struct},
+                                       {"rename_struct", l_rename_struct},
                                        {NULL, NULL}};
   composites(L);
   luaL_setfuncs(L, functions, 0);

@@ -173,7 +173,8 @@ static bool add_member(lua_State *L, Archive *archive, bool compresses) {
   const zip_buffer_fragment_t fragments[] = {{(zip_uint8_t *)header, header_size},
                                              {(zip_uint8_t *)host->data, host_bytes(host)}};
   zip_source_t *source = calls->zip_source_buffer_fragment(archive->zip, fragments, 2, 0);
-  zip_int64_t index = source ? calls->zip_file_add(archive->zip, name, source, ZIP_FL_ENC_UTF_8) : -1;
+  zip_int64_t index =
+      source ? calls->zip_file_add(archive->zip, name, source, ZIP_FL_ENC_UTF_8) : -1;
   if (source && index < 0) calls->zip_source_free(source);
   return index >= 0 &&
          calls->zip_set_file_compression(archive->zip, index,

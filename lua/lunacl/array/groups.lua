@@ -68,7 +68,8 @@ function groups.unique(a, given)
   local values, starts = runs_of(sorted, flags)
   local counts = core.cast(starts[{ { 2, -1 } }] - all_but_last(starts), "int64"):eval()
   if not order then return values, counts end
-  local places, ranks = core.empty(a.queue, a.shape, index_dtype), accumulate.cumsum(all_but_last(flags), { dtype = index_dtype })
+  local places, ranks =
+    core.empty(a.queue, a.shape, index_dtype), accumulate.cumsum(all_but_last(flags), { dtype = index_dtype })
   gather.write("unique", places, keep(order), keep(keep(ranks) + ((opts.origin or 1) - 1)))
   return values, counts, places
 end

@@ -60,7 +60,9 @@ function lookup.isin(a, values)
   local dtype = compared_as(a, values)
   if #values == 0 or a.size == 0 then return core.constant(a.queue, a.shape, "bool", 0) end
   a, values = cast(a, dtype), cast(values, dtype):eval()
-  if #values <= FEW_VALUES and a.ndim < shapes.MAX_AXES then return reduce.any(op.eq(views.unsqueeze(a, -1), values), -1) end
+  if #values <= FEW_VALUES and a.ndim < shapes.MAX_AXES then
+    return reduce.any(op.eq(views.unsqueeze(a, -1), values), -1)
+  end
   if not dtypes.facts(dtype).is_complex then return op.ge(place_among(a, sort.sort(values)), 0) end
   -- The places of a complex number's two parts make one integer, which is negative if either is missing.
   local reals, imaginaries = sort.sort(op.real(values)), sort.sort(op.imag(values))

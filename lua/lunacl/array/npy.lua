@@ -1,7 +1,6 @@
 --- Saves and loads NumPy's `.npy` files, in pieces so that little host memory is needed.
 
 local core = require "lunacl.core"
-local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
 local header = require "lunacl.array.npy_header"
 local options = require "lunacl.base.options"
@@ -11,27 +10,37 @@ local transfer = require "lunacl.runtime.transfer"
 local types = require "lunacl.array.types"
 local views = require "lunacl.array.views"
 
-local check = options.check
 local npy = {}
 
 local PIECE_BYTES, LONGEST_HEADER = 1 << 24, 1 << 20
 
---- Writes an array. A vector's lanes become a last axis. A failure leaves any existing file intact.
----@param path string
+--- The magic string and the version.
+npy.START_BYTES = 8
+
+--- Gives the bytes that come before an array's data, and the array as it is stored: a vector's lanes become a
+--- last axis.
 ---@param a lunacl.Array
----@return true?
----@return string? problem
-function npy.save(path, a)
-  check("save", "the path", path, "text")
-  local dtype = core.dtype(check("save", "the second argument", a, "array").dtype)
+---@return string
+---@return lunacl.Array
+function npy.header_of(a)
+  local dtype = core.dtype(a.dtype)
   if dtype.category == "vector" then
     local lane_size = dtypes.facts(dtype.element).size
     a =
       views.within_elements(a, { dtype = dtype.element, offset = 0, shape = { dtype.lanes }, strides = { lane_size } })
   end
+  return header.format(a.dtype, a.shape), a
+end
+
+---@param path string
+---@param given lunacl.Array
+---@return true?
+---@return string? problem
+function npy.save(path, given)
+  local start, a = npy.header_of(given)
   local file <close>, problem = core.open_file(path, "write")
   if not file then return nil, problem end
-  local is_written, failure = file:write(header.format(a.dtype, a.shape))
+  local is_written, failure = file:write(start)
   local flat <close> = views.flatten(a)
   local step = math.max(PIECE_BYTES // dtypes.facts(a.dtype).size, 1)
   for first = 1, flat.size, step do
@@ -43,13 +52,12 @@ function npy.save(path, a)
   return file:commit()
 end
 
+---@param start string
 ---@param file lunacl.File
 ---@return lunacl.NpyHeader?
 ---@return string|integer problem or the header's size
-local function read_header(file)
-  local start, problem = file:read(8)
-  if not start then return nil, tostring(problem):match ".*: (.*)" end
-  if start:find "^PK" then return nil, "it is a zip archive, such as an .npz; take the .npy files out of it" end
+---@return boolean? is_unsupported
+local function read_header(start, file)
   if #start < 8 or start:sub(1, 6) ~= header.MAGIC then return nil, "not an .npy file" end
   local version = start:byte(7)
   if version < 1 or version > 3 then return nil, ("version %d of .npy is not known"):format(version) end
@@ -59,8 +67,8 @@ local function read_header(file)
   if length > LONGEST_HEADER then return nil, ("its header claims %d bytes"):format(length) end
   local text = file:read(length) or ""
   if #text < length or length == 0 then return nil, "it is cut short within its header" end
-  local parsed, cause = header.parse(version < 3 and strings.from_latin1(text) or text)
-  return parsed, cause or 8 + width + length
+  local parsed, cause, is_unsupported = header.parse(version < 3 and strings.from_latin1(text) or text)
+  return parsed, cause or 8 + width + length, is_unsupported
 end
 
 --- Whether a file's elements have the names, shapes and bytes of a type.
@@ -180,40 +188,29 @@ local function read_elements(file, a, record, has_file_layout)
   return true
 end
 
----@param path string
+--- Reads the array in a file, or in an archive's member.
+---@param first_bytes string those that have been read already, as many as START_BYTES
 ---@param file lunacl.File
+---@param size? integer of the whole file, if that is known
 ---@param queue lunacl.Queue
 ---@return lunacl.Array?
 ---@return string? problem
-local function read(path, file, queue)
-  local parsed, start = read_header(file)
-  if not parsed then return nil, tostring(start) end
-  local info, shape = core.file_info(path), parsed.shape
-  if info and parsed.bytes > info.size - start then
+---@return boolean? is_unsupported true if the file is sound, but holds what no array can
+function npy.read(first_bytes, file, size, queue)
+  local parsed, start, is_unsupported = read_header(first_bytes, file)
+  if not parsed then return nil, tostring(start), is_unsupported end
+  local shape = parsed.shape
+  if size and parsed.bytes > size - start then
     local problem = "it is cut short: shape %s needs %.0f bytes, and it has %d"
-    return nil, problem:format(shapes.describe(shape), parsed.bytes, info.size - start)
+    return nil, problem:format(shapes.describe(shape), parsed.bytes, size - start)
   end
   if #shape > shapes.MAX_AXES then
-    return nil, ("it has %d axes, and an array at most %d"):format(#shape, shapes.MAX_AXES)
+    return nil, ("it has %d axes, and an array at most %d"):format(#shape, shapes.MAX_AXES), true
   end
   local is_allocated, a, has_file_layout = pcall(allocate, parsed, queue)
   if not is_allocated then return nil, options.reason(a) end
   if not read_elements(file, a, parsed.record, has_file_layout) then return nil, "it is cut short" end
   return parsed.is_column_major and #shape > 1 and views.transpose(a):copy() or a
-end
-
---- Loads the array in a file. On failure, returns nil and a message.
----@param path string
----@param given? {queue: lunacl.Queue?}
----@return lunacl.Array?
----@return string? problem
-function npy.load(path, given)
-  local queue = options.read("load", given, { queue = "queue" }).queue or device.current()
-  local file <close>, problem = core.open_file(check("load", "the path", path, "text"), "read")
-  if not file then return nil, problem end
-  local a, cause = read(path, file, queue)
-  if not a then return nil, ("%s: %s"):format(path, cause) end
-  return a
 end
 
 return npy

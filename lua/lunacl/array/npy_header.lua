@@ -36,6 +36,13 @@ local function refuse(format, ...)
   error({ problem = format:format(...) })
 end
 
+--- Does the same for a header that is sound, but describes no numbers.
+---@param problem string
+---@return any never
+local function decline(problem)
+  error { problem = problem, is_unsupported = true }
+end
+
 --- Reads strings, integers, True, False, and tuples, lists and dictionaries of them.
 ---@param text string
 ---@param at integer
@@ -84,9 +91,9 @@ end
 ---@return lunacl.Record
 local function parse_scalar(descr)
   local order, code = descr:match "^([<>|=]?)(.*)"
-  if code:find "^O" then refuse "it holds pickled Python objects, which are not read" end
+  if code:find "^O" then decline "it holds pickled Python objects, which are not read" end
   local dtype = SCALARS[code == "?" and "b1" or code]
-    or refuse("its element type %s is not supported", core.describe(descr))
+    or decline(("its element type %s is not supported"):format(core.describe(descr)))
   return {
     dtype = dtype,
     size = dtypes.facts(dtype).size,
@@ -130,6 +137,7 @@ end
 ---@param text string in UTF-8
 ---@return lunacl.NpyHeader?
 ---@return string? problem
+---@return boolean? is_unsupported
 function header.parse(text)
   local is_read, result = pcall(function()
     local fields, at = parse_literal(text, 1, 0)
@@ -145,7 +153,7 @@ function header.parse(text)
     }
   end)
   if is_read then return result end
-  return nil, type(result) == "table" and result.problem or error(result, 0)
+  return nil, type(result) == "table" and result.problem or error(result, 0), result.is_unsupported
 end
 
 --- Returns the dtype and shape that a struct's member has in a file, where a vector's lanes are a last axis.

@@ -86,7 +86,8 @@ end
 local function float_options(caller, given, rules)
   local opts = options.read(caller, given, options.merge(rules, { dtype = "dtype", queue = "queue" }))
   local dtype = core.dtype(opts.dtype or "float32")
-  opts.vector, opts.dtype = dtype.category == "vector" and dtype or nil, dtype.category == "vector" and dtype.element or dtype.name
+  opts.vector, opts.dtype =
+    dtype.category == "vector" and dtype or nil, dtype.category == "vector" and dtype.element or dtype.name
   operands.check_float_dtype(caller, opts.dtype)
   return opts, dtypes.facts(opts.dtype).computed
 end

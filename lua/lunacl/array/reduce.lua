@@ -68,7 +68,11 @@ function reduce.skipping_nan(a, op, how, dtype)
   local numbers = keep(operations.where(is_nan, NEUTRALS[op], a))
   local result = reducer.reduce(keep(cast(numbers, dtype), numbers), op, how)
   if op == "add" or op == "mul" then return result end
-  return operations.where(keep(reducer.reduce(is_nan, "minimum", how)), dtypes.facts(dtype).is_float and 0 / 0 or 0, keep(result))
+  return operations.where(
+    keep(reducer.reduce(is_nan, "minimum", how)),
+    dtypes.facts(dtype).is_float and 0 / 0 or 0,
+    keep(result)
+  )
 end
 
 --- Makes the public function for one reduction.

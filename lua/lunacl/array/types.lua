@@ -71,7 +71,8 @@ end
 function types.dtype(name)
   local facts = dtypes.facts(check("dtype", "the argument", name, "dtype"))
   if not dtype_objects[facts.name] then
-    local object = { name = facts.name, size = facts.size, ctype = facts.ctype, declaration = dtypes.declare { facts.name } }
+    local object =
+      { name = facts.name, size = facts.size, ctype = facts.ctype, declaration = dtypes.declare { facts.name } }
     object.min, object.max, object.epsilon = limits_of(facts.name)
     dtype_objects[facts.name] = setmetatable(object, metatable)
   end
@@ -156,7 +157,13 @@ end
 ---@return lunacl.DType
 function types.define(name, members)
   if not core.is_dtype(name) then core.define_struct(name, members) end
-  if not is_struct_of(name, members) then fail("struct: '%s' is already another type%s", name, dtypes.facts(name).category == "struct" and "; pass { replace = true }" or "") end
+  if not is_struct_of(name, members) then
+    fail(
+      "struct: '%s' is already another type%s",
+      name,
+      dtypes.facts(name).category == "struct" and "; pass { replace = true }" or ""
+    )
+  end
   return types.dtype(name)
 end
 
@@ -187,7 +194,12 @@ function types.struct(name, declaration, given)
   parameters.check_name("struct", check("struct", "the name", name, "string"))
   local members = parse_members(("struct '%s'"):format(name), check("struct", "the members", declaration, "string"))
   local replaces = options.read("struct", given, { replace = "boolean" }).replace
-  if replaces and core.is_dtype(name) and dtypes.facts(name).category == "struct" and not is_struct_of(name, members) then
+  if
+    replaces
+    and core.is_dtype(name)
+    and dtypes.facts(name).category == "struct"
+    and not is_struct_of(name, members)
+  then
     -- The core checks the members first, so that a refusal leaves the old type in its place.
     local spare = ("lunacl_new_%d"):format(dtypes.generation)
     core.define_struct(spare, members)

@@ -7,6 +7,25 @@ local files = {}
 
 local CHUNK_BYTES = 1 << 20
 
+--- Reads what is left of an open file. Here a message does not name the path.
+---@param file lunacl.File
+---@param start string what has been read of it
+---@param max_bytes integer
+---@param size? integer the whole file's, if that is known
+---@return string?
+---@return string? problem
+function files.read_rest(file, start, max_bytes, size)
+  local chunks = { start }
+  -- A pipe has no size, and a file may grow, so the bytes read count against the limit too.
+  while math.max(size or 0, (#chunks - 1) * CHUNK_BYTES) <= max_bytes do
+    local chunk, failure = file:read(CHUNK_BYTES)
+    if not chunk then return nil, failure end
+    chunks[#chunks + 1] = chunk
+    if #chunk < CHUNK_BYTES then return table.concat(chunks) end
+  end
+  return nil, ("larger than %d bytes"):format(max_bytes)
+end
+
 ---@param path string
 ---@param max_bytes integer
 ---@return string?
@@ -14,21 +33,14 @@ local CHUNK_BYTES = 1 << 20
 function files.read(path, max_bytes)
   local file <close>, problem = core.open_file(path, "read")
   if not file then return nil, problem end
-  local chunks, size = {}, (core.file_info(path) or {}).size or 0
-  while size <= max_bytes do
-    local chunk, failure = file:read(CHUNK_BYTES)
-    if not chunk then return nil, ("%s: %s"):format(path, failure) end
-    chunks[#chunks + 1] = chunk
-    if #chunk < CHUNK_BYTES then return table.concat(chunks) end
-    -- A pipe has no size, and a file may grow, so the bytes read count against the limit too.
-    size = math.max(size, #chunks * CHUNK_BYTES)
-  end
-  return nil, ("%s: larger than %d bytes"):format(path, max_bytes)
+  local bytes, cause = files.read_rest(file, "", max_bytes, (core.file_info(path) or {}).size)
+  if not bytes then return nil, ("%s: %s"):format(path, cause) end
+  return bytes
 end
 
 --- Replaces a file. If that fails, the old file stays intact.
 ---@param path string
----@param bytes string
+---@param bytes string|lunacl.Host
 ---@param mode? "write"|"private" a private file is for this user alone
 ---@return true?
 ---@return string? problem

@@ -77,7 +77,9 @@ local function transform(name, a, given, count)
     shape[axis] = axis == halved and not is_inverse and lengths[place] // 2 + 1 or lengths[place]
   end
   parts.require(name, "fft")
-  if a.size == 0 then return create.zeros(shape, { dtype = is_real and is_inverse and real or complex, queue = a.queue }) end
+  if a.size == 0 then
+    return create.zeros(shape, { dtype = is_real and is_inverse and real or complex, queue = a.queue })
+  end
   core.check_shape(shape)
   local values = keep(operands.cast(a, is_real and not is_inverse and real or complex), a)
   for place, axis in ipairs(axes) do
@@ -209,7 +211,9 @@ local function frequencies(name, count, spacing, given)
   operands.check_float_dtype(name, dtype or "float32")
   local cycles = name == "rfftfreq" and core.positions(queue, count // 2 + 1)
     or (core.positions(queue, count) + count // 2) % count - count // 2
-  return core.cast(core.cast(cycles, dtypes.widest_float(queue.device)) / (count * (spacing + 0.0)), dtype or "float32"):eval()
+  return core
+    .cast(core.cast(cycles, dtypes.widest_float(queue.device)) / (count * (spacing + 0.0)), dtype or "float32")
+    :eval()
 end
 
 --- Gives the frequency of each element of `fft`, in cycles for each unit of the spacing.

@@ -115,8 +115,10 @@ function plans.run(a, axis, is_inverse)
   while true do
     if not known[key] then
       make_room(known)
-      local transform = { outer = outer, length = shape[axis], inner = inner, is_double = is_double, is_inverse = is_inverse }
-      known[key] = make(queue, transform, group or math.min(queue.device.max_work_group_size, tuning.settings(queue, "fft").group))
+      local transform =
+        { outer = outer, length = shape[axis], inner = inner, is_double = is_double, is_inverse = is_inverse }
+      known[key] =
+        make(queue, transform, group or math.min(queue.device.max_work_group_size, tuning.settings(queue, "fft").group))
     end
     clock = clock + 1
     known[key].used = clock

@@ -4,6 +4,7 @@ local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local options = require "lunacl.base.options"
 local picture = require "lunacl.image.picture"
+local types = require "lunacl.array.types"
 
 local channels = {}
 
@@ -31,7 +32,7 @@ function channels.gray(a, given)
   return picture.round_to(weighted(1) + weighted(2) + weighted(3), dtype)
 end
 
---- Converts a picture of unsigned integers to 1 to 4 channels. An added alpha channel is opaque.
+--- Converts a picture to 1 to 4 channels. An added alpha channel is opaque, which for floats is 1.
 ---@param a lunacl.Array
 ---@param wanted integer
 ---@return lunacl.Array
@@ -50,7 +51,7 @@ function channels.convert(a, wanted)
     end
   end
   if wants_alpha then
-    local opaque = (1 << 8 * dtypes.facts(a.dtype).size) - 1
+    local opaque = dtypes.facts(a.dtype).is_integer and types.dtype(a.dtype).max or 1
     plane(result, wanted):set(has_alpha and plane(a, count) or opaque)
   end
   return result

@@ -69,7 +69,10 @@ end)
 function colorize.finite_range(a)
   if a.size == 0 then return 0, 0 end
   local is_finite, keeps = op.isfinite(a), { keepdims = true }
-  local low, high = core.eval(reduce.min(op.where(is_finite, a, math.huge), keeps), reduce.max(op.where(is_finite, a, -math.huge), keeps))
+  local low, high = core.eval(
+    reduce.min(op.where(is_finite, a, math.huge), keeps),
+    reduce.max(op.where(is_finite, a, -math.huge), keeps)
+  )
   if low:item() == math.huge then return 0, 0 end
   return low:item(), high:item()
 end
@@ -87,17 +90,32 @@ function colorize.colorize(a, given)
   local low, high
   if opts.range then
     if #opts.range ~= 2 then fail("colorize: the range is {low, high}, got %d numbers", #opts.range) end
-    low, high = check("colorize", "the range", opts.range[1], "finite"), check("colorize", "the range", opts.range[2], "finite")
+    low, high =
+      check("colorize", "the range", opts.range[1], "finite"), check("colorize", "the range", opts.range[2], "finite")
   else
     low, high = colorize.finite_range(values)
   end
   -- The halves cannot overflow when they are subtracted. A range of no width has its value at the start.
   local half_width = high / 2 - low / 2
-  if half_width ~= 0 and math.abs(half_width) < 1e-30 then values = operands.cast(values, dtypes.widest_float(a.queue.device)) end
+  if half_width ~= 0 and math.abs(half_width) < 1e-30 then
+    values = operands.cast(values, dtypes.widest_float(a.queue.device))
+  end
   local shares = half_width == 0 and op.sign(values - low) or (values / 2 - low / 2) / half_width
-  local levels = op.where(op.isnan(values), LEVELS, op.minimum(core.cast(op.maximum(shares, 0) * LEVELS, "int32"), LEVELS - 1))
-  local colours = create.frombytes(colours_of(opts.colormap or "viridis"), { dtype = "uint8", queue = a.queue }, { LEVELS + 1, 3 })
-  return core.gather(colours, 1, views.unsqueeze(core.cast(core.cast(levels, "int16"):eval(), "int64"), 3), shapes.joined(a.shape, { 3 })):eval()
+  local levels =
+    op.where(op.isnan(values), LEVELS, op.minimum(core.cast(op.maximum(shares, 0) * LEVELS, "int32"), LEVELS - 1))
+  local colours = create.frombytes(
+    colours_of(opts.colormap or "viridis"),
+    { dtype = "uint8", queue = a.queue },
+    { LEVELS + 1, 3 }
+  )
+  return core
+    .gather(
+      colours,
+      1,
+      views.unsqueeze(core.cast(core.cast(levels, "int16"):eval(), "int64"), 3),
+      shapes.joined(a.shape, { 3 })
+    )
+    :eval()
 end
 
 return colorize

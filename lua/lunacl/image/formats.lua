@@ -2,6 +2,9 @@
 
 local formats = {}
 
+--- So many bytes tell every format but TGA.
+formats.SIGNATURE_BYTES = 512
+
 --- The first format with a matching pattern wins.
 ---@type {name: string, patterns: string[]}[]
 local SIGNATURES = {
@@ -44,7 +47,7 @@ local SIGNATURES = {
 ---@param bytes string
 ---@return string?
 function formats.identify(bytes)
-  local start = bytes:sub(1, 512)
+  local start = bytes:sub(1, formats.SIGNATURE_BYTES)
   for _, signature in ipairs(SIGNATURES) do
     for _, pattern in ipairs(signature.patterns) do
       if start:find(pattern) then return signature.name end

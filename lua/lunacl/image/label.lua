@@ -78,7 +78,8 @@ local function label_volume(mask, connectivity)
   if runs == 0 then return create.zeros({ depth * height, width }, { dtype = "int32", queue = queue }), 0 end
   local places = core.positions(queue, runs)
   local parents, roots = keep(core.cast(places, "int32"):eval()), keep(core.empty(queue, runs, "int32"))
-  local z, y, x = core.positions(queue, { depth, 1, 1 }), core.positions(queue, { height, 1 }), core.positions(queue, columns)
+  local z, y, x =
+    core.positions(queue, { depth, 1, 1 }), core.positions(queue, { height, 1 }), core.positions(queue, columns)
   run("unite", words, firsts, z, y, x, height, columns, connectivity, { out = parents })
   run("flatten", { out = { parents, roots } })
   local ranks = keep(accumulate.cumsum(keep(op.eq(roots, places)), { dtype = "int32" }))
@@ -102,7 +103,8 @@ function label.label(mask, given)
   if mask.size >= 1 << 31 then fail("label: shape %s has 2^31 pixels or more", shapes.describe(shape)) end
   if mask.size == 0 then return core.empty(mask.queue, shape, "int32"), 0 end
   local keep <close> = operands.temporaries()
-  local volume = keep(views.reshape(keep(operands.cast(mask, "bool"), mask), { shape[#shape - 2] or 1, shape[#shape - 1] or 1, -1 }))
+  local volume =
+    keep(views.reshape(keep(operands.cast(mask, "bool"), mask), { shape[#shape - 2] or 1, shape[#shape - 1] or 1, -1 }))
   local labels, count = label_volume(volume, connectivity)
   return views.reshape(keep(labels), shape), count
 end

@@ -148,7 +148,9 @@ end
 ---@return string
 function picture.result_dtype(caller, a, opts)
   local result = dtypes.facts(opts.dtype or a.dtype)
-  if not result.is_scalar or result.is_complex then fail("%s: dtype must be a type of number, got %s", caller, result.name) end
+  if not result.is_scalar or result.is_complex then
+    fail("%s: dtype must be a type of number, got %s", caller, result.name)
+  end
   return result.name
 end
 

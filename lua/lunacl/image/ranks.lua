@@ -69,7 +69,8 @@ local template_for = memoize(function(name, dtype, border, channels, lanes, rows
     key = table.concat({ name, dtype, border, channels, lanes, rows, ... }, " "),
     name = name,
     parts = function(signature)
-      fields.pixels, fields.fills, fields.results = signature.arrays[1].id, signature.arrays[2].id, signature.arrays[3].id
+      fields.pixels, fields.fills, fields.results =
+        signature.arrays[1].id, signature.arrays[2].id, signature.arrays[3].id
       return { file = "image/ranks.cl", glue = GLUE:gsub("%$(%l+)", fields) }
     end,
   }
@@ -114,9 +115,14 @@ local function run(name, pixels, window, border, fills)
     or not pixels.contiguous and pixels:copy()
     or nil
   local result = core.empty(queue, pixels.shape, pixels.dtype)
-  local plan <close>, signature =
-    core.plan { queue = queue, shape = result.shape, whole_inputs = { copy or pixels, fills }, whole_outputs = { result } }
-  local template = template_for(name, pixels.dtype, border, channels, lanes, rows, table.unpack(has_network and window or {}))
+  local plan <close>, signature = core.plan {
+    queue = queue,
+    shape = result.shape,
+    whole_inputs = { copy or pixels, fills },
+    whole_outputs = { result },
+  }
+  local template =
+    template_for(name, pixels.dtype, border, channels, lanes, rows, table.unpack(has_network and window or {}))
   kernel_cache.launch(queue, template, signature, settings, function(compiled)
     local steps = depth * ceil_div(height, rows) * ceil_div(columns * channels, compiled.settings.group * lanes)
     local batch = settings.groups_per_unit and ceil_div(steps, settings.groups_per_unit * settings.compute_units) or 1
@@ -131,7 +137,10 @@ local function run(name, pixels, window, border, fills)
       z_taps = window[1],
       batch = math.min(batch, 1 << 30),
     }
-    return core.run(plan, { kernel = compiled.rank_filter, groups = ceil_div(steps, arguments.batch), arguments = arguments })
+    return core.run(
+      plan,
+      { kernel = compiled.rank_filter, groups = ceil_div(steps, arguments.batch), arguments = arguments }
+    )
   end)
   return result
 end
@@ -178,7 +187,8 @@ local function filter(name, a, size, given)
   end
   -- Rounding keeps the order of values, so it can come before the selection, where the fill may need it.
   local dtype = picture.result_dtype(name, a, opts)
-  local pixels = keep(views.reshape(a.dtype == dtype and a or keep(picture.round_to(a, dtype)), shapes.joined(sizes, { channels })))
+  local pixels =
+    keep(views.reshape(a.dtype == dtype and a or keep(picture.round_to(a, dtype)), shapes.joined(sizes, { channels })))
   local fills = keep(opts.border == "constant" and picture.exact_fills(a, fill, dtype) or core.empty(a.queue, 1, dtype))
   for _, own in ipairs(passes_for(name, window, sizes, a.queue)) do
     local earlier <close> = pixels

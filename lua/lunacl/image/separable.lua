@@ -101,7 +101,8 @@ local function in_strips(source, first, second)
   if first.axis == #sizes - 1 then return strips.separable(source, first, second) end
   -- Along the depth, each plane is one long row.
   if sizes[2] * sizes[3] * source.channels >= LONGEST_PLANE then return nil end
-  local rows <close> = strips.separable(options.merge(source, { sizes = { sizes[1], sizes[2] * sizes[3] } }), first, nil)
+  local rows <close> =
+    strips.separable(options.merge(source, { sizes = { sizes[1], sizes[2] * sizes[3] } }), first, nil)
   return rows and views.reshape(rows, picture.result_shape(source, { first.count, sizes[2], sizes[3] }))
 end
 
@@ -119,10 +120,15 @@ function separable.run(source, passes)
   while done < #passes do
     local sizes, pass, following = { table.unpack(pixels.shape, 1, #source.sizes) }, passes[done + 1], passes[done + 2]
     local function after(count)
-      return options.merge(source, { pixels = pixels, sizes = sizes, result = count == #passes and source.result or source.real })
+      return options.merge(
+        source,
+        { pixels = pixels, sizes = sizes, result = count == #passes and source.result or source.real }
+      )
     end
     local together = suits_one_launch(sizes, pass, following) and in_strips(after(done + 2), pass, following)
-    local filtered = together or in_strips(after(done + 1), pass) or run_pass(source, pixels, pass, after(done + 1).result)
+    local filtered = together
+      or in_strips(after(done + 1), pass)
+      or run_pass(source, pixels, pass, after(done + 1).result)
     if done > 0 then pixels:release() end
     pixels, done = filtered, done + (together and 2 or 1)
   end

@@ -51,10 +51,18 @@ typedef struct {
 ]]
 
 local template_for = memoize(function(label, pixel, real, result, border, channels, y_varies, x_varies, y_taps, z_taps)
-  local fields =
-    { channels = channels, y_varies = y_varies and 1 or 0, x_varies = x_varies and 1 or 0, y_taps = y_taps, z_taps = z_taps }
+  local fields = {
+    channels = channels,
+    y_varies = y_varies and 1 or 0,
+    x_varies = x_varies and 1 or 0,
+    y_taps = y_taps,
+    z_taps = z_taps,
+  }
   return {
-    key = table.concat({ label, pixel, real, result, border, channels, fields.y_varies, fields.x_varies, y_taps, z_taps }, " "),
+    key = table.concat(
+      { label, pixel, real, result, border, channels, fields.y_varies, fields.x_varies, y_taps, z_taps },
+      " "
+    ),
     name = label,
     parts = function(signature, settings)
       local pointers = {}
@@ -134,7 +142,11 @@ local function run(entry, source, down, across, planes)
   local unread <close> = core.empty(queue, 1, "int32")
   local fills <close> = source.border == "constant" and picture.as_reals(source, source.fill) or nil
   local packed <close> = not pixels.contiguous and pixels:copy() or nil
-  local result = core.empty(queue, picture.result_shape(source, shapes.joined({ sizes[#sizes - 2] }, { down.count, across.count })), source.result)
+  local result = core.empty(
+    queue,
+    picture.result_shape(source, shapes.joined({ sizes[#sizes - 2] }, { down.count, across.count })),
+    source.result
+  )
   local plan <close>, signature = core.plan {
     queue = queue,
     shape = result.shape,

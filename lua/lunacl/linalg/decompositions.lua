@@ -136,7 +136,12 @@ local function pseudo_inverse(caller, a, dtype, given, least_cutoff)
   cutoff = cutoff or math.max(epsilon * (epsilon > 1e-10 and math.sqrt(most) or most), least_cutoff)
   local u, s, vh = svd(caller, cast(a, wide), true)
   local is_kept = op.gt(s, views.stretch(s, s.ndim, 0, math.min(s.shape[s.ndim], 1)) * cutoff)
-  return { left = adjoint(vh) * views.unsqueeze(op.where(is_kept, 1 / s, 0), -2), right = adjoint(u), s = s, is_kept = is_kept }
+  return {
+    left = adjoint(vh) * views.unsqueeze(op.where(is_kept, 1 / s, 0), -2),
+    right = adjoint(u),
+    s = s,
+    is_kept = is_kept,
+  }
 end
 
 --- Gives the Moore-Penrose pseudo-inverse.
@@ -169,7 +174,12 @@ function decompositions.lstsq(a, b, given)
       and reduce.sum(op.abs(matmul(cast(checked, x.dtype), x) - right) ^ 2, -2)
     or zeros(checked, batch, { 0 }, real)
   local rank = reduce.sum(inverse.is_kept, { axis = -1, dtype = "int32" })
-  return core.eval(cast(is_vector and views.squeeze(x, -1) or x, dtype), cast(residuals, real), rank, cast(inverse.s, real))
+  return core.eval(
+    cast(is_vector and views.squeeze(x, -1) or x, dtype),
+    cast(residuals, real),
+    rank,
+    cast(inverse.s, real)
+  )
 end
 
 return decompositions

@@ -139,7 +139,10 @@ function lapack.svd(a, has_vectors)
   local vh = core.empty(a.queue, has_vectors and { #a, least, columns } or #a, a.dtype)
   local arguments = { has_vectors and "S" or "N", columns, rows, copy, columns, s, vh, columns, u, least, WORK }
   if facts.is_complex then
-    table.insert(arguments, core.host(facts.part, least * (has_vectors and math.max(5 * least + 7, 2 * (most + least) + 1) or 7)))
+    table.insert(
+      arguments,
+      core.host(facts.part, least * (has_vectors and math.max(5 * least + 7, 2 * (most + least) + 1) or 7))
+    )
   end
   table.insert(arguments, core.host("int32", 8 * least))
   return u, s, vh, select(2, call("gesdd", table.unpack(arguments)))

@@ -60,7 +60,8 @@ local function of_matrices(a, real, order, axes, how)
     fail("norm: a matrix has no norm of order %s; give one axis, or :flatten() it", order)
   end
   options.check("norm", "the first argument", a, "array")
-  local s = decompositions.singular_values("norm", views.transpose(a, shapes.joined(shapes.split(a.shape, how.axes), axes)))
+  local s =
+    decompositions.singular_values("norm", views.transpose(a, shapes.joined(shapes.split(a.shape, how.axes), axes)))
   local last = reducer.read("norm", s, { axis = -1 })
   local result = magnitude and extreme(s, order --[[@as number]], last) or reducer.reduce(s, "add", last)
   return views.reshape(cast(result, real), shapes.reduced(a.shape, how.axes, how.keepdims))

@@ -64,7 +64,15 @@ end
 function small.solve(factors, pivots, b)
   local queue, side, columns = b.queue, b.shape[2], b.shape[3]
   local matrices, out = core.positions(queue, { #b, 1 }), core.empty(queue, b.shape, b.dtype)
-  return kernel_for("solve", b.dtype, side)(factors, pivots, b, matrices, core.positions(queue, columns), columns, { out = out })
+  return kernel_for("solve", b.dtype, side)(
+    factors,
+    pivots,
+    b,
+    matrices,
+    core.positions(queue, columns),
+    columns,
+    { out = out }
+  )
 end
 
 ---@param a lunacl.Array

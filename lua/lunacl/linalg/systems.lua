@@ -49,7 +49,12 @@ local function check_pivots(caller, factors, batch)
   local noise, pivots = keep(reduce.sum(products, 3)), keep(op.abs(keep(diagonals_of(factors))))
   local is_lost = keep(keep(op.le(pivots, noise)) & keep(op.isfinite(pivots)))
   if not reduce.any(is_lost) then return end
-  fail("%s: %s is singular, as far as %s can tell", caller, matrices.name(batch, extremes.argmax(reduce.any(is_lost, 2))), factors.dtype)
+  fail(
+    "%s: %s is singular, as far as %s can tell",
+    caller,
+    matrices.name(batch, extremes.argmax(reduce.any(is_lost, 2))),
+    factors.dtype
+  )
 end
 
 ---@param caller string
@@ -58,7 +63,8 @@ end
 ---@param batch integer[] of both
 ---@return lunacl.Array
 local function solve(caller, a, b, batch)
-  local keep <close>, dtype, own = operands.temporaries(), matrices.dtype_for(a, b), { table.unpack(a.shape, 1, a.ndim - 2) }
+  local keep <close>, dtype, own =
+    operands.temporaries(), matrices.dtype_for(a, b), { table.unpack(a.shape, 1, a.ndim - 2) }
   local right = keep(matrices.flattened(b, batch, dtype))
   if right.size == 0 then return matrices.unflattened(right:copy(), batch) end
   local left = keep(matrices.flattened(a, own, dtype))

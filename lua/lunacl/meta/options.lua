@@ -75,7 +75,24 @@
 ---@class lunacl.LoadOptions
 ---@field channels? integer 1 to 4
 ---@field max_pixels? integer by default 2^30
+---@field page? integer which page of a TIFF; by default the first
+---@field pages? boolean stacks all the pages along a first axis
 ---@field queue? lunacl.Queue
+
+---@class lunacl.SaveOptions
+---@field quality? integer of a JPEG, from 1 to 100; by default 90
+---@field pages? boolean whether the first axis is the pages of a TIFF
+---@field icc? string the bytes of a colour profile
+---@field compress? boolean deflates a TIFF
+
+---@class lunacl.PictureInfo
+---@field format "png"|"jpeg"|"tiff"
+---@field width integer
+---@field height integer
+---@field channels integer
+---@field dtype string
+---@field pages integer
+---@field icc? string the bytes of its colour profile, if it has one
 
 ---@class lunacl.FilterOptions
 ---@field border? "clamp"|"constant"|"wrap"|"reflect"|"mirror"
