@@ -77,7 +77,7 @@ $(BUILD)/src/codec/%.o: src/codec/%.c
 # VkFFT is large, and only writes the text of kernels. So it is not worth optimising.
 $(BUILD)/src/fft/planner.o: src/fft/planner.c
 	@mkdir -p $(@D)
-	$(COMPILE) -O0 -g0 -fno-sanitize=all -c $< -o $@
+	$(COMPILE) -O0 -g0 -w -fno-sanitize=all -c $< -o $@
 
 $(BUILD)/src/%.o: src/%.c
 	@mkdir -p $(@D)

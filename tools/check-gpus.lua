@@ -89,7 +89,7 @@ end
 local function sources_of(target, work)
   local texts, queue, is_caught = {}, cl.current(), false
   tuning.force "portable"
-  for primitive, settings in pairs(tuning.for_gpu("subgroups", target.vendor, warps_of(target))) do
+  for primitive, settings in pairs(tuning.for_gpu(target.vendor, warps_of(target))) do
     tuning.override(queue, primitive, options.merge(settings, { is_gpu = 1, has_prefetch = 0, compute_units = 32 }))
   end
   function kernel_cache.launch(_, template, signature, settings)

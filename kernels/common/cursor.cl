@@ -33,9 +33,6 @@ INLINE void fetch_line(global const void *address) {
   asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 #elif HAS_PREFETCH
   __builtin_prefetch((const void *)(size_t)address);
-#elif IS_GPU
-  /* OpenCL's own prefetch may do nothing. Nobody waits for this load, since it has no use. */
-  (void)*(volatile global const uchar *)address;
 #endif
 }
 

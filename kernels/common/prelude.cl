@@ -28,8 +28,18 @@
 #define WIDTH_ATTRIBUTE
 #endif
 
+/* The most registers for a work-item, or 0 for no limit. See QUIRK_LIMITS_REGISTERS. */
+#ifndef REGISTERS
+#define REGISTERS 0
+#endif
+#if REGISTERS > 0
+#define GROUP_ATTRIBUTE
+#else
+#define GROUP_ATTRIBUTE __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+#endif
+
 #define INLINE static inline __attribute__((always_inline))
-#define KERNEL kernel WIDTH_ATTRIBUTE __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#define KERNEL kernel WIDTH_ATTRIBUTE GROUP_ATTRIBUTE void
 #define FOR_UNROLLED(...) _Pragma("unroll") for (__VA_ARGS__)
 
 #define FOR_ROLLED(...) _Pragma("unroll 1") for (__VA_ARGS__)

@@ -6,10 +6,7 @@
    SPINS tries, and compute the value itself. Expects SPINS and PLAIN_POLLS. */
 
 INLINE void store_status(global uint *address, uint status) {
-  if (PTX)
-    *(volatile global uint *)address = status;
-  else
-    atomic_xchg(address, status);
+  atomic_xchg(address, status);
 }
 
 /* A plain load is much cheaper than an atomic one, but only PTX promises that it will ever see a

@@ -55,20 +55,27 @@ typedef struct {
   bool is_inside;
 } Step;
 
-/* `row` is negative for one that is all fill. */
-SELDOM void load_at_border(const Filter *f, long row, int place, int x, Value *values) {
+/* Gives the value of one lane through the border. `row` is negative for one that is all fill. */
+INLINE Value value_at(const Filter *f, long row, int place, int x) {
+  const int channel = (uint)place % CHANNELS,
+            column = pixel_at((uint)place / CHANNELS + x, f->width);
+  if ((row < 0) | is_outside(column)) return f->fills[channel];
+  return f->pixels[(row * f->width + column) * CHANNELS + channel];
+}
+
+/* This takes what it can as one vector, from the end of the row, and the rest lane by lane. */
+SELDOM void load_at_border(const Filter *f, long row, int place, int x, Pixels *values) {
   const int size = f->width * CHANNELS, first = place + x * CHANNELS;
-  FOR_ROLLED (int l = 0; l < LANES; l++) {
-    if (row >= 0 && (uint)(first + l) < (uint)size) {
-      values[l] = f->pixels[row * size + first + l];
-    } else {
-      const int pixel = (uint)(place + l) / CHANNELS, channel = (uint)(place + l) % CHANNELS;
-      const int column = pixel_at(pixel + x, f->width);
-      values[l] = (row < 0) | is_outside(column)
-                      ? f->fills[channel]
-                      : f->pixels[row * size + column * CHANNELS + channel];
-    }
-  }
+  const int shift = first < 0 ? -first : size - LANES - first;
+  const bool has_vector = LANES > 1 && row >= 0 && size >= LANES && -LANES < shift && shift < LANES;
+  Value lanes[3 * LANES];
+  if (has_vector)
+    *(Pixels *)(lanes + LANES + shift) =
+        *(global const Pixels *)(f->pixels + row * size + first + shift);
+  for (int l = has_vector && shift < 0 ? LANES + shift : 0;
+       l < (has_vector && shift > 0 ? shift : LANES); l++)
+    lanes[LANES + l] = value_at(f, row, place + l, x);
+  *values = *(const Pixels *)(lanes + LANES);
 }
 
 /* Loads the keys at a place in the window, which counts from its first corner. */
@@ -86,7 +93,7 @@ INLINE Keys load_keys(const Filter *f, Step s, int z, int y, int x) {
   if (s.is_inside || (row >= 0 && first >= 0 && first + LANES <= size))
     values = *(global const Pixels *)(f->pixels + row * size + first);
   else
-    load_at_border(f, row, s.place, x, (Value *)&values);
+    load_at_border(f, row, s.place, x, &values);
   return keys_of(CONVERT(Keys, values));
 }
 

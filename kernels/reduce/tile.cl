@@ -5,12 +5,13 @@
 
 #define TILE (WARP * PACKS * PACK)
 
-/* Returns the first element of this lane's pack p, in the tile that starts at element `tile`. */
+/* Returns the first element of this lane's pack p, in the tile that starts at element `tile`. The
+   maximum changes nothing, but keeps a compiler from holding every pack's offset in a register. */
 INLINE Index pack_start(Index tile, int p) {
-  return tile + (p * WARP + LANE) * PACK;
+  return max(tile + LANE * PACK, (Index)0) + p * WARP * PACK;
 }
 
-/* Leaves the inputs past the chunk's end unset. */
+/* The inputs past the chunk's end are 0. If they were unset, a loop would keep their registers. */
 INLINE void load_tile(const Args *args, const Job *job, Chunk chunk, Index tile,
                       Inputs in[PACKS][PACK]) {
   const Index row_start = chunk.row * job->length;
@@ -22,8 +23,10 @@ INLINE void load_tile(const Args *args, const Job *job, Chunk chunk, Index tile,
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
     const Index i = pack_start(tile, p);
     const Cursor c = seek(args, row_start + i);
-    FOR_UNROLLED (int k = 0; k < PACK; k++)
+    FOR_UNROLLED (int k = 0; k < PACK; k++) {
+      in[p][k] = (Inputs){0};
       if (i + k < chunk.end) in[p][k] = load(args, c, k);
+    }
   }
 }
 
@@ -36,13 +39,17 @@ INLINE void scan_pack(const Args *args, const Job *job, const Inputs *in, Index 
                            : items[k - 1];
 }
 
-/* Sets the exclusive prefix of each of this lane's packs in the tile, and returns its aggregate. */
+/* A tile's scan: within each of this lane's packs, and the exclusive prefix of each of those. */
+typedef struct {
+  Item items[PACKS][PACK], pack_prefixes[PACKS];
+} ScannedTile;
+
+/* Returns the tile's aggregate. */
 INLINE Item scan_tile(const Args *args, const Job *job, local Shared *shared, Chunk chunk,
-                      Index tile, Inputs in[PACKS][PACK], Item pack_prefixes[PACKS]) {
+                      Index tile, Inputs in[PACKS][PACK], ScannedTile *scanned) {
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
-    Item items[PACK];
-    scan_pack(args, job, in[p], pack_start(tile, p), chunk.end, items);
-    pack_prefixes[p] = items[PACK - 1];
+    scan_pack(args, job, in[p], pack_start(tile, p), chunk.end, scanned->items[p]);
+    scanned->pack_prefixes[p] = scanned->items[p][PACK - 1];
   }
-  return warp_scan_packs(args, shared, pack_prefixes);
+  return warp_scan_packs(args, shared, scanned->pack_prefixes);
 }

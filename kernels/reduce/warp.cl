@@ -32,12 +32,12 @@ KERNEL lunacl_reduce(JOB_PARAMETERS) {
   Item total = neutral(&args);
   for (Index tile = chunk.first; tile < chunk.end; tile += TILE) {
     Inputs in[PACKS][PACK];
-    Item unused[PACKS];
+    ScannedTile unused;
     load_tile(&args, &job, chunk, tile, in);
     /* If the order matters, the lanes must be combined in every tile, not once at the end. */
     total = combine(&args, total,
                     COMMUTES ? reduce_in_lane(&args, &job, chunk, tile, in)
-                             : scan_tile(&args, &job, &shared, chunk, tile, in, unused));
+                             : scan_tile(&args, &job, &shared, chunk, tile, in, &unused));
   }
   if (COMMUTES) total = warp_reduce(&args, &shared, total);
   if (LANE == 0) store_aggregate(&args, &job, chunk.row, chunk.index, total);

@@ -5,11 +5,8 @@
 
    If an entry is late, the work-group takes the tile that should have published it, and afterwards
    its own again. It runs the same code as that tile's owner, so even a sum of floats has the same
-   bits. A kernel does this with:
-     int tile = get_group_id(0);
-     do {
-       load the tile, and find each warp's aggregate;
-     } while (!look_back(args, job, shared, levels, aggregate, &tile, &prefix));
+   bits. A kernel does this with UNTIL_DONE, round a function that loads a tile, finds each warp's
+   aggregate, and gives what look_back does.
 
    Here a tile is a work-group's: one tile of reduce/tile.cl for each warp. The job has one row, and
    its `partials` hold the status words. Expects reduce/job.cl, PACKS and SPINS. */
@@ -41,6 +38,13 @@ typedef struct {
 #endif
 #define PACKS_PER_LINE 8
 #define GROUP_TILE (WARPS * TILE)
+
+/* The first try is nearly always the last. Outside the loop, it needs no spills under a limit on
+   registers. */
+#define UNTIL_DONE(take_tile) \
+  if (!(REGISTERS > 0 && take_tile)) \
+    while (!take_tile) { \
+    }
 
 /* This must run before the kernel that looks back. The tree has fewer than two entries a tile. */
 KERNEL lunacl_clear_statuses(JOB_PARAMETERS) {
@@ -103,7 +107,7 @@ INLINE bool ends_entry(int tile, int level) {
 /* Prefetches a later work-group's tile, which keeps memory busy while work-groups wait. */
 INLINE void prefetch_later_tile(const Args *args, const Job *job, int tile) {
   const Index first = (Index)tile * GROUP_TILE + PREFETCH_DISTANCE * PACK;
-  if (PREFETCH_DISTANCE == 0 || first + GROUP_TILE > job->length) return;
+  if (!PTX || PREFETCH_DISTANCE == 0 || first + GROUP_TILE > job->length) return;
   for (int line = get_local_id(0); line < GROUP * PACKS / PACKS_PER_LINE; line += GROUP)
     fetch_early(args, seek(args, first + line * PACKS_PER_LINE * PACK));
 }

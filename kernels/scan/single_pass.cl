@@ -4,20 +4,25 @@
 #include "scan/warp.cl"
 #include "scan/look_back.cl"
 
+INLINE bool take_tile(const Args *args, const Job *job, local Shared *shared, local Levels *levels,
+                      int *tile) {
+  const Chunk chunk = {.first = (Index)*tile * GROUP_TILE + WARP_ID * TILE, .end = job->length};
+  Inputs in[PACKS][PACK];
+  ScannedTile scanned;
+  Item prefix;
+  load_tile(args, job, chunk, chunk.first, in);
+  prefetch_later_tile(args, job, *tile);
+  const Item aggregate = scan_tile(args, job, shared, chunk, chunk.first, in, &scanned);
+  const bool is_done = look_back(args, job, shared, levels, aggregate, tile, &prefix);
+  if (is_done) emit_tile(args, job, chunk, chunk.first, in, &scanned, prefix);
+  return is_done;
+}
+
 KERNEL lunacl_single_pass(JOB_PARAMETERS) {
   local Shared shared;
   local Levels levels;
   const Args args = ARGS;
   const Job job = JOB;
-  Chunk chunk = {.end = job.length};
-  Inputs in[PACKS][PACK];
-  Item pack_prefixes[PACKS], aggregate, prefix;
   int tile = get_group_id(0);
-  do {
-    chunk.first = (Index)tile * GROUP_TILE + WARP_ID * TILE;
-    load_tile(&args, &job, chunk, chunk.first, in);
-    prefetch_later_tile(&args, &job, tile);
-    aggregate = scan_tile(&args, &job, &shared, chunk, chunk.first, in, pack_prefixes);
-  } while (!look_back(&args, &job, &shared, &levels, aggregate, &tile, &prefix));
-  emit_tile(&args, &job, chunk, chunk.first, in, pack_prefixes, prefix);
+  UNTIL_DONE(take_tile(&args, &job, &shared, &levels, &tile))
 }

@@ -4,34 +4,31 @@
 #include "scan/carry.cl"
 #include "reduce/warp.cl"
 
-/* Stores the outputs of the pack at element i. `items` is the inclusive scan within the pack, and
-   `prefix` is the aggregate of everything before it. */
-INLINE void emit_pack(const Args *args, const Job *job, Chunk chunk, Index i, const Inputs *in,
-                      const Item *items, Item prefix) {
+/* Stores the outputs of `count` elements from i on. `items` is the inclusive scan within their
+   pack, and `prefix` is the aggregate of everything before it. */
+INLINE void emit_pack(const Args *args, const Job *job, Chunk chunk, Index i, int count,
+                      const Inputs *in, const Item *items, Item prefix) {
   const Cursor c = seek(args, chunk.row * job->length + i);
-  const bool is_whole = i + PACK <= chunk.end;
-  Outputs out[PACK];
+  Outputs out[PACK] = {0};
   Item item = prefix;
   FOR_UNROLLED (int k = 0; k < PACK; k++) {
-    if (i + k < chunk.end) {
+    if (k < count) {
       const Item before = item;
       item = combine(args, prefix, items[k]);
       out[k] = emit(args, in[k], item, before, job->is_exclusive, i + k, job->length);
-      if (!is_whole) store(args, c, k, out[k]);
+      if (count < PACK) store(args, c, k, out[k]);
     }
   }
-  if (is_whole) store_pack(args, c, out);
-  if (i < chunk.end) store_row_total(job, chunk.row, LESSER(i + PACK, chunk.end), item);
+  if (count == PACK) store_pack(args, c, out);
+  if (count > 0) store_row_total(job, chunk.row, i + count, item);
 }
 
-/* Scans each pack again, now that its prefix is known, and stores it. */
 INLINE void emit_tile(const Args *args, const Job *job, Chunk chunk, Index tile,
-                      Inputs in[PACKS][PACK], const Item *pack_prefixes, Item prefix) {
+                      Inputs in[PACKS][PACK], const ScannedTile *scanned, Item prefix) {
   FOR_UNROLLED (int p = 0; p < PACKS; p++) {
-    Item items[PACK];
-    scan_pack(args, job, in[p], pack_start(tile, p), chunk.end, items);
-    emit_pack(args, job, chunk, pack_start(tile, p), in[p], items,
-              combine(args, prefix, pack_prefixes[p]));
+    const Index i = pack_start(tile, p);
+    emit_pack(args, job, chunk, i, clamped(chunk.end - i, 0, PACK), in[p], scanned->items[p],
+              combine(args, prefix, scanned->pack_prefixes[p]));
   }
 }
 
@@ -46,10 +43,10 @@ KERNEL lunacl_scan(JOB_PARAMETERS) {
   Item aggregate = neutral(&args);
   for (Index tile = chunk.first; tile < chunk.end; tile += TILE) {
     Inputs in[PACKS][PACK];
-    Item pack_prefixes[PACKS];
+    ScannedTile scanned;
     load_tile(&args, &job, chunk, tile, in);
-    const Item total = scan_tile(&args, &job, &shared, chunk, tile, in, pack_prefixes);
-    emit_tile(&args, &job, chunk, tile, in, pack_prefixes, combine(&args, chunk_prefix, aggregate));
+    const Item total = scan_tile(&args, &job, &shared, chunk, tile, in, &scanned);
+    emit_tile(&args, &job, chunk, tile, in, &scanned, combine(&args, chunk_prefix, aggregate));
     aggregate = combine(&args, aggregate, total);
   }
 }

@@ -1,17 +1,20 @@
 /* warp_match(table, byte) returns a bit for each lane of the warp that has the same byte as this
    one, and also acts as sync_warp(). The warp's MatchTable is in local memory. It needs
-   clear_match_table before the first call, and sync_warp() must come before each. */
+   clear_match_table before the first call, and sync_warp() must come before each.
+   Expects PREFERS_BALLOT. */
 
 #include "warp/lanes.cl"
 
 #define MASK_WORDS CEIL_DIV(WARP, 32)
 
+#define BY_BALLOT (HAS_BALLOT && PREFERS_BALLOT)
+
 /* Without a ballot, the lanes set their bits in the mask of their byte. */
 typedef struct {
-  uint masks[HAS_BALLOT ? 1 : 256][MASK_WORDS];
+  uint masks[BY_BALLOT ? 1 : 256][MASK_WORDS];
 } MatchTable;
 
-#if HAS_BALLOT
+#if BY_BALLOT
 
 INLINE void clear_match_table(local MatchTable *table) {}
 

@@ -14,16 +14,16 @@
 #define RUN_LANES LESSER(FAN_IN, WARP)
 
 /* The gaps spread the lanes over the banks of local memory. */
-#define PADDED(i) ((i) + (i) / 32)
+#define PADDED(i) ((i) + (i) / PACKS)
 
 /* launch/warps.lua knows the size of this. */
 typedef struct {
   Item of_warps[WARPS];
 #if !HAS_SHUFFLE
   Item of_lanes[GROUP], of_runs[GROUP / RUN_LANES];
+#endif
 #ifdef PACKS
   Item of_packs[WARPS][PADDED(WARP * PACKS)];
-#endif
 #endif
 } Shared;
 
@@ -62,17 +62,6 @@ INLINE Item warp_reduce(const Args *args, local Shared *shared, Item item) {
   return item;
 }
 
-#ifdef PACKS
-INLINE Item warp_scan_packs(const Args *args, local Shared *shared, Item items[PACKS]) {
-  Item aggregate = neutral(args), total;
-  FOR_UNROLLED_ON_GPU(int p = 0; p < PACKS; p++) {
-    items[p] = combine(args, aggregate, warp_scan(args, shared, items[p], &total));
-    aggregate = combine(args, aggregate, total);
-  }
-  return aggregate;
-}
-#endif
-
 #else
 
 /* This scans each run of neighbouring lanes, and then the runs, so it needs only two barriers. */
@@ -95,6 +84,8 @@ INLINE Item warp_reduce(const Args *args, local Shared *shared, Item item) {
   return total;
 }
 
+#endif
+
 #ifdef PACKS
 /* The items are dealt out again so that each lane has neighbours, and one scan then serves all. */
 INLINE Item warp_scan_packs(const Args *args, local Shared *shared, Item items[PACKS]) {
@@ -103,19 +94,17 @@ INLINE Item warp_scan_packs(const Args *args, local Shared *shared, Item items[P
   FOR_UNROLLED (int p = 0; p < PACKS; p++) all[PADDED(p * WARP + lane)] = items[p];
   sync_warp();
   Item own = neutral(args), total;
-  FOR_UNROLLED (int k = 0; k < PACKS; k++) own = combine(args, own, all[PADDED(lane * PACKS + k)]);
+  FOR_UNROLLED (int k = 0; k < PACKS; k++) own = combine(args, own, all[lane * (PACKS + 1) + k]);
   Item before = warp_scan(args, shared, own, &total);
   FOR_UNROLLED (int k = 0; k < PACKS; k++) {
-    const Item item = all[PADDED(lane * PACKS + k)];
-    all[PADDED(lane * PACKS + k)] = before;
+    const Item item = all[lane * (PACKS + 1) + k];
+    all[lane * (PACKS + 1) + k] = before;
     before = combine(args, before, item);
   }
   sync_warp();
   FOR_UNROLLED (int p = 0; p < PACKS; p++) items[p] = all[PADDED(p * WARP + lane)];
   return total;
 }
-#endif
-
 #endif
 
 /* Given this warp's aggregate, returns that of the earlier warps, and sets `total` to that of the

@@ -91,6 +91,7 @@ describe("sub-groups", function()
 
   it_if_offered("are as wide as the built kernel says, where the width cannot be chosen", function()
     tuning.force("subgroups", { sets_width = 0, warp = 32 })
+    tuning.override(cl.current(), "sort", { prefers_ballot = 1 })
     check_all()
   end)
 

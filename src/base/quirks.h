@@ -102,6 +102,8 @@ typedef enum {
   /* What compilers accept beyond OpenCL C. */ \
   X(QUIRK_TAKES_INLINE_PTX, DRIVER_NVIDIA, "NVIDIA 580", \
     "The compiler takes inline PTX, which is the only way to warp shuffles and ballots there.") \
+  X(QUIRK_LIMITS_REGISTERS, DRIVER_NVIDIA, "NVIDIA 580", \
+    "The compiler takes -cl-nv-maxrregcount, but ignores it in a kernel with reqd_work_group_size.") \
   X(QUIRK_HAS_BUILTIN_PREFETCH, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
     "The compiler takes __builtin_prefetch.") \
   X(QUIRK_HAS_CLANG_VECTORS, DRIVER_POCL_CPU | DRIVER_INTEL_CPU, "PoCL 3.1 to 7.1, Intel's CPU runtime", \

@@ -1,13 +1,13 @@
 --- Rearranges and repeats elements, as lazy index maps.
 
 local accumulate = require "lunacl.array.accumulate"
+local bins = require "lunacl.array.bins"
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
 local dtypes = require "lunacl.base.dtypes"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
-local search = require "lunacl.array.search"
 local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
@@ -103,7 +103,10 @@ local function repeated_indices(a, counts, length)
     check(name, "each count", reduce.min(wide), "count")
     times(name, length, reduce.max(wide))
     local ends <close> = accumulate.cumsum(wide)
-    return search.searchsorted(ends, core.positions(a.queue, ends[-1]), { side = "right", origin = 0 })
+    -- A place's element comes after all those that end at it or before.
+    local total = ends[-1]
+    if total == 0 then return core.positions(a.queue, 0) end
+    return accumulate.cumsum(bins.bincount(ends, total, { origin = 0 }))
   end
   counts = check(name, "the count", counts, "count")
   local size = times(name, length, counts)

@@ -212,7 +212,7 @@ jobs.candidates = {
     single_pass = { group = { 128, 256, 512 }, packs = { 4, 8, 16 } },
     compact = { group = { 128, 256, 512 }, item_bytes = { 32, 64, 128 } },
     histogram = { groups_per_unit = { 2, 4, 8 } },
-    sort = { item_bytes = { 32, 64, 96, 128 } },
+    sort = { item_bytes = { 32, 64, 96, 128 }, prefers_ballot = { 0, 1 } },
     matmul = { group = { 128, 256 } },
     image = { tile_rows = { 8, 16, 32 } },
   },

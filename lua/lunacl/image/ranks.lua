@@ -22,7 +22,7 @@ local MOST_MEDIAN_ELEMENTS = 65535
 --- The kernel counts the values of a row in 32 bits.
 local LONGEST_ROW = 1 << 30
 
---- Beside a wider window, a CPU would spend more on the borders of rows than on copying them into place.
+--- For a wider median, a CPU would spend more on the borders of rows than on copying them into place.
 local WIDEST_UNPADDED = 7
 
 local INFINITY_BITS = { float16 = "0x7c00", float32 = "0x7f800000", float64 = "0x7ff0000000000000" }
@@ -110,7 +110,7 @@ local function run(name, pixels, window, border, fills)
   if (columns + window[3] + 0.0) * channels > LONGEST_ROW then fail("%s: a row has more than 2^30 values", name) end
   local lanes = settings.has_vectors and math.max(settings.vector_bytes // bytes, 1) or 1
   local rows = has_network and size <= settings.shared_size and settings.rows or 1
-  local is_padded = lanes > 1 and window[3] > WIDEST_UNPADDED
+  local is_padded = lanes > 1 and window[3] > WIDEST_UNPADDED and is_median
   local copy <close> = is_padded and with_row_borders(pixels, window[3], border, fills)
     or not pixels.contiguous and pixels:copy()
     or nil

@@ -106,6 +106,7 @@ local function build_kernels(queue, template, settings, pieces, own_parameters)
     local language = queue.device.version:find "^OpenCL 3" and "-cl-std=CL3.0" or "-cl-std=CL2.0"
     table.insert(flags.words, language .. " -cl-uniform-work-group-size")
   end
+  if (settings.registers or 0) > 0 then table.insert(flags.words, "-cl-nv-maxrregcount=" .. settings.registers) end
   local program <close> = build.program {
     queue = queue,
     pieces = pieces,

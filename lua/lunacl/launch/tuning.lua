@@ -26,6 +26,9 @@ local tuning = {}
 ---@field has_fast_doubles boolean whether float64 costs little more than float32
 ---@field is_gpu 0|1 whether the device really is one, whichever kernels it runs
 ---@field plain_polls integer see kernels/common/tile_status.cl
+---@field registers? integer the most for a work-item; see QUIRK_LIMITS_REGISTERS
+---@field key_registers? integer
+---@field prefers_ballot? 0|1
 ---@field uses_warps? boolean whether the kernels are built on the warp layer, and so have its settings
 ---@field has_own_chunk? boolean whether each warp loops over a chunk of its own
 ---@field max_elements? integer the longest row that the kernels take
@@ -223,7 +226,8 @@ local GPU = {
     variant = "warp",
     uses_warps = true,
     group = 256,
-    item_bytes = 96, -- The bytes of keys that a work-item holds.
+    item_bytes = 128, -- The bytes of keys that a work-item holds.
+    prefers_ballot = 0, -- Whether lanes with the same digit are found by ballots, and not in local memory.
     groups_per_unit = 4, -- The work-groups for each compute unit when digits are counted.
     row_items = 8, -- The keys for each work-item, where whole rows are sorted in local memory.
     min_select_size = 1 << 24, -- Quantiles of fewer elements come from a sort, which takes fewer launches.
@@ -231,7 +235,7 @@ local GPU = {
   },
 }
 
---- These override the GPU's settings for the family "nvidia".
+--- These override the GPU's settings on NVIDIA's GPUs.
 ---@type table<string, table>
 local NVIDIA = {
   fused = {
@@ -242,17 +246,11 @@ local NVIDIA = {
     group = 256, -- (1.01, 1.00)
   },
   single_pass = {
-    group = 512, -- (1.00, 1.00)
-    packs = 8, -- The packs that a work-item takes. (1.09, 1.05)
-    spins = 4096, -- How often a work-item polls an earlier tile before it computes that tile itself. (1.00, 1.00)
-    prefetch_distance = 1 << 18, -- How many packs ahead of its own tile a work-group prefetches. (1.03, 1.00)
+    registers = 64, -- The most for a work-item. With fewer, more work-groups run while others wait.
+    spins = 4096,
+    prefetch_distance = 1 << 18, -- How many packs ahead of its own tile a work-group prefetches, with PTX.
   },
-  compact = {
-    group = 256, -- (1.02, 1.01)
-    item_bytes = 128, -- The bytes of values that a work-item takes. (1.11, 1.46)
-    spins = 4096, -- As for `single_pass`. (1.00, 1.00)
-    prefetch_distance = 1 << 18, -- As for `single_pass`. (1.05, 0.98)
-  },
+  compact = { spins = 4096 },
   -- On an H100 these beat CLBlast by a third, and by a sixth with the best of four other sets of its parameters.
   matmul = {
     group = 128,
@@ -262,11 +260,11 @@ local NVIDIA = {
     group = 256, -- (0.98, 0.99)
   },
   sort = {
-    group = 256, -- (1.21, 1.00)
-    item_bytes = 128, -- The bytes of keys that a work-item holds. (1.17, 1.18)
-    groups_per_unit = 8, -- The work-groups for each compute unit when digits are counted. (1.00, 1.00)
-    spins = 4096, -- As for `single_pass`. (1.00, 1.00)
+    key_registers = 80, -- `registers` for a sort of keys alone.
+    groups_per_unit = 8, -- (1.00, 1.00)
+    spins = 4096,
   },
+  fft = { coalesced_bytes = 64 },
 }
 
 --- These override the GPU's settings on Intel's GPUs, whose work-items have fewer registers. With them
@@ -283,7 +281,7 @@ local INTEL = {
 
 --- The overrides for each PCI vendor ID.
 ---@type table<integer, table<string, table>>
-local GPU_VENDORS = { [0x8086] = INTEL }
+local GPU_VENDORS = { [0x8086] = INTEL, [0x10de] = NVIDIA }
 
 --- Mesa's llvmpipe needs short loops, and work-groups of one so that work-items cannot branch apart.
 --- See QUIRK_ENDS_LONG_LOOPS and QUIRK_MISCOMPILES_DIVERGENT_CODE. So it gets the CPU's kernels with
@@ -366,13 +364,12 @@ function tuning.family(device)
   return requested ~= "cpu" and requested or families.best_for_gpu(device)
 end
 
---- Returns the settings of a GPU's family, apart from the facts about the device.
----@param family string
+--- Returns the settings of a GPU, apart from the facts about the device.
 ---@param vendor_id integer
 ---@param of_warps lunacl.WarpSettings
 ---@return lunacl.Profile
-function tuning.for_gpu(family, vendor_id, of_warps)
-  local profile, overrides = {}, family == "nvidia" and NVIDIA or GPU_VENDORS[vendor_id] or {}
+function tuning.for_gpu(vendor_id, of_warps)
+  local profile, overrides = {}, GPU_VENDORS[vendor_id] or {}
   for primitive, settings in pairs(GPU) do
     local layer = settings.uses_warps and of_warps or { ptx = of_warps.ptx }
     profile[primitive] = options.merge(settings, layer, overrides[primitive] or {})
@@ -387,7 +384,9 @@ local function defaults_for(device, family)
   local ends_loops = family == "llvmpipe" or core.has_quirk(device, "QUIRK_ENDS_LONG_LOOPS")
   if family == "cpu" or family == "llvmpipe" then return ends_loops and LLVMPIPE or CPU end
   local of_warps = options.merge(warps.settings(device, family), forced_warps or {})
-  local profile = tuning.for_gpu(family, device.type == "gpu" and device.vendor_id or 0, of_warps)
+  -- The vendor's settings may need its own driver.
+  local has_own_driver = device.vendor_id ~= 0x10de or core.has_quirk(device, "QUIRK_LIMITS_REGISTERS")
+  local profile = tuning.for_gpu(device.type == "gpu" and has_own_driver and device.vendor_id or 0, of_warps)
   if not ends_loops then return profile end
   local safe = options.merge(LLVMPIPE)
   for primitive, changes in pairs(LLVMPIPE_AS_GPU) do

@@ -140,7 +140,7 @@ end
 ---@param packs? integer
 ---@return integer bytes
 function warps.shared_bytes(settings, item_size, packs)
-  return settings.has_shuffle == 1 and item_size // 8 + 1 or item_size * ((packs or 0) + 2)
+  return item_size * (packs and packs + 1 or 0) + (settings.has_shuffle == 1 and item_size // 8 + 1 or item_size * 2)
 end
 
 return warps

@@ -40,16 +40,17 @@ end
 local function call(name, ...)
   local keep <close>, arguments, first, work = operands.temporaries(), {}, nil, nil
   for _, given in ipairs { ... } do
+    local argument = given
     if core.kind(given) == "array" then
       first = first or given
-      given = { keep(keep(given.buffer):map { dtype = given.dtype }), given.size // #given }
+      argument = { keep(keep(given.buffer):map { dtype = given.dtype }), given.size // #given }
     elseif core.kind(given) == "host" then
-      given = { keep(given) }
+      argument = { keep(given) }
     elseif given == WORK then
-      work, given = #arguments + 1, -1
+      work, argument = #arguments + 1, -1
       arguments[work] = { core.host(first.dtype, 1) }
     end
-    arguments[#arguments + 1] = given
+    arguments[#arguments + 1] = argument
   end
   local symbol = PREFIXES[first.dtype] .. name .. "_"
   local routine = core.lapack_routine(symbol) or options.fail("the LAPACK that is installed lacks %s", symbol)

@@ -100,7 +100,7 @@ local template_for = memoize(function(count_type, file, item_bytes)
     local_bytes = file == "warp" and function(settings)
       -- A warp has a counter for each digit, and without a ballot also a mask, in the tile's memory.
       local counters = (4 << DIGIT_BITS) // settings.warp
-      local masks = settings.has_ballot == 1 and 0 or counters * ceil_div(settings.warp, 32)
+      local masks = settings.has_ballot & settings.prefers_ballot == 1 and 0 or counters * ceil_div(settings.warp, 32)
       return math.max(item_bytes, masks) + counters + warps.shared_bytes(settings, 4)
     end or file == "local_rows" and function(settings)
       return settings.row_items * LOCAL_ROW_ITEM_BYTES
@@ -359,10 +359,23 @@ local function sort_rows_in_local_memory(sort, sorted)
   return tile_rows > 0
 end
 
+local limited = setmetatable({}, { __mode = "k" })
+
+--- Kernels are cached by their table of settings, so this gives the same one each time.
+---@param settings lunacl.Settings
+---@return lunacl.Settings
+local function with_key_registers(settings)
+  limited[settings] = limited[settings] or options.merge(settings, { registers = settings.key_registers })
+  return limited[settings]
+end
+
 ---@param sort lunacl.Sort
 ---@param sorted lunacl.Records
 local function sort_on_gpu(sort, sorted)
   if sort_rows_in_local_memory(sort, sorted) then return end
+  -- A payload, or a wide key, would spill under the limit on registers.
+  local is_light = not sort.payload and dtypes.facts(sort.keys.dtype).size <= 4
+  if is_light and sort.settings.key_registers then sort.settings = with_key_registers(sort.settings) end
   local settings = sort.settings
   local large_tile = settings.group * settings.item_bytes // 4
   -- Large tiles would be too few to fill the device, and their kernel takes longer to build.
