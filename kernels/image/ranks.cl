@@ -6,7 +6,7 @@
    Expects what image/borders.cl does, LANES, ROWS, CHANNELS, Value (an unsigned integer of a
    pixel's size), Wide (an unsigned integer that holds a key), Count, SIGN_BIT (0 for unsigned
    integers), INFINITY_BITS (0 for integers), NAN_KEY, and one of: NETWORK      statements that read
-   AT(z, y, x), and call PUT(r, keys) for each row OPERATION    LEAST or GREATEST, for a window of
+   TAP(z, y, x), and call PUT(r, keys) for each row OPERATION    LEAST or GREATEST, for a window of
    any size neither      then the key of the given rank is found a bit at a time */
 
 #include "image/borders.cl"
@@ -117,6 +117,13 @@ INLINE void store_keys(const Filter *f, Step s, int r, Keys keys) {
 
 INLINE void filter_step(const Filter *f, Step s) {
 #if defined NETWORK
+  /* A rolled loop goes through the borders. Their tests at each tap would be slow to build. */
+  Keys window[NETWORK_TAPS];
+  const int rows = f->y_taps + ROWS - 1;
+  if (!s.is_inside)
+    FOR_ROLLED (int k = 0; k < f->z_taps * rows * f->x_taps; k++)
+      window[k] = AT(k / f->x_taps / rows, k / f->x_taps % rows, k % f->x_taps);
+#define TAP(z, y, x) (s.is_inside ? AT(z, y, x) : window[((z)*rows + (y)) * f->x_taps + (x)])
   NETWORK
 #elif defined OPERATION
   Keys best = AT(0, 0, 0);

@@ -88,7 +88,7 @@ INLINE Item warp_reduce(const Args *args, local Shared *shared, Item item) {
 
 #ifdef PACKS
 /* The items are dealt out again so that each lane has neighbours, and one scan then serves all. */
-INLINE Item warp_scan_packs(const Args *args, local Shared *shared, Item items[PACKS]) {
+INLINE Item warp_scan_packs(const Args *args, local Shared *shared, Item *items) {
   local Item *all = shared->of_packs[WARP_ID];
   const uint lane = LANE;
   FOR_UNROLLED (int p = 0; p < PACKS; p++) all[PADDED(p * WARP + lane)] = items[p];

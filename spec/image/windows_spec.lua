@@ -22,6 +22,8 @@ support.each_variant("windows", function()
   peers.agree("have SciPy's medians", common, {
     case("median_filter", { 21, WIDTH, 3 }, { 3, 3 }, "clamp"),
     case("median_filter", { 9, WIDTH }, { 2, 4 }, "constant"),
+    case("median_filter", { 12, WIDTH }, { 7, 7 }, "mirror"),
+    { "cl.image.median_filter(a, 5)", "nd.median_filter(wide(a), 5, mode='nearest').astype(a.dtype)", a = { WIDTH } },
     case("median_filter", { 4, 3 }, { 6, 5 }, "reflect"),
     case("median_filter", { 13, WIDTH, 2 }, { 12, 11 }, "constant"),
     case("median_filter", { 4, 5, WIDTH }, { 3, 3, 3 }, "wrap"),

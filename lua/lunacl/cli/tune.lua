@@ -68,11 +68,14 @@ end
 ---@param job lunacl.TuningJob
 ---@param inputs lunacl.Array[]
 ---@return boolean
+---@return string? error the start of the driver's, if that is why
 function Search:is_right(job, inputs)
   local has_run, result = pcall(jobs.is_right, job, self.size, inputs)
   if has_run then return result end
   local problem = tostring(result)
-  if problem:find "CL_BUILD_PROGRAM_FAILURE" or problem:find "CL_OUT_OF_RESOURCES" then return false end
+  if problem:find "CL_BUILD_PROGRAM_FAILURE" or problem:find "CL_OUT_OF_RESOURCES" then
+    return false, options.reason(problem):match "[^\n]*\n?[^\n]*"
+  end
   error(result, 0)
 end
 
@@ -83,24 +86,27 @@ end
 
 --- Returns the name of the first job that the family gets wrong.
 ---@return string?
+---@return string? error
 function Search:first_fault()
   tuning.force(self.family)
   for place, job in ipairs(jobs.list) do
     self.report.step(("checking %s (%d of %d)"):format(job.name, place, #jobs.list))
-    local is_right = self:is_right(job, jobs.inputs(job, self.size))
+    local is_right, problem = self:is_right(job, jobs.inputs(job, self.size))
     collectgarbage()
-    if not is_right then return job.name end
+    if not is_right then return job.name, problem end
   end
   return nil
 end
 
 function Search:choose_family()
   while true do
-    local fault = self:first_fault()
+    local fault, problem = self:first_fault()
     self.findings.faults[self.family] = fault
     self:save()
     if not fault then return self.report.result(("the %s kernels are right"):format(self.family)) end
-    self.report.result(("the %s kernels get '%s' wrong"):format(self.family, fault))
+    self.report.result(
+      ("the %s kernels get '%s' wrong%s"):format(self.family, fault, problem and ": " .. problem or "")
+    )
     self.family = families.safer(self.family)
       or options.fail("no family of kernels is right on '%s', so do not trust its results", self.device.name)
   end

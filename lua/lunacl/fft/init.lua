@@ -62,6 +62,7 @@ end
 ---@param count? integer
 ---@return lunacl.Array
 local function transform(name, a, given, count)
+  if type(a) == "table" then a = create.array(a) end
   local is_inverse, is_real = name:find "^i" ~= nil, name:find "^i?r" ~= nil
   local check_input = is_real and not is_inverse and operands.check_real or operands.check_scalars
   local real = dtypes.facts(check_input(name, check(name, "the first argument", a, "array")).dtype).part

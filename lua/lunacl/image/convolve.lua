@@ -149,6 +149,8 @@ end
 ---@param given? lunacl.VolumeOptions
 ---@return lunacl.Array
 function convolve.uniform_filter(a, size, given)
+  local signal = picture.filter_signal("uniform_filter", convolve.uniform_filter, a, size, given)
+  if signal then return signal end
   local opts, weights = options.read("uniform_filter", given, OPTIONS), {}
   for axis, taps in ipairs(picture.window("uniform_filter", size, opts.volume and 3 or 2)) do
     if taps > LONGEST_UNIFORM then fail("uniform_filter: the size is at most %d, got %d", LONGEST_UNIFORM, taps) end

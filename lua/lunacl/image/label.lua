@@ -99,7 +99,15 @@ function label.label(mask, given)
     fail("label: the mask must have %s axes, got shape %s", opts.volume and "3" or "1 to 3", shapes.describe(shape))
   end
   local connectivity = BY_NEIGHBOURS[#shape][opts.connectivity] or opts.connectivity or 1
-  if connectivity > #shape then fail("label: connectivity must be from 1 to %d, got %d", #shape, connectivity) end
+  if connectivity > #shape then
+    local counts = table.concat(options.sorted_keys(BY_NEIGHBOURS[#shape]), ", ")
+    fail(
+      "label: connectivity must be from 1 to %d, or a count of neighbours {%s}, got %d",
+      #shape,
+      counts,
+      connectivity
+    )
+  end
   if mask.size >= 1 << 31 then fail("label: shape %s has 2^31 pixels or more", shapes.describe(shape)) end
   if mask.size == 0 then return core.empty(mask.queue, shape, "int32"), 0 end
   local keep <close> = operands.temporaries()

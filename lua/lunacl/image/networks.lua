@@ -86,7 +86,8 @@ function networks.write(window, rank, count)
     if not is_written[node] then
       local a, b = table.unpack(node.operands)
       local text = a and node.text:format(write(a), write(b)) or node.text
-      is_written[node], lines[#lines + 1] = true, ("const Keys k%d = %s;"):format(node.id, text)
+      -- Clang would try to evaluate a `const` at each use, which takes exponential time.
+      is_written[node], lines[#lines + 1] = true, ("Keys k%d = %s;"):format(node.id, text)
     end
     return "k" .. node.id
   end
@@ -96,7 +97,7 @@ function networks.write(window, rank, count)
       for y = first, first + window[2] - 1 do
         local row = {}
         for x = 1, window[3] do
-          row[x] = self:node(("AT(%d, %d, %d)"):format(z, y, x - 1))
+          row[x] = self:node(("TAP(%d, %d, %d)"):format(z, y, x - 1))
         end
         table.insert(rows, self:sort(row))
       end

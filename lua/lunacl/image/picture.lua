@@ -192,6 +192,19 @@ function picture.window(caller, size, axes)
   return picture.for_each_axis(caller, "the size", size, axes, "positive", 1)
 end
 
+--- Filters a signal, which has one axis, as a picture of one row. Gives nil for any other array.
+---@param caller string
+---@param filter fun(a: lunacl.Array, size: lunacl.Window, given?: table): lunacl.Array
+---@param a any
+---@param size any
+---@param given any
+---@return lunacl.Array?
+function picture.filter_signal(caller, filter, a, size, given)
+  if core.kind(a) ~= "array" or a.ndim ~= 1 then return nil end
+  local row <close> = filter(views.unsqueeze(a, 1), { 1, options.check(caller, "the size", size, "positive") }, given)
+  return views.squeeze(row, 1)
+end
+
 --- Runs a filter with premultiplied alpha, so that transparent pixels add no colour to their neighbours.
 ---@param source lunacl.Picture changed in place
 ---@param filter fun(source: lunacl.Picture): lunacl.Array

@@ -61,9 +61,10 @@ local template_for = memoize(function(name, dtype, border, channels, lanes, rows
     infinity = INFINITY_BITS[dtype] or 0,
     nan = operation == "LEAST" and 0 or -1,
     taps = #window > 0 and ("%d, %d, %d"):format(window[3], window[2], window[1]) or "x_taps, y_taps, z_taps",
-    method = #window > 0 and "#define NETWORK " .. networks.write(window, rank, rows)
-      or operation and "#define OPERATION " .. operation
-      or "",
+    method = #window > 0 and ("#define NETWORK_TAPS %d\n#define NETWORK %s"):format(
+      window[1] * (window[2] + rows - 1) * window[3],
+      networks.write(window, rank, rows)
+    ) or operation and "#define OPERATION " .. operation or "",
   }
   return {
     key = table.concat({ name, dtype, border, channels, lanes, rows, ... }, " "),
@@ -177,6 +178,8 @@ local OPTIONS = { border = picture.OPTIONS.border, fill = "any", dtype = "dtype"
 ---@param given any
 ---@return lunacl.Array
 local function filter(name, a, size, given)
+  local signal = picture.filter_signal(name, ranks[name], a, size, given)
+  if signal then return signal end
   local opts, keep <close> = options.read(name, given, OPTIONS), operands.temporaries()
   local axes = opts.volume and 3 or 2
   local sizes, channels = picture.measure(name, options.check(name, "the first argument", a, "array"), axes)

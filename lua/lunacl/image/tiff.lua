@@ -98,6 +98,9 @@ function tiff.list(file, most)
   if images and images > 1 and #pages == 1 then
     return nil, ("an ImageJ stack of %.0f images with only one page is not supported"):format(images)
   end
+  if most > #pages and (pages[1].description or ""):find '^{.*"truncated": true' then
+    return nil, "a stack whose frames have no pages (tifffile's `truncate`) is not supported"
+  end
   return pages
 end
 

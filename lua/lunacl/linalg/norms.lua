@@ -79,7 +79,12 @@ function norms.norm(a, given)
   local axes = opts.axis and shapes.axis_list("norm", opts.axis, a.ndim) or options.sorted_keys(how.axes)
   opts.ord = nil
   if type(order) == "string" then
-    options.check("norm", "ord", order, { "fro", "nuc" })
+    if order ~= "fro" and order ~= "nuc" then
+      options.fail(
+        "norm: ord must be a number, such as 1 or math.huge, or 'fro' or 'nuc', got %s",
+        core.describe(order)
+      )
+    end
     if #axes ~= 2 then fail("norm: the order '%s' needs two axes, got %d", order, #axes) end
   elseif options.check("norm", "ord", order, "number") ~= order then
     fail "norm: ord is NaN"
