@@ -111,3 +111,19 @@ report(
   { calls, puts },
   function() by_hand.black_scholes(size, prices, strikes, terms, rate, volatility, calls, puts) end
 )
+
+for _, case in ipairs(require "cooperative"(device.type == "cpu")) do
+  local outputs, count = { case.output:copy(), case.output:copy() }, #case.inputs
+  local own_arguments, hand_arguments = { table.unpack(case.inputs) }, { table.unpack(case.inputs) }
+  own_arguments[count + 1], hand_arguments[count + 1], hand_arguments[count + 2] =
+    outputs[1], outputs[2], #case.inputs[1]
+  local function compiled() case.own(case.range, table.unpack(own_arguments)) end
+  local function launch() case.hand(case.range, table.unpack(hand_arguments)) end
+  compiled()
+  launch()
+  local dtype = case.output.dtype == "int32" and "int32" or "float32"
+  local got, expected = outputs[1]:view(dtype), outputs[2]:view(dtype)
+  assert((got - expected):abs():max() <= 1e-4 * expected:abs():max(), "wrong result in " .. case.title)
+  local own, hand = measure.medians { compiled, launch }
+  print(("| %s | %.3g ms | %.3g ms | %.2f | |"):format(case.title, own * 1e3, hand * 1e3, own / hand))
+end

@@ -22,6 +22,7 @@ describe("examples", function()
     "heat",
     "particles",
     "life",
+    "nbody",
     "mandelbrot",
   } do
     it(name .. " passes its own check", function()

@@ -12,6 +12,8 @@
 #include "api/image_command.h"
 #include "api/kernel_object.h"
 #include "api/lazy.h"
+#include "api/numbers.h"
+#include "api/range.h"
 #include "api/reflect.h"
 #include "api/sharded.h"
 #include "api/system.h"
@@ -92,7 +94,7 @@ OS_EXPORT int luaopen_lunacl_core(lua_State *L) {
       /* api; elementwise_open adds operators to the two kinds of array that come before it. */
       array_open, sharded_open, elementwise_open, lazy_open, convert_open, buffer_open,
       buffer_command_open, image_open, image_command_open, kernel_open, kernel_object_open,
-      argument_open, wrap_open, system_open, file_open, temporary_open, reflect_open, capi_open,
+      argument_open, wrap_open, system_open, file_open, temporary_open, reflect_open, range_open, numbers_open, capi_open,
       /* The optional parts. */
 #ifdef HAS_fft
       fft_open,

@@ -10,7 +10,6 @@ local HEAD = [[
 
 ---@class lunacl
 ---@field version string
----@field id fun(axis?: integer): integer the work-item's place from 1, within `cl.kernel`
 ---@field platforms fun(): lunacl.Platform[]
 ---@field local_memory fun(bytes: integer): lunacl.Object the argument for a `local` pointer
 ---@field trim fun() empties the memory pools

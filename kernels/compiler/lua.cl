@@ -1,5 +1,6 @@
 /* The helpers that give compiled Lua functions the arithmetic of Lua.
-   Expects REAL_BITS, the width of a Lua float, which is 32 or 64. */
+   Expects REAL_BITS, the width of a Lua float, which is 32 or 64. With 32, it also expects
+   math/logarithm.cl and math/trigonometry.cl. */
 
 #include "common/prelude.cl"
 
@@ -13,8 +14,6 @@ typedef double Real;
 #define real_sin sin
 #define real_cos cos
 #else
-#include "math/logarithm.cl"
-#include "math/trigonometry.cl"
 typedef float Real;
 #define REAL_PI M_PI_F
 #define real_log MATH(log, float)
@@ -91,4 +90,42 @@ INLINE Integer exponent_of(Real x) {
 /* Returns the flat, 0-based index of a row's 1-based `index`, or -1 if either is out of range. */
 INLINE Integer place_in(Integer row, Integer index, Integer extent) {
   return row >= 0 && (ulong)index - 1 < (ulong)extent ? row * extent + (index - 1) : -1;
+}
+
+/* The same for a member that is an array, in bytes. */
+INLINE Integer offset_in(Integer start, Integer index, Integer extent, Integer stride) {
+  return start >= 0 && (ulong)index - 1 < (ulong)extent ? start + (index - 1) * stride : -1;
+}
+
+/* A kernel that is built for one size of work-group has GROUP_X, GROUP_Y and GROUP_Z. Knowing
+   them, a compiler can drop the checks of most indices into local memory. */
+INLINE Integer group_size(uint axis) {
+#ifdef GROUP_X
+  return axis == 0 ? GROUP_X : axis == 1 ? GROUP_Y : axis == 2 ? GROUP_Z : 1;
+#else
+  return get_local_size(axis);
+#endif
+}
+
+INLINE Integer local_id(uint axis) {
+#ifdef GROUP_X
+  return min((uint)get_local_id(axis), (uint)group_size(axis) - 1);
+#else
+  return get_local_id(axis);
+#endif
+}
+
+#define FOR_SHARE_OF_GROUP(k, count) \
+  for (int start = 0, k; start < (count); start += group_size(0) * group_size(1) * group_size(2)) \
+    if ((k = start + (local_id(2) * group_size(1) + local_id(1)) * group_size(0) + local_id(0)) < \
+        (count))
+
+/* Keeps the first bad index for compiler/bounds.lua. */
+INLINE void report_index(global const long *first, int site, Integer index, Integer extent) {
+  global long *fault = (global long *)first;
+  if (atomic_xchg((volatile global int *)fault, 1) != 0) return;
+  fault[1] = site;
+  fault[2] = index;
+  fault[3] = extent;
+  for (int axis = 0; axis < 3; axis++) fault[4 + axis] = get_global_id(axis) + 1;
 }

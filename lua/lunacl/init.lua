@@ -27,6 +27,9 @@ local cl = { fft = {}, image = {}, linalg = {}, random = {} }
 
 local methods = core.methods
 
+-- The compiler knows a kernel's own functions by their identity.
+core.intrinsics = {}
+
 --- Puts a module's functions into each of the tables. tools/annotate.lua reads the calls below as text.
 ---@param module string
 ---@param names string separated by spaces
@@ -67,9 +70,14 @@ export("generators.elementwise", "elementwise", cl)
 export("generators.reduction", "reduction", cl)
 export("generators.scan", "scan", cl)
 export("generators.list_builder", "list_builder", cl)
+export("generators.dispatch", "release", cl)
 
 export("compiler.map", "map reduce accumulate", cl)
 export("compiler.kernel", "kernel", cl)
+export("compiler.work_items", "id local_id group_id group_size global_size", cl, core.intrinsics)
+export("compiler.work_items", "local_array private_array barrier", cl, core.intrinsics)
+export("compiler.work_items", "atomic_add atomic_min atomic_max", cl, core.intrinsics)
+export("compiler.work_items", "atomic_exchange atomic_compare_exchange", cl, core.intrinsics)
 export("array.create", "array empty zeros ones full range linspace indices frombytes frombuffer", cl)
 export("array.create", "empty_like zeros_like ones_like full_like", cl, methods.array)
 export("array.views", "reshape flatten transpose flip squeeze unsqueeze broadcast_to view", cl, methods.array)
@@ -127,7 +135,7 @@ export("array.create", "complex", cl)
 for name in ("event item"):gmatch "%S+" do
   cl[name] = methods.array[name]
 end
-for name in ("eval platforms local_memory trim id version"):gmatch "%S+" do
+for name in ("eval platforms local_memory trim version"):gmatch "%S+" do
   cl[name] = core[name]
 end
 for name in ("copy set totable tobytes sort"):gmatch "%S+" do
@@ -143,6 +151,7 @@ hooks.schedule = lazy("launch.steps", "schedule")
 hooks.get_by_array = lazy("array.indexing", "get")
 hooks.set_by_array = lazy("array.indexing", "set")
 hooks.array_tostring = lazy("array.print", "tostring")
+hooks.apply_to_numbers = lazy("base.numbers", "apply")
 hooks.program_kernel = methods.program.kernel
 hooks.sharded_apply = lazy("shard", "apply")
 hooks.sharded_eval = methods.sharded.eval

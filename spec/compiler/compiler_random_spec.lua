@@ -1,4 +1,4 @@
--- Each seed is ten random functions. SEEDS=1-200 runs it long.
+-- Each seed is ten random functions for cl.map, and five whose work-items cooperate. SEEDS=1-200 runs it long.
 
 local cl = require "lunacl"
 local functions = require "support.functions"
@@ -6,6 +6,7 @@ local support = require "support"
 
 local first, last = (os.getenv "SEEDS" or "1-6"):match "(%d+)-(%d+)"
 local COUNT, LENGTH = 10, support.is_small and 8 or 64
+local MOST_IN_GROUP = cl.current().device.max_work_group_size
 local INTEGERS = { 0, 1, -1, math.maxinteger, math.mininteger, (1 << 53) + 1 }
 local FLOATS = { 0.0, -0.0, 2.0, -7.0, 2 ^ 53, 2 ^ 63, math.huge, 0 / 0 }
 
@@ -39,6 +40,22 @@ describe("random functions agree with the interpreter", function()
           support.same(expected, actual, not is_exact and place % 2 == 0 and 1e-4 or nil, label)
         end
       end
+    end)
+
+    it(("in work-groups with seed %d"):format(seed), function()
+      math.randomseed(seed)
+      local dtype, float = is_exact and "float64" or "float32", is_exact and any_float or tame_float
+      local fn, group = assert(load(functions.kernel(COUNT // 2, is_exact), "=random"))(cl), math.min(4, MOST_IN_GROUP)
+      local a, b = cl.array(support.list(LENGTH, integer)), cl.array(support.list(LENGTH, integer))
+      local x, y, results =
+        cl.array(support.list(LENGTH, float), dtype), cl.array(support.list(LENGTH, float), dtype), {}
+      for place, interprets in ipairs { true, false } do
+        local kernel <close> = cl.kernel(fn, { interpret = interprets })
+        results[place] = { cl.zeros({ COUNT // 2, LENGTH }, "int64"), cl.zeros({ COUNT // 2, LENGTH }, dtype) }
+        kernel({ LENGTH, group = group }, a, b, x, y, table.unpack(results[place]))
+      end
+      support.same(results[1][1]:totable(), results[2][1])
+      support.same(results[1][2]:totable(), results[2][2], not is_exact and 1e-4 or nil)
     end)
   end
 end)

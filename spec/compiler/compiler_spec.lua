@@ -171,7 +171,7 @@ describe("outside the subset, the error gives the line and a way out:", function
     { "local s = 'a'", "no strings" },
     { "x = x .. x", "no strings" },
     { "x = name", "'name' is a string" },
-    { "local t = { x }", "cannot make a table" },
+    { "local t = { key = x }", "cannot make a table" },
     { "local f = function() end", "cannot make a closure" },
     { "count = 1", "cannot assign" },
     { "outer = 1", "cannot assign" },

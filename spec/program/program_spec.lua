@@ -122,7 +122,20 @@ describe("programs", function()
     assert.equal(42, x[1])
   end)
 
-  it("refuse what is not whole SPIR-V", function()
+  support.it_if(takes_spirv, "SPIR-V")("set the constants of SPIR-V", function()
+    local x, module = cl.zeros(1, "uint32"), require "support.spirv"
+    cl.program_from_il(module, { constants = { [7] = 4000000000 } }).f(1, x)
+    assert.equal(4000000000, x[1])
+  end)
+
+  it("refuse what is not whole SPIR-V, and constants that it cannot take", function()
+    for problem, constants in pairs {
+      ["does not fit"] = { [7] = 1 << 32 },
+      ["ID is 8"] = { [8] = 1 },
+      integer = { [7] = 0.5 },
+    } do
+      fails(function() cl.program_from_il(require "support.spirv", { constants = constants }) end, problem)
+    end
     fails(function() cl.program_from_il(require("support.spirv"):sub(1, -5)) end, "SPIR-V")
     fails(function() cl.program_from_il "kernel" end, "SPIR-V")
   end)

@@ -122,6 +122,31 @@ local STATEMENTS = {
   "do local n = 0; if B then goto L2 end ::L:: S; ::L2:: n = n + 1; if n < 3 then goto L end end",
 }
 
+-- These are for a function with the private arrays `own` and `list`.
+local WITH_ARRAYS = {
+  "own[I % 5 + 1] = I",
+  "p = own[I % 5 + 1] ~ q",
+  "list[I % 3 + 1] = F",
+  "u = list[I % #list + 1]",
+  "for k = 2, #own do own[k] = own[k] + own[k - 1] end; q = q + own[5]",
+  "do local two = { I, (pair(I, F)) }; p = two[I % 2 + 1] end",
+}
+-- A barrier may not follow an early return, or share a function with a loop that a goto enters.
+for _, statement in ipairs(STATEMENTS) do
+  if not (statement:find "return" or statement:find "L2") then table.insert(WITH_ARRAYS, statement) end
+end
+
+-- Every work-item reaches a C. None races: a barrier follows each write to shared memory, and each read of it.
+local COOPERATIVE = {
+  "S",
+  "shared[me] = I; cl.barrier(); p = shared[I % #shared + 1]; cl.barrier()",
+  "if B then floats[me] = F end; cl.barrier(); v = floats[#floats + 1 - me]; cl.barrier()",
+  "cl.atomic_add(counts, I % 3 + 1, I); cl.barrier(); q = q ~ counts[me % 3 + 1]; cl.barrier()",
+  "if B then cl.atomic_max(counts, 4, I % 999) end; cl.barrier(); p = p + counts[4]; cl.barrier()",
+  "for _ = 1, cl.group_id() % 3 do C; C end",
+  "if cl.group_id() % 2 == 0 then C else C end",
+}
+
 local PRELUDE = [[
 local offset, scale, flag, helpers = 12345, 1.25, true, {}
 function helpers.mix(m, n) return m * 31 + (n >> 3) end
@@ -135,8 +160,14 @@ local function expand(template, depth, is_exact, labels)
   labels.count = labels.count + 1
   local label = "label" .. labels.count .. "_"
   return (
-    template:gsub("%f[%w_]([IFBNSL])%f[^%a_]", function(letter)
+    template:gsub("%f[%w_]([IFBNSLC])%f[^%a_]", function(letter)
       if letter == "L" then return label end
+      if letter == "C" then
+        return expand(COOPERATIVE[math.random(depth > 1 and #COOPERATIVE or 5)], depth - 1, is_exact, labels)
+      end
+      if letter == "S" and labels.has_arrays then
+        return expand(WITH_ARRAYS[math.random(depth > 0 and #WITH_ARRAYS or 14)], depth - 1, is_exact, labels)
+      end
       if letter == "S" then
         local count = depth > 0 and #STATEMENTS or 8
         return expand(STATEMENTS[math.random(count)], depth - 1, is_exact, labels)
@@ -166,6 +197,27 @@ function functions.batch(count, is_exact)
     lines[#lines + 1] = ("local %s = f%d(a, b, x, y)"):format(pair, number)
   end
   return ("%s\nreturn %s end"):format(table.concat(lines, "\n"), table.concat(results, ", "))
+end
+
+local COOPERATING = [[
+local function f%d(a, b, x, y)
+  local p, q, u, v, t, me = b, a, y, x, a < b, cl.local_id()
+  local own, list, counts = cl.private_array(5, "int64"), { x, y, 0.5 }, cl.local_array(4, "int32")
+  local shared, floats = cl.local_array(cl.group_size(), "int64"), cl.local_array(cl.group_size(), "%s")
+  %s
+end]]
+
+--- The source of a chunk that takes lunacl and returns a kernel. That stores the results of `count` random functions,
+--- which have private arrays, local arrays, atomics and barriers.
+function functions.kernel(count, is_exact)
+  local lines, calls = { "local cl = ...", PRELUDE }, {}
+  for number = 1, count do
+    local body = expand("S; C; C; return p ~ q ~ I, u + v + F", 2, is_exact, { count = 0, has_arrays = true })
+    lines[#lines + 1] = COOPERATING:format(number, is_exact and "float64" or "float32", body)
+    calls[number] = ("integers[$][i], reals[$][i] = f$(a[i], b[i], x[i], y[i])"):gsub("%$", number)
+  end
+  local kernel = "%s\nreturn function(a, b, x, y, integers, reals) local i = cl.id()\n%s end"
+  return kernel:format(table.concat(lines, "\n"), table.concat(calls, "\n"))
 end
 
 return functions

@@ -1,4 +1,5 @@
 -- The SPIR-V module of: kernel void f(global uint *x) { *x = 42; }
+-- The 42 is the specialisation constant with the ID 7.
 
 local VOID, UINT, POINTER, SIGNATURE, ANSWER, F, X, ENTRY = 1, 2, 3, 4, 5, 6, 7, 8
 local CROSS_WORKGROUP, NAME_F = 5, 0x66
@@ -10,11 +11,12 @@ for _, instruction in ipairs {
   { 14, 2, 2 }, -- OpMemoryModel Physical64 OpenCL
   { 15, 6, F, NAME_F }, -- OpEntryPoint Kernel
   { 3, 3, 102000 }, -- OpSource OpenCL C 1.2
+  { 71, ANSWER, 1, 7 }, -- OpDecorate SpecId
   { 19, VOID }, -- OpTypeVoid
   { 21, UINT, 32, 0 }, -- OpTypeInt
   { 32, POINTER, CROSS_WORKGROUP, UINT }, -- OpTypePointer
   { 33, SIGNATURE, VOID, POINTER }, -- OpTypeFunction
-  { 43, UINT, ANSWER, 42 }, -- OpConstant
+  { 50, UINT, ANSWER, 42 }, -- OpSpecConstant
   { 54, VOID, F, 0, SIGNATURE }, -- OpFunction
   { 55, POINTER, X }, -- OpFunctionParameter
   { 248, ENTRY }, -- OpLabel

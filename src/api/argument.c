@@ -22,10 +22,20 @@ void kernel_refuse(lua_State *L, const Kernel *kernel, int place, const char *pr
 
 static const char *set_bytes(lua_State *L, Kernel *kernel, int place, size_t size,
                              const void *bytes) {
+  Parameter *parameter = &kernel->parameters[place];
+  if (parameter->passing == BY_VALUE && !parameter_keep_value(parameter, bytes, size))
+    return "not enough memory";
   cl_int status = cl.SetKernelArg(kernel->handle, (cl_uint)place, size, bytes);
   if (status == CL_SUCCESS) return NULL;
   return lua_pushfstring(L, "the driver refused a value of %I bytes (%s)", (lua_Integer)size,
                          status_name(status) ? status_name(status) : "unknown status");
+}
+
+/* An integer's sign does not count, since the compiler chooses that of an enum. */
+static bool is_same_kind(const DType *a, const DType *b) {
+  const DType *lane = a->element ? a->element : a, *other = b->element ? b->element : b;
+  return a->size == b->size && lane->size == other->size && b->category != STRUCTURE &&
+         (lane->category == FLOATING) == (other->category == FLOATING);
 }
 
 static const char *set_value(lua_State *L, Kernel *kernel, int place, int index) {
@@ -34,7 +44,10 @@ static const char *set_value(lua_State *L, Kernel *kernel, int place, int index)
   const DType *dtype = parameter->dtype ? parameter->dtype : dtype_find(L, parameter->type);
   Host *typed = lua_isuserdata(L, index) ? host_test(L, index) : NULL;
   if (typed && typed->count == 1) {
-    if (dtype && strcmp(dtype->ctype, typed->dtype->ctype) != 0)
+    if (dtype && parameter->is_typedef && !is_same_kind(dtype, typed->dtype))
+      return lua_pushfstring(L, "it is a %s, but got a value of type %s", dtype->ctype,
+                             typed->dtype->name);
+    if (dtype && !parameter->is_typedef && strcmp(dtype->ctype, typed->dtype->ctype) != 0)
       return lua_pushfstring(L, "got a value of type %s", typed->dtype->name);
     host_wait(L, typed, READ);
     return set_bytes(L, kernel, place, typed->dtype->size, typed->data);

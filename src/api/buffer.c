@@ -1,6 +1,7 @@
 #include "api/buffer.h"
 
 #include "memory/collector.h"
+#include "memory/sharing.h"
 #include "runtime/queue_object.h"
 
 static const Kind buffer_kind;
@@ -135,7 +136,7 @@ static void push_pointer(lua_State *L, void *self) {
 }
 
 static void push_parent(lua_State *L, void *self) {
-  if (buffer_size(self) < buffer_block(self)->size)
+  if (buffer_size(self) < buffer_block(self)->size && buffer_block(self)->size > 1)
     buffer_push(L, &((Buffer *)self)->bytes);
   else
     lua_pushnil(L);
@@ -206,6 +207,18 @@ static int l_buffer(lua_State *L) {
   return 1;
 }
 
+/* (queue, has_explicit_queue, host, access) gives a buffer over the host's own memory. */
+static int l_shared_buffer(lua_State *L) {
+  Queue *queue = queue_check(L, 1);
+  Host *host = host_check(L, 3);
+  cl_mem_flags access = access_check(L, 4);
+  Buffer *buffer = object_new(L, &buffer_kind);
+  buffer_fill_in(buffer, queue, host_bytes(host), access);
+  buffer->has_explicit_queue = lua_toboolean(L, 2);
+  sharing_begin(L, host, queue, &buffer->bytes.storage);
+  return 1;
+}
+
 /* (queue, has_explicit_queue, size, is fine-grained) gives a buffer over shared virtual memory. */
 static int l_svm(lua_State *L) {
   Queue *queue = queue_check(L, 1);
@@ -219,6 +232,7 @@ static int l_svm(lua_State *L) {
   Buffer *buffer = object_new(L, &buffer_kind);
   buffer_fill_in(buffer, queue, size, 0);
   buffer->has_explicit_queue = lua_toboolean(L, 2);
+  if (size == 0) size = 1; /* OpenCL has no empty allocations. */
   void *shared = size <= queue->context->pool.largest
                      ? cl.SVMAlloc(context, CL_MEM_READ_WRITE | grain, size, 0)
                      : NULL;
@@ -258,11 +272,9 @@ static int l_buffer_bytes(lua_State *L) {
 }
 
 void buffer_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"buffer", l_buffer},
-                                       {"svm", l_svm},
-                                       {"sub_buffer", l_sub_buffer},
-                                       {"buffer_bytes", l_buffer_bytes},
-                                       {NULL, NULL}};
+  static const luaL_Reg functions[] = {
+      {"buffer", l_buffer},         {"shared_buffer", l_shared_buffer}, {"svm", l_svm},
+      {"sub_buffer", l_sub_buffer}, {"buffer_bytes", l_buffer_bytes},   {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
   object_register(L, &buffer_kind, &buffer_interface);
 }

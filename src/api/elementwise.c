@@ -131,7 +131,8 @@ static void check_operands(lua_State *L, Call *call) {
   if (call->operation->rule == RULE_SELECT && lua_isboolean(L, 1))
     fail(L, "the mask is the Lua value %s: == compares identity, so use :eq", describe(L, 1));
   if (!call->queue)
-    fail(L, "'%s' needs an array, got %s", spelling(call->operation), describe(L, 1));
+    fail(L, "'%s' needs an array, or numbers alone, got %s", spelling(call->operation),
+         describe(L, lua_type(L, 1) == LUA_TNUMBER ? arity : 1));
   for (int i = 0; i < arity; i++) {
     int type = lua_type(L, i + 1);
     if (type == LUA_TNUMBER || type == LUA_TBOOLEAN) continue;
@@ -356,6 +357,12 @@ static int compare_with_number(lua_State *L, Call *call, const DType *dtype, int
   return 1;
 }
 
+static bool has_only_numbers(lua_State *L) {
+  for (int i = lua_gettop(L); i > 0; i--)
+    if (lua_type(L, i) != LUA_TNUMBER && !lua_isboolean(L, i)) return false;
+  return true;
+}
+
 static int apply(lua_State *L) {
   Call call = {.operation = lua_touserdata(L, lua_upvalueindex(1))};
   int arity = call.operation->arity;
@@ -366,6 +373,12 @@ static int apply(lua_State *L) {
     fail(L, "'%s' takes %d operand%s, got %d%s", call.operation->name, arity, arity > 1 ? "s" : "",
          given, given > arity && lua_istable(L, given) ? describe_extra(L, given) : "");
   lua_settop(L, arity);
+  if (has_only_numbers(L)) {
+    lua_pushstring(L, call.operation->name);
+    lua_insert(L, 1);
+    hook_call(L, HOOK_APPLY_TO_NUMBERS, arity + 1);
+    return 1;
+  }
   find_arrays(L, &call);
   if (sharded_spread(L)) return 1;
   check_operands(L, &call);
@@ -440,6 +453,12 @@ void elementwise_open(lua_State *L) {
   lua_setfield(L, -2, "bitcast");
   lua_pushcfunction(L, l_cast);
   lua_setfield(L, -2, "cast");
+  lua_newtable(L);
+  for (int id = 0; id < OPERATION_COUNT; id++) {
+    lua_pushinteger(L, operations[id].arity);
+    lua_setfield(L, -2, operations[id].name);
+  }
+  lua_setfield(L, -2, "operand_counts");
   lua_newtable(L);
   for (const Operation *operation = operations; operation < operations + OPERATION_COUNT;
        operation++) {

@@ -80,7 +80,7 @@ static cl_int create(Image *image, Queue *queue, cl_mem_flags flags, const cl_im
   cl_context context = queue->context->handle;
   cl_int status = CL_SUCCESS;
   cl_mem mem;
-  flags |= queue->context->pool.flags & CL_MEM_ALLOC_HOST_PTR;
+  if (!shape->buffer) flags |= queue->context->pool.flags & CL_MEM_ALLOC_HOST_PTR;
   if (OFFERS(queue->context->version, 120, CreateImage))
     mem = cl.CreateImage(context, flags, format, shape, NULL, &status);
   else if (shape->image_type == CL_MEM_OBJECT_IMAGE2D)
@@ -103,10 +103,11 @@ static cl_uint field_constant(lua_State *L, int index, const char *key, const Co
   return value;
 }
 
-/* (queue, description) */
+/* (queue, description, the buffer that holds its pixels or nil) */
 static int l_image(lua_State *L) {
   Queue *queue = queue_check(L, 1);
   int version = queue->context->version;
+  Buffer *buffer = lua_isnoneornil(L, 3) ? NULL : buffer_check(L, 3);
   lua_getfield(L, 2, "access");
   cl_mem_flags access = access_check(L, -1);
   cl_image_format format = {field_constant(L, 2, "order", orders),
@@ -118,13 +119,18 @@ static int l_image(lua_State *L) {
                          .image_array_size = field_size(L, 2, "layers")};
   bool has_old_form = (shape.image_type == CL_MEM_OBJECT_IMAGE2D && cl.CreateImage2D) ||
                       (shape.image_type == CL_MEM_OBJECT_IMAGE3D && cl.CreateImage3D);
-  if (!has_old_form) REQUIRE(L, version, 120, CreateImage);
+  if (!has_old_form || buffer) REQUIRE(L, version, 120, CreateImage);
   REQUIRE(L, version, 100, GetImageInfo);
   memory_make_room(L, NULL, field_size(L, 2, "bytes"));
   Image *image = object_new(L, &image_kind);
+  if (buffer) shape.buffer = buffer_expose(L, buffer);
   cl_int status;
   WITH_RECOVERY(L, status, create(image, queue, access, &format, &shape));
   check_status(L, status, "create the image");
+  if (buffer) {
+    buffer_block(&image->memory)->parent = buffer_block(buffer);
+    buffer_block(buffer)->refs++;
+  }
   image->memory.has_explicit_queue = field_boolean(L, 2, "has_explicit_queue");
   return 1;
 }

@@ -17,9 +17,22 @@ void parameter_clear(Parameter *parameter) {
   parameter->contiguous_copy = NULL;
 }
 
+bool parameter_keep_value(Parameter *parameter, const void *bytes, size_t size) {
+  if (size != parameter->value_size) {
+    free(parameter->value);
+    parameter->value = malloc(size);
+    parameter->value_size = parameter->value ? size : 0;
+  }
+  if (parameter->value) memcpy(parameter->value, bytes, size);
+  return parameter->value != NULL;
+}
+
 static void drop(void *self) {
   Kernel *kernel = self;
-  for (int place = 0; place < kernel->count; place++) parameter_clear(&kernel->parameters[place]);
+  for (int place = 0; place < kernel->count; place++) {
+    parameter_clear(&kernel->parameters[place]);
+    free(kernel->parameters[place].value);
+  }
   free(kernel->parameters);
   speed_clear(&kernel->speed);
   if (!kernel->handle) return;
@@ -71,6 +84,59 @@ static int l_kernel(lua_State *L) {
   return 1;
 }
 
+static cl_int copy_argument(Kernel *clone, cl_uint place, const Parameter *from) {
+  Parameter *to = &clone->parameters[place];
+  *to = *from;
+  to->memory = (Array){0};
+  to->value = NULL;
+  to->value_size = 0;
+  to->sampler = NULL;
+  to->contiguous_copy = NULL;
+  if (!from->is_set) return CL_SUCCESS;
+  if (from->memory.storage) array_share(&to->memory, &from->memory, &from->memory.layout);
+  if (from->passing == LOCAL_POINTER)
+    return cl.SetKernelArg(clone->handle, place, from->local_size, NULL);
+  if (from->passing == SAMPLER) {
+    cl_int status = cl.RetainSampler(from->sampler);
+    if (status != CL_SUCCESS) return status;
+    to->sampler = from->sampler;
+    return cl.SetKernelArg(clone->handle, place, sizeof(cl_sampler), &to->sampler);
+  }
+  if (from->passing != BY_VALUE) return CL_SUCCESS;
+  if (!parameter_keep_value(to, from->value, from->value_size)) return CL_OUT_OF_HOST_MEMORY;
+  return cl.SetKernelArg(clone->handle, place, to->value_size, to->value);
+}
+
+/* This does not use clCloneKernel, which came only with OpenCL 2.1. */
+int l_kernel_clone(lua_State *L) {
+  check_arity(L, "clone", 1);
+  kernel_check(L, 1);
+  Kernel *clone = object_new(L, &kernel_kind);
+  const Kernel *kernel = kernel_check(L, 1);
+  cl_program program = NULL;
+  size_t size = 0;
+  cl_int status =
+      cl.GetKernelInfo(kernel->handle, CL_KERNEL_PROGRAM, sizeof(cl_program), &program, NULL);
+  if (status == CL_SUCCESS)
+    status = cl.GetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
+  char *name = calloc(size + 1, 1);
+  if (!name) fail(L, "not enough memory");
+  if (status == CL_SUCCESS)
+    status = cl.GetKernelInfo(kernel->handle, CL_KERNEL_FUNCTION_NAME, size, name, NULL);
+  cl_kernel handle = status == CL_SUCCESS ? cl.CreateKernel(program, name, &status) : NULL;
+  free(name);
+  check_status(L, status, "clone the kernel");
+  adopt(clone, handle, &kernel->default_queue);
+  text_copy(clone->name, sizeof clone->name, kernel->name);
+  clone->parameters = calloc((size_t)kernel->count + 1, sizeof(Parameter));
+  if (!clone->parameters) fail(L, "not enough memory");
+  clone->count = kernel->count;
+  for (int place = 0; place < kernel->count; place++)
+    check_status(L, copy_argument(clone, (cl_uint)place, &kernel->parameters[place]),
+                 "clone the kernel");
+  return 1;
+}
+
 typedef struct {
   cl_kernel kernel;
   cl_uint place;
@@ -117,7 +183,7 @@ static int l_parameter_info(lua_State *L) {
   return 1;
 }
 
-/* (kernel, {{name, type, dtype, passing, is_const}...}) */
+/* (kernel, {{name, type, dtype, passing, is_const, is_constant, is_typedef}...}) */
 static int l_declare(lua_State *L) {
   static const char *const passings[] = {"value",   "global",     "local", "image",
                                          "sampler", "undeclared", NULL};
@@ -134,6 +200,8 @@ static int l_declare(lua_State *L) {
     text_copy(parameter->type, sizeof parameter->type, field_string(L, -1, "type"));
     parameter->declared = parameter->passing = (Passing)field_option(L, -1, "passing", passings);
     parameter->is_const = field_boolean(L, -1, "is_const");
+    parameter->is_constant = field_boolean(L, -1, "is_constant");
+    parameter->is_typedef = field_boolean(L, -1, "is_typedef");
     if (lua_getfield(L, -1, "dtype") != LUA_TNIL) parameter->dtype = dtype_check(L, -1);
     lua_pop(L, 2);
   }

@@ -40,14 +40,14 @@ static void read_matching_sizes(lua_State *L, const Range *range, const char *wh
 }
 
 _Noreturn static void refuse_key(lua_State *L, const char *key) {
-  static const char *const keys[] = {"group", "offset", "queue", "wait"};
+  static const char *const keys[] = {"group", "offset", "round_up", "queue", "wait"};
   const char *quoted = describe(L, -2);
   lua_newtable(L);
   for (size_t i = 0; i < COUNT_OF(keys); i++) {
     lua_pushstring(L, keys[i]);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
-  fail(L, "unknown key %s in a range%s; it takes group, offset, queue and wait", quoted,
+  fail(L, "unknown key %s in a range%s; it takes group, offset, round_up, queue and wait", quoted,
        suggest(L, key, -1));
 }
 
@@ -55,6 +55,7 @@ static void read_table(lua_State *L, int index, Range *range) {
   range->dimensions = read_sizes(L, index, "a range", range->global);
   lua_pushnil(L);
   lua_pushnil(L);
+  bool rounds_up = false;
   int queue_slot = lua_gettop(L) - 1, wait_slot = queue_slot + 1;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
     const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
@@ -64,6 +65,9 @@ static void read_table(lua_State *L, int index, Range *range) {
     } else if (strcmp(key, "offset") == 0) {
       range->has_offset = true;
       read_matching_sizes(L, range, "the offset", range->offset);
+    } else if (strcmp(key, "round_up") == 0) {
+      if (!lua_isboolean(L, -1)) fail(L, "round_up must be true or false, got %s", describe(L, -1));
+      rounds_up = lua_toboolean(L, -1);
     } else if (strcmp(key, "queue") == 0) {
       range->queue = queue_check(L, -1);
       lua_copy(L, -1, queue_slot);
@@ -75,6 +79,10 @@ static void read_table(lua_State *L, int index, Range *range) {
       refuse_key(L, key);
     }
   }
+  if (rounds_up && !range->has_group) fail(L, "a range with round_up needs a group");
+  for (cl_uint i = 0; rounds_up && i < range->dimensions; i++)
+    if (range->group[i] > 0 && range->global[i] % range->group[i] != 0)
+      range->global[i] += range->group[i] - range->global[i] % range->group[i];
 }
 
 static void read_array(lua_State *L, const Array *array, Range *range) {
@@ -103,8 +111,9 @@ Range range_check(lua_State *L, int index, const char *kernel) {
     range.is_empty |= range.global[i] == 0;
     if (range.global[i] > 1) room /= range.global[i];
     if (range.has_group && (range.group[i] == 0 || range.global[i] % range.group[i] != 0))
-      fail(L, "kernel '%s': group %s does not divide range %s (%s)", kernel,
-           range_describe(L, range.group, range.dimensions),
+      fail(L,
+           "kernel '%s': group %s does not divide range %s (%s); round_up = true enlarges a range",
+           kernel, range_describe(L, range.group, range.dimensions),
            range_describe(L, range.global, range.dimensions),
            status_name(CL_INVALID_WORK_GROUP_SIZE));
   }
@@ -112,4 +121,28 @@ Range range_check(lua_State *L, int index, const char *kernel) {
     fail(L, "kernel '%s': range %s is too large", kernel,
          range_describe(L, range.global, range.dimensions));
   return range;
+}
+
+static void set_sizes(lua_State *L, const char *key, const size_t *sizes, cl_uint dimensions) {
+  lua_newtable(L);
+  for (cl_uint i = 0; i < dimensions; i++) {
+    lua_pushinteger(L, (lua_Integer)sizes[i]);
+    lua_rawseti(L, -2, i + 1);
+  }
+  lua_setfield(L, -2, key);
+}
+
+/* (range, the kernel's name) gives the lists `global`, `offset` and, if there is one, `group`. */
+static int l_range(lua_State *L) {
+  Range range = range_check(L, 1, luaL_checkstring(L, 2));
+  lua_newtable(L);
+  set_sizes(L, "global", range.global, range.dimensions);
+  set_sizes(L, "offset", range.offset, range.dimensions);
+  if (range.has_group) set_sizes(L, "group", range.group, range.dimensions);
+  return 1;
+}
+
+void range_open(lua_State *L) {
+  lua_pushcfunction(L, l_range);
+  lua_setfield(L, -2, "range");
 }

@@ -1,4 +1,4 @@
-/* The range of a launch: a count, an array, or {nx, ny, nz, group =, offset =, queue =, wait =}. */
+/* The range of a launch: a count, an array, or a table of counts and options. */
 #ifndef LUNACL_RANGE_H
 #define LUNACL_RANGE_H
 
@@ -19,5 +19,7 @@ Range range_check(lua_State *L, int index, const char *kernel);
 
 /* Pushes "{16, 16}". */
 const char *range_describe(lua_State *L, const size_t *sizes, cl_uint dimensions);
+
+void range_open(lua_State *L);
 
 #endif

@@ -20,10 +20,6 @@ static int l_upvalue(lua_State *L) {
   return 1;
 }
 
-static int l_id(lua_State *L) {
-  fail(L, "cl.id works only within a function given to cl.kernel, when that is launched");
-}
-
 /* (list or scalar) gives the dtype and the shape that cl.array would. */
 static int l_list_type(lua_State *L) {
   Shape shape = nested_shape(L, 1, NULL);
@@ -44,8 +40,10 @@ static int l_list_as(lua_State *L) {
 }
 
 void reflect_open(lua_State *L) {
-  static const luaL_Reg functions[] = {{"arity", l_arity},     {"upvalue", l_upvalue},
-                                       {"id", l_id},           {"list_type", l_list_type},
-                                       {"list_as", l_list_as}, {NULL, NULL}};
+  static const luaL_Reg functions[] = {{"arity", l_arity},
+                                       {"upvalue", l_upvalue},
+                                       {"list_type", l_list_type},
+                                       {"list_as", l_list_as},
+                                       {NULL, NULL}};
   luaL_setfuncs(L, functions, 0);
 }

@@ -8,9 +8,11 @@
 #include "runtime/event.h"
 #include "runtime/program.h"
 #include "runtime/queue_object.h"
+#include "runtime/sampler.h"
 
-static const char *const kind_names[] = {"device", "context", "queue", "event", "program",
-                                         "kernel", "buffer",  "image", NULL};
+static const char *const kind_names[] = {"device",   "context", "queue",  "event",
+                                         "program",  "kernel",  "buffer", "image",
+                                         "platform", "sampler", NULL};
 
 /* Pushes a queue of the context: the current one, or any that is in use, or a new one. */
 static Queue *push_queue_for(lua_State *L, cl_int status, const cl_context *handle) {
@@ -34,6 +36,8 @@ static void push_kind(lua_State *L, WrapKind kind, void *handle) {
   cl_context context = NULL;
   cl_int status;
   switch (kind) {
+  case WRAP_PLATFORM: platform_push(L, handle); break;
+  case WRAP_SAMPLER: sampler_push_handle(L, handle); break;
   case WRAP_DEVICE: device_push(L, handle); break;
   case WRAP_CONTEXT: context_push_handle(L, handle); break;
   case WRAP_QUEUE: queue_push_handle(L, handle); break;

@@ -12,7 +12,9 @@ typedef enum {
   WRAP_PROGRAM,
   WRAP_KERNEL,
   WRAP_BUFFER,
-  WRAP_IMAGE
+  WRAP_IMAGE,
+  WRAP_PLATFORM,
+  WRAP_SAMPLER
 } WrapKind;
 
 void wrap_push(lua_State *L, WrapKind kind, void *handle);

@@ -12,12 +12,13 @@ typedef enum {
   HOOK_GET_BY_ARRAY,   /* (array, mask or indices) gives the elements that they select. */
   HOOK_SET_BY_ARRAY,   /* (array, mask or indices, values) writes those elements. */
   HOOK_ARRAY_TOSTRING, /* (array) gives its text. */
-  HOOK_PROGRAM_KERNEL, /* (program, name) gives the kernel. */
-  HOOK_SHARDED_APPLY,  /* (function, operands...) calls the function for each piece. */
-  HOOK_SHARDED_EVAL,   /* (sharded array) evaluates its pieces. */
-  HOOK_SHARDED_GET,    /* (sharded array, index) gives the element or the view. */
-  HOOK_SHARDED_FIELD,  /* (sharded array, name) gives the field. */
-  HOOK_SHARDED_LENGTH, /* (sharded array) gives the length of its first axis. */
+  HOOK_APPLY_TO_NUMBERS, /* (name, operands...) gives an elementwise function's Lua value. */
+  HOOK_PROGRAM_KERNEL,   /* (program, name) gives the kernel. */
+  HOOK_SHARDED_APPLY,    /* (function, operands...) calls the function for each piece. */
+  HOOK_SHARDED_EVAL,     /* (sharded array) evaluates its pieces. */
+  HOOK_SHARDED_GET,      /* (sharded array, index) gives the element or the view. */
+  HOOK_SHARDED_FIELD,    /* (sharded array, name) gives the field. */
+  HOOK_SHARDED_LENGTH,   /* (sharded array) gives the length of its first axis. */
   HOOK_SHARDED_TOSTRING, /* (sharded array) gives its text. */
   HOOK_WRAP              /* (kind, handle) gives an object, as cl.wrap does. */
 } Hook;

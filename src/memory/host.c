@@ -44,11 +44,12 @@ Host *host_new(lua_State *L, const DType *dtype, size_t count) {
   size_t size = count * dtype->size;
   memory_make_room(L, NULL, size);
   Host *host = host_new_empty(L, dtype);
-  host->data = calloc(size + 1, 1);
-  if (!host->data && memory_recover(L, CL_OUT_OF_HOST_MEMORY)) host->data = calloc(size + 1, 1);
-  if (!host->data) fail(L, "cannot allocate %zu bytes of host memory", size);
+  char *start = calloc(size + HOST_ALIGNMENT, 1);
+  if (!start && memory_recover(L, CL_OUT_OF_HOST_MEMORY)) start = calloc(size + HOST_ALIGNMENT, 1);
+  if (!start) fail(L, "cannot allocate %zu bytes of host memory", size);
+  host->data = start + -(uintptr_t)start % HOST_ALIGNMENT;
   os_prefer_huge_pages(host->data, size);
-  host->owner = (Deleter){free, host->data};
+  host->owner = (Deleter){free, start};
   host->count = count;
   host->counted = size;
   count_live_bytes(host->runtime, size, 0);
@@ -64,13 +65,29 @@ void host_push_stream(lua_State *L, Stream *stream) {
   *stream = (Stream){0};
 }
 
+/* Any use of a buffer's own memory may read it or write it. */
+static Host *made_current(lua_State *L, Host *host) {
+  SharedHost *shared = host->mapped ? host->mapped->shared_host : NULL;
+  if (!shared) return host;
+  host_wait(L, host, READ);
+  host_wait(L, host, WRITE);
+  if (shared->is_device_ahead)
+    check_status(L,
+                 cl.EnqueueReadBuffer(shared->queue, host->mapped->mem, CL_TRUE, 0,
+                                      host_bytes(host), host->data, 0, NULL, NULL),
+                 "read the shared memory");
+  shared->is_device_ahead = false;
+  shared->is_host_ahead = true;
+  return host;
+}
+
 Host *host_test(lua_State *L, int index) {
   void *self = object_test(L, index, &host_kind);
-  return self ? host_of(self) : NULL;
+  return self ? made_current(L, host_of(self)) : NULL;
 }
 
 Host *host_check(lua_State *L, int index) {
-  return host_of(object_check(L, index, &host_kind));
+  return made_current(L, host_of(object_check(L, index, &host_kind)));
 }
 
 /* A mapping may be the block's own memory, so the two share one history. */
@@ -99,6 +116,8 @@ void host_begin_transfer(Host *host, Access access, Request *request) {
 }
 
 cl_int host_end_transfer(Host *host, const Request *request, cl_int status) {
+  SharedHost *shared = host->mapped ? host->mapped->shared_host : NULL;
+  if (shared && request->host.access == WRITE) shared->is_host_ahead = true;
   if (status != CL_SUCCESS && request->keep_alive.release) host_release(host);
   return status;
 }
@@ -155,7 +174,7 @@ static int l_totable(lua_State *L) {
 }
 
 static void push_pointer(lua_State *L, void *self) {
-  host_wait(L, host_of(self), WRITE);
+  host_wait(L, made_current(L, host_of(self)), WRITE);
   lua_pushlightuserdata(L, host_of(self)->data);
 }
 

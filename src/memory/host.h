@@ -5,6 +5,9 @@
 #include "base/stream.h"
 #include "memory/storage.h"
 
+/* That of OpenCL's largest type. A kernel may assume it of memory that a buffer shares. */
+enum { HOST_ALIGNMENT = 128 };
+
 typedef struct {
   int refs; /* The Lua object and each transfer in flight count. */
   Runtime *runtime;
@@ -13,7 +16,7 @@ typedef struct {
   char *data;
   Deleter owner;  /* It frees the data. */
   size_t counted; /* The bytes that were reported to the collector. */
-  Block *mapped;  /* The block that it maps, if any. Transfers of a mapping always block. */
+  Block *mapped;  /* The block that it maps or shares, if any. Its transfers then always block. */
   bool is_shared; /* C code has the pointer, and cannot see a transfer in flight. */
   bool is_read_only;
   History history;

@@ -32,12 +32,19 @@ static bool cannot_wait(Fence *fence) {
 void block_release(Block *block) {
   if (!block || --block->refs > 0) return;
   Context *context = block->context;
-  /* Queued work does not keep shared virtual memory alive, so that memory leaks if the work cannot
-     be waited for. */
-  void *svm = block->svm && !history_any(&block->history, cannot_wait) ? block->svm : NULL;
+  /* Queued work does not keep the host's memory or shared virtual memory alive, so that leaks if
+     the work cannot be waited for. */
+  SharedHost *shared = block->shared_host;
+  bool has_ended = (block->svm || shared) && !history_any(&block->history, cannot_wait);
+  void *svm = has_ended ? block->svm : NULL;
+  Block *parent = block->parent;
   queue_release(block->application_queue);
   pool_give_back(&context->pool, block);
   if (svm) cl.SVMFree(context->handle, svm);
+  if (shared) cl.ReleaseCommandQueue(shared->queue);
+  if (shared && has_ended && shared->owner.release) shared->owner.release(shared->owner.data);
+  free(shared);
+  block_release(parent);
   context_release(context);
 }
 

@@ -93,7 +93,20 @@ static void wait_for_queue(Command *command, Queue *other) {
     command->status = CL_OUT_OF_HOST_MEMORY;
 }
 
+/* The host has waited for all earlier work on the block, or it could not be ahead. */
+static void update_device(Command *command, Block *block, Access access) {
+  SharedHost *shared = block->shared_host;
+  if (shared->is_host_ahead && command->status == CL_SUCCESS) {
+    command->status = cl.EnqueueWriteBuffer(shared->queue, block->mem, CL_TRUE, 0, block->size,
+                                            shared->data, 0, NULL, NULL);
+    shared->is_host_ahead = command->status != CL_SUCCESS;
+  }
+  shared->is_device_ahead |= access == WRITE;
+}
+
 void command_use(Command *command, Block *block, Access access) {
+  if (block->parent) block = block->parent;
+  if (block->shared_host) update_device(command, block, access);
   Queue *application_queue = block->application_queue;
   if (application_queue && (application_queue != command->queue || !application_queue->in_order) &&
       command->status == CL_SUCCESS)

@@ -20,7 +20,7 @@ static const Kind platform_kind = {
 static const Interface platform_interface = {.push_handle = object_push_identity,
                                              .info = {{query_platform, platform_info}}};
 
-static void platform_push(lua_State *L, cl_platform_id platform) {
+void platform_push(lua_State *L, cl_platform_id platform) {
   *(cl_platform_id *)object_new(L, &platform_kind) = platform;
 }
 

@@ -11,6 +11,8 @@ cl_device_id device_check(lua_State *L, int index);
 void device_retain(cl_device_id device);
 void device_release(cl_device_id device);
 
+void platform_push(lua_State *L, cl_platform_id platform);
+
 void device_open(lua_State *L);
 
 #endif

@@ -104,13 +104,24 @@ typedef struct Storage {
 } Storage;
 
 /* pool.h: one allocation of device memory. */
+/* sharing.h: the host memory under a block. A device may work on a copy of it, so each side notes
+   when it is ahead. */
+typedef struct {
+  void *data;
+  Deleter owner;
+  cl_command_queue queue; /* Its transfers block, so they must not be behind any other work. */
+  bool is_host_ahead, is_device_ahead;
+} SharedHost;
+
 struct Block {
   int refs;
   Context *context; /* Counted while the block is in use, but not while it is in the pool. */
   cl_mem mem;
   size_t size, capacity;
-  bool exposed;             /* Other code has the cl_mem, so the block is never reused. */
-  void *svm;                /* The shared virtual memory under `mem`, if there is any. */
+  bool exposed; /* Other code has the cl_mem, so the block is never reused. */
+  void *svm;    /* The shared virtual memory under `mem`, if there is any. */
+  SharedHost *shared_host;
+  Block *parent;            /* Counted. An image over a buffer is ordered as that buffer is. */
   Queue *application_queue; /* Counted. The application may enqueue its own work on it there. */
   History history;
   Snapshot *snapshots;

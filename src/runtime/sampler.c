@@ -48,6 +48,21 @@ Sampler *sampler_test(lua_State *L, int index) {
   return object_test(L, index, &sampler_kind);
 }
 
+void sampler_push_handle(lua_State *L, cl_sampler handle) {
+  if (!cl.GetSamplerInfo || !cl.RetainSampler) fail(L, "this OpenCL has no samplers");
+  cl_context owner = NULL;
+  cl_filter_mode filter = 0;
+  check_status(L, cl.GetSamplerInfo(handle, CL_SAMPLER_CONTEXT, sizeof owner, &owner, NULL),
+               "use the sampler");
+  check_status(L, cl.GetSamplerInfo(handle, CL_SAMPLER_FILTER_MODE, sizeof filter, &filter, NULL),
+               "use the sampler");
+  Context *context = context_push_handle(L, owner);
+  Sampler *sampler = object_new(L, &sampler_kind);
+  check_status(L, cl.RetainSampler(handle), "use the sampler");
+  *sampler = (Sampler){handle, context_retain(context), filter == CL_FILTER_LINEAR};
+  context->runtime->stats.objects++;
+}
+
 /* (context, normalized, addressing, filter) */
 static int l_sampler(lua_State *L) {
   Context *context = context_check(L, 1);

@@ -12,6 +12,9 @@ typedef struct {
 
 Sampler *sampler_test(lua_State *L, int index);
 
+/* Pushes a sampler for a handle, which is retained. Its context is left beneath it on the stack. */
+void sampler_push_handle(lua_State *L, cl_sampler handle);
+
 void sampler_open(lua_State *L);
 
 #endif

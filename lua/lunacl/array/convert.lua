@@ -2,6 +2,7 @@
 
 local core = require "lunacl.core"
 local create = require "lunacl.array.create"
+local numbers = require "lunacl.base.numbers"
 local options = require "lunacl.base.options"
 
 local check = options.check
@@ -43,6 +44,7 @@ end
 ---@param high? number|lunacl.Array
 ---@return lunacl.Array
 function convert.clip(a, low, high)
+  if type(a) == "number" then return numbers.composed.clip(a, low, high) end
   local clipped = core.cast(check("clip", "the first argument", a, "arrays"), a.dtype)
   if low ~= nil then clipped = core.operations.maximum(clipped, low) end
   if high ~= nil then clipped = core.operations.minimum(clipped, high) end

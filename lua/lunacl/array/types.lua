@@ -209,19 +209,6 @@ function types.struct(name, declaration, given)
   return types.define(name, members)
 end
 
---- Describes a vector's lanes as struct members: s0 to sf, and also x, y, z and w.
----@param dtype table
----@return table[]
-local function lanes_of(dtype)
-  local lanes, size = {}, dtypes.facts(dtype.element).size
-  for lane = 0, dtype.lanes - 1 do
-    local member = { name = ("s%x"):format(lane), dtype = dtype.element, offset = lane * size, shape = {} }
-    lanes[#lanes + 1] = member
-    if lane < 4 then lanes[#lanes + 1] = options.merge(member, { name = ("xyzw"):sub(lane + 1, lane + 1) }) end
-  end
-  return lanes
-end
-
 --- Views one member of each struct or vector. A member that is an array adds its axes.
 ---@param a lunacl.Array
 ---@param name string
@@ -229,7 +216,7 @@ end
 function types.field(a, name)
   local dtype, names = core.dtype(check("field", "the first argument", a, "array").dtype), {}
   check("field", "the name", name, "string")
-  for _, member in ipairs(dtype.members or dtype.lanes and lanes_of(dtype) or {}) do
+  for _, member in ipairs(dtypes.members(dtype.name)) do
     if member.name == name then
       local strides = shapes.strides(member.shape, dtypes.facts(member.dtype).size)
       return views.within_elements(

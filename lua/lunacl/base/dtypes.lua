@@ -86,6 +86,42 @@ function dtypes.alignment(name)
   return alignment
 end
 
+--- A member of a struct, a lane of a vector, or a part of a complex number. A lane has several names.
+---@class lunacl.TypeMember
+---@field name string
+---@field dtype string
+---@field offset integer
+---@field shape integer[]
+---@field lane? integer its place from 1, unless it is a struct's
+
+---@param name string
+---@return lunacl.TypeMember[]
+function dtypes.members(name)
+  local dtype, members = core.dtype(name), {}
+  for lane = 1, dtype.lanes or 0 do
+    local names = { ("s%x"):format(lane - 1), ({ "x", "y", "z", "w" })[lane] }
+    names[#names + 1] = dtype.category == "complex" and ({ "re", "im" })[lane] or nil
+    for _, own in ipairs(names) do
+      local offset = (lane - 1) * dtypes.facts(dtype.element).size
+      table.insert(members, { name = own, dtype = dtype.element, offset = offset, shape = {}, lane = lane })
+    end
+  end
+  return dtype.members or members
+end
+
+--- Whether any part of an element is a float of this many bytes.
+---@param name string
+---@param size? integer by default, any
+---@return boolean
+function dtypes.has_floats(name, size)
+  local facts = dtypes.facts(name)
+  if facts.is_float then return facts.size == (size or facts.size) end
+  for _, member in ipairs(facts.is_integer and {} or dtypes.members(name)) do
+    if dtypes.has_floats(member.dtype, size) then return true end
+  end
+  return false
+end
+
 --- Returns the C type that stores an element. Without cl_khr_fp16, a variable cannot be a `half`.
 ---@param name string
 ---@return string

@@ -1,6 +1,7 @@
 --- OpenCL C for the elementwise operations and casts, with lunacl's value rules.
 
 local dtypes = require "lunacl.base.dtypes"
+local numbers = require "lunacl.base.numbers"
 
 local operations = {}
 
@@ -61,7 +62,7 @@ local FLOAT = {
   signbit = "as_$U($1) >> ($B - 1)",
 }
 
-local TAKES_EXPONENT = { ldexp = true, pown = true, rootn = true }
+local TAKES_EXPONENT = numbers.TAKES_EXPONENT
 
 --- These are for integers, and for bool unless BOOL has its own.
 local INTEGER = {

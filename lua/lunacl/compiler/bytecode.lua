@@ -138,13 +138,15 @@ end
 function Reader:instruction()
   local word = self:word()
   local op = self.format.opcodes[(word & 0x7f) + 1]
+  -- In Lua 5.5, these two give more of their bits to C.
+  local b_bits = self.format.is_compact and (op == "NEWTABLE" or op == "SETLIST") and 6 or 8
   return {
     op = op,
     a = word >> 7 & 0xff,
     -- Lua 5.5 always has a method's name in a constant, and so does not set k.
     k = word >> 15 & 1 == 1 or op == "SELF" and self.format.is_compact,
-    b = word >> 16 & 0xff,
-    c = word >> 24,
+    b = word >> 16 & (1 << b_bits) - 1,
+    c = word >> 16 + b_bits,
     bx = word >> 15,
     ax = word >> 7,
   }

@@ -18,20 +18,21 @@ local captures = {}
 ---@field guard any what `guard_of` must return for the compiled code to be valid
 ---@field same_as? lunacl.Capture an earlier capture of the same function or table
 ---@field kind lunacl.Kind
----@field rows lunacl.StaticValue[] only for an array: its kind at each depth of indexing, from 0
----@field dtype string only for an array
----@field ndim integer only for an array
----@field is_written? boolean
+---@field fixed? function if this is set, it is the value: a function of the library's own
+---@field memory? lunacl.Memory only for an array
 
 local dumps = setmetatable({}, { __mode = "k" })
 
---- Returns a Lua function's bytecode, or nil for a C function.
+-- All of lunacl's functions that load at first use have this bytecode.
+local STUB = string.dump(core.intrinsics.id)
+
+--- Returns a Lua function's bytecode, or nil for a function of C or of lunacl.
 ---@param fn function
 ---@return string?
 function captures.dump(fn)
   if dumps[fn] == nil then
     local is_lua, dump = pcall(string.dump, fn)
-    dumps[fn] = is_lua and dump
+    dumps[fn] = is_lua and dump ~= STUB and dump
   end
   return dumps[fn] or nil
 end
@@ -42,6 +43,7 @@ end
 local function guard_of(value)
   local basic = math.type(value) or type(value)
   if basic == "function" then return captures.dump(value) or value end
+  if basic == "string" then return "string " .. value end
   if core.kind(value) ~= "array" then return basic end
   return ("array %s %d"):format(value.dtype, value.ndim)
 end
@@ -51,6 +53,7 @@ end
 ---@param roots any[]
 ---@return any
 local function follow(capture, values, roots)
+  if capture.fixed then return capture.fixed end
   local parent = capture.parent and values[capture.parent.id] or roots
   if capture.upvalue then return core.upvalue(parent, capture.upvalue) end
   return parent[capture.key]

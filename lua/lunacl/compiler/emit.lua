@@ -2,6 +2,7 @@
 --- its slots: an integer, a float, and a tag. The tag tells nil, false, true and a number apart where
 --- the kind is a union. A row of an array is held as its index, in the integer.
 
+local accesses = require "lunacl.compiler.accesses"
 local dtypes = require "lunacl.base.dtypes"
 local kinds = require "lunacl.compiler.kinds"
 local loops = require "lunacl.compiler.loops"
@@ -27,7 +28,7 @@ local LABEL_BITS = 0xffffff -- masks a label, because a name in C cannot hold a 
 ---@param kind lunacl.Kind
 ---@return lunacl.Slot?
 local function number_slot(kind)
-  if type(kind) == "table" then return kind.category == "array" and kind.depth > 0 and INTEGER or nil end
+  if type(kind) == "table" then return (kind.depth or 0) > 0 and INTEGER or nil end
   return kind & kinds.INTEGER ~= 0 and INTEGER or kind & kinds.FLOAT ~= 0 and FLOAT or nil
 end
 
@@ -52,9 +53,19 @@ local function variable_name(register, slot)
   return ("r%d%s"):format(register, slot.suffix)
 end
 
+--- What is written for a whole unit.
+---@class lunacl.Emitted
+---@field texts string[] its functions
+---@field needed string[] the lines that define the library's functions which they call
+---@field sites lunacl.IndexSite[]
+---@field sizes table<lunacl.Instance, integer>
+---@field entry lunacl.Instance
+
 --- The state of writing one function.
 ---@class lunacl.FunctionWriter
----@field real string the dtype of floats
+---@field target lunacl.Target
+---@field output lunacl.Emitted
+---@field runs_once boolean whether the current block is the entry function's, and in no loop
 ---@field instance lunacl.Instance
 ---@field headers table<integer, true> the blocks that are entered only through the dispatcher
 ---@field lines string[]
@@ -66,6 +77,14 @@ Writer.__index = Writer
 ---@param ... any
 function Writer:line(format, ...)
   table.insert(self.lines, "  " .. format:format(...))
+end
+
+---@param line? string
+function Writer:need(line)
+  local needed = self.output.needed --[[@as table]]
+  if line and not needed[line] then
+    needed[line], needed[#needed + 1] = true, line
+  end
 end
 
 ---@param register integer
@@ -82,7 +101,7 @@ end
 ---@return string
 function Writer:literal(value)
   if math.type(value) == "integer" then return value == math.mininteger and "LONG_MIN" or ("(%dL)"):format(value) end
-  if self.real == "float64" then return ("as_double(0x%xUL)"):format((("i8"):unpack(("d"):pack(value)))) end
+  if self.target.real == "float64" then return ("as_double(0x%xUL)"):format((("i8"):unpack(("d"):pack(value)))) end
   return ("as_float(0x%xU)"):format((("I4"):unpack(("f"):pack(value))))
 end
 
@@ -152,13 +171,26 @@ local function from_element(text, dtype, slot)
   return (dtype == "bool" and "(%s) ? TRUE_TAG : FALSE_TAG" or ("(%s)(%%s)"):format(slot.ctype)):format(text)
 end
 
---- Writes code that sets `place` to the flat index of `row[key]`, or to -1 if that is out of range.
+--- Assigns a register from the C of an array's element.
+---@param register integer
+---@param kind lunacl.Kind
+---@param text string
+---@param dtype string
+function Writer:set_element(register, kind, text, dtype)
+  self:assign(register, kind, function(slot)
+    return from_element(text, dtype, slot)
+  end)
+end
+
+--- Returns the template for an elementwise function of a statement's operands.
 ---@param typed lunacl.TypedStatement
----@return lunacl.Capture
-function Writer:locate(typed)
-  local row = typed.kinds[1] --[[@as lunacl.StaticValue]]
-  self:line("place = %s, environment->v%d_%d);", self:fill(typed, "place_in($i1, $i2"), row.capture.id, row.depth + 1)
-  return row.capture
+---@param name string
+---@return string
+function Writer:operation(typed, name)
+  local operands = { "$f1", operations.takes_exponent(name) and "$i2" or "$f2", "$f3" }
+  local call, needed = operations.apply(name, self.target.real, { table.unpack(operands, 1, #typed.operands) })
+  self:need(needed)
+  return call
 end
 
 --- Writes a jump, after converting the registers to the kinds that its target expects.
@@ -185,7 +217,7 @@ function Writer:dispatch()
   end
 end
 
-local WRITE = {}
+local WRITE = options.merge(accesses)
 
 ---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
@@ -200,7 +232,8 @@ end
 function WRITE.compute(self, typed)
   for index, expression in ipairs(typed.expressions) do
     self:assign(typed.to + index - 1, expression.kind, function(slot)
-      return self:fill(typed, slot == TAG and expression.tag or expression.number --[[@as string]])
+      local number = expression.operation and self:operation(typed, expression.operation) or expression.number
+      return self:fill(typed, slot == TAG and expression.tag or number --[[@as string]])
     end)
   end
 end
@@ -211,37 +244,6 @@ function WRITE.capture(self, typed)
   self:assign(typed.to, typed.capture.kind, function(slot)
     return captured(typed.capture, slot)
   end)
-end
-
----@param self lunacl.FunctionWriter
----@param typed lunacl.TypedStatement
-function WRITE.length(self, typed)
-  local row = typed.kinds[1] --[[@as lunacl.StaticValue]]
-  self:line("%s = environment->v%d_%d;", self:variable(typed.to, INTEGER), row.capture.id, row.depth + 1)
-end
-
----@param self lunacl.FunctionWriter
----@param typed lunacl.TypedStatement
-function WRITE.element(self, typed)
-  local capture = self:locate(typed)
-  local read = capture.dtype == "float16" and "vload_half(place, environment->v%d)" or "environment->v%d[place]"
-  self:assign(typed.to, typed.result, function(slot)
-    if type(typed.result) == "table" then return "place" end
-    return from_element("place < 0 ? 0 : " .. read:format(capture.id), capture.dtype, slot)
-  end)
-end
-
----@param self lunacl.FunctionWriter
----@param typed lunacl.TypedStatement
-function WRITE.store(self, typed)
-  local capture, from = self:locate(typed), emit.dtype(typed.kinds[3], self.real)
-  local value = self:fill(typed, from == "int64" and "$i3" or from == "bool" and "($t3 == TRUE_TAG)" or "$f3")
-  local pointer = capture.dtype == "float16" and "((global ushort *)environment->v%d)" or "environment->v%d"
-  self:line(
-    "if (place >= 0) %s[place] = %s;",
-    pointer:format(capture.id),
-    operations.convert(value, from, capture.dtype)
-  )
 end
 
 --- Writes a call to an instance, or its declaration. After the environment, a C function takes each
@@ -299,21 +301,23 @@ WRITE["return"] = function(self, typed)
   self:line "return;"
 end
 
---- Appends a function to `texts`, after those that it calls. Returns how many statements a call to it
+--- Appends a function to the output, after those that it calls. Returns how many statements a call to it
 --- adds once it is inlined.
 ---@param instance lunacl.Instance
----@param real string
----@param texts string[]
----@param sizes table<lunacl.Instance, integer>
+---@param target lunacl.Target
+---@param output lunacl.Emitted
 ---@return integer
-local function define(instance, real, texts, sizes)
+local function define(instance, target, output)
+  local texts, sizes, size = output.texts, output.sizes, 0
   if sizes[instance] then return sizes[instance] end
-  local writer, size = setmetatable({ real = real, instance = instance, lines = {}, variables = {} }, Writer), 0
+  local writer =
+    setmetatable({ target = target, output = output, instance = instance, lines = {}, variables = {} }, Writer)
   writer:dispatch()
   for _, label in ipairs(instance.labels) do
     table.insert(writer.lines, ("block%d:;"):format(label & LABEL_BITS))
     for _, typed in ipairs(instance.typed_blocks[label]) do
-      size = size + (typed.callee and define(typed.callee, real, texts, sizes) or 1)
+      writer.runs_once = typed.op == "make" and instance == output.entry and not loops.repeats(instance, label)
+      size = size + (typed.callee and define(typed.callee, target, output) or 1)
       WRITE[typed.op](writer, typed)
     end
   end
@@ -339,22 +343,14 @@ local function define(instance, real, texts, sizes)
   return sizes[instance]
 end
 
---- Returns the source of the entry function and of all that it calls.
+--- Writes the entry function and all that it calls.
 ---@param entry lunacl.Instance
----@param real string
----@return string
-function emit.functions(entry, real)
-  local texts = {}
-  define(entry, real, texts, {})
-  return table.concat(texts)
-end
-
---- The dtype of an array whose elements have this kind.
----@param kind lunacl.Kind
----@param real string
----@return string
-function emit.dtype(kind, real)
-  return kind == kinds.INTEGER and "int64" or kind == kinds.FLOAT and real or "bool"
+---@param target lunacl.Target
+---@return lunacl.Emitted
+function emit.functions(entry, target)
+  local output = { texts = {}, needed = {}, sites = {}, sizes = {}, entry = entry }
+  define(entry, target, output)
+  return output
 end
 
 --- Returns statements that call the entry function. They need the environment's prologue before them.

@@ -1,9 +1,11 @@
 --- Passes a function's captured values to the device. They travel as kernel arguments, and the kernel
 --- collects them in a struct, the environment, which every compiled function can read.
 
+local bounds = require "lunacl.compiler.bounds"
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local kinds = require "lunacl.compiler.kinds"
+local memories = require "lunacl.compiler.memories"
 
 local environment = {}
 
@@ -19,12 +21,13 @@ local MOST_SCALAR_ARGUMENTS, MOST_ARGUMENTS = 12, 32
 ---@field dtype string
 ---@field is_whole? boolean true for a pointer
 ---@field is_written? boolean
----@field member? lunacl.Member
+---@field member? lunacl.Member nil, with no `members`, for the report of bounds.lua
 ---@field members? lunacl.Member[]
 
 ---@class lunacl.Environment
 ---@field parameters lunacl.EnvironmentParameter[]
 ---@field declaration string the struct's typedef
+---@field sites lunacl.IndexSite[]
 ---@field prologue string statements that fill the struct from the parameters, and point `environment` at it
 
 --- The C type of a pointer to an array's elements.
@@ -32,10 +35,8 @@ local MOST_SCALAR_ARGUMENTS, MOST_ARGUMENTS = 12, 32
 ---@param is_written? boolean
 ---@return string
 function environment.pointer(dtype, is_written)
-  return ("global %s%s *"):format(
-    is_written and "" or "const ",
-    dtype == "float16" and "half" or dtypes.facts(dtype).ctype
-  )
+  local ctype = memories.has_members(dtype) and "void" or dtype == "float16" and "half" or dtypes.facts(dtype).ctype
+  return ("global %s%s *"):format(is_written and "" or "const ", ctype)
 end
 
 ---@param captures lunacl.Capture[]
@@ -46,9 +47,9 @@ local function members_of(captures, real)
   local numbers, arrays = {}, {}
   for _, capture in ipairs(captures) do
     local name = "v" .. capture.id
-    if capture.rows then
-      table.insert(arrays, { name = name, dtype = capture.dtype, capture = capture })
-      for axis = 1, capture.ndim do
+    if capture.memory then
+      table.insert(arrays, { name = name, dtype = capture.memory.dtype, capture = capture })
+      for axis = 1, capture.memory.ndim do
         table.insert(numbers, { name = name .. "_" .. axis, dtype = "int64", capture = capture, axis = axis })
       end
     elseif kinds.is_element(capture.kind) then
@@ -58,16 +59,44 @@ local function members_of(captures, real)
   return numbers, arrays
 end
 
----@param captures lunacl.Capture[]
----@param real string the dtype of floats
----@param others integer how many other arguments the kernel has
+--- Adds the arrays that a unit makes to the struct, and returns their declarations.
+---@param unit lunacl.Unit
+---@param target lunacl.Target
+---@param fields string[]
+---@param values string[]
+---@return string
+local function declare_made(unit, target, fields, values)
+  local lines = {}
+  for index, memory in ipairs(unit.made) do
+    local dtype, count = memories.dtype(memory, target.real), target.counts[memory]
+    local is_bytes, space = memories.has_members(dtype), memory.space == "local" and "local " or ""
+    local ctype = space .. (is_bytes and "char" or dtypes.storage_ctype(dtype))
+    local units = math.max(count, 1) * (is_bytes and dtypes.facts(dtype).size or 1)
+    local alignment = is_bytes and (" __attribute__((aligned(%d)))"):format(dtypes.alignment(dtype)) or ""
+    lines[index] = ("%s %s[%d]%s;\n"):format(ctype, memory.id, units, alignment)
+    table.insert(fields, ("%s *%s; long %s_1;"):format(ctype, memory.id, memory.id))
+    table.insert(values, ("%s, %d"):format(memory.id, count))
+  end
+  return table.concat(lines)
+end
+
+---@param unit lunacl.Unit
+---@param target lunacl.Target
+---@param sites lunacl.IndexSite[]
 ---@return lunacl.Environment
-function environment.layout(captures, real, others)
-  local numbers, arrays = members_of(captures, real)
+function environment.layout(unit, target, sites)
+  local numbers, arrays = members_of(unit.captures, target.real)
+  local others = #unit.entry.parameters + 2 * #unit.entry.results
   -- C allows no empty struct, so it starts with a dummy member.
   local parameters, packs, fields, values = {}, {}, { "char nothing;" }, { "0" }
+  local made = declare_made(unit, target, fields, values)
+  if target.checks_bounds then
+    table.insert(parameters, { name = "fault", dtype = "int64", is_whole = true })
+    table.insert(fields, "global const long *fault;")
+    table.insert(values, "fault")
+  end
   for _, member in ipairs(arrays) do
-    local is_written = member.capture.is_written
+    local is_written = member.capture.memory.is_written
     table.insert(
       parameters,
       { name = member.name, dtype = member.dtype, is_whole = true, is_written = is_written, member = member }
@@ -78,7 +107,10 @@ function environment.layout(captures, real, others)
   for _, member in ipairs(numbers) do
     local dtype = member.dtype
     table.insert(fields, ("%s %s;"):format(dtypes.facts(dtype).ctype, member.name))
-    if #numbers <= math.min(MOST_SCALAR_ARGUMENTS, MOST_ARGUMENTS - others - #arrays) then
+    local constant = not member.axis and target.constants[member.capture.id]
+    if constant then
+      table.insert(values, ("(long)0x%xUL"):format(constant))
+    elseif #numbers <= math.min(MOST_SCALAR_ARGUMENTS, MOST_ARGUMENTS - others - #arrays) then
       table.insert(parameters, { name = member.name, dtype = dtype, member = member })
       table.insert(values, member.name)
     else
@@ -93,7 +125,9 @@ function environment.layout(captures, real, others)
   return {
     parameters = parameters,
     declaration = ("typedef struct { %s } Environment;\n"):format(table.concat(fields, " ")),
-    prologue = ("const Environment gathered = {%s}, *environment = &gathered;\n"):format(table.concat(values, ", ")),
+    sites = sites,
+    prologue = made
+      .. ("const Environment gathered = {%s}, *environment = &gathered;\n"):format(table.concat(values, ", ")),
   }
 end
 
@@ -111,17 +145,24 @@ end
 ---@param values any[] the present value of each capture
 ---@param queue lunacl.Queue
 ---@param arguments any[]
+---@return lunacl.Array? report for `bounds.check`
 function environment.append_arguments(layout, values, queue, arguments)
+  local report
   for _, parameter in ipairs(layout.parameters) do
-    local packed = parameter.members and {}
-    for index, member in ipairs(parameter.members or {}) do
-      packed[index] = value_of(member, values)
+    if parameter.members then
+      local packed = {}
+      for index, member in ipairs(parameter.members) do
+        packed[index] = value_of(member, values)
+      end
+      table.insert(arguments, core.fromvalue(queue, packed, parameter.dtype))
+    elseif parameter.member then
+      table.insert(arguments, value_of(parameter.member, values))
+    else
+      report = bounds.new_report(queue)
+      table.insert(arguments, report)
     end
-    table.insert(
-      arguments,
-      packed and core.fromvalue(queue, packed, parameter.dtype) or value_of(parameter.member, values)
-    )
   end
+  return report
 end
 
 return environment

@@ -12,6 +12,8 @@ local flow = {}
 ---   index    Sets `to` to `table[key]`, which are the operands.
 ---   upvalue  Sets `to` to the upvalue `number`.
 ---   store    Does `table[key] = value`, which are the operands.
+---   list     Sets `to` to a new list.
+---   fill     Puts the `count` registers after `to` into that list, after its first `number` entries.
 ---   call     Calls register `to` with the `count` registers after it, and puts `wanted` results from
 ---            `to` on. A nil `count` takes all results of the last call, and a nil `wanted` keeps all.
 ---   jump     Goes to `targets[1]`.
@@ -40,15 +42,13 @@ local TEMPORARY = 999
 
 flow.STRINGS = "a kernel has no strings; use numbers or booleans in their place"
 local ASSIGNMENT = "a kernel cannot assign to an upvalue or a global; use a local, and return it"
-local TABLES = "a kernel cannot make a table; use locals, several results, or an array made outside"
+local TABLES = "a kernel cannot make a table, but only a list such as {0, 0}; use locals, or cl.private_array"
 local GENERIC_FOR = "a kernel has no generic for; write `for i = 1, #a do`"
 local VARARGS = "a kernel has no varargs; name each parameter"
 
 local REFUSED = {
   SETUPVAL = ASSIGNMENT,
   SETTABUP = ASSIGNMENT,
-  NEWTABLE = TABLES,
-  SETLIST = TABLES,
   CONCAT = flow.STRINGS,
   TBC = "a kernel has no <close> variables; leave that out",
   TFORPREP = GENERIC_FOR,
@@ -163,8 +163,8 @@ function LOWER.LOADF(self, i)
 end
 
 --- Lua loads a string into a register for these if it is too long, or its index too large, to be an
---- operand. That is the only case in which loading a string is allowed.
-local TAKES_NAMES = { GETTABLE = true, SELF = true, EQ = true }
+--- operand. A call's last argument may name a dtype. Those are the only cases in which a string is allowed.
+local TAKES_NAMES = { GETTABLE = true, SELF = true, EQ = true, CALL = true, TAILCALL = true }
 
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction
@@ -225,6 +225,19 @@ function LOWER.SETTABLE(self, i)
   self:add("store", { operands = { i.a, key, self:operand_c(i) } })
 end
 LOWER.SETI, LOWER.SETFIELD = LOWER.SETTABLE, LOWER.SETTABLE
+
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
+function LOWER.NEWTABLE(self, i)
+  self:add(i.b > 0 and "refuse" or "list", { to = i.a, reason = TABLES })
+end
+
+---@param self lunacl.Lowering
+---@param i lunacl.Instruction
+function LOWER.SETLIST(self, i)
+  local reason = "this list is too long; make an array of it outside the function"
+  self:add(i.k and "refuse" or "fill", { to = i.a, count = i.b > 0 and i.b or nil, number = i.c, reason = reason })
+end
 
 ---@param self lunacl.Lowering
 ---@param i lunacl.Instruction

@@ -5,15 +5,17 @@
 local bytecode = require "lunacl.compiler.bytecode"
 local captures = require "lunacl.compiler.captures"
 local core = require "lunacl.core"
-local dtypes = require "lunacl.base.dtypes"
 local flow = require "lunacl.compiler.flow"
+local intrinsics = require "lunacl.compiler.intrinsics"
 local kinds = require "lunacl.compiler.kinds"
+local memories = require "lunacl.compiler.memories"
+local numbers = require "lunacl.base.numbers"
 local options = require "lunacl.base.options"
 local rules = require "lunacl.compiler.rules"
 
 local infer = {}
 
-local DEEPEST_CALL = 40
+local DEEPEST_CALL, MOST_INSTANCES = 40, 10000
 
 --- The kind of each register.
 ---@alias lunacl.Registers table<integer, lunacl.Kind>
@@ -23,11 +25,17 @@ local DEEPEST_CALL = 40
 
 --- A statement with its inferred kinds. Each `op` has only the fields that emit.lua needs for it.
 ---@class lunacl.TypedStatement
----@field op "copy"|"compute"|"capture"|"length"|"element"|"store"|"call"|"branch"|"return"
+---@field op "copy"|"compute"|"capture"|"length"|"element"|"store"|"atomic"|"barrier"|"make"|"call"|"branch"|"return"
+---@field position string
 ---@field to integer
 ---@field operands lunacl.Operand[]
----@field kinds lunacl.Kind[] one for each operand
+---@field kinds any[] one for each operand
 ---@field expressions lunacl.Expression[]
+---@field rule lunacl.OperationRule
+---@field name string an atomic's operation
+---@field step lunacl.Step
+---@field memory lunacl.Memory
+---@field wanted? integer
 ---@field result lunacl.Kind
 ---@field capture lunacl.Capture
 ---@field callee lunacl.Instance
@@ -42,6 +50,8 @@ local DEEPEST_CALL = 40
 ---@field labels integer[] the blocks that can be reached
 ---@field entries table<integer, lunacl.Registers> the kinds at the start of each block
 ---@field typed_blocks table<integer, lunacl.TypedStatement[]>
+---@field memories table<integer, lunacl.Memory> the arrays that it makes, by instruction
+---@field makes_arrays? boolean whether it does, or what it calls; each call then needs an instance of its own
 ---@field position string the file and line that errors about the results point to
 
 --- The state that all functions of one compilation share.
@@ -56,11 +66,19 @@ local DEEPEST_CALL = 40
 ---@field active table<string, true> the instances in progress; a call to one is recursion
 ---@field depth integer how many instances are in progress
 ---@field count integer how many instances there are
+---@field elements table<string, integer> the kinds that an earlier try found for the elements of lists
+---@field is_stale? boolean whether a list was read as too narrow a kind, so that another try is needed
+---@field needs_uniformity? boolean
+---@field uses_group? boolean whether it gains from being built for one size of work-group
+---@field has_wide_atomics? boolean
+---@field entry lunacl.Instance
+---@field arguments lunacl.Capture[] empty unless it is a kernel
 
 --- The state of visiting one function's statements.
 ---@class lunacl.Visitor
 ---@field inference lunacl.Inference
 ---@field capture lunacl.Capture the function itself
+---@field instance lunacl.Instance
 ---@field prototype lunacl.Prototype
 ---@field pc integer
 ---@field registers lunacl.Registers
@@ -73,6 +91,16 @@ Visitor.__index = Visitor
 ---@return string
 function Visitor:position()
   return bytecode.position(self.prototype, self.pc)
+end
+
+--- Names the current instruction in a way that lasts from one try to the next.
+---@return string
+function Visitor:site()
+  local parts = { captures.dump(self.inference.values[self.capture.id]), self.pc }
+  for _, kind in ipairs(self.instance.parameters) do
+    table.insert(parts, kinds.bits(kind))
+  end
+  return table.concat(parts, " ")
 end
 
 ---@param format string
@@ -90,6 +118,7 @@ end
 
 local ADVICE = {
   array = "; index it down to an element, as in a[i] or a[i][j]",
+  element = "; use its members, as in a[i].x or z[i].re",
   table = "; make an array of it with cl.array, outside the function",
 }
 
@@ -112,7 +141,7 @@ end
 ---@param typed table
 ---@param operands? lunacl.Operand[]
 function Visitor:append(typed, operands)
-  typed.operands, typed.kinds = operands or {}, {}
+  typed.operands, typed.kinds, typed.position = operands or {}, {}, self:position()
   for index, operand in ipairs(typed.operands) do
     typed.kinds[index] = self:kind(operand)
   end
@@ -138,19 +167,20 @@ local function kind_of_capture(capture, value)
   if type(value) == "function" or type(value) == "table" then
     return { category = type(value), capture = capture, depth = 0 }
   end
-  if type(value) == "string" then return nil, ("'%s' is a string: %s"):format(capture.name, flow.STRINGS) end
+  if type(value) == "string" then return kinds.of_constant(value) end
   if core.kind(value) ~= "array" then
     return nil, ("'%s' is %s; a kernel takes numbers, booleans and arrays"):format(capture.name, core.describe(value))
   end
-  capture.dtype, capture.ndim, capture.rows = value.dtype, value.ndim, {}
-  if capture.ndim == 0 then return nil, ("'%s' is an array with no axes; take its :item()"):format(capture.name) end
-  if not kinds.of_element(dtypes.facts(capture.dtype)) then
-    return nil, ("'%s' is an array of %s; take a :field, or its real parts"):format(capture.name, capture.dtype)
-  end
-  for depth = 0, capture.ndim - 1 do
-    capture.rows[depth] = { category = "array", capture = capture, depth = depth } --[[@as lunacl.StaticValue]]
-  end
-  return capture.rows[0]
+  if value.ndim == 0 then return nil, ("'%s' is an array with no axes; take its :item()"):format(capture.name) end
+  capture.memory = memories.new {
+    id = "v" .. capture.id,
+    name = capture.name,
+    space = "global",
+    ndim = value.ndim,
+    dtype = value.dtype,
+    capture = capture,
+  }
+  return capture.memory.view
 end
 
 --- Returns the capture for a path, and adds it at first use.
@@ -174,6 +204,10 @@ end
 function Visitor:load_capture(to, path)
   local capture, problem = capture_for(self.inference, path)
   if problem then self:refuse("%s", problem) end
+  -- A call's last argument may name a dtype.
+  if kinds.category(capture.kind) == "string" and not self.prototype.code[self.pc + 1].op:find "CALL" then
+    self:refuse("'%s' is a string: %s", path.name, flow.STRINGS)
+  end
   self:append { op = "capture", to = to, capture = capture }
   self:set(to, capture.kind, path.name)
 end
@@ -212,22 +246,31 @@ function Visitor:compute(rule, to, operands, wanted)
   for index, expression in ipairs(expressions) do
     results[index] = expression.kind
   end
-  self:append({ op = "compute", to = to, expressions = expressions }, operands)
+  self:append({ op = "compute", to = to, rule = rule, expressions = expressions }, operands)
   self:receive(to, results, wanted)
 end
 
---- Checks that a statement indexes an array or a row with a number, and returns that array or row.
+--- Checks that the first operand can be indexed with the second, and returns the step that this takes.
 ---@param verb string
----@param statement lunacl.Statement
----@return lunacl.StaticValue
-function Visitor:indexed(verb, statement)
-  local row, key = self:kind(statement.operands[1]), self:kind(statement.operands[2])
-  if kinds.category(row) ~= "array" then self:refuse_operand(verb, statement.operands[1]) end
-  if kinds.category(key) == "string" then
+---@param operands lunacl.Operand[]
+---@return lunacl.Step
+function Visitor:step(verb, operands)
+  local view, key =
+    self:kind(operands[1]), --[[@as lunacl.View]]
+    self:kind(operands[2])
+  if type(view) ~= "table" or not view.memory then self:refuse_operand(verb, operands[1]) end
+  if view.memory.length == 0 then self:refuse "a list cannot grow in a kernel; use cl.private_array(count, dtype)" end
+  local name = type(key) == "table" and key.text or nil
+  if not (name or kinds.is_number(key)) then self:refuse_operand("index an array with", operands[2]) end
+  if name and view.category == "array" then
     self:refuse "an array has no fields or methods in a kernel; use a[i] and #a"
   end
-  if not kinds.is_number(key) then self:refuse_operand("index an array with", statement.operands[2]) end
-  return row --[[@as lunacl.StaticValue]]
+  return memories.step(view, name)
+    or self:refuse(
+      "%s has %s",
+      view.dtype,
+      name and ("no member '%s'"):format(name) or "members with names, not places"
+    )
 end
 
 ---@param first integer
@@ -280,8 +323,8 @@ function VISIT.apply(self, statement)
   local operands = statement.operands
   local first, second = self:kind(operands[1]), self:kind(operands[2] or {})
   if statement.name == "len" then
-    if kinds.category(first) ~= "array" then self:refuse_operand("take the length of", operands[1]) end
-    self:append({ op = "length", to = statement.to }, operands)
+    local step = self:step("take the length of", { operands[1], { value = 1 } })
+    self:append({ op = "length", to = statement.to, step = step }, operands)
     return self:set(statement.to, kinds.INTEGER)
   end
   -- Strings are supported only for `math.type(x) == "float"`.
@@ -304,21 +347,45 @@ function VISIT.index(self, statement)
     local path = (type(name) == "string" and "%s.%s" or "%s[%s]"):format(capture.name, name):gsub("^_ENV%.", "")
     return self:load_capture(statement.to, { parent = capture, key = name, name = path })
   end
-  local row = self:indexed(kinds.category(owner) == "table" and "use a variable to index" or "index", statement)
-  local result = row.capture.rows[row.depth + 1] or kinds.of_element(dtypes.facts(row.capture.dtype))
-  self:append({ op = "element", to = statement.to, result = result }, statement.operands)
-  self:set(statement.to, result --[[@as lunacl.Kind]])
+  if kinds.category(owner) == "array" and key_kind == kinds.of_constant "dtype" then
+    return self:set(statement.to, kinds.of_constant((owner --[[@as lunacl.View]]).dtype))
+  end
+  local step = self:step(kinds.category(owner) == "table" and "use a variable to index" or "index", statement.operands)
+  local result = memories.kind_after(step)
+  step.memory.is_read = true
+  self:append({ op = "element", to = statement.to, step = step, result = result }, statement.operands)
+  self:set(statement.to, result)
+end
+
+---@param self lunacl.Visitor
+---@param statement {operands: lunacl.Operand[]}
+function VISIT.store(self, statement)
+  local step = self:step("assign into", statement.operands)
+  if step.memory.space == "global" and not self.inference.is_kernel then
+    self:refuse "only cl.kernel may write to an array; return the value instead"
+  end
+  if step.view then
+    local is_row = step.view.category == "array"
+    self:refuse("cannot assign to a whole %s", is_row and "row; write a[i][j]" or step.dtype .. "; assign each member")
+  end
+  intrinsics.admit(self, step.memory, statement.operands[3])
+  self:append({ op = "store", step = step }, statement.operands)
 end
 
 ---@param self lunacl.Visitor
 ---@param statement lunacl.Statement
-function VISIT.store(self, statement)
-  local row, value = self:indexed("assign into", statement), statement.operands[3]
-  if not self.inference.is_kernel then self:refuse "only cl.kernel may write to an array; return the value instead" end
-  if row.depth + 1 < row.capture.ndim then self:refuse "cannot assign to a whole row; write a[i][j]" end
-  if not kinds.is_element(self:kind(value)) then self:refuse_operand("store", value) end
-  row.capture.is_written = true
-  self:append({ op = "store" }, statement.operands)
+function VISIT.list(self, statement)
+  intrinsics.list(self, statement.to)
+end
+
+---@param self lunacl.Visitor
+---@param statement lunacl.Statement
+function VISIT.fill(self, statement)
+  local memory = (self:kind(statement.to) --[[@as lunacl.View]]).memory
+  for index, register in ipairs(self:register_range(statement.to + 1, statement.count)) do
+    memory.length = math.max(memory.length, statement.number + index)
+    VISIT.store(self, { operands = { statement.to, { value = statement.number + index }, register } })
+  end
 end
 
 ---@param capture lunacl.Capture
@@ -334,6 +401,31 @@ end
 
 local instantiate
 
+--- Checks the operands of an elementwise function that is written in Lua, and gives that function's capture.
+---@param composed {name: string, fn: function}
+---@param arguments integer[]
+---@return lunacl.Capture
+function Visitor:composed(composed, arguments)
+  local name, verb = composed.name, ("call cl.%s with"):format(composed.name)
+  local is_clip, takes_booleans = name == "clip", numbers.takes_booleans(name)
+  if #arguments < (is_clip and 1 or core.arity(composed.fn)) then
+    self:refuse("cannot %s %d arguments", verb, #arguments)
+  end
+  for index, register in ipairs(arguments) do
+    local kind = self:kind(register)
+    if
+      not (
+        kinds.is_number(kind)
+        or takes_booleans and kinds.is_element(kind)
+        or is_clip and index > 1 and kind == kinds.NIL
+      )
+    then
+      self:refuse_operand(verb, register)
+    end
+  end
+  return (capture_for(self.inference, { key = composed.fn, fixed = composed.fn, name = "cl." .. name }))
+end
+
 ---@param self lunacl.Visitor
 ---@param statement lunacl.Statement
 function VISIT.call(self, statement)
@@ -341,16 +433,18 @@ function VISIT.call(self, statement)
   if kinds.category(callee) ~= "function" then self:refuse_operand("call", to) end
   local capture, arguments = (callee --[[@as lunacl.StaticValue]]).capture, self:register_range(to + 1, statement.count)
   local fn, name = inference.values[capture.id], self.origins[to] or capture.name
-  if fn == core.id and not inference.is_kernel then
-    self:refuse "cl.id works only in cl.kernel; pass cl.range(1, n) instead"
+  if intrinsics.call(self, fn, statement, arguments) then return end
+  if rules.composed[fn] then
+    capture, fn = self:composed(rules.composed[fn], arguments), rules.composed[fn].fn
   end
   if rules.functions[fn] then return self:compute(rules.functions[fn], to, arguments, statement.wanted) end
   local dump = captures.dump(fn)
   local prototype = dump and bytecode.decode(dump)
   if not prototype or prototype.is_vararg then
     local advice = fn == math.random and "pass an array from cl.random"
+      or fn == print and "make the kernel with `interpret = true` to see it print"
       or (fn == ipairs or fn == pairs) and "write `for i = 1, #a do`"
-      or "call only `math` functions, and Lua functions that have no varargs"
+      or "call only `math`, lunacl's elementwise functions, and Lua functions that have no varargs"
     return self:refuse("'%s' cannot run on a device; %s", name, advice)
   end
   if inference.depth == DEEPEST_CALL then self:refuse("calls nest more than %d deep; write a loop", DEEPEST_CALL) end
@@ -362,11 +456,15 @@ function VISIT.call(self, statement)
   if inference.active[instance_key(capture, given)] then
     self:refuse("a kernel has no recursion, but '%s' calls itself; write a loop", name)
   end
-  local instance = instantiate(inference, capture, prototype, given)
+  if inference.count == MOST_INSTANCES then
+    self:refuse("there are more than %d calls; write a loop", MOST_INSTANCES)
+  end
+  local instance = instantiate(inference, capture, prototype, given, (" at %d %d"):format(self.instance.id, self.pc))
+  self.instance.makes_arrays = self.instance.makes_arrays or instance.makes_arrays
   if not (statement.wanted or instance.is_count_fixed) then
     self:refuse("'%s' does not always give as many results; put its call in parentheses", name)
   end
-  self:append({ op = "call", to = to, callee = instance }, operands)
+  self:append({ op = "call", to = to, callee = instance, wanted = statement.wanted }, operands)
   self:receive(to, instance.results, statement.wanted)
 end
 
@@ -393,7 +491,7 @@ function VISIT.branch(self, statement)
 end
 
 VISIT["return"] = function(self, statement)
-  self:append({ op = "return", position = self:position() }, self:register_range(statement.to, statement.count))
+  self:append({ op = "return" }, self:register_range(statement.to, statement.count))
 end
 
 --- Joins an edge's kinds into those at the start of its block. Returns whether they changed.
@@ -439,14 +537,17 @@ end
 ---@param capture lunacl.Capture
 ---@param prototype lunacl.Prototype
 ---@param parameters lunacl.Kind[]
+---@param site string tells the call from others
 ---@return lunacl.Instance
-function instantiate(inference, capture, prototype, parameters)
+function instantiate(inference, capture, prototype, parameters, site)
   local key, entry = instance_key(capture, parameters), table.move(parameters, 1, #parameters, 0, {})
-  if inference.instances[key] then return inference.instances[key] end
+  local known = inference.instances[key] or inference.instances[key .. site]
+  if known then return known end
   inference.count, inference.depth, inference.active[key] = inference.count + 1, inference.depth + 1, true
   local instance =
     { id = inference.count, parameters = parameters, entries = { entry }, typed_blocks = {}, is_count_fixed = true }
-  local visitor = setmetatable({ inference = inference, capture = capture, prototype = prototype }, Visitor)
+  local visitor = { inference = inference, capture = capture, prototype = prototype, instance = instance }
+  instance.memories, visitor = {}, setmetatable(visitor, Visitor)
   local blocks, worklist, is_queued = flow.blocks(prototype), { 1 }, {}
   for _, label in ipairs(worklist) do
     is_queued[label] = nil
@@ -464,7 +565,8 @@ function instantiate(inference, capture, prototype, parameters)
   end
   collect_results(instance)
   instance.position = instance.position or visitor:position()
-  inference.depth, inference.active[key], inference.instances[key] = inference.depth - 1, nil, instance
+  inference.depth, inference.active[key] = inference.depth - 1, nil
+  inference.instances[instance.makes_arrays and key .. site or key] = instance
   return instance
 end
 
@@ -481,12 +583,12 @@ end
 ---@param caller string
 ---@param roots any[]
 ---@param given? lunacl.Kind[]
----@return lunacl.Instance entry
----@return lunacl.Capture[] captures
----@return lunacl.Capture[] arguments empty unless it is a kernel
-function infer.entry(caller, roots, given)
+---@param elements? table<string, integer> what an earlier try found
+---@return lunacl.Inference
+function infer.entry(caller, roots, given, elements)
   local prototype = infer.prototype(caller, roots[1])
-  local inference = { caller = caller, is_kernel = not given, roots = roots, depth = 0, count = 0 }
+  local inference =
+    { caller = caller, is_kernel = not given, roots = roots, depth = 0, count = 0, elements = elements or {} }
   inference.captures, inference.values, inference.children, inference.instances, inference.active = {}, {}, {}, {}, {}
   local root, parameters, arguments = capture_for(inference, { key = 1, name = "the function" }), {}, {}
   for index = 1, prototype.parameter_count do
@@ -495,11 +597,13 @@ function infer.entry(caller, roots, given)
     else
       local name = bytecode.local_name(prototype, index - 1, 1) or ("argument " .. index)
       local capture, problem = capture_for(inference, { key = index + 1, name = name })
+      if kinds.category(capture.kind) == "string" then problem = ("'%s' is a string: %s"):format(name, flow.STRINGS) end
       if problem then options.fail("%s: argument %d: %s", caller, index, problem) end
       parameters[index], arguments[index] = capture.kind, capture
     end
   end
-  return instantiate(inference, root, prototype, parameters), inference.captures, arguments
+  inference.entry, inference.arguments = instantiate(inference, root, prototype, parameters, ""), arguments
+  return inference.is_stale and infer.entry(caller, roots, given, inference.elements) or inference
 end
 
 return infer

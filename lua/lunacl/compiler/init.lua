@@ -1,21 +1,30 @@
 --- Compiles Lua functions to OpenCL C, and caches the results. The passes are, in order, bytecode.lua,
---- flow.lua, infer.lua and emit.lua.
+--- flow.lua, infer.lua, uniformity.lua and emit.lua.
 
+local bounds = require "lunacl.compiler.bounds"
 local bytecode = require "lunacl.compiler.bytecode"
 local captures = require "lunacl.compiler.captures"
 local core = require "lunacl.core"
+local dtypes = require "lunacl.base.dtypes"
 local emit = require "lunacl.compiler.emit"
 local environment = require "lunacl.compiler.environment"
 local flow = require "lunacl.compiler.flow"
 local infer = require "lunacl.compiler.infer"
+local memories = require "lunacl.compiler.memories"
 local options = require "lunacl.base.options"
 local rules = require "lunacl.compiler.rules"
 local source = require "lunacl.codegen.source"
 local tuning = require "lunacl.launch.tuning"
+local uniformity = require "lunacl.compiler.uniformity"
 
 local compiler = {}
 
 local MOST_UNITS = 256
+
+--- A CPU's driver keeps the private arrays of a whole group on one thread's stack.
+local MOST_PRIVATE_BYTES = 4096
+
+local GROUP_MACROS = "#define GROUP_X %d\n#define GROUP_Y %d\n#define GROUP_Z %d"
 
 --- A compilation unit: a function and all that it calls, typed for one list of argument kinds.
 ---@class lunacl.Unit
@@ -23,12 +32,19 @@ local MOST_UNITS = 256
 ---@field captures lunacl.Capture[]
 ---@field arguments lunacl.Capture[] empty unless it is a kernel
 ---@field has_float64 boolean whether it captures an array of float64
+---@field made lunacl.Memory[] the local and private arrays
+---@field uses_group? boolean
+---@field has_wide_atomics? boolean
 ---@field generators table<string, lunacl.CompiledGenerator> the cache of map.lua
 
 --- What a unit's source depends on, other than the unit.
 ---@class lunacl.Target
 ---@field real string the dtype of floats
 ---@field own_math integer the tuning setting of that name
+---@field checks_bounds boolean
+---@field group? integer[]
+---@field counts table<lunacl.Memory, integer> of the arrays that the unit makes
+---@field constants table<integer, integer> by capture, the integers that those counts depend on
 ---@field key string equal for equal targets
 
 ---@type table<string, table<string, lunacl.Unit[]>> by bytecode, and then by the arguments' kinds
@@ -61,7 +77,7 @@ local WRAPPERS = {
 ---@return function
 function compiler.check_function(caller, fn, count)
   if captures.dump(options.check(caller, "the first argument", fn, "function")) then return fn end
-  if not (rules.functions[fn] and WRAPPERS[count]) then
+  if not ((rules.functions[fn] or rules.composed[fn]) and WRAPPERS[count]) then
     options.fail("%s: this C function cannot be compiled; call it from a Lua function, if it is of `math`", caller)
   end
   return WRAPPERS[count](fn)
@@ -81,6 +97,26 @@ function compiler.check_statements(caller, fn)
   end
 end
 
+--- Lists the arrays that a function makes, itself or through its calls.
+---@param caller string
+---@param instance lunacl.Instance
+---@param list lunacl.Memory[]
+---@return lunacl.Memory[]
+local function list_made(caller, instance, list)
+  for _, label in ipairs(instance.makes_arrays and instance.labels or {}) do
+    for _, typed in ipairs(instance.typed_blocks[label]) do
+      if typed.callee then list_made(caller, typed.callee, list) end
+      local memory = typed.memory
+      if memory and not (memory.length or memory.count) then
+        local advice = "make it of constants, captured numbers, lengths and cl.group_size"
+        options.fail("%s: %s: this array's count must be known at launch; %s", caller, memory.position, advice)
+      end
+      list[#list + 1] = memory
+    end
+  end
+  return list
+end
+
 --- Returns a cached unit whose guards hold, or else compiles one. See `infer.entry` for the arguments.
 ---@param caller string
 ---@param roots any[]
@@ -88,15 +124,20 @@ end
 ---@return lunacl.Unit
 ---@return any[] values the present value of each capture
 function compiler.unit(caller, roots, given)
-  local dump, key = assert(captures.dump(roots[1])), given and table.concat(given, " ") or "kernel"
+  local dump, key =
+    assert(captures.dump(roots[1])), dtypes.generation .. (given and " " .. table.concat(given, " ") or "")
   for _, unit in ipairs(units[dump] and units[dump][key] or {}) do
     local values = captures.values(unit.captures, roots)
     if values then return unit, values end
   end
-  local unit = { generators = {}, has_float64 = false }
-  unit.entry, unit.captures, unit.arguments = infer.entry(caller, roots, given)
+  local found = infer.entry(caller, roots, given)
+  if found.needs_uniformity then uniformity.check(caller, found.entry, found.arguments) end
+  local unit = { entry = found.entry, captures = found.captures, arguments = found.arguments, generators = {} }
+  unit.made, unit.uses_group, unit.has_wide_atomics =
+    list_made(caller, found.entry, {}), found.uses_group, found.has_wide_atomics
+  unit.has_float64 = false
   for _, capture in ipairs(unit.captures) do
-    unit.has_float64 = unit.has_float64 or capture.dtype == "float64"
+    unit.has_float64 = unit.has_float64 or capture.memory ~= nil and dtypes.has_floats(capture.memory.dtype, 8)
   end
   unit_count = unit_count % MOST_UNITS + 1
   if unit_count == 1 then units = {} end
@@ -114,16 +155,62 @@ end
 ---@return lunacl.Queue?
 function compiler.captured_queue(unit, values)
   for _, capture in ipairs(unit.captures) do
-    if capture.rows then return values[capture.id].queue end
+    if capture.memory then return values[capture.id].queue end
   end
 end
 
----@param real string the dtype of floats
----@param queue lunacl.Queue
+--- Sets a target's counts, and raises if the arrays do not fit the device.
+---@param caller string
+---@param unit lunacl.Unit
+---@param target lunacl.Target
+---@param launch table see `uniformity.evaluate`
+---@param device lunacl.Device
+local function count_arrays(caller, unit, target, launch, device)
+  local bytes = { ["local"] = 0.0, private = 0.0 }
+  for _, memory in ipairs(unit.made) do
+    local is_known, count = true, memory.length
+    if not count then
+      is_known, count = pcall(uniformity.evaluate, memory.count, launch)
+      if not (is_known and math.tointeger(count) and count >= 1) then
+        local problem = is_known and "it must be a whole number of 1 or more, got " .. tostring(count)
+          or options.reason(count)
+        options.fail("%s: %s: cannot count this array's elements: %s", caller, memory.position, problem)
+      end
+    end
+    local space, dtype = memory.space, memories.dtype(memory, target.real)
+    local most = space == "local" and device.local_mem_size or MOST_PRIVATE_BYTES
+    bytes[space] = bytes[space] + 1.0 * count * dtypes.facts(dtype).size
+    if bytes[space] > most then
+      local message = "%s: %s: the %s arrays take %.0f bytes, but the limit is %d"
+      options.fail(message, caller, memory.position, space, bytes[space], most)
+    end
+    target.counts[memory] = math.tointeger(count)
+    target.key = target.key .. " " .. target.counts[memory]
+  end
+  for _, id in ipairs(options.sorted_keys(target.constants)) do
+    target.key = target.key .. " " .. target.constants[id]
+  end
+end
+
+---@param caller string
+---@param unit lunacl.Unit
+---@param launch {real: string, queue: lunacl.Queue, values: any[], range: lunacl.Range?} `real` is the dtype of floats
 ---@return lunacl.Target
-function compiler.target(real, queue)
-  local own_math = tuning.settings(queue, "map").own_math
-  return { real = real, own_math = own_math, key = real .. " " .. own_math }
+function compiler.target(caller, unit, launch)
+  local settings, group =
+    tuning.settings(launch.queue, "map"), unit.uses_group and launch.range and launch.range.group or nil
+  local target = { real = launch.real, own_math = settings.own_math, group = group }
+  target.checks_bounds, target.counts, target.constants = bounds.is_on(), {}, {}
+  target.key = ("%s %d %s %s;"):format(
+    launch.real,
+    target.own_math,
+    target.checks_bounds,
+    table.concat(group or {}, " ")
+  )
+  if #unit.made > 0 then
+    count_arrays(caller, unit, target, options.merge(launch, { constants = target.constants }), launch.queue.device)
+  end
+  return target
 end
 
 --- Returns a unit's source, and the layout of its environment.
@@ -133,11 +220,25 @@ end
 ---@return string
 ---@return lunacl.Environment
 function compiler.source(unit, target, queue)
-  local real, own_math = target.real, target.own_math
-  core.empty(queue, 0, real):release() -- raises if the device lacks the type
-  local layout = environment.layout(unit.captures, real, #unit.entry.parameters + 2 * #unit.entry.results)
-  local settings = ("#define REAL_BITS %s\n#define OWN_MATH %s\n"):format(real:sub(-2), own_math)
-  return settings .. source.file "compiler/lua.cl" .. layout.declaration .. emit.functions(unit.entry, real), layout
+  -- These raise if the device lacks a type.
+  core.empty(queue, 0, target.real):release()
+  for _, memory in ipairs(unit.made) do
+    core.empty(queue, 0, memories.dtype(memory, target.real)):release()
+  end
+  if unit.has_wide_atomics and not queue.device:has "cl_khr_int64_base_atomics" then
+    options.fail("'%s' has no atomics of 64 bits; use an array of 32", queue.device.name)
+  end
+  local output, group = emit.functions(unit.entry, target), target.group
+  local layout = environment.layout(unit, target, output.sites)
+  local lines = {
+    ("#define REAL_BITS %s\n#define OWN_MATH %d"):format(target.real:sub(-2), target.own_math),
+    group and GROUP_MACROS:format(group[1], group[2] or 1, group[3] or 1) or "",
+    target.real == "float32" and '#include "math/logarithm.cl"\n#include "math/trigonometry.cl"' or "",
+    '#include "compiler/lua.cl"',
+    table.concat(output.needed, "\n"),
+    layout.declaration,
+  }
+  return source.with_includes(table.concat(lines, "\n")) .. table.concat(output.texts), layout
 end
 
 return compiler

@@ -1,29 +1,38 @@
 --- `cl.kernel` makes a Lua function into something that is launched like any kernel. It is compiled
 --- at launch, once for each combination of argument types.
 
+local bounds = require "lunacl.compiler.bounds"
 local build = require "lunacl.program.build"
+local bytecode = require "lunacl.compiler.bytecode"
 local compiler = require "lunacl.compiler"
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
 local dtypes = require "lunacl.base.dtypes"
 local emit = require "lunacl.compiler.emit"
 local environment = require "lunacl.compiler.environment"
+local events = require "lunacl.runtime.events"
+local infer = require "lunacl.compiler.infer"
 local kernel_cache = require "lunacl.launch.kernel_cache"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
 local private = require "lunacl.base.private"
 local source = require "lunacl.codegen.source"
+local work_items = require "lunacl.compiler.work_items"
 
 local check, fail = options.check, options.fail
 local kernel = {}
 
-local OPTIONS = { float = { "float32", "float64" }, name = "text", queue = "queue" }
+local OPTIONS = { float = { "float32", "float64" }, interpret = "boolean", name = "text", queue = "queue" }
 local WEAK_KEYS = { __mode = "k" }
 
 ---@class lunacl.KernelState
 ---@field name string
 ---@field opts table
 ---@field count integer how many parameters it has
+---@field names string[] those of its parameters
+---@field given any[] the arguments as they were passed, to tell which are the same
+---@field last? lunacl.Kernel the one that was launched last
+---@field source? string its OpenCL C
 ---@field roots any[] the function, then the arguments that are set
 ---@field is_set boolean[]
 ---@field built table<table, table<lunacl.Unit, table<string, table>>> by device cache, then unit, then target
@@ -38,7 +47,7 @@ local states = private.states "kernel"
 ---@param unit lunacl.Unit
 ---@param target lunacl.Target
 ---@param queue lunacl.Queue
----@return {kernel: lunacl.Kernel, layout: lunacl.Environment}
+---@return {kernel: lunacl.Kernel, layout: lunacl.Environment, source: string}
 local function build_kernel(state, unit, target, queue)
   local functions, layout = compiler.source(unit, target, queue)
   local parameters = {}
@@ -47,9 +56,10 @@ local function build_kernel(state, unit, target, queue)
     parameters[index] = (ctype or dtypes.facts(parameter.dtype).ctype .. " ") .. parameter.name
   end
   local entry = "lua_" .. state.name:gsub("[^%w_]", "_"):sub(1, 40)
-  local text = ("%s%skernel void %s(%s) {\n%s%s\n}\n"):format(
+  local text = ("%s%skernel %svoid %s(%s) {\n%s%s\n}\n"):format(
     source.file "common/extensions.cl",
     functions,
+    target.group and "__attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, GROUP_Z))) " or "",
     entry,
     table.concat(parameters, ", "),
     layout.prologue,
@@ -63,7 +73,7 @@ local function build_kernel(state, unit, target, queue)
     is_generated = true,
   }
   core.attachments(program).source = text
-  return { kernel = kernels.kernel(program, entry), layout = layout }
+  return { kernel = kernels.kernel(program, entry), layout = layout, source = text }
 end
 
 ---@param self lunacl.LuaKernel
@@ -78,7 +88,7 @@ function LuaKernel.set_arg(self, index, value)
   end
   -- The kernel keeps its own view, which stays valid if the caller releases the array.
   state.roots[index + 1] = core.kind(value) == "array" and core.on_queue(value, value.queue) or value
-  state.is_set[index] = true
+  state.is_set[index], state.given[index] = true, value
   return self
 end
 
@@ -110,9 +120,51 @@ end
 local function float_dtype(state, unit, queue)
   if state.opts.float or unit.has_float64 then return state.opts.float or "float64" end
   for _, capture in ipairs(unit.arguments) do
-    if capture.rows and dtypes.facts(capture.dtype).is_float then return "float32" end
+    if capture.memory and dtypes.has_floats(capture.memory.dtype) then return "float32" end
   end
   return dtypes.widest_float(queue.device)
+end
+
+--- With no device there are no events, so this stands for one that is complete.
+local FINISHED = setmetatable({}, {
+  __metatable = "lunacl.event",
+  __index = {
+    status = "complete",
+    wait = function() end,
+    release = function() end,
+    done = function()
+      return true
+    end,
+  },
+})
+
+---@param state lunacl.KernelState
+---@param range any
+---@return any event
+local function interpret(state, range)
+  local arguments, first_of = {}, {}
+  for index = 1, state.count do
+    local given = state.given[index]
+    arguments[index] = first_of[given] or state.roots[index + 1]
+    if core.kind(given) then first_of[given] = arguments[index] end
+  end
+  local sizes = core.range(range, state.name)
+  if type(range) == "table" and range.wait then events.wait(range.wait) end
+  work_items.run(state.name, state.roots[1], sizes, arguments, state.names)
+  return device.available() and device.current():marker() or FINISHED
+end
+
+--- Whether the arguments have a list and no array.
+---@param state lunacl.KernelState
+---@return boolean
+local function has_only_lists(state)
+  local has_list = false
+  for index = 2, state.count + 1 do
+    local value = state.roots[index]
+    if core.kind(value) then return false end
+    has_list = has_list or type(value) == "table" and #value > 0
+  end
+  return has_list
 end
 
 ---@param self lunacl.LuaKernel
@@ -123,20 +175,45 @@ function LuaKernel.enqueue(self, range)
   for index = 1, state.count do
     if not state.is_set[index] then fail("kernel '%s', argument %d: it was never set", state.name, index) end
   end
+  -- A list may also be a few constants for a kernel whose arrays are upvalues, and that compiles.
+  if state.opts.interpret or has_only_lists(state) and not pcall(compiler.unit, state.name, state.roots) then
+    return interpret(state, range)
+  end
   local unit, values = compiler.unit(state.name, state.roots)
   local queue = options.read(state.name, type(range) == "table" and { queue = range.queue } or nil, OPTIONS).queue
-  queue = queue or compiler.captured_queue(unit, values) or state.opts.queue or device.current()
+  queue = queue or compiler.captured_queue(unit, values) or state.opts.queue
+  if not (queue or device.available()) then return interpret(state, range) end
+  queue = queue or device.current()
   for _, capture in ipairs(unit.captures) do
-    if capture.rows then core.check_use(values[capture.id], queue, capture.is_written) end
+    if capture.memory then core.check_use(values[capture.id], queue, capture.memory.is_written) end
   end
-  local target = compiler.target(float_dtype(state, unit, queue), queue)
+  local sizes = core.range(range, state.name)
+  local launch = { real = float_dtype(state, unit, queue), queue = queue, values = values, range = sizes }
+  local target = compiler.target(state.name, unit, launch)
   local cache = core.device_cache(queue)
   state.built[cache] = state.built[cache] or setmetatable({}, WEAK_KEYS)
-  local built = state.built[cache][unit] or {}
-  state.built[cache][unit], built[target.key] = built, built[target.key] or build_kernel(state, unit, target, queue)
-  local arguments = {}
-  environment.append_arguments(built[target.key].layout, values, queue, arguments)
-  return built[target.key].kernel(range, table.unpack(arguments))
+  local by_target = state.built[cache][unit] or {}
+  local built, arguments = by_target[target.key] or build_kernel(state, unit, target, queue), {}
+  state.built[cache][unit], by_target[target.key], state.last = by_target, built, built.kernel
+  state.source = built.source
+  local report = environment.append_arguments(built.layout, values, queue, arguments)
+  local event = built.kernel(range, table.unpack(arguments))
+  if report then bounds.check(state.name, report, built.layout.sites, #sizes.global) end
+  return event
+end
+
+--- Gives its `name`, `num_args` and the names of its `parameters`. After a launch on a device, it also has the
+--- OpenCL C as `source`, and what `:info()` gives for that kernel.
+---@param self lunacl.LuaKernel
+---@return table
+function LuaKernel.info(self)
+  local state = states:of(self)
+  local info = state.last and state.last:info() or {}
+  info.name, info.num_args, info.parameters, info.source = state.name, state.count, {}, state.source
+  for index, name in ipairs(state.names) do
+    info.parameters[index] = { name = name }
+  end
+  return info
 end
 
 ---@param self lunacl.LuaKernel
@@ -163,16 +240,22 @@ local metatable = {
 
 --- Makes a kernel of a Lua function, in which `cl.id` gives the work-item's index.
 ---@param fn function
----@param given? {float: "float32"|"float64"?, name: string?, queue: lunacl.Queue?}
+---@param given? {float: "float32"|"float64"?, interpret: boolean?, name: string?, queue: lunacl.Queue?}
 ---@return lunacl.LuaKernel
 function kernel.kernel(fn, given)
   local opts = options.read("kernel", given, OPTIONS)
   fn = compiler.check_function("kernel", fn, math.maxinteger)
-  compiler.check_statements(opts.name or "kernel", fn)
+  if not opts.interpret then compiler.check_statements(opts.name or "kernel", fn) end
+  local prototype, names = infer.prototype("kernel", fn), {}
+  for index = 1, prototype.parameter_count do
+    names[index] = bytecode.local_name(prototype, index - 1, 1) or ("argument " .. index)
+  end
   return states:new(metatable, {
     name = opts.name or "kernel",
     opts = opts,
-    count = core.arity(fn) or 0,
+    count = #names,
+    names = names,
+    given = {},
     roots = { fn },
     is_set = {},
     built = {},

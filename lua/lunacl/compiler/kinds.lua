@@ -8,8 +8,8 @@ local kinds = {}
 
 --- A value that is known at compile time. Two are the same only if they are the same table.
 ---@class lunacl.StaticValue
----@field category "function"|"table"|"array"|"string"|"conflict"
----@field capture lunacl.Capture where a function, table or array comes from
+---@field category "function"|"table"|"array"|"element"|"string"|"conflict" see `lunacl.View` for an element
+---@field capture? lunacl.Capture where a function or table comes from
 ---@field depth integer how many times an array has been indexed; above 0 it is a row
 ---@field text? string the contents of a string
 
@@ -42,6 +42,14 @@ end
 ---@return integer?
 function kinds.of_element(facts)
   return facts.is_float and FLOAT or facts.is_integer and INTEGER or facts.name == "bool" and kinds.BOOLEAN or nil
+end
+
+--- The dtype of an array whose elements have this kind.
+---@param kind lunacl.Kind
+---@param real string
+---@return string
+function kinds.dtype(kind, real)
+  return kind == INTEGER and "int64" or kind == FLOAT and real or "bool"
 end
 
 --- The bits of a kind. A static value has none.
@@ -102,6 +110,7 @@ local CATEGORY_NAMES = {
   ["function"] = "a function",
   table = "a table",
   array = "an array",
+  element = "a struct, vector or complex number",
   string = "a string",
   conflict = "a function, table or array that depends on the path taken",
 }

@@ -1,5 +1,4 @@
---- Finds irreducible control flow, where a `goto` enters a loop in the middle. OpenCL C does not
---- promise to support it.
+--- Answers questions about the paths through a function's blocks.
 
 local loops = {}
 
@@ -27,6 +26,47 @@ local function reached_without(instance, avoided)
   return is_reached
 end
 
+--- Returns the blocks that a block's successors reach, themselves included, without entering one of `stops`.
+---@param instance lunacl.Instance
+---@param start integer
+---@param stops table<integer, true>
+---@return table<integer, true>
+---@return boolean can_return
+local function reached_from(instance, start, stops)
+  local worklist, is_reached, can_return = { start }, {}, false
+  for _, label in ipairs(worklist) do
+    can_return = can_return or #edges_of(instance, label) == 0
+    for _, edge in ipairs(edges_of(instance, label)) do
+      if not (stops[edge.label] or is_reached[edge.label]) then
+        is_reached[edge.label], worklist[#worklist + 1] = true, edge.label
+      end
+    end
+  end
+  return is_reached, can_return
+end
+
+--- Returns the blocks that may run or not, depending on a block's branch: those before all of its paths meet again.
+---@param instance lunacl.Instance
+---@param start integer
+---@return table<integer, true>
+function loops.controlled_by(instance, start)
+  local is_reached, can_return = reached_from(instance, start, {})
+  local on_every_path = {}
+  for label in pairs(can_return and is_reached or {}) do
+    on_every_path[label] = label ~= start and not select(2, reached_from(instance, start, { [label] = true })) or nil
+  end
+  return (reached_from(instance, start, on_every_path))
+end
+
+--- Whether a block is in a loop.
+---@param instance lunacl.Instance
+---@param label integer
+---@return boolean
+function loops.repeats(instance, label)
+  return reached_from(instance, label, {})[label] == true
+end
+
+--- OpenCL C does not promise to support irreducible loops, which a `goto` enters in the middle.
 --- If some loop has two entries, returns the headers of all loops, and otherwise nil. A loop has a
 --- second entry if the source of its back edge can be reached without passing through its header.
 ---@param instance lunacl.Instance

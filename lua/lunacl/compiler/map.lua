@@ -1,6 +1,7 @@
 --- Implements `cl.map`, `cl.reduce` and `cl.accumulate`. Each compiles a Lua function, and calls it
 --- from an elementwise, reduction or scan generator.
 
+local bounds = require "lunacl.compiler.bounds"
 local compiler = require "lunacl.compiler"
 local core = require "lunacl.core"
 local device = require "lunacl.runtime.device"
@@ -112,7 +113,7 @@ end
 local function convert_arguments(arguments, summary, real, queue)
   local passed, declared = {}, {}
   for index, kind in ipairs(summary.kinds) do
-    local value, dtype = arguments[index], emit.dtype(kind, real)
+    local value, dtype = arguments[index], kinds.dtype(kind, real)
     if options.is_arrays(value) then
       dtype = dtypes.facts(value.dtype).computed
     elseif type(value) ~= "number" then
@@ -193,7 +194,7 @@ local function map_generator(unit, target, declared, queue, returned)
   local call, results = emit.call(unit.entry, elements)
   fields.body = layout.prologue .. call
   for index, result in ipairs(results) do
-    outputs[index] = ("%s y%d"):format(emit.dtype(unit.entry.results[index], returned), index)
+    outputs[index] = ("%s y%d"):format(kinds.dtype(unit.entry.results[index], returned), index)
     fields.body = ("%s\ny%d = %s;"):format(fields.body, index, result)
   end
   fields.outputs = table.concat(outputs, ", ")
@@ -222,7 +223,7 @@ end
 local function dtypes_of(list, real)
   local names = {}
   for index, kind in ipairs(list) do
-    names[index] = emit.dtype(kind, real)
+    names[index] = kinds.dtype(kind, real)
   end
   return names
 end
@@ -250,7 +251,7 @@ function map.map(fn, ...)
     )
   end
   local passed, declared = convert_arguments(arguments, summary, real, queue)
-  local target = compiler.target(real, queue)
+  local target = compiler.target("map", unit, { real = real, queue = queue, values = values })
   local key = ("%s %s %s"):format(target.key, returned, table.concat(declared, " "))
   local generator = unit.generators[key] or map_generator(unit, target, declared, queue, returned)
   unit.generators[key] = generator
@@ -258,9 +259,11 @@ function map.map(fn, ...)
   for _, value in ipairs(passed) do
     has_extent = has_extent or type(value) ~= "number" and value.ndim > 0
   end
-  environment.append_arguments(generator.layout, values, queue, passed)
+  local report = environment.append_arguments(generator.layout, values, queue, passed)
   passed[#passed + 1] = { out = opts.out, queue = opts.queue, shape = not (has_extent or opts.out) and {} or nil }
-  return as_lists(not (summary.queue or opts.out), generator.run(table.unpack(passed)))
+  local results = { generator.run(table.unpack(passed)) }
+  if report then bounds.check("map", report, generator.layout.sites) end
+  return as_lists(not (summary.queue or opts.out), table.unpack(results))
 end
 
 --- Compiles the function that combines two items. Their kind is widened until it holds the neutral
@@ -329,7 +332,7 @@ end
 ---@return lunacl.CompiledGenerator
 local function combining_generator(caller, unit, target, declared, queue, commutes)
   local fields, layout = common_fields(caller, unit, target, declared, queue)
-  local item = emit.dtype(unit.entry.parameters[1] or unit.entry.results[1], target.real)
+  local item = kinds.dtype(unit.entry.parameters[1] or unit.entry.results[1], target.real)
   local call, results = emit.call(unit.entry, { { text = "a", dtype = item }, { text = "b", dtype = item } })
   fields.type, fields.neutral, fields.map = item, "x1", "x2"
   fields.combine = ("%s%s\nreturn %s;"):format(layout.prologue, call, results[1])
@@ -360,17 +363,18 @@ local function combining_function(caller)
     local unit, values, kind = compile_combiner(caller, fn, summary)
     check_neutral(caller, fn, neutral)
     local real, returned, queue = choose_floats_and_queue(caller, summary, unit, values, opts)
-    if not queue then return interpret.combine(caller, fn, neutral, a, emit.dtype(kind, "float64"), opts) end
+    if not queue then return interpret.combine(caller, fn, neutral, a, kinds.dtype(kind, "float64"), opts) end
     local passed, declared = convert_arguments({ neutral, a }, summary, real, queue)
-    local target = compiler.target(real, queue)
+    local target = compiler.target(caller, unit, { real = real, queue = queue, values = values })
     local key = ("%s %s %s %s"):format(caller, target.key, table.concat(declared, " "), opts.commutative)
     local generator = unit.generators[key]
       or combining_generator(caller, unit, target, declared, queue, opts.commutative)
     unit.generators[key] = generator
-    environment.append_arguments(generator.layout, values, queue, passed)
+    local report = environment.append_arguments(generator.layout, values, queue, passed)
     opts.float, opts.commutative = nil, nil
     passed[#passed + 1] = opts
     local result = generator.run(table.unpack(passed))
+    if report then bounds.check(caller, report, generator.layout.sites) end
     if not opts.out and options.is_arrays(result) and result.dtype == real and real ~= returned then
       result = core.cast(result, returned):eval()
     end

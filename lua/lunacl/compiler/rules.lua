@@ -1,8 +1,9 @@
---- For each of Lua's operators and `math` functions, gives the kind of the result and its OpenCL C.
+--- For each of Lua's operators and `math` functions, and lunacl's elementwise ones, gives the kind of the result and its OpenCL C.
 --- The functions that the templates call are in kernels/compiler/lua.cl.
 
 local core = require "lunacl.core"
 local kinds = require "lunacl.compiler.kinds"
+local numbers = require "lunacl.base.numbers"
 
 local INTEGER, FLOAT, BOOLEAN = kinds.INTEGER, kinds.FLOAT, kinds.BOOLEAN
 local rules = {}
@@ -12,6 +13,7 @@ local rules = {}
 ---@class lunacl.Expression
 ---@field kind lunacl.Kind
 ---@field number? string needed if the result can be a number
+---@field operation? string stands for `number`: an operation of codegen/operations.lua, on floats
 ---@field tag? string needed if the kind is a union
 
 ---@class lunacl.OperationRule
@@ -19,6 +21,9 @@ local rules = {}
 ---@field min_operands integer
 ---@field max_operands number further operands are ignored
 ---@field takes_anything? boolean otherwise every operand must be a number
+---@field evaluate? function gives the first result on the host
+---@field of_range? "global"|"group" the sizes of the range that it gives one of
+---@field varies? boolean whether it differs between work-items, even with equal operands
 ---@field translate fun(...: lunacl.Kind): lunacl.Expression, lunacl.Expression?
 
 ---@param template string
@@ -180,18 +185,76 @@ local function rounding(name)
   end
 end
 
+-- stylua: ignore
+for name, evaluate in pairs {
+  add = function(a, b) return a + b end, sub = function(a, b) return a - b end, mul = function(a, b) return a * b end,
+  div = function(a, b) return a / b end, idiv = function(a, b) return a // b end, mod = function(a, b) return a % b end,
+  pow = function(a, b) return a ^ b end, band = function(a, b) return a & b end, bor = function(a, b) return a | b end,
+  shl = function(a, b) return a << b end, shr = function(a, b) return a >> b end, unm = function(a) return -a end,
+} do
+  rules.operators[name].evaluate = evaluate
+end
+
 --- The keys are the functions themselves, so a rule applies under whatever name one is called.
 ---@type table<function, lunacl.OperationRule>
-rules.functions = {
-  [core.id] = {
-    verb = "call cl.id with",
+rules.functions = {}
+
+for name, place in pairs {
+  id = { "(Integer)get_global_id(%s) + 1", varies = true },
+  local_id = { "local_id(%s) + 1", varies = true },
+  group_id = { "(Integer)get_group_id(%s) + 1" },
+  group_size = { "group_size(%s)", of_range = "group" },
+  global_size = { "max((Integer)get_global_size(%s), 1L)", of_range = "global" },
+} do
+  rules.functions[core.intrinsics[name]] = {
+    verb = ("call cl.%s with"):format(name),
     min_operands = 0,
     max_operands = 1,
+    varies = place.varies,
+    of_range = place.of_range,
     translate = function(axis)
-      return integer(("(Integer)get_global_id(%s) + 1"):format(axis and "clamp($i1 - 1, -1L, 3L)" or "0"))
+      return integer(place[1]:format(axis and "(uint)($i1 >= 1 && $i1 <= 3 ? $i1 - 1 : 3)" or "0"))
     end,
-  },
+  }
+end
+
+--- The elementwise functions that are written in Lua, by the public function. They compile like any other.
+---@type table<function, {name: string, fn: function}>
+rules.composed = {}
+for name, fn in pairs(numbers.composed) do
+  rules.composed[core.methods.array[name]] = { name = name, fn = fn }
+end
+
+--- The forms for integers of the other elementwise functions, unless that is the operand itself.
+local OF_INTEGERS = {
+  fmin = "min($i1, $i2)",
+  fmax = "max($i1, $i2)",
+  fmod = "truncated_modulo_Integer($i1, $i2)",
+  pow = "power_Integer($i1, $i2)",
+  popcount = "(Integer)popcount($i1)",
+  clz = "(Integer)clz($i1)",
 }
+
+for name, fn in pairs(core.operations) do
+  local of_integers, of_floats = numbers.forms(name)
+  local count = core.operand_counts[name]
+  rules.functions[fn] = not rules.composed[fn]
+      and (of_integers or of_floats)
+      and {
+        verb = ("call cl.%s with"):format(name),
+        min_operands = count,
+        max_operands = count,
+        evaluate = fn,
+        translate = function(a, b)
+          if of_integers and (not of_floats or a == INTEGER and b ~= FLOAT) then
+            return integer(OF_INTEGERS[name] or "$i1")
+          end
+          if name == "signbit" then return truth "signbit($f1)" end
+          return { kind = name == "ilogb" and INTEGER or FLOAT, operation = name }
+        end,
+      }
+    or nil
+end
 
 --- Adds rules for functions of `math`. Those that this build of Lua lacks are skipped.
 ---@param operands {min: integer, max: number}
@@ -203,6 +266,7 @@ local function add_math(operands, translators)
         verb = ("call math.%s with"):format(name),
         min_operands = operands.min,
         max_operands = operands.max,
+        evaluate = math[name],
         translate = translate,
       }
     end

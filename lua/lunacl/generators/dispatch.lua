@@ -33,6 +33,10 @@ local function find_override(...)
   end
 end
 
+--- Each generator has a function here that releases it.
+---@type table<function, function>
+local releasers = setmetatable({}, { __mode = "k" })
+
 --- Makes the function that users call.
 ---@param kind lunacl.GeneratorKind
 ---@param definition lunacl.Definition
@@ -40,14 +44,29 @@ end
 ---@param run function runs a call that the core cannot replay and no argument takes over
 ---@return function
 function dispatch.generator(kind, definition, rules, run)
-  local input_count = #definition.inputs
-  return function(...)
+  local input_count, is_released = #definition.inputs, false
+  local function generator(...)
+    if is_released then options.fail("attempt to use a released generator ('%s')", definition.name) end
     local results = { core.replay(definition.specializations, input_count, ...) }
     if results[1] then return table.unpack(results) end
     local override = find_override(...)
     if override then return override(kind, definition, rules, ...) end
     return run(...)
   end
+  releasers[generator] = function()
+    is_released, definition.specializations, definition.specialization_count, definition.templates = true, {}, 0, {}
+  end
+  return generator
+end
+
+--- Releases any object, as its `:release()` does, or a generator, which is a function and so has no methods.
+---@param object any
+function dispatch.release(object)
+  local name = getmetatable(object)
+  local is_ours = core.kind(object) or type(name) == "string" and name:find "^lunacl%."
+  local release = releasers[object] or is_ours and object.release
+  if not release then options.fail("release: expected an object or a generator, got %s", core.describe(object)) end
+  release(object)
 end
 
 return dispatch

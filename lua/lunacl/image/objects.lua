@@ -58,6 +58,7 @@ local NEW_OPTIONS = options.merge(MEMORY_OPTIONS, {
   height = "positive",
   depth = "positive",
   layers = "positive",
+  buffer = "buffer",
   order = "string",
   type = "string",
 })
@@ -95,7 +96,22 @@ local function formats_for(queue, opts, image_type)
   return types
 end
 
---- Creates an image object with uninitialised pixels. By default, a pixel is four floats.
+--- Raises unless the buffer can hold the image's pixels, in tight rows.
+---@param queue lunacl.Queue
+---@param opts table
+---@param bytes integer
+local function check_buffer(queue, opts, bytes)
+  local buffer, pitch = opts.buffer, opts.height and (queue.device.image_pitch_alignment or 0)
+  if opts.depth or opts.layers then fail "new: an image over a buffer has no depth or layers" end
+  if buffer.context ~= queue.context then fail "new: the buffer is of another context than the queue" end
+  if buffer.size < bytes then fail("new: the image takes %d bytes, but the buffer has %d", bytes, buffer.size) end
+  if pitch == 0 then fail("new: on '%s', an image over a buffer has only a width", queue.device.name) end
+  if pitch and opts.width % pitch ~= 0 then
+    fail("new: over a buffer, the width must be a multiple of %d, got %d", pitch, opts.width)
+  end
+end
+
+--- Creates an image object, over a `buffer` or with uninitialised pixels. By default, a pixel is four floats.
 ---@param given lunacl.ImageOptions
 ---@return lunacl.Image
 function objects.new(given)
@@ -103,8 +119,9 @@ function objects.new(given)
   if not opts.width or opts.depth and (opts.layers or not opts.height) then
     fail "new: give width, then height, then depth; layers goes with one or two of them"
   end
-  local queue = queue_with_images("new", opts.queue)
+  local queue = queue_with_images("new", opts.queue or opts.buffer and opts.buffer.queue)
   local image_type = ("image%dd%s_t"):format(opts.depth and 3 or opts.height and 2 or 1, opts.layers and "_array" or "")
+  if opts.buffer and image_type == "image1d_t" then image_type = "image1d_buffer_t" end
   local types, pixels = formats_for(queue, opts, image_type), 1
   local order = check("new", "order for this device", opts.order or "rgba", options.sorted_keys(types))
   local channel_type =
@@ -123,6 +140,7 @@ function objects.new(given)
   if bytes > queue.device.max_mem_alloc_size then
     fail("new: %d bytes are over the device's largest allocation (CL_INVALID_IMAGE_SIZE)", bytes)
   end
+  if opts.buffer then check_buffer(queue, opts, bytes) end
   return core.image(queue, {
     has_explicit_queue = opts.queue ~= nil,
     access = opts.access or "read_write",
@@ -134,7 +152,7 @@ function objects.new(given)
     depth = opts.depth or 1,
     layers = opts.layers or 1,
     bytes = bytes,
-  })
+  }, opts.buffer)
 end
 
 local REGION_OPTIONS = { at = "table", region = "table", origin = "origin", wait = "any", queue = "queue" }

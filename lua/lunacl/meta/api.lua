@@ -3,7 +3,6 @@
 
 ---@class lunacl
 ---@field version string
----@field id fun(axis?: integer): integer the work-item's place from 1, within `cl.kernel`
 ---@field platforms fun(): lunacl.Platform[]
 ---@field local_memory fun(bytes: integer): lunacl.Object the argument for a `local` pointer
 ---@field trim fun() empties the memory pools
@@ -75,10 +74,24 @@ cl.elementwise = require("lunacl.generators.elementwise").elementwise
 cl.reduction = require("lunacl.generators.reduction").reduction
 cl.scan = require("lunacl.generators.scan").scan
 cl.list_builder = require("lunacl.generators.list_builder").list_builder
+cl.release = require("lunacl.generators.dispatch").release
 cl.map = require("lunacl.compiler.map").map
 cl.reduce = require("lunacl.compiler.map").reduce
 cl.accumulate = require("lunacl.compiler.map").accumulate
 cl.kernel = require("lunacl.compiler.kernel").kernel
+cl.id = require("lunacl.compiler.work_items").id
+cl.local_id = require("lunacl.compiler.work_items").local_id
+cl.group_id = require("lunacl.compiler.work_items").group_id
+cl.group_size = require("lunacl.compiler.work_items").group_size
+cl.global_size = require("lunacl.compiler.work_items").global_size
+cl.local_array = require("lunacl.compiler.work_items").local_array
+cl.private_array = require("lunacl.compiler.work_items").private_array
+cl.barrier = require("lunacl.compiler.work_items").barrier
+cl.atomic_add = require("lunacl.compiler.work_items").atomic_add
+cl.atomic_min = require("lunacl.compiler.work_items").atomic_min
+cl.atomic_max = require("lunacl.compiler.work_items").atomic_max
+cl.atomic_exchange = require("lunacl.compiler.work_items").atomic_exchange
+cl.atomic_compare_exchange = require("lunacl.compiler.work_items").atomic_compare_exchange
 cl.array = require("lunacl.array.create").array
 cl.empty = require("lunacl.array.create").empty
 cl.zeros = require("lunacl.array.create").zeros

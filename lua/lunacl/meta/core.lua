@@ -25,7 +25,11 @@
 ---@field raise fun(message: string): any at the first line outside the library
 ---@field arity fun(f: function): integer?
 ---@field upvalue fun(f: function, number: integer): any
----@field id fun(axis?: integer): integer
+---@field intrinsics table<string, function> the public functions that work only in a kernel
+---@field libm table<string, fun(...: number): number>
+---@field operand_counts table<string, integer> of each elementwise operation
+---@field range fun(range: any, kernel: string): lunacl.Range
+---@field shared_buffer fun(queue: lunacl.Queue, is_explicit: boolean, host: any, access: string): lunacl.Buffer
 ---@field list_type fun(list: any): string, integer[]
 ---@field list_as fun(list: any, dtype: string): any
 ---@field version string

@@ -101,6 +101,10 @@
 ---@field set_args fun(self, ...)
 ---@field set_arg fun(self, index: integer, value: any)
 ---@field enqueue fun(self, range: any): lunacl.Event
+---@field parameters {name: string?, type: string?, address_space: string?, dtype: string?}[]
+---@field compile_work_group_size integer[]
+---@field clone fun(self): lunacl.Kernel another kernel, with the same arguments
+---@field sub_groups fun(self, group: integer|integer[]): integer?, integer? the largest one's size, and their count
 ---@overload fun(range: any, ...): lunacl.Event
 
 --- A Lua list, or nested lists.

@@ -30,6 +30,7 @@
 ---@field height? integer
 ---@field depth? integer
 ---@field layers? integer
+---@field buffer? lunacl.Buffer holds its pixels, in tight rows
 ---@field order? string by default "rgba"
 ---@field type? string by default "float"
 ---@field access? lunacl.AccessMode

@@ -11,6 +11,7 @@ local log = require "lunacl.program.log"
 local options = require "lunacl.base.options"
 local stats = require "lunacl.runtime.stats"
 local text = require "lunacl.program.text"
+local typedefs = require "lunacl.program.typedefs"
 
 local build = {}
 
@@ -24,6 +25,7 @@ local has_fetched_binary = false
 ---@field pieces? lunacl.Piece[]
 ---@field headers? table<string, string>
 ---@field has_explicit_queue? boolean whether the user passed the queue, rather than using the current one
+---@field is_question? boolean whether it is only built to ask about typedefs
 ---@field is_generated? boolean whether lunacl wrote the source; if so it is built for the queue's device alone
 
 ---@param request lunacl.BuildRequest
@@ -120,7 +122,8 @@ local function store(request, program, key, entry)
   if not has_own_cache(request) then return store_binaries(request, program, key) end
   local uses = entry and tonumber(entry.log) or 0
   if uses < USES_BEFORE_BINARY then
-    cache.store { made_for = key, log = tostring(uses + 1), binaries = {}, declarations = {} }
+    local declarations = core.attachments(program).has_typedefs and kernels.declarations(program) or {}
+    cache.store { made_for = key, log = tostring(uses + 1), binaries = {}, declarations = declarations }
   elseif not has_fetched_binary and #kernels.names(program) <= MOST_KERNELS_FOR_BINARY then
     has_fetched_binary = true
     store_binaries(request, program, key)
@@ -131,6 +134,32 @@ end
 ---@return lunacl.Includes
 local function find_includes(request)
   return includes.find(request.pieces, request.flags.folders, request.headers)
+end
+
+--- Returns the request with a question from typedefs.lua at the end of its source.
+---@param request lunacl.BuildRequest
+---@param question string
+---@return lunacl.BuildRequest
+local function with_question(request, question)
+  local pieces = { table.unpack(request.pieces) }
+  table.insert(pieces, { text = question })
+  return options.merge(request, { pieces = pieces, is_question = true })
+end
+
+---@param request lunacl.BuildRequest
+---@param program lunacl.Program
+---@param entry? lunacl.Envelope the cache's, which may have the answers
+local function resolve_typedefs(request, program, entry)
+  local attachments = core.attachments(program)
+  if entry and next(entry.declarations) then
+    attachments.declarations, attachments.has_typedefs = entry.declarations, true
+    return
+  end
+  local function rebuild(question)
+    return build.program(with_question(request, question))
+  end
+  attachments.source = request.pieces[#request.pieces].text
+  attachments.has_typedefs = typedefs.resolve(kernels.declarations(program), { rebuild })
 end
 
 --- Loads the program from the cache, or else builds it from source and stores it there.
@@ -147,7 +176,7 @@ function build.program(request)
   end
   key = key .. words .. "\n" .. source.text .. included.key
 
-  local entry = included.is_complete and cache.find(key)
+  local entry = included.is_complete and not request.is_question and cache.find(key) or nil
   if entry and #entry.binaries > 0 then
     local is_loaded, program = pcall(from_cache_entry, request, entry)
     if is_loaded then
@@ -164,6 +193,8 @@ function build.program(request)
     failure = core.build(program, words:gsub("%-cl%-kernel%-arg%-info", "") .. prepared.options, request.is_generated)
   end
   build.check_result(request, program, failure, prepared)
+  if request.is_question then return program end
+  if not request.is_generated then resolve_typedefs(request, program, entry) end
   -- If a header was edited during the build, the program may not be the one that the key describes.
   if included.is_complete and cache.prepare() and find_includes(request).key == included.key then
     pcall(store, request, program, key, entry)
@@ -179,8 +210,28 @@ function build.compile(request)
   local program = core.program(request.queue, request.has_explicit_queue, prepared.text)
   local failure = core.compile(program, driver_options(request) .. prepared.options)
   stats.count "builds"
-  core.attachments(build.check_result(request, program, failure, prepared)).needs_link = true
+  local attachments = core.attachments(build.check_result(request, program, failure, prepared))
+  attachments.needs_link, attachments.request = true, request
   return program
+end
+
+--- Finds the typedefs of a linked program, by linking it again with a question in each part in turn.
+---@param program lunacl.Program
+---@param parts lunacl.Program[]
+---@param words string the linker's options
+function build.resolve_linked(program, parts, words)
+  local sources = {}
+  for index, part in ipairs(parts) do
+    local request = core.attachments(part).request
+    sources[#sources + 1] = request
+      and function(question)
+        local asking <close>, changed = build.compile(with_question(request, question)), { table.unpack(parts) }
+        changed[index] = asking
+        local failure, linked = core.link(changed, words)
+        return build.check_result(request, linked, failure)
+      end
+  end
+  typedefs.resolve(kernels.declarations(program), sources)
 end
 
 return build

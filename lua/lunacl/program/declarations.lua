@@ -10,6 +10,9 @@ local declarations = {}
 ---@field type string for a pointer, the type that it points to
 ---@field passing "value"|"global"|"local"|"image"|"sampler"|"undeclared"
 ---@field is_const boolean whether the kernel only reads it
+---@field is_constant? boolean whether it points to constant memory
+---@field is_struct? boolean whether the keyword is in its type
+---@field actual_type? string the scalar or vector that `type` stands for; see typedefs.lua
 
 local PASSING = { global = "global", constant = "global", ["local"] = "local" }
 
@@ -25,7 +28,14 @@ local function from_info(info)
     passing = ctype == "sampler_t" and "sampler" or PASSING[info.address_qualifier] or "value"
     is_const = info.address_qualifier == "constant" or info.type_qualifier == "const"
   end
-  return { name = info.name or "", type = ctype, passing = passing, is_const = is_const }
+  return {
+    name = info.name or "",
+    type = ctype,
+    passing = passing,
+    is_const = is_const,
+    is_constant = info.address_qualifier == "constant",
+    is_struct = info.type_name:find "^struct%s" ~= nil or info.type_name:find "^union%s" ~= nil,
+  }
 end
 
 --- This maps each qualifier to the field of `core.parameter_info` that reports it.

@@ -17,6 +17,7 @@ local SUMMARY = "<s4s4I4I4" -- made_for, log, count of binaries, count of kernel
 local BINARY = "<s4"
 local KERNEL = "<s4I4" -- name, count of parameters
 local PARAMETER = "<s4s4s4B" -- name, type, passing, is_const
+local DETAILS = "<s4B" -- a parameter's actual_type and is_constant; these end the body, and 0.1.0 has none
 
 ---@class lunacl.Envelope
 ---@field made_for string the device and driver; in the cache, the whole key
@@ -28,6 +29,7 @@ local PARAMETER = "<s4s4s4B" -- name, type, passing, is_const
 ---@return string
 function envelope.seal(contents)
   local names = options.sorted_keys(contents.declarations)
+  local details = {}
   local parts = { SUMMARY:pack(contents.made_for, contents.log, #contents.binaries, #names) }
   for _, binary in ipairs(contents.binaries) do
     parts[#parts + 1] = BINARY:pack(binary)
@@ -37,9 +39,10 @@ function envelope.seal(contents)
     for _, parameter in ipairs(contents.declarations[name]) do
       parts[#parts + 1] =
         PARAMETER:pack(parameter.name, parameter.type, parameter.passing, parameter.is_const and 1 or 0)
+      details[#details + 1] = DETAILS:pack(parameter.actual_type or "", parameter.is_constant and 1 or 0)
     end
   end
-  local body = table.concat(parts)
+  local body = table.concat(parts) .. table.concat(details)
   return HEADER:pack(MAGIC, VERSION, core.checksum(body)) .. body
 end
 
@@ -58,6 +61,7 @@ local function parse(body)
   for index = 1, binary_count do
     contents.binaries[index], at = BINARY:unpack(body, at)
   end
+  local all = {}
   for _ = 1, kernel_count do
     local list = {}
     local name, count
@@ -66,9 +70,14 @@ local function parse(body)
       local parameter = {}
       parameter.name, parameter.type, parameter.passing, parameter.is_const, at = PARAMETER:unpack(body, at)
       parameter.is_const = parameter.is_const == 1
-      list[index] = parameter
+      list[index], all[#all + 1] = parameter, parameter
     end
     contents.declarations[name] = list
+  end
+  for _, parameter in ipairs(at <= #body and all or {}) do
+    local actual_type, is_constant
+    actual_type, is_constant, at = DETAILS:unpack(body, at)
+    parameter.actual_type, parameter.is_constant = actual_type ~= "" and actual_type or nil, is_constant == 1
   end
   return contents
 end

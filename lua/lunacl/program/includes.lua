@@ -4,6 +4,8 @@
 local core = require "lunacl.core"
 local directives = require "lunacl.program.directives"
 local files = require "lunacl.base.files"
+local options = require "lunacl.base.options"
+local own_headers = require "lunacl.program.headers"
 local system = require "lunacl.base.system"
 local text = require "lunacl.program.text"
 
@@ -152,7 +154,7 @@ function includes.find(pieces, folders, headers)
     pieces = {},
     files = {},
     folders = folders,
-    headers = headers or {},
+    headers = options.merge(headers or {}),
     key = "",
     is_complete = true,
     is_ambiguous = false,
@@ -163,7 +165,11 @@ function includes.find(pieces, folders, headers)
     self.is_complete = self.is_complete and file.is_complete
     for _, directive in ipairs(file.directives) do
       if directive.name then
-        local found = search(self, directive, file)
+        local found, own = search(self, directive, file), own_headers.find(directive.name)
+        if own and not found then
+          self.headers[directive.name] = own
+          found = search(self, directive, file)
+        end
         directive.target = found and add(self, found, known)
         targets[#targets + 1] = directive.target and directive.target.number or 0
       end

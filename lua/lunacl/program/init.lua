@@ -8,6 +8,7 @@ local files = require "lunacl.base.files"
 local flags = require "lunacl.program.flags"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
+local spirv = require "lunacl.program.spirv"
 local system = require "lunacl.base.system"
 local text = require "lunacl.program.text"
 
@@ -102,6 +103,7 @@ function program.link(parts, given)
   local failure, linked = core.link(parts, words)
   local attachments = core.attachments(build.check_result(request, linked, failure))
   attachments.source, attachments.needs_link = table.concat(sources, "\n"), words:find "%-create%-library"
+  if not attachments.needs_link then build.resolve_linked(linked, parts, words) end
   return linked
 end
 
@@ -160,34 +162,14 @@ function program.program_from_binary(binaries, given)
   return build.precompiled(request, core.program_of_binaries(request.queue, request.has_explicit_queue, raw), contents)
 end
 
-local SPIRV_HEADER_BYTES = 20
-local SPIRV_OP_FUNCTION_END = 56
-
---- Whether a SPIR-V module ends exactly at the end of a function, and so was not cut short.
----@param il string
----@return boolean
-local function is_whole_spirv(il)
-  -- The magic number shows the byte order.
-  local word_format = il:find "^\x03\x02\x23\x07" and "<I4" or il:find "^\x07\x23\x02\x03" and ">I4"
-  if not word_format then return false end
-  local at, opcode = SPIRV_HEADER_BYTES + 1, nil
-  while at + 3 <= #il do
-    local first_word = word_format:unpack(il, at)
-    local word_count = first_word >> 16
-    if word_count == 0 then return false end
-    at, opcode = at + 4 * word_count, first_word & 0xffff
-  end
-  return at == #il + 1 and opcode == SPIRV_OP_FUNCTION_END
-end
-
 --- Builds a SPIR-V module.
 ---@param il string
----@param given? {options: string|string[]?, name: string?, queue: lunacl.Queue?}
+---@param given? {constants: table<integer, number|boolean>?, options: string|string[]?, queue: lunacl.Queue?}
 ---@return lunacl.Program
 function program.program_from_il(il, given)
-  check("program_from_il", "the module", il, "string")
-  local request = request_for("program_from_il", options.read("program_from_il", given, BUILD_OPTIONS))
-  if not is_whole_spirv(il) then fail "program_from_il: that is not a whole SPIR-V module (CL_INVALID_VALUE)" end
+  local opts = options.read("program_from_il", given, options.merge(BUILD_OPTIONS, { constants = "table" }))
+  local request = request_for("program_from_il", opts)
+  il = spirv.specialize(check("program_from_il", "the module", il, "string"), opts.constants or {})
   if not (request.queue.device.il_version or ""):find "SPIR%-V" then
     fail(
       "program_from_il: '%s' does not take SPIR-V, which needs OpenCL 2.1 and a driver with it",

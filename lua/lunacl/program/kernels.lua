@@ -24,7 +24,9 @@ end
 function kernels.declare(kernel, declared)
   local parameters = {}
   for index, declaration in ipairs(declared) do
-    parameters[index] = options.merge(declaration, { dtype = dtypes.from_ctype(declaration.type) })
+    local actual = declaration.actual_type
+    local dtype = dtypes.from_ctype(actual or declaration.type)
+    parameters[index] = options.merge(declaration, { dtype = dtype, is_typedef = actual and dtype and true })
   end
   core.declare(kernel, parameters)
   return kernel

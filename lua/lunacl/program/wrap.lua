@@ -7,10 +7,10 @@ local options = require "lunacl.base.options"
 
 local wrap = {}
 
-local KINDS = { "device", "context", "queue", "buffer", "image", "program", "kernel", "event" }
+local KINDS = { "platform", "device", "context", "queue", "buffer", "image", "sampler", "program", "kernel", "event" }
 
 --- Retains the handle, and returns an object for it.
----@param kind "device"|"context"|"queue"|"buffer"|"image"|"program"|"kernel"|"event"
+---@param kind "platform"|"device"|"context"|"queue"|"buffer"|"image"|"sampler"|"program"|"kernel"|"event"
 ---@param handle lightuserdata
 ---@return any
 function wrap.wrap(kind, handle)

@@ -24,15 +24,19 @@ function buffer.host(dtype, contents, given)
   return core.pinned(opts.queue or device.current(), dtype, count, values)
 end
 
---- Makes a device buffer, from a size in bytes or from data to copy.
+--- Makes a device buffer, from a size in bytes or from data to copy. With `share`, it uses the host's memory itself.
 ---@param contents integer|string|lunacl.Host
----@param given? {access: lunacl.AccessMode?, queue: lunacl.Queue?}
+---@param given? {access: lunacl.AccessMode?, share: boolean?, queue: lunacl.Queue?}
 ---@return lunacl.Buffer
 function buffer.buffer(contents, given)
-  local opts = options.read("buffer", given, { access = transfer.ACCESSES, queue = "queue" })
+  local opts = options.read("buffer", given, { access = transfer.ACCESSES, share = "boolean", queue = "queue" })
+  local queue, access = opts.queue or device.current(), opts.access or "read_write"
+  if opts.share and #check("buffer", "the memory to share", contents, "host") > 0 then
+    return core.shared_buffer(queue, opts.queue ~= nil, contents, access)
+  end
   local host = type(contents) ~= "number" and transfer.as_host("buffer", contents)
   local size = host and transfer.bytes_of(host) or check("buffer", "the size", contents, "count")
-  local made = core.buffer(opts.queue or device.current(), opts.queue ~= nil, size, opts.access or "read_write")
+  local made = core.buffer(queue, opts.queue ~= nil, size, access)
   if host then transfer.write(made, host):release() end
   return made
 end
@@ -43,7 +47,7 @@ end
 ---@return lunacl.Buffer
 function buffer.svm(size, given)
   local opts = options.read("svm", given, { fine = "boolean", queue = "queue" })
-  size = check("svm", "the size", size, "positive")
+  size = check("svm", "the size", size, "count")
   local queue = opts.queue or device.current()
   local capability = opts.fine and "fine_grain_buffer" or "coarse_grain_buffer"
   if not table.concat(queue.device.svm_capabilities or {}, " "):find(capability) then

@@ -1,0 +1,124 @@
+--- Writes the OpenCL C of the statements that make, read and write arrays. Each is for the writer of emit.lua.
+
+local dtypes = require "lunacl.base.dtypes"
+local kinds = require "lunacl.compiler.kinds"
+local memories = require "lunacl.compiler.memories"
+local operations = require "lunacl.codegen.operations"
+
+---@type table<string, fun(self: lunacl.FunctionWriter, typed: lunacl.TypedStatement)>
+local WRITE = {}
+
+---@param step lunacl.Step
+---@return string
+local function extent_of(step)
+  return step.axis and ("environment->%s_%d"):format(step.memory.id, step.axis) or tostring(step.extent)
+end
+
+--- Writes code that sets `place` to where a statement's step leads, or to -1 if that is out of range.
+---@param self lunacl.FunctionWriter
+---@param typed lunacl.TypedStatement
+local function locate(self, typed)
+  local step = typed.step
+  if step.offset then return self:line(self:fill(typed, "place = $i1 < 0 ? -1 : $i1 + %d;"), step.offset) end
+  if step.axis then
+    self:line(self:fill(typed, "place = place_in($i1, $i2, %s);"), extent_of(step))
+    if step.stride then self:line("place = place < 0 ? -1 : place * %d;", step.stride) end
+  else
+    self:line(self:fill(typed, "place = offset_in($i1, $i2, %d, %d);"), step.extent, step.stride)
+  end
+  if not self.target.checks_bounds then return end
+  local is_float, sites = typed.kinds[2] == kinds.FLOAT, self.output.sites
+  table.insert(sites, { position = typed.position, name = step.memory.name, is_float = is_float })
+  local index = self:fill(typed, is_float and "as_uint((float)$f2)" or "$i2")
+  self:line("if (place < 0) report_index(environment->fault, %d, %s, %s);", #sites, index, extent_of(step))
+end
+
+--- Gives a pointer to the element at `place`.
+---@param step lunacl.Step
+---@param ctype string
+---@return string
+local function address(step, ctype)
+  local space = step.memory.space == "private" and "" or step.memory.space .. " "
+  if step.axis then return ("((%s%s *)environment->%s + place)"):format(space, ctype, step.memory.id) end
+  return ("((%s%s *)((%schar *)environment->%s + place))"):format(space, ctype, space, step.memory.id)
+end
+
+--- Gives one of a statement's operands as an element.
+---@param self lunacl.FunctionWriter
+---@param typed lunacl.TypedStatement
+---@param index integer
+---@param dtype string
+---@return string
+local function as_element(self, typed, index, dtype)
+  local from = kinds.dtype(typed.kinds[index], self.target.real)
+  local template = from == "int64" and "$i%d" or from == "bool" and "($t%d == TRUE_TAG)" or "$f%d"
+  return operations.convert(self:fill(typed, template:format(index)), from, dtype)
+end
+
+function WRITE.length(self, typed)
+  self:set_element(typed.to, kinds.INTEGER, extent_of(typed.step), "int64")
+end
+
+function WRITE.element(self, typed)
+  local step = typed.step
+  locate(self, typed)
+  if step.view then return self:set_element(typed.to, step.view, "place", "int64") end
+  local dtype = step.dtype or memories.dtype(step.memory, self.target.real)
+  local read = dtype == "float16" and ("vload_half(0, %s)"):format(address(step, "half"))
+    or "*" .. address(step, dtypes.storage_ctype(dtype))
+  self:set_element(typed.to, typed.result, "place < 0 ? 0 : " .. read, dtype)
+end
+
+function WRITE.store(self, typed)
+  local dtype = typed.step.dtype or memories.dtype(typed.step.memory, self.target.real)
+  locate(self, typed)
+  local pointer = address(typed.step, dtypes.storage_ctype(dtype))
+  self:line("if (place >= 0) *%s = %s;", pointer, as_element(self, typed, 3, dtype))
+end
+
+--- OpenCL's names for the atomics of integers. Those of 64 bits lack `min` and `max` on some devices.
+local BUILT_IN = { add = "add", min = "min", max = "max", exchange = "xchg", compare_exchange = "cmpxchg" }
+
+function WRITE.atomic(self, typed)
+  local step, name = typed.step, typed.name
+  local facts, space = dtypes.facts(step.dtype), step.memory.space
+  local prefix, arguments = facts.size == 8 and "atom_" or "atomic_", { address(step, facts.ctype) }
+  for index = 3, #typed.operands do
+    arguments[index - 1] = as_element(self, typed, index, facts.name)
+  end
+  local callee = prefix .. BUILT_IN[name]
+  self:need '#include "compiler/atomics.cl"'
+  if facts.is_float or facts.size == 8 and (name == "min" or name == "max") then
+    callee = ("looping_%s_%s_%s"):format(name, space, facts.ctype)
+    self:need(
+      ("LOOPING_ATOMICS(%s, %s, %s, %scmpxchg)"):format(space, facts.ctype, dtypes.unsigned_ctype(facts.name), prefix)
+    )
+  end
+  locate(self, typed)
+  self:set_element(
+    typed.to,
+    typed.result,
+    ("place < 0 ? 0 : %s(%s)"):format(callee, table.concat(arguments, ", ")),
+    facts.name
+  )
+end
+
+function WRITE.barrier(self)
+  self:line "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
+end
+
+--- A new array is full of zeros, also when a loop makes it again.
+function WRITE.make(self, typed)
+  local memory = typed.memory
+  if memory.length then return end
+  local units = self.target.counts[memory]
+    * (memories.has_members(memory.dtype) and dtypes.facts(memory.dtype).size or 1)
+  if memory.space == "private" then
+    return self:line("for (int k = 0; k < %d; k++) environment->%s[k] = 0;", units, memory.id)
+  end
+  if not self.runs_once then self:line "barrier(CLK_LOCAL_MEM_FENCE);" end
+  self:line("FOR_SHARE_OF_GROUP(k, %d) environment->%s[k] = 0;", units, memory.id)
+  self:line "barrier(CLK_LOCAL_MEM_FENCE);"
+end
+
+return WRITE
