@@ -249,10 +249,10 @@ each(
   "angle asin=xp.arcsin atanh=xp.arctanh log1p",
   function(name, peer) plain("complex64", ("a:%s()"):format(name), peer .. "(a)") end
 )
-each(
-  "sum max mean std median",
-  function(name) plain("float32", ("a:%s { axis = 2, skip_nan = true }"):format(name), ("xp.nan%s(a, 1)"):format(name)) end
-)
+each("sum max mean std median", function(name)
+  local peer = ("xp.nan%s(a, 1)"):format(name)
+  plain("float32", ("a:%s { axis = 2, skip_nan = true }"):format(name), peer)
+end)
 plain("float32", "x:norm { ord = 3 }", "xp.linalg.norm(x, 3)")
 plain("float32", "a:diff { n = 3 }", "xp.diff(a, 3)")
 
@@ -307,7 +307,8 @@ for _, side in ipairs { 3, 9 } do
   )
 end
 for _, side in ipairs { 3, 5, 15 } do
-  for name, peer in ("median medianBlur(@,#) maximum dilate(@,box(#,a)>0.) uniform blur(@,(#,#))"):gmatch "(%S+) (%S+)" do
+  local filters = "median medianBlur(@,#) maximum dilate(@,box(#,a)>0.) uniform blur(@,(#,#))"
+  for name, peer in filters:gmatch "(%S+) (%S+)" do
     local by_opencv = "cv." .. peer:gsub("#", side):gsub("box(%b())>0%.", "(box%1 > 0).view('B')")
     local by_scipy = ("nd.%s_filter(@, planar(%d, 1, @), mode='nearest')"):format(name, side)
     -- OpenCV has large medians only for bytes, and SciPy takes many seconds for one.

@@ -187,8 +187,8 @@ describe("the C core", function()
   end)
 
   it("includes a system's own headers only in os/", function()
-    local portable = " ctype errno limits locale math setjmp stdarg stdatomic stdbool stddef stdint stdio stdlib string "
-      .. " lua lauxlib CL/cl CL/cl_ext png jpeglib jerror tiffio zip vkFFT "
+    local portable = " ctype errno limits locale math setjmp stdarg stdatomic stdbool stddef stdint stdio stdlib "
+      .. " string lua lauxlib CL/cl CL/cl_ext png jpeglib jerror tiffio zip vkFFT "
     for _, path in ipairs(C_FILES) do
       for header in support.read(path):gmatch "#include <(%S+)%.h>" do
         local is_allowed = path:find "^src/os/" or portable:find(" " .. header .. " ", 1, true)

@@ -21,15 +21,13 @@ local OF_PLAIN_ARRAYS = [[
     squeeze take take_along_axis to tohost topk transpose unique unsqueeze view zeros_like
     cross diag diagonal full_like interp isin moveaxis outer repeat_elements tensordot tile trace tril triu unstack]]
 local NAMES = {
-  cl = OF_ALL_ARRAYS
-    .. OF_PLAIN_ARRAYS
-    .. [[
+  cl = OF_ALL_ARRAYS .. OF_PLAIN_ARRAYS .. [[
     accumulate array available buffer clear_cache compile concatenate context current device devices dtype
     elementwise empty explain finish frombuffer frombytes full gather host id image indices kernel link linspace
     list_builder load load_program local_memory map memory ones platforms poll profile program program_from_binary
     program_from_il queue random range reduce reduction sampler save scan shard stack stats struct svm trim use
-    user_event version wait wrap zeros local_id group_id group_size global_size local_array private_array barrier release
-    atomic_add atomic_min atomic_max atomic_exchange atomic_compare_exchange eye fft linalg meshgrid]],
+    user_event version wait wrap zeros local_id group_id group_size global_size local_array private_array barrier
+    release atomic_add atomic_min atomic_max atomic_exchange atomic_compare_exchange eye fft linalg meshgrid]],
   ["cl.image"] = [[convolve decode encode formats from_array gaussian_blur gray load new resize rotate sample
     sample3d save shift warp colorize info label maximum_filter median_filter minimum_filter uniform_filter]],
   ["cl.fft"] = [[fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftfreq rfftfreq fftshift
@@ -78,7 +76,8 @@ describe("the public names", function()
 
   it("each have an entry in the reference", function()
     local spans = {}
-    for page in ("devices programs memory arrays generators lua-kernels images linear-algebra embedding"):gmatch "%S+" do
+    local pages = "devices programs memory arrays generators lua-kernels images linear-algebra embedding"
+    for page in pages:gmatch "%S+" do
       for span in support.read("docs/" .. page .. ".md"):gsub("```.-```", ""):gmatch "`(.-)`" do
         spans[#spans + 1] = span
       end

@@ -7,8 +7,8 @@ local device = cl.current().device
 local usual = families.usual(device)
 
 describe("LUNACL_KERNELS", function()
-  local SUM =
-    "print(cl.range(1, 3000, 'int32'):eval():cumsum()[3000], require('lunacl.launch.tuning').family(cl.current().device))"
+  local SUM = "print(cl.range(1, 3000, 'int32'):eval():cumsum()[3000], "
+    .. "require('lunacl.launch.tuning').family(cl.current().device))"
 
   it("picks each family that the device can run, and refuses the others", function()
     for _, family in ipairs { "cpu", "portable", "subgroups", "nvidia" } do

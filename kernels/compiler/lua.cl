@@ -87,16 +87,6 @@ INLINE Integer exponent_of(Real x) {
   return exponent;
 }
 
-/* Returns the flat, 0-based index of a row's 1-based `index`, or -1 if either is out of range. */
-INLINE Integer place_in(Integer row, Integer index, Integer extent) {
-  return row >= 0 && (ulong)index - 1 < (ulong)extent ? row * extent + (index - 1) : -1;
-}
-
-/* The same for a member that is an array, in bytes. */
-INLINE Integer offset_in(Integer start, Integer index, Integer extent, Integer stride) {
-  return start >= 0 && (ulong)index - 1 < (ulong)extent ? start + (index - 1) * stride : -1;
-}
-
 /* A kernel that is built for one size of work-group has GROUP_X, GROUP_Y and GROUP_Z. Knowing
    them, a compiler can drop the checks of most indices into local memory. */
 INLINE Integer group_size(uint axis) {

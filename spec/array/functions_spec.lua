@@ -14,7 +14,7 @@ describe("array functions", function()
     { "a:full_like(1)", "np.full_like(a, 1)", empty = NONE },
     {
       "cl.meshgrid(a, b, { 7, 8 })",
-      "np.meshgrid(a, b, [7., 8])[:2] + [np.meshgrid(a, b, [7, 8])[2] + 0j]",
+      "list(np.meshgrid(a, b, [7., 8])[:2]) + [np.meshgrid(a, b, [7, 8])[2] + 0j]",
       b = { 4 },
       dtypes = "float32 int16",
     },
@@ -109,8 +109,8 @@ describe("array functions", function()
 
   local INVERSES =
     "a:asin(), a:acos(), a:atan(), a:asinh(), a:acosh(), a:atanh(), a:log2(), a:log10(), a:log1p(), a:expm1()"
-  local IN_NUMPY =
-    "[f(wide(a)) for f in (np.arcsin, np.arccos, np.arctan, np.arcsinh, np.arccosh, np.arctanh, np.log2, np.log10, np.log1p, np.expm1)]"
+  local IN_NUMPY = "[f(wide(a)) for f in (np.arcsin, np.arccos, np.arctan, np.arcsinh, np.arccosh, np.arctanh,"
+    .. " np.log2, np.log10, np.log1p, np.expm1)]"
   peers.agree("elementwise", { dtypes = peers.REALS, a = { 50 }, b = { 50 }, tolerance = 8, empty = NONE }, {
     { "a:logaddexp(b), cl.logaddexp(1, a)", "np.logaddexp(wide(a), b), np.logaddexp(1, wide(a))", nans = 0.1 },
     { "a:angle()", "np.angle(wide(a))", dtypes = peers.NUMBERS },

@@ -234,8 +234,8 @@ describe("elementwise functions", function()
         local call = ("cl.%s(%s)"):format(name, table.concat({ "x", second, "3.5" }, ", ", 1, counts[name]))
         calls[place], calls[place + 1] = ("last(%s)"):format(call), nil
       end
-      local source =
-        "local cl = ...; local function last(a, b) if b then return b end return a end return function(x, y) return %s end"
+      local source = "local cl = ...; local function last(a, b) if b then return b end return a end "
+        .. "return function(x, y) return %s end"
       local fn = assert(load(source:format(table.concat(calls, ", ", 1, math.min(28, #names - first + 1)))))(cl)
       local x, y = cl.array(xs, dtype), cl.array(ys, dtype)
       local mapped, of_arrays = { cl.map(fn, x, y) }, { cl.eval(fn(x, y)) }

@@ -8,6 +8,7 @@ local symbols = require "lunacl.schedule.symbols"
 local CPU = { variant = "serial", group = 1, compute_units = 4, items_per_unit = 512, min_rows = 16, block = 16 }
 CPU.chunk_size, CPU.column_chunk_size, CPU.task_size, CPU.max_parameter_size = 65536, 2048, 1 << 19, 1024
 local GPU = { variant = "packed", group = 256, compute_units = 100, items_per_unit = 2048, min_rows = 32 }
+GPU.most_steps, GPU.unrolled_steps = 8, 4
 GPU.chunk_size, GPU.column_chunk_size, GPU.max_parameter_size = 16384, 256, 1024
 
 -- Writes a description as src/graph/description.c does. Each method returns the number of its entry.

@@ -74,8 +74,9 @@ function peers.agree(name, common, cases)
         local title, prefix = ("%s, %s %s"):format(case[1], run.form, run.dtype), ("%s/%d "):format(folder, #lines + 1)
         local inputs, names = setmetatable({ cl = cl }, { __index = _G }), {}
         for _, input in ipairs { "a", "b" } do
-          local shape, stored = (run.form == "empty" and case.empty or case)[input], nil
+          local shape = (run.form == "empty" and case.empty or case)[input]
           if shape then
+            local stored
             stored, inputs[input] = make_input(shape, run.dtype, run.form, case)
             names[#names + 1] = assert(cl.save(prefix .. input .. ".npy", stored)) and input
           end

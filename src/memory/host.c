@@ -98,7 +98,7 @@ static History *history_of(Host *host) {
 void host_wait(lua_State *L, Host *host, Access access) {
   History *history = history_of(host);
   if (history->writer && !history->writer->done) event_wait(L, history->writer);
-  if (access == READ && history_lacks_values(history))
+  if (access == READ && history->writer && history_lacks_values(history))
     check_status(L, history->writer->failure, "read memory that cancelled work was to fill");
   if (access == WRITE) history->contents = VALUES;
   for (int i = 0; access == WRITE && i < history->reader_count; i++)

@@ -8,7 +8,6 @@ local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local reduce = require "lunacl.array.reduce"
 local shapes = require "lunacl.base.shapes"
-local views = require "lunacl.array.views"
 
 local check, fail, op = options.check, options.fail, core.operations
 local diagonals = {}
@@ -127,7 +126,7 @@ function diagonals.diag(a, k)
   return only_where(op.eq(numbers(a.queue, #row, #row), k), row)
 end
 
---- Sums the main diagonal. One matrix gives a Lua value. As in NumPy, the matrices are in the first two axes by default.
+--- Sums the main diagonal. One matrix gives a Lua value. By default, the matrices are in the first two axes.
 ---@param a lunacl.Array
 ---@param given? {axes: integer[]?, dtype: string?}
 ---@return any

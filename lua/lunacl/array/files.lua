@@ -44,7 +44,11 @@ function files.load(path, given)
   if start and start:find "^PK" then
     local max_bytes = opts.max_bytes or queue.device.global_mem_size
     -- An archive is read from its end, which a pipe does not allow.
-    local bytes, failure = size and "" or disk.read_rest(file, start, max_bytes)
+    ---@type string?, string?
+    local bytes, failure = "", nil
+    if not size then
+      bytes, failure = disk.read_rest(file, start, max_bytes)
+    end
     if bytes then
       loaded, failure = npz.decode(path, size and file or bytes, size or #bytes, queue, max_bytes)
     end

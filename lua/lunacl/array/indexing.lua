@@ -102,7 +102,7 @@ end
 ---@param key lunacl.ArrayKey
 ---@return integer[]
 local function shape_of_result(key)
-  local others = shapes.reduced(key.view.shape, key.indices)
+  local others = shapes.reduced(key.view.shape, key.indices --[[@as table]])
   local before = shapes.joined({ table.unpack(others, 1, key.place - 1) }, key.shape)
   return core.check_shape(shapes.joined(before, { table.unpack(others, key.place) }))
 end

@@ -45,7 +45,8 @@ local function compared_as(a, b)
   local dtype = core.promote(a.dtype, b.dtype)
     or fail("isin: no type holds both %s and %s; convert one with :astype", a.dtype, b.dtype)
   if not dtypes.facts(dtype).is_inexact then return dtype == "bool" and "uint8" or dtype end
-  return core.promote(dtype, core.promote(operands.float_for(a), operands.float_for(b)) --[[@as string]]) --[[@as string]]
+  local floats = core.promote(operands.float_for(a), operands.float_for(b)) --[[@as string]]
+  return core.promote(dtype, floats) --[[@as string]]
 end
 
 --- Tests whether each element is among the values. NaN is among none.

@@ -24,34 +24,6 @@ local function sum(a, how)
   return reducer.reduce(a, "add", how)
 end
 
---- Gives what is left of `how` once an option `skip_nan` has been applied.
----@param a lunacl.Array
----@param how lunacl.Reducing
----@param skips_nan? boolean
----@return lunacl.Reducing
-local function skipping(a, how, skips_nan)
-  if not (skips_nan and dtypes.facts(a.dtype).is_inexact) then return how end
-  return options.merge(how, { is_skipped = operations.isnan(a) })
-end
-
---- Gives how many elements go into each result.
----@param how lunacl.Reducing
----@param dtype string a float's, for counts that differ by row
----@return lunacl.Array|integer
-local function count_of(how, dtype)
-  if not how.is_skipped then return how.length end
-  return core.cast(how.length - sum(core.cast(how.is_skipped, dtypes.for_indices(how.length)), how), dtype)
-end
-
----@param a lunacl.Array it is released unless it is returned
----@param how lunacl.Reducing
----@return lunacl.Array
-local function with_skipped_as_zero(a, how)
-  if not how.is_skipped then return a end
-  local _ <close> = a
-  return where(how.is_skipped, 0, a)
-end
-
 --- Applies the option `skip_nan`.
 ---@param a lunacl.Array
 ---@param how lunacl.Reducing

@@ -95,11 +95,12 @@ function npz.decode(path, source, size, queue, max_bytes)
     arrays[name], reasons[name] = a, problem
   end
   if next(reasons) == nil then return arrays end
-  return setmetatable(arrays, {
+  setmetatable(arrays, {
     __index = function(_, name)
       if reasons[name] then fail("%s: member %s was left out: %s", path, core.describe(name), reasons[name]) end
     end,
   })
+  return arrays
 end
 
 return npz

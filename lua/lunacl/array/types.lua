@@ -170,7 +170,8 @@ end
 --- Frees a struct's name. The type lives on, for the arrays that have it, under a name with a number.
 ---@param name string
 local function retire(name)
-  local version, retired = 0, nil
+  local version = 0
+  local retired
   repeat
     version = version + 1
     retired = ("%s_old%d"):format(name:sub(1, LONGEST_STEM), version)

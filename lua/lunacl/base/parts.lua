@@ -10,7 +10,7 @@ local parts = {}
 ---@field gives string what the user gets from it
 ---@field library string
 ---@field headers? string the Debian package that it needs when lunacl is built
----@field package? string the one that it needs when it runs
+---@field runtime? string the one that it needs when it runs
 ---@field is_built fun(): any
 ---@field is_loaded? fun(): any
 
@@ -38,7 +38,7 @@ parts.list = {
     gives = "TIFF files",
     library = "libtiff 4.5 or later",
     headers = "libtiff-dev",
-    package = "libtiff6",
+    runtime = "libtiff6",
     is_built = has_function "has_tiff",
     is_loaded = core.has_tiff,
   },
@@ -47,7 +47,7 @@ parts.list = {
     gives = ".npz files",
     library = "libzip",
     headers = "libzip-dev",
-    package = "libzip4",
+    runtime = "libzip4",
     is_built = has_function "has_zip",
     is_loaded = core.has_zip,
   },
@@ -56,7 +56,7 @@ parts.list = {
     name = "lapack",
     gives = "large factorisations",
     library = "LAPACK, from OpenBLAS",
-    package = "libopenblas0-pthread",
+    runtime = "libopenblas0-pthread",
     is_built = has_function "lapack",
     is_loaded = function()
       return core.lapack_routine "sgetrf_"
@@ -76,7 +76,7 @@ function parts.problem(name)
   local part = by_name[name]
   local need = ("%s need %s"):format(part.gives, part.library)
   if not part.is_built() then return ("%s: install %s, and build lunacl again"):format(need, part.headers) end
-  if part.is_loaded and not part.is_loaded() then return ("%s: install %s"):format(need, part.package) end
+  if part.is_loaded and not part.is_loaded() then return ("%s: install %s"):format(need, part.runtime) end
   return nil
 end
 

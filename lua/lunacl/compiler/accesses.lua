@@ -5,7 +5,6 @@ local kinds = require "lunacl.compiler.kinds"
 local memories = require "lunacl.compiler.memories"
 local operations = require "lunacl.codegen.operations"
 
----@type table<string, fun(self: lunacl.FunctionWriter, typed: lunacl.TypedStatement)>
 local WRITE = {}
 
 ---@param step lunacl.Step
@@ -14,23 +13,21 @@ local function extent_of(step)
   return step.axis and ("environment->%s_%d"):format(step.memory.id, step.axis) or tostring(step.extent)
 end
 
---- Writes code that sets `place` to where a statement's step leads, or to -1 if that is out of range.
+--- Writes code that sets `place` to where a statement's step leads, and `is_inside` to whether that is in range.
+--- Keeping them apart leaves addresses linear, so that a compiler can merge loads and drop checks.
 ---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 local function locate(self, typed)
-  local step = typed.step
-  if step.offset then return self:line(self:fill(typed, "place = $i1 < 0 ? -1 : $i1 + %d;"), step.offset) end
-  if step.axis then
-    self:line(self:fill(typed, "place = place_in($i1, $i2, %s);"), extent_of(step))
-    if step.stride then self:line("place = place < 0 ? -1 : place * %d;", step.stride) end
-  else
-    self:line(self:fill(typed, "place = offset_in($i1, $i2, %d, %d);"), step.extent, step.stride)
-  end
+  local step, extent = typed.step, extent_of(typed.step)
+  if step.offset then return self:line(self:fill(typed, "place = (ulong)$i1 + %d; is_inside = $t1;"), step.offset) end
+  local place = step.axis and ("((ulong)$i1 * %s + $i2 - 1) * %d"):format(extent, step.stride or 1)
+    or ("$i1 + ((ulong)$i2 - 1) * %d"):format(step.stride)
+  self:line(self:fill(typed, ("place = %s; is_inside = ($t1 != 0) & ((ulong)$i2 - 1 < %s);"):format(place, extent)))
   if not self.target.checks_bounds then return end
   local is_float, sites = typed.kinds[2] == kinds.FLOAT, self.output.sites
   table.insert(sites, { position = typed.position, name = step.memory.name, is_float = is_float })
   local index = self:fill(typed, is_float and "as_uint((float)$f2)" or "$i2")
-  self:line("if (place < 0) report_index(environment->fault, %d, %s, %s);", #sites, index, extent_of(step))
+  self:line("if (!is_inside) report_index(environment->fault, %d, %s, %s);", #sites, index, extent)
 end
 
 --- Gives a pointer to the element at `place`.
@@ -55,30 +52,42 @@ local function as_element(self, typed, index, dtype)
   return operations.convert(self:fill(typed, template:format(index)), from, dtype)
 end
 
+---@param self lunacl.FunctionWriter
+---@param typed lunacl.TypedStatement
 function WRITE.length(self, typed)
   self:set_element(typed.to, kinds.INTEGER, extent_of(typed.step), "int64")
 end
 
+---@param self lunacl.FunctionWriter
+---@param typed lunacl.TypedStatement
 function WRITE.element(self, typed)
   local step = typed.step
   locate(self, typed)
-  if step.view then return self:set_element(typed.to, step.view, "place", "int64") end
+  if step.view then
+    return self:assign(typed.to, step.view, function(slot)
+      return slot.suffix == "t" and "is_inside" or "place"
+    end)
+  end
   local dtype = step.dtype or memories.dtype(step.memory, self.target.real)
   local read = dtype == "float16" and ("vload_half(0, %s)"):format(address(step, "half"))
     or "*" .. address(step, dtypes.storage_ctype(dtype))
-  self:set_element(typed.to, typed.result, "place < 0 ? 0 : " .. read, dtype)
+  self:set_element(typed.to, typed.result, "!is_inside ? 0 : " .. read, dtype)
 end
 
+---@param self lunacl.FunctionWriter
+---@param typed lunacl.TypedStatement
 function WRITE.store(self, typed)
   local dtype = typed.step.dtype or memories.dtype(typed.step.memory, self.target.real)
   locate(self, typed)
   local pointer = address(typed.step, dtypes.storage_ctype(dtype))
-  self:line("if (place >= 0) *%s = %s;", pointer, as_element(self, typed, 3, dtype))
+  self:line("if (is_inside) *%s = %s;", pointer, as_element(self, typed, 3, dtype))
 end
 
 --- OpenCL's names for the atomics of integers. Those of 64 bits lack `min` and `max` on some devices.
 local BUILT_IN = { add = "add", min = "min", max = "max", exchange = "xchg", compare_exchange = "cmpxchg" }
 
+---@param self lunacl.FunctionWriter
+---@param typed lunacl.TypedStatement
 function WRITE.atomic(self, typed)
   local step, name = typed.step, typed.name
   local facts, space = dtypes.facts(step.dtype), step.memory.space
@@ -98,16 +107,19 @@ function WRITE.atomic(self, typed)
   self:set_element(
     typed.to,
     typed.result,
-    ("place < 0 ? 0 : %s(%s)"):format(callee, table.concat(arguments, ", ")),
+    ("!is_inside ? 0 : %s(%s)"):format(callee, table.concat(arguments, ", ")),
     facts.name
   )
 end
 
+---@param self lunacl.FunctionWriter
 function WRITE.barrier(self)
   self:line "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 end
 
 --- A new array is full of zeros, also when a loop makes it again.
+---@param self lunacl.FunctionWriter
+---@param typed lunacl.TypedStatement
 function WRITE.make(self, typed)
   local memory = typed.memory
   if memory.length then return end

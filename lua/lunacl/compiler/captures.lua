@@ -37,6 +37,8 @@ function captures.dump(fn)
   return dumps[fn] or nil
 end
 
+local ARRAY_GUARDS = { [0] = "0 ", "1 ", "2 ", "3 ", "4 ", "5 ", "6 ", "7 ", "8 " }
+
 --- Sums up what compiled code assumes about a value. Values with equal guards can share the code.
 ---@param value any
 ---@return any
@@ -45,7 +47,7 @@ local function guard_of(value)
   if basic == "function" then return captures.dump(value) or value end
   if basic == "string" then return "string " .. value end
   if core.kind(value) ~= "array" then return basic end
-  return ("array %s %d"):format(value.dtype, value.ndim)
+  return ARRAY_GUARDS[value.ndim] .. value.dtype
 end
 
 ---@param capture lunacl.Capture

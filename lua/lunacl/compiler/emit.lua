@@ -1,6 +1,7 @@
 --- The last pass writes OpenCL C for typed functions. Each register becomes up to three C variables,
 --- its slots: an integer, a float, and a tag. The tag tells nil, false, true and a number apart where
---- the kind is a union. A row of an array is held as its index, in the integer.
+--- the kind is a union. A row of an array is held as its index in the integer, and the tag is 0
+--- if that is out of range.
 
 local accesses = require "lunacl.compiler.accesses"
 local dtypes = require "lunacl.base.dtypes"
@@ -35,7 +36,7 @@ end
 ---@param kind lunacl.Kind
 ---@return boolean
 local function has_tag(kind)
-  return kinds.is_union(kinds.bits(kind))
+  return kinds.is_union(kinds.bits(kind)) or type(kind) == "table" and (kind.depth or 0) > 0
 end
 
 ---@param kind lunacl.Kind
@@ -328,7 +329,7 @@ local function define(instance, target, output)
   end, function(index, slot)
     return ("%s *result%d%s"):format(slot.ctype, index, slot.suffix)
   end)
-  local declarations = { "  Integer place;\n  int tag;\n" }
+  local declarations = { "  Integer place;\n  int tag;\n  bool is_inside;\n" }
   for _, name in ipairs(options.sorted_keys(writer.variables)) do
     declarations[#declarations + 1] = ("  %s %s = 0;\n"):format(writer.variables[name], name)
   end

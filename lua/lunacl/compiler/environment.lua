@@ -136,7 +136,7 @@ end
 ---@return any
 local function value_of(member, values)
   local value = values[member.capture.id]
-  if member.axis then return value.shape[member.axis] end
+  if member.axis then return member.axis == 1 and #value or value.shape[member.axis] end
   return value == true and 1 or value or 0
 end
 

@@ -255,9 +255,8 @@ end
 ---@param operands lunacl.Operand[]
 ---@return lunacl.Step
 function Visitor:step(verb, operands)
-  local view, key =
-    self:kind(operands[1]), --[[@as lunacl.View]]
-    self:kind(operands[2])
+  local view = self:kind(operands[1]) --[[@as any]]
+  local key = self:kind(operands[2])
   if type(view) ~= "table" or not view.memory then self:refuse_operand(verb, operands[1]) end
   if view.memory.length == 0 then self:refuse "a list cannot grow in a kernel; use cl.private_array(count, dtype)" end
   local name = type(key) == "table" and key.text or nil

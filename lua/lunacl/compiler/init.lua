@@ -45,9 +45,11 @@ local GROUP_MACROS = "#define GROUP_X %d\n#define GROUP_Y %d\n#define GROUP_Z %d
 ---@field group? integer[]
 ---@field counts table<lunacl.Memory, integer> of the arrays that the unit makes
 ---@field constants table<integer, integer> by capture, the integers that those counts depend on
+---@field inputs table<lunacl.Known, any> all the captured values that they depend on
+---@field sizes table<string, integer[]> the lists of the range that it depends on
 ---@field key string equal for equal targets
 
----@type table<string, table<string, lunacl.Unit[]>> by bytecode, and then by the arguments' kinds
+---@type table<string, table<any, lunacl.Unit[]>> by bytecode, and then by the arguments' kinds
 local units, unit_count = {}, 0
 
 --- Each wraps a C function in a Lua function. The index is the number of arguments.
@@ -125,7 +127,7 @@ end
 ---@return any[] values the present value of each capture
 function compiler.unit(caller, roots, given)
   local dump, key =
-    assert(captures.dump(roots[1])), dtypes.generation .. (given and " " .. table.concat(given, " ") or "")
+    assert(captures.dump(roots[1])), given and dtypes.generation .. " " .. table.concat(given, " ") or dtypes.generation
   for _, unit in ipairs(units[dump] and units[dump][key] or {}) do
     local values = captures.values(unit.captures, roots)
     if values then return unit, values end
@@ -168,8 +170,9 @@ end
 local function count_arrays(caller, unit, target, launch, device)
   local bytes = { ["local"] = 0.0, private = 0.0 }
   for _, memory in ipairs(unit.made) do
-    local is_known, count = true, memory.length
+    local count = memory.length --[[@as any]]
     if not count then
+      local is_known
       is_known, count = pcall(uniformity.evaluate, memory.count, launch)
       if not (is_known and math.tointeger(count) and count >= 1) then
         local problem = is_known and "it must be a whole number of 1 or more, got " .. tostring(count)
@@ -201,6 +204,7 @@ function compiler.target(caller, unit, launch)
     tuning.settings(launch.queue, "map"), unit.uses_group and launch.range and launch.range.group or nil
   local target = { real = launch.real, own_math = settings.own_math, group = group }
   target.checks_bounds, target.counts, target.constants = bounds.is_on(), {}, {}
+  target.inputs, target.sizes = {}, { group = unit.uses_group and (group or {}) or nil }
   target.key = ("%s %d %s %s;"):format(
     launch.real,
     target.own_math,
@@ -208,9 +212,25 @@ function compiler.target(caller, unit, launch)
     table.concat(group or {}, " ")
   )
   if #unit.made > 0 then
-    count_arrays(caller, unit, target, options.merge(launch, { constants = target.constants }), launch.queue.device)
+    count_arrays(caller, unit, target, options.merge(launch, { target = target }), launch.queue.device)
   end
   return target
+end
+
+--- Whether another launch of the same unit on the same queue has this target too. That is quicker than making one.
+---@param target lunacl.Target
+---@param values any[]
+---@param range lunacl.Range
+---@return boolean
+function compiler.has_target(target, values, range)
+  for known, value in pairs(target.inputs) do
+    if uniformity.captured(known, values) ~= value then return false end
+  end
+  for name, sizes in pairs(target.sizes) do
+    local own = range[name] or {}
+    if own[1] ~= sizes[1] or own[2] ~= sizes[2] or own[3] ~= sizes[3] then return false end
+  end
+  return target.checks_bounds == bounds.is_on()
 end
 
 --- Returns a unit's source, and the layout of its environment.

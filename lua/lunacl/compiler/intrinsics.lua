@@ -72,9 +72,10 @@ local function check_count(self, name, arguments, count)
 end
 
 --- By name, these give the kinds of the results.
----@type table<string, fun(self: lunacl.Visitor, to: integer, arguments: integer[]): lunacl.Kind?>
 local VISIT = {}
 
+---@param self lunacl.Visitor
+---@param arguments integer[]
 function VISIT.barrier(self, _, arguments)
   check_count(self, "barrier", arguments, 0)
   self.inference.needs_uniformity = true
@@ -83,6 +84,9 @@ function VISIT.barrier(self, _, arguments)
 end
 
 for _, space in ipairs { "local", "private" } do
+  ---@param self lunacl.Visitor
+  ---@param to integer
+  ---@param arguments integer[]
   VISIT[space .. "_array"] = function(self, to, arguments)
     check_count(self, space .. "_array", arguments, 2)
     if not kinds.is_number(self:kind(arguments[1])) then self:refuse_operand("make an array with", arguments[1]) end
@@ -101,6 +105,9 @@ end
 
 for _, operation in ipairs { "add", "min", "max", "exchange", "compare_exchange" } do
   local name = "atomic_" .. operation
+  ---@param self lunacl.Visitor
+  ---@param to integer
+  ---@param arguments integer[]
   VISIT[name] = function(self, to, arguments)
     check_count(self, name, arguments, operation == "compare_exchange" and 4 or 3)
     local step = self:step(("call cl.%s with"):format(name), arguments)

@@ -31,8 +31,7 @@ local WEAK_KEYS = { __mode = "k" }
 ---@field count integer how many parameters it has
 ---@field names string[] those of its parameters
 ---@field given any[] the arguments as they were passed, to tell which are the same
----@field last? lunacl.Kernel the one that was launched last
----@field source? string its OpenCL C
+---@field last? table what `build_kernel` gave for the last launch, with its unit, device cache and target
 ---@field roots any[] the function, then the arguments that are set
 ---@field is_set boolean[]
 ---@field built table<table, table<lunacl.Unit, table<string, table>>> by device cache, then unit, then target
@@ -180,22 +179,25 @@ function LuaKernel.enqueue(self, range)
     return interpret(state, range)
   end
   local unit, values = compiler.unit(state.name, state.roots)
-  local queue = options.read(state.name, type(range) == "table" and { queue = range.queue } or nil, OPTIONS).queue
-  queue = queue or compiler.captured_queue(unit, values) or state.opts.queue
+  local sizes = core.range(range, state.name)
+  local queue = type(range) == "table" and range.queue or compiler.captured_queue(unit, values) or state.opts.queue
   if not (queue or device.available()) then return interpret(state, range) end
   queue = queue or device.current()
   for _, capture in ipairs(unit.captures) do
     if capture.memory then core.check_use(values[capture.id], queue, capture.memory.is_written) end
   end
-  local sizes = core.range(range, state.name)
-  local launch = { real = float_dtype(state, unit, queue), queue = queue, values = values, range = sizes }
-  local target = compiler.target(state.name, unit, launch)
-  local cache = core.device_cache(queue)
-  state.built[cache] = state.built[cache] or setmetatable({}, WEAK_KEYS)
-  local by_target = state.built[cache][unit] or {}
-  local built, arguments = by_target[target.key] or build_kernel(state, unit, target, queue), {}
-  state.built[cache][unit], by_target[target.key], state.last = by_target, built, built.kernel
-  state.source = built.source
+  local cache, built, arguments = core.device_cache(queue), state.last, {}
+  if
+    not (built and built.unit == unit and built.cache == cache and compiler.has_target(built.target, values, sizes))
+  then
+    local launch = { real = float_dtype(state, unit, queue), queue = queue, values = values, range = sizes }
+    local target = compiler.target(state.name, unit, launch)
+    state.built[cache] = state.built[cache] or setmetatable({}, WEAK_KEYS)
+    local by_target = state.built[cache][unit] or {}
+    by_target[target.key] = by_target[target.key] or build_kernel(state, unit, target, queue)
+    built = options.merge(by_target[target.key], { unit = unit, cache = cache, target = target })
+    state.built[cache][unit], state.last = by_target, built
+  end
   local report = environment.append_arguments(built.layout, values, queue, arguments)
   local event = built.kernel(range, table.unpack(arguments))
   if report then bounds.check(state.name, report, built.layout.sites, #sizes.global) end
@@ -208,8 +210,8 @@ end
 ---@return table
 function LuaKernel.info(self)
   local state = states:of(self)
-  local info = state.last and state.last:info() or {}
-  info.name, info.num_args, info.parameters, info.source = state.name, state.count, {}, state.source
+  local info = state.last and state.last.kernel:info() or {}
+  info.name, info.num_args, info.parameters, info.source = state.name, state.count, {}, state.last and state.last.source
   for index, name in ipairs(state.names) do
     info.parameters[index] = { name = name }
   end

@@ -9,7 +9,7 @@ local kinds = {}
 --- A value that is known at compile time. Two are the same only if they are the same table.
 ---@class lunacl.StaticValue
 ---@field category "function"|"table"|"array"|"element"|"string"|"conflict" see `lunacl.View` for an element
----@field capture? lunacl.Capture where a function or table comes from
+---@field capture lunacl.Capture where a function or table comes from
 ---@field depth integer how many times an array has been indexed; above 0 it is a row
 ---@field text? string the contents of a string
 

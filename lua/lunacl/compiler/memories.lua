@@ -23,8 +23,9 @@ local memories = {}
 ---@field count? lunacl.Known|false the count of a local or private array, or false if it is not known at launch
 
 --- An array, a row, or a struct, vector or complex number in an array. Apart from a whole array, it is held at run
---- time as an integer: a row's index, or else an offset in bytes. That is -1 for what is out of range.
+--- time as an integer: a row's index, or else an offset in bytes.
 ---@class lunacl.View: lunacl.StaticValue
+---@field capture nil
 ---@field memory lunacl.Memory
 ---@field dtype? string
 ---@field shape? integer[] the axes that are left of a member; nil for a row

@@ -1,4 +1,5 @@
---- For each of Lua's operators and `math` functions, and lunacl's elementwise ones, gives the kind of the result and its OpenCL C.
+--- For each of Lua's operators and `math` functions, and lunacl's elementwise ones, gives the
+--- kind of the result and its OpenCL C.
 --- The functions that the templates call are in kernels/compiler/lua.cl.
 
 local core = require "lunacl.core"

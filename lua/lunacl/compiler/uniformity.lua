@@ -97,18 +97,24 @@ end
 
 local analyse
 
----@type table<string, fun(self: lunacl.Walk, typed: lunacl.TypedStatement, operands: lunacl.Finding[], any: boolean)>
 local VISIT = {}
 
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
+---@param operands lunacl.Finding[]
 function VISIT.copy(self, typed, operands)
   self:set(typed.to, operands[1], typed.kinds[1])
 end
 
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
 function VISIT.capture(self, typed)
   local capture = typed.capture
   self:set(typed.to, self:known("capture " .. capture.id, { capture = capture }), capture.kind)
 end
 
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
 function VISIT.length(self, typed)
   local step = typed.step
   local key = ("length %s %s %s"):format(step.memory.id, step.axis, step.extent)
@@ -118,6 +124,10 @@ function VISIT.length(self, typed)
   self:set(typed.to, self:known(key, fields))
 end
 
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
+---@param operands lunacl.Finding[]
+---@param any_varies boolean
 function VISIT.compute(self, typed, operands, any_varies)
   local key, knowns, rule = tostring(typed.rule), {}, typed.rule
   for _, operand in ipairs(operands) do
@@ -131,10 +141,16 @@ function VISIT.compute(self, typed, operands, any_varies)
 end
 
 --- Unless they race, work-items that read one place in shared memory get one value.
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
+---@param any_varies boolean
 function VISIT.element(self, typed, _, any_varies)
   self:set(typed.to, { varies = any_varies or not typed.step.view and self.analysis.varying[typed.step.memory] })
 end
 
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
+---@param any_varies boolean
 function VISIT.store(self, typed, _, any_varies)
   local analysis, memory = self.analysis, typed.step.memory
   if memory.space == "private" and (any_varies or self.condition) and not analysis.varying[memory] then
@@ -142,14 +158,21 @@ function VISIT.store(self, typed, _, any_varies)
   end
 end
 
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
 function VISIT.atomic(self, typed)
   self:set(typed.to, { varies = true })
 end
 
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
 function VISIT.barrier(self, typed)
   self:check_reached(typed, "barrier")
 end
 
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
+---@param operands lunacl.Finding[]
 function VISIT.make(self, typed, operands)
   local memory = typed.memory
   if memory.space == "local" then self:check_reached(typed, "cl.local_array") end
@@ -160,6 +183,9 @@ function VISIT.make(self, typed, operands)
   self:set(typed.to, NOTHING, memory.view)
 end
 
+---@param self lunacl.Walk
+---@param typed lunacl.TypedStatement
+---@param operands lunacl.Finding[]
 function VISIT.call(self, typed, operands)
   local results = analyse(self.analysis, typed.callee, operands, self.condition)
   for index, kind in ipairs(typed.callee.results) do
@@ -248,15 +274,25 @@ function uniformity.check(caller, entry, captures)
   until not analysis.has_changed
 end
 
---- Works out a known value, and notes the captured integers that it uses.
+--- Gives a captured value, or an extent of a captured array.
 ---@param known lunacl.Known
----@param launch {values: any[], range: lunacl.Range?, constants: table<integer, integer>, [lunacl.Known]: any}
+---@param values any[]
+---@return any
+function uniformity.captured(known, values)
+  local value = values[known.capture.id]
+  return known.axis and (known.axis == 1 and #value or value.shape[known.axis]) or value
+end
+
+--- Works out a known value, and notes in the target what it depends on.
+---@param known lunacl.Known
+---@param launch {values: any[], range: lunacl.Range?, target: lunacl.Target, [lunacl.Known]: any}
 ---@return any
 function uniformity.evaluate(known, launch)
   if known.capture then
-    local value = launch.values[known.capture.id]
-    if math.type(value) == "integer" then launch.constants[known.capture.id] = value end
-    return known.axis and value.shape[known.axis] or value
+    local value, target = uniformity.captured(known, launch.values), launch.target
+    target.inputs[known] = value
+    if math.type(value) == "integer" and not known.axis then target.constants[known.capture.id] = value end
+    return value
   end
   local memory, rule = known.memory, known.rule
   if memory then
@@ -270,7 +306,7 @@ function uniformity.evaluate(known, launch)
     end
     if rule.of_range then
       local sizes = launch.range and launch.range[rule.of_range] or options.fail "give the range a group"
-      launch[known] = sizes[operands[1] or 1] or 1
+      launch[known], launch.target.sizes[rule.of_range] = sizes[operands[1] or 1] or 1, sizes
     else
       launch[known] = rule.evaluate(table.unpack(operands, 1, #known.operands))
     end

@@ -138,7 +138,8 @@ local untangler = memoize(function(dtype, is_inverse)
     body = [[
       const bool is_end = (k == 0) | (k == length);
       const long first = row * (length + IS_INVERSE);
-      Complex own = rows[first + (is_end ? 0 : k)], mirrored = rows[first + (is_end ? IS_INVERSE * length : length - k)];
+      Complex own = rows[first + (is_end ? 0 : k)];
+      Complex mirrored = rows[first + (is_end ? IS_INVERSE * length : length - k)];
       if (IS_INVERSE & is_end) own.y = mirrored.y = 0;
       const Complex even = (Complex)(own.x + mirrored.x, own.y - mirrored.y);
       const Complex odd = (Complex)(own.y + mirrored.y, mirrored.x - own.x);

@@ -134,7 +134,8 @@ end
 ---@return lunacl.Array
 function convolve.gaussian_blur(a, sigma, given)
   local opts, weights = options.read("gaussian_blur", given, OPTIONS), {}
-  for axis, each in ipairs(picture.for_each_axis("gaussian_blur", "sigma", sigma, opts.volume and 3 or 2, "finite", 0)) do
+  local sigmas = picture.for_each_axis("gaussian_blur", "sigma", sigma, opts.volume and 3 or 2, "finite", 0)
+  for axis, each in ipairs(sigmas) do
     if each < 0 or each > WIDEST_SIGMA then
       fail("gaussian_blur: sigma must be from 0 to %d, got %s", WIDEST_SIGMA, each)
     end

@@ -82,12 +82,12 @@ end
 local function with_libtiff(source, size, keep)
   local file, failure = core.read_tiff(source, size)
   if not file then return nil, "damaged TIFF: " .. failure end
-  local reader, pages = { format = "tiff" }, nil
+  local reader, pages = { format = "tiff" }, {}
   keep(file)
   function reader.count(most)
-    local problem
-    pages, problem = tiff.list(file, most)
-    return pages and #pages, problem
+    local listed, problem = tiff.list(file, most)
+    pages = listed or {}
+    return listed and #listed, problem
   end
   function reader.header(page)
     return tiff.interpret(pages[page])

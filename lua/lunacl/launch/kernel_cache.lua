@@ -129,7 +129,7 @@ local function build_kernels(queue, template, settings, pieces, own_parameters)
       width = (width or own_width) == own_width and own_width or 0
     end
   end
-  local corrected = largest == group and warps.corrected(settings, width) or nil
+  local corrected = largest == group and warps.corrected(settings, width or 0) or nil
   if corrected and corrected.subgroups == 1 then core.device_cache(queue).width = width end
   return built, largest, corrected
 end

@@ -48,7 +48,7 @@ local function call(name, ...)
       argument = { keep(given) }
     elseif given == WORK then
       work, argument = #arguments + 1, -1
-      arguments[work] = { core.host(first.dtype, 1) }
+      arguments[work] = { core.host(assert(first).dtype, 1) }
     end
     arguments[#arguments + 1] = argument
   end

@@ -80,6 +80,7 @@
 ---@field user_event fun(context: lunacl.Context): lunacl.Event
 ---@field end_user_event fun(event: lunacl.Event, has_failed: boolean)
 ---@field event_times fun(event: lunacl.Event): integer, integer, integer, integer
+---@field is_terminal fun(): boolean whether standard error is one
 ---@field getenv fun(name: string): string?
 ---@field seconds fun(): number
 ---@field log fun(text: string)
@@ -115,7 +116,7 @@
 ---@field fill_buffer lunacl.Command
 ---@field migrate lunacl.Command
 ---@field map_buffer fun(queue: lunacl.Queue, waits: any, ...): lunacl.Host
----@field image fun(queue: lunacl.Queue, description: table): lunacl.Image
+---@field image fun(queue: lunacl.Queue, description: table, buffer?: lunacl.Buffer): lunacl.Image
 ---@field image_formats fun(queue: lunacl.Queue, access: string, geometry: string): table[]
 ---@field exchange_image lunacl.Command
 ---@field fill_image lunacl.Command

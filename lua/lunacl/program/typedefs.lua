@@ -76,7 +76,7 @@ end
 local function ask(rebuild, names, answers)
   local program <close> = rebuild(question(names))
   for place, name in ipairs(names) do
-    local kernel <close> = core.kernel(program, "lunacl_type_" .. place)
+    local kernel <close> = assert(core.kernel(program, "lunacl_type_" .. place))
     local size = kernel.compile_work_group_size
     local answer = SCALARS[size[1] - 1] and SCALARS[size[1] - 1] .. LANES[size[2] - 1] or false
     answers[name] = (answers[name] == nil or answers[name] == answer) and answer
