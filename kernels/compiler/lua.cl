@@ -61,9 +61,10 @@ INLINE Integer logical_shift(Integer a, Integer left) {
   return left <= -64 || left >= 64 ? 0 : left < 0 ? (ulong)a >> -left : (ulong)a << left;
 }
 
-/* Compares the remaining distance with the step, since position + step could overflow. */
-INLINE bool integer_loop_goes_on(ulong position, ulong limit, Integer step) {
-  return step > 0 ? limit - position >= (ulong)step : position - limit >= 0 - (ulong)step;
+/* This avoids position + step, which could overflow. The rest is the same at each turn. */
+INLINE bool integer_loop_goes_on(Integer position, Integer limit, Integer step) {
+  return step > 0 ? limit >= LONG_MIN + step && position <= limit - step
+                  : limit <= LONG_MAX + step && position >= limit - step;
 }
 
 /* A step that is lost in rounding ends the loop, which would otherwise never end. */
@@ -97,25 +98,44 @@ INLINE Integer group_size(uint axis) {
 #endif
 }
 
-INLINE Integer local_id(uint axis) {
-#ifdef GROUP_X
-  return min((uint)get_local_id(axis), (uint)group_size(axis) - 1);
+#ifdef RESUMES
+/* Here one work-item of the driver's runs a whole group. See compiler/resuming.lua. */
+#define USUALLY(holds) __builtin_expect(holds, 1)
+#define GROUP_ITEMS (GROUP_X * GROUP_Y * GROUP_Z)
+#define FOR_ITEMS_OF_GROUP \
+  for (Integer z = 0, item = 0; z < GROUP_Z; z++) \
+    for (Integer y = 0; y < GROUP_Y; y++) \
+      for (Integer x = 0; x < GROUP_X; x++, item++)
+#define LOCAL_ID(axis) \
+  (axis == 0 ? environment->x : axis == 1 ? environment->y : axis == 2 ? environment->z : 0)
+#define GLOBAL_ID(axis) \
+  (Integer)(get_global_offset(axis) + get_group_id(axis) * group_size(axis) + LOCAL_ID(axis))
+#define GLOBAL_SIZE(axis) (Integer)(get_global_size(axis) * group_size(axis))
+#define FOR_SHARE_OF_GROUP(k, count) for (int k = 0; environment->item == 0 && k < (count); k++)
 #else
-  return get_local_id(axis);
+#define USUALLY(holds) (holds)
+#ifdef GROUP_X
+#define LOCAL_ID(axis) (Integer) min((uint)get_local_id(axis), (uint)group_size(axis) - 1)
+#else
+#define LOCAL_ID(axis) (Integer) get_local_id(axis)
 #endif
-}
-
+#define GLOBAL_ID(axis) (Integer) get_global_id(axis)
+#define GLOBAL_SIZE(axis) (Integer) get_global_size(axis)
 #define FOR_SHARE_OF_GROUP(k, count) \
   for (int start = 0, k; start < (count); start += group_size(0) * group_size(1) * group_size(2)) \
-    if ((k = start + (local_id(2) * group_size(1) + local_id(1)) * group_size(0) + local_id(0)) < \
+    if ((k = start + (LOCAL_ID(2) * group_size(1) + LOCAL_ID(1)) * group_size(0) + LOCAL_ID(0)) < \
         (count))
+#endif
 
 /* Keeps the first bad index for compiler/bounds.lua. */
-INLINE void report_index(global const long *first, int site, Integer index, Integer extent) {
+INLINE void report_index(global const long *first, int site, Integer index, Integer extent,
+                         Integer x, Integer y, Integer z) {
   global long *fault = (global long *)first;
   if (atomic_xchg((volatile global int *)fault, 1) != 0) return;
   fault[1] = site;
   fault[2] = index;
   fault[3] = extent;
-  for (int axis = 0; axis < 3; axis++) fault[4 + axis] = get_global_id(axis) + 1;
+  fault[4] = x + 1;
+  fault[5] = y + 1;
+  fault[6] = z + 1;
 }

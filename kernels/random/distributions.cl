@@ -18,7 +18,7 @@ INLINE floatN cos_of_turns_floatN(floatN turns) {
 /* Gives sqrt(-2 log u) for a normal number up to 1, which is m * 2^k with m near 1. */
 INLINE floatN radius_of_floatN(floatN u) {
 #pragma OPENCL FP_CONTRACT ON
-  const intN k = as_intN(u) - as_int(M_SQRT1_2_F) >> 23;
+  const intN k = (as_intN(u) - as_int(M_SQRT1_2_F)) >> 23;
   const floatN f = as_floatN(as_uintN(u) - (as_uintN(k) << 23)) - 1;
   const floatN high = 0.331771059f + f * (-0.29670333f + f * (0.283183396f + f * -0.175704337f));
   const floatN series =

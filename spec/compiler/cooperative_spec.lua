@@ -125,7 +125,10 @@ describe("work-items", function()
   it("are described by :info()", function()
     local kernel = compiled "a[i] = n"
     assert.same({ { name = "a" }, { name = "n" } }, kernel:info().parameters)
-    kernel(1, cl.zeros(1), 2)
+    local a = cl.zeros(1)
+    kernel(1, a, 2)
+    kernel:clone():set_arg(2, 5):enqueue(1)
+    assert.equal(5, a[1])
     assert.is_true(kernel:info().work_group_size >= 1 and kernel:info().source:find "kernel void" ~= nil)
   end)
 end)
@@ -170,6 +173,8 @@ describe("an error gives the line:", function()
     { "cl.private_array(5000, 'int32')", "the limit is 4096" },
     { "cl.local_array(4, 'flaot')", "name of a dtype" },
     { "local t = {}; t[1] = 1", "cl.private_array" },
+    { "a[cl.id(0)] = 1", "count from 1" },
+    { "local t = { { 1 } }", "cannot nest" },
     { "local t = { 1, true }", "not both" },
     { "cl.atomic_add({ 0 }, 1, 1)", "share" },
     { "cl.atomic_add(cl.local_array(1, 'int8'), 1, 1)", "32 or 64 bits" },

@@ -156,6 +156,15 @@ describe("shared memory", function()
     fails(function() cl.buffer(cl.buffer(4):map(), { share = true }) end, "cannot be shared")
   end)
 
+  it("loses no write when the two take turns", function()
+    local host = cl.host("int32", 3)
+    local buffer = cl.buffer(host, { share = true })
+    for turn = 1, 100 do
+      add(3, buffer, 1)
+      assert.equal(turn, host[3])
+    end
+  end)
+
   local has_images = device.image_support and (device.image_max_buffer_size or 0) > 0
   support.it_if(has_images, "images over buffers")("is under an image", function()
     local a = cl.range(1, 8, "float32"):eval()
@@ -167,6 +176,8 @@ describe("shared memory", function()
     a:release()
     read(1, image, out)
     same({ 10, 12, 14, 16 }, out)
+    image:fill({ 1, 2, 3, 4 }, { at = { 2 } })
+    same({ { 2, 4, 6, 8 }, { 1, 2, 3, 4 } }, image:to_array())
     fails(function() cl.image.new { buffer = cl.buffer(8), width = 2 } end, "the buffer has 8")
   end)
 

@@ -55,7 +55,7 @@ static const char *set_value(lua_State *L, Kernel *kernel, int place, int index)
   if (!dtype)
     return lua_pushfstring(L,
                            "the driver does not say what this type is, so pass "
-                           "cl.dtype(name):value(v) in place of %s",
+                           "cl.dtype(name):value(v), or cl.struct's, in place of %s",
                            describe(L, index));
   uint64_t small[LARGEST_VECTOR / sizeof(uint64_t)];
   void *bytes = dtype->size <= sizeof small ? small : lua_newuserdatauv(L, dtype->size, 0);

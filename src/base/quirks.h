@@ -99,6 +99,10 @@ typedef enum {
   X(QUIRK_SEVERITY_BEFORE_PLACE, DRIVER_POCL, "PoCL 3.1", \
     "A line of the build log starts with its severity, where other drivers start with the place.") \
   \
+  X(QUIRK_CRASHES_ON_BUFFER_IMAGES, DRIVER_POCL_CPU, "PoCL 3.1", \
+    "Filling an image1d_buffer_t, or copying one to a buffer, crashes.") \
+  X(QUIRK_ENDS_SMALL_WRITES_EARLY, DRIVER_INTEL_CPU, "Intel's CPU runtime", \
+    "A small blocking write returns once its data is copied aside, and lands later.") \
   /* What compilers accept beyond OpenCL C. */ \
   X(QUIRK_TAKES_INLINE_PTX, DRIVER_NVIDIA, "NVIDIA 580", \
     "The compiler takes inline PTX, which is the only way to warp shuffles and ballots there.") \
@@ -134,6 +138,8 @@ typedef enum {
     "If a branch picks one of two values that work-items share, all have the same after a barrier.") \
   X(QUIRK_REREADS_LOCAL_MEMORY, DRIVER_POCL_CPU, "PoCL 7.1", \
     "A value from local memory is read again after a barrier, when it has been overwritten.") \
+  X(QUIRK_MISCOMPILES_BARRIERS, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
+    "Barriers among branches and loops can crash the compiler, or give wrong results.") \
   X(QUIRK_MISCOMPILES_DIVIDED_LOCAL_ID, DRIVER_INTEL_CPU, "Intel's CPU runtime", \
     "A kernel can crash if it indexes local memory with a 64-bit quotient of get_local_id.") \
   X(QUIRK_MIXES_LANES_IN_TRIGONOMETRY, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \

@@ -99,6 +99,8 @@ static void update_device(Command *command, Block *block, Access access) {
   if (shared->is_host_ahead && command->status == CL_SUCCESS) {
     command->status = cl.EnqueueWriteBuffer(shared->queue, block->mem, CL_TRUE, 0, block->size,
                                             shared->data, 0, NULL, NULL);
+    /* See QUIRK_ENDS_SMALL_WRITES_EARLY. */
+    if (command->status == CL_SUCCESS) command->status = cl.Finish(shared->queue);
     shared->is_host_ahead = command->status != CL_SUCCESS;
   }
   shared->is_device_ahead |= access == WRITE;

@@ -4,6 +4,7 @@ local dtypes = require "lunacl.base.dtypes"
 local kinds = require "lunacl.compiler.kinds"
 local memories = require "lunacl.compiler.memories"
 local operations = require "lunacl.codegen.operations"
+local resuming = require "lunacl.compiler.resuming"
 
 local WRITE = {}
 
@@ -22,12 +23,16 @@ local function locate(self, typed)
   if step.offset then return self:line(self:fill(typed, "place = (ulong)$i1 + %d; is_inside = $t1;"), step.offset) end
   local place = step.axis and ("((ulong)$i1 * %s + $i2 - 1) * %d"):format(extent, step.stride or 1)
     or ("$i1 + ((ulong)$i2 - 1) * %d"):format(step.stride)
-  self:line(self:fill(typed, ("place = %s; is_inside = ($t1 != 0) & ((ulong)$i2 - 1 < %s);"):format(place, extent)))
+  self:line(
+    self:fill(typed, ("place = %s; is_inside = USUALLY(($t1 != 0) & ((ulong)$i2 - 1 < %s));"):format(place, extent))
+  )
   if not self.target.checks_bounds then return end
   local is_float, sites = typed.kinds[2] == kinds.FLOAT, self.output.sites
   table.insert(sites, { position = typed.position, name = step.memory.name, is_float = is_float })
   local index = self:fill(typed, is_float and "as_uint((float)$f2)" or "$i2")
-  self:line("if (!is_inside) report_index(environment->fault, %d, %s, %s);", #sites, index, extent)
+  local report =
+    "if (!is_inside) report_index(environment->fault, %d, %s, %s, GLOBAL_ID(0), GLOBAL_ID(1), GLOBAL_ID(2));"
+  self:line(report, #sites, index, extent)
 end
 
 --- Gives a pointer to the element at `place`.
@@ -113,7 +118,9 @@ function WRITE.atomic(self, typed)
 end
 
 ---@param self lunacl.FunctionWriter
-function WRITE.barrier(self)
+---@param typed lunacl.TypedStatement
+function WRITE.barrier(self, typed)
+  if self.target.resumes then return resuming.barrier(self, typed) end
   self:line "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);"
 end
 
@@ -128,9 +135,10 @@ function WRITE.make(self, typed)
   if memory.space == "private" then
     return self:line("for (int k = 0; k < %d; k++) environment->%s[k] = 0;", units, memory.id)
   end
-  if not self.runs_once then self:line "barrier(CLK_LOCAL_MEM_FENCE);" end
+  if not self.runs_once then WRITE.barrier(self, typed) end
   self:line("FOR_SHARE_OF_GROUP(k, %d) environment->%s[k] = 0;", units, memory.id)
-  self:line "barrier(CLK_LOCAL_MEM_FENCE);"
+  -- Where work-items take turns, the first has cleared it all before another runs.
+  if not self.target.resumes then WRITE.barrier(self, typed) end
 end
 
 return WRITE

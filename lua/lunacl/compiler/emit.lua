@@ -9,6 +9,7 @@ local kinds = require "lunacl.compiler.kinds"
 local loops = require "lunacl.compiler.loops"
 local operations = require "lunacl.codegen.operations"
 local options = require "lunacl.base.options"
+local resuming = require "lunacl.compiler.resuming"
 
 local emit = {}
 
@@ -61,6 +62,8 @@ end
 ---@field sites lunacl.IndexSite[]
 ---@field sizes table<lunacl.Instance, integer>
 ---@field entry lunacl.Instance
+---@field stops integer how many barriers resuming.lua has written
+---@field saved table<string, string> the C type of each variable that it saves
 
 --- The state of writing one function.
 ---@class lunacl.FunctionWriter
@@ -69,6 +72,9 @@ end
 ---@field runs_once boolean whether the current block is the entry function's, and in no loop
 ---@field instance lunacl.Instance
 ---@field headers table<integer, true> the blocks that are entered only through the dispatcher
+---@field live table<lunacl.TypedStatement, table<integer, true>> see resuming.lua
+---@field resumptions string[] the lines that start the function, to resume at a barrier
+---@field stops_before integer how many barriers there were before the current statement
 ---@field lines string[]
 ---@field variables table<string, string> the C type of each variable that needs declaring
 local Writer = {}
@@ -95,6 +101,18 @@ function Writer:variable(register, slot)
   local name = variable_name(register, slot)
   self.variables[name] = slot.ctype
   return name
+end
+
+--- Names the variables that hold a register.
+---@param register integer
+---@param kind? lunacl.Kind
+---@return string[]
+function Writer:variables_of(register, kind)
+  local names = {}
+  for index, slot in ipairs(slots_of(kind or kinds.NIL)) do
+    names[index] = self:variable(register, slot)
+  end
+  return names
 end
 
 --- A float is written as its bits, because the locale could change its decimal form.
@@ -271,14 +289,13 @@ end
 ---@param self lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 function WRITE.call(self, typed)
-  self:line(
-    "%s;",
-    invocation(typed.callee, "environment", function(index, slot)
-      return self:operand(typed, index, slot)
-    end, function(index, slot)
-      return "&" .. self:variable(typed.to + index - 1, slot)
-    end)
-  )
+  local call = invocation(typed.callee, "environment", function(index, slot)
+    return self:operand(typed, index, slot)
+  end, function(index, slot)
+    return "&" .. self:variable(typed.to + index - 1, slot)
+  end)
+  if self.output.stops > self.stops_before then return resuming.call(self, typed, call, self.stops_before + 1) end
+  self:line("%s;", call)
 end
 
 ---@param self lunacl.FunctionWriter
@@ -313,11 +330,13 @@ local function define(instance, target, output)
   if sizes[instance] then return sizes[instance] end
   local writer =
     setmetatable({ target = target, output = output, instance = instance, lines = {}, variables = {} }, Writer)
+  writer.live, writer.resumptions = target.resumes and resuming.live_registers(instance) or {}, {}
   writer:dispatch()
   for _, label in ipairs(instance.labels) do
     table.insert(writer.lines, ("block%d:;"):format(label & LABEL_BITS))
     for _, typed in ipairs(instance.typed_blocks[label]) do
       writer.runs_once = typed.op == "make" and instance == output.entry and not loops.repeats(instance, label)
+      writer.stops_before = output.stops
       size = size + (typed.callee and define(typed.callee, target, output) or 1)
       WRITE[typed.op](writer, typed)
     end
@@ -337,7 +356,7 @@ local function define(instance, target, output)
   texts[#texts + 1] = ("%s void %s {\n%s%s\n}\n"):format(
     linkage,
     head,
-    table.concat(declarations),
+    table.concat(declarations) .. table.concat(writer.resumptions),
     table.concat(writer.lines, "\n")
   )
   sizes[instance] = size <= MOST_INLINED and size or 1
@@ -349,7 +368,7 @@ end
 ---@param target lunacl.Target
 ---@return lunacl.Emitted
 function emit.functions(entry, target)
-  local output = { texts = {}, needed = {}, sites = {}, sizes = {}, entry = entry }
+  local output = { texts = {}, needed = {}, sites = {}, sizes = {}, entry = entry, stops = 0, saved = {} }
   define(entry, target, output)
   return output
 end

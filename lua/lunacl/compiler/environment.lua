@@ -28,6 +28,8 @@ local MOST_SCALAR_ARGUMENTS, MOST_ARGUMENTS = 12, 32
 ---@field parameters lunacl.EnvironmentParameter[]
 ---@field declaration string the struct's typedef
 ---@field sites lunacl.IndexSite[]
+---@field stops integer
+---@field arrays string declares those that the unit makes, and goes before the prologue
 ---@field prologue string statements that fill the struct from the parameters, and point `environment` at it
 
 --- The C type of a pointer to an array's elements.
@@ -73,23 +75,34 @@ local function declare_made(unit, target, fields, values)
     local ctype = space .. (is_bytes and "char" or dtypes.storage_ctype(dtype))
     local units = math.max(count, 1) * (is_bytes and dtypes.facts(dtype).size or 1)
     local alignment = is_bytes and (" __attribute__((aligned(%d)))"):format(dtypes.alignment(dtype)) or ""
-    lines[index] = ("%s %s[%d]%s;\n"):format(ctype, memory.id, units, alignment)
+    local is_for_each = target.resumes and space == ""
+    lines[index] = ("%s %s%s[%d]%s;\n"):format(
+      ctype,
+      memory.id,
+      is_for_each and "[GROUP_ITEMS]" or "",
+      units,
+      alignment
+    )
     table.insert(fields, ("%s *%s; long %s_1;"):format(ctype, memory.id, memory.id))
-    table.insert(values, ("%s, %d"):format(memory.id, count))
+    table.insert(values, ("%s%s, %d"):format(memory.id, is_for_each and "[item]" or "", count))
   end
   return table.concat(lines)
 end
 
 ---@param unit lunacl.Unit
 ---@param target lunacl.Target
----@param sites lunacl.IndexSite[]
+---@param output lunacl.Emitted
 ---@return lunacl.Environment
-function environment.layout(unit, target, sites)
+function environment.layout(unit, target, output)
   local numbers, arrays = members_of(unit.captures, target.real)
   local others = #unit.entry.parameters + 2 * #unit.entry.results
   -- C allows no empty struct, so it starts with a dummy member.
   local parameters, packs, fields, values = {}, {}, { "char nothing;" }, { "0" }
   local made = declare_made(unit, target, fields, values)
+  if target.resumes then
+    table.insert(fields, "Saved *saved; int *stop; long item, x, y, z;")
+    table.insert(values, "&saved, &stop, item, x, y, z")
+  end
   if target.checks_bounds then
     table.insert(parameters, { name = "fault", dtype = "int64", is_whole = true })
     table.insert(fields, "global const long *fault;")
@@ -125,9 +138,10 @@ function environment.layout(unit, target, sites)
   return {
     parameters = parameters,
     declaration = ("typedef struct { %s } Environment;\n"):format(table.concat(fields, " ")),
-    sites = sites,
-    prologue = made
-      .. ("const Environment gathered = {%s}, *environment = &gathered;\n"):format(table.concat(values, ", ")),
+    sites = output.sites,
+    stops = output.stops,
+    arrays = made,
+    prologue = ("const Environment gathered = {%s}, *environment = &gathered;\n"):format(table.concat(values, ", ")),
   }
 end
 

@@ -36,6 +36,7 @@ local DEEPEST_CALL, MOST_INSTANCES = 40, 10000
 ---@field step lunacl.Step
 ---@field memory lunacl.Memory
 ---@field wanted? integer
+---@field registers? lunacl.Registers the kinds before a statement that may have a barrier
 ---@field result lunacl.Kind
 ---@field capture lunacl.Capture
 ---@field callee lunacl.Instance
@@ -51,7 +52,7 @@ local DEEPEST_CALL, MOST_INSTANCES = 40, 10000
 ---@field entries table<integer, lunacl.Registers> the kinds at the start of each block
 ---@field typed_blocks table<integer, lunacl.TypedStatement[]>
 ---@field memories table<integer, lunacl.Memory> the arrays that it makes, by instruction
----@field makes_arrays? boolean whether it does, or what it calls; each call then needs an instance of its own
+---@field is_per_call? boolean whether each call needs an instance of its own, as it leads to an array or a barrier
 ---@field position string the file and line that errors about the results point to
 
 --- The state that all functions of one compilation share.
@@ -70,6 +71,7 @@ local DEEPEST_CALL, MOST_INSTANCES = 40, 10000
 ---@field is_stale? boolean whether a list was read as too narrow a kind, so that another try is needed
 ---@field needs_uniformity? boolean
 ---@field uses_group? boolean whether it gains from being built for one size of work-group
+---@field has_barrier? boolean
 ---@field has_wide_atomics? boolean
 ---@field entry lunacl.Instance
 ---@field arguments lunacl.Capture[] empty unless it is a kernel
@@ -119,6 +121,7 @@ end
 local ADVICE = {
   array = "; index it down to an element, as in a[i] or a[i][j]",
   element = "; use its members, as in a[i].x or z[i].re",
+  conflict = "; keep one array, and copy the elements into it",
   table = "; make an array of it with cl.array, outside the function",
 }
 
@@ -130,7 +133,7 @@ function Visitor:refuse_operand(verb, operand)
   if kinds.category(kind) == "string" then return self:refuse(flow.STRINGS) end
   local name = type(operand) == "number"
     and (bytecode.local_name(self.prototype, operand, self.pc) or self.origins[operand])
-  local advice = ADVICE[kinds.category(kind)] or ""
+  local advice = verb ~= "call" and ADVICE[kinds.category(kind)] or ""
   if kinds.bits(kind) & kinds.NUMBER ~= 0 and not kinds.is_number(kind) then
     advice = "; make it a number on every path, or test it first"
   end
@@ -145,6 +148,8 @@ function Visitor:append(typed, operands)
   for index, operand in ipairs(typed.operands) do
     typed.kinds[index] = self:kind(operand)
   end
+  local may_wait = typed.op == "barrier" or typed.op == "make" or typed.callee and typed.callee.is_per_call
+  typed.registers = may_wait and options.merge(self.registers) or nil
   table.insert(self.block, typed)
 end
 
@@ -459,7 +464,7 @@ function VISIT.call(self, statement)
     self:refuse("there are more than %d calls; write a loop", MOST_INSTANCES)
   end
   local instance = instantiate(inference, capture, prototype, given, (" at %d %d"):format(self.instance.id, self.pc))
-  self.instance.makes_arrays = self.instance.makes_arrays or instance.makes_arrays
+  self.instance.is_per_call = self.instance.is_per_call or instance.is_per_call
   if not (statement.wanted or instance.is_count_fixed) then
     self:refuse("'%s' does not always give as many results; put its call in parentheses", name)
   end
@@ -565,7 +570,7 @@ function instantiate(inference, capture, prototype, parameters, site)
   collect_results(instance)
   instance.position = instance.position or visitor:position()
   inference.depth, inference.active[key] = inference.depth - 1, nil
-  inference.instances[instance.makes_arrays and key .. site or key] = instance
+  inference.instances[instance.is_per_call and key .. site or key] = instance
   return instance
 end
 

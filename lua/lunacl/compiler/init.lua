@@ -12,7 +12,9 @@ local flow = require "lunacl.compiler.flow"
 local infer = require "lunacl.compiler.infer"
 local memories = require "lunacl.compiler.memories"
 local options = require "lunacl.base.options"
+local resuming = require "lunacl.compiler.resuming"
 local rules = require "lunacl.compiler.rules"
+local shapes = require "lunacl.base.shapes"
 local source = require "lunacl.codegen.source"
 local tuning = require "lunacl.launch.tuning"
 local uniformity = require "lunacl.compiler.uniformity"
@@ -22,7 +24,7 @@ local compiler = {}
 local MOST_UNITS = 256
 
 --- A CPU's driver keeps the private arrays of a whole group on one thread's stack.
-local MOST_PRIVATE_BYTES = 4096
+local MOST_PRIVATE_BYTES, MOST_GROUP_BYTES = 4096, 1 << 20
 
 local GROUP_MACROS = "#define GROUP_X %d\n#define GROUP_Y %d\n#define GROUP_Z %d"
 
@@ -34,6 +36,7 @@ local GROUP_MACROS = "#define GROUP_X %d\n#define GROUP_Y %d\n#define GROUP_Z %d
 ---@field has_float64 boolean whether it captures an array of float64
 ---@field made lunacl.Memory[] the local and private arrays
 ---@field uses_group? boolean
+---@field has_barrier? boolean
 ---@field has_wide_atomics? boolean
 ---@field generators table<string, lunacl.CompiledGenerator> the cache of map.lua
 
@@ -43,6 +46,7 @@ local GROUP_MACROS = "#define GROUP_X %d\n#define GROUP_Y %d\n#define GROUP_Z %d
 ---@field own_math integer the tuning setting of that name
 ---@field checks_bounds boolean
 ---@field group? integer[]
+---@field resumes? boolean whether resuming.lua writes its barriers
 ---@field counts table<lunacl.Memory, integer> of the arrays that the unit makes
 ---@field constants table<integer, integer> by capture, the integers that those counts depend on
 ---@field inputs table<lunacl.Known, any> all the captured values that they depend on
@@ -105,7 +109,7 @@ end
 ---@param list lunacl.Memory[]
 ---@return lunacl.Memory[]
 local function list_made(caller, instance, list)
-  for _, label in ipairs(instance.makes_arrays and instance.labels or {}) do
+  for _, label in ipairs(instance.is_per_call and instance.labels or {}) do
     for _, typed in ipairs(instance.typed_blocks[label]) do
       if typed.callee then list_made(caller, typed.callee, list) end
       local memory = typed.memory
@@ -137,7 +141,7 @@ function compiler.unit(caller, roots, given)
   local unit = { entry = found.entry, captures = found.captures, arguments = found.arguments, generators = {} }
   unit.made, unit.uses_group, unit.has_wide_atomics =
     list_made(caller, found.entry, {}), found.uses_group, found.has_wide_atomics
-  unit.has_float64 = false
+  unit.has_float64, unit.has_barrier = false, found.has_barrier
   for _, capture in ipairs(unit.captures) do
     unit.has_float64 = unit.has_float64 or capture.memory ~= nil and dtypes.has_floats(capture.memory.dtype, 8)
   end
@@ -181,7 +185,8 @@ local function count_arrays(caller, unit, target, launch, device)
       end
     end
     local space, dtype = memory.space, memories.dtype(memory, target.real)
-    local most = space == "local" and device.local_mem_size or MOST_PRIVATE_BYTES
+    local items = target.resumes and shapes.size(target.group or {}) or 1
+    local most = space == "local" and device.local_mem_size or math.min(MOST_PRIVATE_BYTES, MOST_GROUP_BYTES // items)
     bytes[space] = bytes[space] + 1.0 * count * dtypes.facts(dtype).size
     if bytes[space] > most then
       local message = "%s: %s: the %s arrays take %.0f bytes, but the limit is %d"
@@ -200,9 +205,9 @@ end
 ---@param launch {real: string, queue: lunacl.Queue, values: any[], range: lunacl.Range?} `real` is the dtype of floats
 ---@return lunacl.Target
 function compiler.target(caller, unit, launch)
-  local settings, group =
-    tuning.settings(launch.queue, "map"), unit.uses_group and launch.range and launch.range.group or nil
-  local target = { real = launch.real, own_math = settings.own_math, group = group }
+  local settings, group = tuning.settings(launch.queue, "map"), unit.uses_group and launch.range and launch.range.group
+  local target = { real = launch.real, own_math = settings.own_math, group = group or nil }
+  target.resumes = unit.has_barrier and core.has_quirk(launch.queue.device, "QUIRK_MISCOMPILES_BARRIERS")
   target.checks_bounds, target.counts, target.constants = bounds.is_on(), {}, {}
   target.inputs, target.sizes = {}, { group = unit.uses_group and (group or {}) or nil }
   target.key = ("%s %d %s %s;"):format(
@@ -248,14 +253,16 @@ function compiler.source(unit, target, queue)
   if unit.has_wide_atomics and not queue.device:has "cl_khr_int64_base_atomics" then
     options.fail("'%s' has no atomics of 64 bits; use an array of 32", queue.device.name)
   end
-  local output, group = emit.functions(unit.entry, target), target.group
-  local layout = environment.layout(unit, target, output.sites)
+  local output, group = emit.functions(unit.entry, target), target.group or target.resumes and { 1 }
+  local layout = environment.layout(unit, target, output)
   local lines = {
     ("#define REAL_BITS %s\n#define OWN_MATH %d"):format(target.real:sub(-2), target.own_math),
     group and GROUP_MACROS:format(group[1], group[2] or 1, group[3] or 1) or "",
+    target.resumes and "#define RESUMES" or "",
     target.real == "float32" and '#include "math/logarithm.cl"\n#include "math/trigonometry.cl"' or "",
     '#include "compiler/lua.cl"',
     table.concat(output.needed, "\n"),
+    target.resumes and resuming.declaration(output) or "",
     layout.declaration,
   }
   return source.with_includes(table.concat(lines, "\n")) .. table.concat(output.texts), layout

@@ -30,7 +30,7 @@ local function memory_here(self, to, space, dtype)
       position = self:position(),
     }
   end
-  instance.makes_arrays = true
+  instance.is_per_call = true
   return instance.memories[self.pc]
 end
 
@@ -51,6 +51,9 @@ end
 ---@param value lunacl.Operand
 function intrinsics.admit(self, memory, value)
   local kind = self:kind(value)
+  if kinds.category(kind) == "array" and not memory.dtype then
+    self:refuse "lists cannot nest in a kernel; use one list"
+  end
   if not kinds.is_element(kind) then self:refuse_operand("store", value) end
   memory.is_written = true
   if memory.dtype then return end
@@ -78,7 +81,7 @@ local VISIT = {}
 ---@param arguments integer[]
 function VISIT.barrier(self, _, arguments)
   check_count(self, "barrier", arguments, 0)
-  self.inference.needs_uniformity = true
+  self.inference.needs_uniformity, self.instance.is_per_call = true, true
   self:append { op = "barrier" }
   return nil
 end
@@ -89,7 +92,9 @@ for _, space in ipairs { "local", "private" } do
   ---@param arguments integer[]
   VISIT[space .. "_array"] = function(self, to, arguments)
     check_count(self, space .. "_array", arguments, 2)
-    if not kinds.is_number(self:kind(arguments[1])) then self:refuse_operand("make an array with", arguments[1]) end
+    if not kinds.is_number(self:kind(arguments[1])) then
+      self:refuse("cl.%s_array takes one count, got %s", space, kinds.describe(self:kind(arguments[1])))
+    end
     local dtype = self:kind(arguments[2])
     local text = type(dtype) == "table" and dtype.text
     if not (text and core.is_dtype(text)) then
@@ -147,7 +152,13 @@ function intrinsics.call(self, fn, statement, arguments)
   if name and name ~= "private_array" and not self.inference.is_kernel then
     self:refuse("cl.%s works only in cl.kernel%s", name, name == "id" and "; pass cl.range(1, n) instead" or "")
   end
-  if name == "local_id" or name == "group_size" or name == "local_array" then self.inference.uses_group = true end
+  local last = self.block[#self.block]
+  local axis = last and last.op == "copy" and last.to == arguments[1] and last.operands[1]
+  if name and not VISIT[name] and type(axis) == "table" and axis.value == 0 then
+    self:refuse("the axes of cl.%s count from 1", name)
+  end
+  if name == "barrier" or name == "local_array" then self.inference.has_barrier = true end
+  if name == "local_id" or name == "group_size" or self.inference.has_barrier then self.inference.uses_group = true end
   if VISIT[name] then self:receive(statement.to, { VISIT[name](self, statement.to, arguments) }, statement.wanted) end
   return VISIT[name] ~= nil
 end

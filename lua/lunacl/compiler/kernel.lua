@@ -16,6 +16,8 @@ local kernel_cache = require "lunacl.launch.kernel_cache"
 local kernels = require "lunacl.program.kernels"
 local options = require "lunacl.base.options"
 local private = require "lunacl.base.private"
+local resuming = require "lunacl.compiler.resuming"
+local shapes = require "lunacl.base.shapes"
 local source = require "lunacl.codegen.source"
 local work_items = require "lunacl.compiler.work_items"
 
@@ -48,6 +50,10 @@ local states = private.states "kernel"
 ---@param queue lunacl.Queue
 ---@return {kernel: lunacl.Kernel, layout: lunacl.Environment, source: string}
 local function build_kernel(state, unit, target, queue)
+  local items, most = shapes.size(target.group or {}), queue.device.max_work_group_size
+  if items > most then
+    fail("kernel '%s': a group has at most %d work-items, got %d (CL_INVALID_WORK_GROUP_SIZE)", state.name, most, items)
+  end
   local functions, layout = compiler.source(unit, target, queue)
   local parameters = {}
   for index, parameter in ipairs(layout.parameters) do
@@ -55,14 +61,15 @@ local function build_kernel(state, unit, target, queue)
     parameters[index] = (ctype or dtypes.facts(parameter.dtype).ctype .. " ") .. parameter.name
   end
   local entry = "lua_" .. state.name:gsub("[^%w_]", "_"):sub(1, 40)
+  local body = layout.prologue .. emit.call(unit.entry, unit.arguments)
   local text = ("%s%skernel %svoid %s(%s) {\n%s%s\n}\n"):format(
     source.file "common/extensions.cl",
     functions,
-    target.group and "__attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, GROUP_Z))) " or "",
+    target.group and not target.resumes and "__attribute__((reqd_work_group_size(GROUP_X, GROUP_Y, GROUP_Z))) " or "",
     entry,
     table.concat(parameters, ", "),
-    layout.prologue,
-    (emit.call(unit.entry, unit.arguments))
+    layout.arrays,
+    target.resumes and resuming.turns(body, layout.stops) or body
   )
   local program <close> = build.program {
     queue = queue,
@@ -199,7 +206,7 @@ function LuaKernel.enqueue(self, range)
     state.built[cache][unit], state.last = by_target, built
   end
   local report = environment.append_arguments(built.layout, values, queue, arguments)
-  local event = built.kernel(range, table.unpack(arguments))
+  local event = built.kernel(built.target.resumes and resuming.range(range, sizes) or range, table.unpack(arguments))
   if report then bounds.check(state.name, report, built.layout.sites, #sizes.global) end
   return event
 end
@@ -230,7 +237,20 @@ function LuaKernel.release(self)
   end
 end
 
-local metatable = {
+local metatable
+
+--- Makes another kernel of the same function, with the same arguments.
+---@param self lunacl.LuaKernel
+---@return lunacl.LuaKernel
+function LuaKernel.clone(self)
+  local state = options.merge(states:of(self), { built = {} })
+  state.roots, state.is_set, state.given =
+    options.merge(state.roots), options.merge(state.is_set), options.merge(state.given)
+  state.last = nil
+  return states:new(metatable, state)
+end
+
+metatable = {
   __name = "lunacl.kernel written in Lua",
   __metatable = "lunacl.kernel",
   __index = LuaKernel,

@@ -2,6 +2,7 @@
 
 local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
+local options = require "lunacl.base.options"
 
 local lists = {}
 
@@ -60,6 +61,9 @@ function lists.wrap(data, owner, dtype, axes, is_outside)
   end
   local function set(_, key, value)
     local place, is_inside, inner = locate(key)
+    if inner and type(data[place]) == "table" then
+      options.fail "cannot assign to a whole row or element; assign each member"
+    end
     if is_inside then
       data[place], owner.is_written = converted(value, inner), true
     end

@@ -192,7 +192,7 @@ local function map_generator(unit, target, declared, queue, returned)
     elements[index] = { text = "x" .. index, dtype = dtype }
   end
   local call, results = emit.call(unit.entry, elements)
-  fields.body = layout.prologue .. call
+  fields.body = layout.arrays .. layout.prologue .. call
   for index, result in ipairs(results) do
     outputs[index] = ("%s y%d"):format(kinds.dtype(unit.entry.results[index], returned), index)
     fields.body = ("%s\ny%d = %s;"):format(fields.body, index, result)
@@ -335,7 +335,7 @@ local function combining_generator(caller, unit, target, declared, queue, commut
   local item = kinds.dtype(unit.entry.parameters[1] or unit.entry.results[1], target.real)
   local call, results = emit.call(unit.entry, { { text = "a", dtype = item }, { text = "b", dtype = item } })
   fields.type, fields.neutral, fields.map = item, "x1", "x2"
-  fields.combine = ("%s%s\nreturn %s;"):format(layout.prologue, call, results[1])
+  fields.combine = ("%s%s\nreturn %s;"):format(layout.arrays .. layout.prologue, call, results[1])
   if caller == "reduce" then
     fields.finish = ("const %s b = a; a = x1;\n%s"):format(dtypes.facts(item).ctype, fields.combine)
     return { run = reduction(options.merge(fields, { ordered = not commutes })), layout = layout }

@@ -201,11 +201,11 @@ end
 rules.functions = {}
 
 for name, place in pairs {
-  id = { "(Integer)get_global_id(%s) + 1", varies = true },
-  local_id = { "local_id(%s) + 1", varies = true },
+  id = { "GLOBAL_ID(%s) + 1", varies = true },
+  local_id = { "LOCAL_ID(%s) + 1", varies = true },
   group_id = { "(Integer)get_group_id(%s) + 1" },
   group_size = { "group_size(%s)", of_range = "group" },
-  global_size = { "max((Integer)get_global_size(%s), 1L)", of_range = "global" },
+  global_size = { "max(GLOBAL_SIZE(%s), 1L)", of_range = "global" },
 } do
   rules.functions[core.intrinsics[name]] = {
     verb = ("call cl.%s with"):format(name),

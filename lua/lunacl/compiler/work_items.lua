@@ -26,6 +26,7 @@ end
 ---@param axis? integer
 ---@return integer
 local function place(name, axis)
+  if axis == 0 then fail("the axes of cl.%s count from 1", name) end
   return running(name)[name][axis or 1] or 1
 end
 

@@ -117,7 +117,7 @@ end
 function objects.new(given)
   local opts = options.read("new", given, NEW_OPTIONS)
   if not opts.width or opts.depth and (opts.layers or not opts.height) then
-    fail "new: give width, then height, then depth; layers goes with one or two of them"
+    fail "new: the width is needed. Give width, then height, then depth; layers goes with one or two of them"
   end
   local queue = queue_with_images("new", opts.queue or opts.buffer and opts.buffer.queue)
   local image_type = ("image%dd%s_t"):format(opts.depth and 3 or opts.height and 2 or 1, opts.layers and "_array" or "")
@@ -141,7 +141,7 @@ function objects.new(given)
     fail("new: %d bytes are over the device's largest allocation (CL_INVALID_IMAGE_SIZE)", bytes)
   end
   if opts.buffer then check_buffer(queue, opts, bytes) end
-  return core.image(queue, {
+  local image = core.image(queue, {
     has_explicit_queue = opts.queue ~= nil,
     access = opts.access or "read_write",
     image_type = image_type,
@@ -153,6 +153,9 @@ function objects.new(given)
     layers = opts.layers or 1,
     bytes = bytes,
   }, opts.buffer)
+  -- Its bytes are read and filled through the buffer. See QUIRK_CRASHES_ON_BUFFER_IMAGES.
+  core.attachments(image).buffer = image_type == "image1d_buffer_t" and core.sub_buffer(opts.buffer, 0, bytes) or nil
+  return image
 end
 
 local REGION_OPTIONS = { at = "table", region = "table", origin = "origin", wait = "any", queue = "queue" }
@@ -196,7 +199,9 @@ local function to_buffer(caller, image, opts)
   local corner, region = region_of(caller, image, opts)
   local queue = opts.queue or image.queue
   local buffer = core.buffer(queue, true, shapes.size(region) * image.element_size, "read_write")
-  core.exchange_image(queue, opts.wait, image, corner, region, buffer, false):release()
+  local own, start = core.attachments(image).buffer, corner[1] * image.element_size
+  local _ <close> = own and transfer.copy(buffer, own, { source_offset = start, size = buffer.size, wait = opts.wait })
+    or core.exchange_image(queue, opts.wait, image, corner, region, buffer, false)
   return buffer, region
 end
 
@@ -282,6 +287,14 @@ function objects.fill(self, colour, given)
   local corner, region = region_of("fill", self, opts)
   if type(colour) == "table" and (#core.check_list(colour) < 1 or #colour > 4) then
     fail("fill: a colour has 1 to 4 channels, got %d", #colour)
+  end
+  local own, size = core.attachments(self).buffer, self.element_size
+  if own then
+    local pixel <close> =
+      objects.new { width = 1, height = 1, order = self.order, type = self.type, queue = self.queue }
+    objects.fill(pixel, colour):release()
+    local place = { offset = corner[1] * size, size = region[1] * size, queue = opts.queue, wait = opts.wait }
+    return transfer.fill(own, objects.read(pixel), place)
   end
   local channels = {}
   for channel = 1, 4 do

@@ -27,7 +27,8 @@ local tuning = {}
 ---@field is_gpu 0|1 whether the device really is one, whichever kernels it runs
 ---@field plain_polls integer see kernels/common/tile_status.cl
 ---@field registers? integer the most for a work-item; see QUIRK_LIMITS_REGISTERS
----@field key_registers? integer
+---@field for_keys? table
+---@field for_records? table
 ---@field prefers_ballot? 0|1
 ---@field uses_warps? boolean whether the kernels are built on the warp layer, and so have its settings
 ---@field has_own_chunk? boolean whether each warp loops over a chunk of its own
@@ -260,7 +261,8 @@ local NVIDIA = {
     group = 256, -- (0.98, 0.99)
   },
   sort = {
-    key_registers = 80, -- `registers` for a sort of keys alone.
+    for_keys = { registers = 80 }, -- These apply to keys of up to 4 bytes with no payload,
+    for_records = { prefers_ballot = 1 }, -- and these to any other sort.
     groups_per_unit = 8, -- (1.00, 1.00)
     spins = 4096,
   },

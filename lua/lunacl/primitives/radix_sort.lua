@@ -359,23 +359,26 @@ local function sort_rows_in_local_memory(sort, sorted)
   return tile_rows > 0
 end
 
-local limited = setmetatable({}, { __mode = "k" })
+local specializations = setmetatable({}, { __mode = "k" })
 
---- Kernels are cached by their table of settings, so this gives the same one each time.
+--- Applies a vendor's changes for one kind of sort. Kernels are cached by their table of settings, so this gives the
+--- same one each time.
 ---@param settings lunacl.Settings
+---@param kind "for_keys"|"for_records"
 ---@return lunacl.Settings
-local function with_key_registers(settings)
-  limited[settings] = limited[settings] or options.merge(settings, { registers = settings.key_registers })
-  return limited[settings]
+local function specialized(settings, kind)
+  if not settings[kind] then return settings end
+  local own = specializations[settings] or {}
+  specializations[settings], own[kind] = own, own[kind] or options.merge(settings, settings[kind])
+  return own[kind]
 end
 
 ---@param sort lunacl.Sort
 ---@param sorted lunacl.Records
 local function sort_on_gpu(sort, sorted)
   if sort_rows_in_local_memory(sort, sorted) then return end
-  -- A payload, or a wide key, would spill under the limit on registers.
   local is_light = not sort.payload and dtypes.facts(sort.keys.dtype).size <= 4
-  if is_light and sort.settings.key_registers then sort.settings = with_key_registers(sort.settings) end
+  sort.settings = specialized(sort.settings, is_light and "for_keys" or "for_records")
   local settings = sort.settings
   local large_tile = settings.group * settings.item_bytes // 4
   -- Large tiles would be too few to fill the device, and their kernel takes longer to build.
