@@ -9,7 +9,7 @@ export PATH="$PATH:$folder/zig/bin"
 # Zig's linker makes no bundles. It makes libraries, and with Lua named no symbol may be left undefined.
 "$MAKE" -s -j"$(nproc)" BUILD="$BUILD" CC="zig cc -target aarch64-macos" AR="zig ar" CFLAGS="-O2 -Werror" \
   LIBFLAG="-shared -L$folder/macos/lib -llua" OPENCL_CFLAGS= LUA_CFLAGS="-I$folder/headers" \
-  CODEC_CFLAGS="-I$folder/macos/include" CODEC_LIBS="-lpng -ljpeg" all "$BUILD/static1/liblunacl.a"
+  PARTS_CFLAGS= CODEC_CFLAGS="-I$folder/macos/include" CODEC_LIBS="-lpng -ljpeg" all "$BUILD/static1/liblunacl.a"
 
 printf '#include <lunacl.h>\nint main(void) { lunacl_preload(luaL_newstate()); }\n' >"$BUILD/host.c"
 zig cc -target aarch64-macos -Wall -Werror -Iinclude -I"$folder/headers" "$BUILD/host.c" "$BUILD/static1/liblunacl.a" \

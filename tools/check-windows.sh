@@ -12,7 +12,7 @@ shift
   NM=x86_64-w64-mingw32-nm OBJCOPY=x86_64-w64-mingw32-objcopy CFLAGS="-O2 -Werror" \
   OPENCL_LIBS="$(dpkg -L libwine | grep 'x86_64-windows/opencl\.dll$')" \
   LUA_CFLAGS="-I$folder/headers" LUA_LIBS="$library/bin/lua54.dll" \
-  CODEC_CFLAGS="-I$library/include" CODEC_LIBS="$library/bin/libpng16.dll $library/bin/jpeg8.dll" spec-modules
+  PARTS_CFLAGS= CODEC_CFLAGS="-I$library/include" CODEC_LIBS="$library/bin/libpng16.dll $library/bin/jpeg8.dll" spec-modules
 
 build=$(cd "$BUILD" && pwd)
 # Wine's folder has a link to /, so it stays out of the checkout, where other tools would follow that.

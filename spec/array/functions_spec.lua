@@ -9,7 +9,7 @@ describe("array functions", function()
   peers.agree("create", { dtypes = peers.ALL, a = { 3 } }, {
     {
       "cl.eye(3, a.dtype), cl.eye(2, 4, { dtype = a.dtype }), cl.eye(0)",
-      "np.eye(3, dtype=a.dtype), np.eye(2, 4), np.eye(0)",
+      "np.eye(3, dtype=a.dtype), np.eye(2, 4, dtype=a.dtype), np.eye(0, dtype='f')",
     },
     { "a:full_like(1)", "np.full_like(a, 1)", empty = NONE },
     {
@@ -167,8 +167,8 @@ describe("array functions", function()
       "[np.linalg.norm(wide(x), *how) for x, *how in ((a, 1, 1), (a, np.inf, 0), (a[0], 0))]",
     },
     {
-      "a:norm { ord = 3, axis = 2, keepdims = true }, a[2]:norm { ord = -1.5 }",
-      "np.linalg.norm(wide(a), 3, 1, True), np.linalg.norm(wide(a[1]), -1.5)",
+      "a:norm { ord = 3, axis = 2, keepdims = true }, a[2]:norm { ord = -1.5, keepdims = true }",
+      "np.linalg.norm(wide(a), 3, 1, True), np.linalg.norm(wide(a[1]), -1.5, keepdims=True)",
     },
     {
       "a:norm { ord = 1 }, a:norm { ord = -math.huge }, a:norm { ord = 'fro' }",

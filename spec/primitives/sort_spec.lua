@@ -145,6 +145,11 @@ support.each_variant("sorts", function()
 end)
 
 describe("sorts", function()
+  it("do not take the kernel of another dtype with the same C type", function()
+    same({ 1, 2, 3 }, cl.array({ 3, 1, 2 }, "uint16"):eval():sort())
+    same({ -5, -1, 2 }, cl.array({ 2, -1, -5 }, "float16"):eval():sort())
+  end)
+
   it("put negative keys first, NaNs last, and ties in their order", function()
     same({ -5, -1, 2, 3 }, cl.array({ 3, -1, 2, -5 }, "int32"):sort())
     same({ 5, 7, 2, 4, 1, 3, 6 }, cl.array({ 0.77, 0, 0 / 0, 0.5, -math.huge, -(0 / 0), -2 }):argsort())

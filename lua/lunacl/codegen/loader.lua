@@ -9,6 +9,7 @@ local kernels = require "lunacl.schedule.kernel"
 local lower = require "lunacl.codegen.lower"
 local operations = require "lunacl.codegen.operations"
 local parameters = require "lunacl.codegen.parameters"
+local shapes = require "lunacl.base.shapes"
 local space = require "lunacl.codegen.space"
 local symbols = require "lunacl.schedule.symbols"
 local terms = require "lunacl.codegen.terms"
@@ -241,7 +242,13 @@ function loader.generate(kernel, graph, settings)
       { declaration = "Index extent[AXES]", value = "{" .. table.concat(extents, ", ") .. "}" },
     })
   step.elements = symbols.number(graph.tape, plan.size)
+  -- Programs are cached by this text, and some dtypes share a C type, as float16 and uint16 do.
+  local names = {}
+  for _, each in ipairs(shapes.joined(signature.inputs, signature.arrays)) do
+    names[#names + 1] = each.dtype
+  end
   signature.source = table.concat({
+    ("/* %s */"):format(table.concat(names, " ")),
     ("#define IS_CROSSED %d\n#define HAS_DRAWS %d"):format(self:is_crossed() and 1 or 0, has_draws and 1 or 0),
     ("#define AXES %d\n#define PACK %d\n#define HAS_VECTORS %d"):format(#extents, pack, plan.has_vectors and 1 or 0),
     declarations .. declare_record("Inputs", "in", signature.inputs),
