@@ -82,6 +82,7 @@ describe("a TIFF", function()
   it("says what is wrong with it, before any large allocation", function()
     assert.matches("YCbCr colours outside JPEG is not supported", problem_of "YCbCr.tif")
     assert.matches("ImageJ stack of 5 images", problem_of("one page of five.tif", { pages = true }))
+    assert.matches("frames have no pages", problem_of("truncated.tif", { pages = true }))
     assert.matches(
       "on 5 pages is more than the limit of 400",
       problem_of("stack.tif", { pages = true, max_pixels = 400 })

@@ -67,6 +67,7 @@ def write_tiffs():
     tifffile.imwrite("stack.tif", stack, imagej=True)
     np.save("stack", stack)
     tifffile.imwrite("one page of five.tif", stack, imagej=True, truncate=True)
+    tifffile.imwrite("truncated.tif", stack, truncate=True)
     photo.save("mixed.tif", save_all=True, append_images=[photo.resize((5, 5))], icc_profile=PROFILE)
     photo.convert("YCbCr").save("YCbCr.tif")
     for ending in "png", "jpg":
