@@ -39,6 +39,7 @@ WARNINGS = -Wall -Wextra -Wshadow
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) -fPIC -fvisibility=hidden $(SYSTEM_CFLAGS) -MMD $(CPPFLAGS) $(CFLAGS)
 
 KERNELS := $(sort $(wildcard kernels/*/*.cl))
+REFERENCE := $(sort $(wildcard docs/reference/*.md))
 CORE_SOURCES := $(filter-out src/codec/% src/fft/% src/tiff/% src/zip/% src/static/% src/os/%,$(wildcard src/*.c src/*/*.c)) \
 	src/os/exit_hooks.c $(OS_SOURCES) $(wildcard $(PARTS:%=src/%/*.c))
 CORE_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(CORE_SOURCES)) $(BUILD)/embedded.o
@@ -83,8 +84,8 @@ $(BUILD)/src/%.o: src/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/embedded.c: tools/embed.lua $(KERNELS)
-	@$(LUA) tools/embed.lua $@ embedded_files $(KERNELS)
+$(BUILD)/embedded.c: tools/embed.lua $(KERNELS) $(REFERENCE)
+	@$(LUA) tools/embed.lua $@ embedded_files $(KERNELS) $(REFERENCE)
 
 $(BUILD)/modules.c: tools/embed.lua $(LUA_MODULES)
 	@$(LUA) tools/embed.lua $@ embedded_modules $(LUA_MODULES)

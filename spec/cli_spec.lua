@@ -16,6 +16,12 @@ describe("the lunacl command", function()
     end
   end)
 
+  it("prints what cl.help gives", function()
+    assert.same({ require("lunacl").help "image.resize" .. "\n", 0 }, { lunacl "help image.resize" })
+    assert.matches("^usage: .* image%.resize ", (lunacl "help"))
+    assert.same({ "lunacl: help: there is no entry for 'summ' (did you mean 'sum'?)\n", 1 }, { lunacl "help summ" })
+  end)
+
   it("says what to install, and fails", function()
     local driver = support.is_windows and "the driver of your GPU" or "pocl-opencl-icd"
     for environment, advice in pairs { ["LUNACL_LIBRARY="] = "install", ["OCL_ICD_VENDORS="] = driver } do

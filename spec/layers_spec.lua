@@ -37,6 +37,7 @@ local LUA_LAYERS = {
   "compiler",
   "shard",
   ".",
+  "prompt",
   "cli",
 }
 

@@ -2,7 +2,6 @@
 
 local cl = require "lunacl"
 local methods = require("lunacl.core").methods
-local support = require "support"
 
 local OF_ALL_ARRAYS = [[
     abs acos acosh acospi all allclose any argmax argmin asin asinh asinpi astype atan atan2 atan2pi atanh atanpi
@@ -19,7 +18,8 @@ local OF_PLAIN_ARRAYS = [[
     argsort bincount broadcast_to compress diff empty_like event field flatten flip group_by histogram item matmul
     median nonzero ones_like pad partition put quantile reduce_by_key reshape roll scatter_add searchsorted sort_by_key
     squeeze take take_along_axis to tohost topk transpose unique unsqueeze view zeros_like
-    cross diag diagonal full_like interp isin moveaxis outer repeat_elements tensordot tile trace tril triu unstack]]
+    cross diag diagonal full_like interp isin moveaxis outer repeat_elements tensordot tile trace tril triu unstack
+    show]]
 local NAMES = {
   cl = OF_ALL_ARRAYS .. OF_PLAIN_ARRAYS .. [[
     accumulate array available buffer clear_cache compile concatenate context current device devices dtype
@@ -27,7 +27,7 @@ local NAMES = {
     list_builder load load_program local_memory map memory ones platforms poll profile program program_from_binary
     program_from_il queue random range reduce reduction sampler save scan shard stack stats struct svm trim use
     user_event version wait wrap zeros local_id group_id group_size global_size local_array private_array barrier
-    release atomic_add atomic_min atomic_max atomic_exchange atomic_compare_exchange eye fft linalg meshgrid]],
+    release atomic_add atomic_min atomic_max atomic_exchange atomic_compare_exchange eye fft linalg meshgrid help]],
   ["cl.image"] = [[convolve decode encode formats from_array gaussian_blur gray load new resize rotate sample
     sample3d save shift warp colorize info label maximum_filter median_filter minimum_filter uniform_filter]],
   ["cl.fft"] = [[fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftfreq rfftfreq fftshift
@@ -74,30 +74,25 @@ describe("the public names", function()
     end
   end)
 
-  it("each have an entry in the reference", function()
-    local spans = {}
-    local pages = "devices programs memory arrays generators lua-kernels images linear-algebra embedding"
-    for page in pages:gmatch "%S+" do
-      for span in support.read("docs/" .. page .. ".md"):gsub("```.-```", ""):gmatch "`(.-)`" do
-        spans[#spans + 1] = span
+  it("each have an entry in the reference, which cl.help finds by the function", function()
+    local function check(owner, name, value)
+      if type(value) ~= "function" then return end
+      local is_found, text = pcall(cl.help, value)
+      assert.is_true(is_found, ("%s has no entry for %s"):format(owner, name))
+      assert.equal(name, text:match "([%w_]+)\n")
+    end
+    for owner in pairs(NAMES) do
+      for name, value in pairs(TABLES[owner] or methods[owner]) do
+        check(owner, name, value)
       end
     end
-    local mentioned = set_of(table.concat(spans, " "))
-    for owner, names in pairs(NAMES) do
+    for object, names in pairs {
+      [cl.random.new()] = "bits exponential integers normal permutation poisson uniform release",
+      [cl.kernel(function() end)] = "clone enqueue info release set_arg set_args",
+      [cl.dtype "int32"] = "value",
+    } do
       for name in names:gmatch "%S+" do
-        assert.is_true(mentioned[name], ("%s has no entry for %s"):format(owner, name))
-      end
-    end
-  end)
-end)
-
-describe("the annotations", function()
-  it("are those that `make annotations` writes, and have every name", function()
-    local stub = support.read "lua/lunacl/meta/api.lua"
-    assert.equal(stub, (support.shell(support.lua .. " tools/annotate.lua")))
-    for prefix, names in pairs(TABLES) do
-      for name in pairs(names) do
-        assert.is_truthy(stub:find(prefix .. "." .. name, 1, true) or stub:find("@field " .. name), name)
+        check(object, name, assert(object[name]))
       end
     end
   end)

@@ -21,6 +21,8 @@
 #include "api/wrap.h"
 #include "base/embedded.h"
 #include "base/list.h"
+#include "base/printable.h"
+#include "base/spelling.h"
 #include "capi.h"
 #include "fft/passes.h"
 #include "graph/call_key.h"
@@ -68,11 +70,11 @@ static int l_close(lua_State *L) {
   return 0;
 }
 
-static int l_kernel_source(lua_State *L) {
+static int l_embedded_file(lua_State *L) {
   const char *name = luaL_checkstring(L, 1);
   const EmbeddedFile *file = embedded_files;
   while (file->name && strcmp(file->name, name) != 0) file++;
-  luaL_argcheck(L, file->name, 1, "no such kernel file");
+  luaL_argcheck(L, file->name, 1, "no such file");
   lua_pushlstring(L, (const char *)file->bytes, file->size);
   return 1;
 }
@@ -82,7 +84,7 @@ OS_EXPORT int luaopen_lunacl_core(lua_State *L) {
   /* clang-format off */
   static void (*const parts[])(lua_State *) = {
       /* base and types */
-      hooks_open, error_open, object_open, list_open, dtype_open,
+      hooks_open, error_open, object_open, list_open, printable_open, spelling_open, dtype_open,
       /* runtime */
       runtime_open, device_open, context_open, queue_open, event_open, profiler_open, program_open,
       compile_open, sampler_open,
@@ -117,8 +119,8 @@ OS_EXPORT int luaopen_lunacl_core(lua_State *L) {
   }
   lua_newtable(L);
   for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i](L);
-  lua_pushcfunction(L, l_kernel_source);
-  lua_setfield(L, -2, "kernel_source");
+  lua_pushcfunction(L, l_embedded_file);
+  lua_setfield(L, -2, "embedded_file");
   lua_pushvalue(L, -1);
   lua_rawsetp(L, LUA_REGISTRYINDEX, &module_key);
   return 1;

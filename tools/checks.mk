@@ -7,7 +7,7 @@ SLOW_SPECS := spec/image/image_reference_spec.lua spec/examples_spec.lua spec/li
 	spec/api/accuracy_spec.lua spec/array/selection_spec.lua spec/image/strips_spec.lua spec/primitives/sort_spec.lua \
 	spec/shard/shard_spec.lua spec/generators/generators_spec.lua spec/array/extremes_spec.lua spec/docs_spec.lua \
 	spec/tune_spec.lua spec/array/functions_spec.lua spec/image/windows_spec.lua spec/fft/fft_spec.lua \
-	spec/linalg/linalg_spec.lua
+	spec/linalg/linalg_spec.lua spec/prompt/reference_spec.lua
 CHOSEN_SPECS = $(or $(SPECS),$(ALL_SPECS))
 # Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
 RACE_SPECS ?= $(filter-out $(foreach name,docs embedding event examples image_files image_reference \
@@ -21,7 +21,7 @@ C_FILES := $(wildcard include/*.h src/*.[ch] src/*/*.[ch] spec/*/*.c bench/*.c e
 WINDOWS_FILES := $(wildcard src/os/windows_*.c)
 OPENCL_LIBS ?= $(if $(filter macos,$(SYSTEM)),-framework OpenCL,$(if $(EXE),-lOpenCL,-l:libOpenCL.so.1))
 
-.PHONY: drivers lint format annotations spec-modules
+.PHONY: drivers lint format reference spec-modules
 .PHONY: test test-slow test-large test-races test-drivers test-remote test-sanitized test-stress test-all
 .PHONY: test-lua5.5 test-windows check-macos check-gpus
 .PHONY: bench bench-compiled bench-shards bench-tuning bench-lengths sweep chart
@@ -137,5 +137,5 @@ format:
 	clang-format -i $(C_FILES) $(KERNELS)
 	stylua .
 
-annotations: all
-	@$(IN_TREE) $(LUA) tools/annotate.lua >lua/lunacl/meta/api.lua
+reference:
+	@$(LUA) tools/reference.lua docs/reference

@@ -21,16 +21,19 @@ local function lazy(module, name)
   end
 end
 
---- The types of its fields are in meta/api.lua.
+--- The files in meta/ describe its fields.
 ---@type table<string, any>
-local cl = { fft = {}, image = {}, linalg = {}, random = {} }
+local cl = core.check_spelling({}, "cl")
+for name in ("fft image linalg random"):gmatch "%S+" do
+  cl[name] = core.check_spelling({}, "cl." .. name)
+end
 
 local methods = core.methods
 
 -- The compiler knows a kernel's own functions by their identity.
 core.intrinsics = {}
 
---- Puts a module's functions into each of the tables. tools/annotate.lua reads the calls below as text.
+--- Puts a module's functions into each of the tables.
 ---@param module string
 ---@param names string separated by spaces
 ---@param ... table
@@ -63,6 +66,8 @@ export("image.objects", "sampler", cl)
 export("image.objects", "new from_array formats", cl.image)
 export("image.objects", "read write copy fill map to_array", methods.image)
 
+export("prompt.help", "help", cl)
+export("prompt.show", "show", cl, methods.array)
 export("launch.steps", "explain", cl)
 export("array.types", "dtype struct", cl)
 export("array.types", "field", cl, methods.array)
@@ -150,7 +155,8 @@ local hooks = core.hooks
 hooks.schedule = lazy("launch.steps", "schedule")
 hooks.get_by_array = lazy("array.indexing", "get")
 hooks.set_by_array = lazy("array.indexing", "set")
-hooks.array_tostring = lazy("array.print", "tostring")
+hooks.tostring = lazy("prompt.text", "tostring")
+hooks.unknown_name = lazy("prompt.spelling", "unknown_name")
 hooks.apply_to_numbers = lazy("base.numbers", "apply")
 hooks.program_kernel = methods.program.kernel
 hooks.sharded_apply = lazy("shard", "apply")
@@ -158,7 +164,6 @@ hooks.sharded_eval = methods.sharded.eval
 hooks.sharded_get = lazy("shard", "get")
 hooks.sharded_field = lazy("shard", "field")
 hooks.sharded_length = lazy("shard", "length")
-hooks.sharded_tostring = lazy("shard", "tostring")
 hooks.wrap = cl.wrap
 core.offer_to_c()
 

@@ -6,6 +6,7 @@
      FAULT_NO_DOUBLES=1 devices have no float64
      FAULT_ARGUMENTS=1  a kernel's arguments may take only the 1024 bytes that OpenCL promises
      FAULT_APPLE=1      as on Apple's GPUs: OpenCL 1.2, and no float64 or 64-bit atomics
+     FAULT_BUILD_MILLISECONDS=n   each build takes so much longer
 
    As a Lua module, it fails chosen calls and allocations, and counts the handles that are held.
    Built with -DBARE, it lacks every symbol that a loader may lack. */
@@ -137,6 +138,7 @@ static intptr_t call_as_apple(const char *name, PARAMETERS) {
 static intptr_t forward(const char *name, PARAMETERS) {
   static intptr_t first_device;
   cl_uint query = (cl_uint)b;
+  if (IS(clBuildProgram)) os_sleep(1000 * setting("FAULT_BUILD_MILLISECONDS"));
   if (setting("FAULT_OLD")) {
     if (is_later_than_1_1(name)) abort();
     if (IS(clGetPlatformInfo) && query == CL_PLATFORM_VERSION) return ANSWER_TEXT("OpenCL 1.1 old");

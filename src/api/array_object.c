@@ -3,6 +3,7 @@
 #include "api/buffer.h"
 #include "api/convert.h"
 #include "api/index.h"
+#include "base/printable.h"
 #include "graph/evaluate.h"
 #include "runtime/event.h"
 #include "runtime/queue_object.h"
@@ -14,10 +15,12 @@ static const Layout *layout_of(void *self) {
 
 static void push_shape(lua_State *L, void *self) {
   push_integers(L, layout_of(self)->shape.extent, layout_of(self)->shape.ndim);
+  printable_set_shape(L);
 }
 
 static void push_strides(lua_State *L, void *self) {
   push_integers(L, layout_of(self)->stride, layout_of(self)->shape.ndim);
+  printable_set_shape(L);
 }
 
 static void push_dtype(lua_State *L, void *self) {
@@ -118,11 +121,8 @@ static const luaL_Reg metamethods[] = {{"__newindex", l_array_put},
                                        {"__le", l_less_or_equal},
                                        {NULL, NULL}};
 
-static const Interface array_interface = {.fields = fields,
-                                          .methods = methods,
-                                          .metamethods = metamethods,
-                                          .index = l_array_get,
-                                          .tostring_hook = HOOK_ARRAY_TOSTRING};
+static const Interface array_interface = {
+    .fields = fields, .methods = methods, .metamethods = metamethods, .index = l_array_get};
 
 /* (queue, shape, dtype) */
 static int l_empty(lua_State *L) {
@@ -198,6 +198,7 @@ static int l_is_pending(lua_State *L) {
 static int l_check_shape(lua_State *L) {
   Shape shape = shape_check(L, 1);
   push_integers(L, shape.extent, shape.ndim);
+  printable_set_shape(L);
   return 1;
 }
 

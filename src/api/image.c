@@ -1,6 +1,7 @@
 #include "api/image.h"
 
 #include "base/fields.h"
+#include "base/printable.h"
 #include "memory/collector.h"
 #include "runtime/queue_object.h"
 
@@ -137,6 +138,7 @@ static int l_image(lua_State *L) {
 
 static void push_format(lua_State *L, cl_image_format format) {
   lua_newtable(L);
+  printable_set(L);
   push_constant(L, orders, format.image_channel_order);
   lua_setfield(L, -2, "order");
   push_constant(L, channel_types, format.image_channel_data_type);
@@ -160,6 +162,7 @@ static int l_image_formats(lua_State *L) {
                  cl.GetSupportedImageFormats(context->handle, access, type, count, formats, NULL),
                  "list the image formats");
   lua_newtable(L);
+  printable_set(L);
   for (cl_uint i = 0; i < count; i++) {
     push_format(L, formats[i]);
     lua_rawseti(L, -2, i + 1);

@@ -6,6 +6,7 @@
 #include "api/kernel_launch.h"
 #include "api/range.h"
 #include "base/fields.h"
+#include "base/printable.h"
 #include "runtime/program.h"
 
 static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *needed) {
@@ -47,9 +48,11 @@ static const char *address_space(const Parameter *parameter) {
 static void push_parameters(lua_State *L, void *self) {
   const Kernel *kernel = self;
   lua_newtable(L);
+  printable_set(L);
   for (int place = 0; place < kernel->count; place++) {
     const Parameter each = kernel->parameters[place];
     lua_newtable(L);
+    printable_set(L);
     if (each.declared != UNDECLARED) {
       bool is_pointer = each.declared == GLOBAL_POINTER || each.declared == LOCAL_POINTER;
       field_set_string(L, "name", each.name);

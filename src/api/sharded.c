@@ -59,8 +59,7 @@ const Kind sharded_kind = {.name = "sharded"};
 static const Interface sharded_interface = {.methods = methods,
                                             .metamethods = metamethods,
                                             .index = l_get,
-                                            .field_hook = HOOK_SHARDED_FIELD,
-                                            .tostring_hook = HOOK_SHARDED_TOSTRING};
+                                            .field_hook = HOOK_SHARDED_FIELD};
 
 /* core.sharded(pieces) returns a sharded array, which keeps the list as its attachments. */
 static int l_sharded(lua_State *L) {

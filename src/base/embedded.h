@@ -1,4 +1,5 @@
-/* The files of kernels/, compiled in by tools/embed.lua so that nothing has to find them. */
+/* The files of kernels/ and the reference, compiled in by tools/embed.lua so that nothing has to
+ * find them. */
 #ifndef LUNACL_EMBEDDED_H
 #define LUNACL_EMBEDDED_H
 

@@ -19,14 +19,18 @@ static bool is_in_folder(const char *path, const char *folder) {
   return true;
 }
 
-static void push_caller_position(lua_State *L) {
+bool is_users_line(lua_State *L, lua_Debug *frame) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, &library_prefix_key);
   const char *prefix = lua_tostring(L, -1);
   lua_pop(L, 1); /* The registry keeps the string alive. */
+  lua_getinfo(L, "Sl", frame);
+  return frame->currentline > 0 && !(prefix && is_in_folder(frame->source, prefix));
+}
+
+static void push_caller_position(lua_State *L) {
   lua_Debug frame;
   for (int level = 1; lua_getstack(L, level, &frame); level++) {
-    lua_getinfo(L, "Sl", &frame);
-    if (frame.currentline > 0 && !(prefix && is_in_folder(frame.source, prefix))) {
+    if (is_users_line(L, &frame)) {
       lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
       return;
     }

@@ -10,6 +10,10 @@
 /* Raises at the innermost line that is not lunacl's own. */
 _Noreturn void fail(lua_State *L, const char *format, ...) OS_PRINTF(2);
 
+/* Whether a frame from lua_getstack is at a line of Lua that is not lunacl's own. It fills in the
+   frame's source and line. */
+bool is_users_line(lua_State *L, lua_Debug *frame);
+
 /* Raises "cannot <action>: <reason> (CL_...)" unless the status is success. */
 void check_status(lua_State *L, cl_int status, const char *action);
 

@@ -7,7 +7,8 @@ static const char hooks_key = 0;
 static const char *const names[] = {[HOOK_SCHEDULE] = "schedule",
                                     [HOOK_GET_BY_ARRAY] = "get_by_array",
                                     [HOOK_SET_BY_ARRAY] = "set_by_array",
-                                    [HOOK_ARRAY_TOSTRING] = "array_tostring",
+                                    [HOOK_TOSTRING] = "tostring",
+                                    [HOOK_UNKNOWN_NAME] = "unknown_name",
                                     [HOOK_APPLY_TO_NUMBERS] = "apply_to_numbers",
                                     [HOOK_PROGRAM_KERNEL] = "program_kernel",
                                     [HOOK_SHARDED_APPLY] = "sharded_apply",
@@ -15,7 +16,6 @@ static const char *const names[] = {[HOOK_SCHEDULE] = "schedule",
                                     [HOOK_SHARDED_GET] = "sharded_get",
                                     [HOOK_SHARDED_FIELD] = "sharded_field",
                                     [HOOK_SHARDED_LENGTH] = "sharded_length",
-                                    [HOOK_SHARDED_TOSTRING] = "sharded_tostring",
                                     [HOOK_WRAP] = "wrap"};
 
 void hook_call(lua_State *L, Hook hook, int count) {

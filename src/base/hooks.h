@@ -8,10 +8,11 @@
 /* A hook's key in that table is its name here, in lower case. */
 typedef enum {
   NO_HOOK,
-  HOOK_SCHEDULE,       /* (queue, description, refused kernel or nil) gives a schedule's fields. */
-  HOOK_GET_BY_ARRAY,   /* (array, mask or indices) gives the elements that they select. */
-  HOOK_SET_BY_ARRAY,   /* (array, mask or indices, values) writes those elements. */
-  HOOK_ARRAY_TOSTRING, /* (array) gives its text. */
+  HOOK_SCHEDULE,     /* (queue, description, refused kernel or nil) gives a schedule's fields. */
+  HOOK_GET_BY_ARRAY, /* (array, mask or indices) gives the elements that they select. */
+  HOOK_SET_BY_ARRAY, /* (array, mask or indices, values) writes those elements. */
+  HOOK_TOSTRING,     /* (object or printable table) gives its text. */
+  HOOK_UNKNOWN_NAME, /* (owner, name, function, line) may raise, with a better name. */
   HOOK_APPLY_TO_NUMBERS, /* (name, operands...) gives an elementwise function's Lua value. */
   HOOK_PROGRAM_KERNEL,   /* (program, name) gives the kernel. */
   HOOK_SHARDED_APPLY,    /* (function, operands...) calls the function for each piece. */
@@ -19,7 +20,6 @@ typedef enum {
   HOOK_SHARDED_GET,      /* (sharded array, index) gives the element or the view. */
   HOOK_SHARDED_FIELD,    /* (sharded array, name) gives the field. */
   HOOK_SHARDED_LENGTH,   /* (sharded array) gives the length of its first axis. */
-  HOOK_SHARDED_TOSTRING, /* (sharded array) gives its text. */
   HOOK_WRAP              /* (kind, handle) gives an object, as cl.wrap does. */
 } Hook;
 

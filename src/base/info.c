@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/printable.h"
+
 /* With tolower, a Turkish locale would change the names. */
 static char lower(char letter) {
   return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
@@ -45,6 +47,7 @@ static void append(lua_State *L) {
 
 static void push_flags(lua_State *L, const Constant *constants, cl_bitfield bits) {
   lua_newtable(L);
+  printable_set(L);
   for (; constants->name; constants++) {
     if (!(bits & (cl_bitfield)constants->value)) continue;
     push_name(L, constants->name);
@@ -59,6 +62,7 @@ static void push_version(lua_State *L, cl_version version) {
 
 static void push_list(lua_State *L, const InfoField *field, const void *data, size_t size) {
   lua_newtable(L);
+  printable_set(L);
   if (field->type == INFO_VERSIONS) {
     const cl_name_version *entries = data;
     for (size_t i = 0; i < size / sizeof *entries; i++) {

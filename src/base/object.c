@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/finalizer.h"
+#include "base/printable.h"
+#include "base/spelling.h"
 
 typedef struct {
   const void *mark;
@@ -190,16 +192,20 @@ static int l_index(lua_State *L) {
   lua_pushvalue(L, 2);
   if (lua_rawget(L, lua_upvalueindex(METHODS_UPVALUE)) != LUA_TNIL) return 1;
   if (push_field(L, interface, live_payload(L, object), lua_tostring(L, 2))) return 1;
-  if (!interface->field_hook) return 0;
-  lua_settop(L, 2);
-  hook_call(L, interface->field_hook, 2);
-  return 1;
+  if (interface->field_hook) {
+    lua_pushvalue(L, 1);
+    lua_pushvalue(L, 2);
+    hook_call(L, interface->field_hook, 2);
+    if (!lua_isnil(L, -1)) return 1;
+  }
+  return spelling_index(L, object->kind->name);
 }
 
 static int l_info(lua_State *L) {
   void *self = live_payload(L, check_own_kind(L));
   const Interface *interface = own_interface(L);
   lua_newtable(L);
+  printable_set(L);
   for (const InfoTable *table = interface->info; table->query; table++)
     for (const InfoField *field = table->fields; field->name; field++) {
       push_name(L, field->name);
@@ -223,14 +229,8 @@ static int l_equal(lua_State *L) {
 
 static int l_tostring(lua_State *L) {
   Object *object = check_own_kind(L);
-  if (object->released) {
-    lua_pushfstring(L, "released %s", object->kind->name);
-  } else if (own_interface(L)->tostring_hook) {
-    lua_settop(L, 1);
-    hook_call(L, own_interface(L)->tostring_hook, 1);
-  } else {
-    lua_pushfstring(L, "%s: %p", object->kind->name, (void *)object);
-  }
+  if (!object->released) return l_printable_text(L);
+  lua_pushfstring(L, "released %s", object->kind->name);
   return 1;
 }
 

@@ -30,7 +30,6 @@ typedef struct {
   const luaL_Reg *methods, *metamethods;
   lua_CFunction index; /* It is called for keys that are not strings. */
   Hook field_hook;     /* It is called for strings that name no method and no field. */
-  Hook tostring_hook;
 } Interface;
 
 /* The `push_handle` of a kind whose identity is its OpenCL handle. */

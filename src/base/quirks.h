@@ -83,6 +83,8 @@ typedef enum {
     "Loading a truncated binary aborts.") \
   X(QUIRK_RECOMPILES_FOR_BINARY, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
     "Asking for a binary compiles every kernel a second time. The driver caches its builds itself.") \
+  X(QUIRK_COMPILES_AT_LAUNCH, DRIVER_POCL, "PoCL 3.1 to 7.1", \
+    "A kernel's first launch makes its machine code, so the wait after a build can be the longer.") \
   X(QUIRK_COMPILES_EVERY_KERNEL, DRIVER_NVIDIA, "NVIDIA 580", \
     "A build compiles every kernel in full. Other drivers do most of the work at a first launch.") \
   X(QUIRK_BINARY_LOSES_ARGUMENT_INFO, DRIVER_INTEL_CPU, "Intel's CPU runtime", \

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/printable.h"
 #include "graph/array.h"
 #include "runtime/queue_object.h"
 
@@ -43,7 +44,7 @@ static bool put_value(lua_State *L, Key *key, int index, int depth) {
   if (type == LUA_TSTRING)
     return put_number(key, (int64_t)lua_rawlen(L, index)) &&
            put(key, lua_tostring(L, index), lua_rawlen(L, index));
-  if (type != LUA_TTABLE || depth > DEEPEST || lua_getmetatable(L, index)) return false;
+  if (type != LUA_TTABLE || depth > DEEPEST || !printable_is_plain(L, index)) return false;
   for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
     if (!put_value(L, key, lua_gettop(L) - 1, depth + 1) ||
         !put_value(L, key, lua_gettop(L), depth + 1))

@@ -1,5 +1,6 @@
 #include "linalg/matmul.h"
 
+#include "base/notice.h"
 #include "graph/evaluate.h"
 #include "graph/launch.h"
 #include "linalg/blas.h"
@@ -13,6 +14,7 @@ typedef struct {
   Queue *queue;
   Block *a, *b, *c;
   Product product;
+  const char *notice; /* CLBlast builds its kernels inside its calls. */
   size_t enqueued_calls;
   cl_int failure;
 } Job;
@@ -54,9 +56,11 @@ static cl_int enqueue(Job *job, const Product *product, Block *temp) {
   begin(&command, job, product);
   if (temp) command_use(&command, temp, WRITE);
   cl_int status = command_ready_for_library(&command);
+  notice_begin(job->notice);
   if (status == CL_SUCCESS)
     status = clblast_multiply(&job->gemm, product, temp ? temp->mem : NULL, job->queue->handle,
                               command.wants_event ? &command.event : NULL);
+  notice_end(job->notice);
   job->enqueued_calls += status == CL_SUCCESS;
   return command_end_for_library(&command, status);
 }
@@ -176,6 +180,7 @@ static int l_multiply(lua_State *L) {
   luaL_argcheck(L, start_job(L, &job), 3, "cannot be used");
   /* CLBlast's cache of programs would keep the context alive for ever. */
   if (!job.blas) c->queue->context->on_release = job.gemm.clear_cache;
+  job.notice = job.blas ? NULL : notice_of_build(L);
   job.c = c->storage->block;
   job.product = (Product){
       (size_t)extent[0], (size_t)extent[1], (size_t)extent[2], (size_t)a->layout.shape.extent[2],

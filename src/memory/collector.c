@@ -1,6 +1,7 @@
 #include "memory/collector.h"
 
 #include "base/fields.h"
+#include "base/printable.h"
 #include "runtime/queue_object.h"
 #include "runtime/throttle.h"
 
@@ -78,6 +79,7 @@ static int l_memory(lua_State *L) {
   size_t pooled = pool->pooled - blocked;
   if (live > pool->peak) pool->peak = live;
   lua_createtable(L, 0, 3);
+  printable_set(L);
   field_set_integer(L, "live", (lua_Integer)live);
   field_set_integer(L, "pooled", (lua_Integer)pooled);
   field_set_integer(L, "peak", (lua_Integer)pool->peak);

@@ -1,5 +1,7 @@
 #include "runtime/compile.h"
 
+#include "base/notice.h"
+#include "base/quirks.h"
 #include "runtime/program.h"
 #include "runtime/queue_object.h"
 
@@ -60,14 +62,30 @@ static int l_program_of_binaries(lua_State *L) {
   return 1;
 }
 
-/* (program, options, only for its queue's device) */
+/* Gives the notice, for `end_compiling`. */
+static const char *begin_compiling(lua_State *L) {
+  const char *notice = notice_of_build(L);
+  notice_begin(notice);
+  os_save_signals();
+  return notice;
+}
+
+static void end_compiling(const char *notice) {
+  os_restore_signals();
+  notice_end(notice);
+}
+
+/* (program, options, only for its queue's device, whether no cache has it) */
 static int l_build(lua_State *L) {
   Program *program = program_check(L, 1);
   const char *options = luaL_checkstring(L, 2);
-  const cl_device_id *only = lua_toboolean(L, 3) ? &program->default_queue.queue->device : NULL;
-  os_save_signals();
+  Queue *queue = program->default_queue.queue;
+  const cl_device_id *only = lua_toboolean(L, 3) ? &queue->device : NULL;
+  const char *notice = begin_compiling(L);
   cl_int status = cl.BuildProgram(program->handle, only != NULL, only, options, NULL, NULL);
-  os_restore_signals();
+  end_compiling(notice);
+  if (notice && lua_toboolean(L, 4) && device_has_quirk(queue->device, QUIRK_COMPILES_AT_LAUNCH))
+    queue->runtime->wait_notice = "lunacl: compiling and running new kernels...";
   return push_outcome(L, status);
 }
 
@@ -76,9 +94,9 @@ static int l_compile(lua_State *L) {
   Program *program = program_check(L, 1);
   const char *options = luaL_checkstring(L, 2);
   REQUIRE(L, program->default_queue.queue->context->version, 120, CompileProgram);
-  os_save_signals();
+  const char *notice = begin_compiling(L);
   cl_int status = cl.CompileProgram(program->handle, 0, NULL, options, 0, NULL, NULL, NULL, NULL);
-  os_restore_signals();
+  end_compiling(notice);
   return push_outcome(L, status);
 }
 
@@ -101,10 +119,10 @@ static int l_link(lua_State *L) {
   REQUIRE(L, default_queue.queue->context->version, 120, LinkProgram);
   Program *program = program_new(L);
   cl_int status = CL_SUCCESS;
-  os_save_signals();
+  const char *notice = begin_compiling(L);
   cl_program handle = cl.LinkProgram(default_queue.queue->context->handle, 0, NULL, options, count,
                                      parts, NULL, NULL, &status);
-  os_restore_signals();
+  end_compiling(notice);
   if (handle) program_adopt(program, handle, &default_queue);
   push_outcome(L, status);
   lua_pushvalue(L, -2);
@@ -119,9 +137,12 @@ static int l_binaries(lua_State *L) {
                "fetch the binaries");
   size_t *sizes = lua_newuserdatauv(L, count * sizeof *sizes, 0), total = 0;
   char **binaries = lua_newuserdatauv(L, count * sizeof *binaries, 0);
-  check_status(
-      L, cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL),
-      "fetch the binaries");
+  /* See QUIRK_RECOMPILES_FOR_BINARY. */
+  const char *notice = begin_compiling(L);
+  cl_int status =
+      cl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL);
+  end_compiling(notice);
+  check_status(L, status, "fetch the binaries");
   for (cl_uint i = 0; i < count; i++) total += sizes[i];
   char *next = lua_newuserdatauv(L, total + 1, 0);
   for (cl_uint i = 0; i < count; next += sizes[i++]) binaries[i] = next;

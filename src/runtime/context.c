@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/printable.h"
 #include "runtime/device.h"
 
 Context *context_retain(Context *context) {
@@ -59,6 +60,7 @@ static cl_int query(void *self, cl_uint name, size_t size, void *value, size_t *
 static void push_devices(lua_State *L, void *self) {
   Context *context = context_of(self);
   lua_newtable(L);
+  printable_set(L);
   for (cl_uint i = 0; i < context->device_count; i++) {
     device_push(L, context->devices[i]);
     lua_rawseti(L, -2, i + 1);
@@ -67,6 +69,7 @@ static void push_devices(lua_State *L, void *self) {
 
 static void push_properties(lua_State *L, void *self) {
   lua_newtable(L);
+  printable_set(L);
   device_push(L, context_of(self)->devices[0]);
   lua_getfield(L, -1, "platform");
   lua_setfield(L, -3, "platform");

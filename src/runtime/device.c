@@ -2,6 +2,7 @@
 
 #include <CL/cl_ext.h>
 
+#include "base/printable.h"
 #include "base/quirks.h"
 #include "runtime/device_info.h"
 #include "runtime/runtime.h"
@@ -93,6 +94,7 @@ static int l_platforms(lua_State *L) {
   cl_platform_id *platforms = lua_newuserdatauv(L, count * sizeof(cl_platform_id), 0);
   if (count) check_status(L, cl.GetPlatformIDs(count, platforms, NULL), "list the platforms");
   lua_newtable(L);
+  printable_set(L);
   for (cl_uint i = 0; i < count; i++) {
     platform_push(L, platforms[i]);
     lua_rawseti(L, -2, i + 1);
@@ -111,6 +113,7 @@ static int l_devices(lua_State *L) {
   if (count && cl.GetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices, NULL) != CL_SUCCESS)
     count = 0;
   lua_newtable(L);
+  printable_set(L);
   for (cl_uint i = 0; i < count; i++) {
     device_push(L, devices[i]);
     lua_rawseti(L, -2, i + 1);
@@ -134,6 +137,7 @@ static int l_partition(lua_State *L) {
   check_status(L, cl.CreateSubDevices(device, request, 0, NULL, &count), "partition the device");
   cl_device_id *parts = lua_newuserdatauv(L, count * sizeof(cl_device_id), 0);
   lua_newtable(L);
+  printable_set(L);
   for (cl_uint i = 0; i < count; i++) {
     object_new(L, &device_kind);
     lua_rawseti(L, -2, i + 1);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/printable.h"
 #include "runtime/device.h"
 #include "runtime/queue_object.h"
 
@@ -57,6 +58,7 @@ static void push_queue(lua_State *L, void *self) {
 static void push_devices(lua_State *L, void *self) {
   const Context *context = ((Program *)self)->default_queue.queue->context;
   lua_newtable(L);
+  printable_set(L);
   for (cl_uint i = 0; i < context->device_count; i++) {
     device_push(L, context->devices[i]);
     lua_rawseti(L, -2, i + 1);

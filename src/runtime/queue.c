@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/notice.h"
+
 Queue *queue_to_use(const DefaultQueue *default_queue) {
   Queue *current = default_queue->queue->runtime->current;
   bool follows = !default_queue->has_explicit_queue && current &&
@@ -117,11 +119,21 @@ void queue_retire(Queue *queue, bool drained) {
   batch_drop(&queue->filling, true);
 }
 
+/* Gives the notice, for `notice_end`. Only the first wait after a build has one. */
+static const char *begin_waiting(Runtime *runtime) {
+  const char *notice = runtime->wait_notice;
+  runtime->wait_notice = NULL;
+  notice_begin(notice);
+  return notice;
+}
+
 cl_int queue_wait_for(Fence *fence) {
   if (fence->done) return CL_SUCCESS;
   if (fence_would_deadlock(fence)) return STATUS_DEADLOCK;
   cl_int status = fence->event ? CL_SUCCESS : queue_flush(fence->queue);
+  const char *notice = begin_waiting(fence->runtime);
   if (status == CL_SUCCESS) status = cl.WaitForEvents(1, &fence->event);
+  notice_end(notice);
   if (fence_poll(fence)) return CL_SUCCESS;
   if (status == CL_SUCCESS) fence_mark_done(fence, CL_SUCCESS);
   return status;
@@ -140,7 +152,9 @@ static cl_int finish_in_driver(const Queue *queue) {
 
 cl_int queue_finish(Queue *queue) {
   if (event_set_would_deadlock(queue->external_events)) return STATUS_DEADLOCK;
+  const char *notice = queue->open || queue->last ? begin_waiting(queue->runtime) : NULL;
   cl_int status = finish_in_driver(queue);
+  notice_end(notice);
   Fence *latest = queue->open ? queue->open : queue->last;
   if (latest) note_failure(queue, latest, status);
   queue_retire(queue, status == CL_SUCCESS);

@@ -231,8 +231,9 @@ struct Runtime {
   uint64_t graph_visit; /* Each walk over an expression marks its nodes with a new value of this. */
   Node *spare_nodes;    /* Freed nodes that are kept for reuse. */
   int spare_node_count;
-  bool has_shared_queues; /* Other code has the handle of a queue. */
-  bool sync_launches;     /* LUNACL_DEBUG asks to wait for each launch. */
+  bool has_shared_queues;  /* Other code has the handle of a queue. */
+  bool sync_launches;      /* LUNACL_DEBUG asks to wait for each launch. */
+  const char *wait_notice; /* Why the next wait may be long; see notice.h. */
   OsExitHook exit_hook;
 };
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "base/printable.h"
 #include "types/half.h"
 
 #define COMPLEX_NAME "lunacl.complex"
@@ -217,6 +218,7 @@ static void push_list(lua_State *L, const DType *element, size_t ndim, const siz
     push_list(L, element, ndim - 1, shape + 1, bytes + i * stride);
     lua_rawseti(L, -2, (lua_Integer)i + 1);
   }
+  printable_set(L);
 }
 
 static void push_struct(lua_State *L, const DType *dtype, const char *bytes) {
@@ -226,6 +228,7 @@ static void push_struct(lua_State *L, const DType *dtype, const char *bytes) {
     push_list(L, member->dtype, member->ndim, member->shape, bytes + member->offset);
     lua_setfield(L, -2, member->name);
   }
+  printable_set(L);
 }
 
 static int l_complex_part(lua_State *L) {
@@ -252,6 +255,8 @@ static void push_complex(lua_State *L, const DType *dtype, const char *bytes) {
   if (luaL_newmetatable(L, COMPLEX_NAME)) {
     lua_pushcfunction(L, l_complex_part);
     lua_setfield(L, -2, "__index");
+    lua_pushcfunction(L, l_printable_text);
+    lua_setfield(L, -2, "__tostring");
   }
   lua_setmetatable(L, -2);
 }

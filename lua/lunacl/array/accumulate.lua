@@ -6,8 +6,6 @@ local reductions = require "lunacl.primitives.reductions"
 
 local accumulate = {}
 
----@alias lunacl.ScanOptions integer|{axis: integer?, exclusive: boolean?, dtype: string?, out: lunacl.Array?}
-
 --- Makes the public function for one scan.
 ---@param op string "sum", "prod", "min" or "max"
 ---@param widens boolean whether integers become 64-bit

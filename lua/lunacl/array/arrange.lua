@@ -38,7 +38,7 @@ end
 
 --- Splits an array into a list of views, one for each index of an axis; by default, the first.
 ---@param a lunacl.Array
----@param given? integer|{axis: integer?}
+---@param given? lunacl.Axis
 ---@return lunacl.Array[]
 function arrange.unstack(a, given)
   local shape, parts = check("unstack", "the first argument", a, "array").shape, {}
@@ -117,7 +117,7 @@ end
 --- Repeats each element, as `numpy.repeat` does. Without an axis, it works on the flattened array.
 ---@param a lunacl.Array
 ---@param counts integer|integer[]|lunacl.Array one for all, or one for each index of the axis
----@param given? integer|{axis: integer?}
+---@param given? lunacl.Axis
 ---@return lunacl.Array
 function arrange.repeat_elements(a, counts, given)
   check("repeat_elements", "the first argument", a, "array")

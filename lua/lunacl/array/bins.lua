@@ -55,7 +55,7 @@ end
 --- Counts how often each of the values 1 to `count` occurs. Other values are left out.
 ---@param a lunacl.Array
 ---@param count integer
----@param given? {weights: lunacl.Array?, origin: integer?}
+---@param given? lunacl.BincountOptions
 ---@return lunacl.Array
 function bins.bincount(a, count, given)
   if dtypes.facts(operands.check_scalars("bincount", a).dtype).is_inexact then
@@ -221,7 +221,7 @@ end
 
 --- Returns the counts and the edges. Each bin includes its lower edge, and the last also its upper edge.
 ---@param a lunacl.Array
----@param given? {bins: integer|number[]|lunacl.Array?, range: number[]?, weights: lunacl.Array?} 10 bins by default
+---@param given? lunacl.HistogramOptions
 ---@return lunacl.Array counts
 ---@return lunacl.Array edges
 function bins.histogram(a, given)

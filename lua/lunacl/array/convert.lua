@@ -29,7 +29,7 @@ end
 
 --- Copies the values to host memory. With `blocking = false`, also returns the event of the transfer.
 ---@param a lunacl.Array
----@param given? {blocking: boolean?, into: lunacl.Host?} `into` is filled in place of new memory
+---@param given? lunacl.ToHostOptions
 ---@return lunacl.Host
 ---@return lunacl.Event?
 function convert.tohost(a, given)

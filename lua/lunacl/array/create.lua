@@ -12,11 +12,6 @@ local views = require "lunacl.array.views"
 local check, fail = options.check, options.fail
 local create = {}
 
---- A dtype, or options that hold one.
----@alias lunacl.Typed string|{dtype: string?, queue: lunacl.Queue?}
-
----@alias lunacl.Shape integer|integer[]
-
 local TYPED = { dtype = "dtype", queue = "queue" }
 
 --- Reads an argument that is either a dtype or a table of options.
@@ -65,7 +60,7 @@ end
 
 ---@param shape lunacl.Shape
 ---@param value any a number, or a list or array that broadcasts
----@param given? lunacl.Typed by default, the value's own type
+---@param given? lunacl.Typed
 ---@return lunacl.Array
 function create.full(shape, value, given)
   local dtype, queue = typed("full", given)
@@ -246,7 +241,7 @@ end
 
 --- Returns one array for each axis, which holds every element's index along that axis.
 ---@param shape lunacl.Shape
----@param given? string|{dtype: string?, queue: lunacl.Queue?, origin: integer?}
+---@param given? string|lunacl.IndicesOptions
 ---@return lunacl.Array ...
 function create.indices(shape, given)
   local _, _, opts = typed("indices", given, options.merge(TYPED, { origin = "origin" }))

@@ -33,7 +33,7 @@ end
 --- Creates a matrix with ones on its diagonal.
 ---@param rows integer
 ---@param columns? integer|lunacl.Typed as many as the rows by default
----@param given? lunacl.Typed float32 by default
+---@param given? lunacl.Typed
 ---@return lunacl.Array
 function diagonals.eye(rows, columns, given)
   if type(columns) ~= "number" and given == nil then
@@ -100,7 +100,7 @@ end
 --- Views a diagonal, which becomes the last axis. As in NumPy, the matrices are in the first two axes by default.
 ---@param a lunacl.Array
 ---@param k? integer|{axes: integer[]?} 0 by default
----@param given? {axes: integer[]?}
+---@param given? lunacl.DiagonalOptions
 ---@return lunacl.Array view
 function diagonals.diagonal(a, k, given)
   if type(k) == "table" and given == nil then
@@ -128,7 +128,7 @@ end
 
 --- Sums the main diagonal. One matrix gives a Lua value. By default, the matrices are in the first two axes.
 ---@param a lunacl.Array
----@param given? {axes: integer[]?, dtype: string?}
+---@param given? lunacl.TraceOptions
 ---@return any
 function diagonals.trace(a, given)
   local opts = options.read("trace", given, { axes = "list", dtype = "dtype" })

@@ -14,7 +14,7 @@ local files = {}
 --- A failure leaves any existing file intact.
 ---@param path string
 ---@param contents lunacl.Array|table<string, lunacl.Array>
----@param given? {compress: boolean?} for `.npz`
+---@param given? lunacl.SaveArrayOptions
 ---@return true?
 ---@return string? problem
 function files.save(path, contents, given)
@@ -31,7 +31,7 @@ end
 
 --- Loads the array in an `.npy` file, or a table of those in an `.npz` file. On failure, returns nil and a message.
 ---@param path string
----@param given? {queue: lunacl.Queue?, max_bytes: integer?} an archive's limit; by default, the device's memory
+---@param given? lunacl.LoadArrayOptions
 ---@return any array or table of arrays
 ---@return string? problem
 function files.load(path, given)

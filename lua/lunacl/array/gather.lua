@@ -12,8 +12,6 @@ local check, fail = options.check, options.fail
 local maximum, minimum, where = core.operations.maximum, core.operations.minimum, core.operations.where
 local gather = {}
 
----@alias lunacl.IndexOptions integer|{axis: integer?, mode: "raise"|"clip"|"wrap"?, origin: integer?}
-
 local OPTIONS = { axis = "integer", mode = { "raise", "clip", "wrap" }, origin = "origin" }
 
 local LARGE_SOURCE, SPARSE_FACTOR = 1 << 18, 8
@@ -198,7 +196,7 @@ end
 --- Reads, from each row along an axis, the elements that the matching row of the indices names.
 ---@param a lunacl.Array
 ---@param indices lunacl.Array|lunacl.List with as many axes as `a`; the others broadcast
----@param given? lunacl.IndexOptions by default the last axis
+---@param given? lunacl.IndexOptions
 ---@return lunacl.Array
 function gather.take_along_axis(a, indices, given)
   local name = "take_along_axis"

@@ -51,7 +51,7 @@ end
 
 --- Returns the distinct values in order, and how often each occurs.
 ---@param a lunacl.Array
----@param given? {inverse: boolean?, origin: integer?} `inverse` also gives each element's place among the values
+---@param given? lunacl.UniqueOptions
 ---@return lunacl.Array values
 ---@return lunacl.Array counts
 ---@return lunacl.Array? places with the shape of `a`
@@ -78,7 +78,7 @@ end
 --- and the values from `starts[k]` to `starts[k + 1] - 1`.
 ---@param keys lunacl.Array
 ---@param values lunacl.Array
----@param given? {count: integer?, origin: integer?} `count` gives a group to each of the keys 1 to count
+---@param given? lunacl.GroupOptions
 ---@return lunacl.Array keys
 ---@return lunacl.Array starts
 ---@return lunacl.Array values
@@ -111,7 +111,7 @@ end)
 --- Returns the distinct keys in order, and the reduction of each key's values. Every run gives the same bits.
 ---@param keys lunacl.Array
 ---@param values lunacl.Array
----@param given? {op: "sum"|"prod"|"min"|"max"?, dtype: string?}
+---@param given? lunacl.ByKeyOptions
 ---@return lunacl.Array keys
 ---@return lunacl.Array totals
 function groups.reduce_by_key(keys, values, given)

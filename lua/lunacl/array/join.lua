@@ -76,7 +76,7 @@ end
 
 --- Joins arrays along an axis that they have; by default, the first.
 ---@param parts lunacl.Array[]
----@param given? integer|{axis: integer?}
+---@param given? lunacl.Axis
 ---@return lunacl.Array
 function join.concatenate(parts, given)
   return joined("concatenate", parts, given, false)
@@ -84,7 +84,7 @@ end
 
 --- Joins arrays of one shape along a new axis; by default, the first.
 ---@param parts lunacl.Array[]
----@param given? integer|{axis: integer?}
+---@param given? lunacl.Axis
 ---@return lunacl.Array
 function join.stack(parts, given)
   return joined("stack", parts, given, true)
@@ -142,7 +142,7 @@ end
 --- Shifts the elements by `count` positions, wrapping round. Without an axis, it shifts the flattened array.
 ---@param a lunacl.Array
 ---@param count integer|integer[]
----@param given? integer|integer[]|{axis: integer|integer[]?}
+---@param given? lunacl.Axes
 ---@return lunacl.Array
 function join.roll(a, count, given)
   if type(count) == "table" or type(given) == "table" and (given[2] ~= nil or type(given.axis) == "table") then
@@ -196,7 +196,7 @@ end
 --- Extends each axis by a border.
 ---@param a lunacl.Array
 ---@param widths integer|(integer|integer[])[] for all sides, or a count or {before, after} for each axis
----@param given? {border: "constant"|"clamp"|"wrap"|"reflect"|"mirror"?, fill: any}
+---@param given? lunacl.PadOptions
 ---@return lunacl.Array
 function join.pad(a, widths, given)
   local shape, opts = check("pad", "the first argument", a, "array").shape, options.read("pad", given, PAD_OPTIONS)
@@ -222,7 +222,7 @@ local FUSED_DIFFERENCES = 4
 
 --- Subtracts from each element the one before it; by default, along the last axis. `n` does so that many times.
 ---@param a lunacl.Array
----@param given? integer|{axis: integer?, n: integer?}
+---@param given? integer|lunacl.DiffOptions
 ---@return lunacl.Array
 function join.diff(a, given)
   check("diff", "the first argument", a, "array")

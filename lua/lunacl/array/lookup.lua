@@ -110,7 +110,7 @@ end
 ---@param x lunacl.Array
 ---@param xp lunacl.Array|number[] in rising order
 ---@param fp lunacl.Array|number[]
----@param given? {left: number?, right: number?} the values beyond the ends
+---@param given? lunacl.InterpOptions
 ---@return lunacl.Array
 function lookup.interp(x, xp, fp, given)
   operands.check_real("interp", check("interp", "the first argument", x, "array"))

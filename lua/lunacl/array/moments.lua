@@ -165,7 +165,7 @@ end)
 
 --- Computes the mean. Integers are summed exactly before the division.
 ---@param a lunacl.Array
----@param given? lunacl.ReduceOptions
+---@param given? lunacl.SkippingOptions
 ---@return any
 function moments.mean(a, given)
   local call = read_mean(a, given)

@@ -85,12 +85,6 @@ end
 
 local OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", skip_nan = "boolean" }
 
----@class lunacl.QuantileOptions
----@field axis? integer|integer[]
----@field keepdims? boolean
----@field dtype? string
----@field skip_nan? boolean
-
 --- Finds where each quantile lies in a sorted row, as an index from 0 and a fraction of the way to the next.
 ---@param caller string
 ---@param q any a number or a list of numbers
@@ -147,14 +141,14 @@ end
 --- Computes quantiles by linear interpolation. A list of quantiles adds a first axis to the result.
 ---@param a lunacl.Array
 ---@param q number|number[] from 0 to 1
----@param given? integer|integer[]|lunacl.QuantileOptions
+---@param given? lunacl.QuantileOptions
 ---@return any
 function quantiles.quantile(a, q, given)
   return quantile("quantile", a, q, given)
 end
 
 ---@param a lunacl.Array
----@param given? integer|integer[]|lunacl.QuantileOptions
+---@param given? lunacl.QuantileOptions
 ---@return any
 function quantiles.median(a, given)
   return quantile("median", a, 0.5, given)

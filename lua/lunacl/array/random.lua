@@ -16,18 +16,8 @@ local views = require "lunacl.array.views"
 local check, fail = options.check, options.fail
 
 --- The module also has each method of the default generator as a function.
----@class lunacl.RandomModule
----@field uniform fun(shape: lunacl.Shape, given?: {low: number?, high: number?, dtype: string?}): lunacl.Array
----@field normal fun(shape: lunacl.Shape, given?: {mean: number?, std: number?, dtype: string?}): lunacl.Array
----@field exponential fun(shape: lunacl.Shape, given?: {scale: number?, dtype: string?}): lunacl.Array
----@field poisson fun(shape: lunacl.Shape, mean: number|lunacl.Array, given?: lunacl.Typed): lunacl.Array
----@field integers fun(shape: lunacl.Shape, low: integer, high: integer, given?: lunacl.Typed): lunacl.Array
----@field permutation fun(count: integer, given?: {origin: integer?}): lunacl.Array
----@field bits fun(shape: lunacl.Shape): lunacl.Array
 local random = {}
 
----@class lunacl.Random
----@field release fun(self)
 local Random = {}
 
 local GREATEST_MEAN = 1e15
@@ -41,14 +31,14 @@ end
 
 local metatable = {
   __name = "lunacl.random",
-  __index = setmetatable({ release = release }, { __index = Random }),
+  __index = setmetatable({ release = release }, { __index = core.check_spelling(Random, "random generator") }),
   __close = release,
   __metatable = "lunacl.random",
 }
 
 --- Creates a generator. Without a seed, each generator gives different numbers.
 ---@param seed? integer
----@param given? {queue: lunacl.Queue?} where its draws are made, unless they name another
+---@param given? lunacl.QueueOptions
 ---@return lunacl.Random
 ---@overload fun(given: {queue: lunacl.Queue?}): lunacl.Random
 function random.new(seed, given)
@@ -107,7 +97,7 @@ end
 
 --- Draws uniformly random uint32 words.
 ---@param shape lunacl.Shape
----@param given? {queue: lunacl.Queue?}
+---@param given? lunacl.QueueOptions
 ---@return lunacl.Array
 function Random:bits(shape, given)
   return core.draw("random_bits", "uint32", reserve(self, shape, options.read("bits", given, QUEUE_OPTION).queue, 4))
@@ -131,7 +121,7 @@ end
 
 --- Draws floats from `low` to below `high`; by default, from 0 to below 1.
 ---@param shape lunacl.Shape
----@param given? {low: number?, high: number?, dtype: string?, queue: lunacl.Queue?}
+---@param given? lunacl.UniformOptions
 ---@return lunacl.Array
 function Random:uniform(shape, given)
   local opts, computed = float_options("uniform", given, { low = "finite", high = "finite" })
@@ -150,7 +140,7 @@ function Random:uniform(shape, given)
 end
 
 ---@param shape lunacl.Shape
----@param given? {mean: number?, std: number?, dtype: string?, queue: lunacl.Queue?}
+---@param given? lunacl.NormalOptions
 ---@return lunacl.Array
 function Random:normal(shape, given)
   local opts, computed = float_options("normal", given, { mean = "finite", std = "finite" })
@@ -164,7 +154,7 @@ end
 
 --- Draws from the exponential distribution, whose mean is `scale`; by default, 1.
 ---@param shape lunacl.Shape
----@param given? {scale: number?, dtype: string?, queue: lunacl.Queue?}
+---@param given? lunacl.ExponentialOptions
 ---@return lunacl.Array
 function Random:exponential(shape, given)
   local opts, computed = float_options("exponential", given, { scale = "finite" })
@@ -233,7 +223,7 @@ end
 
 --- Shuffles the numbers from 1 to `count`.
 ---@param count integer
----@param given? {origin: integer?, queue: lunacl.Queue?}
+---@param given? lunacl.PermutationOptions
 ---@return lunacl.Array
 function Random:permutation(count, given)
   local opts = options.read("permutation", given, { origin = "origin", queue = "queue" })

@@ -12,16 +12,6 @@ local shapes = require "lunacl.base.shapes"
 local cast, operations = operands.cast, core.operations
 local reduce = {}
 
----@class lunacl.ReduceTable
----@field axis? integer|integer[]
----@field keepdims? boolean
----@field dtype? string
----@field out? lunacl.Array
----@field skip_nan? boolean leaves NaNs out of sum, prod, min, max, mean, var and std
-
---- An axis, a list of axes, or options.
----@alias lunacl.ReduceOptions integer|integer[]|lunacl.ReduceTable
-
 reduce.OPTIONS = { axis = "any", keepdims = "boolean", dtype = "dtype", out = "arrays" }
 reduce.SKIPPING_OPTIONS = options.merge(reduce.OPTIONS, { skip_nan = "boolean" })
 
@@ -174,7 +164,7 @@ end
 --- Returns whether |a - b| <= atol + rtol * |b| everywhere. Infinities must be equal; NaN is close to nothing.
 ---@param a lunacl.Array
 ---@param b lunacl.Array|number|lunacl.List
----@param given? {rtol: number?, atol: number?} by default 1e-5 and 1e-8
+---@param given? lunacl.CloseOptions
 ---@return boolean
 function reduce.allclose(a, b, given)
   local facts = dtypes.facts(operands.check_scalars("allclose", a).dtype)

@@ -61,7 +61,7 @@ end
 --- A Lua number gives a Lua number.
 ---@param sorted lunacl.Array
 ---@param values lunacl.Array|lunacl.List|number
----@param given? {side: "left"|"right"?, origin: integer?}
+---@param given? lunacl.SearchOptions
 ---@return any
 function search.searchsorted(sorted, values, given)
   local facts = dtypes.facts(operands.check_real("searchsorted", sorted).dtype)

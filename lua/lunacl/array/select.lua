@@ -14,7 +14,7 @@ local selection = {}
 
 --- Returns the flat indices of the elements that are not zero.
 ---@param a lunacl.Array
----@param given? {origin: integer?}
+---@param given? lunacl.OriginOptions
 ---@return lunacl.Array
 function selection.nonzero(a, given)
   operands.check_scalars("nonzero", check("nonzero", "the first argument", a, "array"))

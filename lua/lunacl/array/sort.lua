@@ -13,8 +13,6 @@ local views = require "lunacl.array.views"
 local fail = options.fail
 local sort = {}
 
----@alias lunacl.SortOptions integer|{axis: integer?, descending: boolean?, bits: integer?}
-
 local KEY_OPTIONS = { descending = "boolean", bits = "positive" }
 local SORT_OPTIONS = options.merge(KEY_OPTIONS, { axis = "integer" })
 sort.OPTIONS = SORT_OPTIONS
@@ -86,7 +84,7 @@ end
 
 --- Returns the indices that would sort the array. Ties keep their order.
 ---@param a lunacl.Array
----@param given? lunacl.SortOptions|{origin: integer?}
+---@param given? integer|lunacl.ArgsortTable
 ---@return lunacl.Array
 function sort.argsort(a, given)
   operands.check_real("argsort", a)
@@ -143,7 +141,7 @@ local TOP_OPTIONS = { axis = "integer", descending = "boolean", origin = "origin
 --- `descending = false` gives the smallest.
 ---@param a lunacl.Array
 ---@param k integer
----@param given? integer|{axis: integer?, descending: boolean?, origin: integer?}
+---@param given? integer|lunacl.TopTable
 ---@return lunacl.Array values
 ---@return lunacl.Array indices
 function sort.topk(a, k, given)

@@ -14,14 +14,6 @@ local types = {}
 --- A retired struct keeps so much of its name, which leaves room for a number.
 local LONGEST_STEM = 48
 
----@class lunacl.DType
----@field name string
----@field size integer in bytes
----@field ctype string its name in OpenCL C
----@field declaration string the typedefs that your own source needs for it
----@field min? number the least finite value, of a number, of its parts or of its lanes
----@field max? number the greatest; that of uint64 wraps to -1, as its elements do
----@field epsilon? number for floats, the gap between 1 and the next value
 local DType = {}
 
 local metatable = {
@@ -189,7 +181,7 @@ end
 --- Registers a struct, with the device's layout. Registering the same one again is harmless.
 ---@param name string
 ---@param declaration string
----@param given? {replace: boolean?} `replace` gives the name to other members; older arrays keep the older type
+---@param given? lunacl.StructOptions
 ---@return lunacl.DType
 function types.struct(name, declaration, given)
   parameters.check_name("struct", check("struct", "the name", name, "string"))

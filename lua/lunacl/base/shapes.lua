@@ -107,9 +107,10 @@ function shapes.axis_list(caller, given, ndim)
 end
 
 --- A new list with the entries of one, and then those of another.
----@param first integer[]
----@param second integer[]
----@return integer[]
+---@generic T
+---@param first T[]
+---@param second T[]
+---@return T[]
 function shapes.joined(first, second)
   return table.move(second, 1, #second, #first + 1, { table.unpack(first) })
 end

@@ -19,6 +19,7 @@ usage: lunacl info            list the platforms, devices, limits and image form
        lunacl cache [clear]   show or empty the kernel cache
        lunacl tune [DEVICE]   check a device's kernels, and keep their fastest settings
        lunacl tune --reset    forget what tuning has found, on every device
+       lunacl help [NAME]     explain a function, as in `lunacl help image.resize`
        lunacl --version
 
 DEVICE is a number from `lunacl info`, a type such as gpu, or a part of a name.
@@ -266,7 +267,15 @@ local function show_version()
   return true
 end
 
+---@param name? string
+---@return boolean
+local function show_help(name)
+  print((name and "" or USAGE .. "\n") .. cl.help(name))
+  return true
+end
+
 local COMMANDS = {
+  help = show_help,
   info = info,
   doctor = doctor,
   cache = show_cache,
@@ -275,24 +284,25 @@ local COMMANDS = {
   ["tune --reset"] = reset_tuning,
   ["--version"] = show_version,
 }
+local TAKES_OPERAND = { help = true, tune = true }
 
 ---@param arguments string[]
 ---@return integer status
 function cli.main(arguments)
   local line = table.concat(arguments, " ")
   local padded = " " .. line .. " "
-  if line == "help" or padded:find " %-%-help " or padded:find " %-h " then
+  if padded:find " %-%-help " or padded:find " %-h " then
     io.write(USAGE)
     return 0
   end
-  local selector = #arguments == 2 and arguments[1] == "tune" and arguments[2]:match "^[^-].*" or nil
-  local command = selector and tune_device or COMMANDS[line]
+  local operand = #arguments == 2 and TAKES_OPERAND[arguments[1]] and arguments[2]:match "^[^-].*" or nil
+  local command = COMMANDS[operand and arguments[1] or line]
   if not command then
     local hint = core.suggest(line, options.sorted_keys(COMMANDS))
     io.stderr:write(line == "" and "" or ("lunacl: unknown command '%s'%s\n"):format(line, hint), USAGE)
     return 2
   end
-  local has_run, result = pcall(command, selector)
+  local has_run, result = pcall(command, operand)
   if not has_run then io.stderr:write("lunacl: ", options.reason(result), "\n") end
   return has_run and result and 0 or 1
 end

@@ -233,7 +233,7 @@ local function for_each(array, n, statement)
   local text = ("#define WIDTH %d\n#define INNER %d\n%s\n%s"):format(
     WIDTH,
     INNER,
-    core.kernel_source "tune/answers.cl",
+    core.embedded_file "tune/answers.cl",
     KERNEL:format(operations.ctype(array.dtype), statement)
   )
   local program <close>, is_wrong = cl.program(text), cl.array({ 0 }, "int32")

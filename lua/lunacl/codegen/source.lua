@@ -28,7 +28,7 @@ end
 ---@param name string
 ---@return string
 function source.file(name)
-  return with_includes(core.kernel_source(name), {})
+  return with_includes(core.embedded_file(name), {})
 end
 
 --- The lines that remove every macro which a text defines.

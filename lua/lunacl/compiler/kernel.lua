@@ -38,8 +38,6 @@ local WEAK_KEYS = { __mode = "k" }
 ---@field is_set boolean[]
 ---@field built table<table, table<lunacl.Unit, table<string, table>>> by device cache, then unit, then target
 
----@class lunacl.LuaKernel
----@overload fun(range: any, ...): lunacl.Event
 local LuaKernel = {}
 
 local states = private.states "kernel"
@@ -217,8 +215,9 @@ end
 ---@return table
 function LuaKernel.info(self)
   local state = states:of(self)
-  local info = state.last and state.last.kernel:info() or {}
-  info.name, info.num_args, info.parameters, info.source = state.name, state.count, {}, state.last and state.last.source
+  local info = state.last and state.last.kernel:info() or core.printable {}
+  info.name, info.num_args, info.source = state.name, state.count, state.last and state.last.source
+  info.parameters = core.printable {}
   for index, name in ipairs(state.names) do
     info.parameters[index] = { name = name }
   end
@@ -253,7 +252,7 @@ end
 metatable = {
   __name = "lunacl.kernel written in Lua",
   __metatable = "lunacl.kernel",
-  __index = LuaKernel,
+  __index = core.check_spelling(LuaKernel, "kernel"),
   __close = LuaKernel.release,
   __call = function(self, range, ...)
     return LuaKernel.set_args(self, ...):enqueue(range)
@@ -262,7 +261,7 @@ metatable = {
 
 --- Makes a kernel of a Lua function, in which `cl.id` gives the work-item's index.
 ---@param fn function
----@param given? {float: "float32"|"float64"?, interpret: boolean?, name: string?, queue: lunacl.Queue?}
+---@param given? lunacl.KernelOptions
 ---@return lunacl.LuaKernel
 function kernel.kernel(fn, given)
   local opts = options.read("kernel", given, OPTIONS)

@@ -14,19 +14,6 @@ local transforms = require "lunacl.fft.transforms"
 local check, fail = options.check, options.fail
 local fft = {}
 
---- Says which direction divides by the number of elements. With "ortho", both divide by its root.
----@alias lunacl.FftNorm "backward"|"ortho"|"forward"
-
----@class lunacl.FftOptions
----@field axis? integer the last by default
----@field n? integer the length, to which the axis is cut or padded with zeros; for `irfft`, that of the result
----@field norm? lunacl.FftNorm "backward" by default
-
----@class lunacl.FftnOptions
----@field axes? integer[] a real transform halves the last of them
----@field shape? integer[] the length for each of those; without `axes`, they are the last ones
----@field norm? lunacl.FftNorm "backward" by default
-
 local NORMS = { "backward", "ortho", "forward" }
 
 --- Reads the options of any transform.
@@ -220,7 +207,7 @@ end
 --- Gives the frequency of each element of `fft`, in cycles for each unit of the spacing.
 ---@param n integer
 ---@param spacing? number|lunacl.Typed between the samples; 1 by default
----@param given? lunacl.Typed float32 by default
+---@param given? lunacl.Typed
 ---@return lunacl.Array
 function fft.fftfreq(n, spacing, given)
   return frequencies("fftfreq", n, spacing, given)
@@ -229,7 +216,7 @@ end
 --- Gives the frequency of each element of `rfft`, in cycles for each unit of the spacing.
 ---@param n integer
 ---@param spacing? number|lunacl.Typed between the samples; 1 by default
----@param given? lunacl.Typed float32 by default
+---@param given? lunacl.Typed
 ---@return lunacl.Array
 function fft.rfftfreq(n, spacing, given)
   return frequencies("rfftfreq", n, spacing, given)
@@ -252,7 +239,7 @@ end
 
 --- Moves the frequency 0 to the middle of some axes; by default, of all.
 ---@param a lunacl.Array
----@param given? integer|integer[]|{axes: integer|integer[]?}
+---@param given? integer|integer[]|lunacl.ShiftOptions
 ---@return lunacl.Array
 function fft.fftshift(a, given)
   return shift("fftshift", a, given, 1)
@@ -260,7 +247,7 @@ end
 
 --- Undoes `fftshift`.
 ---@param a lunacl.Array
----@param given? integer|integer[]|{axes: integer|integer[]?}
+---@param given? integer|integer[]|lunacl.ShiftOptions
 ---@return lunacl.Array
 function fft.ifftshift(a, given)
   return shift("ifftshift", a, given, -1)

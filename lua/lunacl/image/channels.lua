@@ -19,7 +19,7 @@ end
 
 --- Returns the Rec. 601 luma as an array with two axes. Alpha is ignored.
 ---@param a lunacl.Array
----@param given? {dtype: string?}
+---@param given? lunacl.GrayOptions
 ---@return lunacl.Array
 function channels.gray(a, given)
   local _, count = picture.measure("gray", a)

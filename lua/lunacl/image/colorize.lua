@@ -79,7 +79,7 @@ end
 
 --- Gives a uint8 RGB picture of a matrix. Values beyond the range get the colours of its ends, and NaN is black.
 ---@param a lunacl.Array with two axes
----@param given? {range: number[]?, colormap: "viridis"|"gray"|"coolwarm"?} by default, the finite values' range
+---@param given? lunacl.ColorizeOptions
 ---@return lunacl.Array
 function colorize.colorize(a, given)
   if operands.check_real("colorize", check("colorize", "the first argument", a, "array")).ndim ~= 2 then

@@ -159,7 +159,7 @@ function files.info(path)
     local info =
       { format = reader.format, channels = header.channels, dtype = header.dtype, pages = count, icc = header.icc }
     info.height, info.width = upright_sizes(header)
-    return info
+    return core.printable(info)
   end)
 end
 

@@ -89,7 +89,7 @@ end
 
 --- Numbers the connected regions of a mask from 1, in the order of their first pixels. The background is 0.
 ---@param mask lunacl.Array with one to three axes; any value but 0 counts as true
----@param given? {connectivity: integer?, volume: boolean?} along how many axes a neighbour may differ; 1 by default
+---@param given? lunacl.LabelOptions
 ---@return lunacl.Array labels of int32
 ---@return integer count
 function label.label(mask, given)

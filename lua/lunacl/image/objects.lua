@@ -73,7 +73,7 @@ local function queue_with_images(caller, queue)
 end
 
 --- Lists the pairs of channel `order` and `type` that the device supports for 2-D images.
----@param given? {access: lunacl.AccessMode?, queue: lunacl.Queue?}
+---@param given? lunacl.AccessOptions
 ---@return {order: string, type: string}[]
 function objects.formats(given)
   local opts = options.read("formats", given, MEMORY_OPTIONS)
@@ -208,7 +208,7 @@ end
 --- Reads pixels, with no padding between rows, into host memory or else as a string.
 ---@param self lunacl.Image
 ---@param host? lunacl.Host|lunacl.RegionOptions
----@param given? lunacl.RegionOptions
+---@param given? lunacl.PixelTransferOptions
 ---@return lunacl.Event|string
 function objects.read(self, host, given)
   if type(host) == "table" and given == nil then
@@ -222,7 +222,7 @@ end
 --- Writes pixels from data that has no padding between rows.
 ---@param self lunacl.Image
 ---@param data string|lunacl.Host
----@param given? lunacl.RegionOptions
+---@param given? lunacl.PixelTransferOptions
 ---@return lunacl.Event
 function objects.write(self, data, given)
   local opts = options.read("write", given, TRANSFER_OPTIONS)
@@ -240,7 +240,7 @@ end
 --- Copies pixels from an image of the same format, which may be this one.
 ---@param self lunacl.Image
 ---@param source lunacl.Image
----@param given? lunacl.RegionOptions|{source_at: integer[]?}
+---@param given? lunacl.PixelCopyOptions
 ---@return lunacl.Event
 function objects.copy(self, source, given)
   local opts = options.read("copy", given, options.merge(REGION_OPTIONS, { source_at = "table" }))
@@ -319,7 +319,7 @@ end
 
 --- Maps pixels into host memory until that is released. The pitches are in bytes.
 ---@param self lunacl.Image
----@param given? lunacl.RegionOptions|{access: lunacl.AccessMode?}
+---@param given? lunacl.PixelMapOptions
 ---@return lunacl.Host
 ---@return integer row_pitch
 ---@return integer slice_pitch
@@ -384,7 +384,7 @@ end
 --- Copies an array of shape {width}, {height, width}, {height, width, channels} or {depth, height, width, channels}
 --- into a new image. If the device has no format with that many channels, they are padded to four.
 ---@param a lunacl.Array
----@param given? {normalized: boolean?, access: lunacl.AccessMode?, queue: lunacl.Queue?}
+---@param given? lunacl.FromArrayOptions
 ---@return lunacl.Image
 function objects.from_array(a, given)
   local shape = check("from_array", "the first argument", a, "array").shape
@@ -427,7 +427,7 @@ local SAMPLER_OPTIONS = {
 }
 
 --- Creates a sampler. By default it takes unnormalised coordinates, picks the nearest pixel and clamps to the edge.
----@param given? {normalized: boolean?, addressing: string?, filter: string?, queue: lunacl.Queue?}
+---@param given? lunacl.SamplerOptions
 ---@return lunacl.Object
 function objects.sampler(given)
   local opts = options.read("sampler", given, SAMPLER_OPTIONS)

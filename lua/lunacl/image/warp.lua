@@ -235,7 +235,7 @@ end
 --- Rotates a picture anticlockwise about its centre. With `expand`, the result grows to hold all of it.
 ---@param a lunacl.Array
 ---@param degrees number
----@param given? lunacl.SampleOptions|{expand: boolean?}
+---@param given? lunacl.RotateOptions
 ---@return lunacl.Array
 function warp.rotate(a, degrees, given)
   local opts = options.read("rotate", given, ROTATE_OPTIONS)

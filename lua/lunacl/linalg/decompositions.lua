@@ -146,7 +146,7 @@ end
 
 --- Gives the Moore-Penrose pseudo-inverse.
 ---@param a lunacl.Array matrices in the last two axes
----@param given? {rcond: number?} singular values up to this share of the greatest count as 0
+---@param given? lunacl.CutoffOptions
 ---@return lunacl.Array
 function decompositions.pinv(a, given)
   a = matrices.check("pinv", a)
@@ -158,7 +158,7 @@ end
 --- Gives the least x, of those that bring `a x` nearest to `b`.
 ---@param a lunacl.Array matrices in the last two axes
 ---@param b lunacl.Array|lunacl.List as for `solve`
----@param given? {rcond: number?} singular values up to this share of the greatest count as 0
+---@param given? lunacl.CutoffOptions
 ---@return lunacl.Array x
 ---@return lunacl.Array residuals each column's sum of squares; empty unless `a` is tall and has full rank
 ---@return lunacl.Array rank

@@ -70,7 +70,7 @@ end
 --- Computes a norm; by default, the root of the sum of the squares. With `ord`, two axes hold matrices, as in
 --- NumPy, and any other number of axes holds vectors.
 ---@param a lunacl.Array
----@param given? lunacl.ReduceOptions|{ord: number|"fro"|"nuc"?}
+---@param given? lunacl.NormOptions
 ---@return any
 function norms.norm(a, given)
   if type(given) ~= "table" or given.ord == nil then return moments.norm(a, given) end

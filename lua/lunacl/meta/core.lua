@@ -9,6 +9,9 @@
 ---@field write fun(self, data: string|lunacl.Host): true?, string?
 ---@field commit fun(self): true?, string? puts it in the old one's place
 
+--- A generated kernel with its work-group size.
+---@class lunacl.GeneratedKernel: lunacl.Object
+
 ---@class lunacl.TemporaryFolder: lunacl.Object
 ---@field path string
 
@@ -84,7 +87,9 @@
 ---@field getenv fun(name: string): string?
 ---@field seconds fun(): number
 ---@field log fun(text: string)
----@field kernel_source fun(name: string): string
+---@field embedded_file fun(name: string): string one of kernels/ or docs/, by its path within that folder
+---@field printable fun(contents: table): any gives the table, which now prints its contents
+---@field check_spelling fun(names: table, owner: string): any gives the table; see prompt/spelling.lua
 ---@field platforms fun(): lunacl.Platform[]
 ---@field devices fun(platform: lunacl.Platform): lunacl.Device[]
 ---@field context fun(devices: lunacl.Device[]): lunacl.Context
@@ -160,7 +165,7 @@
 ---@field binaries fun(program: lunacl.Program): string[]
 ---@field compile fun(program: lunacl.Program, flags: string): string? the failure
 ---@field link fun(parts: lunacl.Program[], flags: string): string?, lunacl.Program?
----@field build fun(program: lunacl.Program, flags: string, one_device: boolean): string? the failure
+---@field build fun(program: lunacl.Program, flags: string, one_device: boolean, is_new?: boolean): string? the failure
 ---@field kernel fun(program: lunacl.Program, name: string): lunacl.Kernel?
 ---@field parameter_info fun(kernel: lunacl.Kernel): table[]
 ---@field declare fun(kernel: lunacl.Kernel, parameters: table[])

@@ -186,8 +186,9 @@ function build.program(request)
   end
   local prepared <close> = input.prepare(source, included, devices_of(request))
   local program = core.program(request.queue, request.has_explicit_queue, prepared.text)
-  stats.count(entry and #entry.binaries == 0 and has_own_cache(request) and "cache_hits" or "builds")
-  local failure = core.build(program, words .. prepared.options, request.is_generated)
+  local is_new = not (entry and #entry.binaries == 0 and has_own_cache(request))
+  stats.count(is_new and "builds" or "cache_hits")
+  local failure = core.build(program, words .. prepared.options, request.is_generated, is_new)
   if failure and (program.log or ""):find "ptxas.*Parsing error" then
     -- Try again without the argument info. See QUIRK_ARGUMENT_INFO_NEEDS_ARGUMENTS.
     failure = core.build(program, words:gsub("%-cl%-kernel%-arg%-info", "") .. prepared.options, request.is_generated)

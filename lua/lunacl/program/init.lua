@@ -85,7 +85,7 @@ end
 
 --- Links compiled programs into one.
 ---@param parts lunacl.Program[]
----@param given? {options: string|string[]?, name: string?, queue: lunacl.Queue?}
+---@param given? lunacl.BuildOptions
 ---@return lunacl.Program
 function program.link(parts, given)
   local opts = options.read("link", given, BUILD_OPTIONS)
@@ -109,7 +109,7 @@ end
 
 --- Returns a string for each of the context's devices, to pass to `cl.program_from_binary`.
 ---@param self lunacl.Program
----@param given? {raw: boolean?} `raw` gives the driver's own bytes, which nothing checks when they are loaded
+---@param given? lunacl.BinaryOptions
 ---@return string[]
 function program.binaries(self, given)
   local binaries, devices = core.binaries(check("binaries", "the program", self, "program")), self.devices
@@ -141,7 +141,7 @@ end
 
 --- Builds a program from what `program:binaries()` returned.
 ---@param binaries string|string[] one for the queue's device, or one for each device of its context
----@param given? {options: string|string[]?, name: string?, queue: lunacl.Queue?}
+---@param given? lunacl.BuildOptions
 ---@return lunacl.Program
 function program.program_from_binary(binaries, given)
   local request = request_for("program_from_binary", options.read("program_from_binary", given, BUILD_OPTIONS))
@@ -164,7 +164,7 @@ end
 
 --- Builds a SPIR-V module.
 ---@param il string
----@param given? {constants: table<integer, number|boolean>?, options: string|string[]?, queue: lunacl.Queue?}
+---@param given? lunacl.ModuleOptions
 ---@return lunacl.Program
 function program.program_from_il(il, given)
   local opts = options.read("program_from_il", given, options.merge(BUILD_OPTIONS, { constants = "table" }))

@@ -29,7 +29,7 @@ end
 function library.with_includes(text, seen, outer_type)
   return (
     text:gsub('#include "([%w_/]+%.cl)"([^\n]*)', function(name, rest)
-      local file = core.kernel_source(name)
+      local file = core.embedded_file(name)
       local ctype = file:find "%lN%(" and (rest:match "for (%w+)" or outer_type or "float")
       if seen[name .. (ctype or "")] then return "" end
       seen[name .. (ctype or "")] = true

@@ -12,7 +12,7 @@ local buffer = {}
 --- Makes typed host memory. Pinned memory moves faster to and from a GPU.
 ---@param dtype string
 ---@param contents integer|table|string a count, a list or bytes
----@param given? {pinned: boolean?, queue: lunacl.Queue?}
+---@param given? lunacl.HostOptions
 ---@return lunacl.Host
 function buffer.host(dtype, contents, given)
   local opts = options.read("host", given, { pinned = "boolean", queue = "queue" })
@@ -26,7 +26,7 @@ end
 
 --- Makes a device buffer, from a size in bytes or from data to copy. With `share`, it uses the host's memory itself.
 ---@param contents integer|string|lunacl.Host
----@param given? {access: lunacl.AccessMode?, share: boolean?, queue: lunacl.Queue?}
+---@param given? lunacl.BufferOptions
 ---@return lunacl.Buffer
 function buffer.buffer(contents, given)
   local opts = options.read("buffer", given, { access = transfer.ACCESSES, share = "boolean", queue = "queue" })
@@ -43,7 +43,7 @@ end
 
 --- Makes a buffer in shared virtual memory. Its `.pointer` is its address on the host and in kernels.
 ---@param size integer
----@param given? {fine: boolean?, queue: lunacl.Queue?}
+---@param given? lunacl.SvmOptions
 ---@return lunacl.Buffer
 function buffer.svm(size, given)
   local opts = options.read("svm", given, { fine = "boolean", queue = "queue" })
@@ -93,7 +93,7 @@ end
 --- Moves the bytes to a queue's device ahead of their use.
 ---@param self lunacl.Buffer
 ---@param queue? lunacl.Queue
----@param given? {wait: lunacl.Event[]?}
+---@param given? lunacl.WaitOptions
 ---@return lunacl.Event
 function buffer.migrate(self, queue, given)
   check("migrate", "the buffer", self, "buffer")

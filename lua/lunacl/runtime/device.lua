@@ -6,8 +6,6 @@ local options = require "lunacl.base.options"
 local fail = options.fail
 local device = {}
 
----@alias lunacl.Selector string|integer|lunacl.Device
-
 --- A device of a lower rank is preferred. The keys are also the types that a selector can name.
 local RANK = { gpu = 1, accelerator = 2, cpu = 3 }
 local RANK_OF_OTHERS = 4
@@ -16,7 +14,7 @@ local NO_DRIVER = "no OpenCL device found: " .. core.opencl_advice
 
 ---@return lunacl.Device[]
 local function all_devices()
-  local all = {}
+  local all = core.printable {}
   for _, platform in ipairs(core.platforms()) do
     -- One broken driver must not hide the others.
     local listed, devices = pcall(core.devices, platform)
@@ -37,14 +35,16 @@ end
 ---@param selector? lunacl.Selector
 ---@return lunacl.Device[]
 function device.devices(selector)
-  if core.kind(selector) == "device" then return { options.check("devices", "the device", selector, "device") } end
+  if core.kind(selector) == "device" then
+    return core.printable { options.check("devices", "the device", selector, "device") }
+  end
   local all = all_devices()
   if selector == nil then return all end
-  if type(selector) == "number" then return { all[selector] } end
+  if type(selector) == "number" then return core.printable { all[selector] } end
   if type(selector) ~= "string" then
     fail("a device selector is a string, a number or a device, got %s", core.describe(selector))
   end
-  local matching = {}
+  local matching = core.printable {}
   for _, candidate in ipairs(all) do
     if matches(candidate, selector:lower()) then matching[#matching + 1] = candidate end
   end
@@ -159,7 +159,7 @@ local QUEUE_OPTIONS = { device = "any", profiling = "boolean", out_of_order = "b
 
 --- Makes a queue. The queues of one device share a context, unless they are given their own.
 ---@param where? lunacl.Selector|lunacl.Context|table
----@param given? {device: lunacl.Selector?, profiling: boolean?, out_of_order: boolean?}
+---@param given? lunacl.NewQueueOptions
 ---@return lunacl.Queue
 function device.queue(where, given)
   if type(where) == "table" and given == nil then
@@ -198,7 +198,7 @@ end
 
 --- Splits a device into sub-devices of `equally` compute units each, or into one for each of `counts`.
 ---@param self lunacl.Device
----@param given {equally: integer?, counts: integer[]?}
+---@param given lunacl.PartitionOptions
 ---@return lunacl.Device[]
 function device.partition(self, given)
   options.check("partition", "the device", self, "device")

@@ -100,7 +100,7 @@ function events.await(event)
 end
 
 --- Makes a user event in the queue's context.
----@param given? {queue: lunacl.Queue?}
+---@param given? lunacl.QueueOptions
 ---@return lunacl.Event
 function events.user_event(given)
   local queue = options.read("user_event", given, { queue = "queue" }).queue or device.current()
@@ -125,7 +125,7 @@ end
 function events.times(event)
   core.wait(event)
   local queued, submit, start, finish = core.event_times(event)
-  return { queued = queued, submit = submit, start = start, ["end"] = finish }
+  return core.printable { queued = queued, submit = submit, start = start, ["end"] = finish }
 end
 
 --- Waits for the command, and returns how long it ran.

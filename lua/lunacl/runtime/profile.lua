@@ -7,7 +7,6 @@ local options = require "lunacl.base.options"
 
 local profile = {}
 
----@alias lunacl.ProfileRow {name: string, calls: integer, seconds: number}
 ---@alias lunacl.Timing {name: string, queue: integer, start: integer, stop: integer}
 
 local Report = { __name = "lunacl.profile" }
@@ -140,7 +139,7 @@ end
 --- Runs `work`, and returns the device's time by command, longest first. Returns nil and a message if
 --- the trace cannot be written.
 ---@param work function
----@param given? {trace: string?}
+---@param given? lunacl.ProfileOptions
 ---@return lunacl.ProfileRow[]?
 ---@return string? problem
 function profile.profile(work, given)

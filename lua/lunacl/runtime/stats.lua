@@ -14,7 +14,7 @@ end
 
 ---@return {launches: integer, builds: integer, cache_hits: integer, allocations: integer, objects: integer}
 function stats.stats()
-  return options.merge(core.stats(), counts)
+  return core.printable(options.merge(core.stats(), counts))
 end
 
 return stats

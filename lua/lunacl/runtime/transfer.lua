@@ -7,7 +7,6 @@ local options = require "lunacl.base.options"
 local check, fail = options.check, options.fail
 local transfer = {}
 
----@alias lunacl.AccessMode "read_write"|"read_only"|"write_only"
 transfer.ACCESSES = { "read_write", "read_only", "write_only" }
 
 local COMMON_OPTIONS = { offset = "count", size = "count", blocking = "boolean", wait = "any", queue = "queue" }
@@ -184,7 +183,7 @@ end
 --- Copies from another buffer, or from elsewhere in this one. The two ranges may overlap.
 ---@param self lunacl.Buffer
 ---@param source lunacl.Buffer
----@param given? lunacl.TransferOptions|{source_offset: integer?}
+---@param given? lunacl.CopyOptions
 ---@return lunacl.Event
 function transfer.copy(self, source, given)
   check("copy", "the buffer", self, "buffer")
@@ -205,7 +204,7 @@ end
 --- Fills the buffer with a repeated pattern: bytes, host memory, `dtype:value(v)`, or one byte as a number.
 ---@param self lunacl.Buffer
 ---@param pattern string|lunacl.Host|integer
----@param given? lunacl.TransferOptions
+---@param given? lunacl.FillOptions
 ---@return lunacl.Event
 function transfer.fill(self, pattern, given)
   local opts = options.read("fill", given, COMMON_OPTIONS)

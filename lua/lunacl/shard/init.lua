@@ -12,11 +12,6 @@ local shapes = require "lunacl.base.shapes"
 local check, fail = options.check, options.fail
 local shard = {}
 
---- Besides the methods in this file, it has the elementwise operations, the reductions and the scans.
----@class lunacl.Sharded: lunacl.Array
----@field parts lunacl.Array[]
----@field gather fun(self, queue?: lunacl.Queue): lunacl.Array
-
 --- Makes a sharded array whose pieces are views of the given arrays.
 ---@param list table
 ---@return lunacl.Sharded
@@ -67,7 +62,7 @@ end
 --- Copies an array in pieces to the queues. Given only a list of arrays, it adopts them as the pieces.
 ---@param a lunacl.Array|lunacl.Array[]
 ---@param queues? lunacl.Queue[]
----@param given? {weights: number[]?} the pieces' relative sizes
+---@param given? lunacl.ShardOptions
 ---@return lunacl.Sharded
 function shard.shard(a, queues, given)
   if type(a) == "table" and queues == nil and given == nil then return adopt(core.check_list(a)) end
@@ -152,7 +147,7 @@ function shard.field(self, key)
   end
   if key == "__generator_call" then return generators.call end -- see generators/dispatch.lua
   if key == "__reducer" then return reducer end -- see array/reducer.lua
-  if key == "shape" then return { #self, table.unpack(parts[1].shape, 2) } end
+  if key == "shape" then return core.check_shape { #self, table.unpack(parts[1].shape, 2) } end
   if key == "size" then return shapes.size(self.shape) end
   if ONLY_OF_ARRAYS[key] or core.methods.array[key] then
     fail("a sharded array has no '%s'; :gather() it first", key)
