@@ -40,9 +40,9 @@
 
 #define INLINE static inline __attribute__((always_inline))
 #define KERNEL kernel WIDTH_ATTRIBUTE GROUP_ATTRIBUTE void
-#define FOR_UNROLLED(...) _Pragma("unroll") for (__VA_ARGS__)
+#define FOR_UNROLLED _Pragma("unroll") for
 
-#define FOR_ROLLED(...) _Pragma("unroll 1") for (__VA_ARGS__)
+#define FOR_ROLLED _Pragma("unroll 1") for
 
 /* common/vectors.cl makes this a hint to the compiler. */
 #define LIKELY(condition) (condition)

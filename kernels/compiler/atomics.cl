@@ -6,8 +6,8 @@
 #endif
 
 /* The first try guesses 0, because a plain read would race with the other work-items. */
-#define LOOPING_ATOMIC(name, SPACE, T, U, swap, updated, ...) \
-  INLINE T looping_##name##_##SPACE##_##T(SPACE T *place, __VA_ARGS__) { \
+#define LOOPING_ATOMIC(name, SPACE, T, U, swap, updated, parameters) \
+  INLINE T looping_##name##_##SPACE##_##T parameters { \
     U guess, seen = 0; \
     do { \
       guess = seen; \
@@ -18,9 +18,9 @@
   }
 
 #define LOOPING_ATOMICS(SPACE, T, U, swap) \
-  LOOPING_ATOMIC(add, SPACE, T, U, swap, old + value, T value) \
-  LOOPING_ATOMIC(min, SPACE, T, U, swap, value < old ? value : old, T value) \
-  LOOPING_ATOMIC(max, SPACE, T, U, swap, old < value ? value : old, T value) \
-  LOOPING_ATOMIC(exchange, SPACE, T, U, swap, value, T value) \
-  LOOPING_ATOMIC(compare_exchange, SPACE, T, U, swap, old == expected ? value : old, T expected, \
-                 T value)
+  LOOPING_ATOMIC(add, SPACE, T, U, swap, old + value, (SPACE T * place, T value)) \
+  LOOPING_ATOMIC(min, SPACE, T, U, swap, value < old ? value : old, (SPACE T * place, T value)) \
+  LOOPING_ATOMIC(max, SPACE, T, U, swap, old < value ? value : old, (SPACE T * place, T value)) \
+  LOOPING_ATOMIC(exchange, SPACE, T, U, swap, value, (SPACE T * place, T value)) \
+  LOOPING_ATOMIC(compare_exchange, SPACE, T, U, swap, old == expected ? value : old, \
+                 (SPACE T * place, T expected, T value))

@@ -33,7 +33,7 @@ INLINE Number divided(Number a, Number b) {
 #if SIDE <= 6
 #define FOR_SIDE FOR_UNROLLED
 #else
-#define FOR_SIDE(...) for (__VA_ARGS__)
+#define FOR_SIDE for
 #endif
 
 #define FOR_EACH_ELEMENT FOR_SIDE(int r = 0; r < SIDE; r++) FOR_SIDE(int c = 0; c < SIDE; c++)

@@ -118,5 +118,7 @@ describe("searching and grouping", function()
     local truths = cl.list_builder { inputs = "int x", outputs = "bool t", body = "append_t(x); append_t(0.5f);" }
     same({ true, true }, truths(cl.array { 256 }).t.values)
     same({ 1 }, divisors(cl.zeros(0, "int32")).found.starts)
+    local picked = cl.list_builder { inputs = "int x", outputs = "int v", body = "append_v((int[]){7, 8}[x]);" }
+    same({ 8, 7 }, picked(cl.array { 1, 0 }).v.values)
   end)
 end)

@@ -18,13 +18,13 @@ local list_builder = {}
 local CALL_OPTIONS = { shape = "any", origin = "origin", queue = "queue" }
 
 --- What a pass declares for each list. `${name}` is the list's name, `${type}` the type of its values,
---- and `${cast}` converts a value to that type.
+--- and `${cast}` converts a value to that type. `${parameter}` and `${value}` name a macro's argument.
 ---@alias lunacl.ListPass {inputs: string?, outputs: string, preamble: string}
 
 ---@type lunacl.ListPass
 local COUNTING = {
   outputs = "long ${name}_count_",
-  preamble = "#define append_${name}(...) ((void)(__VA_ARGS__), (void)${name}_count_++)",
+  preamble = "#define append_${name}(${parameter}) ((void)(${value}), (void)${name}_count_++)",
 }
 
 --- An element writes only within the range that it counted, even if it appends more the second time.
@@ -32,9 +32,22 @@ local COUNTING = {
 local WRITING = {
   inputs = "long ${name}_next_, long ${name}_end_",
   outputs = "${type} *${name}_values_",
-  preamble = "#define append_${name}(...) (${name}_next_ < ${name}_end_"
-    .. " ? (void)(${name}_values_[${name}_next_++] = ${cast}(__VA_ARGS__)) : (void)0)",
+  preamble = "#define append_${name}(${parameter}) (${name}_next_ < ${name}_end_"
+    .. " ? (void)(${name}_values_[${name}_next_++] = ${cast}(${value})) : (void)0)",
 }
+
+--- Whether a list is given a value in braces, whose commas only a variadic macro can take. OpenCL C has no
+--- such macros, and some compilers refuse them, so other lists do without.
+---@param definition lunacl.Definition
+---@param name string
+---@return boolean
+local function appends_braces(definition, name)
+  local code = (definition.fields.preamble or "") .. "\n" .. definition.fields.body
+  for arguments in code:gmatch("append_" .. name .. "%s*(%b())") do
+    if arguments:find "{" then return true end
+  end
+  return false
+end
 
 --- Makes the elementwise generator that runs one pass.
 ---@param definition lunacl.Definition
@@ -44,10 +57,13 @@ local WRITING = {
 local function generator_for(definition, pass, list_dtypes)
   local texts = { inputs = {}, outputs = {}, preamble = { definition.fields.preamble } }
   for index, list in ipairs(definition.outputs) do
+    local is_variadic = appends_braces(definition, list.name)
     local substitutions = {
       name = list.name,
       type = list.type_parameter or dtypes.facts(list.dtype).computed,
       cast = list_dtypes[index] == "bool" and "(bool)" or "",
+      parameter = is_variadic and "..." or "lunacl_value",
+      value = is_variadic and "__VA_ARGS__" or "lunacl_value",
     }
     for field, template in pairs(pass) do
       table.insert(texts[field], (template:gsub("%${(%a+)}", substitutions)))
