@@ -11,9 +11,9 @@
     for (int stride = merged / 4, is_mirrored = 1; stride > 0; \
          stride = stride == 2 ? 1 : stride / 4, is_mirrored = 0)
 
-/* The steps of the numbers `quad` from 0 to length / 4 - 1 touch different items. */
-INLINE void order_quad(SPACE Item *items, int quad, int stride, bool is_mirrored, bool is_first) {
-  const int within = quad & (stride - 1), first = 4 * (quad - within) + within;
+/* The steps with a `number` from 0 to length / 4 - 1 touch different items. */
+INLINE void order_quad(SPACE Item *items, int number, int stride, bool is_mirrored, bool is_first) {
+  const int within = number & (stride - 1), first = 4 * (number - within) + within;
   const int third = first + (is_mirrored ? 3 * stride - 1 - 2 * within : 2 * stride);
   const int facing_first = is_mirrored ? third + stride : third;
   const int facing_second = is_mirrored ? third : third + stride;

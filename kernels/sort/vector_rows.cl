@@ -73,8 +73,7 @@ KERNEL lunacl_sort_rows(SORT_PARAMETERS, global Key *restrict spare_keys, long r
     FOR_EACH_STEP (is_plain ? padded : 0) {
       /* The steps that would touch only padding are left out. */
       const int quads = ((int)length + 4 * stride - 1 & -4 * stride) / 4;
-      for (int quad = 0; quad < quads; quad++)
-        order_quad(tile.items, quad, stride, is_mirrored, merged == 4);
+      for (int k = 0; k < quads; k++) order_quad(tile.items, k, stride, is_mirrored, merged == 4);
     }
     to_keys(tile.items, length, flip);
     for (int l = 0; l < count; l++) {

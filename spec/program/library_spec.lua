@@ -13,4 +13,10 @@ end
 
 describe("the library's kernels", function()
   it("have no variadic macros", function() assert.same({}, files_with "%.%.%.%)") end)
+
+  it("use no reserved word as a name", function()
+    for word in ("complex generic imaginary pipe quad uniform"):gmatch "%S+" do
+      assert.same({}, files_with("[^%w_/]" .. word .. "[^%w_]"), word)
+    end
+  end)
 end)
