@@ -296,6 +296,18 @@ describe("cl.kernel", function()
     same({ { 0.25, 0.5, 0.75 }, { true, false, true } }, { halves:totable(), flags:totable() })
   end)
 
+  it("reads a float16 that it has stored, through the same type", function()
+    local halves = cl.zeros(3, "float16")
+    local kernel <close> = cl.kernel(function(a, to, from)
+      local own = cl.private_array(2, "float16")
+      a[to], own[to] = 1.5, 0.25
+      a[3] = a[from] + own[from]
+    end)
+    kernel(1, halves, 2, 2)
+    same({ 0, 1.5, 1.75 }, halves)
+    assert.is_nil(kernel:info().source:find("half *)environment", 1, true))
+  end)
+
   it("is launched like any kernel", function()
     local fill <close> = cl.kernel(function(a, value) a[cl.id()] = value end, { name = "fill" })
     local a = cl.zeros(4, "int32")

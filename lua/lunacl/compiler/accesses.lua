@@ -74,8 +74,9 @@ function WRITE.element(self, typed)
     end)
   end
   local dtype = step.dtype or memories.dtype(step.memory, self.target.real)
-  local read = dtype == "float16" and ("vload_half(0, %s)"):format(address(step, "half"))
-    or "*" .. address(step, dtypes.storage_ctype(dtype))
+  local read = "*" .. address(step, dtypes.storage_ctype(dtype))
+  -- A float16 is read as the bits that were stored, or a compiler could move the load past the store.
+  if dtype == "float16" then read = operations.convert(read, dtype, "float32") end
   self:set_element(typed.to, typed.result, "!is_inside ? 0 : " .. read, dtype)
 end
 
