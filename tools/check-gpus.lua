@@ -70,6 +70,7 @@ end
 local function warps_of(target)
   if not target.extensions then return warps.settings(cl.current().device, "portable") end
   local settings = warps.for_subgroups {
+    sub_group_sizes_intel = { 8, 16, 32 },
     has = function(_, extension)
       return target.extensions:find(extension .. " ", 1, true) ~= nil
     end,

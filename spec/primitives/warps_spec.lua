@@ -71,10 +71,10 @@ end)
 
 describe("sub-groups", function()
   local it_if_offered = support.it_if(warps.has_subgroups(device), "sub-groups")
-  local generated_kernel = core.generated_kernel
+  local generated_kernel, platform_version = core.generated_kernel, core.platform_version
 
   after_each(function()
-    core.generated_kernel = generated_kernel
+    core.generated_kernel, core.platform_version = generated_kernel, platform_version
     tuning.force(nil)
   end)
 
@@ -88,6 +88,20 @@ describe("sub-groups", function()
     same({ sums, sums }, tables(a:sum(2), a:cumsum(2)[{ {}, 700 }]))
     check_look_backs(16001)
   end
+
+  local function has_everything() return true end
+
+  it("are required to have a width only if the device lists it", function()
+    local wide = warps.for_subgroups { has = has_everything, sub_group_sizes_intel = { 32, 64 } }
+    local any = warps.for_subgroups { has = has_everything, sub_group_sizes_intel = { 8, 16, 32 } }
+    assert.same({ 0, 1, 16 }, { wide.sets_width, any.sets_width, any.warp })
+  end)
+
+  it("are not used on a device of OpenCL 1.2, whatever its platform", function()
+    core.platform_version = function() return 210 end
+    assert.is_false(warps.has_subgroups { has = has_everything, version = "OpenCL 1.2 " })
+    assert.is_true(warps.has_subgroups { has = has_everything, version = "OpenCL 2.0 " })
+  end)
 
   it_if_offered("are as wide as the built kernel says, where the width cannot be chosen", function()
     tuning.force("subgroups", { sets_width = 0, warp = 32 })

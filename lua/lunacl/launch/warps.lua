@@ -43,20 +43,35 @@ local function flag(holds)
   return holds and 1 or 0
 end
 
---- Whether a device has sub-groups, and can say how wide a kernel's are.
+--- Whether a device has sub-groups, and can say how wide a kernel's are. A device may be older than its
+--- platform, and then need not have OpenCL C 2.0, which their kernels are built as.
 ---@param device lunacl.Device
 ---@return boolean
 function warps.has_subgroups(device)
   return core.platform_version(device) >= 210
+    and not device.version:find "^OpenCL 1%."
     and (device:has "cl_khr_subgroups" or device:has "cl_intel_subgroups" or device:has "cl_khr_subgroup_shuffle")
 end
 
+--- What the settings for sub-groups depend on.
+---@alias lunacl.SubGroupFacts {has: (fun(self: any, extension: string): boolean), sub_group_sizes_intel: integer[]?}
+
+--- Whether a kernel may require the chosen width. Other vendors have the extension too, with their own widths.
+---@param device lunacl.SubGroupFacts
+---@return boolean
+local function offers_chosen_width(device)
+  for _, width in ipairs(device:has "cl_intel_required_subgroup_size" and device.sub_group_sizes_intel or {}) do
+    if width == CHOSEN_WIDTH then return true end
+  end
+  return false
+end
+
 --- Returns the settings for sub-groups that have some extensions.
----@param device {has: fun(self: any, extension: string): boolean}
+---@param device lunacl.SubGroupFacts
 ---@return lunacl.WarpSettings
 function warps.for_subgroups(device)
   local has_khronos, has_intel = device:has "cl_khr_subgroup_shuffle", device:has "cl_intel_subgroups"
-  local sets_width = device:has "cl_intel_required_subgroup_size"
+  local sets_width = offers_chosen_width(device)
   return options.merge(BARRIERS, {
     warp = sets_width and CHOSEN_WIDTH or nil,
     subgroups = 1,
