@@ -181,6 +181,12 @@ describe("shared memory", function()
     fails(function() cl.image.new { buffer = cl.buffer(8), width = 2 } end, "the buffer has 8")
   end)
 
+  support.it_if(has_images, "images over buffers")("needs only the bytes of the image's format", function()
+    local halves = cl.range(1, 8, "float32"):astype("float16"):eval()
+    local image = cl.image.new { buffer = halves.buffer, width = 2, type = "half_float" }
+    same({ { 1, 2, 3, 4 }, { 5, 6, 7, 8 } }, image:to_array())
+  end)
+
   support.it_if(#(device.svm_capabilities or {}) > 0 and not support.is_wine, "shared virtual memory")(
     "may be empty",
     function() assert.same({ 0, "" }, { cl.svm(0).size, cl.svm(0):read() }) end

@@ -27,6 +27,9 @@ local DTYPES = {
   half_float = "float16",
 }
 
+--- The bytes in a pixel, for the channel types that pack all of its channels together.
+local PACKED_SIZES = { unorm_short_565 = 2, unorm_short_555 = 2, unorm_int_101010 = 4 }
+
 --- The axes of each image type, fastest first. `limit` names the device property that bounds the axis.
 ---@type table<string, {name: string, limit: string}[]>
 local AXES = {
@@ -96,6 +99,15 @@ local function formats_for(queue, opts, image_type)
   return types
 end
 
+---@param order string
+---@param channel_type string
+---@return integer bytes
+local function pixel_size(order, channel_type)
+  -- An order such as "rgba" or "srgba" has a letter for each channel. "intensity" and the like have one channel.
+  local channels = #(order:match "^s?([rgbax]+)$" or "r")
+  return PACKED_SIZES[channel_type] or channels * dtypes.facts(DTYPES[channel_type]).size
+end
+
 --- Raises unless the buffer can hold the image's pixels, in tight rows.
 ---@param queue lunacl.Queue
 ---@param opts table
@@ -133,10 +145,7 @@ function objects.new(given)
     end
     pixels = pixels * size
   end
-  -- A short channel order, such as "rgba", has a letter for each channel. "intensity" and the like have one channel.
-  local channels = #order > 4 and 1 or #order
-  local channel_bits = tonumber(channel_type:match "int(%d+)$") or 32
-  local bytes = pixels * channels * channel_bits // 8
+  local bytes = pixels * pixel_size(order, channel_type)
   if bytes > queue.device.max_mem_alloc_size then
     fail("new: %d bytes are over the device's largest allocation (CL_INVALID_IMAGE_SIZE)", bytes)
   end
