@@ -117,6 +117,12 @@ describe("an FFT", function()
     assert.equal(1, refusals)
   end)
 
+  it("comes to an end on a device with small work-groups", function()
+    -- The transform of ones is their count, and then zeros.
+    local code = 'print(("%.0f"):format(cl.fft.fft(cl.ones { 65, 2 }, { axis = 1 }):abs():sum()))'
+    assert.equal("130\n", (support.script(code, { POCL_MAX_WORK_GROUP_SIZE = "64" })))
+  end)
+
   it("refuses what is wrong", function()
     local a = cl.ones(4)
     fails(function() return fft.fft2(a) end, "2 or more axes")

@@ -14,8 +14,9 @@ local plans = {}
 --- Past either of these, a device's least recently used plan goes. The bytes are those of tables of sines.
 local MOST_PLANS, MOST_BYTES = 64, 256 << 20
 
---- VkFFT needs work-groups of at least this size.
-local LEAST_GROUP = 32
+--- VkFFT's planner can loop for ever unless a work-group has 13 work-items for each number that it loads
+--- together, of which there are up to 8.
+local LEAST_GROUP = 128
 
 ---@class lunacl.FftPlan
 ---@field passes {kernel: lunacl.Object, reads: integer, writes: integer}[]
