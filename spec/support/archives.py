@@ -70,6 +70,8 @@ def write_tiffs():
     tifffile.imwrite("truncated.tif", stack, truncate=True)
     photo.save("mixed.tif", save_all=True, append_images=[photo.resize((5, 5))], icc_profile=PROFILE)
     photo.convert("YCbCr").save("YCbCr.tif")
+    tile = draw((16, 16), "uint8")
+    tifffile.imwrite("sparse.tif", iter([tile, None, tile, tile]), shape=(20, 20), dtype="B", tile=(16, 16))
     for ending in "png", "jpg":
         photo.save(f"profiled.{ending}", icc_profile=PROFILE)
     open("profile", "wb").write(PROFILE)

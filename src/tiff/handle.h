@@ -14,7 +14,8 @@
   X(TIFFClientOpenExt) X(TIFFCleanup) X(TIFFGetField) X(TIFFGetFieldDefaulted) X(TIFFSetField) \
   X(TIFFReadDirectory) X(TIFFLastDirectory) X(TIFFCurrentDirOffset) X(TIFFSetSubDirectory) \
   X(TIFFIsTiled) X(TIFFIsCODECConfigured) X(TIFFComputeTile) X(TIFFComputeStrip) \
-  X(TIFFReadEncodedTile) X(TIFFReadEncodedStrip) X(TIFFWriteEncodedStrip) X(TIFFWriteDirectory)
+  X(TIFFReadEncodedTile) X(TIFFReadEncodedStrip) X(TIFFWriteEncodedStrip) X(TIFFWriteDirectory) \
+  X(TIFFGetStrileOffset)
 /* clang-format on */
 
 typedef struct {

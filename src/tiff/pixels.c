@@ -1,5 +1,6 @@
 #include "tiff/pixels.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static uint32_t lesser(uint32_t a, uint32_t b) {
@@ -70,12 +71,16 @@ static bool read_block(Tiff *tiff, const Page *page, uint32_t x, uint32_t y, uin
   const TiffCalls *calls = &tiff->calls;
   size_t rows = lesser(page->block_height, page->height - y), row_size = block_row_size(page);
   tmsize_t wanted = (tmsize_t)(row_size * (page->is_tiled ? page->block_height : rows));
-  tmsize_t size =
-      page->is_tiled
-          ? calls->TIFFReadEncodedTile(
-                tiff->file, calls->TIFFComputeTile(tiff->file, x, y, 0, plane), block, wanted)
-          : calls->TIFFReadEncodedStrip(tiff->file, calls->TIFFComputeStrip(tiff->file, y, plane),
-                                        block, wanted);
+  uint32_t place = page->is_tiled ? calls->TIFFComputeTile(tiff->file, x, y, 0, plane)
+                                  : calls->TIFFComputeStrip(tiff->file, y, plane);
+  /* With no compression, libtiff would give the start of the file as this block's pixels. */
+  if (calls->TIFFGetStrileOffset(tiff->file, place) == 0) {
+    (void)snprintf(tiff->problem, sizeof tiff->problem,
+                   "a strip or a tile is missing, as in a sparse file");
+    return false;
+  }
+  tmsize_t size = page->is_tiled ? calls->TIFFReadEncodedTile(tiff->file, place, block, wanted)
+                                 : calls->TIFFReadEncodedStrip(tiff->file, place, block, wanted);
   if (size != wanted || tiff->problem[0]) return false;
   size_t count = lesser(page->block_width, page->width - x) * block_channels(page);
   for (size_t row = 0; row < rows; row++)
