@@ -82,6 +82,7 @@ describe("a TIFF", function()
   it("says what is wrong with it, before any large allocation", function()
     assert.matches("YCbCr colours outside JPEG is not supported", problem_of "YCbCr.tif")
     assert.matches("a tile is missing", problem_of "sparse.tif")
+    assert.matches("inks other than CMYK", problem_of "inks.tif")
     assert.matches("ImageJ stack of 5 images", problem_of("one page of five.tif", { pages = true }))
     assert.matches("frames have no pages", problem_of("truncated.tif", { pages = true }))
     assert.matches(

@@ -70,6 +70,7 @@ def write_tiffs():
     tifffile.imwrite("truncated.tif", stack, truncate=True)
     photo.save("mixed.tif", save_all=True, append_images=[photo.resize((5, 5))], icc_profile=PROFILE)
     photo.convert("YCbCr").save("YCbCr.tif")
+    tifffile.imwrite("inks.tif", draw((2, 2, 4), "uint8"), photometric="separated", extratags=[(332, "H", 1, 2)])
     tile = draw((16, 16), "uint8")
     tifffile.imwrite("sparse.tif", iter([tile, None, tile, tile]), shape=(20, 20), dtype="B", tile=(16, 16))
     for ending in "png", "jpg":

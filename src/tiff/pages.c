@@ -83,6 +83,7 @@ static int l_tags(lua_State *L) {
   set_short(L, tiff, "photometric", TIFFTAG_PHOTOMETRIC);
   set_short(L, tiff, "orientation", TIFFTAG_ORIENTATION);
   set_short(L, tiff, "planes", TIFFTAG_PLANARCONFIG);
+  set_short(L, tiff, "inks", TIFFTAG_INKSET);
   set_lists(L, tiff, &page);
   return 1;
 }

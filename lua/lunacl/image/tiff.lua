@@ -16,7 +16,7 @@ local tiff = {}
 -- These numbers are from the TIFF 6.0 specification.
 local WHITE_IS_ZERO, BLACK_IS_ZERO, RGB, PALETTE, CMYK, YCBCR = 0, 1, 2, 3, 5, 6
 local UNCOMPRESSED, OLD_JPEG, JPEG, DEFLATE = 1, 6, 7, 8
-local PREMULTIPLIED_ALPHA, STRAIGHT_ALPHA, INTERLEAVED = 1, 2, 1
+local PREMULTIPLIED_ALPHA, STRAIGHT_ALPHA, INTERLEAVED, CMYK_INKS = 1, 2, 1, 1
 local KINDS = { "uint", "int", "float", "uint", nil, "complex" }
 local FORMATS = { bool = 1, unsigned = 1, signed = 2, float = 3 }
 local OTHER_COLOURS = {
@@ -55,7 +55,8 @@ local function obstacle(page)
   if not page.has_decoder then return ("compression %d"):format(page.compression) end
   if colours == YCBCR and page.compression == JPEG and page.planes == INTERLEAVED then return nil end
   if colours == PALETTE and not (is_packed and page.red and page.channels == 1) then return "that kind of palette" end
-  if colours == CMYK and not (is_packed and page.channels == 4 and bits % 8 == 0) then return "inks other than CMYK" end
+  local has_four_inks = (page.inks or CMYK_INKS) == CMYK_INKS and page.channels == 4
+  if colours == CMYK and not (is_packed and has_four_inks and bits % 8 == 0) then return "inks other than CMYK" end
   if colours > PALETTE and colours ~= CMYK then return OTHER_COLOURS[colours] or ("colour space %d"):format(colours) end
   return nil
 end
