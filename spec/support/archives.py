@@ -44,6 +44,10 @@ def write_tiffs():
     expect("bands", bands)
     tifffile.imwrite("premultiplied.tif", np.array([[[10, 20, 51, 51], [0, 0, 0, 0]]], "B"), photometric="rgb", extrasamples=[1])
     expect("premultiplied", np.array([[[50, 100, 255, 51], [0, 0, 0, 0]]], "B"))
+    for name, extras, kinds in ("alpha first", [51, 7], [1, 0]), ("alpha last", [7, 51], [0, 1]):
+        pixel = np.array([[[10, 20, 51, *extras]]], "B")
+        tifffile.imwrite(f"{name}.tif", pixel, photometric="rgb", planarconfig="contig", extrasamples=kinds)
+        expect(name, np.array([[[50, 100, 255, *extras]]], "B"))
 
     photo = Image.fromarray(draw((33, 50, 3), "uint8"))
     for name, picture, options, mode in [

@@ -50,8 +50,11 @@ static void set_lists(lua_State *L, const Tiff *tiff, const Page *page) {
   const char *bytes = NULL;
   if (get(tiff->file, TIFFTAG_ICCPROFILE, &size, &bytes)) set_bytes(L, "icc", bytes, size);
   if (get(tiff->file, TIFFTAG_IMAGEDESCRIPTION, &bytes)) field_set_string(L, "description", bytes);
-  if (get(tiff->file, TIFFTAG_EXTRASAMPLES, &count, &extras) && count > 0)
-    field_set_integer(L, "last_extra", extras[count - 1]);
+  if (!get(tiff->file, TIFFTAG_EXTRASAMPLES, &count, &extras)) count = 0;
+  field_set_integer(L, "colour_samples", page->channels - count);
+  for (int extra = count - 1; extra >= 0; extra--)
+    if (extras[extra] == EXTRASAMPLE_ASSOCALPHA)
+      field_set_integer(L, "premultiplied_by", page->channels - count + extra);
   if (page->bits > LARGEST_PALETTE_BITS || !get(tiff->file, TIFFTAG_COLORMAP, &red, &green, &blue))
     return;
   set_bytes(L, "red", red, sizeof *red << page->bits);

@@ -16,7 +16,7 @@ local tiff = {}
 -- These numbers are from the TIFF 6.0 specification.
 local WHITE_IS_ZERO, BLACK_IS_ZERO, RGB, PALETTE, CMYK, YCBCR = 0, 1, 2, 3, 5, 6
 local UNCOMPRESSED, OLD_JPEG, JPEG, DEFLATE = 1, 6, 7, 8
-local PREMULTIPLIED_ALPHA, STRAIGHT_ALPHA, INTERLEAVED, CMYK_INKS = 1, 2, 1, 1
+local STRAIGHT_ALPHA, INTERLEAVED, CMYK_INKS = 2, 1, 1
 local KINDS = { "uint", "int", "float", "uint", nil, "complex" }
 local FORMATS = { bool = 1, unsigned = 1, signed = 2, float = 3 }
 local OTHER_COLOURS = {
@@ -134,10 +134,10 @@ local function to_colours(a, page)
   end
   local places = core.positions(a.queue, count)
   if page.photometric == WHITE_IS_ZERO and white then a = op.where(op.eq(places, 0), a ~ white, a) end
-  if page.last_extra == PREMULTIPLIED_ALPHA and count > 1 and (white or facts.is_float) then
+  if page.premultiplied_by and page.colour_samples > 0 and (white or facts.is_float) then
     local values = core.cast(a, operands.float_for(a))
-    local alpha = views.stretch(values, 3, count - 1, 1) / (white and 2.0 ^ page.bits - 1 or 1)
-    local straight = op.where(op.gt(alpha, 0) & op.lt(places, count - 1), values / alpha, values)
+    local alpha = views.stretch(values, 3, page.premultiplied_by, 1) / (white and 2.0 ^ page.bits - 1 or 1)
+    local straight = op.where(op.gt(alpha, 0) & op.lt(places, page.colour_samples), values / alpha, values)
     a = picture.round_to(white and op.minimum(straight, 2.0 ^ page.bits - 1) or straight, a.dtype)
   end
   -- As in a PNG, a few levels of grey are spread over a whole byte.
