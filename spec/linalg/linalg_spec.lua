@@ -117,6 +117,16 @@ describe("LAPACK", function()
     assert.same({ true, true, 80, 40 }, { x.queue == queue, x.contiguous, m:sum(), x:sum() })
   end)
 
+  it("finds a matrix with a NaN indefinite, as our own kernels do", function()
+    for _, side in ipairs { 3, 40 } do
+      for _, dtype in ipairs { "float32", "complex64" } do
+        local batch = cl.stack { cl.eye(side), cl.eye(side) }
+        batch[{ 2, 3, 1 }] = 0 / 0
+        fails(function() return linalg.cholesky(batch:astype(dtype)) end, "the matrix at {2} is not positive definite")
+      end
+    end
+  end)
+
   it("says which matrix is singular, indefinite or not finite", function()
     local batch = cl.stack { cl.eye(40), cl.ones { 40, 40 } }
     fails(function() return linalg.inv(batch) end, "the matrix at {2} is singular")

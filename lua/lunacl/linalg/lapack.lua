@@ -5,9 +5,11 @@
 local core = require "lunacl.core"
 local diagonals = require "lunacl.array.diagonals"
 local dtypes = require "lunacl.base.dtypes"
+local extremes = require "lunacl.array.extremes"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local parts = require "lunacl.base.parts"
+local reduce = require "lunacl.array.reduce"
 local views = require "lunacl.array.views"
 
 local lapack = {}
@@ -109,7 +111,12 @@ end
 ---@return integer? place that of the first matrix that is not positive definite
 function lapack.cholesky(a)
   local factors, side = diagonals.tril(a):eval(), a.shape[2]
-  return factors, select(2, call("potrf", "U", side, factors, side))
+  local keep <close> = operands.temporaries()
+  local _, place = call("potrf", "U", side, factors, side)
+  -- OpenBLAS goes on past a pivot that is NaN, where other LAPACKs stop.
+  local is_nan = keep(core.operations.isnan(keep(diagonals.diagonal(factors, { axes = { 2, 3 } }))))
+  if not reduce.any(is_nan) then return factors, place end
+  return factors, math.min(place or #a, extremes.argmax(reduce.any(is_nan, 2)))
 end
 
 ---@param a lunacl.Array
