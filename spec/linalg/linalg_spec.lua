@@ -110,6 +110,12 @@ describe("LAPACK", function()
     },
   })
 
+  support.it_if_large("factors a matrix so wide that the workspace it asks for overflows", function()
+    -- One row is its own R.
+    local q, r <close> = linalg.qr(cl.ones { 1, (1 << 26) + 5 })
+    assert.same({ 1, 1, 1 }, { q:item(), r:min(), r:max() })
+  end)
+
   it("leaves its inputs alone, and gives arrays on their queue", function()
     local queue = cl.queue()
     local m = (cl.eye(40, { queue = queue }) * 2):eval()

@@ -72,6 +72,10 @@ end
 --- LAPACK indexes a matrix with 32 bits, and needs a few times the square of its shorter side to work in.
 local MOST_ELEMENTS, MOST_WORKED_SIDE = (1 << 31) - 1, 20000
 
+--- A QR asks for a block of workspace for each column, which can overflow. A matrix with more columns than this
+--- has too few rows to be factored in blocks, so it gets the least workspace.
+local MOST_BLOCKED_COLUMNS = 1 << 24
+
 --- Raises unless LAPACK is there, and can take these matrices.
 ---@param caller string
 ---@param a lunacl.Array
@@ -126,7 +130,11 @@ function lapack.qr(a)
   local keep <close>, rows, columns = operands.temporaries(), a.shape[2], a.shape[3]
   local least = math.min(rows, columns)
   local factors, scales = keep(swapped(a)), keep(core.empty(a.queue, { #a, least }, a.dtype))
-  call("geqrf", rows, columns, factors, rows, scales, WORK)
+  if columns <= MOST_BLOCKED_COLUMNS then
+    call("geqrf", rows, columns, factors, rows, scales, WORK)
+  else
+    call("geqrf", rows, columns, factors, rows, scales, core.host(a.dtype, columns), columns)
+  end
   local r = diagonals.triu(keep(views.stretch(keep(transposed(factors)), 2, 0, least))):eval()
   call(dtypes.facts(a.dtype).is_complex and "ungqr" or "orgqr", rows, least, least, factors, rows, scales, WORK)
   return swapped(keep(views.stretch(factors, 2, 0, least))), r
