@@ -18,7 +18,7 @@ ip link set lo up
 export OCL_ICD_VENDORS="$POCL_REMOTE/etc/OpenCL/vendors" SERVER_PIDS=
 trap 'kill -9 $SERVER_PIDS 2>/dev/null || true' EXIT
 for port in 21000 22000; do
-  # Run as a batch process: a server that preempts the client exposes the race in docs/devices.md.
+  # Run as a batch process: a server that preempts the client exposes the race in docs/several-devices.md.
   POCL_DEVICES=cpu chrt --batch 0 "$POCL_REMOTE/bin/pocld" -a 127.0.0.1 -p $port >/dev/null 2>&1 &
   SERVER_PIDS="$SERVER_PIDS $!"
   for _ in $(seq 100); do

@@ -20,7 +20,8 @@ function transcripts.parse(text)
   return steps
 end
 
---- Gives a function that runs one piece of code after another, as the prompt does, and gives what each prints.
+--- Gives a function that runs one piece of code after another, as the prompt does, and gives what each prints
+--- and whether it worked.
 function transcripts.session()
   local printed
   local globals = setmetatable({ cl = cl }, { __index = _G })
@@ -35,7 +36,7 @@ function transcripts.session()
     printed = ""
     local chunk = load("return " .. code, "=stdin", "t", globals) or assert(load(code, "=stdin", "t", globals))
     local works, problem = pcall(function() globals.print(chunk()) end)
-    return printed .. (works and "" or problem .. "\n")
+    return printed .. (works and "" or problem .. "\n"), works
   end
 end
 
@@ -70,8 +71,8 @@ end
 function transcripts.check(text)
   local run = transcripts.session()
   for _, step in ipairs(transcripts.parse(text)) do
-    local output = run(step.code)
-    if not transcripts.agree(step.output, output) then
+    local output, works = run(step.code)
+    if not transcripts.agree(step.output, output) or not (works or step.output:find "^stdin:") then
       return ("> %s\nexpected:\n%sgot:\n%s"):format(step.code, step.output, output)
     end
   end

@@ -255,7 +255,7 @@ metatable = {
   __index = core.check_spelling(LuaKernel, "kernel"),
   __close = LuaKernel.release,
   __call = function(self, range, ...)
-    return LuaKernel.set_args(self, ...):enqueue(range)
+    return LuaKernel.enqueue(LuaKernel.set_args(self, ...), range)
   end,
 }
 

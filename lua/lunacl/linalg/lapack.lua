@@ -40,7 +40,8 @@ end
 ---@return integer? info the first that is not 0
 ---@return integer? place that matrix's
 local function call(name, ...)
-  local keep <close>, arguments, first, work = operands.temporaries(), {}, nil, nil
+  local keep <close>, arguments, work = operands.temporaries(), {}, nil
+  local first ---@type any
   for _, given in ipairs { ... } do
     local argument = given
     if core.kind(given) == "array" then

@@ -3,7 +3,7 @@
 ---
 --- These follow NumPy's `fft`. `float64` and `complex128` keep their precision, and other dtypes are computed in single
 --- precision. Any length works, and one whose prime factors are at most 13 is several times faster than others. They
---- need [VkFFT](../embedding.md#optional-parts) when lunacl is built.
+--- need [VkFFT](../installing.md#optional-parts) when lunacl is built.
 
 ---@class lunacl
 local cl = {}
