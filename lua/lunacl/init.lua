@@ -4,17 +4,30 @@ local core = require "lunacl.core"
 
 core.mark_library()
 
+--- The tables whose functions are called with a dot, by their names.
+local namespaces = {}
+
 --- Makes a stub that loads a module's function when it is first called. An argument too many is an
 --- error, because Lua would silently drop it, as with the options in `m:sort(2, { descending = true })`.
+--- So is a method without its object, since `m.clip(0, 1)` would clip the number 0.
 ---@param module string
 ---@param name string
+---@param is_method? boolean
 ---@return function
-local function lazy(module, name)
+local function lazy(module, name, is_method)
   local loaded, arity
   return function(...)
     if not loaded then
       loaded = require("lunacl." .. module)[name]
       arity = core.arity(loaded)
+    end
+    local first, second = ...
+    if type(first) ~= "userdata" then
+      if is_method and type(second) ~= "userdata" then
+        core.raise(("%s: expected an array, got %s; call methods with a colon"):format(name, core.describe(first)))
+      elseif namespaces[first] and name ~= "help" then
+        core.raise(("%s: call it with a dot, as %s.%s"):format(name, namespaces[first], name))
+      end
     end
     if arity and select("#", ...) > arity then core.check_arity(name, arity, ...) end
     return loaded(...)
@@ -26,7 +39,9 @@ end
 local cl = core.check_spelling({}, "cl")
 for name in ("fft image linalg random"):gmatch "%S+" do
   cl[name] = core.check_spelling({}, "cl." .. name)
+  namespaces[cl[name]] = "cl." .. name
 end
+namespaces[cl] = "cl"
 
 local methods = core.methods
 
@@ -41,7 +56,7 @@ local function export(module, names, ...)
   for name in names:gmatch "%S+" do
     local stub = lazy(module, name)
     for _, destination in ipairs { ... } do
-      destination[name] = stub
+      destination[name] = destination == methods.array and lazy(module, name, true) or stub
     end
   end
 end
@@ -134,7 +149,7 @@ export("image.sample", "sample sample3d", cl.image)
 
 for name, operation in pairs(core.operations) do
   cl[name] = operation --[[@as any]]
-  methods.array[name], methods.sharded[name] = operation, operation
+  methods.array[name], methods.sharded[name] = core.operation_methods[name], operation
 end
 export("array.create", "complex", cl)
 for name in ("event item"):gmatch "%S+" do

@@ -39,6 +39,16 @@ describe("an .npz file", function()
     assert.is_nil(arrays.absent)
   end)
 
+  it("keeps Lua numbers and booleans whole", function()
+    local values = { step = 1 << 60 | 1, done = true, time = support.has_float64 and 0.1 or nil }
+    assert(cl.save(path "values.npz", values))
+    for name, a in pairs(cl.load(path "values.npz")) do
+      assert.equal(values[name], a:item())
+      values[name] = nil
+    end
+    assert.same({}, values)
+  end)
+
   it("is saved for NumPy to read", function()
     local arrays = cl.load(path "deflated.npz")
     arrays.columns = arrays.columns:transpose():copy():transpose()

@@ -108,3 +108,15 @@ describe("objects", function()
     end
   end)
 end)
+
+describe("a loop of small arrays", function()
+  support.it_if_large("keeps little garbage in either mode of the collector", function()
+    for _, mode in ipairs { "incremental", "generational" } do
+      local code = [[collectgarbage %q; local x = cl.ones(2048):eval()
+        for _ = 1, 50000 do local _ = (x * 2):eval() end
+        io.write(cl.memory().peak >> 20)]]
+      local output = support.script(code:format(mode))
+      assert.is_true(tonumber(output) < 70, output)
+    end
+  end)
+end)

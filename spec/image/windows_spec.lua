@@ -108,3 +108,11 @@ describe("colorize", function()
     fails(function() return image.colorize(a, { colormap = "virdis" }) end, "'viridis'")
   end)
 end)
+
+describe("a signal with one axis", function()
+  it("is convolved and blurred as SciPy's convolve1d and gaussian_filter1d do", function()
+    local spike = cl.array { 0.0, 0, 1, 0, 0 }
+    support.same({ 0, 1, 2, 3, 0 }, cl.image.convolve(spike, { 1, 2, 3 }))
+    support.same({ 0.05399113, 0.24197145, 0.39894347, 0.24197145, 0.05399113 }, cl.image.gaussian_blur(spike, 1), 1e-6)
+  end)
+end)

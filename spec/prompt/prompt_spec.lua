@@ -62,7 +62,9 @@ describe("a misspelt name", function()
     fails(function() return a:rfft() end, "(did you mean cl.fft.rfft?)")
     fails(function() return cl.arange(3) end, "(did you mean cl.range?)")
     for name, ours in pairs(require("lunacl.prompt.entries").FROM_PYTHON) do
-      assert.is_function(load("return " .. ours, name, "t", { cl = cl })())
+      for path in ours:gmatch "cl%.%S+" do
+        assert.is_function(load("return " .. path, name, "t", { cl = cl })())
+      end
     end
   end)
 
@@ -81,7 +83,38 @@ describe("a misspelt name", function()
     assert.is_nil(load(string.dump(function(t) return t.zeroes end, true))(cl))
   end)
 
+  it("is an error for a dtype, since nil would give the default one", function()
+    fails(function() return cl.zeros(3, cl.float64) end, 'write "float64"')
+    fails(function() return cl.zeros(3, { dtype = cl.uint8 }) end, 'write "uint8"')
+    assert.equal("float64", cl.float64 or "float64")
+  end)
+
+  it("gets its suggestion within a kernel too", function()
+    assert.error_matches(function()
+      cl.map(function(x) return cl.tanhh(x) end, a)
+    end, "did you mean 'tanh'")
+  end)
+
+  it("includes a dot in place of a colon, and the reverse", function()
+    for _, call in ipairs {
+      function() return a.clip(0, 1) end,
+      function() return a.round(2) end,
+      function() return a.sum() end,
+      function() return a.reshape { 1, 2 } end,
+    } do
+      fails(call, "call methods with a colon")
+    end
+    fails(function() return cl:zeros(3) end, "call it with a dot, as cl.zeros")
+    fails(function() return cl.fft:fft(a) end, "as cl.fft.fft")
+  end)
+
+  it("includes Python's word for an option", function()
+    fails(function() return a:sum { dim = 1 } end, "did you mean 'axis'")
+    fails(function() return a:pad(1, { border = "nearest" }) end, "did you mean 'clamp'")
+  end)
+
   it("is Lua's own error if nothing is near", function()
+    fails(function() return cl.gradient(a) end, "attempt to call a nil value")
     fails(function() return cl.qqqqqqqqqqqq() end, "attempt to call a nil value")
   end)
 end)
@@ -105,6 +138,8 @@ describe("cl.help", function()
     assert.matches("%[fft%].* image%.resize ", cl.help())
     assert.matches("^Fourier transforms\n.*fft%.irfft2", cl.help "fft")
     assert.equal(cl.help "image", cl.help(cl.image))
+    assert.matches("%[dtypes%]", cl.help "float64")
+    assert.matches("^Random\n", cl.help(cl.random.new()))
     assert.matches(" sum .*keeps those axes", cl.help "keepdims")
   end)
 

@@ -58,3 +58,19 @@ describe("profiles", function()
     assert.matches("no/trace", select(2, cl.profile(function() end, { trace = path "no/trace" })))
   end)
 end)
+
+describe("a profile of expressions", function()
+  it("tells them apart by their operations, and prints the time that passed", function()
+    local x, names = cl.array { 1.0, 2 }, {}
+    local rows = cl.profile(function()
+      cl.eval(x * x * x + x)
+      cl.eval(-x)
+    end)
+    for _, row in ipairs(rows) do
+      names[row.name] = row.calls
+    end
+    assert.same({ ["expression: mul x2, add"] = 1, ["expression: neg"] = 1 }, names)
+    local total, passed = tostring(rows):match "([%d.]+)  in all, of ([%d.]+) ms that passed$"
+    assert.is_true(tonumber(passed) >= tonumber(total))
+  end)
+end)

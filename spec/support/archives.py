@@ -39,6 +39,8 @@ def write_tiffs():
     expect("predicted", grey)
     tifffile.imwrite("white is zero.tif", grey, photometric="miniswhite")
     expect("white is zero", ~grey)
+    tifffile.imwrite("mask.tif", grey > 30000)
+    expect("mask", grey > 30000)
     bands = draw((9, 11, 7), "float32")
     tifffile.imwrite("bands.tif", bands, photometric="minisblack", planarconfig="contig")
     expect("bands", bands)

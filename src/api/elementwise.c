@@ -363,13 +363,19 @@ static bool has_only_numbers(lua_State *L) {
   return true;
 }
 
+typedef enum { AS_FUNCTION, AS_METHOD, AS_OPERATOR } Form;
+
 static int apply(lua_State *L) {
   Call call = {.operation = lua_touserdata(L, lua_upvalueindex(1))};
   int arity = call.operation->arity;
   Rule rule = call.operation->rule;
   /* Lua hands a unary operator its operand twice. */
   int given = lua_gettop(L);
-  if (given != arity && !lua_toboolean(L, lua_upvalueindex(2)))
+  Form form = (Form)lua_tointeger(L, lua_upvalueindex(2));
+  if (form == AS_METHOD && has_only_numbers(L))
+    fail(L, "%s: expected an array, got %s; call methods with a colon", call.operation->name,
+         describe(L, 1));
+  if (given != arity && form != AS_OPERATOR)
     fail(L, "'%s' takes %d operand%s, got %d%s", call.operation->name, arity, arity > 1 ? "s" : "",
          given, given > arity && lua_istable(L, given) ? describe_extra(L, given) : "");
   lua_settop(L, arity);
@@ -397,9 +403,9 @@ static int apply(lua_State *L) {
   return 1;
 }
 
-static void push_function(lua_State *L, const Operation *operation, bool is_operator) {
+static void push_function(lua_State *L, const Operation *operation, Form form) {
   lua_pushlightuserdata(L, (void *)operation);
-  lua_pushboolean(L, is_operator);
+  lua_pushinteger(L, form);
   lua_pushcclosure(L, apply, 2);
 }
 
@@ -440,10 +446,22 @@ static int l_draw(lua_State *L) {
 static void add_operators(lua_State *L, const Kind *kind) {
   lua_rawgetp(L, LUA_REGISTRYINDEX, kind);
   for (size_t i = 0; i < COUNT_OF(operators); i++) {
-    push_function(L, &operations[operators[i].id], true);
+    push_function(L, &operations[operators[i].id], AS_OPERATOR);
     lua_setfield(L, -2, operators[i].metamethod);
   }
   lua_pop(L, 1);
+}
+
+static void push_named_operations(lua_State *L, Form form) {
+  lua_newtable(L);
+  for (const Operation *operation = operations; operation < operations + OPERATION_COUNT;
+       operation++) {
+    /* Operators get no named function, except `pow`, which OpenCL C has too. */
+    if (operation->flags & INTERNAL || (operator_of(operation) && operation->id != OP_pow))
+      continue;
+    push_function(L, operation, form);
+    lua_setfield(L, -2, operation->name);
+  }
 }
 
 void elementwise_open(lua_State *L) {
@@ -459,16 +477,10 @@ void elementwise_open(lua_State *L) {
     lua_setfield(L, -2, operations[id].name);
   }
   lua_setfield(L, -2, "operand_counts");
-  lua_newtable(L);
-  for (const Operation *operation = operations; operation < operations + OPERATION_COUNT;
-       operation++) {
-    /* Operators get no named function, except `pow`, which OpenCL C has too. */
-    if (operation->flags & INTERNAL || (operator_of(operation) && operation->id != OP_pow))
-      continue;
-    push_function(L, operation, false);
-    lua_setfield(L, -2, operation->name);
-  }
+  push_named_operations(L, AS_FUNCTION);
   lua_setfield(L, -2, "operations");
+  push_named_operations(L, AS_METHOD);
+  lua_setfield(L, -2, "operation_methods");
   add_operators(L, &array_kind);
   add_operators(L, &sharded_kind);
 }

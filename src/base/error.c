@@ -115,7 +115,8 @@ static int edit_distance(const char *a, size_t m, const char *b, size_t n) {
   return cost[m][n];
 }
 
-const char *suggest(lua_State *L, const char *word, int names_index) {
+/* A name is near if at most one in `share` of its letters must change. */
+static const char *suggest_within(lua_State *L, const char *word, int names_index, size_t share) {
   names_index = lua_absindex(L, names_index);
   size_t length = strnlen(word, LONGEST_WORD);
   const char *nearest = NULL;
@@ -124,7 +125,7 @@ const char *suggest(lua_State *L, const char *word, int names_index) {
     const char *name = lua_tostring(L, -1);
     size_t name_length = strnlen(name, LONGEST_WORD);
     int distance = edit_distance(word, length, name, name_length);
-    bool is_near = 2 * (size_t)distance <= (length > name_length ? length : name_length);
+    bool is_near = share * (size_t)distance <= (length > name_length ? length : name_length);
     if (is_near && (!nearest || distance < nearest_distance)) {
       nearest = name;
       nearest_distance = distance;
@@ -133,6 +134,10 @@ const char *suggest(lua_State *L, const char *word, int names_index) {
   }
   lua_pop(L, 1);
   return nearest ? lua_pushfstring(L, " (did you mean '%s'?)", nearest) : lua_pushliteral(L, "");
+}
+
+const char *suggest(lua_State *L, const char *word, int names_index) {
+  return suggest_within(L, word, names_index, 2);
 }
 
 lua_Integer check_integer(lua_State *L, int index, const char *what) {
@@ -161,6 +166,8 @@ static bool push_option_name(lua_State *L, int index) {
 const char *describe_extra(lua_State *L, int index) {
   if (push_option_name(L, index))
     return lua_pushfstring(L, "; there is no place for the option %s", describe(L, -1));
+  if (lua_type(L, index) == LUA_TUSERDATA)
+    return "; if the last is a call with several results, put it in parentheses";
   return lua_type(L, index) == LUA_TNUMBER ? "; several lengths or axes go in one list" : "";
 }
 
@@ -191,9 +198,11 @@ static int l_describe(lua_State *L) {
   return 1;
 }
 
+/* Among hundreds of names, one would nearly always be within half of the letters. */
 static int l_suggest(lua_State *L) {
+  enum { MANY_NAMES = 50 };
   luaL_checktype(L, 2, LUA_TTABLE);
-  suggest(L, luaL_checkstring(L, 1), 2);
+  suggest_within(L, luaL_checkstring(L, 1), 2, lua_rawlen(L, 2) > MANY_NAMES ? 3 : 2);
   return 1;
 }
 

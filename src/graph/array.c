@@ -104,7 +104,8 @@ Array *array_check(lua_State *L, int index) {
 
 void array_check_context(lua_State *L, const Array *array, const Queue *queue) {
   if (array->queue->context != queue->context)
-    fail(L, "cannot mix arrays of different contexts; move one with :to(queue)");
+    fail(L, "cannot mix arrays of different contexts; move one with :to(queue), or make the queue "
+            "with cl.queue(context)");
 }
 
 void array_check_writable(lua_State *L, const Array *array) {

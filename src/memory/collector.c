@@ -7,9 +7,10 @@
 
 #define MEBIBYTE ((size_t)1 << 20)
 
-/* A full collection takes longer on a large Lua heap, so a large heap is collected less often. */
-static size_t garbage_allowance(lua_State *L, const Runtime *runtime, const Queue *queue) {
-  size_t slack = 16 * (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
+/* A full collection takes longer on a large Lua heap, so a large heap is collected less often. The
+   heap's present size would count the garbage itself, and so allow more and more of it. */
+static size_t garbage_allowance(const Runtime *runtime, const Queue *queue) {
+  size_t slack = 16 * runtime->survived_heap;
   if (slack < 32 * MEBIBYTE) slack = 32 * MEBIBYTE;
   if (slack > 256 * MEBIBYTE) slack = 256 * MEBIBYTE;
   size_t allowance = runtime->survived_bytes > slack ? runtime->survived_bytes : slack;
@@ -29,6 +30,7 @@ static bool is_worth_a_step(lua_State *L, const Runtime *runtime, size_t size) {
 static void collect(lua_State *L, Runtime *runtime) {
   lua_gc(L, LUA_GCCOLLECT);
   runtime->survived_bytes = runtime->live_bytes;
+  runtime->survived_heap = (size_t)lua_gc(L, LUA_GCCOUNT) * 1024;
 }
 
 static bool is_pooled(Queue *queue, size_t size) {
@@ -38,7 +40,7 @@ static bool is_pooled(Queue *queue, size_t size) {
 void memory_make_room(lua_State *L, Queue *queue, size_t size) {
   if (is_pooled(queue, size) || lua_gc(L, LUA_GCISRUNNING) != 1) return;
   Runtime *runtime = runtime_of(L);
-  size_t allowance = garbage_allowance(L, runtime, queue);
+  size_t allowance = garbage_allowance(runtime, queue);
   bool is_due = runtime->live_bytes - runtime->survived_bytes > allowance;
   if (!is_due && !is_worth_a_step(L, runtime, size)) return;
   /* In generational mode this is a young collection: cheap, and enough for temporaries. */

@@ -225,7 +225,8 @@ struct Runtime {
   Profiler *profiler;    /* It is NULL unless a profile is being taken. */
   size_t live_bytes;     /* In blocks and in host memory. */
   size_t survived_bytes; /* The least that `live_bytes` has been since the last full collection. */
-  size_t stepped_bytes;  /* The same since the last step of the collector. */
+  size_t survived_heap;  /* The bytes of Lua's heap after the last full collection. */
+  size_t stepped_bytes;  /* The least `live_bytes` since the last step of the collector. */
   lua_Integer survived_objects; /* The least of `stats.objects` since event.c last collected. */
   uint64_t stored_nodes;
   uint64_t graph_visit; /* Each walk over an expression marks its nodes with a new value of this. */

@@ -1,6 +1,7 @@
 --- Saves and loads NumPy's `.npz` files, which are zip archives of `.npy` files.
 
 local core = require "lunacl.core"
+local device = require "lunacl.runtime.device"
 local npy = require "lunacl.array.npy"
 local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
@@ -15,21 +16,23 @@ local EMPTY_ARCHIVE = "PK\5\6" .. ("\0"):rep(18)
 local LONGEST_NAME, PIECE_BYTES = 65000, 1 << 16
 
 --- Gives the bytes of an archive.
----@param arrays table<string, lunacl.Array>
+---@param contents table<string, lunacl.Array|number|boolean>
 ---@param compresses? boolean
 ---@return lunacl.Host|string?
 ---@return string? problem
-function npz.encode(arrays, compresses)
-  for name, a in pairs(arrays) do
-    if #check("save", "each name", name, "text") > LONGEST_NAME or not utf8.len(name) then
+function npz.encode(contents, compresses)
+  local keep <close>, arrays, members = operands.temporaries(), {}, {}
+  for name, a in pairs(contents) do
+    if #check("save", "each name", name, "text") > LONGEST_NAME or utf8 and not utf8.len(name) then
       fail("save: a name must be UTF-8 of at most %d bytes, got %s", LONGEST_NAME, core.describe(name))
     end
-    check("save", core.describe(name), a, "array")
+    local is_value = type(a) == "number" or type(a) == "boolean"
+    arrays[name] = is_value and keep(core.fromvalue(device.current(), a, math.type(a) == "float" and "float64" or nil))
+      or check("save", core.describe(name), a, "array")
   end
   if next(arrays) == nil then return EMPTY_ARCHIVE end
   local problem = parts.problem "zip"
   if problem then return nil, problem end
-  local keep <close>, members = operands.temporaries(), {}
   for place, name in ipairs(options.sorted_keys(arrays)) do
     local header, numbers = npy.header_of(arrays[name])
     members[place] = { name = name .. ".npy", header = header, host = keep(core.tohost(numbers, true)) }

@@ -74,7 +74,7 @@ end
 ---@return table opts
 ---@return string computed
 local function float_options(caller, given, rules)
-  local opts = options.read(caller, given, options.merge(rules, { dtype = "dtype", queue = "queue" }))
+  local _, _, opts = create.typed(caller, given, options.merge(rules, { dtype = "dtype", queue = "queue" }))
   local dtype = core.dtype(opts.dtype or "float32")
   opts.vector, opts.dtype =
     dtype.category == "vector" and dtype or nil, dtype.category == "vector" and dtype.element or dtype.name

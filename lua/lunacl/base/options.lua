@@ -130,11 +130,27 @@ function options.sorted_keys(set)
   return keys
 end
 
+--- Our words for those of NumPy, SciPy and PyTorch.
+local SYNONYMS = {
+  cval = "fill",
+  dim = "axis",
+  edge = "clamp",
+  keepdim = "keepdims",
+  loc = "mean",
+  mode = "border",
+  nearest = "clamp",
+  order = "method",
+  symmetric = "reflect",
+}
+
 --- Returns the end of an error about an unknown word: the nearest valid word, or else all of them.
 ---@param word any
 ---@param valid string[]
 ---@return string
 function options.hint(word, valid)
+  for _, own in ipairs(valid) do
+    if own == SYNONYMS[word] then return (" (did you mean '%s'?)"):format(own) end
+  end
   local nearest = type(word) == "string" and core.suggest(word, valid) or ""
   if nearest ~= "" or #valid == 0 then return nearest end
   return (" (expected %s)"):format("'" .. table.concat(valid, "', '") .. "'")

@@ -134,6 +134,8 @@ function Visitor:refuse_operand(verb, operand)
   local name = type(operand) == "number"
     and (bytecode.local_name(self.prototype, operand, self.pc) or self.origins[operand])
   local advice = verb ~= "call" and ADVICE[kinds.category(kind)] or ""
+  local member = verb == "call" and name and name:match "^cl%.([%w_]+)$"
+  if member then advice = core.suggest(member, options.sorted_keys(options.merge(core.operations, core.intrinsics))) end
   if kinds.bits(kind) & kinds.NUMBER ~= 0 and not kinds.is_number(kind) then
     advice = "; make it a number on every path, or test it first"
   end

@@ -223,7 +223,8 @@ end
 ---@type table<function, {name: string, fn: function}>
 rules.composed = {}
 for name, fn in pairs(numbers.composed) do
-  rules.composed[core.methods.array[name]] = { name = name, fn = fn }
+  -- A sharded array's method is the same function as cl's.
+  rules.composed[core.methods.sharded[name]] = { name = name, fn = fn }
 end
 
 --- The forms for integers of the other elementwise functions, unless that is the operand itself.

@@ -59,6 +59,7 @@ end)
 ---@param given? lunacl.VolumeOptions
 ---@return lunacl.Array
 function convolve.convolve(a, weights, given)
+  if picture.is_signal(a) then return picture.filter_signal(convolve.convolve, a, weights, given) end
   local opts = options.read("convolve", given, OPTIONS)
   if type(weights) ~= "table" then
     operands.check_real("convolve", check("convolve", "the weights", weights, "array"))
@@ -133,6 +134,14 @@ end
 ---@param given? lunacl.VolumeOptions
 ---@return lunacl.Array
 function convolve.gaussian_blur(a, sigma, given)
+  if picture.is_signal(a) then
+    return picture.filter_signal(
+      convolve.gaussian_blur,
+      a,
+      { 0, check("gaussian_blur", "sigma", sigma, "finite") },
+      given
+    )
+  end
   local opts, weights = options.read("gaussian_blur", given, OPTIONS), {}
   local sigmas = picture.for_each_axis("gaussian_blur", "sigma", sigma, opts.volume and 3 or 2, "finite", 0)
   for axis, each in ipairs(sigmas) do
@@ -150,8 +159,14 @@ end
 ---@param given? lunacl.VolumeOptions
 ---@return lunacl.Array
 function convolve.uniform_filter(a, size, given)
-  local signal = picture.filter_signal("uniform_filter", convolve.uniform_filter, a, size, given)
-  if signal then return signal end
+  if picture.is_signal(a) then
+    return picture.filter_signal(
+      convolve.uniform_filter,
+      a,
+      { 1, check("uniform_filter", "the size", size, "positive") },
+      given
+    )
+  end
   local opts, weights = options.read("uniform_filter", given, OPTIONS), {}
   for axis, taps in ipairs(picture.window("uniform_filter", size, opts.volume and 3 or 2)) do
     if taps > LONGEST_UNIFORM then fail("uniform_filter: the size is at most %d, got %d", LONGEST_UNIFORM, taps) end

@@ -238,7 +238,7 @@ end
 function files.save(path, a, given)
   local format = FORMATS[check("save", "the path", path, "string"):lower():match "%.(%a+)$"]
   if not format then return nil, path .. ": the name must end in .png, .jpg, .jpeg, .tif or .tiff" end
-  local bytes, problem = encode("save", a, format, given)
+  local bytes, problem = encode("save", check("save", "the second argument", a, "array"), format, given)
   if not bytes then return nil, ("%s: %s"):format(path, problem) end
   return disk.write(path, bytes)
 end

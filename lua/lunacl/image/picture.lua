@@ -168,7 +168,8 @@ function picture.for_each_axis(caller, what, given, axes, rule, usual)
   local values, rules = {}, {}
   if type(given) == "table" and given[1] ~= nil then
     if #options.check(caller, what, given, "list") ~= axes then
-      fail("%s: %s must be one number, or one for each of the %d axes, got %d", caller, what, axes, #given)
+      local hint = axes == 2 and #given == 3 and "; a stack of pictures needs volume = true" or ""
+      fail("%s: %s must be one number, or one for each of the %d axes, got %d%s", caller, what, axes, #given, hint)
     end
   elseif type(given) == "table" then
     for axis = 1, axes do
@@ -192,16 +193,20 @@ function picture.window(caller, size, axes)
   return picture.for_each_axis(caller, "the size", size, axes, "positive", 1)
 end
 
---- Filters a signal, which has one axis, as a picture of one row. Gives nil for any other array.
----@param caller string
----@param filter fun(a: lunacl.Array, size: lunacl.Window, given?: table): lunacl.Array
+--- Whether the value is a signal, which has one axis.
 ---@param a any
----@param size any
----@param given any
----@return lunacl.Array?
-function picture.filter_signal(caller, filter, a, size, given)
-  if core.kind(a) ~= "array" or a.ndim ~= 1 then return nil end
-  local row <close> = filter(views.unsqueeze(a, 1), { 1, options.check(caller, "the size", size, "positive") }, given)
+---@return boolean
+function picture.is_signal(a)
+  return core.kind(a) == "array" and a.ndim == 1
+end
+
+--- Filters a signal as a picture of one row.
+---@param filter fun(a: lunacl.Array, ...): lunacl.Array
+---@param a lunacl.Array
+---@param ... any the filter's other arguments
+---@return lunacl.Array
+function picture.filter_signal(filter, a, ...)
+  local row <close> = filter(views.unsqueeze(a, 1), ...)
   return views.squeeze(row, 1)
 end
 

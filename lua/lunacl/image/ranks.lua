@@ -178,8 +178,9 @@ local OPTIONS = { border = picture.OPTIONS.border, fill = "any", dtype = "dtype"
 ---@param given any
 ---@return lunacl.Array
 local function filter(name, a, size, given)
-  local signal = picture.filter_signal(name, ranks[name], a, size, given)
-  if signal then return signal end
+  if picture.is_signal(a) then
+    return picture.filter_signal(ranks[name], a, { 1, options.check(name, "the size", size, "positive") }, given)
+  end
   local opts, keep <close> = options.read(name, given, OPTIONS), operands.temporaries()
   local axes = opts.volume and 3 or 2
   local sizes, channels = picture.measure(name, options.check(name, "the first argument", a, "array"), axes)

@@ -82,6 +82,9 @@ end
 ---@param given lunacl.ResizeOptions
 ---@return lunacl.Array
 function resize.resize(a, given)
+  if type(given) ~= "table" or given[1] then
+    fail "resize: give the size as { width = w, height = h } or { scale = s }"
+  end
   local opts = options.read("resize", given, OPTIONS)
   return picture.filter("resize", a, opts, function(source)
     local sizes, passes = target_sizes(source.sizes, opts), {}

@@ -94,6 +94,10 @@ function tiff.list(file, most)
     pages[#pages + 1] = file:tags()
     pages[#pages].icc, pages[#pages].description = nil, nil
   end
+  -- tifffile marks a mask as white where it is 0, though it stores and reads its bits as they are.
+  for _, page in ipairs((pages[1].description or ""):find '^{"shape":' and pages or {}) do
+    if page.bits == 1 and page.photometric == WHITE_IS_ZERO then page.photometric = BLACK_IS_ZERO end
+  end
   -- Past 4 GB, ImageJ gives only the first page its tags.
   local images = most > #pages and tonumber((pages[1].description or ""):match "^ImageJ=.-\nimages=(%d+)" or "")
   if images and images > 1 and #pages == 1 then

@@ -15,6 +15,9 @@ local tuning = require "lunacl.launch.tuning"
 
 local steps = {}
 
+--- The core keeps so many characters of a command's name.
+local LONGEST_LABEL = 63
+
 ---@param queue lunacl.Queue
 ---@param limit? integer the largest work-group size to try
 ---@param local_bytes? fun(settings: lunacl.Settings): integer
@@ -24,16 +27,17 @@ local function settings_for(queue, limit, local_bytes)
   return kernel_cache.fit_group(queue.device, settings, limit or settings.group, local_bytes)
 end
 
---- Profiles call a kernel after its first reduction, if it has one.
+--- Profiles call a kernel after its first reduction, or else list its operations as `cl.explain` does.
 ---@param kernel lunacl.FusedKernel
 ---@param graph lunacl.Graph
 ---@return string
 local function label_of(kernel, graph)
-  local first
-  for node in pairs(kernel.computed) do
-    if node.label and (not first or graph.places[node] < graph.places[first]) then first = node end
+  local nodes = explain.computed(kernel, graph)
+  for _, node in ipairs(nodes) do
+    if node.label then return node.label end
   end
-  return first and first.label or "expression"
+  local label = ("expression: " .. explain.work(kernel, nodes):gsub(" %((%d+) times%)", " x%1")):gsub(": $", "")
+  return #label > LONGEST_LABEL and label:sub(1, LONGEST_LABEL - 3) .. "..." or label
 end
 
 --- Writes and builds a kernel. If it turns out to need a smaller work-group, this does so again.

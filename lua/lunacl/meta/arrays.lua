@@ -432,7 +432,8 @@ Array.tohost = cl.tohost
 --- {1, 4, 9}
 --- ```
 ---@param path string
----@param contents lunacl.Array|table<string, lunacl.Array>
+---@param contents lunacl.Array|table<string, any> a table may also have Lua numbers and booleans. They load as
+--- arrays with no axes, and a float as `float64`
 ---@param options? lunacl.SaveArrayOptions
 ---@return true? # or `nil` if the file cannot be written
 ---@return string? # the reason for that

@@ -24,6 +24,7 @@
 ---@field methods table<string, table> by kind of object
 ---@field hooks table<string, function> see src/base/hooks.h
 ---@field operations table<string, fun(...): lunacl.Array> the lazy elementwise functions
+---@field operation_methods table<string, function> the same, but these refuse numbers alone
 ---@field draw fun(name: string, dtype: string, ...: lunacl.Array): lunacl.Array lazy
 ---@field raise fun(message: string): any at the first line outside the library
 ---@field arity fun(f: function): integer?

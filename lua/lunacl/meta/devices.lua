@@ -89,7 +89,7 @@ function cl.use(where) end
 --- > cl.queue({ profiling = true }).properties
 --- {"profiling_enable"}
 --- ```
----@param where? lunacl.Selector|lunacl.Context|table by default, `cl.device()`
+---@param where? lunacl.Selector|lunacl.Context|table by default, `cl.device()`. The options can stand here instead
 ---@param options? lunacl.NewQueueOptions
 ---@return lunacl.Queue
 function cl.queue(where, options) end

@@ -96,7 +96,8 @@ Array.event = cl.event
 --- ```
 ---@param work function
 ---@param options? lunacl.ProfileOptions
----@return lunacl.ProfileRow[]? # a list that prints as a table, longest first; `nil` if the trace cannot be written
+---@return lunacl.ProfileRow[]? # a list, longest first, which prints as a table with the time that passed; `nil` if the
+--- trace cannot be written
 ---@return string? # the reason for that
 function cl.profile(work, options) end
 
@@ -133,8 +134,9 @@ function cl.memory(queue) end
 function cl.trim() end
 
 --- Draws an array for a terminal. A vector gives a line plot, with gaps where it is not finite. A matrix gives a
---- picture in the colours of `cl.image.colorize`, and a picture with channels has its own. If `NO_COLOR` is set,
---- pictures are drawn in plain characters.
+--- picture in the colours of `cl.image.colorize`, and a picture with channels has its own. To fix the scale, show the
+--- result of `cl.image.colorize` with a `range`. A large picture is averaged down, so thin lines fade. If `NO_COLOR` is
+--- set, pictures are drawn in plain characters.
 ---
 --- ```lua
 --- > cl.show({ 0, 1, 4, 9, 16, 25 }, { width = 30 })
@@ -150,7 +152,7 @@ function cl.trim() end
 ---  0 |⣀⡠⠤⠤⠒⠒⠉
 ---     1                        6
 --- ```
----@param a lunacl.Array|lunacl.List
+---@param a lunacl.Array|lunacl.List|lunacl.Host
 ---@param options? lunacl.ShowOptions
 ---@return string # to print
 function cl.show(a, options) end

@@ -33,8 +33,9 @@ local cl = {}
 ---@field commutative? boolean says that `combine` is, which makes the scan faster
 ---@field segment? string is true where the scan starts again
 ---@field outputs? string declarations of what `store` writes
----@field store? string statements that run in place of returning the scan. They see the inputs, `item` and `prev_item`
----@field total? boolean also gives the reduction of all the items
+---@field store? string statements that run in place of returning the scan. They see the inputs, `item` and `prev_item`,
+--- so a call's `exclusive` changes nothing
+---@field total? boolean also gives the scan's last item, which is the total of the last segment
 
 --- Makes a function that runs statements for each element. It takes the inputs, and then these options:
 ---
@@ -92,7 +93,7 @@ function cl.scan(definition) end
 --- output of that name. It runs twice, to count and then to write, and must append the same both times. The function
 --- takes the inputs, and then these options:
 ---
---- - `origin`: the first of the starts; 1 by default
+--- - `origin`: 0 or 1, from which the starts count; 1 by default
 --- - `shape`: the shape of the work, for when no input gives it
 --- - `queue`: where it runs
 ---

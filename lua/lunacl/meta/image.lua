@@ -67,7 +67,8 @@ cl.image = {}
 
 ---@class lunacl.SampleOptions: lunacl.HardwareOptions
 ---@field method? lunacl.Method `"linear"` by default
----@field origin? 0|1 the coordinate of the first pixel's centre; 1 by default
+---@field origin? 0|1 the coordinate of the first pixel's centre; 1 by default. It matters only where you give
+--- coordinates or a matrix
 
 ---@class lunacl.WarpOptions: lunacl.SampleOptions
 ---@field width? integer of the result; by default, that of `a`
@@ -78,8 +79,9 @@ cl.image = {}
 ---@field expand? boolean enlarges the result to hold the whole picture
 
 ---@class lunacl.LabelOptions
----@field connectivity? integer along how many axes neighbours may differ, which is 1 by default, or else their number:
---- 4, 8, 6, 18 or 26
+---@field connectivity? integer 1, the default, joins pixels that share a side. 2 also joins those that share a corner,
+--- or in a volume an edge, and 3 adds a volume's corners. The number of neighbours works too: 4 or 8, and in a volume
+--- 6, 18 or 26
 ---@field volume? boolean is accepted, but changes nothing: three axes are always a volume
 
 ---@class lunacl.GrayOptions
@@ -105,8 +107,8 @@ cl.image = {}
 function cl.image.load(path, options) end
 
 --- Writes the format that the extension names: `.png`, `.jpg`, `.jpeg`, `.tif` or `.tiff`. In PNG and JPEG, floats from
---- 0 to 1 become 8 bits. Alpha in a JPEG is an error. TIFF keeps every real dtype. As with `cl.save`, a failure leaves
---- the old file whole.
+--- 0 to 1 become 8 bits, others are clipped, and NaN is 0. JPEG scales `uint16` to 8 bits, and refuses alpha. TIFF
+--- keeps every real dtype. A failure leaves the old file whole.
 ---
 --- ```lua
 --- > cl.image.save("grey.jpg", cl.full({ 8, 8 }, 128, "uint8"), { quality = 80 })
@@ -184,7 +186,8 @@ function cl.image.gray(a, options) end
 function cl.image.colorize(a, options) end
 
 --- Enlarges or shrinks a picture. It rounds once, after both passes, so beside hard edges it differs from Pillow, which
---- saturates between them.
+--- saturates between them. It also differs near the border, where Pillow leaves the outside out. `"area"` is the exact
+--- mean over each new pixel.
 ---
 --- ```lua
 --- > cl.image.resize(cl.array { { 0.0, 4 } }, { width = 4, height = 1 })
@@ -274,7 +277,7 @@ function cl.image.sample3d(volume, x, y, z, options) end
 --- array {1, 5} of float32:
 --- {{0.0, 1.0, 2.0, 3.0, 0.0}}
 --- ```
----@param a lunacl.Array
+---@param a lunacl.Array a picture, or a signal with one axis
 ---@param weights lunacl.List|lunacl.Array if they have fewer axes, they belong to the last ones. So a flat list is one
 --- row
 ---@param options? lunacl.VolumeOptions
@@ -288,7 +291,7 @@ function cl.image.convolve(a, weights, options) end
 --- array {1, 5} of uint8:
 --- {{ 5, 24, 40, 24,  5}}
 --- ```
----@param a lunacl.Array
+---@param a lunacl.Array a picture, or a signal with one axis
 ---@param sigma number|number[]|table<string, number> in pixels, and at most 10,000. It may be a list in the order of
 --- the axes, or `{x =, y =, z =}`
 ---@param options? lunacl.VolumeOptions

@@ -128,7 +128,7 @@ function Image:to_array() end
 --- > image:read { at = { 2, 1 } }
 --- RGBA
 --- ```
----@param host? lunacl.Host|table receives them
+---@param host? lunacl.Host|table receives them. The options can stand here instead
 ---@param options? lunacl.PixelTransferOptions
 ---@return lunacl.Event|string # the bytes themselves, if no host memory is given
 function Image:read(host, options) end

@@ -14,10 +14,10 @@ local cl = {}
 ---@class lunacl.FloatOptions
 ---@field float? "float32"|"float64" what the function computes its floats in. By default that is `float32` if it has an
 --- array of floats and none of `float64`, and otherwise `float64` where the device has it
----@field queue? lunacl.Queue where it runs
 
 ---@class lunacl.MapFunctionOptions: lunacl.FloatOptions
 ---@field out? lunacl.Array|lunacl.Array[] receives the results
+---@field queue? lunacl.Queue where it runs
 
 ---@class lunacl.CombineOptions: lunacl.MapFunctionOptions
 ---@field commutative? boolean lets the elements be combined in any order, which is faster
@@ -32,6 +32,8 @@ local cl = {}
 
 ---@class lunacl.KernelOptions: lunacl.FloatOptions
 ---@field name? string for errors and profiles
+---@field queue? lunacl.Queue where it runs if it has no array. Otherwise that is its first array's queue, or the
+--- range's
 ---@field interpret? boolean runs it in Lua itself, where it can call `print`
 
 --- Calls a function for each element.
@@ -59,7 +61,7 @@ function cl.map(fn, ...) end
 --- to be neutral too
 ---@param a lunacl.Array|lunacl.List
 ---@param options? integer|lunacl.ReduceFunctionOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.reduce(fn, neutral, a, options) end
 
 --- Gives each partial result of `cl.reduce`.

@@ -15,7 +15,8 @@ local cl = {}
 
 ---@class lunacl.BufferOptions: lunacl.QueueOptions
 ---@field access? lunacl.AccessMode it is only recorded
----@field share? boolean uses the host memory itself, which must not be pinned or mapped
+---@field share? boolean uses the host memory itself, which must not be pinned or mapped. A C host's must start at a
+--- multiple of 128 bytes, or of the device's `mem_base_addr_align` bits if that is more
 
 ---@class lunacl.SvmOptions: lunacl.QueueOptions
 ---@field fine? boolean asks for fine-grained memory
@@ -28,7 +29,8 @@ local cl = {}
 
 ---@class lunacl.SpanOptions: lunacl.CommandOptions
 ---@field offset? integer in the buffer; 0 by default
----@field size? integer by default, all that there is
+---@field size? integer by default, a write or a copy takes its whole source, a read takes as much as both sides have,
+--- and others go to the end
 
 ---@class lunacl.FillOptions: lunacl.SpanOptions
 ---@field blocking? boolean whether the call waits. Reads and writes do by default
@@ -140,7 +142,7 @@ local Buffer = {}
 --- > cl.buffer("abcdef"):read { offset = 2, size = 3 }
 --- cde
 --- ```
----@param host? lunacl.Host|table receives them
+---@param host? lunacl.Host|table receives them. The options can stand here instead
 ---@param options? lunacl.TransferOptions
 ---@return lunacl.Event|string # the bytes themselves, if no host memory is given
 function Buffer:read(host, options) end
@@ -215,7 +217,7 @@ function Buffer:map(options) end
 --- > b:read()
 --- abc
 --- ```
----@param queue? lunacl.Queue one of the same context; by default, the buffer's own
+---@param queue? lunacl.Queue|table one of the same context; by default, the buffer's own
 ---@param options? lunacl.WaitOptions
 ---@return lunacl.Event
 function Buffer:migrate(queue, options) end

@@ -15,8 +15,8 @@ local cl = {}
 
 ---@class lunacl.ProgramOptions: lunacl.BuildOptions
 ---@field include? string|string[] folders to search for included files
----@field defines? table<string, string|number|boolean> macros by name. In the main source, `__LINE__` counts a line for
---- each, and one after them
+---@field defines? table<string, string|number|boolean> macros by name. `true` and `false` are 1 and 0, and a float is
+--- written as a `double`. In the main source, `__LINE__` counts a line for each, and one after them
 ---@field headers? table<string, string> the text of included files, by name
 
 ---@class lunacl.ModuleOptions: lunacl.BuildOptions
@@ -27,7 +27,8 @@ local cl = {}
 
 ---@class lunacl.RangeTable
 ---@field [integer] integer
----@field group? integer|integer[] the size of a work-group, which must divide the range; by default the driver chooses
+---@field group? integer|integer[] the size of a work-group, which must divide the range; by default the driver chooses.
+--- A kernel that requires a size must be given it
 ---@field round_up? boolean enlarges the range to a multiple of its group
 ---@field offset? integer|integer[] is added to each work-item's place
 ---@field queue? lunacl.Queue where it runs

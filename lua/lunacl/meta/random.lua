@@ -52,7 +52,7 @@ function cl.random.seed(seed) end
 --- {0.7805183, 0.78936934, 0.1714518}
 --- ```
 ---@param shape lunacl.Shape
----@param options? lunacl.UniformOptions
+---@param options? string|lunacl.UniformOptions a string is the dtype
 ---@return lunacl.Array
 function cl.random.uniform(shape, options) end
 
@@ -65,7 +65,7 @@ function cl.random.uniform(shape, options) end
 --- {105.70601, 96.2615, 109.40421}
 --- ```
 ---@param shape lunacl.Shape
----@param options? lunacl.NormalOptions
+---@param options? string|lunacl.NormalOptions a string is the dtype
 ---@return lunacl.Array
 function cl.random.normal(shape, options) end
 
@@ -78,7 +78,7 @@ function cl.random.normal(shape, options) end
 --- {2.2096336, 2.2507963, 0.88122743}
 --- ```
 ---@param shape lunacl.Shape
----@param options? lunacl.ExponentialOptions
+---@param options? string|lunacl.ExponentialOptions a string is the dtype
 ---@return lunacl.Array
 function cl.random.exponential(shape, options) end
 
@@ -137,7 +137,8 @@ function cl.random.permutation(count, options) end
 ---@return lunacl.Array # of `uint32`
 function cl.random.bits(shape, options) end
 
---- Makes a generator with a sequence of its own.
+--- Makes a generator with a sequence of its own. That costs nothing, so a run that must restart from a checkpoint can
+--- make one for each step, seeded by the step's number.
 ---
 --- ```lua
 --- > cl.random.new(7):bits(1)[1] == cl.random.new(7):bits(1)[1]
@@ -167,7 +168,7 @@ local Random = {}
 --- {0.7805183, 0.78936934, 0.1714518}
 --- ```
 ---@param shape lunacl.Shape
----@param options? lunacl.UniformOptions
+---@param options? string|lunacl.UniformOptions a string is the dtype
 ---@return lunacl.Array
 function Random:uniform(shape, options) end
 
@@ -179,7 +180,7 @@ function Random:uniform(shape, options) end
 --- {105.70601, 96.2615, 109.40421}
 --- ```
 ---@param shape lunacl.Shape
----@param options? lunacl.NormalOptions
+---@param options? string|lunacl.NormalOptions a string is the dtype
 ---@return lunacl.Array
 function Random:normal(shape, options) end
 
@@ -191,7 +192,7 @@ function Random:normal(shape, options) end
 --- {2.2096336, 2.2507963, 0.88122743}
 --- ```
 ---@param shape lunacl.Shape
----@param options? lunacl.ExponentialOptions
+---@param options? string|lunacl.ExponentialOptions a string is the dtype
 ---@return lunacl.Array
 function Random:exponential(shape, options) end
 

@@ -78,7 +78,7 @@ local Array = {}
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.SkippingOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.sum(a, options) end
 Array.sum = cl.sum
 
@@ -90,7 +90,7 @@ Array.sum = cl.sum
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.SkippingOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.prod(a, options) end
 Array.prod = cl.prod
 
@@ -102,7 +102,7 @@ Array.prod = cl.prod
 --- ```
 ---@param a lunacl.Array not empty
 ---@param options? lunacl.SkippingOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.min(a, options) end
 Array.min = cl.min
 
@@ -114,7 +114,7 @@ Array.min = cl.min
 --- ```
 ---@param a lunacl.Array not empty
 ---@param options? lunacl.SkippingOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.max(a, options) end
 Array.max = cl.max
 
@@ -126,7 +126,7 @@ Array.max = cl.max
 --- ```
 ---@param a lunacl.Array not empty
 ---@param options? lunacl.ExtremeOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.argmin(a, options) end
 Array.argmin = cl.argmin
 
@@ -138,7 +138,7 @@ Array.argmin = cl.argmin
 --- ```
 ---@param a lunacl.Array not empty
 ---@param options? lunacl.ExtremeOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.argmax(a, options) end
 Array.argmax = cl.argmax
 
@@ -151,7 +151,7 @@ Array.argmax = cl.argmax
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.SkippingOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.mean(a, options) end
 Array.mean = cl.mean
 
@@ -163,7 +163,7 @@ Array.mean = cl.mean
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.VarianceOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.var(a, options) end
 Array.var = cl.var
 
@@ -175,7 +175,7 @@ Array.var = cl.var
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.VarianceOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.std(a, options) end
 Array.std = cl.std
 
@@ -187,7 +187,7 @@ Array.std = cl.std
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.QuantileOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.median(a, options) end
 Array.median = cl.median
 
@@ -201,7 +201,7 @@ Array.median = cl.median
 ---@param a lunacl.Array
 ---@param q number|number[] from 0 to 1. A list adds a first axis to the result
 ---@param options? lunacl.QuantileOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.quantile(a, q, options) end
 Array.quantile = cl.quantile
 
@@ -214,7 +214,7 @@ Array.quantile = cl.quantile
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.NormOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.norm(a, options) end
 Array.norm = cl.norm
 
@@ -228,7 +228,7 @@ Array.norm = cl.norm
 ---@param a lunacl.Array
 ---@param b lunacl.ArrayLike it broadcasts with `a`
 ---@param options? lunacl.ReduceOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.dot(a, b, options) end
 Array.dot = cl.dot
 
@@ -240,7 +240,7 @@ Array.dot = cl.dot
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.ReduceOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.any(a, options) end
 Array.any = cl.any
 
@@ -252,7 +252,7 @@ Array.any = cl.any
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.ReduceOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.all(a, options) end
 Array.all = cl.all
 
@@ -264,7 +264,7 @@ Array.all = cl.all
 --- ```
 ---@param a lunacl.Array
 ---@param options? lunacl.ReduceOptions
----@return any # a Lua value, or an array if there is an axis
+---@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
 function cl.count_nonzero(a, options) end
 Array.count_nonzero = cl.count_nonzero
 

@@ -25,7 +25,8 @@ local Array = {}
 
 ---@class lunacl.PadOptions
 ---@field border? lunacl.Border `"constant"`, the default, adds `fill`. `"clamp"` repeats the edge and `"wrap"` the
---- array. `"reflect"` turns back and repeats the edge, and `"mirror"` does not repeat it
+--- array. `"reflect"` turns back and repeats the edge, as `np.pad`'s `symmetric` does, and `"mirror"` does not repeat
+--- it, as its `reflect`
 ---@field fill? any 0 by default
 
 ---@class lunacl.DiffOptions

@@ -49,6 +49,9 @@ function build.check_result(request, program, failure, prepared)
     if failure:find "OPTIONS$" then
       explained = "the options were: " .. table.concat(request.flags.words, " ") .. "\n" .. explained
     end
+    if failure:find "LINK" and not explained:find "%S" then
+      explained = "the driver gives no reason; is each function that is called defined, and only once?"
+    end
     options.fail("cannot build %s for '%s' (%s):\n%s", request.name, request.queue.device.name, failure, explained)
   end
   core.attachments(program).log = explained

@@ -92,16 +92,22 @@ function entries.listed_names(entry)
   return entry.text:gmatch "\n *%- `([%w_]+)`"
 end
 
---- What NumPy and PyTorch call by another name.
+--- What NumPy, SciPy and PyTorch call by another name.
 entries.FROM_PYTHON = {
+  affine_transform = "cl.image.warp",
   amax = "cl.max",
   amin = "cl.min",
   arange = "cl.range",
   argwhere = "cl.nonzero",
+  array_equal = "cl.all of cl.eq",
   asarray = "cl.array",
+  binary_dilation = "cl.image.maximum_filter",
+  binary_erosion = "cl.image.minimum_filter",
   cat = "cl.concatenate",
   clamp = "cl.clip",
   clone = "cl.copy",
+  correlate = "cl.image.convolve",
+  default_rng = "cl.random.new",
   digitize = "cl.searchsorted",
   equal = "cl.eq",
   expand_dims = "cl.unsqueeze",
@@ -118,7 +124,9 @@ entries.FROM_PYTHON = {
   less = "cl.lt",
   less_equal = "cl.le",
   map_coordinates = "cl.image.sample",
+  mod = "the operator %",
   not_equal = "cl.ne",
+  open = "cl.image.load",
   percentile = "cl.quantile",
   permute = "cl.transpose",
   plot = "cl.show",
@@ -127,6 +135,8 @@ entries.FROM_PYTHON = {
   randint = "cl.random.integers",
   randn = "cl.random.normal",
   ravel = "cl.flatten",
+  sobel = "cl.image.convolve",
+  square = "the operator ^",
   swapaxes = "cl.moveaxis",
   synchronize = "cl.finish",
   T = "cl.transpose",

@@ -9,6 +9,9 @@ local help = {}
 
 local LINE_WIDTH = 80
 
+--- The classes of the objects that are written in Lua.
+local CLASSES = { ["lunacl.random"] = "Random", ["lunacl.dtype"] = "DType", ["lunacl.kernel"] = "LuaKernel" }
+
 --- Indents the blocks of code, and writes a link as its words and its page.
 ---@param markdown string
 ---@return string
@@ -50,6 +53,7 @@ local function contents()
   for _, page in ipairs(entries.pages()) do
     parts[#parts + 1] = ("%s [%s]\n%s"):format(page.title, page.name, names_on(page))
   end
+  parts[#parts + 1] = "The guides are in docs/, and the README lists them."
   return table.concat(parts, "\n\n")
 end
 
@@ -118,6 +122,24 @@ local function is_end_of(word, name)
   return own == word or owner == "Object" and own == select(2, entries.split(word))
 end
 
+--- Says which topics and entries mention a word.
+---@param word string
+---@return string?
+local function of_mentions(word)
+  local pattern, names = word:find "^[%w_]+$" and #word < LINE_WIDTH and "%f[%w_]" .. word:lower() .. "%f[^%w_]", {}
+  for _, page in ipairs(pattern and entries.pages() or {}) do
+    if (page.title .. " " .. page.introduction):lower():find(pattern) then
+      names[#names + 1] = "[" .. page.name .. "]"
+    end
+    for _, entry in ipairs(page.entries) do
+      if entry.text:gsub("Example:.*", ""):lower():find(pattern) then
+        names[#names + 1] = entry.name:gsub("^cl%.", "")
+      end
+    end
+  end
+  return names[1] and ("`%s` is mentioned in:\n%s"):format(word, in_lines(names))
+end
+
 ---@param word string
 ---@param matches fun(word: string, name: string): boolean
 ---@return string?
@@ -166,7 +188,9 @@ local function refuse(word)
       names[#names + 1] = form
     end
   end)
-  local ours = entries.FROM_PYTHON[select(2, entries.split(word))]
+  local last = select(2, entries.split(word))
+  local ours = entries.FROM_PYTHON[last] or cl[last] and "cl." .. last
+  if word:find "^lunacl_" then options.fail "help: the C functions are in lunacl.h and docs/embedding.md" end
   local hint = ours and (" (did you mean %s?)"):format(ours) or core.suggest(word:gsub("^cl%.", ""), names)
   return options.fail("help: there is no entry for %s%s", core.describe(word), hint)
 end
@@ -179,7 +203,7 @@ function help.help(subject)
   for name, value in pairs(cl) do
     if type(value) == "table" and rawequal(value, subject) then return help.help(name) end
   end
-  local kind = core.kind(subject)
+  local kind = core.kind(subject) or CLASSES[getmetatable(subject) or ""]
   local word = kind and kind:gsub("^.", string.upper) or options.check("help", "the name", subject, "string")
   word = word:match "^%s*(.*)":match "^.*[^%s()]" or ""
   return of_matching(word, is_exactly)
@@ -187,6 +211,7 @@ function help.help(subject)
     or of_matching(word, is_form_of)
     or of_matching(word, is_end_of)
     or of_option(word)
+    or of_mentions(word)
     or refuse(word)
 end
 

@@ -98,13 +98,14 @@ local function of_picture(a, width)
   return table.concat(lines, "\n")
 end
 
----@param a lunacl.Array|lunacl.List
+---@param a any an array, a list or host memory
 ---@param given? lunacl.ShowOptions
 ---@return string
 function show.show(a, given)
   local width = options.read("show", given, { width = "positive" }).width
   if width and width > GREATEST_WIDTH then fail("show: the width is at most %d, got %d", GREATEST_WIDTH, width) end
   if type(a) == "table" then a = cl.array(a, dtypes.widest_float(cl.current().device)) end
+  if core.kind(a) == "host" then a = cl.array(a) end
   options.check("show", "the first argument", a, "array")
   if dtypes.facts(a.dtype).is_complex then fail "show: the array is complex; show its :abs() or its :real()" end
   local shape = operands.check_real("show", a).shape

@@ -22,6 +22,12 @@ local SUMMARIES = {
     end
     return "of " .. table.concat(names, " and ")
   end,
+  host = function(host)
+    return ("%d of %s, at %p"):format(#host, host.dtype, host)
+  end,
+  buffer = function(buffer)
+    return ("%d bytes, at %p"):format(buffer.size, buffer)
+  end,
   queue = function(queue)
     local properties = table.concat(queue.properties or {}, ", ")
     return "on " .. queue.device.name .. (properties == "" and "" or (" (%s)"):format(properties))

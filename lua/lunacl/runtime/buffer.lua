@@ -92,12 +92,14 @@ end
 
 --- Moves the bytes to a queue's device ahead of their use.
 ---@param self lunacl.Buffer
----@param queue? lunacl.Queue
+---@param queue? lunacl.Queue|lunacl.WaitOptions
 ---@param given? lunacl.WaitOptions
 ---@return lunacl.Event
 function buffer.migrate(self, queue, given)
   check("migrate", "the buffer", self, "buffer")
-  return core.migrate(queue == nil and self.queue or queue, options.read("migrate", given, { wait = "any" }).wait, self)
+  if type(queue) == "table" and given == nil then return buffer.migrate(self, nil, queue) end
+  local target = queue == nil and self.queue or queue --[[@as lunacl.Queue]]
+  return core.migrate(target, options.read("migrate", given, { wait = "any" }).wait, self)
 end
 
 return buffer

@@ -11,6 +11,9 @@ local profile = {}
 
 local Report = { __name = "lunacl.profile" }
 
+--- The seconds that passed while each report was taken.
+local elapsed = setmetatable({}, { __mode = "k" })
+
 ---@param rows lunacl.ProfileRow[]
 ---@return string
 function Report.__tostring(rows)
@@ -26,6 +29,7 @@ function Report.__tostring(rows)
       row.name
     )
   end
+  lines[#lines + 1] = ("%12.3f  in all, of %.3f ms that passed"):format(total * 1e3, (elapsed[rows] or 0) * 1e3)
   return table.concat(lines, "\n")
 end
 
@@ -114,14 +118,18 @@ local Profiler = { __close = stop, __gc = stop }
 
 ---@param work function
 ---@return lunacl.Timing[]
+---@return number seconds
 local function run_and_read_timings(work)
+  local start = core.seconds()
   work()
   events.finish()
-  return read_timings()
+  local seconds = core.seconds() - start
+  return read_timings(), seconds
 end
 
 ---@param work function
 ---@return lunacl.Timing[]
+---@return number seconds
 local function run_profiled(work)
   -- A profile that could not be stopped for lack of memory ends when it is collected.
   if active.profiler then collectgarbage() end
@@ -130,10 +138,10 @@ local function run_profiled(work)
   active.profiler = profiler
   core.set_profiling(true)
   -- An error that ends a coroutine does not close its variables, so catch the error and stop here.
-  local has_worked, result = pcall(run_and_read_timings, work)
+  local has_worked, result, seconds = pcall(run_and_read_timings, work)
   stop(profiler)
   if not has_worked then error(result, 0) end
-  return result
+  return result, seconds
 end
 
 --- Runs `work`, and returns the device's time by command, longest first. Returns nil and a message if
@@ -145,12 +153,14 @@ end
 function profile.profile(work, given)
   options.check("profile", "the first argument", work, "function")
   local path = options.read("profile", given, { trace = "text" }).trace
-  local timings = run_profiled(work)
+  local timings, seconds = run_profiled(work)
   if path then
     local is_written, problem = files.write(path, trace_of(timings))
     if not is_written then return nil, problem end
   end
-  return (summarise(timings))
+  local rows = summarise(timings)
+  elapsed[rows] = seconds
+  return rows
 end
 
 return profile

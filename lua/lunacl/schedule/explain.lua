@@ -24,11 +24,26 @@ local function describe_space(kernel)
   return kernel.method.chunks and ("%s in %d chunks"):format(text, symbols.value(kernel.method.chunks)) or text
 end
 
+--- Gives the nodes that a kernel computes, in the order of the graph.
+---@param kernel lunacl.FusedKernel
+---@param graph lunacl.Graph
+---@return lunacl.Node[]
+function explain.computed(kernel, graph)
+  local nodes = {}
+  for node in pairs(kernel.computed) do
+    nodes[#nodes + 1] = node
+  end
+  table.sort(nodes, function(a, b)
+    return graph.places[a] < graph.places[b]
+  end)
+  return nodes
+end
+
 --- Lists the work of a kernel in order, with a count for each operation that it has several times.
 ---@param kernel lunacl.FusedKernel
 ---@param nodes lunacl.Node[] those that it computes
 ---@return string
-local function describe_work(kernel, nodes)
+function explain.work(kernel, nodes)
   local names, counts = {}, {}
   for _, node in ipairs(nodes) do
     local name = node.kind == "operation" and node.name or node.label or node.kind
@@ -61,16 +76,9 @@ end
 ---@param earlier integer how many kernels have been explained before these
 ---@return string[] one for each kernel
 function explain.kernels(graph, kernels, earlier)
-  local name_of, texts, places = namer(), {}, graph.places
-  local function in_order(a, b)
-    return places[a] < places[b]
-  end
+  local name_of, texts = namer(), {}
   for number, kernel in ipairs(kernels) do
-    local computed, reads, writes, is_read = {}, {}, {}, {}
-    for node in pairs(kernel.computed) do
-      computed[#computed + 1] = node
-    end
-    table.sort(computed, in_order)
+    local computed, reads, writes, is_read = explain.computed(kernel, graph), {}, {}, {}
     for _, node in ipairs(computed) do
       for _, operand in ipairs(node.operands) do
         if
@@ -86,7 +94,7 @@ function explain.kernels(graph, kernels, earlier)
     texts[number] = ("kernel %d %s\n  computes %s\n  reads    %s\n  writes   %s"):format(
       earlier + number,
       describe_space(kernel),
-      describe_work(kernel, computed),
+      explain.work(kernel, computed),
       #reads > 0 and table.concat(reads, ", ") or "nothing",
       table.concat(writes, ", ")
     )
