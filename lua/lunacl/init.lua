@@ -4,6 +4,8 @@ local core = require "lunacl.core"
 
 core.mark_library()
 
+local NEEDS_COLON = "%s: the first argument must be an array, got %s; call methods with a colon"
+
 --- The tables whose functions are called with a dot, by their names.
 local namespaces = {}
 
@@ -24,7 +26,7 @@ local function lazy(module, name, is_method)
     local first, second = ...
     if type(first) ~= "userdata" then
       if is_method and type(second) ~= "userdata" then
-        core.raise(("%s: expected an array, got %s; call methods with a colon"):format(name, core.describe(first)))
+        core.raise(NEEDS_COLON:format(name, core.describe(first)))
       elseif namespaces[first] and name ~= "help" then
         core.raise(("%s: call it with a dot, as %s.%s"):format(name, namespaces[first], name))
       end
@@ -159,8 +161,9 @@ for name in ("eval platforms local_memory trim version"):gmatch "%S+" do
   cl[name] = core[name]
 end
 for name in ("copy set totable tobytes sort"):gmatch "%S+" do
+  local of_plain = cl[name] or methods.array[name]
   cl[name] = function(a, ...)
-    return methods[core.kind(a) == "sharded" and "sharded" or "array"][name](a, ...)
+    return (core.kind(a) == "sharded" and methods.sharded[name] or of_plain)(a, ...)
   end
 end
 methods.queue.marker, methods.queue.barrier = core.marker, core.barrier

@@ -81,7 +81,7 @@ describe("an .npz file", function()
       assert.is_truthy(problem:find(cause, 1, true), problem)
     end
     fails(function() return cl.save(path "zip64.npz", { cl.ones(1) }) end, "each name")
-    fails(function() return cl.save(path "zip64.npz", { a = 1 }) end, "'a' must be an array")
+    fails(function() return cl.save(path "zip64.npz", { a = "1" }) end, "'a' must be an array")
     assert.equal(bytes, support.read(path "zip64.npz"))
   end)
 

@@ -60,7 +60,7 @@ describe("image files", function()
       return problem
     end
     assert.matches("No such file", problem_with "absent.png")
-    assert.matches("not a PNG, JPEG or TIFF", problem_with("text.png", "hello"))
+    assert.matches("not a PNG or JPEG picture, nor a TIFF", problem_with("text.png", "hello"))
     for _, format in ipairs { "png", "jpeg" } do
       local bytes = cl.image.encode(noise({ 20, 30, 3 }, "uint8"), format)
       for length = 9, #bytes - 20, 97 do

@@ -373,8 +373,8 @@ static int apply(lua_State *L) {
   int given = lua_gettop(L);
   Form form = (Form)lua_tointeger(L, lua_upvalueindex(2));
   if (form == AS_METHOD && has_only_numbers(L))
-    fail(L, "%s: expected an array, got %s; call methods with a colon", call.operation->name,
-         describe(L, 1));
+    fail(L, "%s: the first argument must be an array, got %s; call methods with a colon",
+         call.operation->name, describe(L, 1));
   if (given != arity && form != AS_OPERATOR)
     fail(L, "'%s' takes %d operand%s, got %d%s", call.operation->name, arity, arity > 1 ? "s" : "",
          given, given > arity && lua_istable(L, given) ? describe_extra(L, given) : "");

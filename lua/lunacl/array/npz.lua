@@ -83,7 +83,7 @@ function npz.decode(path, source, size, queue, max_bytes)
   local missing = parts.problem "zip"
   if missing then return nil, missing end
   local archive <close>, members = core.read_zip(source, size)
-  if not archive then return nil, ("damaged zip archive, or one that is cut short: %s"):format(members) end
+  if not archive then return nil, ("damaged zip archive (.npz), or one that is cut short: %s"):format(members) end
   local claimed, arrays, reasons = 0.0, {}, {}
   for _, member in ipairs(members) do
     claimed = claimed + member.size

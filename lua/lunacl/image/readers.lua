@@ -105,7 +105,7 @@ end
 ---@return table?
 ---@return string? problem
 local function open(source, size, name, keep)
-  if not name then return nil, size == 0 and "it is empty" or "not a PNG, JPEG or TIFF picture" end
+  if not name then return nil, size == 0 and "it is empty" or "not a PNG or JPEG picture, nor a TIFF" end
   if name ~= "TIFF" and name ~= "PNG" and name ~= "JPEG" then return nil, UNSUPPORTED:format(name) end
   local missing = parts.problem(name == "TIFF" and "tiff" or "codec")
   if missing then return nil, missing end

@@ -12,6 +12,8 @@ local warp = require "lunacl.image.warp"
 
 local resize = {}
 
+local SIZE_ADVICE = "resize: give width, height or both, or else scale, as in { width = 800 }"
+
 local OPTIONS = options.merge(picture.OPTIONS, {
   width = "positive",
   height = "positive",
@@ -61,9 +63,7 @@ end
 ---@param opts table
 ---@return integer[]
 local function target_sizes(sizes, opts)
-  if (opts.scale ~= nil) == (opts.width ~= nil or opts.height ~= nil) then
-    options.fail "resize: give width, height or both, or else scale, as in { width = 800 }"
-  end
+  if (opts.scale ~= nil) == (opts.width ~= nil or opts.height ~= nil) then options.fail(SIZE_ADVICE) end
   if opts.scale and opts.scale <= 0 then options.fail("resize: scale must be above 0, got %s", opts.scale) end
   local height, width = sizes[1] + 0.0, sizes[2] + 0.0
   if opts.scale then
@@ -82,9 +82,7 @@ end
 ---@param given lunacl.ResizeOptions
 ---@return lunacl.Array
 function resize.resize(a, given)
-  if type(given) ~= "table" or given[1] then
-    fail "resize: give the size as { width = w, height = h } or { scale = s }"
-  end
+  if type(given) == "number" or type(given) == "table" and given[1] then options.fail(SIZE_ADVICE) end
   local opts = options.read("resize", given, OPTIONS)
   return picture.filter("resize", a, opts, function(source)
     local sizes, passes = target_sizes(source.sizes, opts), {}
