@@ -54,6 +54,12 @@ describe("a C host", function()
     end
   )
 
+  it("gets its lent memory back before much of it has piled up", function()
+    local script =
+      "local most = 0; for _ = 1, 500 do most = math.max(most, select(2, host.frame())) end; print(most < 70)"
+    assert.equal("true\n", (run(script)))
+  end)
+
   it(
     "lends host memory, and gets it back once",
     function()

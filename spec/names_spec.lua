@@ -27,7 +27,8 @@ local NAMES = {
     list_builder load load_program local_memory map memory ones platforms poll profile program program_from_binary
     program_from_il queue random range reduce reduction sampler save scan shard stack stats struct svm trim use
     user_event version wait wrap zeros local_id group_id group_size global_size local_array private_array barrier
-    release atomic_add atomic_min atomic_max atomic_exchange atomic_compare_exchange eye fft linalg meshgrid help]],
+    release atomic_add atomic_min atomic_max atomic_exchange atomic_compare_exchange eye fft linalg meshgrid help
+    bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128]],
   ["cl.image"] = [[convolve decode encode formats from_array gaussian_blur gray load new resize rotate sample
     sample3d save shift warp colorize info label maximum_filter median_filter minimum_filter uniform_filter]],
   ["cl.fft"] = [[fft ifft rfft irfft fft2 ifft2 rfft2 irfft2 fftn ifftn rfftn irfftn fftfreq rfftfreq fftshift

@@ -3,6 +3,7 @@
 #include "api/buffer.h"
 #include "api/wrap.h"
 #include "graph/evaluate.h"
+#include "memory/collector.h"
 #include "memory/host.h"
 #include "runtime/queue_object.h"
 
@@ -107,6 +108,7 @@ static void push_host(lua_State *L, void *data, const char *name, size_t count,
   const DType *dtype = dtype_named(L, name);
   shape_check_size(L, &(Shape){1, {count < INT64_MAX ? (int64_t)count : INT64_MAX}}, dtype);
   if (!data && count > 0) fail(L, "lunacl_push_host: the pointer is null");
+  if (release) memory_make_room(L, NULL, count * dtype->size);
   Host *host = host_new_empty(L, dtype);
   host->data = data;
   host->count = count;

@@ -4,6 +4,7 @@ local core = require "lunacl.core"
 
 core.mark_library()
 
+local DTYPES = "bool int8 int16 int32 int64 uint8 uint16 uint32 uint64 float16 float32 float64 complex64 complex128"
 local NEEDS_COLON = "%s: the first argument must be an array, got %s; call methods with a colon"
 
 --- The tables whose functions are called with a dot, by their names.
@@ -154,6 +155,10 @@ for name, operation in pairs(core.operations) do
   methods.array[name], methods.sharded[name] = core.operation_methods[name], operation
 end
 export("array.create", "complex", cl)
+-- As nil, `cl.float64` would silently ask for the default dtype.
+for name in DTYPES:gmatch "%S+" do
+  cl[name] = name
+end
 for name in ("event item"):gmatch "%S+" do
   cl[name] = methods.array[name]
 end

@@ -83,11 +83,10 @@ describe("a misspelt name", function()
     assert.is_nil(load(string.dump(function(t) return t.zeroes end, true))(cl))
   end)
 
-  it("is an error for a dtype, since nil would give the default one", function()
-    fails(function() return cl.zeros(3, cl.float64) end, 'write "float64"')
-    fails(function() return cl.zeros(3, { dtype = cl.uint8 }) end, 'write "uint8"')
-    assert.equal("float64", cl.float64 or "float64")
-  end)
+  it(
+    "is not what a dtype is, as NumPy's users write it",
+    function() assert.equal("uint8", cl.zeros(3, cl.uint8).dtype) end
+  )
 
   it("gets its suggestion within a kernel too", function()
     assert.error_matches(function()

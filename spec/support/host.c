@@ -101,6 +101,19 @@ static int l_memory(lua_State *L) {
   return 1;
 }
 
+static void count_down(void *count) {
+  --*(int *)count;
+}
+
+/* Lends a mebibyte that must not be touched, and also gives how many loans are out. */
+static int l_frame(lua_State *L) {
+  enum { MEBIBYTE = 1 << 20 };
+  static _Thread_local int loans;
+  lunacl_push_host(L, &loans, "uint8", MEBIBYTE, count_down);
+  lua_pushinteger(L, ++loans);
+  return 2;
+}
+
 /* (kind, object) takes the handle out, and pushes it again. */
 static int l_again(lua_State *L) {
   const char *name = luaL_checkstring(L, 1);
@@ -122,7 +135,8 @@ static int run_script(lua_State *L) {
                                        {"string", luaopen_string}, {"table", luaopen_table},
                                        {"math", luaopen_math},     {NULL, NULL}};
   static const luaL_Reg functions[] = {{"array", l_array},   {"fill", l_fill},   {"peek", l_peek},
-                                       {"memory", l_memory}, {"again", l_again}, {NULL, NULL}};
+                                       {"memory", l_memory}, {"again", l_again}, {"frame", l_frame},
+                                       {NULL, NULL}};
   for (const luaL_Reg *library = libraries; library->name; library++)
     luaL_requiref(L, library->name, library->func, 1);
   lunacl_preload(L);

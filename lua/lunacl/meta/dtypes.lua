@@ -2,10 +2,25 @@
 --- # Dtypes and structs
 ---
 --- The dtypes are `bool`, `int8` to `int64`, `uint8` to `uint64`, `float16`, `float32`, `float64`, `complex64` and
---- `complex128`. OpenCL's names work too, such as `uchar` and `float4`. Since `int8`, `int16` and `float16` are scalars
---- here, OpenCL's vectors of those names are written `int32x8`, `int32x16` and `float32x16`.
+--- `complex128`. A dtype is a string, and `cl.float64` and its like are those same strings. OpenCL's names work too,
+--- such as `uchar` and `float4`. Since `int8`, `int16` and `float16` are scalars here, OpenCL's vectors of those names
+--- are written `int32x8`, `int32x16` and `float32x16`.
 
 ---@class lunacl
+---@field bool string
+---@field int8 string
+---@field int16 string
+---@field int32 string
+---@field int64 string
+---@field uint8 string
+---@field uint16 string
+---@field uint32 string
+---@field uint64 string
+---@field float16 string
+---@field float32 string
+---@field float64 string
+---@field complex64 string
+---@field complex128 string
 local cl = {}
 
 ---@class lunacl.Array

@@ -134,9 +134,9 @@ function cl.memory(queue) end
 function cl.trim() end
 
 --- Draws an array for a terminal. A vector gives a line plot, with gaps where it is not finite. A matrix gives a
---- picture in the colours of `cl.image.colorize`, and a picture with channels has its own. To fix the scale, show the
---- result of `cl.image.colorize` with a `range`. A large picture is averaged down, so thin lines fade. If `NO_COLOR` is
---- set, pictures are drawn in plain characters.
+--- picture in the colours of `cl.image.colorize`, and a picture with channels has its own. A matrix's scale goes from
+--- its least value to its greatest. To fix it, show the result of `cl.image.colorize` with a `range`. A large picture
+--- is averaged down, so thin lines fade. If `NO_COLOR` is set, pictures are drawn in plain characters.
 ---
 --- ```lua
 --- > cl.show({ 0, 1, 4, 9, 16, 25 }, { width = 30 })

@@ -134,7 +134,7 @@ function cl.program_from_il(module, options) end
 ---@return string? # the reason for that
 function cl.clear_cache() end
 
---- A built program. `program.NAME` is its kernel of that name.
+--- A built program. `program.NAME` is its kernel of that name, and is an error if it has none.
 ---
 --- ```lua
 --- > program = cl.program "kernel void answer(global int *x) { *x = 42; }"

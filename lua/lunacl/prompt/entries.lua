@@ -92,7 +92,7 @@ function entries.listed_names(entry)
   return entry.text:gmatch "\n *%- `([%w_]+)`"
 end
 
---- What NumPy, SciPy and PyTorch call by another name.
+--- What NumPy, SciPy, OpenCV and PyTorch call by another name.
 entries.FROM_PYTHON = {
   affine_transform = "cl.image.warp",
   amax = "cl.max",
@@ -109,7 +109,9 @@ entries.FROM_PYTHON = {
   correlate = "cl.image.convolve",
   default_rng = "cl.random.new",
   digitize = "cl.searchsorted",
+  dilate = "cl.image.maximum_filter",
   equal = "cl.eq",
+  erode = "cl.image.minimum_filter",
   expand_dims = "cl.unsqueeze",
   fill = "cl.set",
   flatnonzero = "cl.nonzero",

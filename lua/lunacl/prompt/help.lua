@@ -190,7 +190,9 @@ local function refuse(word)
   end)
   local last = select(2, entries.split(word))
   local ours = entries.FROM_PYTHON[last] or cl[last] and "cl." .. last
-  if word:find "^lunacl_" then options.fail "help: the C functions are in lunacl.h and docs/embedding.md" end
+  if word:find "^lunacl_" or word:find "^embed" then
+    options.fail "help: the C functions are in lunacl.h and docs/embedding.md"
+  end
   local hint = ours and (" (did you mean %s?)"):format(ours) or core.suggest(word:gsub("^cl%.", ""), names)
   return options.fail("help: there is no entry for %s%s", core.describe(word), hint)
 end

@@ -44,7 +44,8 @@ end
 local function colours_of(a, has_colour)
   local channels = a.shape[3] or 1
   if channels == 1 then
-    return cl.image.colorize(a.ndim == 2 and a or a:squeeze(3), { colormap = has_colour and "viridis" or "gray" })
+    local how = { colormap = has_colour and "viridis" or "gray", range = a.dtype == "bool" and { 0, 1 } or nil }
+    return cl.image.colorize(a.ndim == 2 and a or a:squeeze(3), how)
   end
   local white = a.dtype == "uint16" and 65535 or dtypes.facts(a.dtype).is_integer and 255 or 1
   local shares = (a:astype "float32" / white):clip(0, 1)

@@ -15,7 +15,6 @@ local spelling = {}
 local CLASSES = { sharded = "array", ["random generator"] = "random" }
 
 local INDEXES = { GETFIELD = true, GETI = true, GETTABLE = true, SELF = true, LEN = true }
-local TESTS = { TEST = true, TESTSET = true, EQ = true, EQK = true, NOT = true }
 local HAS_NO_REGISTER = { JMP = true, EXTRAARG = true }
 
 --- Whether an instruction may be what looked the name up.
@@ -43,33 +42,24 @@ local function must_exist(code, pc)
   return false
 end
 
---- Whether an instruction has the name as a constant, and its value goes on untested.
----@param code lunacl.Instruction[]
----@param pc integer
----@return boolean
-local function is_untested(code, pc)
-  return code[pc].op ~= "GETTABLE" and not TESTS[code[pc + 1].op]
-end
-
---- Lua tells only the line, so the test must hold for every instruction there that could be the one.
----@param test fun(code: lunacl.Instruction[], pc: integer): boolean
+--- Lua tells only the line, so every instruction there that could be the one must fail.
 ---@param fn function
 ---@param line integer
 ---@param name string
 ---@return boolean
-local function holds_on_line(test, fn, line, name)
+local function will_fail(fn, line, name)
   local prototype, is_found = bytecode.decode(string.dump(fn)), false
   if not prototype then return false end
   for pc, instruction in ipairs(prototype.code) do
     if instruction.line == line and may_look_up(prototype, instruction, name) then
-      if not test(prototype.code, pc) then return false end
+      if not must_exist(prototype.code, pc) then return false end
       is_found = true
     end
   end
   return is_found
 end
 
---- The answers of `holds_on_line`, by function and then by line and name.
+--- The answers of `will_fail`, by function and then by line and name.
 local answers = setmetatable({}, { __mode = "k" })
 
 --- Gives the end of a message: the same name elsewhere, ours for Python's, or the owner's nearest name.
@@ -89,7 +79,9 @@ local function hint(owner, name)
       end
     end
   end)
-  if owner == "array" or owner:find "^cl" then elsewhere = entries.FROM_PYTHON[name] or elsewhere end
+  if owner == "array" or owner == "random" or owner:find "^cl" then
+    elsewhere = entries.FROM_PYTHON[name] or elsewhere
+  end
   return elsewhere and (" (did you mean %s?)"):format(elsewhere) or core.suggest(name, own)
 end
 
@@ -101,12 +93,7 @@ end
 function spelling.unknown_name(owner, name, fn, line)
   local known, key = answers[fn] or {}, line .. " " .. name
   answers[fn] = known
-  -- As nil, NumPy's `np.float64` would silently ask for the default dtype.
-  if owner == "cl" and core.is_dtype(name) and name:find "%d$" then
-    if holds_on_line(is_untested, fn, line, name) then options.fail('a dtype is a string: write "%s"', name) end
-    return
-  end
-  if known[key] == nil then known[key] = holds_on_line(must_exist, fn, line, name) end
+  if known[key] == nil then known[key] = will_fail(fn, line, name) end
   local better = known[key] and hint(CLASSES[owner] or owner, name) or ""
   if better == "" then return end
   local subject = owner:find "^cl" and owner or (owner:find "^[aeio]" and "an " or "a ") .. owner
