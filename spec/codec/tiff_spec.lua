@@ -79,6 +79,12 @@ describe("a TIFF", function()
     end
   end)
 
+  it("is refused if a JPEG in it lacks some of the picture's pixels", function()
+    for _, name in ipairs { "narrow strip", "low strip", "narrow tile", "low tile" } do
+      assert.matches("damaged TIFF: .*got 24x20", problem_of(name .. ".tif"))
+    end
+  end)
+
   it("says what is wrong with it, before any large allocation", function()
     assert.matches("YCbCr colours outside JPEG is not supported", problem_of "YCbCr.tif")
     assert.matches("a tile is missing", problem_of "sparse.tif")

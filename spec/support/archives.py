@@ -24,6 +24,36 @@ def expect(name, values):
     print(name)
 
 
+def retag(name, **values):
+    """Changes tags, and leaves the pixels as they were stored."""
+    with tifffile.TiffFile(name, mode="r+b") as file:
+        for tag, value in values.items():
+            file.pages[0].tags[tag].overwrite(value)
+
+
+def write_odd_blocks():
+    """Strips and tiles that hold more or fewer pixels than their tags say."""
+    a = draw((20, 24, 3), "uint8")
+    for name, data, options in [
+        ("padded strip", a, dict(rowsperstrip=10, compression="zlib")),
+        ("padded only strip", a, dict(rowsperstrip=20, compression="deflate")),
+        ("padded planes", a.transpose(2, 0, 1), dict(rowsperstrip=10, compression="zlib", planarconfig="separate")),
+    ]:
+        tifffile.imwrite(f"{name}.tif", data, photometric="rgb", **options)
+        retag(f"{name}.tif", ImageLength=17)
+        expect(name, a[:17])
+
+    grey, jpeg = Image.fromarray(a[..., 0]), io.BytesIO()
+    for name, tags in ("narrow", dict(ImageWidth=25)), ("low", dict(ImageLength=21, RowsPerStrip=21)):
+        grey.save(f"{name} strip.tif", compression="jpeg")
+        retag(f"{name} strip.tif", **tags)
+    grey.save(jpeg, "jpeg")
+    for name, shape in ("cropped tile", (20, 24)), ("narrow tile", (20, 25)), ("low tile", (21, 24)):
+        tifffile.imwrite(f"{name}.tif", iter([jpeg.getvalue()]), shape=shape, dtype="B", tile=(32, 32), compression="zlib")
+        retag(f"{name}.tif", Compression=7)
+    expect("cropped tile", np.array(Image.open(jpeg)))
+
+
 def write_tiffs():
     for dtype in "uint8 int8 uint16 int16 uint32 int32 uint64 float16 float32 float64".split():
         a = draw((37, 45, 3), dtype)
@@ -82,6 +112,7 @@ def write_tiffs():
     for ending in "png", "jpg":
         photo.save(f"profiled.{ending}", icc_profile=PROFILE)
     open("profile", "wb").write(PROFILE)
+    write_odd_blocks()
 
 
 def check_tiffs():

@@ -36,12 +36,24 @@ static int on_error(TIFF *file, void *self, const char *module, const char *form
   return 1;
 }
 
+/* libtiff only warns of a JPEG that is smaller than its block, and leaves the rest unwritten. That
+   does no harm where a tile goes past the picture's edge. */
+static bool lacks_pixels(const Tiff *tiff, const char *format, va_list values) {
+  if (!strstr(format, "Improper JPEG strip/tile size")) return false;
+  unsigned sizes[4]; /* The block's width and height, and then the JPEG's. */
+  va_list copy;
+  va_copy(copy, values);
+  for (size_t i = 0; i < COUNT_OF(sizes); i++) sizes[i] = va_arg(copy, unsigned);
+  va_end(copy);
+  return sizes[2] < tiff->used_width || sizes[3] < tiff->used_height;
+}
+
 /* These decoders invent the pixels that they cannot read, and only warn. So does a loop of pages.
  */
 static int on_warning(TIFF *file, void *self, const char *module, const char *format,
                       va_list values) {
   bool is_damage = module && (strcmp(module, "JPEGLib") == 0 || strncmp(module, "Fax", 3) == 0 ||
-                              strstr(format, "looping"));
+                              strstr(format, "looping") || lacks_pixels(self, format, values));
   return is_damage ? on_error(file, self, module, format, values) : 1;
 }
 

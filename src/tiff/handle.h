@@ -29,6 +29,7 @@ typedef struct {
   Stream stream;
   bool is_written;
   TIFF *file;
+  uint32_t used_width, used_height;    /* The part of the current block that is in the picture. */
   char problem[TIFF_PROBLEM_CAPACITY]; /* The first error since this was last emptied. */
 } Tiff;
 

@@ -66,6 +66,22 @@ static void copy_row(const Page *page, const unsigned char *from, size_t count, 
   }
 }
 
+/* Some writers pad the last strip to its full height. libdeflate then stops short of the last rows
+   that are wanted, and libtiff takes that for success. So the slower zlib reads such a strip. */
+static tmsize_t read_strip(const Tiff *tiff, uint32_t place, size_t rows, unsigned char *block,
+                           tmsize_t wanted) {
+  const TiffCalls *calls = &tiff->calls;
+  uint32_t full_rows = UINT32_MAX;
+  int decoder = DEFLATE_SUBCODEC_ZLIB;
+  calls->TIFFGetField(tiff->file, TIFFTAG_ROWSPERSTRIP, &full_rows);
+  bool needs_zlib = rows < full_rows && full_rows != UINT32_MAX &&
+                    calls->TIFFGetField(tiff->file, TIFFTAG_DEFLATE_SUBCODEC, &decoder);
+  if (needs_zlib) calls->TIFFSetField(tiff->file, TIFFTAG_DEFLATE_SUBCODEC, DEFLATE_SUBCODEC_ZLIB);
+  tmsize_t size = calls->TIFFReadEncodedStrip(tiff->file, place, block, wanted);
+  if (needs_zlib) calls->TIFFSetField(tiff->file, TIFFTAG_DEFLATE_SUBCODEC, decoder);
+  return size;
+}
+
 static bool read_block(Tiff *tiff, const Page *page, uint32_t x, uint32_t y, uint16_t plane,
                        unsigned char *block, unsigned char *pixels) {
   const TiffCalls *calls = &tiff->calls;
@@ -79,10 +95,12 @@ static bool read_block(Tiff *tiff, const Page *page, uint32_t x, uint32_t y, uin
                    "a strip or a tile is missing, as in a sparse file");
     return false;
   }
+  tiff->used_width = lesser(page->block_width, page->width - x);
+  tiff->used_height = (uint32_t)rows;
   tmsize_t size = page->is_tiled ? calls->TIFFReadEncodedTile(tiff->file, place, block, wanted)
-                                 : calls->TIFFReadEncodedStrip(tiff->file, place, block, wanted);
+                                 : read_strip(tiff, place, rows, block, wanted);
   if (size != wanted || tiff->problem[0]) return false;
-  size_t count = lesser(page->block_width, page->width - x) * block_channels(page);
+  size_t count = tiff->used_width * block_channels(page);
   for (size_t row = 0; row < rows; row++)
     copy_row(page, block + row * row_size, count,
              pixels +
