@@ -23,7 +23,8 @@ describe("an .npz file", function()
   end
 
   local GRID = { { 0, 1, 2 }, { 3, 4, 5 } }
-  local CONTENTS = { grid = GRID, columns = GRID, ["../a/b é"] = true, none = {} }
+  local CONTENTS =
+    { grid = GRID, columns = GRID, ["../a/b é"] = true, ["bell\a\x7f"] = false, ["é\t"] = true, none = {} }
 
   it("loads as NumPy wrote it: stored, deflated or ZIP64", function()
     for _, name in ipairs { "stored", "deflated", "zip64" } do
@@ -81,6 +82,7 @@ describe("an .npz file", function()
       assert.is_truthy(problem:find(cause, 1, true), problem)
     end
     fails(function() return cl.save(path "zip64.npz", { cl.ones(1) }) end, "each name")
+    fails(function() return cl.save(path "zip64.npz", { ["é\a"] = 1 }) end, "control character")
     fails(function() return cl.save(path "zip64.npz", { a = "1" }) end, "'a' must be an array")
     assert.equal(bytes, support.read(path "zip64.npz"))
   end)

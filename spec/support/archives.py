@@ -130,6 +130,8 @@ ARRAYS = {
     "grid": np.arange(6, dtype="f").reshape(2, 3),
     "columns": np.asfortranarray(np.arange(6, dtype=">i2").reshape(2, 3)),
     "../a/b é": np.array(True),
+    "bell\a\x7f": np.array(False),
+    "é\t": np.array(True),
     "none": np.zeros((0, 2), "F"),
 }
 

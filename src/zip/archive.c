@@ -105,12 +105,22 @@ static int push_problem(lua_State *L, const char *problem) {
   return 2;
 }
 
+/* libzip takes a name with a control character for code page 437, and turns that character into a
+   symbol. So a name that is all ASCII is read and written with no encoding. */
+static bool is_ascii(const char *name) {
+  for (; *name; name++)
+    if ((unsigned char)*name > 127) return false;
+  return true;
+}
+
 static void push_members(lua_State *L, const Archive *archive) {
   lua_newtable(L);
   zip_int64_t count = archive->calls.zip_get_num_entries(archive->zip, 0);
   for (zip_int64_t index = 0; index < count; index++) {
     zip_stat_t stat = {0};
-    archive->calls.zip_stat_index(archive->zip, (zip_uint64_t)index, 0, &stat);
+    archive->calls.zip_stat_index(archive->zip, (zip_uint64_t)index, ZIP_FL_ENC_RAW, &stat);
+    if (stat.name && !is_ascii(stat.name))
+      archive->calls.zip_stat_index(archive->zip, (zip_uint64_t)index, 0, &stat);
     lua_newtable(L);
     field_set_string(L, "name", stat.name ? stat.name : "");
     field_set_integer(L, "size", stat.size > INT64_MAX ? INT64_MAX : (lua_Integer)stat.size);
@@ -173,8 +183,8 @@ static bool add_member(lua_State *L, Archive *archive, bool compresses) {
   const zip_buffer_fragment_t fragments[] = {{(zip_uint8_t *)header, header_size},
                                              {(zip_uint8_t *)host->data, host_bytes(host)}};
   zip_source_t *source = calls->zip_source_buffer_fragment(archive->zip, fragments, 2, 0);
-  zip_int64_t index =
-      source ? calls->zip_file_add(archive->zip, name, source, ZIP_FL_ENC_UTF_8) : -1;
+  zip_flags_t encoding = is_ascii(name) ? ZIP_FL_ENC_GUESS : ZIP_FL_ENC_UTF_8;
+  zip_int64_t index = source ? calls->zip_file_add(archive->zip, name, source, encoding) : -1;
   if (source && index < 0) calls->zip_source_free(source);
   return index >= 0 &&
          calls->zip_set_file_compression(archive->zip, index,

@@ -26,6 +26,10 @@ function npz.encode(contents, compresses)
     if #check("save", "each name", name, "text") > LONGEST_NAME or utf8 and not utf8.len(name) then
       fail("save: a name must be UTF-8 of at most %d bytes, got %s", LONGEST_NAME, core.describe(name))
     end
+    -- libzip does not take such a name for UTF-8, though it allows tabs and line ends.
+    if name:find "[\1-\8\11\12\14-\31]" and name:find "[\128-\255]" then
+      fail("save: a name with a control character must be ASCII, got %s", core.describe(name))
+    end
     local is_value = type(a) == "number" or type(a) == "boolean"
     arrays[name] = is_value and keep(core.fromvalue(device.current(), a, math.type(a) == "float" and "float64" or nil))
       or check("save", core.describe(name), a, "array")
