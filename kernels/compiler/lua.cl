@@ -128,9 +128,8 @@ INLINE Integer group_size(uint axis) {
 #endif
 
 /* Keeps the first bad index for compiler/bounds.lua. */
-INLINE void report_index(global const long *first, int site, Integer index, Integer extent,
-                         Integer x, Integer y, Integer z) {
-  global long *fault = (global long *)first;
+INLINE void report_index(global long *fault, int site, Integer index, Integer extent, Integer x,
+                         Integer y, Integer z) {
   if (atomic_xchg((volatile global int *)fault, 1) != 0) return;
   fault[1] = site;
   fault[2] = index;

@@ -218,6 +218,19 @@ describe("an error gives the line:", function()
     assert.matches("index 0 of 'data' is out of the range 1 to 2", output)
     assert.equal(5, select(2, output:gsub("index", "")), output)
   end)
+
+  it("for a bad index, with no promise to the driver that its report is only read", function()
+    local output = support.script(
+      [[local data = cl.ones(3)
+        print(pcall(cl.kernel(function(a) a[4] = 0 end), 1, data))
+        print(pcall(cl.reduce, function(total, k) return total + data[k] end, 0, cl.array { 1, 0 }))]],
+      { LUNACL_DEBUG = "bounds,source" }
+    )
+    assert.matches("void lua_[%w_]*%(global long %*fault", output)
+    local report = output:match "%(global const long %*%)args%->(data%d+)"
+    assert.matches(("PLAN_PARAMETERS [^\n]*global const uchar %%*%s,"):format(report), output:match "// 'reduce'.*")
+    assert.matches("index 4 of 'a' is out.*index 0 of 'data' is out", output)
+  end)
 end)
 
 describe("elementwise functions", function()

@@ -2,6 +2,7 @@
 --- declaration and the core's step both come from here. The buffers come first, and then one struct
 --- with all the numbers, since setting an argument takes a driver much longer than filling a member.
 
+local core = require "lunacl.core"
 local dtypes = require "lunacl.base.dtypes"
 local operations = require "lunacl.codegen.operations"
 local symbols = require "lunacl.schedule.symbols"
@@ -145,7 +146,10 @@ function Parameters:declare(tape, most_bytes, extras)
     local of_bytes = buffer.is_written and "global uchar *" or "global const uchar *"
     local pointer = buffer.is_in_bytes and of_bytes or parameters.pointer_type(buffer)
     -- What is read is a snapshot, so only the arrays that a plan writes can overlap.
-    declarations[id] = ("%s%sdata%d"):format(of_bytes, buffer.role and buffer.is_written and "" or "restrict ", id)
+    local may_overlap = buffer.role and buffer.is_written
+    -- The report of compiler/bounds.lua is an input that is written, which restrict would make undefined.
+    local may_be_report = buffer.role == "whole_input" and (core.getenv "LUNACL_DEBUG" or ""):find "bounds"
+    declarations[id] = ("%s%sdata%d"):format(of_bytes, (may_overlap or may_be_report) and "" or "restrict ", id)
     member(pointer .. "data" .. id, ("(%s)(data%d + args->offset%d)"):format(pointer, id, id))
   end
   for id in ipairs(self.integers) do

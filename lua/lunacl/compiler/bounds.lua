@@ -37,7 +37,7 @@ end
 ---@param sites lunacl.IndexSite[]
 ---@param dimensions? integer those of a kernel's range
 function bounds.check(caller, report, sites, dimensions)
-  -- The kernel declares the report as an input, so nothing else orders this read after it.
+  -- A generator takes the report as an input, so nothing else orders this read after it.
   report.queue:finish()
   local fault = report:totable()
   local site = sites[fault[2]]

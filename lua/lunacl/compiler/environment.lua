@@ -104,9 +104,10 @@ function environment.layout(unit, target, output)
     table.insert(values, "&saved, &stop, item, x, y, z")
   end
   if target.checks_bounds then
-    table.insert(parameters, { name = "fault", dtype = "int64", is_whole = true })
-    table.insert(fields, "global const long *fault;")
-    table.insert(values, "fault")
+    table.insert(parameters, { name = "fault", dtype = "int64", is_whole = true, is_written = true })
+    table.insert(fields, "global long *fault;")
+    -- A generator takes the report as one of its inputs, which are all const.
+    table.insert(values, "(global long *)fault")
   end
   for _, member in ipairs(arrays) do
     local is_written = member.capture.memory.is_written
