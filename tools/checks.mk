@@ -7,7 +7,8 @@ SLOW_SPECS := spec/image/image_reference_spec.lua spec/examples_spec.lua spec/li
 	spec/api/accuracy_spec.lua spec/array/selection_spec.lua spec/image/strips_spec.lua spec/primitives/sort_spec.lua \
 	spec/shard/shard_spec.lua spec/generators/generators_spec.lua spec/array/extremes_spec.lua spec/docs_spec.lua \
 	spec/tune_spec.lua spec/array/functions_spec.lua spec/image/windows_spec.lua spec/fft/fft_spec.lua \
-	spec/linalg/linalg_spec.lua spec/prompt/reference_spec.lua
+	spec/linalg/linalg_spec.lua spec/prompt/reference_spec.lua spec/compiler/compiler_random_spec.lua \
+	spec/array/scatter_spec.lua spec/linalg/matmul_spec.lua
 CHOSEN_SPECS = $(or $(SPECS),$(ALL_SPECS))
 # Oclgrind cannot wait for user events, and is too slow for CLBlast, photographs and long loops.
 RACE_SPECS ?= $(filter-out $(foreach name,docs embedding event examples image_files image_reference \

@@ -122,3 +122,15 @@ describe("searching and grouping", function()
     same({ 8, 7 }, picked(cl.array { 1, 0 }).v.values)
   end)
 end)
+
+describe("grouping by too few keys", function()
+  it("is refused under the name that was called", function()
+    for _, name in ipairs { "group_by", "reduce_by_key" } do
+      support.fails(
+        function() cl[name](cl.array { 1, 2 }, cl.array { 1, 2, 3 }) end,
+        name .. ": there are 2 keys",
+        "{3}"
+      )
+    end
+  end)
+end)

@@ -18,6 +18,18 @@ local views = require "lunacl.array.views"
 
 local groups = {}
 
+--- Raises unless there is one key for each value along the first axis.
+---@param caller string
+---@param keys any
+---@param values any
+local function check_pairs(caller, keys, values)
+  local shape, lengths =
+    operands.check_real(caller, keys).shape, options.check(caller, "the values", values, "array").shape
+  if #shape == 1 and shape[1] ~= lengths[1] then
+    options.fail("%s: there are %d keys, but the values have shape %s", caller, shape[1], lengths)
+  end
+end
+
 --- NaNs sort last, and together they form one run.
 local flag_heads = elementwise {
   name = "find groups",
@@ -85,7 +97,7 @@ end
 function groups.group_by(keys, values, given)
   local opts = options.read("group_by", given, { count = "count", origin = "origin" })
   local origin = opts.origin or 1
-  options.check("group_by", "the values", values, "array")
+  check_pairs("group_by", keys, values)
   local sorted, sorted_values = sort.sort_by_key(operands.check_real("group_by", keys), values)
   if not opts.count then
     local distinct, starts = runs_of(sorted, head_flags(sorted))
@@ -120,6 +132,7 @@ function groups.reduce_by_key(keys, values, given)
   local widens = op == "sum" or op == "prod"
   local check_values = widens and operands.check_scalars or operands.check_real
   local dtype = check_values("reduce_by_key", values).dtype
+  check_pairs("reduce_by_key", keys, values)
   dtype = opts.dtype or widens and dtypes.for_sums(dtype) or dtype
   local sorted, sorted_values = sort.sort_by_key(operands.check_real("reduce_by_key", keys), values)
   local flags <close> = head_flags(sorted)

@@ -417,7 +417,8 @@ function cl.tohost(a, options) end
 Array.tohost = cl.tohost
 
 --- Writes an array as NumPy's `.npy`, or a table of arrays as `.npz`, whatever the path's extension. `.npz` needs
---- [libzip](../installing.md#optional-parts). The lanes of a vector dtype become a last axis.
+--- [libzip](../installing.md#optional-parts). A name with a control character other than a tab or the end of a line
+--- must be all ASCII. The lanes of a vector dtype become a last axis.
 ---
 --- Saving changes only the contents of what the path leads to, so links, owner and permissions stay. A regular file is
 --- replaced in one step, and a failed save leaves the old one whole. If the file has several hard links or another

@@ -191,7 +191,8 @@ function cl.linalg.svd(a) end
 function cl.linalg.eigh(a) end
 
 --- Finds the `x` that brings `a x` nearest to `b`, and the shortest if there are several. It works in `float64` where
---- the device has it.
+--- the device has it. As in NumPy, `rcond` is by default that type's epsilon times the longer side. So give one such as
+--- 1e-6 if `float32` columns may depend on each other.
 ---
 --- ```lua
 --- > line = cl.linalg.lstsq(cl.array { { 1.0, 0 }, { 1, 1 }, { 1, 2 } }, { 1, 3, 5 })
@@ -208,7 +209,8 @@ function cl.linalg.eigh(a) end
 ---@return lunacl.Array # the singular values
 function cl.linalg.lstsq(a, b, options) end
 
---- Gives the Moore-Penrose pseudo-inverse. It works in `float64` where the device has it.
+--- Gives the Moore-Penrose pseudo-inverse. It works in `float64` where the device has it. By default `rcond` is that of
+--- `lstsq`, but at least the epsilon of the input's dtype.
 ---
 --- ```lua
 --- > cl.linalg.pinv(cl.array { { 1.0, 1 } })

@@ -1,8 +1,8 @@
 ---@meta _
 --- # Reductions and scans
 ---
---- A reduction with none of `axis`, `keepdims` and `out` gives a Lua value, and so waits for the device. Otherwise it
---- gives an array. A number in place of the options is the axis.
+--- A reduction with none of `axis`, `keepdims` and `out` gives a Lua value, and so waits for the device. That value may
+--- have more digits than `float32`. Otherwise it gives an array. A number in place of the options is the axis.
 ---
 --- Sums of floats are taken in blocks, so their error hardly grows with their length, and on one device they give the
 --- same bits on every run. Their order follows the layout that they read, so the last bits may differ between a view or
@@ -59,7 +59,8 @@ local Array = {}
 
 ---@class lunacl.ScanTable
 ---@field axis? integer without it, the array is flattened
----@field exclusive? boolean leaves each element out of its own result
+---@field exclusive? boolean leaves each element out of its own result. The first is then the neutral value: 0, 1, or an
+--- end of the dtype's range
 ---@field dtype? string the type of the result
 ---@field out? lunacl.Array receives the result
 
@@ -185,9 +186,9 @@ Array.std = cl.std
 --- > cl.array({ 7.0, 1, 4, 2 }):median()
 --- 3.0
 --- ```
----@param a lunacl.Array
+---@param a lunacl.Array not empty
 ---@param options? lunacl.QuantileOptions
----@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
+---@return any # a Lua value, or an array if there is an `axis`, `keepdims` or a list
 function cl.median(a, options) end
 Array.median = cl.median
 
@@ -198,10 +199,10 @@ Array.median = cl.median
 --- array {2} of float32:
 --- {5.0, 15.0}
 --- ```
----@param a lunacl.Array
+---@param a lunacl.Array not empty
 ---@param q number|number[] from 0 to 1. A list adds a first axis to the result
 ---@param options? lunacl.QuantileOptions
----@return any # a Lua value, or an array if `axis`, `keepdims` or `out` is given
+---@return any # a Lua value, or an array if there is an `axis`, `keepdims` or a list
 function cl.quantile(a, q, options) end
 Array.quantile = cl.quantile
 

@@ -27,7 +27,7 @@ local Array = {}
 ---@field border? lunacl.Border `"constant"`, the default, adds `fill`. `"clamp"` repeats the edge and `"wrap"` the
 --- array. `"reflect"` turns back and repeats the edge, as `np.pad`'s `symmetric` does, and `"mirror"` does not repeat
 --- it, as its `reflect`
----@field fill? any 0 by default
+---@field fill? any it is cast to the dtype; 0 by default
 
 ---@class lunacl.DiffOptions
 ---@field axis? integer the last by default

@@ -57,7 +57,8 @@ local Array = {}
 ---@field weights? lunacl.Array are summed, in place of counting
 
 ---@class lunacl.GroupOptions: lunacl.OriginOptions
----@field count? integer gives a group to each of the keys 1 to `count`, even an empty one, and to no other
+---@field count? integer gives a group to each of the keys 1 to `count`, even an empty one. The values of other keys lie
+--- before the first group or after the last
 
 ---@class lunacl.ByKeyOptions
 ---@field op? "sum"|"prod"|"min"|"max" `"sum"` by default
