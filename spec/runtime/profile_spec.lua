@@ -66,10 +66,12 @@ describe("a profile of expressions", function()
       cl.eval(x * x * x + x)
       cl.eval(-x)
     end)
-    for _, row in ipairs(rows) do
+    assert.same({ 1, "expression", 2 }, { #rows, rows[1].name, rows[1].calls })
+    for _, row in ipairs(rows[1].parts) do
       names[row.name] = row.calls
     end
-    assert.same({ ["expression: mul x2, add"] = 1, ["expression: neg"] = 1 }, names)
+    assert.same({ ["mul x2, add"] = 1, neg = 1 }, names)
+    assert.matches("  1    neg\n", tostring(rows))
     local total, passed = tostring(rows):match "([%d.]+)  in all, of ([%d.]+) ms that passed$"
     assert.is_true(tonumber(passed) >= tonumber(total))
   end)

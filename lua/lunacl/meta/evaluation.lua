@@ -18,6 +18,7 @@ local Array = {}
 ---@field name string
 ---@field calls integer
 ---@field seconds number
+---@field parts? table[] for the row `expression`, such a row for each list of fused operations
 
 ---@class lunacl.Stats
 ---@field launches integer kernels that were launched

@@ -7,7 +7,7 @@ local options = require "lunacl.base.options"
 
 local profile = {}
 
----@alias lunacl.Timing {name: string, queue: integer, start: integer, stop: integer}
+---@alias lunacl.Timing {name: string, operations: string?, queue: integer, start: integer, stop: integer}
 
 local Report = { __name = "lunacl.profile" }
 
@@ -21,13 +21,15 @@ function Report.__tostring(rows)
   for _, row in ipairs(rows) do
     total = total + row.seconds
   end
+  local function add(row, indent)
+    local share = total > 0 and 100 * row.seconds / total or 0
+    lines[#lines + 1] = ("%12.3f  %5.1f%%  %7d  %s%s"):format(row.seconds * 1e3, share, row.calls, indent, row.name)
+  end
   for _, row in ipairs(rows) do
-    lines[#lines + 1] = ("%12.3f  %5.1f%%  %7d  %s"):format(
-      row.seconds * 1e3,
-      total > 0 and 100 * row.seconds / total or 0,
-      row.calls,
-      row.name
-    )
+    add(row, "")
+    for _, part in ipairs(row.parts or {}) do
+      add(part, "  ")
+    end
   end
   lines[#lines + 1] = ("%12.3f  in all, of %.3f ms that passed"):format(total * 1e3, (elapsed[rows] or 0) * 1e3)
   return table.concat(lines, "\n")
@@ -45,28 +47,40 @@ local function read_timings()
       queue_numbers[queue] = queue_count
     end
     if start then
-      timings[#timings + 1] = { name = name, queue = queue_numbers[queue], start = start, stop = math.max(start, stop) }
+      local operations = name:match "^expression: (.*)"
+      timings[#timings + 1] = {
+        name = operations and "expression" or name,
+        operations = operations,
+        queue = queue_numbers[queue],
+        start = start,
+        stop = math.max(start, stop),
+      }
     end
   end
   return timings
 end
 
+--- Adds up the timings that agree in a field, longest first.
 ---@param timings lunacl.Timing[]
+---@param field "name"|"operations"
 ---@return lunacl.ProfileRow[]
-local function summarise(timings)
+local function summarise(timings, field)
   local rows, by_name = {}, {}
   for _, timing in ipairs(timings) do
-    if not by_name[timing.name] then
-      by_name[timing.name] = { name = timing.name, calls = 0, seconds = 0.0 }
-      rows[#rows + 1] = by_name[timing.name]
+    local name = timing[field]
+    if name then
+      if not by_name[name] then
+        by_name[name] = { name = name, calls = 0, seconds = 0.0 }
+        rows[#rows + 1] = by_name[name]
+      end
+      local row = by_name[name]
+      row.calls, row.seconds = row.calls + 1, row.seconds + (timing.stop - timing.start) / 1e9
     end
-    local row = by_name[timing.name]
-    row.calls, row.seconds = row.calls + 1, row.seconds + (timing.stop - timing.start) / 1e9
   end
   table.sort(rows, function(a, b)
     return a.seconds > b.seconds
   end)
-  return (setmetatable(rows, Report))
+  return rows
 end
 
 ---@param text string
@@ -158,7 +172,10 @@ function profile.profile(work, given)
     local is_written, problem = files.write(path, trace_of(timings))
     if not is_written then return nil, problem end
   end
-  local rows = summarise(timings)
+  local rows = setmetatable(summarise(timings, "name"), Report)
+  for _, row in ipairs(rows) do
+    if row.name == "expression" then row.parts = summarise(timings, "operations") end
+  end
   elapsed[rows] = seconds
   return rows
 end
