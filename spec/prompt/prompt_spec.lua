@@ -126,6 +126,9 @@ describe("cl.help", function()
     for _, subject in ipairs { "cl.sum", "a:sum", "Array:sum", "array.sum", " sum() ", "SUM", cl.sum } do
       assert.equal(text, cl.help(subject))
     end
+    for _, call in ipairs { "cl.sum(a, { axis = 1 })", "lunacl.sum(a)", ":sum()" } do
+      assert.equal(text, cl.help(call))
+    end
     assert.equal(cl.help "image.resize", cl.help "resize")
     assert.equal(cl.help "Object:release", cl.help "buffer:release")
     assert.matches("^Buffer:read\n.*\nImage:read\n", cl.help "read")

@@ -207,7 +207,8 @@ function help.help(subject)
   end
   local kind = core.kind(subject) or CLASSES[getmetatable(subject) or ""]
   local word = kind and kind:gsub("^.", string.upper) or options.check("help", "the name", subject, "string")
-  word = word:match "^%s*(.*)":match "^.*[^%s()]" or ""
+  -- People paste whole calls, such as `lunacl.sum(a, 1)` or `:sum()`.
+  word = word:match "^[%s:]*([^(]*)":gsub("^lunacl%.", "cl."):match "^.*%S" or ""
   return of_matching(word, is_exactly)
     or word:find "^%l" and of_page(word)
     or of_matching(word, is_form_of)
