@@ -27,7 +27,8 @@ use_tree() (
   rock=$1/lib/luarocks/rocks-$lua_version/lunacl/$2-1
   diff -r "$work/lunacl/lua/lunacl" "$1/share/lua/$lua_version/lunacl" || { echo "the rock misses files"; exit 1; }
   cd "$1"
-  "$LUA" "$work/readme.lua" | grep '^3\.1[34]'
+  "$LUA" "$work/readme.lua"
+  "$LUA" -l cl=lunacl -e 'assert(assert(cl.image.load "coral.png"):std { axis = { 1, 2 } }:min() > 10, "no pattern")'
   "$LUA" "$rock/examples/enhance.lua"
   test -s enhanced.png
   bin/lunacl doctor

@@ -80,9 +80,10 @@ static int l_build(lua_State *L) {
   Program *program = program_check(L, 1);
   const char *options = luaL_checkstring(L, 2);
   Queue *queue = program->default_queue.queue;
-  const cl_device_id *only = lua_toboolean(L, 3) ? &queue->device : NULL;
+  cl_uint count = lua_toboolean(L, 3) ? 1 : 0;
   const char *notice = begin_compiling(L);
-  cl_int status = cl.BuildProgram(program->handle, only != NULL, only, options, NULL, NULL);
+  cl_int status =
+      cl.BuildProgram(program->handle, count, count ? &queue->device : NULL, options, NULL, NULL);
   end_compiling(notice);
   if (notice && lua_toboolean(L, 4) && device_has_quirk(queue->device, QUIRK_COMPILES_AT_LAUNCH))
     queue->runtime->wait_notice = "lunacl: compiling and running new kernels...";
