@@ -7,20 +7,34 @@
 
 #if HAS_VECTORS
 
-/* What is out of range goes to a spare bin, as a branch for each element would be mispredicted.
-   Each lane has its own, so that the additions do not wait for each other. */
+#define VECTORS 4
+#define FETCH_AHEAD 512
+
+/* Works out the bins of several vectors, and only then adds to them. A lane that is loaded just
+   after its vector was stored would wait for that store. */
 INLINE Index count_some(const Args *args, Cursor c, Index run, Bin bins, global Total *histogram) {
-  const int count = LESSER(run, 16);
-  InputVectors in;
-  load_vector(args, c, count, &in);
-  const BinVector given = CAST_16(BinVector, in.in1);
-  const int16 is_counted = CAST_16(int16, given < bins) & (LANE_NUMBERS(int) < count);
-  if (!ANY_16(is_counted)) return count;
-  /* Loading each lane from memory is faster than taking it out of its register. */
-  volatile LANES_OF(uint) places;
-  places.all = is_counted ? CAST_16(uint16, given) : (uint)bins + LANE_NUMBERS(uint);
-  FOR_UNROLLED (int l = 0; l < 16; l++) histogram[places.each[l]] += WEIGHT(in, [l]);
-  return count;
+  const int total = LESSER(run, 16 * VECTORS), vectors = CEIL_DIV(total, 16);
+  const int ahead = run >= FETCH_AHEAD + 16 * VECTORS ? FETCH_AHEAD : 0;
+  LANES_OF(uint) places[VECTORS];
+  InputVectors in[VECTORS];
+  int16 has_counted = 0;
+  FOR_ROLLED (int v = 0; v < vectors; v++, c.at[AXES - 1] += 16) {
+    const int count = LESSER(total - 16 * v, 16);
+    Cursor later = c;
+    later.at[AXES - 1] += ahead;
+    fetch_early(args, later);
+    load_vector(args, c, count, &in[v]);
+    const BinVector given = CAST_16(BinVector, in[v].in1);
+    const int16 is_counted = CAST_16(int16, given < bins) & (LANE_NUMBERS(int) < count);
+    /* What is out of range goes to a spare bin, as a branch for each element would be mispredicted.
+       Each lane has its own, so that the additions do not wait for each other. */
+    places[v].all = is_counted ? CAST_16(uint16, given) : (uint)bins + LANE_NUMBERS(uint);
+    has_counted |= is_counted;
+  }
+  if (!ANY_16(has_counted)) return total;
+  FOR_ROLLED (int v = 0; v < vectors; v++)
+    FOR_UNROLLED (int l = 0; l < 16; l++) histogram[places[v].each[l]] += WEIGHT(in[v], [l]);
+  return total;
 }
 
 #else
