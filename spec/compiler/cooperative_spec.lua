@@ -34,6 +34,33 @@ describe("work-items", function()
     end)
   end)
 
+  it_with_groups("keep each integer across a barrier, however it came from their place", function()
+    local step = 3
+    both(function(out)
+      local me = cl.local_id()
+      local scaled, chosen, carried, widened, before = me * step - 1, me, me, me, me
+      if me % 2 == 0 then
+        chosen, widened = -me, 0.5
+      end
+      for _ = 1, 2 do
+        cl.barrier()
+        carried, before = carried + me, carried
+      end
+      me = 100 + me
+      cl.barrier()
+      local row = out[cl.id()]
+      row[1], row[2], row[3], row[4], row[5], row[6] = scaled, chosen, carried, widened, before, me
+    end, function(kernel)
+      local out = cl.zeros { 4, 6 }
+      for _, own in ipairs { 3, 5 } do
+        step = own
+        kernel({ 4, group = 2 }, out)
+        local odd, even = { step - 1, 1, 3, 1, 2, 101 }, { 2 * step - 1, -2, 6, 0.5, 4, 102 }
+        same({ odd, even, odd, even }, out)
+      end
+    end)
+  end)
+
   it_with_groups("share local arrays, which start as zeros each time", function()
     local function group_sum(value)
       local me, partial = cl.local_id(), cl.local_array(cl.group_size(), "int64")

@@ -73,6 +73,7 @@ end
 ---@field instance lunacl.Instance
 ---@field headers table<integer, true> the blocks that are entered only through the dispatcher
 ---@field live table<lunacl.TypedStatement, table<integer, true>> see resuming.lua
+---@field formulas table<lunacl.TypedStatement, table<integer, string>> see resuming.lua
 ---@field resumptions string[] the lines that start the function, to resume at a barrier
 ---@field stops_before integer how many barriers there were before the current statement
 ---@field lines string[]
@@ -212,6 +213,13 @@ function Writer:operation(typed, name)
   return call
 end
 
+--- Gives the C of a captured value, if that is an integer.
+---@param capture lunacl.Capture
+---@return string?
+function Writer.captured_integer(capture)
+  return capture.kind == kinds.INTEGER and captured(capture, slots_of(kinds.INTEGER)[1]) or nil
+end
+
 --- Writes a jump, after converting the registers to the kinds that its target expects.
 ---@param edge lunacl.Edge
 function Writer:jump(edge)
@@ -331,6 +339,7 @@ local function define(instance, target, output)
   local writer =
     setmetatable({ target = target, output = output, instance = instance, lines = {}, variables = {} }, Writer)
   writer.live, writer.resumptions = target.resumes and resuming.live_registers(instance) or {}, {}
+  writer.formulas = target.resumes and resuming.formulas(writer) or {}
   writer:dispatch()
   for _, label in ipairs(instance.labels) do
     table.insert(writer.lines, ("block%d:;"):format(label & LABEL_BITS))

@@ -4,12 +4,16 @@
 --- runs up to a barrier, saves its variables and returns. In the loop's next turn it resumes there. The barriers
 --- are numbered from 1, and `*environment->stop` is the one to resume at or that was reached, or else 0.
 
+local kinds = require "lunacl.compiler.kinds"
 local options = require "lunacl.base.options"
 
 local resuming = {}
 
 --- With up to so many barriers, each turn has a loop of its own, from which the compiler drops all other code.
 local MOST_SEPARATE_TURNS = 8
+
+--- An integer whose formula has more characters than this is saved instead.
+local LONGEST_FORMULA = 1000
 
 ---@param typed lunacl.TypedStatement
 ---@return integer
@@ -49,15 +53,72 @@ function resuming.live_registers(instance)
   return across
 end
 
+--- Gives a statement's result as C that reads no register, if it is an integer that can be written so.
+---@param writer lunacl.FunctionWriter
+---@param typed lunacl.TypedStatement
+---@param formulas table<integer, string> by register
+---@return string?
+local function formula_of(writer, typed, formulas)
+  if typed.op == "capture" then return writer.captured_integer(typed.capture) end
+  local expression = typed.op == "copy" and { kind = typed.kinds[1], number = "$i1" }
+    or typed.op == "compute" and #typed.expressions == 1 and typed.expressions[1]
+  if not expression or expression.kind ~= kinds.INTEGER or not expression.number then return nil end
+  local operands = {}
+  for index, operand in ipairs(typed.operands) do
+    local is_integer = typed.kinds[index] == kinds.INTEGER
+    operands["i" .. index] = is_integer
+      and (formulas[operand] or type(operand) == "table" and writer:literal(operand.value))
+  end
+  local text = expression.number:gsub("%$(%a%d+)", operands)
+  if text:find "%$" or #text > LONGEST_FORMULA then return nil end
+  return typed.op == "copy" and text or ("((Integer)(%s))"):format(text)
+end
+
+--- Gives, for each statement that may stop, the integers that depend only on constants and on the work-item's place.
+--- Those are worked out again and not saved, so the driver still knows their range, and can drop the checks of indices.
+---@param writer lunacl.FunctionWriter
+---@return table<lunacl.TypedStatement, table<integer, string>>
+function resuming.formulas(writer)
+  local instance = writer.instance
+  local at_start, before = { [instance.labels[1]] = {} }, {}
+  repeat
+    local has_changed = false
+    for _, label in ipairs(instance.labels) do
+      local block, formulas =
+        at_start[label] and instance.typed_blocks[label] or {}, options.merge(at_start[label] or {})
+      for _, typed in ipairs(block) do
+        before[typed] = typed.registers and options.merge(formulas)
+        local formula = formula_of(writer, typed, formulas)
+        for offset = 0, result_count(typed) - 1 do
+          formulas[typed.to + offset] = formula
+        end
+        for _, edge in ipairs(typed.edges or {}) do
+          has_changed = has_changed or not at_start[edge.label]
+          at_start[edge.label] = at_start[edge.label] or options.merge(formulas)
+          for register, own in pairs(at_start[edge.label]) do
+            if own ~= formulas[register] then
+              at_start[edge.label][register], has_changed = nil, true
+            end
+          end
+        end
+      end
+    end
+  until not has_changed
+  return before
+end
+
 --- Gives the C that saves the variables which are live across a statement, and the C that restores them.
 ---@param writer lunacl.FunctionWriter
 ---@param typed lunacl.TypedStatement
 ---@return string save
 ---@return string restore
 local function transfers(writer, typed)
-  local saves, restores = {}, {}
+  local saves, restores, formulas = {}, {}, writer.formulas[typed] or {}
   for _, register in ipairs(options.sorted_keys(writer.live[typed])) do
-    for _, name in ipairs(writer:variables_of(register, typed.registers[register])) do
+    local kind = typed.registers[register]
+    local names, formula = writer:variables_of(register, kind), kind == kinds.INTEGER and formulas[register]
+    if formula then table.insert(restores, ("%s = %s;"):format(names[1], formula)) end
+    for _, name in ipairs(formula and {} or names) do
       local field = ("f%d_%s"):format(writer.instance.id, name)
       writer.output.saved[field] = writer.variables[name]
       table.insert(saves, ("environment->saved->%s[environment->item] = %s;"):format(field, name))
