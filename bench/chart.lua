@@ -1,6 +1,6 @@
 -- Draws the "Times as fast" columns of a Markdown page as SVG: lua bench/chart.lua < page > chart
 
-local WIDTH, LABELS, LINE, LEAST, MOST = 860, 300, 19, 0.5, 32
+local WIDTH, LABELS, LINE, LEAST, MOST = 860, 300, 19, 0.25, 64
 
 local function x_of(ratio) return LABELS + (WIDTH - LABELS - 110) * math.log(ratio / LEAST) / math.log(MOST / LEAST) end
 
@@ -16,7 +16,7 @@ end
 local function draw_heading(title)
   y = y + 2 * LINE
   text(10, title, 'font-weight="bold"')
-  for power = 0, 5 do
+  for power = 0, 6 do
     text(x_of(1 << power), tostring(1 << power), 'text-anchor="middle" fill="#666"')
   end
 end
