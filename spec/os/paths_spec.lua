@@ -56,10 +56,10 @@ describe("paths", function()
   it("of the demo may hold a space and a letter outside ASCII", function()
     shell "mkdir 'my fotos é'"
     local from, to = path "my fotos é/in.jpg", path "my fotos é/out é.png"
-    assert(cl.image.save(from, cl.random.new(1):uniform { 30, 600, 3 }))
+    assert(cl.image.save(from, cl.random.new(1):uniform { 3, 600, 3 }))
     local output, status = support.shell(("%s examples/enhance.lua %s %s"):format(support.lua, quote(from), quote(to)))
     assert.equal(0, status, output)
-    assert.same({ 60, 1200, 3 }, assert(cl.image.load(to)).shape)
+    assert.same({ 6, 1200, 3 }, assert(cl.image.load(to)).shape)
   end)
 
   it_on_windows("may have backslashes, and a drive", function()

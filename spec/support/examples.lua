@@ -19,6 +19,7 @@ local NEEDS = {
   { '"float64"', support.has_float64, "float64" },
   { "group = %d", device.max_work_group_size >= 3, "groups of three" },
   { "cl%.svm%(", #(device.svm_capabilities or {}) > 0 and not support.is_wine, "shared virtual memory" },
+  { "cl%.user_event", not device.name:find "Oclgrind", "waiting for user events" },
   { "cl%.compile", not support.is_wine, "separate compilation" },
   { "partition%({ counts", device.type == "cpu" and (device.partition_max_sub_devices or 0) > 1, "sub-devices" },
   { "cl%.image%.new", device.image_support, "images" },
