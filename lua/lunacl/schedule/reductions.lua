@@ -38,7 +38,7 @@ local SHORTEST_COLUMN_CHUNK = 32
 local MOST_STREAMS, STREAMED_CHUNK = 8, 128
 
 --- A GPU's work-item adds its elements one by one, so a smaller group needs shorter chunks to stay accurate.
---- Below SMALL_GROUP they shrink no further, or even a short row would take two launches.
+--- Below SMALL_GROUP only those of partial results shrink, or even a short row would take two launches.
 local MOST_PER_ITEM, SMALL_GROUP = 64, 16
 
 --- An array of this many elements is assumed to stay in the device's cache between two launches.
@@ -68,9 +68,10 @@ end
 ---@param direction "along"|"across"
 ---@param length lunacl.Integer
 ---@param settings lunacl.Settings
+---@param is_of_partials? boolean
 ---@return lunacl.Integer
 ---@return integer? streams
-local function chunk_size(node, direction, length, settings)
+local function chunk_size(node, direction, length, settings, is_of_partials)
   local operand, is_serial = node.operands[1], settings.variant == "serial"
   local work_items = settings.compute_units * settings.items_per_unit
   if direction == "across" then
@@ -89,7 +90,8 @@ local function chunk_size(node, direction, length, settings)
     return is_worth_sharing and symbols.clamp(share, settings.chunk_size // 4, settings.chunk_size)
       or settings.chunk_size
   end
-  local most = math.min(settings.chunk_size, math.max(settings.group, SMALL_GROUP) * MOST_PER_ITEM)
+  local items = is_of_partials and settings.group or math.max(settings.group, SMALL_GROUP)
+  local most = math.min(settings.chunk_size, items * MOST_PER_ITEM)
   if length <= most then return most end
   local size = symbols.clamp(operand.size * settings.group // work_items, 4 * settings.group, most)
   return node.size == 1 and length <= CACHED_ELEMENTS and symbols.max(size, ceil_div(length, FEW_PARTIALS)) or size
@@ -134,7 +136,7 @@ local function add_reduction(nodes, node, settings, is_of_partials)
     node.method.is_unrolled = node.cost <= MOST_UNROLLED_COST
   else
     node.is_loop, node.method.direction = true, direction_of(node, axes, length, settings)
-    local most, streams = chunk_size(node, node.method.direction, length, settings)
+    local most, streams = chunk_size(node, node.method.direction, length, settings, is_of_partials)
     if length > most then
       table.insert(nodes, split(node, ceil_div(length, most), streams))
       return add_reduction(nodes, node, settings, true)
