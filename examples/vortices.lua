@@ -1,12 +1,12 @@
 -- Stirs a fluid in a periodic square, and saves a picture of its vortices. Derivatives are products in
 -- Fourier space, so the solver is a few lines.
 --
---   lua5.4 examples/vortices.lua [out.png]
+--   lua5.4 examples/vortices.lua [out.png [steps]]
 
 local cl = require "lunacl"
 local fft = cl.fft
 
-local SIZE, STEPS, DT, VISCOSITY = 256, 800, 0.01, 2e-4
+local SIZE, STEPS, DT, VISCOSITY = 256, tonumber(arg[2]) or 800, 0.01, 2e-4
 
 local kx, ky = cl.meshgrid(fft.rfftfreq(SIZE, 1 / SIZE), fft.fftfreq(SIZE, 1 / SIZE))
 local squared = kx * kx + ky * ky

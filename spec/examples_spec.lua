@@ -33,7 +33,8 @@ describe("examples", function()
 
   for name, part in pairs { vortices = "fft", cells = "tiff" } do
     support.it_if(not parts.problem(part), part)(name .. " passes its own check, and draws a picture", function()
-      local output, status = run(name, path "out.png")
+      -- On llvmpipe, the whole flow would take many minutes.
+      local output, status = run(name, path "out.png", name == "vortices" and support.is_llvmpipe and "20" or nil)
       assert.equal(0, status, output)
       assert.equal(256, cl.image.info(path "out.png").height)
     end)

@@ -10,7 +10,7 @@ typedef double Rate;
 #else
 typedef float Rate;
 #define RATE_OF_BITS(bits) as_float((uint)(bits))
-#define UNIT_RATE(bits) unit_float((uint)(bits))
+#define UNIT_RATE(bits) unit_float((uint)((bits) >> 32))
 #endif
 
 /* From this mean on, rejection holds, and is faster than adding up the probabilities. */

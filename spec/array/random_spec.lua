@@ -118,6 +118,12 @@ describe("other distributions", function()
     end
   end)
 
+  it("are counted in full when they are fused into a histogram, as are long integer powers", function()
+    assert.equal(COUNT, cl.random.new(5):poisson(COUNT, 9.9):bincount(99, { origin = 0 }):sum())
+    local odd = cl.range(1, 2 * COUNT, 2)
+    support.same({ COUNT }, ((odd ^ (1 << 20)) % 4):bincount(1))
+  end)
+
   it("take a mean for each element, however large", function()
     local draws = cl.random.new(5):poisson({ COUNT, 2 }, cl.array { 0, 1 << 40 }):eval()
     local gaps = (draws[{ {}, 2 }] - (1 << 40)) / 2 ^ 20

@@ -90,7 +90,7 @@ describe("work-items", function()
 
   for _, dtype in ipairs { "int32", "uint32", "float32", "int64", "float64" } do
     local is_offered = not dtype:find "64" or support.has_float64 and device:has "cl_khr_int64_base_atomics"
-    support.it_if(is_offered and device.max_work_group_size >= 8, "64-bit atomics")(
+    support.it_if(is_offered and device.max_work_group_size >= 8, "work-groups and 64-bit atomics")(
       "update " .. dtype .. " atomically",
       function()
         both(function(a, tickets, winners)

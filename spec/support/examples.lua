@@ -18,6 +18,7 @@ end
 local NEEDS = {
   { '"float64"', support.has_float64, "float64" },
   { "group = %d", device.max_work_group_size >= 3, "groups of three" },
+  { "cl%.link", not support.is_llvmpipe, "a linker that takes two versions of SPIR-V" },
   { "cl%.svm%(", #(device.svm_capabilities or {}) > 0 and not support.is_wine, "shared virtual memory" },
   { "cl%.user_event", not device.name:find "Oclgrind", "waiting for user events" },
   { "cl%.compile", not support.is_wine, "separate compilation" },

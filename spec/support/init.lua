@@ -181,6 +181,8 @@ function support.shell(command)
   local output, status = (support.is_windows and run_as_script or run_in_shell)(command)
   -- Oclgrind counts its warnings aloud, whatever the options.
   if support.is_small then output = output:gsub("%d+ warnings? generated%.\n", "") end
+  -- Mesa warns aloud of some kernels that it runs correctly.
+  if support.is_llvmpipe then output = output:gsub("MESA: warning: [^\n]*\n", "") end
   return output, status
 end
 

@@ -195,7 +195,9 @@ function Random:poisson(shape, mean, given)
   if dtypes.facts(dtype).size < 8 and dtypes.facts(dtype).is_integer then
     counts = core.operations.minimum(counts, types.dtype(dtype).max)
   end
-  return core.cast(counts, dtype)
+  counts = core.cast(counts, dtype)
+  -- Each draw is a loop, which must not lie within a reduction's long one there.
+  return core.has_quirk(counts.queue.device, "QUIRK_ENDS_LONG_LOOPS") and counts:eval() or counts
 end
 
 --- Draws integers from `low` to `high`, both included, with no bias.

@@ -24,9 +24,9 @@ local WORDS = { [2] = "ushort", [4] = "uint", [8] = "uint2", [16] = "uint4" }
 ---@return string
 function access.element(buffer, address)
   -- No launch has a third dimension, so this is 0 too. See QUIRK_CRASHES_ON_FIRST_STRUCT.
-  if address == "0" and dtypes.facts(buffer.dtype).category == "struct" then address = "get_global_id(2)" end
-  if not buffer.is_in_bytes then return ("args->data%d[%s]"):format(buffer.id, address) end
-  return ("(*(%s)(args->data%d + %s))"):format(parameters.pointer_type(buffer), buffer.id, address)
+  local first = dtypes.facts(buffer.dtype).category == "struct" and "get_global_id(2)" or "0"
+  if not buffer.is_in_bytes then return ("args->data%d[%s]"):format(buffer.id, address == "0" and first or address) end
+  return ("((%s)(args->data%d + %s))[%s]"):format(parameters.pointer_type(buffer), buffer.id, address, first)
 end
 
 ---@param buffer lunacl.Buffering

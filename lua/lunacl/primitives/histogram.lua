@@ -77,6 +77,8 @@ function histogram.totals(indices, bins, weights, rows)
   if weights and dtypes.facts(weights.dtype).is_float then
     chunk_size = math.min(chunk_size, ceil_div(math.max(LONGEST_FLOAT_RUN, 64 * bins), CHUNK_STEP) * CHUNK_STEP)
   end
+  -- A chunk's own loop leaves too few iterations for any in a fused input, such as an integer power's.
+  if core.has_quirk(queue.device, "QUIRK_ENDS_LONG_LOOPS") then core.eval(indices, weights) end
   local chunks, spare_bins = ceil_div(length, chunk_size), SPARE_BINS[settings.variant]
   local totals <close> =
     core.empty(queue, { rows or 1, chunks, bins + spare_bins }, weights and weights.dtype or "uint32")
