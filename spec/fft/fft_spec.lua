@@ -33,6 +33,7 @@ describe("an FFT", function()
       empty = { a = { 0, 2, 2 } },
     },
     { "cl.fft.ifftn(a, { axes = { 3, 1 }, shape = { 4, 17 } })", "np.fft.ifftn(a, (4, 17), (2, 0))", a = { 3, 2, 6 } },
+    { "cl.fft.fft(a, { axis = 1 })", "np.fft.fft(a, axis=0)", a = { 56, 8 }, dtypes = "complex64" },
     {
       "cl.fft.fftshift(a), cl.fft.ifftshift(a, { axes = 2 })",
       "np.fft.fftshift(a), np.fft.ifftshift(a, 1)",

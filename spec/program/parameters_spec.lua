@@ -92,6 +92,15 @@ describe("a kernel", function()
     assert.same({ 105, "f" }, { out[1], clone.name })
   end)
 
+  it("outlives its program, and can still give it", function()
+    local own = cl.program "kernel void lone(global int *x) { *x = 7; }"
+    local kernel, x = own:kernel("lone"):clone(), cl.zeros(1, "int32")
+    own:release()
+    collectgarbage()
+    kernel:clone()(1, x)
+    assert.same({ 7, "lone", "lone" }, { x[1], kernel:info().name, kernel.program.kernel_names })
+  end)
+
   it("tells of its sub-groups, if it has any", function()
     local group = math.min(64, program.f.work_group_size)
     local size, count = program.f:sub_groups(group)

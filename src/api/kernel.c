@@ -37,6 +37,7 @@ static void drop(void *self) {
   speed_clear(&kernel->speed);
   if (!kernel->handle) return;
   cl.ReleaseKernel(kernel->handle);
+  if (kernel->program) cl.ReleaseProgram(kernel->program);
   kernel->default_queue.queue->runtime->stats.objects--;
   queue_release(kernel->default_queue.queue);
 }
@@ -57,6 +58,11 @@ static void adopt(Kernel *kernel, cl_kernel handle, const DefaultQueue *default_
   kernel->default_queue =
       (DefaultQueue){queue_retain(default_queue->queue), default_queue->has_explicit_queue};
   default_queue->queue->runtime->stats.objects++;
+}
+
+static void hold_program(lua_State *L, Kernel *kernel, cl_program program) {
+  check_status(L, cl.RetainProgram(program), "create the kernel");
+  kernel->program = program;
 }
 
 void kernel_push_handle(lua_State *L, cl_kernel handle, const DefaultQueue *default_queue) {
@@ -80,6 +86,7 @@ static int l_kernel(lua_State *L) {
   if (status == CL_INVALID_KERNEL_NAME) return 0;
   check_status(L, status, "create the kernel");
   adopt(kernel, handle, &program->default_queue);
+  hold_program(L, kernel, program->handle);
   text_copy(kernel->name, sizeof kernel->name, name);
   return 1;
 }
@@ -127,6 +134,7 @@ int l_kernel_clone(lua_State *L) {
   free(name);
   check_status(L, status, "clone the kernel");
   adopt(clone, handle, &kernel->default_queue);
+  if (kernel->program) hold_program(L, clone, kernel->program);
   text_copy(clone->name, sizeof clone->name, kernel->name);
   clone->parameters = calloc((size_t)kernel->count + 1, sizeof(Parameter));
   if (!clone->parameters) fail(L, "not enough memory");

@@ -28,6 +28,7 @@ typedef struct {
 
 typedef struct {
   cl_kernel handle;
+  cl_program program; /* NULL for a wrapped kernel. See QUIRK_FORGETS_RELEASED_PROGRAM. */
   DefaultQueue default_queue;
   char name[NAME_CAPACITY];
   int count;

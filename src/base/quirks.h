@@ -87,6 +87,8 @@ typedef enum {
     "A kernel's first launch makes its machine code, so the wait after a build can be the longer.") \
   X(QUIRK_COMPILES_EVERY_KERNEL, DRIVER_NVIDIA, "NVIDIA 580", \
     "A build compiles every kernel in full. Other drivers do most of the work at a first launch.") \
+  X(QUIRK_FORGETS_RELEASED_PROGRAM, DRIVER_INTEL_CPU, "Intel's CPU runtime", \
+    "A program's handle is invalid after its last release, even while one of its kernels lives.") \
   X(QUIRK_BINARY_LOSES_ARGUMENT_INFO, DRIVER_INTEL_CPU, "Intel's CPU runtime", \
     "A program that is loaded from a binary has no argument info.") \
   X(QUIRK_SPACE_IN_INCLUDE_PATH, DRIVER_POCL | DRIVER_RUSTICL | DRIVER_OCLGRIND, \
@@ -142,6 +144,8 @@ typedef enum {
     "A value from local memory is read again after a barrier, when it has been overwritten.") \
   X(QUIRK_MISCOMPILES_BARRIERS, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
     "Barriers among branches and loops can crash the compiler, or give wrong results.") \
+  X(QUIRK_MISVECTORISES_FFT, DRIVER_INTEL_CPU, "Intel's CPU runtime", \
+    "Some of VkFFT's kernels give wrong results if work-items are vectorised 4 or 8 at a time.") \
   X(QUIRK_MISCOMPILES_DIVIDED_LOCAL_ID, DRIVER_INTEL_CPU, "Intel's CPU runtime", \
     "A kernel can crash if it indexes local memory with a 64-bit quotient of get_local_id.") \
   X(QUIRK_MIXES_LANES_IN_TRIGONOMETRY, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \

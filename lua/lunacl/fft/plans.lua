@@ -47,10 +47,11 @@ local function make(queue, transform, group)
   }))
   if not recorded then options.fail("fft: VkFFT cannot transform %d elements (error %d)", transform.length, code) end
   local plan = { passes = {}, bytes = 0, group = group }
+  local hint = core.has_quirk(device, "QUIRK_MISVECTORISES_FFT") and "__attribute__((intel_vec_len_hint(1))) " or ""
   for place, pass in ipairs(recorded) do
     local program <close> = build.program {
       queue = queue,
-      pieces = { { text = pass.source } },
+      pieces = { { text = (pass.source:gsub("__kernel ", "%0" .. hint)) } },
       name = "'fft'",
       flags = kernel_cache.flags(device),
       is_generated = true,

@@ -93,7 +93,7 @@ local function by_convolving(a, axis, is_inverse, factors)
   while padded < 2 * length - 1 do
     padded = padded * 2
   end
-  for eighths = 7, 5, -1 do
+  for eighths = 5, 7 do
     local shorter = padded // 8 * eighths
     if shorter >= 2 * length - 1 and is_product_of(shorter, factors) then
       padded = shorter
