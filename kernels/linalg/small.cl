@@ -29,11 +29,12 @@ INLINE Number divided(Number a, Number b) {
 #define divided(a, b) ((a) / (b))
 #endif
 
-/* Unrolled, a matrix stays in registers. A larger one would not fit, and would be slow to build. */
+/* Unrolled, a matrix stays in registers. A larger one would not fit, and would be slow to build.
+   See also QUIRK_DROPS_LOOP_EXIT. */
 #if SIDE <= 6
 #define FOR_SIDE FOR_UNROLLED
 #else
-#define FOR_SIDE for
+#define FOR_SIDE FOR_ROLLED
 #endif
 
 #define FOR_EACH_ELEMENT FOR_SIDE(int r = 0; r < SIDE; r++) FOR_SIDE(int c = 0; c < SIDE; c++)

@@ -140,6 +140,8 @@ typedef enum {
     "A loop gives wrong results or crashes if its condition has a term that differs by work-item.") \
   X(QUIRK_SHARES_BRANCH_RESULT, DRIVER_POCL_CPU, "PoCL 3.1", \
     "If a branch picks one of two values that work-items share, all have the same after a barrier.") \
+  X(QUIRK_DROPS_LOOP_EXIT, DRIVER_POCL_CPU, "PoCL 7.1", \
+    "Unrolling the outer loop of a triangular nest can leave an inner loop with no end.") \
   X(QUIRK_REREADS_LOCAL_MEMORY, DRIVER_POCL_CPU, "PoCL 7.1", \
     "A value from local memory is read again after a barrier, when it has been overwritten.") \
   X(QUIRK_MISCOMPILES_BARRIERS, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
