@@ -25,7 +25,7 @@ describe("a long build", function()
 
   it_on_unix("says nothing to a pipe, or in a host", function()
     assert.equal("done", (support.shell(command(support.lua, 1300))))
-    support.shell_in(".", ('ln -s "$(command -v %s)" %s'):format(support.lua, path "game"))
-    assert.equal("done", on_terminal(command(path "game", 1300)))
+    -- A link with another name would not do, since the sanitizers' Lua is a script that runs the interpreter.
+    assert.equal("done", on_terminal(command(support.lua .. " -e 'arg[-1], arg[-2] = \"game\"'", 1300)))
   end)
 end)

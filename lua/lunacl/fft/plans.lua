@@ -31,6 +31,18 @@ function plans.suit(queue)
   return tuning.settings(queue, "fft") ~= nil and queue.device.max_work_group_size >= LEAST_GROUP
 end
 
+--- Changes one of VkFFT's kernels where a driver would get it wrong.
+---@param device lunacl.Device
+---@param text string
+---@return string
+local function suited_to(device, text)
+  if core.has_quirk(device, "QUIRK_MISVECTORISES_FFT") then
+    text = text:gsub("__kernel ", "%0__attribute__((intel_vec_len_hint(1))) ")
+  end
+  if core.has_quirk(device, "QUIRK_REREADS_LOCAL_MEMORY") then text = text:gsub("__local ", "volatile %0") end
+  return text
+end
+
 ---@param queue lunacl.Queue
 ---@param transform table
 ---@param group integer
@@ -47,11 +59,10 @@ local function make(queue, transform, group)
   }))
   if not recorded then options.fail("fft: VkFFT cannot transform %d elements (error %d)", transform.length, code) end
   local plan = { passes = {}, bytes = 0, group = group }
-  local hint = core.has_quirk(device, "QUIRK_MISVECTORISES_FFT") and "__attribute__((intel_vec_len_hint(1))) " or ""
   for place, pass in ipairs(recorded) do
     local program <close> = build.program {
       queue = queue,
-      pieces = { { text = (pass.source:gsub("__kernel ", "%0" .. hint)) } },
+      pieces = { { text = suited_to(device, pass.source) } },
       name = "'fft'",
       flags = kernel_cache.flags(device),
       is_generated = true,
