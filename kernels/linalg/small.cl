@@ -29,12 +29,11 @@ INLINE Number divided(Number a, Number b) {
 #define divided(a, b) ((a) / (b))
 #endif
 
-/* Unrolled, a matrix stays in registers. A larger one would not fit, and would be slow to build.
-   See also QUIRK_DROPS_LOOP_EXIT. */
+/* Unrolled, a matrix stays in registers. A larger one would not fit, and would be slow to build. */
 #if SIDE <= 6
 #define FOR_SIDE FOR_UNROLLED
 #else
-#define FOR_SIDE FOR_ROLLED
+#define FOR_SIDE for
 #endif
 
 #define FOR_EACH_ELEMENT FOR_SIDE(int r = 0; r < SIDE; r++) FOR_SIDE(int c = 0; c < SIDE; c++)
@@ -78,6 +77,9 @@ INLINE void solve_lu(global const Number *factors, global const int *pivots,
       x[k] = r + 1 == pivots[k] ? lower : upper;
       x[r] = r + 1 == pivots[k] ? upper : lower;
     }
+  }
+  /* This is a loop of its own because of QUIRK_DROPS_LOOP_EXIT. */
+  FOR_SIDE(int k = 1; k < SIDE; k++) {
     FOR_SIDE(int c = 0; c < k; c++) x[k] -= product(factors[k * SIDE + c], x[c]);
   }
   FOR_SIDE(int r = SIDE - 1; r >= 0; r--) {

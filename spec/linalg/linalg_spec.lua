@@ -44,6 +44,10 @@ end
 describe("small matrices", function()
   peers.agree("are solved on the device", { dtypes = DTYPES, tolerance = 32 }, systems(3))
 
+  it("take one right side, where their loops are not unrolled", function()
+    support.same(support.list(8, function() return 0.1 end), cl.linalg.solve(cl.eye(8) * 2 + 1, cl.ones(8)), 1e-5)
+  end)
+
   it("need no library, up to a side of 32", function()
     local code = [[
       local m = cl.eye(20) * 2 + cl.ones { 20, 20 }

@@ -141,7 +141,7 @@ typedef enum {
   X(QUIRK_SHARES_BRANCH_RESULT, DRIVER_POCL_CPU, "PoCL 3.1", \
     "If a branch picks one of two values that work-items share, all have the same after a barrier.") \
   X(QUIRK_DROPS_LOOP_EXIT, DRIVER_POCL_CPU, "PoCL 7.1", \
-    "Unrolling the outer loop of a triangular nest can leave an inner loop with no end.") \
+    "A loop from k + 1 can lose its exit, if a loop up to k follows it within a loop over k.") \
   X(QUIRK_REREADS_LOCAL_MEMORY, DRIVER_POCL_CPU, "PoCL 7.1", \
     "A value from local memory is read again after a barrier, when it has been overwritten.") \
   X(QUIRK_MISCOMPILES_BARRIERS, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
