@@ -98,7 +98,7 @@ function groups.group_by(keys, values, given)
   local opts = options.read("group_by", given, { count = "count", origin = "origin" })
   local origin = opts.origin or 1
   check_pairs("group_by", keys, values)
-  local sorted, sorted_values = sort.sort_by_key(operands.check_real("group_by", keys), values)
+  local sorted, sorted_values = sort.sort_by_key(keys, values)
   if not opts.count then
     local distinct, starts = runs_of(sorted, head_flags(sorted))
     return distinct, (starts + origin):eval(), sorted_values
@@ -134,7 +134,7 @@ function groups.reduce_by_key(keys, values, given)
   local dtype = check_values("reduce_by_key", values).dtype
   check_pairs("reduce_by_key", keys, values)
   dtype = opts.dtype or widens and dtypes.for_sums(dtype) or dtype
-  local sorted, sorted_values = sort.sort_by_key(operands.check_real("reduce_by_key", keys), values)
+  local sorted, sorted_values = sort.sort_by_key(keys, values)
   local flags <close> = head_flags(sorted)
   local heads = all_but_last(flags)
   for _ = 2, values.ndim do

@@ -196,7 +196,7 @@ function Random:poisson(shape, mean, given)
     counts = core.operations.minimum(counts, types.dtype(dtype).max)
   end
   counts = core.cast(counts, dtype)
-  -- Each draw is a loop, which must not lie within a reduction's long one there.
+  -- Each draw is a loop. Fused into a reduction's long loop, it would pass the driver's limit.
   return core.has_quirk(counts.queue.device, "QUIRK_ENDS_LONG_LOOPS") and counts:eval() or counts
 end
 

@@ -217,7 +217,7 @@ end
 ---@param capture lunacl.Capture
 ---@return string?
 function Writer.captured_integer(capture)
-  return capture.kind == kinds.INTEGER and captured(capture, slots_of(kinds.INTEGER)[1]) or nil
+  return capture.kind == kinds.INTEGER and captured(capture, INTEGER) or nil
 end
 
 --- Writes a jump, after converting the registers to the kinds that its target expects.

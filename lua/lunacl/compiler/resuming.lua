@@ -83,17 +83,16 @@ function resuming.formulas(writer)
   local at_start, before = { [instance.labels[1]] = {} }, {}
   repeat
     local has_changed = false
+    -- Each block is listed after one that leads to it, so its start is known by then.
     for _, label in ipairs(instance.labels) do
-      local block, formulas =
-        at_start[label] and instance.typed_blocks[label] or {}, options.merge(at_start[label] or {})
-      for _, typed in ipairs(block) do
+      local formulas = options.merge(at_start[label])
+      for _, typed in ipairs(instance.typed_blocks[label]) do
         before[typed] = typed.registers and options.merge(formulas)
         local formula = formula_of(writer, typed, formulas)
         for offset = 0, result_count(typed) - 1 do
           formulas[typed.to + offset] = formula
         end
         for _, edge in ipairs(typed.edges or {}) do
-          has_changed = has_changed or not at_start[edge.label]
           at_start[edge.label] = at_start[edge.label] or options.merge(formulas)
           for register, own in pairs(at_start[edge.label]) do
             if own ~= formulas[register] then
@@ -113,7 +112,7 @@ end
 ---@return string save
 ---@return string restore
 local function transfers(writer, typed)
-  local saves, restores, formulas = {}, {}, writer.formulas[typed] or {}
+  local saves, restores, formulas = {}, {}, writer.formulas[typed]
   for _, register in ipairs(options.sorted_keys(writer.live[typed])) do
     local kind = typed.registers[register]
     local names, formula = writer:variables_of(register, kind), kind == kinds.INTEGER and formulas[register]
