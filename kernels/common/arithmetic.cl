@@ -45,7 +45,8 @@
      Newton's method corrects that. The step is kept only if it leaves a smaller remainder. */ \
   INLINE T floor_divide_##T(T a, T b) { \
     const T rough = a / b, rest = fma(-rough, b, a), better = rough + rest / b; \
-    return floor(fabs(fma(-better, b, a)) < fabs(rest) ? better : rough); \
+    const T best = fabs(fma(-better, b, a)) < fabs(rest) ? better : rough; \
+    return UNLESS_NAN(floor, best); \
   } \
   /* The test keeps a divisor of 0 from fmod. See QUIRK_HANGS_ON_FMOD_BY_ZERO. */ \
   INLINE T truncated_modulo_##T(T a, T b) { \

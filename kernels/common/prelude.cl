@@ -60,6 +60,9 @@
 #define FOR_UNROLLED_ON_GPU FOR_ROLLED
 #endif
 
+/* Calls a function that gives NaN for NaN. See QUIRK_MISCOMPILES_EXTREME_CONSTANTS. */
+#define UNLESS_NAN(function, x) ((x) != (x) ? (x) : function(x))
+
 #define LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define CEIL_DIV(count, size) (((count) + (size)-1) / (size))

@@ -73,6 +73,11 @@ INLINE bool float_loop_goes_on(Real position, Real limit, Real step) {
   return next != position && (step > 0 ? next <= limit : limit <= next);
 }
 
+/* This keeps NaN from pow. See QUIRK_MISCOMPILES_EXTREME_CONSTANTS. */
+INLINE Real power_Real(Real x, Real y) {
+  return x == x && y == y ? pow(x, y) : x == 1 || y == 0 ? 1 : x + y;
+}
+
 INLINE Real log_to_base(Real x, Real base) {
   return base == 2 ? log2(x) : base == 10 ? log10(x) : real_log(x) / real_log(base);
 }

@@ -82,6 +82,35 @@ describe("cl.map", function()
     assert.same({ 2.0, 3.0 }, cl.map(math.sqrt, { 4, 9 }))
   end)
 
+  for _, dtype in ipairs { "float32", "float64" } do
+    support.it_if(dtype == "float32" or support.has_float64, "float64")(
+      "takes extreme constants in " .. dtype,
+      function()
+        local function extremes(x)
+          local nan, huge = 0 / 0, 2.0 ^ 100
+          return x // nan,
+            cl.floor(nan),
+            cl.ceil(nan),
+            cl.trunc(nan),
+            cl.round(nan),
+            cl.round(-huge),
+            cl.rint(1 / 0),
+            cl.exp2(nan),
+            cl.exp10(nan),
+            math.exp(nan),
+            nan ^ nan,
+            nan ^ (x - x),
+            (x / x) ^ nan
+        end
+        local nan, got = 0 / 0, {}
+        for place, result in ipairs { cl.map(extremes, cl.array({ 2 }, dtype)) } do
+          got[place] = result[1]
+        end
+        same({ nan, nan, nan, nan, nan, -2.0 ^ 100, math.huge, nan, nan, nan, nan, 1, 1 }, got)
+      end
+    )
+  end
+
   it("gives 0 where Lua would raise", function()
     local data = cl.array { 5, 6 }
     local results =

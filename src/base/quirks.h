@@ -152,6 +152,8 @@ typedef enum {
     "A kernel can crash if it indexes local memory with a 64-bit quotient of get_local_id.") \
   X(QUIRK_MIXES_LANES_IN_TRIGONOMETRY, DRIVER_POCL_CPU, "PoCL 3.1 to 7.1", \
     "sin, cos and tan of a vector of floats are wrong in its small lanes if another lane is huge.") \
+  X(QUIRK_MISCOMPILES_EXTREME_CONSTANTS, DRIVER_POCL_BEFORE_7, "PoCL 3.1", \
+    "floor, exp, pow and their like crash or lose the result of a constant NaN, and rint of a huge one.") \
   X(QUIRK_HANGS_ON_FMOD_BY_ZERO, DRIVER_POCL_CPU, "PoCL 7.1", \
     "fmod by a constant 0 hangs.") \
   X(QUIRK_HANGS_IN_VECTOR_FMOD, DRIVER_POCL_CPU, "PoCL 3.1 on AVX-512", \

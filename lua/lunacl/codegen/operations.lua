@@ -41,6 +41,9 @@ local ANY = {
 local EXPONENT =
   "(int)($2 > INT_MAX ? INT_MAX - 1 + ($2 & 1) : $2 < 0 && (long)$2 < INT_MIN ? INT_MIN + 2 + ($2 & 1) : $2)"
 
+--- Larger floats are whole already. See QUIRK_MISCOMPILES_EXTREME_CONSTANTS.
+local RINT = "fabs($1) < ($B == 64 ? 0x1p52f : 0x1p23f) ? rint($1) : $1"
+
 --- These are for floats. `divide` and `recip` stand in for their native_ and half_ forms on float64.
 local FLOAT = {
   add = "$1 + $2",
@@ -52,7 +55,8 @@ local FLOAT = {
   complex = "($T2)($1, $2)",
   neg = "-$1",
   abs = "fabs($1)",
-  round = "rint($1)",
+  round = RINT,
+  rint = RINT,
   sign = "$1 > 0 ? ($T)1 : $1 < 0 ? ($T)-1 : $1 == 0 ? ($T)0 : $1",
   minimum = "($1 < $2) | ($1 != $1) ? $1 : $2",
   maximum = "($1 > $2) | ($1 != $1) ? $1 : $2",
@@ -61,6 +65,9 @@ local FLOAT = {
   isfinite = "fabs($1) < INFINITY",
   signbit = "as_$U($1) >> ($B - 1)",
 }
+
+--- See QUIRK_MISCOMPILES_EXTREME_CONSTANTS. The other functions that have it are replaced by those of kernels/math/.
+local MISHANDLES_NAN = { floor = true, ceil = true, trunc = true, exp2 = true, exp10 = true }
 
 local TAKES_EXPONENT = numbers.TAKES_EXPONENT
 
@@ -283,6 +290,7 @@ function operations.apply(name, dtype, operands, result)
     or facts.is_complex and (COMPLEX[name] or ("complex_%s_$T(%s)"):format(name, list))
     or (facts.is_float and FLOAT or INTEGER)[name]
     or ANY[name]
+  if not template and MISHANDLES_NAN[exact_name(name)] then return ("UNLESS_NAN(%s, %s)"):format(name, list) end
   if not template then return ("%s(%s)"):format(name, list) end
   local fields = { operands[1], operands[2], operands[3], T = facts.ctype, B = 8 * facts.size }
   if facts.is_scalar and not facts.is_complex then

@@ -109,7 +109,9 @@ end
 ---@return lunacl.Expression
 local function for_limit(start, limit, step)
   if start == FLOAT or step == FLOAT then return float "$f2" end
-  return integer(limit == FLOAT and "nearest_integer($i3 > 0 ? floor($f2) : ceil($f2))" or "$i2")
+  return integer(
+    limit == FLOAT and "nearest_integer($i3 > 0 ? UNLESS_NAN(floor, $f2) : UNLESS_NAN(ceil, $f2))" or "$i2"
+  )
 end
 
 ---@param counter lunacl.Kind
@@ -141,7 +143,7 @@ add_operators("do arithmetic on", {
   idiv = numeric("floor_divide_Integer($i1, $i2)", "floor_divide_Real($f1, $f2)"),
   mod = numeric("modulo_Integer($i1, $i2)", "modulo_Real($f1, $f2)"),
   div = numeric(nil, "$f1 / $f2"),
-  pow = numeric(nil, "$f2 == 2 ? $f1 * $f1 : pow($f1, $f2)"),
+  pow = numeric(nil, "$f2 == 2 ? $f1 * $f1 : power_Real($f1, $f2)"),
 })
 add_operators("do a bitwise operation on", {
   band = numeric "$i1 & $i2",
@@ -182,7 +184,7 @@ end
 ---@return function
 local function rounding(name)
   return function(kind)
-    return integer(kind == INTEGER and "$i1" or ("nearest_integer(%s($f1))"):format(name))
+    return integer(kind == INTEGER and "$i1" or ("nearest_integer(UNLESS_NAN(%s, $f1))"):format(name))
   end
 end
 
@@ -282,10 +284,11 @@ local UNARY = {
   ceil = rounding "ceil",
   deg = numeric(nil, "$f1 * (180 / REAL_PI)"),
   rad = numeric(nil, "$f1 * (REAL_PI / 180)"),
+  sqrt = numeric(nil, "sqrt($f1)"),
   sin = numeric(nil, "real_sin($f1)"),
   cos = numeric(nil, "real_cos($f1)"),
   modf = function(kind)
-    return rounding "trunc"(kind), float(kind == INTEGER and "0" or "isinf($f1) ? 0 : $f1 - trunc($f1)")
+    return rounding "trunc"(kind), float(kind == INTEGER and "0" or "isinf($f1) ? 0 : $f1 - UNLESS_NAN(trunc, $f1)")
   end,
   frexp = function()
     return float "mantissa_of($f1)", integer "exponent_of($f1)"
@@ -298,8 +301,8 @@ local UNARY = {
     return { kind = kinds.of_constant(kind == INTEGER and "integer" or "float") }
   end,
 }
-for name in ("sqrt exp tan asin acos sinh cosh tanh log10"):gmatch "%S+" do
-  UNARY[name] = numeric(nil, name .. "($f1)")
+for name in ("exp tan asin acos sinh cosh tanh log10"):gmatch "%S+" do
+  UNARY[name] = numeric(nil, ("UNLESS_NAN(%s, $f1)"):format(name))
 end
 
 add_math({ min = 1, max = 1 }, UNARY)
@@ -313,7 +316,7 @@ add_math({ min = 1, max = 2 }, {
 })
 add_math({ min = 2, max = 2 }, {
   fmod = numeric("truncated_modulo_Integer($i1, $i2)", "truncated_modulo_Real($f1, $f2)"),
-  pow = numeric(nil, "pow($f1, $f2)"),
+  pow = numeric(nil, "power_Real($f1, $f2)"),
   ldexp = numeric(nil, "ldexp($f1, (int)$i2)"),
   ult = function()
     return truth "(ulong)$i1 < (ulong)$i2"
