@@ -120,6 +120,29 @@ describe("LAPACK", function()
     assert.same({ 1, 1, 1 }, { q:item(), r:min(), r:max() })
   end)
 
+  -- OpenBLAS reads that far past the end in a complex svd, and a little way in eigh.
+  it("has room for a column after each matrix and workspace", function()
+    local core = require "lunacl.core"
+    local real, side, calls = core.lapack, 40, 0
+    finally(function() core.lapack = real end)
+    function core.lapack(routine, matrices, ...)
+      local arguments = { ... }
+      for place, argument in ipairs(arguments) do
+        -- A workspace is followed by its length, which is -1 when that is asked for.
+        local used = type(argument) == "table" and (argument[2] or math.tointeger(arguments[place + 1]))
+        if used and used > 0 then assert.is_true(#argument[1] > used + side) end
+      end
+      calls = calls + 1
+      return real(routine, matrices, ...)
+    end
+    local m = cl.eye(side):astype "complex64"
+    for _, name in ipairs { "inv", "cholesky", "qr", "svd", "eigh" } do
+      local before = calls
+      linalg[name](m)
+      assert.is_true(calls > before)
+    end
+  end)
+
   it("leaves its inputs alone, and gives arrays on their queue", function()
     local queue = cl.queue()
     local m = (cl.eye(40, { queue = queue }) * 2):eval()

@@ -10,6 +10,7 @@ local operands = require "lunacl.array.operands"
 local options = require "lunacl.base.options"
 local parts = require "lunacl.base.parts"
 local reduce = require "lunacl.array.reduce"
+local shapes = require "lunacl.base.shapes"
 local views = require "lunacl.array.views"
 
 local lapack = {}
@@ -25,10 +26,48 @@ local function transposed(a)
   return views.transpose(a, { 1, 3, 2 })
 end
 
---- Copies matrices into the order that Fortran has, or back.
+--- OpenBLAS's kernels read up to a column and a few elements past the end of what they are given, which
+--- crashes if a page ends there. So all that LAPACK gets has room for a column and this many elements after it.
+local ROOM = 16
+
+---@param a lunacl.Array gives the queue
+---@param shape integer[]
+---@param dtype string
+---@return lunacl.Array
+local function with_room(a, shape, dtype)
+  local size = shapes.size(shape)
+  local whole <close> = core.empty(a.queue, size + shape[#shape] + ROOM, dtype)
+  local part <close> = views.stretch(whole, 1, 0, size)
+  return views.reshape(part, shape)
+end
+
+---@param a lunacl.Array the matrices that it serves
+---@param dtype string
+---@param count integer
+---@return lunacl.Object host memory, with room
+local function workspace(a, dtype, count)
+  return core.host(dtype, count + math.max(table.unpack(a.shape, 2)) + ROOM)
+end
+
+---@param a lunacl.Array
+---@return lunacl.Array copy with room
+local function copied(a)
+  local copy = with_room(a, a.shape, a.dtype)
+  copy:set(a)
+  return copy
+end
+
+--- Copies matrices into the order that Fortran has.
 ---@param a lunacl.Array
 ---@return lunacl.Array
-local function swapped(a)
+local function to_fortran(a)
+  local view <close> = transposed(a)
+  return copied(view)
+end
+
+---@param a lunacl.Array
+---@return lunacl.Array
+local function from_fortran(a)
   local view <close> = transposed(a)
   return view:copy()
 end
@@ -62,7 +101,7 @@ local function call(name, ...)
     -- The length comes as a float, which may have been rounded down.
     local wanted = arguments[work][1][1]
     local length = math.ceil((type(wanted) == "table" and wanted[1] or wanted) * (1 + 2 ^ -22))
-    arguments[work], arguments[work + 1] = { keep(core.host(first.dtype, length)) }, length
+    arguments[work], arguments[work + 1] = { keep(workspace(first, first.dtype, length)) }, length
   end
   -- A singular matrix has factors too, so that does not stop the batch.
   local info, place = core.lapack(routine, name == "getrf" and -#first or #first, table.unpack(arguments))
@@ -93,8 +132,8 @@ end
 ---@return lunacl.Array factors
 ---@return lunacl.Array pivots
 function lapack.lu(a)
-  local factors <close>, side = swapped(a), a.shape[2]
-  local pivots = core.empty(a.queue, { #a, side }, "int32")
+  local factors <close>, side = to_fortran(a), a.shape[2]
+  local pivots = with_room(a, { #a, side }, "int32")
   call("getrf", side, side, factors, side, pivots)
   return transposed(factors), pivots
 end
@@ -105,9 +144,12 @@ end
 ---@return lunacl.Array
 function lapack.solve(factors, pivots, b)
   local keep <close>, side = operands.temporaries(), b.shape[2]
-  local columns, x = keep(transposed(factors)), keep(swapped(b))
-  call("getrs", "N", side, b.shape[3], columns.contiguous and columns or keep(columns:copy()), side, pivots, x, side)
-  return swapped(x)
+  local columns, x = keep(transposed(factors)), keep(to_fortran(b))
+  if not columns.contiguous then
+    columns, pivots = keep(copied(columns)), keep(copied(pivots))
+  end
+  call("getrs", "N", side, b.shape[3], columns, side, pivots, x, side)
+  return from_fortran(x)
 end
 
 --- Fortran sees the transpose, whose upper factor is the transpose of the lower one.
@@ -115,8 +157,8 @@ end
 ---@return lunacl.Array factors
 ---@return integer? place that of the first matrix that is not positive definite
 function lapack.cholesky(a)
-  local factors, side = diagonals.tril(a):eval(), a.shape[2]
   local keep <close> = operands.temporaries()
+  local factors, side = copied(keep(diagonals.tril(a))), a.shape[2]
   local _, place = call("potrf", "U", side, factors, side)
   -- OpenBLAS goes on past a pivot that is NaN, where other LAPACKs stop.
   local is_nan = keep(core.operations.isnan(keep(diagonals.diagonal(factors, { axes = { 2, 3 } }))))
@@ -130,15 +172,15 @@ end
 function lapack.qr(a)
   local keep <close>, rows, columns = operands.temporaries(), a.shape[2], a.shape[3]
   local least = math.min(rows, columns)
-  local factors, scales = keep(swapped(a)), keep(core.empty(a.queue, { #a, least }, a.dtype))
+  local factors, scales = keep(to_fortran(a)), keep(with_room(a, { #a, least }, a.dtype))
   if columns <= MOST_BLOCKED_COLUMNS then
     call("geqrf", rows, columns, factors, rows, scales, WORK)
   else
-    call("geqrf", rows, columns, factors, rows, scales, core.host(a.dtype, columns), columns)
+    call("geqrf", rows, columns, factors, rows, scales, workspace(a, a.dtype, columns), columns)
   end
   local r = diagonals.triu(keep(views.stretch(keep(transposed(factors)), 2, 0, least))):eval()
   call(dtypes.facts(a.dtype).is_complex and "ungqr" or "orgqr", rows, least, least, factors, rows, scales, WORK)
-  return swapped(keep(views.stretch(factors, 2, 0, least))), r
+  return from_fortran(keep(views.stretch(factors, 2, 0, least))), r
 end
 
 --- Fortran sees the transpose, so its left factor is our right one, and no more is transposed.
@@ -151,17 +193,17 @@ end
 function lapack.svd(a, has_vectors)
   local facts, rows, columns = dtypes.facts(a.dtype), a.shape[2], a.shape[3]
   local least, most = math.min(rows, columns), math.max(rows, columns)
-  local copy <close>, s = a:copy(), core.empty(a.queue, { #a, least }, facts.part)
-  local u = core.empty(a.queue, has_vectors and { #a, rows, least } or #a, a.dtype)
-  local vh = core.empty(a.queue, has_vectors and { #a, least, columns } or #a, a.dtype)
+  local copy <close>, s = copied(a), with_room(a, { #a, least }, facts.part)
+  local u = with_room(a, has_vectors and { #a, rows, least } or { #a }, a.dtype)
+  local vh = with_room(a, has_vectors and { #a, least, columns } or { #a }, a.dtype)
   local arguments = { has_vectors and "S" or "N", columns, rows, copy, columns, s, vh, columns, u, least, WORK }
   if facts.is_complex then
     table.insert(
       arguments,
-      core.host(facts.part, least * (has_vectors and math.max(5 * least + 7, 2 * (most + least) + 1) or 7))
+      workspace(a, facts.part, least * (has_vectors and math.max(5 * least + 7, 2 * (most + least) + 1) or 7))
     )
   end
-  table.insert(arguments, core.host("int32", 8 * least))
+  table.insert(arguments, workspace(a, "int32", 8 * least))
   return u, s, vh, select(2, call("gesdd", table.unpack(arguments)))
 end
 
@@ -171,13 +213,13 @@ end
 ---@return integer? place that of the first matrix for which the iteration did not converge
 function lapack.eigh(a)
   local facts, side = dtypes.facts(a.dtype), a.shape[2]
-  local vectors <close>, values = swapped(a), core.empty(a.queue, { #a, side }, facts.part)
+  local vectors <close>, values = to_fortran(a), with_room(a, { #a, side }, facts.part)
   local reals, integers = 1 + 5 * side + 2 * side * side, 3 + 5 * side
   local arguments = { "V", "L", side, vectors, side, values, WORK }
-  if facts.is_complex then table.move({ core.host(facts.part, reals), reals }, 1, 2, #arguments + 1, arguments) end
-  table.move({ core.host("int32", integers), integers }, 1, 2, #arguments + 1, arguments)
+  if facts.is_complex then table.move({ workspace(a, facts.part, reals), reals }, 1, 2, #arguments + 1, arguments) end
+  table.move({ workspace(a, "int32", integers), integers }, 1, 2, #arguments + 1, arguments)
   local _, place = call(facts.is_complex and "heevd" or "syevd", table.unpack(arguments))
-  return values, swapped(vectors), place
+  return values, from_fortran(vectors), place
 end
 
 return lapack
