@@ -266,7 +266,6 @@ local NVIDIA = {
     groups_per_unit = 8, -- (1.00, 1.00)
     spins = 4096,
   },
-  fft = { coalesced_bytes = 64 },
 }
 
 --- These override the GPU's settings on Intel's GPUs, whose work-items have fewer registers. With them
