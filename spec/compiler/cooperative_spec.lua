@@ -198,6 +198,7 @@ describe("an error gives the line:", function()
     { "cl.local_array(n - 9, 'int32')", "1 or more" },
     { "cl.local_array(n << 40, 'int32')", "the limit is" },
     { "cl.private_array(5000, 'int32')", "the limit is 4096" },
+    { "cl.local_array({ 8, 8 }, 'int32')", "one axis" },
     { "cl.local_array(4, 'flaot')", "name of a dtype" },
     { "local t = {}; t[1] = 1", "cl.private_array" },
     { "a[cl.id(0)] = 1", "count from 1" },

@@ -23,6 +23,7 @@ local LONGEST_NAME, PIECE_BYTES = 65000, 1 << 16
 function npz.encode(contents, compresses)
   local keep <close>, arrays, members = operands.temporaries(), {}, {}
   for name, a in pairs(contents) do
+    if math.type(name) then fail "save: each name must be a string, so write { a = a, b = b } and not a list" end
     if #check("save", "each name", name, "text") > LONGEST_NAME or utf8 and not utf8.len(name) then
       fail("save: a name must be UTF-8 of at most %d bytes, got %s", LONGEST_NAME, core.describe(name))
     end

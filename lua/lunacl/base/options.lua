@@ -191,7 +191,11 @@ end
 function options.read(caller, given, rules)
   local checked = {}
   if given == nil then return checked end
-  if type(given) ~= "table" then fail("%s: options must be a table, got %s", caller, core.describe(given)) end
+  if type(given) ~= "table" then
+    local may_be_result = type(given) == "number" or core.kind(given) == "array"
+    local hint = may_be_result and "; if that is a call's second result, put the call in parentheses" or ""
+    fail("%s: options must be a table, got %s%s", caller, core.describe(given), hint)
+  end
   for key, value in pairs(given) do
     if not rules[key] then
       local hint = options.hint(key, options.sorted_keys(rules))

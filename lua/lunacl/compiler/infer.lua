@@ -264,9 +264,12 @@ end
 function Visitor:step(verb, operands)
   local view = self:kind(operands[1]) --[[@as any]]
   local key = self:kind(operands[2])
+  local name = type(key) == "table" and key.text or nil
+  if kinds.is_number(view) and core.operations[name] then
+    self:refuse("cannot index a number; use cl.%s(x) for x:%s()", name, name)
+  end
   if type(view) ~= "table" or not view.memory then self:refuse_operand(verb, operands[1]) end
   if view.memory.length == 0 then self:refuse "a list cannot grow in a kernel; use cl.private_array(count, dtype)" end
-  local name = type(key) == "table" and key.text or nil
   if not (name or kinds.is_number(key)) then self:refuse_operand("index an array with", operands[2]) end
   if name and view.category == "array" then
     self:refuse "an array has no fields or methods in a kernel; use a[i] and #a"

@@ -93,7 +93,7 @@ for _, space in ipairs { "local", "private" } do
   VISIT[space .. "_array"] = function(self, to, arguments)
     check_count(self, space .. "_array", arguments, 2)
     if not kinds.is_number(self:kind(arguments[1])) then
-      self:refuse("cl.%s_array takes one count, got %s", space, kinds.describe(self:kind(arguments[1])))
+      self:refuse("cl.%s_array has one axis, so it takes one count, such as 8 * 8", space)
     end
     local dtype = self:kind(arguments[2])
     local text = type(dtype) == "table" and dtype.text

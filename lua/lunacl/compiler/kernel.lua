@@ -103,7 +103,7 @@ function LuaKernel.set_args(self, ...)
   local state, arguments = states:of(self), table.pack(...)
   if arguments.n ~= state.count then
     fail(
-      "kernel '%s' takes %d argument%s, got %d",
+      "kernel '%s' takes %d argument%s besides its range, got %d",
       state.name,
       state.count,
       state.count == 1 and "" or "s",

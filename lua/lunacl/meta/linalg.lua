@@ -89,7 +89,8 @@ Array.tensordot = cl.tensordot
 function cl.trace(a, options) end
 Array.trace = cl.trace
 
---- Solves `a x = b`. A singular matrix is an error that names its place in the batch.
+--- Solves `a x = b`. A matrix that is found singular is an error that names its place in the batch. Rounding
+--- can hide that a large one is, so use `lstsq` if it may be.
 ---
 --- ```lua
 --- > cl.linalg.solve(cl.array { { 2.0, 1 }, { 1, 3 } }, { 4, 7 })
@@ -102,7 +103,7 @@ Array.trace = cl.trace
 ---@return lunacl.Array # `x`, in the form of `b`
 function cl.linalg.solve(a, b) end
 
---- Inverts matrices. A singular one is an error.
+--- Inverts matrices. One that is found singular is an error, as in `solve`.
 ---
 --- ```lua
 --- > cl.linalg.inv(cl.array { { 2.0, 1 }, { 1, 1 } })

@@ -49,7 +49,8 @@ local cl = {}
 ---@return any ... an array for each of its results
 function cl.map(fn, ...) end
 
---- Combines the elements in order, with a function that must be associative.
+--- Combines the elements in order, with a function that must be associative. `math.min` and `math.max` are not if there
+--- is a NaN; `cl.fmin` and `cl.fmax` are, and skip it.
 ---
 --- ```lua
 --- > cl.reduce(function(a, b) return a | b end, 0, cl.array { 1, 2, 8 })
