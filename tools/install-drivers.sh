@@ -20,8 +20,9 @@ from_conda zig zig=0.15
 from_conda macos --platform osx-arm64 --no-deps libpng libjpeg-turbo libzlib
 from_conda windows --platform win-64 --no-deps libpng libjpeg-turbo libzlib
 
+# Without its preloader, Wine now and then fails to start, when the heap lands on an address that it needs.
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
-  wine wine64 gcc-mingw-w64-x86-64-posix cmake \
+  wine wine64 wine64-preloader gcc-mingw-w64-x86-64-posix cmake \
   oclgrind iproute2 libclc-15 libllvmspirvlib15 libdrm2 libdrm-amdgpu1 libdrm-nouveau2 libdrm-radeon1 libelf1 \
   clang-15 libclang-cpp14 >/dev/null
 
