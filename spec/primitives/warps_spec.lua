@@ -51,6 +51,26 @@ describe("a look-back", function()
     check_look_backs(support.is_small and 1100 or 9001)
   end)
 
+  support.it_if(support.is_llvmpipe, "a limit on loops")("is right with late tiles at its longest row", function()
+    support.force "gpu"
+    start_groups_backwards()
+    for _, primitive in ipairs { "sort", "single_pass", "compact" } do
+      check_look_backs(tuning.settings(cl.current(), primitive).max_elements)
+    end
+  end)
+
+  it("keeps no bytes from past the end of the last tile", function()
+    support.force "gpu"
+    for _, count in ipairs { 100, 3001 } do
+      local values, odd = support.integers(count, 0, 255), {}
+      for _, value in ipairs(values) do
+        if value % 2 == 1 then odd[#odd + 1] = value end
+      end
+      local a = cl.array(values, "uint8")
+      same(odd, a[(a & 1):eq(1)])
+    end
+  end)
+
   support.it_if(not support.is_small and not support.is_llvmpipe, "a fast device")(
     "gives a running sum of floats the same bits when tiles are late, through three levels of them",
     function()

@@ -339,7 +339,8 @@ local LLVMPIPE_AS_GPU = {
   columns = { max_elements = LLVMPIPE.columns.max_elements },
   single_pass = { spins = 1, max_elements = 1 << 17, beyond = false },
   compact = { spins = 1, max_elements = 1 << 17, beyond = false },
-  sort = { spins = 1, max_elements = 1 << 14, beyond = LLVMPIPE.sort },
+  -- In a work-group of 32, a work-item may count every earlier key again for each of its 8 digits.
+  sort = { spins = 1, max_elements = 1 << 12, beyond = LLVMPIPE.sort },
 }
 
 --- A plain load of a status word may see a stale cache, so an atomic one follows so many of them.

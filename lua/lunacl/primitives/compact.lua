@@ -103,8 +103,10 @@ end
 function compact.kept(values, mask)
   local size = values.size
   if size == 0 then return core.empty(values.queue, 0, values.dtype) end
-  local settings = dtypes.facts(values.dtype).size <= MAX_GATHERED_BYTES
-    and tuning.settings(values.queue, "compact", size)
+  local width = dtypes.facts(values.dtype).size
+  -- With that driver, the single pass would keep bytes from past the end of its last tile.
+  local is_miscompiled = width == 1 and core.has_quirk(values.queue.device, "QUIRK_MISCOMPILES_BYTE_SELECT")
+  local settings = width <= MAX_GATHERED_BYTES and not is_miscompiled and tuning.settings(values.queue, "compact", size)
   -- The output has room for every value, so there is no need to count them first.
   local output <close>, count = (settings and compact_in_single_pass or compact_by_scan)(values, mask, settings)
   local kept = core.view(output, count, output.strides, 0, output.dtype)
